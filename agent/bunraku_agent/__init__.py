@@ -1,0 +1,1 @@
+"""The agent: enrolment, facts, pluginsync, the transaction, providers and reports."""

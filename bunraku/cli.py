@@ -1,0 +1,67 @@
+"""The command line. A command's module is imported only when it runs, so that each starts quickly."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from bunraku_catalog.errors import BunrakuError
+
+COMMANDS = {
+    "server": "Serve catalogs, the CA and the PuppetDB API on one port.",
+    "agent": "Fetch this node's catalog and apply it.",
+    "apply": "Compile a manifest here and apply it.",
+    "compile": "Print a node's catalog, or compile every node's.",
+    "facts": "Print this node's facts.",
+    "ca": "List, sign, revoke and clean certificates.",
+    "query": "Run a PQL query.",
+    "node": "Show, deactivate or purge a node.",
+}
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    argv = sys.argv[1:] if argv is None else argv
+    parser = argparse.ArgumentParser(prog="bunraku", description="Puppet Server, its CA, PuppetDB and an agent.")
+    parser.add_argument("--version", action="store_true", help="Print the version.")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND")
+    for name, summary in COMMANDS.items():
+        subparser = commands.add_parser(
+            name,
+            help=summary,
+            description=summary,
+            allow_abbrev=False,
+            formatter_class=argparse.RawDescriptionHelpFormatter,
+        )
+        if argv and argv[0] == name:
+            import_module(f"bunraku.commands.{name}").configure(subparser)
+    arguments = parser.parse_args(argv)
+    if arguments.version:
+        from importlib.metadata import version
+
+        print(version("bunraku"))
+        return 0
+    if arguments.command is None:
+        parser.error("name a command")
+    return _run(arguments)
+
+
+def _run(arguments: argparse.Namespace) -> int:
+    try:
+        status: int = import_module(f"bunraku.commands.{arguments.command}").run(arguments)
+        sys.stdout.flush()
+    except BunrakuError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        return 1
+    except BrokenPipeError:
+        # The reader left, as `head` does. Python would complain again when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 1
+    except OSError as error:
+        if error.filename is None:
+            raise
+        print(f"Error: {error.filename}: {error.strerror}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return 130
+    return status

@@ -1,0 +1,1 @@
+"""The certificate authority: signing, autosigning, revocation and renewal."""

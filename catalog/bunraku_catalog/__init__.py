@@ -1,0 +1,1 @@
+"""What crosses the wire: values, resources, type schemas, the graph and reports."""

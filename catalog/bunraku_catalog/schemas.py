@@ -1,0 +1,42 @@
+"""What a resource type looks like from outside: its attributes, and how a title names an instance."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+
+METAPARAMETERS = frozenset(
+    {"alias", "audit", "before", "loglevel", "noop", "notify", "require", "schedule", "stage", "subscribe", "tag"}
+)
+RELATIONSHIPS = ("before", "notify", "require", "subscribe")
+
+
+@dataclass(frozen=True, slots=True)
+class TitlePattern:
+    """The groups of a title that matches are the values of these attributes."""
+
+    search: Callable[[str], re.Match[str] | None]
+    attributes: tuple[str, ...]
+
+
+@dataclass(frozen=True, slots=True)
+class TypeSchema:
+    name: str
+    # None when a type's definition could not be read in full: any attribute is then accepted.
+    attributes: frozenset[str] | None
+    namevars: tuple[str, ...] = ("name",)
+    title_patterns: tuple[TitlePattern, ...] = ()
+    # Whether two resources with equal namevars are one thing. Two execs may share a command.
+    isomorphic: bool = True
+
+    def accepts(self, attribute: str) -> bool:
+        return self.attributes is None or attribute in self.attributes or attribute in METAPARAMETERS
+
+    def parse_title(self, title: str) -> dict[str, str] | None:
+        """The attributes that a title stands for, or None if it fits none of the type's patterns."""
+        if not self.title_patterns:
+            return dict.fromkeys(self.namevars[:1], title)
+        for pattern in self.title_patterns:
+            if found := pattern.search(title):
+                pairs = zip(pattern.attributes, found.groups(), strict=False)
+                return {name: text for name, text in pairs if text is not None}
+        return None

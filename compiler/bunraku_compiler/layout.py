@@ -1,0 +1,184 @@
+"""Where an environment's manifests and modules lie."""
+
+import os
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from functools import partial
+from pathlib import Path
+from typing import Literal, Protocol
+
+from bunraku_catalog.errors import BunrakuError
+from bunraku_compiler.settings import CompilerSettings
+
+ENVIRONMENT_NAME = re.compile(r"\w+", re.ASCII)
+_MODULE_NAME = re.compile(r"[a-z][a-z0-9_]*")
+_CONF_LINE = re.compile(r"(\w+)\s*=\s*(.*)")
+_CONF_SETTINGS = frozenset(
+    {
+        *("modulepath", "manifest", "config_version"),
+        # These tune caching and encoding in Puppet Server. They change no catalog here.
+        *("environment_timeout", "environment_data_provider", "static_catalogs", "rich_data"),
+    }
+)
+
+Kind = Literal["file", "directory"]
+
+
+class UnknownEnvironment(BunrakuError):
+    pass
+
+
+class Disk(Protocol):
+    def kind(self, path: str) -> Kind | None: ...
+    def names(self, folder: str) -> tuple[str, ...]: ...
+    def read(self, path: str) -> bytes | None: ...
+    def resolve(self, path: str) -> str: ...
+
+
+class LiveDisk:
+    """The disk as it is now, with nothing recorded."""
+
+    def kind(self, path: str) -> Kind | None:
+        return "directory" if os.path.isdir(path) else "file" if os.path.exists(path) else None
+
+    def names(self, folder: str) -> tuple[str, ...]:
+        try:
+            return tuple(sorted(os.listdir(folder)))
+        except (FileNotFoundError, NotADirectoryError):
+            return ()
+        except OSError as error:
+            raise BunrakuError(f"cannot list {folder}: {error.strerror}") from None
+
+    def read(self, path: str) -> bytes | None:
+        try:
+            with open(path, "rb") as file:
+                return file.read()
+        except (FileNotFoundError, NotADirectoryError, IsADirectoryError, ValueError):
+            return None
+        except OSError as error:
+            raise BunrakuError(f"cannot read {path}: {error.strerror}") from None
+
+    def resolve(self, path: str) -> str:
+        return os.path.realpath(path)
+
+
+LIVE = LiveDisk()
+
+
+@dataclass(frozen=True)
+class Layout:
+    name: str
+    root: str | None  # None for standalone code
+    manifest: str | None
+    modulepath: tuple[str, ...]
+    # Each module's folder, in the order of the module path. The first of a name hides the others.
+    modules: dict[str, str]
+    config_version: str | None = None
+    warnings: tuple[str, ...] = ()
+
+
+def environment_names(settings: CompilerSettings, disk: Disk = LIVE) -> list[str]:
+    return sorted(
+        {
+            name
+            for folder in settings.environmentpath
+            for name in disk.names(str(folder))
+            if ENVIRONMENT_NAME.fullmatch(name) and disk.kind(f"{folder}/{name}") == "directory"
+        }
+    )
+
+
+def find_layout(settings: CompilerSettings, name: str, disk: Disk = LIVE) -> Layout:
+    if not ENVIRONMENT_NAME.fullmatch(name):
+        raise UnknownEnvironment(f"'{name}' cannot name an environment: use letters, digits and underscores")
+    candidates = (f"{folder.absolute()}/{name}" for folder in settings.environmentpath)
+    root = next((path for path in candidates if disk.kind(path) == "directory"), None)
+    if root is None:
+        searched = os.pathsep.join(map(str, settings.environmentpath)) or "(no environmentpath is set)"
+        raise UnknownEnvironment(f"Could not find environment '{name}' in {searched}")
+    disk.resolve(root)  # Recorded, so that a swapped symlink is noticed.
+    conf, warnings = _read_conf(f"{root}/environment.conf", disk)
+    variables = {
+        "basemodulepath": os.pathsep.join(str(folder.absolute()) for folder in settings.basemodulepath),
+        "environmentpath": os.path.dirname(root),
+        "codedir": str(Path(root).parent.parent),
+        "environment": name,
+    }
+    expand = partial(_expand, variables=variables, file=f"{root}/environment.conf")
+    entries = expand(conf.get("modulepath", "modules:$basemodulepath")).split(os.pathsep)
+    modulepath = tuple(
+        folder for entry in entries if entry for folder in glob(os.path.normpath(os.path.join(root, entry)), disk)
+    )
+    command = conf.get("config_version")
+    return Layout(
+        name=name,
+        root=root,
+        manifest=os.path.normpath(os.path.join(root, expand(conf.get("manifest", "manifests")))),
+        modulepath=modulepath,
+        modules=find_modules(modulepath, disk),
+        config_version=os.path.join(root, expand(command)) if command else None,
+        warnings=warnings,
+    )
+
+
+def find_modules(modulepath: Iterable[str], disk: Disk = LIVE) -> dict[str, str]:
+    modules: dict[str, str] = {}
+    for folder in modulepath:
+        for name in disk.names(folder):
+            if name not in modules and _MODULE_NAME.fullmatch(name) and disk.kind(f"{folder}/{name}") == "directory":
+                modules[name] = f"{folder}/{name}"
+    return modules
+
+
+def glob(pattern: str, disk: Disk) -> list[str]:
+    """The sorted paths that an absolute pattern matches, by Ruby's rules. A plain path is returned unchecked."""
+    if braces := re.search(r"\{([^{}]*)\}", pattern):
+        options = (pattern[: braces.start()] + option + pattern[braces.end() :] for option in braces[1].split(","))
+        return [path for option in options for path in glob(option, disk) if disk.kind(path)]
+    if not re.search(r"[*?\[]", pattern):
+        return [pattern]
+    return sorted(_matches("", pattern.strip("/").split("/"), disk), key=lambda path: path.split("/"))
+
+
+def _matches(folder: str, segments: list[str], disk: Disk) -> Iterable[str]:
+    if not segments:
+        return [folder] if disk.kind(folder) else []
+    first, *rest = segments
+    if not re.search(r"[*?\[]", first):
+        return _matches(f"{folder}/{first}", rest, disk)
+    names = [name for name in disk.names(folder or "/") if first.startswith(".") or not name.startswith(".")]
+    if first == "**" and rest:
+        inside = (f"{folder}/{name}" for name in names if not os.path.islink(f"{folder}/{name}"))
+        deeper = [path for each in inside if disk.kind(each) == "directory" for path in _matches(each, segments, disk)]
+        return [*_matches(folder, rest, disk), *deeper]
+    wanted = first.replace("[^", "[!")
+    return [path for name in names if fnmatchcase(name, wanted) for path in _matches(f"{folder}/{name}", rest, disk)]
+
+
+def _read_conf(path: str, disk: Disk) -> tuple[dict[str, str], tuple[str, ...]]:
+    conf, warnings, section = {}, [], "[main]"
+    lines = (disk.read(path) or b"").decode("utf-8-sig", "replace").splitlines()
+    for number, line in enumerate(map(str.strip, lines), 1):
+        if not line or line.startswith("#"):
+            continue
+        if line.startswith("["):
+            section = line
+        elif not (found := _CONF_LINE.fullmatch(line)):
+            raise BunrakuError(f"{path}:{number}: expected `setting = value`")
+        elif section != "[main]" or found[1] not in _CONF_SETTINGS:
+            warnings.append(f"{path}:{number}: '{found[1]}' has no effect here")
+        else:
+            conf[found[1]] = found[2].strip("\"'")
+    return conf, tuple(warnings)
+
+
+def _expand(text: str, variables: dict[str, str], file: str) -> str:
+    def value(found: re.Match[str]) -> str:
+        name = found[1] or found[2]
+        if name not in variables:
+            raise BunrakuError(f"{file}: ${name} is not known; these are: ${', $'.join(variables)}")
+        return variables[name]
+
+    return re.sub(r"\$(\w+)|\$\{(\w+)\}", value, text)

@@ -1,0 +1,66 @@
+"""What a compile takes and gives."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import NamedTuple, Protocol
+
+from bunraku_catalog.errors import Location
+from bunraku_catalog.wire import Json, WireCatalog, WireResource
+
+
+@dataclass(frozen=True, kw_only=True)
+class Node:
+    name: str
+    environment: str = "production"
+    facts: Mapping[str, Json] = field(default_factory=dict)
+    # The three below fill `$trusted`.
+    authenticated: str = "local"
+    extensions: Mapping[str, Json] = field(default_factory=dict)
+    external: Mapping[str, Json] = field(default_factory=dict)
+    server_facts: Mapping[str, Json] = field(default_factory=dict)
+    # The two below come from a node classifier. A class without parameters maps to None.
+    classes: Mapping[str, Mapping[str, Json] | None] = field(default_factory=dict)
+    parameters: Mapping[str, Json] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Standalone:
+    """Code outside any environment, as `apply` takes it: a manifest (a file or a folder), or its text."""
+
+    modulepath: tuple[Path, ...] = ()
+    manifest: Path | None = None
+    code: str | None = None
+
+
+class Export(NamedTuple):
+    certname: str
+    resource: WireResource
+
+
+class Store(Protocol):
+    """The other nodes, as a compile sees them. Both methods raise BunrakuError for a query that is refused."""
+
+    def exports(self, query: Json) -> Sequence[Export]:
+        """Active nodes' exported resources that match an AST query on `resources`, by certname, type and title.
+
+        Each is as its exporter compiled it: secrets intact, parameters and hash keys in their order.
+        """
+
+    def query(self, query: Json) -> Json:
+        """What /pdb/query/v4 answers to PQL text or an AST query."""
+
+
+class LogEntry(NamedTuple):
+    level: str  # one of Puppet's: debug, info, notice, warning, err, alert, emerg, crit
+    message: str
+    location: Location | None
+
+
+@dataclass(frozen=True)
+class Compiled:
+    # Holds the node's exports too, marked `exported`. `bunraku_catalog.wire.for_agent` leaves them out.
+    catalog: WireCatalog
+    logs: Sequence[LogEntry]
+    # Each question that the compile asked of the outside, with a digest of its answer.
+    reads: Mapping[tuple[str, ...], str]

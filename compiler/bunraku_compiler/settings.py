@@ -1,0 +1,27 @@
+"""How code is found and compiled."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Literal
+
+
+@dataclass(frozen=True, kw_only=True)
+class CompilerSettings:
+    environmentpath: Annotated[tuple[Path, ...], "Folders that hold one folder for each environment."] = ()
+    basemodulepath: Annotated[tuple[Path, ...], "Folders of modules that every environment sees."] = ()
+    hiera_config: Annotated[Path | None, "The hiera.yaml of Hiera's global layer."] = None
+    puppet_version: Annotated[Literal[7, 8], "Whose strictness applies. Agents of both are served either way."] = 8
+    allow_append: Annotated[bool, "Accept `$a += value`, which Puppet refuses."] = False
+    max_nesting: Annotated[int, "How deep expressions, data and calls may nest."] = 200
+    ruby: Annotated[str, "The program that runs modules' Ruby code."] = "ruby"
+    ruby_timeout: Annotated[float, "Seconds that one call of Ruby code may take."] = 60
+    cache_dir: Annotated[Path | None, "Where parsed code is kept between runs. Default: ~/.cache/bunraku."] = None
+
+    @property
+    def strict(self) -> bool:
+        return self.puppet_version >= 8
+
+    @property
+    def full_puppet_version(self) -> str:
+        """The Puppet release that manifests and agents are told they are talking to."""
+        return {7: "7.23.0", 8: "8.11.0"}[self.puppet_version]

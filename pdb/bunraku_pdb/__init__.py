@@ -1,0 +1,1 @@
+"""The store: PuppetDB's commands, tables, query languages and retention."""

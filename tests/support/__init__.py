@@ -1,0 +1,9 @@
+"""Where things are, for tests."""
+
+import sys
+from pathlib import Path
+
+PROJECT = Path(__file__).resolve().parents[2]
+SHARED = PROJECT.parent / "shared"
+ISOLATED = SHARED / "bin/isolated"
+BUNRAKU = str(Path(sys.executable).with_name("bunraku"))
