@@ -60,11 +60,11 @@ class HashKey:
         return f"HashKey({self.value!r})"
 
 
-def identity(value: Value) -> Hashable:
-    """Equal exactly for values that are the same hash key."""
+def identity(value: Value) -> object:
+    """Hashable, and equal exactly for values that are the same hash key."""
     kind = type(value)
     if kind is str or kind is int:
-        return value  # type: ignore[no-any-return]
+        return value
     if kind is list:
         return kind, tuple(map(identity, value))
     if kind is dict:
