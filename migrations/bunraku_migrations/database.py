@@ -1,0 +1,133 @@
+"""Opens the database, and brings its schema up to this release's."""
+
+import os
+import sqlite3
+from pathlib import Path
+
+from sqlalchemy import URL, Connection, Engine, create_engine, event, inspect, make_url, text
+from sqlalchemy.exc import ArgumentError, DBAPIError
+
+from bunraku_catalog.errors import BunrakuError
+
+SCRIPTS = Path(__file__).parent
+# A revision's file starts with its number, so an up-to-date database is recognised without importing Alembic.
+REVISIONS = sorted(file.name[:4] for file in (SCRIPTS / "versions").glob("[0-9]*.py"))
+_MIGRATION_LOCK = int.from_bytes(b"bunraku")
+_SQLITE_PRAGMAS = ("busy_timeout=30000", "synchronous=NORMAL", "foreign_keys=ON", "journal_size_limit=16777216")
+
+
+class DatabaseError(BunrakuError):
+    """The database cannot be opened, or is not one that this release can use."""
+
+
+def open_database(url: str) -> Engine:
+    """Writers use `engine.execution_options(write=True)`, and add `durable=True` for what must outlive a power cut."""
+    address = _parse(url)
+    engine = _sqlite(address) if address.get_backend_name() == "sqlite" else _postgresql(address)
+    try:
+        _prepare(engine)
+    except (DBAPIError, sqlite3.Error) as error:
+        engine.dispose()
+        cause = error.orig if isinstance(error, DBAPIError) else error
+        raise DatabaseError(f"cannot open the database {_shown(address)}: {str(cause).strip()}") from None
+    except DatabaseError:
+        engine.dispose()
+        raise
+    return engine
+
+
+def _parse(url: str) -> URL:
+    try:
+        address = make_url(url)
+    except (ArgumentError, ValueError):
+        address = None
+    if address is None or address.drivername not in ("sqlite", "postgres", "postgresql", "postgresql+psycopg"):
+        # The text is not repeated: it may hold a password.
+        raise DatabaseError("the database URL must be sqlite:///FILE or postgresql://USER@HOST/NAME")
+    return address
+
+
+def _shown(address: URL) -> str:
+    return address.set(query={}).render_as_string(hide_password=True)
+
+
+def _sqlite(address: URL) -> Engine:
+    if address.database in (None, "", ":memory:"):
+        raise DatabaseError("an SQLite database must be a file: sqlite:///FILE")
+    # SQLite gives its journal files the mode of the main one.
+    if not os.path.exists(str(address.database)):
+        os.close(os.open(str(address.database), os.O_CREAT | os.O_RDWR, 0o600))
+    engine = create_engine(address, hide_parameters=True, max_overflow=-1, pool_use_lifo=True)
+
+    @event.listens_for(engine, "connect")
+    def configure(connection: sqlite3.Connection, _: object) -> None:
+        connection.isolation_level = None
+        for pragma in _SQLITE_PRAGMAS:
+            connection.execute(f"PRAGMA {pragma}")
+
+    @event.listens_for(engine, "begin")
+    def begin(connection: Connection) -> None:
+        options = connection.get_execution_options()
+        durable = bool(options.get("durable"))
+        if connection.info.get("durable", False) != durable:
+            connection.exec_driver_sql(f"PRAGMA synchronous={'FULL' if durable else 'NORMAL'}")
+            connection.info["durable"] = durable
+        # A reader that becomes a writer fails at once when another has written, whatever the busy timeout.
+        connection.exec_driver_sql("BEGIN IMMEDIATE" if options.get("write") else "BEGIN")
+
+    return engine
+
+
+def _postgresql(address: URL) -> Engine:
+    try:
+        return create_engine(
+            address.set(drivername="postgresql+psycopg"),
+            hide_parameters=True,
+            pool_pre_ping=True,
+            pool_size=10,
+            max_overflow=30,
+            pool_use_lifo=True,
+            client_encoding="utf8",
+        )
+    except ImportError:
+        raise DatabaseError("PostgreSQL needs its driver: pip install 'bunraku[postgres]'") from None
+
+
+def _prepare(engine: Engine) -> None:
+    with engine.connect() as connection:
+        current = _revision(connection)
+        if engine.name == "postgresql" and connection.scalar(text("SHOW server_encoding")) != "UTF8":
+            raise DatabaseError(f"the database {_shown(engine.url)} must have the encoding UTF8")
+    if engine.name == "sqlite":
+        # Outside any transaction, and only now: it writes to the file.
+        raw = engine.raw_connection()
+        raw.cursor().execute("PRAGMA journal_mode=WAL")
+        raw.close()
+    if current != REVISIONS[-1]:
+        _migrate(engine)
+
+
+def _revision(connection: Connection) -> str | None:
+    if not inspect(connection).has_table("alembic_version"):
+        return None
+    current: str | None = connection.scalar(text("SELECT version_num FROM alembic_version"))
+    if current is not None and current not in REVISIONS:
+        raise DatabaseError(
+            f"the database {_shown(connection.engine.url)} has schema {current}, from a newer release of bunraku; "
+            f"this one knows up to {REVISIONS[-1]}. Nothing was changed: upgrade bunraku, or restore a backup"
+        )
+    return current
+
+
+def _migrate(engine: Engine) -> None:
+    from alembic.command import upgrade
+    from alembic.config import Config
+
+    with engine.execution_options(write=True, durable=True).begin() as connection:
+        if engine.name == "postgresql":
+            connection.execute(text("SELECT pg_advisory_xact_lock(:key)"), {"key": _MIGRATION_LOCK})
+        # Another server may have migrated while this one waited for the lock.
+        _revision(connection)
+        config = Config(attributes={"connection": connection})
+        config.set_main_option("script_location", str(SCRIPTS).replace("%", "%%"))
+        upgrade(config, "head")

@@ -1,0 +1,8 @@
+"""PuppetDB's tables."""
+
+revision = "0001"
+down_revision = None
+
+
+def upgrade() -> None:
+    pass
