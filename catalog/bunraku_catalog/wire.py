@@ -18,6 +18,8 @@ class WireResource(TypedDict):
     file: NotRequired[str]
     line: NotRequired[int]
     exported: bool
+    # Set on an export that the node does not collect itself: it is for the store, not for the agent.
+    virtual: NotRequired[bool]
     kind: NotRequired[str]
     parameters: NotRequired[dict[str, Json]]
     # These parameters are written in clear. A Sensitive inside an array or hash stays wrapped.
@@ -114,11 +116,11 @@ def redacted(resource: WireResource) -> WireResource:
 
 
 def for_agent(catalog: WireCatalog) -> WireCatalog:
-    """The catalog less the resources that the node only exports, which are for the store."""
-    exported = {f"{r['type']}[{r['title']}]" for r in catalog["resources"] if r["exported"]}
-    if not exported:
+    """The catalog less the resources that the node only exports."""
+    virtual = {f"{r['type']}[{r['title']}]" for r in catalog["resources"] if "virtual" in r}
+    if not virtual:
         return catalog
     served = catalog.copy()
-    served["resources"] = [resource for resource in catalog["resources"] if not resource["exported"]]
-    served["edges"] = [edge for edge in catalog["edges"] if exported.isdisjoint((edge["source"], edge["target"]))]
+    served["resources"] = [resource for resource in catalog["resources"] if "virtual" not in resource]
+    served["edges"] = [edge for edge in catalog["edges"] if virtual.isdisjoint((edge["source"], edge["target"]))]
     return served
