@@ -1,0 +1,1 @@
+"""Commands in: facts, catalogs and reports become rows."""

@@ -1,0 +1,55 @@
+"""A node's own row: whether it is active, and when it was last heard from."""
+
+from typing import Any
+
+from sqlalchemy import Row, bindparam, select, update
+
+from bunraku_pdb.ingest.payloads import Submission
+from bunraku_pdb.ingest.transaction import Transaction
+from bunraku_pdb.tables import environments, nodes, producers
+
+_LOCK = select(nodes).where(nodes.c.certname == bindparam("name")).with_for_update()
+_CHANGE = update(nodes).where(nodes.c.id == bindparam("node"))
+
+
+def lock_node(transaction: Transaction, certname: str) -> Row[Any]:
+    """Creates the node if it is new. Its commands then take turns."""
+    if node := transaction.execute(_LOCK, {"name": certname}).first():
+        return node
+    transaction.insert(nodes, [(certname, None, None, None, None, True, None)])
+    return transaction.execute(_LOCK, {"name": certname}).one()
+
+
+def hear_from(transaction: Transaction, node: Row[Any], time: int, **changes: object) -> None:
+    """Notes data produced at `time`, which revives a node that became inactive before then."""
+    if node.last_heard is None or time > node.last_heard:
+        changes["last_heard"] = time
+    inactive_since = [since for since in (node.deactivated, node.expired) if since is not None]
+    if inactive_since and min(inactive_since) < time:
+        changes |= {"deactivated": None, "expired": None}
+    if changes:
+        transaction.execute(_CHANGE, {"node": node.id, **changes})
+
+
+def deactivate(transaction: Transaction, certname: str, time: int) -> bool:
+    """False if the node has newer data, and so stays as it is."""
+    node = lock_node(transaction, certname)
+    if node.last_heard is not None and node.last_heard > time:
+        return False
+    if node.deactivated is None or node.deactivated < time:
+        transaction.execute(_CHANGE, {"node": node.id, "deactivated": time})
+    return True
+
+
+def configure_expiration(transaction: Transaction, certname: str, expires: bool, time: int) -> None:
+    node = lock_node(transaction, certname)
+    if node.expires_facts_updated is None or node.expires_facts_updated <= time:
+        hear_from(transaction, node, time, expires_facts=expires, expires_facts_updated=time)
+
+
+def note_origin(transaction: Transaction, submission: Submission, previous: Row[Any] | None) -> None:
+    """Lists its environment and producer, unless the submission that it follows had the same."""
+    if previous is None or previous.environment != submission.environment:
+        transaction.insert(environments, [(submission.environment,)])
+    if submission.producer is not None and (previous is None or previous.producer != submission.producer):
+        transaction.insert(producers, [(submission.producer,)])

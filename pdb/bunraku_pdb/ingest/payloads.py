@@ -1,0 +1,190 @@
+"""The shapes of PuppetDB's commands. A key that an older version of a command lacks has a default."""
+
+from typing import Annotated, Any, Literal, NotRequired, TypeVar
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, with_config
+from typing_extensions import TypedDict
+
+from bunraku_pdb.errors import CommandError
+from bunraku_pdb.jsontext import clean
+from bunraku_pdb.times import parse_time
+
+# Indexed text must fit a page of PostgreSQL's B-trees.
+LONGEST_NAME = 512
+
+Text = Annotated[str, AfterValidator(clean)]
+Name = Annotated[str, Field(min_length=1, max_length=LONGEST_NAME), AfterValidator(clean)]
+Time = Annotated[int, BeforeValidator(parse_time)]
+Small = Annotated[int, Field(ge=-(2**31), lt=2**31)]
+_PackagePart = Annotated[str, Field(max_length=200), AfterValidator(clean)]
+_EXACT = ConfigDict(strict=True, extra="forbid", defer_build=True)
+_Model = TypeVar("_Model", bound=BaseModel)
+
+
+class Payload(BaseModel):
+    model_config = _EXACT
+
+
+def validated(model: type[_Model], data: object, subject: str) -> _Model:
+    try:
+        return model.model_validate(data)
+    except ValidationError as error:
+        # The values are left out: they may be secret.
+        problems = [
+            f"{'.'.join(str(step)[:80] for step in problem['loc']) or 'its body'}: {problem['msg']}"
+            for problem in error.errors(include_input=False, include_url=False)[:3]
+        ]
+        raise CommandError(f"{subject} cannot be stored: {'; '.join(problems)}") from None
+
+
+class Deactivation(Payload):
+    certname: Name
+    producer_timestamp: Time | None = None
+
+
+class _Expire(Payload):
+    facts: bool
+
+
+class Expiration(Deactivation):
+    expire: _Expire
+
+
+class Submission(Payload):
+    certname: Name
+    environment: Name
+    producer_timestamp: Time
+    producer: Name | None = None
+
+
+class Facts(Submission):
+    values: dict[str, Any]
+    package_inventory: list[Annotated[list[_PackagePart], Field(min_length=3, max_length=3)]] | None = None
+
+
+class CatalogRun(Submission):
+    version: Text
+    transaction_uuid: Text | None = None
+    catalog_uuid: Text | None = None
+    code_id: Text | None = None
+    job_id: Text | None = None
+
+
+class Catalog(CatalogRun):
+    """Its resources and edges are checked as `Contents`, and only when they have changed."""
+
+    resources: list[dict[Any, Any]]
+    edges: list[Any]
+
+
+@with_config(_EXACT)
+class Reference(TypedDict):
+    type: Annotated[str, Field(pattern=r"^\p{Lu}", max_length=LONGEST_NAME)]
+    title: str
+
+
+@with_config(_EXACT)
+class Resource(Reference):
+    exported: bool
+    tags: list[str]
+    parameters: dict[Any, Any]
+    file: NotRequired[str | None]
+    line: NotRequired[Small | None]
+    # Clients send these two, and no query returns them.
+    aliases: NotRequired[list[Any]]
+    kind: NotRequired[str]
+
+
+@with_config(_EXACT)
+class Edge(TypedDict):
+    source: Reference
+    target: Reference
+    relationship: Literal["contains", "before", "required-by", "notifies", "subscription-of"]
+
+
+class Contents(Payload):
+    resources: list[Resource]
+    edges: list[Edge]
+
+
+class CatalogInputs(Payload):
+    certname: Name
+    producer_timestamp: Time
+    catalog_uuid: Text
+    inputs: list[Annotated[list[Text], Field(min_length=2, max_length=2)]]
+
+
+class Event(Payload):
+    status: Text
+    timestamp: Time
+    property: Text | None = None
+    name: Text | None = None
+    old_value: Any = None
+    new_value: Any = None
+    message: Text | None = None
+    corrective_change: bool | None = None
+
+
+class _Located(Payload):
+    resource_type: Text
+    resource_title: Text
+    file: Text | None = None
+    line: Small | None = None
+    containment_path: list[Text] | None = None
+
+
+class ResourceStatus(_Located):
+    timestamp: Time
+    skipped: bool
+    events: list[Event]
+    corrective_change: bool | None = None
+
+
+class LocatedEvent(Event, _Located):
+    """Version 5 of `store report` lists events, not resources."""
+
+
+@with_config(_EXACT)
+class Log(TypedDict):
+    level: str
+    message: str
+    source: str
+    tags: list[str]
+    time: str
+    file: NotRequired[str | None]
+    line: NotRequired[int | None]
+
+
+@with_config(_EXACT)
+class Metric(TypedDict):
+    category: str
+    name: str
+    value: int | float
+
+
+class ReportRun(Submission):
+    puppet_version: Text
+    report_format: Small
+    configuration_version: Text
+    start_time: Time
+    end_time: Time
+    status: Text | None
+    type: Literal["agent", "plan"] = "agent"
+    noop: bool | None = None
+    noop_pending: bool | None = None
+    corrective_change: bool | None = None
+    transaction_uuid: Text | None = None
+    catalog_uuid: Text | None = None
+    code_id: Text | None = None
+    job_id: Text | None = None
+    cached_catalog_status: Text | None = None
+    logs: list[Log] | None
+    metrics: list[Metric] | None
+
+
+class Report(ReportRun):
+    resources: list[ResourceStatus]
+
+
+class ReportOfEvents(ReportRun):
+    resource_events: list[LocatedEvent]

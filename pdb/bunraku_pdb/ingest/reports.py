@@ -1,0 +1,78 @@
+"""Stores a report and its events."""
+
+import zlib
+from collections.abc import Iterator
+from typing import Any
+
+from sqlalchemy import bindparam, insert, select
+
+from bunraku_catalog.wire import Json
+from bunraku_pdb.ingest.nodes import hear_from, lock_node, note_origin
+from bunraku_pdb.ingest.payloads import Event, LocatedEvent, Report, ReportOfEvents, ReportRun, ResourceStatus
+from bunraku_pdb.ingest.transaction import Writer
+from bunraku_pdb.jsontext import digest, dumps, text_of
+from bunraku_pdb.tables import events, report_bodies, reports
+from bunraku_pdb.times import now
+
+_COLUMNS = sorted(ReportRun.model_fields.keys() - {"certname", "logs", "metrics"})
+_BY_HASH = select(reports.c.id).where(reports.c.hash == bindparam("hash"))
+_BY_ID = select(reports.c["environment", "producer", "producer_timestamp"]).where(reports.c.id == bindparam("id"))
+_INSERT = insert(reports).returning(reports.c.id)
+_INSERT_BODY = insert(report_bodies)
+
+
+def store_report(writer: Writer, report: Report | ReportOfEvents) -> None:
+    happened = list(dict.fromkeys(_event_row(resource, event) for resource, event in _events(report)))
+    row = {name: getattr(report, name) for name in _COLUMNS}
+    row |= {"hash": digest(dumps([report.certname, row, happened])), "receive_time": now()}
+    body = {"logs": zlib.compress(dumps(report.logs), 1), "metrics": zlib.compress(dumps(report.metrics), 1)}
+
+    with writer.transaction() as transaction:
+        node = lock_node(transaction, report.certname)
+        if transaction.execute(_BY_HASH, {"hash": row["hash"]}).first():
+            return
+        latest = transaction.execute(_BY_ID, {"id": node.latest_report_id}).first()
+        note_origin(transaction, report, latest)
+        report_id = transaction.execute(_INSERT, {"node_id": node.id, **row}).scalar_one()
+        transaction.execute(_INSERT_BODY, {"report_id": report_id, **body})
+        transaction.insert(events, [(report_id, position, *event) for position, event in enumerate(happened)])
+        if report.type == "agent" and (latest is None or latest.producer_timestamp <= report.producer_timestamp):
+            hear_from(transaction, node, report.producer_timestamp, latest_report_id=report_id)
+        else:
+            hear_from(transaction, node, report.producer_timestamp)
+
+
+def _events(report: Report | ReportOfEvents) -> Iterator[tuple[ResourceStatus | LocatedEvent, Event]]:
+    if isinstance(report, ReportOfEvents):
+        yield from zip(report.resource_events, report.resource_events, strict=True)
+        return
+    for resource in report.resources:
+        if resource.skipped and not resource.events:
+            skip = Event.model_construct(status="skipped", timestamp=resource.timestamp, corrective_change=False)
+            yield resource, skip
+        for event in resource.events:
+            yield resource, event
+
+
+def _event_row(resource: ResourceStatus | LocatedEvent, event: Event) -> tuple[Any, ...]:
+    classes = [step for step in resource.containment_path or () if step and "[" not in step]
+    return (
+        event.status,
+        event.timestamp,
+        resource.resource_type,
+        resource.resource_title,
+        event.property,
+        event.name,
+        classes[-1] if classes else None,
+        event.corrective_change,
+        resource.file,
+        resource.line,
+        _json_or_null(resource.containment_path),
+        _json_or_null(event.old_value),
+        _json_or_null(event.new_value),
+        event.message,
+    )
+
+
+def _json_or_null(value: Json) -> str | None:
+    return None if value is None else text_of(value)

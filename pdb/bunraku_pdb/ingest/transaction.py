@@ -1,0 +1,115 @@
+"""Writing. Many rows travel as one JSON parameter, which costs a fraction of a statement for each."""
+
+import threading
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import cache
+from typing import Any
+
+from sqlalchemy import Connection, Engine, Executable, Row, Table, bindparam, delete, select, true, tuple_
+
+from bunraku_pdb.jsontext import text_of
+from bunraku_pdb.sql.dialect import Dialect
+
+Values = Sequence[Any]
+
+
+class Transaction:
+    def __init__(self, connection: Connection, dialect: Dialect) -> None:
+        self.connection = connection
+        self.execute = connection.execute
+        self._dialect = dialect
+
+    def row(self, table: Table, node_id: int) -> Row[Any] | None:
+        """A node's row of a table that has one for each."""
+        return self.execute(_owned(table), {"owner": node_id}).first()
+
+    def put(self, table: Table, row: Mapping[str, Any]) -> None:
+        """Inserts a whole row, or replaces the one with its key."""
+        self.execute(_put(self._dialect, table), row)
+
+    def insert(self, table: Table, rows: Collection[Values]) -> None:
+        """Each row has every column but `id`, in the table's order. One that is there already stays as it is."""
+        if rows:
+            self.execute(_insert(self._dialect, table, False), {"rows": text_of(list(rows))})
+
+    def upsert(self, table: Table, rows: Collection[Values]) -> None:
+        if rows:
+            self.execute(_insert(self._dialect, table, True), {"rows": text_of(list(rows))})
+
+    def delete(self, table: Table, node_id: int, keys: Collection[Values]) -> None:
+        """Each key is a row's primary key, less the node."""
+        if keys:
+            self.execute(_delete(self._dialect, table), {"owner": node_id, "rows": text_of(list(keys))})
+
+    def replace(self, table: Table, node_id: int, rows: set[tuple[Any, ...]]) -> None:
+        """Makes these a node's rows, and writes only the difference. A row has every column but the node."""
+        stored = {row[1:] for row in self.execute(_owned(table), {"owner": node_id}).all()}
+        self.delete(table, node_id, [row[: len(table.primary_key) - 1] for row in stored - rows])
+        self.insert(table, [(node_id, *row) for row in sorted(rows - stored)])
+
+    def find(self, table: Table, digests: Collection[str], columns: tuple[str, ...] = ("id",)) -> dict[str, Values]:
+        """These columns of the shared rows that exist, by digest."""
+        if not digests:
+            return {}
+        found = self.execute(_find(self._dialect, table, columns), {"digests": text_of(list(digests))})
+        return {row[0]: row[1:] for row in found.all()}
+
+    def share(self, table: Table, rows: Mapping[str, Values]) -> dict[str, int]:
+        """The ids of shared rows by digest. Those that are new are inserted."""
+        found = self.find(table, rows)
+        # In one order for all writers, or two of them could deadlock.
+        missing = sorted(rows.keys() - found.keys())
+        self.insert(table, [(digest, *rows[digest]) for digest in missing])
+        return {digest: row[0] for digest, row in (found | self.find(table, missing)).items()}
+
+
+class Writer:
+    def __init__(self, engine: Engine, dialect: Dialect) -> None:
+        self.engine = engine
+        self._writing = engine.execution_options(write=True)
+        self._dialect = dialect
+        # SQLite's own waiting sleeps and polls. A lock hands over at once.
+        self._turn: AbstractContextManager[Any] = threading.Lock() if dialect.has_one_writer else nullcontext()
+
+    @contextmanager
+    def transaction(self, *, alone: bool = False) -> Iterator[Transaction]:
+        """`alone` keeps other writers out, so that none takes up a shared row while it is being deleted."""
+        with self._turn, self._writing.begin() as connection:
+            self._dialect.lock(connection, alone=alone)
+            yield Transaction(connection, self._dialect)
+
+
+@cache
+def _owned(table: Table) -> Executable:
+    return select(table).where(table.c.node_id == bindparam("owner"))
+
+
+def _overwriting(table: Table, statement: Any) -> Any:
+    values = {column.name: statement.excluded[column.name] for column in table.c if not column.primary_key}
+    return statement.on_conflict_do_update(index_elements=list(table.primary_key), set_=values)
+
+
+@cache
+def _put(dialect: Dialect, table: Table) -> Any:
+    return _overwriting(table, dialect.insert(table))
+
+
+@cache
+def _insert(dialect: Dialect, table: Table, overwrite: bool) -> Any:
+    columns = [column for column in table.c if column.name != "id"]
+    # Without a WHERE, SQLite reads the ON of ON CONFLICT as a join's.
+    statement = dialect.insert(table).from_select(columns, dialect.rows(bindparam("rows"), columns).where(true()))
+    return _overwriting(table, statement) if overwrite else statement.on_conflict_do_nothing()
+
+
+@cache
+def _delete(dialect: Dialect, table: Table) -> Executable:
+    key = list(table.primary_key)[1:]
+    listed = tuple_(*key).in_(dialect.rows(bindparam("rows"), key))
+    return delete(table).where(table.c.node_id == bindparam("owner"), listed)
+
+
+@cache
+def _find(dialect: Dialect, table: Table, columns: tuple[str, ...]) -> Executable:
+    return select(table.c.digest, *table.c[columns]).where(dialect.listed(table.c.digest, bindparam("digests")))

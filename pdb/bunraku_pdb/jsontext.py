@@ -1,0 +1,77 @@
+"""JSON text that both databases can hold: exact integers of any size, and no NUL."""
+
+import hashlib
+import json
+import re
+
+import orjson
+
+from bunraku_catalog.errors import BunrakuError
+from bunraku_catalog.wire import Json
+
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+_DIGITS_AS_ZERO = bytes.maketrans(b"123456789", b"0" * 9)
+_DEEPEST = 250  # orjson writes no deeper
+
+
+class NestingError(BunrakuError):
+    def __init__(self, limit: int) -> None:
+        super().__init__(f"it nests more than {limit} deep (max_query_depth)")
+
+
+def loads(text: str | bytes) -> Json:
+    """Raises ValueError for what is not JSON."""
+    data = text.encode() if isinstance(text, str) else text
+    value = orjson.loads(data)
+    # orjson rounds an integer past 64 bits to a float.
+    if b"0" * 19 not in data.translate(_DIGITS_AS_ZERO):
+        return value
+    try:
+        return json.loads(data)
+    except RecursionError:
+        raise ValueError("it nests too deeply") from None
+
+
+def dumps(value: Json, option: int = 0) -> bytes:
+    try:
+        data = orjson.dumps(value, option=option)
+    except TypeError:
+        pass
+    else:
+        if b"\\u0000" not in data:
+            return data
+    check_depth(value, _DEEPEST)
+    return orjson.dumps(_storable(value), option=option)
+
+
+def text_of(value: Json) -> str:
+    return dumps(value).decode()
+
+
+def digest(data: bytes) -> str:
+    # Forty hex digits, as clients expect of PuppetDB's SHA-1, but without its known collisions.
+    return hashlib.sha256(data).hexdigest()[:40]
+
+
+def clean(text: str) -> str:
+    return _UNSTORABLE.sub("\ufffd", text)
+
+
+def check_depth(value: Json, limit: int) -> None:
+    level = [value]
+    for _ in range(limit + 1):
+        nested = [each.values() if type(each) is dict else each for each in level if type(each) in (dict, list, tuple)]
+        if not nested:
+            return
+        level = [item for each in nested for item in each]
+    raise NestingError(limit)
+
+
+def _storable(value: Json) -> Json:
+    if isinstance(value, str):
+        return clean(value)
+    if isinstance(value, dict):
+        return {clean(str(key)): _storable(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_storable(item) for item in value]
+    return orjson.Fragment(str(value)) if type(value) is int else value

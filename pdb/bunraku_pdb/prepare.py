@@ -1,0 +1,124 @@
+"""Turns a compiled catalog into PuppetDB's form. It imports no database code, so that compile workers can call it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from bunraku_catalog.known_types import CORE_TYPES, MODULE_TYPES
+from bunraku_catalog.wire import Json, WireCatalog, WireResource
+from bunraku_pdb.jsontext import digest, dumps
+from bunraku_pdb.readable import as_text, readable
+
+_Address = tuple[str, str]
+
+# The metaparameter, its edge, and whether the resource that holds it comes first.
+_ORDERINGS = (
+    ("before", "before", True),
+    ("require", "required-by", False),
+    ("notify", "notifies", True),
+    ("subscribe", "subscription-of", False),
+)
+_SCHEMAS = MODULE_TYPES | CORE_TYPES
+_UNORDERED = frozenset({"alias", "audit", "before", "notify", "require", "subscribe", "tag"})
+
+
+@dataclass(frozen=True, slots=True)
+class PreparedCatalog:
+    certname: str
+    environment: str
+    code_id: str | None
+    # Of `contents`, so it gives no hint of a secret.
+    hash: str
+    # JSON: `resources` and `edges` as the command `replace catalog` has them.
+    contents: bytes = field(repr=False)
+    # JSON: the exported resources as compiled, secrets included.
+    exports: bytes = field(repr=False)
+
+
+def prepare_catalog(catalog: WireCatalog) -> PreparedCatalog:
+    resources = [_stored(resource) for resource in catalog["resources"]]
+    edges = [
+        {"source": _spec(source), "target": _spec(target), "relationship": relationship}
+        for source, target, relationship in dict.fromkeys(_edges(catalog, resources))
+    ]
+    contents = dumps({"resources": resources, "edges": edges})
+    exports = dumps([_exported(resource) for resource in catalog["resources"] if resource["exported"]])
+    return PreparedCatalog(
+        catalog["name"], catalog["environment"], catalog["code_id"], digest(contents), contents, exports
+    )
+
+
+def _exported(resource: WireResource) -> dict[str, Json]:
+    return {key: value for key, value in resource.items() if key != "virtual"}
+
+
+def _stored(resource: WireResource) -> dict[str, Json]:
+    hidden = resource.get("sensitive_parameters", ())
+    parameters = {
+        name: value if type(value) is str else readable(value)
+        for name, value in resource.get("parameters", {}).items()
+        if name not in hidden
+    }
+    if aliases := _aliases(resource, parameters):
+        parameters["alias"] = aliases
+    for name in _UNORDERED.intersection(parameters):
+        if type(parameters[name]) is list:
+            parameters[name] = sorted(parameters[name], key=as_text)
+    return {
+        "type": resource["type"],
+        "title": resource["title"],
+        "exported": resource["exported"],
+        "file": resource.get("file"),
+        "line": resource.get("line"),
+        "tags": resource["tags"],
+        "parameters": parameters,
+    }
+
+
+def _aliases(resource: WireResource, parameters: dict[str, Json]) -> list[Json]:
+    """The names other than its title by which a resource can be referred to."""
+    schema = _SCHEMAS.get(resource["type"].lower())
+    namevars = schema.namevars if schema else ("name",)
+    if len(namevars) != 1:
+        return []
+    aliases = list(_flat(parameters.get("alias")))
+    name = parameters.get(namevars[0])
+    if (schema is None or schema.isomorphic) and name not in (None, resource["title"], *aliases):
+        aliases.append(name)
+    return aliases
+
+
+def _edges(catalog: WireCatalog, resources: list[dict[str, Json]]) -> Iterator[tuple[_Address, _Address, str]]:
+    known: dict[str, _Address] = {}
+    for resource in resources:
+        kind, title = address = resource["type"], resource["title"]
+        known[f"{kind}[{title}]"] = address
+        for alias in _flat(resource["parameters"].get("alias")):
+            known.setdefault(f"{kind}[{alias}]", address)
+
+    def find(reference: Json) -> _Address | None:
+        text = str(reference)
+        return known.get(text) or (known.get(text[:-1].rstrip("/") + "]") if text.startswith("File[") else None)
+
+    for edge in catalog["edges"]:
+        if (source := find(edge["source"])) and (target := find(edge["target"])):
+            yield source, target, "contains"
+    for resource, compiled in zip(resources, catalog["resources"], strict=True):
+        if compiled.get("virtual"):
+            continue
+        own = resource["type"], resource["title"]
+        for parameter, relationship, comes_first in _ORDERINGS:
+            # The compiler has checked each reference. One that only a type's own title patterns resolve gets no edge.
+            for other in filter(None, map(find, _flat(resource["parameters"].get(parameter)))):
+                yield (own, other, relationship) if comes_first else (other, own, relationship)
+
+
+def _flat(value: Json) -> Iterator[Json]:
+    if type(value) is list:
+        for item in value:
+            yield from _flat(item)
+    elif value is not None:
+        yield value
+
+
+def _spec(address: _Address) -> dict[str, str]:
+    return {"type": address[0], "title": address[1]}

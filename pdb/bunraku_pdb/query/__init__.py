@@ -1,0 +1,1 @@
+"""PQL becomes the AST language, that becomes one tree, and the tree becomes SQL."""

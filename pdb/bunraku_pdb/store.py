@@ -1,0 +1,187 @@
+"""PuppetDB, without HTTP. Every method is synchronous and thread-safe, and returns once its work is committed."""
+
+import threading
+from collections.abc import Iterator
+from datetime import datetime
+
+from sqlalchemy import Engine, case, func, select
+from sqlalchemy.exc import DBAPIError
+
+from bunraku_catalog.wire import Json, WireResource
+from bunraku_pdb import retention
+from bunraku_pdb.errors import CommandError, brief
+from bunraku_pdb.ingest import payloads
+from bunraku_pdb.ingest.agent_reports import report_payload
+from bunraku_pdb.ingest.catalogs import prepare_command, store_catalog, store_inputs
+from bunraku_pdb.ingest.facts import WHOLE_FACTS, store_facts
+from bunraku_pdb.ingest.nodes import configure_expiration, deactivate
+from bunraku_pdb.ingest.payloads import validated
+from bunraku_pdb.ingest.reports import store_report
+from bunraku_pdb.ingest.transaction import Writer
+from bunraku_pdb.jsontext import clean, loads
+from bunraku_pdb.prepare import PreparedCatalog
+from bunraku_pdb.query.reader import Reader
+from bunraku_pdb.query.request import Request
+from bunraku_pdb.sealing import Sealer
+from bunraku_pdb.settings import StoreSettings
+from bunraku_pdb.sql.postgresql import POSTGRESQL
+from bunraku_pdb.sql.sqlite import SQLITE
+from bunraku_pdb.tables import factsets, nodes, reports
+from bunraku_pdb.times import format_time, milliseconds, now
+
+COMMAND_VERSIONS = {
+    "replace facts": range(4, 6),
+    "replace catalog": range(6, 10),
+    "replace catalog inputs": range(1, 2),
+    "store report": range(5, 9),
+    "deactivate node": range(3, 4),
+    "configure expiration": range(1, 2),
+}
+_STATES = ("changed", "unchanged", "failed", "unreported", "inactive")
+
+
+class PuppetDB:
+    def __init__(self, engine: Engine, settings: StoreSettings, *, secret_key: bytes, producer: str) -> None:
+        dialect = SQLITE if engine.name == "sqlite" else POSTGRESQL
+        self.settings = settings
+        self.reader = Reader(engine, dialect, settings)
+        self._engine = engine
+        self._writer = Writer(engine, dialect)
+        self._sealer = Sealer(secret_key)
+        self._producer = producer
+        self._pruning: Iterator[None] | None = None
+        self._pruning_turn = threading.Lock()
+
+    def store_facts(self, certname: str, environment: str, values: dict[str, Json], timestamp: datetime) -> None:
+        self.submit("replace facts", 5, {**self._origin(certname, environment, timestamp), "values": values})
+
+    def store_catalog(
+        self,
+        prepared: PreparedCatalog,
+        *,
+        catalog_uuid: str | None,
+        transaction_uuid: str | None,
+        version: int | str,
+        timestamp: datetime,
+        job_id: str | None = None,
+    ) -> None:
+        stamps = {"catalog_uuid": catalog_uuid, "transaction_uuid": transaction_uuid, "job_id": job_id}
+        stamps |= {"version": str(version), "code_id": prepared.code_id}
+        origin = self._origin(prepared.certname, prepared.environment, timestamp)
+        run = validated(payloads.CatalogRun, stamps | origin, "the catalog")
+        store_catalog(self._writer, self._sealer, prepared, run, self.settings.max_query_depth)
+
+    def store_report(self, report: dict[str, Json], timestamp: datetime) -> None:
+        """Takes Puppet's own report, as an agent sends it."""
+        self.submit("store report", 8, report_payload(report, milliseconds(timestamp), self._producer))
+
+    def submit(self, command: str, version: int, payload: Json) -> None:
+        """Carries out one of PuppetDB's commands."""
+        if command not in COMMAND_VERSIONS:
+            raise CommandError(f"there is no command {brief(command)}; there are: {', '.join(COMMAND_VERSIONS)}")
+        if version not in (versions := COMMAND_VERSIONS[command]):
+            raise CommandError(f"'{command}' has the versions {', '.join(map(str, versions))}, not {brief(version)}")
+        depth = self.settings.max_query_depth
+        match command:
+            case "replace facts":
+                store_facts(self._writer, validated(payloads.Facts, payload, "the facts"), depth)
+            case "replace catalog":
+                catalog = validated(payloads.Catalog, payload, "the catalog")
+                store_catalog(self._writer, self._sealer, prepare_command(catalog, depth), catalog, depth)
+            case "replace catalog inputs":
+                store_inputs(self._writer, validated(payloads.CatalogInputs, payload, "the catalog inputs"))
+            case "store report" if version == 5:
+                store_report(self._writer, validated(payloads.ReportOfEvents, payload, "the report"))
+            case "store report":
+                store_report(self._writer, validated(payloads.Report, payload, "the report"))
+            case "deactivate node":
+                order = validated(payloads.Deactivation, payload, "the deactivation")
+                with self._writer.transaction() as transaction:
+                    deactivate(transaction, order.certname, _produced(order))
+            case "configure expiration":
+                change = validated(payloads.Expiration, payload, "the expiration")
+                with self._writer.transaction() as transaction:
+                    configure_expiration(transaction, change.certname, change.expire.facts, _produced(change))
+
+    def deactivate(self, certname: str) -> None:
+        """Deactivates a node as of now, and says so if newer data keeps it active."""
+        with self._writer.transaction() as transaction:
+            if not deactivate(transaction, clean(certname), now()):
+                raise CommandError(f"{certname} stays active: its data is dated after this host's clock")
+
+    def purge(self, certname: str) -> bool:
+        """Deletes a node with all its data and exports. False if there was none."""
+        which = nodes.c.certname == clean(certname)
+        with self._engine.connect() as connection:
+            known = connection.scalar(select(nodes.c.id).where(which)) is not None
+        for _ in retention.delete_node(self._writer, which):
+            pass
+        return known
+
+    def latest_facts(self, certname: str) -> dict[str, Json] | None:
+        with self._engine.connect() as connection:
+            node_id = connection.scalar(select(nodes.c.id).join(factsets).where(nodes.c.certname == clean(certname)))
+            if node_id is None:
+                return None
+            rows = connection.execute(WHOLE_FACTS, {"node": node_id}).all()
+        return {name: loads(text) for name, text in sorted(rows)}
+
+    def exports(self, query: Json) -> list[tuple[str, WireResource]]:
+        """Active nodes' exported resources that match a condition on `resources`, each as it was compiled."""
+        return [
+            (certname, loads(self._sealer.unseal(data, certname) if encrypted else data))
+            for certname, encrypted, data in self.reader.exports(query)
+        ]
+
+    def query_all(self, query: Json) -> Json:
+        """The answer of /pdb/query/v4 to PQL text or an AST query."""
+        with self.reader.answer(Request(query=query)).body as body:
+            return loads(body.read())
+
+    def node_states(self) -> dict[str, int]:
+        """How many nodes are inactive, and how many of the others have each status in their latest report."""
+        state = case(
+            (nodes.c.deactivated.is_not(None) | nodes.c.expired.is_not(None), "inactive"),
+            (reports.c.status.in_(_STATES[:3]), reports.c.status),
+            else_="unreported",
+        ).label("state")
+        latest = nodes.outerjoin(reports, reports.c.id == nodes.c.latest_report_id)
+        with self._engine.connect() as connection:
+            counted = connection.execute(select(state, func.count()).select_from(latest).group_by("state")).all()
+        return dict.fromkeys(_STATES, 0) | dict(counted)
+
+    def is_reachable(self) -> bool:
+        try:
+            with self._engine.connect() as connection:
+                connection.execute(select(nodes.c.id).limit(1)).all()
+        except DBAPIError:
+            return False
+        return True
+
+    def prune(self) -> None:
+        """Does a whole pass of retention."""
+        for _ in retention.prune(self._writer, self.settings, now()):
+            pass
+
+    def prune_step(self) -> bool:
+        """Does one small batch of retention. True while the pass has more to do."""
+        with self._pruning_turn:
+            # Taken out first, so that a pass that fails is begun afresh.
+            batches, self._pruning = self._pruning or retention.prune(self._writer, self.settings, now()), None
+            for _ in batches:
+                self._pruning = batches
+                return True
+            return False
+
+    def _origin(self, certname: str, environment: str, timestamp: datetime) -> dict[str, Json]:
+        time = format_time(milliseconds(timestamp))
+        return {
+            "certname": certname,
+            "environment": environment,
+            "producer": self._producer,
+            "producer_timestamp": time,
+        }
+
+
+def _produced(order: payloads.Deactivation) -> int:
+    return now() if order.producer_timestamp is None else order.producer_timestamp

@@ -1,0 +1,34 @@
+"""The store keeps a time as whole milliseconds since 1970, which both databases compare alike."""
+
+from datetime import UTC, datetime, timedelta
+
+_EPOCH = datetime(1970, 1, 1)
+_MILLISECOND = timedelta(milliseconds=1)
+
+
+def milliseconds(moment: datetime) -> int:
+    """A time without a zone is in UTC."""
+    if moment.tzinfo is not None:
+        moment = moment.astimezone(UTC).replace(tzinfo=None)
+    return (moment - _EPOCH) // _MILLISECOND
+
+
+def now() -> int:
+    return milliseconds(datetime.now(UTC))
+
+
+def parse_time(text: object) -> int:
+    try:
+        if isinstance(text, str):
+            return milliseconds(datetime.fromisoformat(text))
+    except (ValueError, OverflowError):
+        pass
+    raise ValueError("expected a time in ISO 8601, such as 2030-01-31T12:00:00Z")
+
+
+def moment_of(time: int) -> datetime:
+    return _EPOCH + time * _MILLISECOND
+
+
+def format_time(time: int) -> str:
+    return moment_of(time).isoformat(timespec="milliseconds") + "Z"
