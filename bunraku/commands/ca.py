@@ -1,0 +1,139 @@
+"""`bunraku ca`. It works on the database, so a running server sees each change at its next request."""
+
+import argparse
+import json
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from bunraku.settings import add_settings, load_settings
+from bunraku_ca.settings import AuthoritySettings
+from bunraku_catalog.errors import BunrakuError
+from bunraku_server.settings import DataSettings
+
+if TYPE_CHECKING:
+    from bunraku_ca.status import Status
+    from bunraku_server.data_dir import DataDir
+
+_SIGNING = ("ca_ttl", "allow_subject_alt_names", "allow_authorization_extensions")
+# Action: its summary, an example, and the authority's settings that it has flags for.
+_ACTIONS = {
+    "list": ("Show waiting requests, or every certificate.", "--all", ()),
+    "sign": ("Sign waiting requests.", "web1.example.com", _SIGNING),
+    "revoke": ("Revoke every certificate of a name.", "web1.example.com", ()),
+    "clean": ("Revoke, and free the name for a new request.", "web1.example.com", ()),
+    "generate": (
+        "Make a key and a certificate for a client.",
+        "puppetboard --ssldir /etc/puppetboard/ssl",
+        ("ca_ttl",),
+    ),
+    "extend": ("Lengthen the CA's life, with the same key.", "--ca-lifetime 15y", ("ca_lifetime",)),
+}
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = "example:\n  bunraku ca list\n  bunraku ca sign web1.example.com"
+    add_settings(parser, DataSettings)
+    actions, parsers = parser.add_subparsers(dest="action", metavar="ACTION", required=True), {}
+    for name, (summary, example, settings) in _ACTIONS.items():
+        parsers[name] = action = actions.add_parser(
+            name, help=summary, description=summary, epilog=f"example: bunraku ca {name} {example}", allow_abbrev=False
+        )
+        # Left unset unless given, so that it does not undo a --config before the action.
+        action.add_argument("--config", metavar="FILE", default=argparse.SUPPRESS, help="The settings file.")
+        add_settings(action, DataSettings)
+        if settings:
+            add_settings(action, AuthoritySettings, settings)
+        action.add_argument("--json", action="store_true", help="Print JSON.")
+        if name != "extend":
+            action.add_argument("names", nargs="*", metavar="CERTNAME")
+            action.add_argument("--certname", action="append", default=[], metavar="A,B", help="The same, as a flag.")
+    parsers["list"].add_argument("--all", action="store_true", help="Signed and revoked certificates too.")
+    parsers["sign"].add_argument("--all", action="store_true", help="Every waiting request.")
+    generate = parsers["generate"].add_argument
+    generate("--ssldir", type=Path, metavar="DIR", help="Where the files go. Default: the server's own ssl folder.")
+    generate("--subject-alt-names", default="", metavar="A,B", help="Other names, each a host or IP:ADDRESS.")
+    generate("--admin", action="store_true", help="Give it the admin's powers (pp_cli_auth).")
+    parsers["extend"].add_argument(
+        "--root-key", type=Path, metavar="FILE", help="The issuer's key, for an intermediate."
+    )
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from bunraku_server.data_dir import DataDir
+    from bunraku_server.outages import DATABASE_FAILURES, database_failure
+
+    try:
+        with DataDir(load_settings(DataSettings, arguments), load_settings(AuthoritySettings, arguments)) as data:
+            statuses = _extend(data, arguments) if arguments.action == "extend" else _act(data, arguments)
+    except DATABASE_FAILURES as error:
+        raise BunrakuError(database_failure(error)) from None
+    rows = [status.describe(data.authority.settings.trusted_oids) for status in statuses]
+    if arguments.action == "clean":
+        rows = [row | {"state": "cleaned"} for row in rows]
+    if arguments.json:
+        print(json.dumps(rows, indent=2))
+    elif rows:
+        _print_table(rows)
+    else:
+        print("No requests are waiting.", file=sys.stderr)
+    return 0
+
+
+def _act(data: "DataDir", arguments: argparse.Namespace) -> list["Status"]:
+    """Does it, and returns what is to be shown."""
+    authority, action, everything = data.authority, arguments.action, getattr(arguments, "all", False)
+    names = [*dict.fromkeys(name for given in (*arguments.names, *arguments.certname) for name in given.split(","))]
+    if names and everything:
+        raise BunrakuError("give certnames or --all, not both")
+    if action == "list" and not names:
+        return authority.statuses(None if everything else "requested")
+    if not names and not everything:
+        raise BunrakuError(f"name the certnames to {action}")
+    if action == "clean":
+        before = list(map(authority.status, names))
+        authority.clean(*names)
+        return before
+    if action == "sign":
+        names = names or [status.name for status in authority.statuses("requested")]
+        authority.sign_many(names)
+    elif action == "revoke":
+        authority.revoke(*names)
+    elif action == "generate":
+        _generate(data, names, arguments)
+    return list(map(authority.status, names))
+
+
+def _generate(data: "DataDir", names: list[str], arguments: argparse.Namespace) -> None:
+    from bunraku_ca.ssldir import SslDir
+
+    alt_names = [name.strip() for name in arguments.subject_alt_names.split(",") if name.strip()]
+    for ssldir in [SslDir(arguments.ssldir or data.path / "ssl", name) for name in names]:
+        ssldir.generate(data.authority, alt_names, arguments.admin)
+        print(f"Wrote {ssldir.key_file} and {ssldir.certificate_file}", file=sys.stderr)
+
+
+def _extend(data: "DataDir", arguments: argparse.Namespace) -> list["Status"]:
+    from bunraku_ca.keys import read_key
+    from bunraku_ca.status import Status
+
+    authority = data.authority
+    certificate = authority.extend(authority.settings.ca_lifetime, arguments.root_key and read_key(arguments.root_key))
+    print(
+        f"Puppet 8 agents fetch the new certificate within a day. Copy {data.ssl.ca_file} to others.", file=sys.stderr
+    )
+    data.ssl.copy_trust(authority)
+    return [Status("ca", "signed", certificate)]
+
+
+def _print_table(rows: list[dict[str, Any]]) -> None:
+    """One line a name, never wrapped or cut, so that a fingerprint can be compared whole."""
+    table = [("NAME", "STATE", "EXPIRES", "FINGERPRINT (SHA256)", "ALSO")]
+    for row in rows:
+        others = [name for name in row["subject_alt_names"] if name != f"DNS:{row['name']}"]
+        powers = [f"{name}={value!r}" for name, value in row["authorization_extensions"].items()]
+        expires = row.get("not_after", "-")[:10]
+        table.append((row["name"], row["state"], expires, row["fingerprint"], " ".join(others + powers)))
+    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+    for line in table:
+        print("  ".join(map(str.ljust, line, widths)).rstrip())

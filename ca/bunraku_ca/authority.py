@@ -1,0 +1,262 @@
+"""The certificate authority. Each operation is one transaction, on disk before it returns."""
+
+import contextlib
+import logging
+from collections.abc import Iterator, Sequence
+from datetime import datetime, timedelta
+from pathlib import Path
+
+from cryptography import x509
+from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives.kdf.hkdf import HKDF
+from sqlalchemy import Engine
+from sqlalchemy.exc import IntegrityError
+
+from bunraku_ca import extensions, keys, names
+from bunraku_ca.autosign import Autosigner
+from bunraku_ca.chain import Published, label, load_crls
+from bunraku_ca.errors import AuthorityError, Refused, TooMany, UnknownName, WrongState
+from bunraku_ca.records import Records
+from bunraku_ca.settings import AuthoritySettings
+from bunraku_ca.signer import Grant, Signer, to_pem
+from bunraku_ca.status import State, Status
+from bunraku_ca.vetting import vet
+
+log = logging.getLogger(__name__)
+
+# Each certificate is a row, and a line of the revocation list later, so a node may not mint them without end.
+_CERTIFICATES_AN_HOUR = 10
+_TAKEN = {"requested": "a waiting request", "signed": "a signed certificate", "revoked": "a revoked certificate"}
+
+
+def authority_exists(engine: Engine) -> bool:
+    with engine.connect() as connection:
+        return Records(connection).exist()
+
+
+def create_authority(engine: Engine, key_file: Path, name: str, settings: AuthoritySettings) -> None:
+    """Of several servers that start at once, the first wins. A key that is already there is used."""
+    if not key_file.exists():
+        with contextlib.suppress(FileExistsError):
+            keys.write_key(key_file, keys.new_key(keys.AUTHORITY_BITS), replace=False)
+    signer = Signer.self_signed(keys.read_key(key_file), f"Puppet CA: {name}"[:64], 1, settings.ca_lifetime)
+    with contextlib.suppress(IntegrityError), engine.execution_options(write=True, durable=True).begin() as connection:
+        Records(connection).found(signer, settings.crl_ttl)
+
+
+class Authority:
+    def __init__(self, engine: Engine, key_file: Path, settings: AuthoritySettings) -> None:
+        self.settings = settings
+        self._engine, self._writer = engine, engine.execution_options(write=True, durable=True)
+        self._autosigner = Autosigner(settings)
+        with self._reading() as records:
+            certificate = records.chain().certificates[0]
+        key = keys.read_key(key_file) if key_file.exists() else None
+        if key is None or key.public_key() != certificate.public_key():
+            raise AuthorityError(
+                f"the database belongs to '{label(certificate.subject)}', and {key_file} is not its key: "
+                "copy that file from the server that made the CA"
+            )
+        # Extending the CA changes neither its name nor its key, which are all that signing takes from this.
+        self._signer = Signer(key, certificate)
+
+    def derive_key(self, purpose: str) -> bytes:
+        """32 secret bytes on which every server of this CA agrees."""
+        material = self._signer.key.private_bytes(
+            serialization.Encoding.DER, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
+        )
+        return HKDF(hashes.SHA256(), 32, salt=None, info=purpose.encode()).derive(material)
+
+    def bundle(self) -> Published:
+        with self._reading() as records:
+            return records.bundle()
+
+    def crls(self) -> Published:
+        with self._reading() as records:
+            return records.crls()
+
+    def changed(self) -> float:
+        """When the bundle or a revocation list last changed."""
+        with self._reading() as records:
+            return records.changed()
+
+    def is_revoked(self, serial: int) -> bool:
+        with self._reading() as records:
+            return records.is_revoked(serial)
+
+    def statuses(self, state: State | None = None) -> list[Status]:
+        with self._reading() as records:
+            return records.statuses(wanted=state)
+
+    def status(self, name: str) -> Status:
+        with self._reading() as records:
+            return _known(records, name)
+
+    def certificate(self, name: str) -> x509.Certificate | None:
+        with self._reading() as records:
+            status = records.status(name)
+        return status.document if status and isinstance(status.document, x509.Certificate) else None
+
+    def submit(self, name: str, pem: bytes) -> None:
+        """Signs the request if the autosign setting approves, and otherwise leaves it waiting."""
+        vetted = vet(name, pem, self.settings)
+        with self._reading() as records:
+            _check_free(records, name)
+        approved = self._autosigner.approves(vetted)  # Outside the lock: a policy may be slow.
+        with self._writing() as records:
+            _check_free(records, name)
+            if approved:
+                self._issue(records, vetted.grant)
+            elif records.waiting_count() >= self.settings.max_waiting_requests:
+                limit = self.settings.max_waiting_requests
+                raise TooMany(f"{limit} certificate requests are already waiting, which is max_waiting_requests")
+            else:
+                records.add_request(name, vetted.request)
+
+    def sign(self, name: str, ttl: timedelta | None = None) -> x509.Certificate:
+        return self.sign_many([name], ttl)[0]
+
+    def sign_many(self, certnames: Sequence[str], ttl: timedelta | None = None) -> list[x509.Certificate]:
+        """All of them, or none."""
+        with self._writing() as records:
+            return [self._sign(records, name, ttl) for name in dict.fromkeys(certnames)]
+
+    def generate(self, grant: Grant) -> x509.Certificate:
+        names.check_certname(grant.name)
+        with self._writing() as records:
+            _check_free(records, grant.name)
+            return self._issue(records, grant)
+
+    def renew(self, name: str, certificate: x509.Certificate) -> x509.Certificate:
+        """The old certificate stays good until it expires, as the new one may never reach the node."""
+        with self._writing() as records:
+            latest = _known(records, name)
+            if latest.state != "signed" or records.is_revoked(certificate.serial_number):
+                raise WrongState(f"{name} has no certificate in force to renew")
+            if records.issued_within(name, timedelta(hours=1)) >= _CERTIFICATES_AN_HOUR:
+                raise TooMany(f"{name} has had {_CERTIFICATES_AN_HOUR} certificates within the hour")
+            return self._issue(records, Grant.of(name, certificate))
+
+    def certify_server(self, grant: Grant) -> x509.Certificate:
+        """Servers may share a name, each with its own key. No node can take any of their names afterwards."""
+        with self._writing() as records:
+            for name in (hosts := [each.value for each in grant.alt_names if isinstance(each, x509.DNSName)]):
+                holder = records.status(name)
+                if name == grant.name and holder and _is_node(holder):
+                    raise WrongState(f"a node holds the name '{name}': clean it, or give the server another --certname")
+                if holder and _is_node(holder):
+                    log.warning("the node '%s' could pose as this server, which answers to that name too", name)
+            records.add_server_names(hosts)
+            return self._issue(records, grant)
+
+    def revoke(self, *certnames: str) -> None:
+        """Every certificate that these names ever had: all of them, or none."""
+        with self._writing() as records:
+            for name in certnames:
+                if _known(records, name).state == "requested":
+                    raise WrongState(f"{name} has only a request, which cannot be revoked: clean it")
+            self._revoke(records, certnames)
+
+    def clean(self, *certnames: str) -> None:
+        """Revokes the names' certificates, drops their requests, and frees the names: all of them, or none."""
+        with self._writing() as records:
+            for name in dict.fromkeys(certnames):
+                _known(records, name)
+                records.forget(name)
+            self._revoke(records, certnames)
+
+    def drop_request(self, name: str) -> None:
+        with self._writing() as records:
+            if _known(records, name).state != "requested":
+                raise UnknownName(f"{name} has no waiting request")
+            records.forget(name)
+
+    def refresh_crl(self) -> bool:
+        """Signs the revocation list again once half of its life has passed."""
+        with self._reading() as records:
+            if not records.crl_is_due():
+                return False
+        with self._writing() as records:
+            records.sign_crl(self._signer, self.settings.crl_ttl)
+        return True
+
+    def update_issuer_crls(self, pem: str) -> None:
+        if not (offered := load_crls(pem)):
+            raise Refused("the body holds no revocation list in PEM")
+        with self._writing() as records:
+            records.set_chain(records.chain().with_crls(offered))
+
+    def extend(self, ttl: timedelta, issuer_key: keys.PrivateKey | None = None) -> x509.Certificate:
+        """Lengthens the CA's life under the same name and key, so that every certificate stays good."""
+        with self._writing() as records:
+            chain = records.chain().lengthened(self._signer.key, issuer_key, ttl)
+            records.set_chain(chain)
+            records.sign_crl(self._signer, max(ttl, self.settings.crl_ttl))
+        return chain.certificates[0]
+
+    def own_expiries(self) -> tuple[dict[str, datetime], dict[str, datetime]]:
+        """When each CA of the chain runs out, and when each one's revocation list does."""
+        certificates = x509.load_pem_x509_certificates(self.bundle().pem.encode())
+        return (
+            {label(each.subject): each.not_valid_after_utc for each in certificates},
+            {label(crl.issuer): crl.next_update_utc for crl in load_crls(self.crls().pem) if crl.next_update_utc},
+        )
+
+    def expiries(self) -> list[tuple[str, float]]:
+        with self._reading() as records:
+            return records.expiries()
+
+    def waiting_count(self) -> int:
+        with self._reading() as records:
+            return records.waiting_count()
+
+    def _sign(self, records: Records, name: str, ttl: timedelta | None) -> x509.Certificate:
+        status = _known(records, name)
+        if status.state != "requested":
+            raise WrongState(f"{name} already has {_TAKEN[status.state]}")
+        _check_not_a_server(records, name)
+        return self._issue(records, vet(name, to_pem(status.document).encode(), self.settings).grant, ttl)
+
+    def _issue(self, records: Records, grant: Grant, ttl: timedelta | None = None) -> x509.Certificate:
+        certificate = self._signer.issue(grant, records.take_serial(), self.settings.ca_ttl if ttl is None else ttl)
+        records.add_certificate(grant.name, certificate)
+        return certificate
+
+    def _revoke(self, records: Records, certnames: Sequence[str]) -> None:
+        if sum(map(records.revoke_all, certnames)):
+            records.sign_crl(self._signer, self.settings.crl_ttl)
+
+    @contextlib.contextmanager
+    def _reading(self) -> Iterator[Records]:
+        with self._engine.connect() as connection:
+            yield Records(connection)
+
+    @contextlib.contextmanager
+    def _writing(self) -> Iterator[Records]:
+        with self._writer.begin() as connection:
+            records = Records(connection)
+            records.lock()
+            yield records
+
+
+def _known(records: Records, name: str) -> Status:
+    status = records.status(name) if name.isprintable() else None
+    if status is None:
+        raise UnknownName(f"there is no certificate or request for {name!r}")
+    return status
+
+
+def _check_free(records: Records, name: str) -> None:
+    if status := records.status(name):
+        raise Refused(f"{name} already has {_TAKEN[status.state]}; `bunraku ca clean {name}` frees the name")
+    _check_not_a_server(records, name)
+
+
+def _check_not_a_server(records: Records, name: str) -> None:
+    if name in records.server_names():
+        raise Refused(f"the certname '{name}' is reserved: a server answers to it")
+
+
+def _is_node(status: Status) -> bool:
+    document = status.document
+    return status.state == "signed" and isinstance(document, x509.Certificate) and not extensions.is_admin(document)

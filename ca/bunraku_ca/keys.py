@@ -1,0 +1,62 @@
+"""Private keys, and files that are whole and on disk before anything relies on them."""
+
+import os
+import tempfile
+from pathlib import Path
+
+from cryptography.exceptions import UnsupportedAlgorithm
+from cryptography.hazmat.primitives import serialization
+from cryptography.hazmat.primitives.asymmetric import ec, rsa
+
+from bunraku_ca.errors import AuthorityError
+
+PrivateKey = rsa.RSAPrivateKey | ec.EllipticCurvePrivateKey
+
+AUTHORITY_BITS = 3072
+HOST_BITS = 2048
+
+
+def new_key(bits: int) -> PrivateKey:
+    return rsa.generate_private_key(65537, bits)
+
+
+def read_key(path: Path) -> PrivateKey:
+    try:
+        # The check takes a large part of a start, and guards against keys from strangers, which these are not.
+        key = serialization.load_pem_private_key(path.read_bytes(), None, unsafe_skip_rsa_key_validation=True)
+    except (ValueError, TypeError, UnsupportedAlgorithm):
+        raise AuthorityError(f"{path} is not a private key in PEM without a password") from None
+    if not isinstance(key, PrivateKey):
+        raise AuthorityError(f"{path} is neither an RSA key nor an elliptic one")
+    return key
+
+
+def write_key(path: Path, key: PrivateKey, *, replace: bool) -> None:
+    pem = key.private_bytes(
+        serialization.Encoding.PEM, serialization.PrivateFormat.TraditionalOpenSSL, serialization.NoEncryption()
+    )
+    path.parent.parent.mkdir(parents=True, exist_ok=True)
+    path.parent.mkdir(0o700, exist_ok=True)
+    write_file(path, pem.decode(), 0o600, replace=replace)
+
+
+def write_file(path: Path, text: str, mode: int = 0o644, *, replace: bool = True) -> None:
+    """Without `replace`, a file that is already there raises FileExistsError."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    handle, draft = tempfile.mkstemp(dir=path.parent, prefix=".draft-")
+    try:
+        with open(handle, "w") as file:
+            file.write(text)
+            file.flush()
+            os.fchmod(handle, mode)
+            os.fsync(handle)
+        (os.replace if replace else os.link)(draft, path)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from None
+    finally:
+        Path(draft).unlink(missing_ok=True)
+    folder = os.open(path.parent, os.O_RDONLY)
+    try:
+        os.fsync(folder)
+    finally:
+        os.close(folder)

@@ -1,0 +1,153 @@
+"""The authority's rows, as one transaction sees them."""
+
+import time
+from collections.abc import Iterable
+from datetime import UTC, datetime, timedelta
+
+from cryptography import x509
+from sqlalchemy import Connection, bindparam, delete, func, insert, or_, select, update
+
+from bunraku_ca.chain import Chain, Published, crl_number, load_crls
+from bunraku_ca.signer import Signer, to_pem
+from bunraku_ca.status import State, Status
+from bunraku_ca.tables import certificates, requests, revocations, server_names, state
+
+_IS_REVOKED = select(revocations.c.serial).where(revocations.c.serial == bindparam("serial"))
+_WITH_REVOCATION = certificates.outerjoin(revocations, certificates.c.serial == revocations.c.serial)
+
+
+class Records:
+    def __init__(self, connection: Connection) -> None:
+        self._db = connection
+
+    def found(self, signer: Signer, crl_ttl: timedelta) -> None:
+        now = time.time()
+        self._db.execute(
+            insert(state).values(
+                id=1,
+                next_serial=f"{signer.certificate.serial_number + 1:x}",
+                chain=to_pem(signer.certificate),
+                chain_changed=now,
+                crl="",
+                issuer_crls="",
+                crl_changed=now,
+                crl_due=now,
+            )
+        )
+        self.sign_crl(signer, crl_ttl)
+
+    def exist(self) -> bool:
+        return self._db.scalar(select(state.c.id)) is not None
+
+    def lock(self) -> None:
+        self._db.execute(select(state.c.id).with_for_update())
+
+    def bundle(self) -> Published:
+        return Published(*self._db.execute(select(state.c.chain, state.c.chain_changed)).one())
+
+    def crls(self) -> Published:
+        return Published(*self._db.execute(select(state.c.crl + state.c.issuer_crls, state.c.crl_changed)).one())
+
+    def changed(self) -> float:
+        chain, crl = self._db.execute(select(state.c.chain_changed, state.c.crl_changed)).one()
+        return float(max(chain, crl))
+
+    def chain(self) -> Chain:
+        pem, crls = self._db.execute(select(state.c.chain, state.c.issuer_crls)).one()
+        return Chain(x509.load_pem_x509_certificates(pem.encode()), load_crls(crls))
+
+    def set_chain(self, chain: Chain) -> None:
+        now, pem, crls = time.time(), to_pem(*chain.certificates), to_pem(*chain.issuer_crls)
+        self._db.execute(update(state).where(state.c.chain != pem).values(chain=pem, chain_changed=now))
+        self._db.execute(update(state).where(state.c.issuer_crls != crls).values(issuer_crls=crls, crl_changed=now))
+
+    def crl_is_due(self) -> bool:
+        return bool(self._db.execute(select(state.c.crl_due)).scalar_one() <= time.time())
+
+    def sign_crl(self, signer: Signer, ttl: timedelta) -> None:
+        """Certificates that have expired are left out, so that the list does not grow for ever."""
+        now, previous = time.time(), load_crls(self._db.execute(select(state.c.crl)).scalar_one())
+        rows = self._db.execute(
+            select(revocations.c.serial, revocations.c.revoked)
+            .outerjoin(certificates, certificates.c.serial == revocations.c.serial)
+            .where(or_(certificates.c.expires.is_(None), certificates.c.expires > now))
+            .order_by(revocations.c.revoked, revocations.c.serial)
+        )
+        revoked = [(int(serial, 16), datetime.fromtimestamp(when, UTC)) for serial, when in rows]
+        crl = signer.revocation_list(revoked, crl_number(previous[0]) + 1 if previous else 0, ttl)
+        due = now + ttl.total_seconds() / 2
+        self._db.execute(update(state).values(crl=to_pem(crl), crl_changed=time.time(), crl_due=due))
+
+    def take_serial(self) -> int:
+        serial = int(self._db.execute(select(state.c.next_serial)).scalar_one(), 16)
+        self._db.execute(update(state).values(next_serial=f"{serial + 1:x}"))
+        return serial
+
+    def statuses(self, name: str | None = None, wanted: State | None = None) -> list[Status]:
+        waiting = select(requests.c.name, requests.c.pem)
+        signed = select(certificates.c.name, certificates.c.pem, revocations.c.revoked).select_from(_WITH_REVOCATION)
+        if name is not None:
+            waiting, signed = waiting.where(requests.c.name == name), signed.where(certificates.c.name == name)
+        found = [
+            Status(row.name, "requested", x509.load_pem_x509_csr(row.pem.encode())) for row in self._db.execute(waiting)
+        ]
+        if wanted != "requested":
+            found += [
+                Status(holder, "signed" if revoked is None else "revoked", x509.load_pem_x509_certificate(pem.encode()))
+                for holder, pem, revoked in self._db.execute(signed.where(certificates.c.latest))
+            ]
+        return sorted((each for each in found if wanted in (None, each.state)), key=lambda each: each.name)
+
+    def status(self, name: str) -> Status | None:
+        return next(iter(self.statuses(name)), None)
+
+    def waiting_count(self) -> int:
+        return self._db.execute(select(func.count()).select_from(requests)).scalar_one()
+
+    def add_request(self, name: str, request: x509.CertificateSigningRequest) -> None:
+        self._db.execute(insert(requests).values(name=name, pem=to_pem(request)))
+
+    def add_certificate(self, name: str, certificate: x509.Certificate) -> None:
+        self.forget(name)
+        self._db.execute(
+            insert(certificates).values(
+                serial=f"{certificate.serial_number:x}",
+                name=name,
+                pem=to_pem(certificate),
+                issued=time.time(),
+                expires=certificate.not_valid_after_utc.timestamp(),
+                latest=True,
+            )
+        )
+
+    def forget(self, name: str) -> None:
+        self._db.execute(delete(requests).where(requests.c.name == name))
+        self._db.execute(update(certificates).where(certificates.c.name == name).values(latest=False))
+
+    def issued_within(self, name: str, span: timedelta) -> int:
+        recent = certificates.c.issued > time.time() - span.total_seconds()
+        return self._db.execute(select(func.count()).where(certificates.c.name == name, recent)).scalar_one()
+
+    def expiries(self) -> list[tuple[str, float]]:
+        """Of the certificates in use, soonest first."""
+        query = select(certificates.c.name, certificates.c.expires).select_from(_WITH_REVOCATION)
+        in_use = query.where(certificates.c.latest, revocations.c.serial.is_(None))
+        return [(name, expires) for name, expires in self._db.execute(in_use.order_by(certificates.c.expires))]
+
+    def is_revoked(self, serial: int) -> bool:
+        return self._db.scalar(_IS_REVOKED, {"serial": f"{serial:x}"}) is not None
+
+    def revoke_all(self, name: str) -> bool:
+        """Whether any certificate of the name was still good."""
+        query = select(certificates.c.serial).select_from(_WITH_REVOCATION)
+        serials = self._db.scalars(query.where(certificates.c.name == name, revocations.c.serial.is_(None))).all()
+        if serials:
+            self._db.execute(insert(revocations), [{"serial": serial, "revoked": time.time()} for serial in serials])
+        return bool(serials)
+
+    def server_names(self) -> set[str]:
+        return set(self._db.scalars(select(server_names.c.name)))
+
+    def add_server_names(self, names: Iterable[str]) -> None:
+        if new := set(names) - self.server_names():
+            self._db.execute(insert(server_names), [{"name": name} for name in new])

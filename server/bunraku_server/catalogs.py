@@ -1,0 +1,89 @@
+"""The front's part in a catalog request: it answers the worker's questions, and stores what comes of it."""
+
+import asyncio
+import logging
+from datetime import UTC, datetime
+
+from bunraku_catalog.errors import BunrakuError
+from bunraku_catalog.wire import Json
+from bunraku_server.data_dir import DataDir
+from bunraku_server.errors import BadRequest, Busy, HttpError
+from bunraku_server.lanes import Lanes
+from bunraku_server.logs import level_of
+from bunraku_server.metrics import Metrics
+from bunraku_server.pool import messages
+from bunraku_server.pool.pool import Pool
+
+log = logging.getLogger(__name__)
+
+
+class Catalogs:
+    def __init__(self, data: DataDir, pool: Pool, lanes: Lanes, metrics: Metrics) -> None:
+        self._pdb, self._pool, self._lanes, self._metrics = data.pdb, pool, lanes, metrics
+
+    async def make(self, job: messages.AgentJob | messages.TrialJob, left: "asyncio.Future[None]") -> messages.Catalog:
+        """Returns once the facts and the catalog are stored. `left` is done when the client has gone."""
+        try:
+            catalog = await self._make(job, left)
+        except BunrakuError as error:
+            self._metrics.catalogs.labels("refused" if isinstance(error, BadRequest | Busy) else "failed").inc()
+            raise
+        if catalog.seconds is not None:
+            self._metrics.catalogs.labels("compiled").inc()
+            self._metrics.compile_seconds.observe(catalog.seconds)
+        return catalog
+
+    async def _make(self, job: messages.AgentJob | messages.TrialJob, left: "asyncio.Future[None]") -> messages.Catalog:
+        # The facts are stored while the worker compiles, and even if that fails.
+        storing: list[asyncio.Future[None]] = []
+
+        async def attend(message: messages.Aside) -> messages.Answer | None:
+            if isinstance(message, messages.Facts):
+                storing.append(self._lanes.store(self.store_facts, job.certname, message))
+                return None
+            await asyncio.gather(*storing)  # A query must see the facts that this node has just sent.
+            return await self._lanes.store(self._answer, job.certname, message)
+
+        try:
+            outcome = await self._pool.run(job, attend, left)
+        finally:
+            await asyncio.gather(*storing)
+        if isinstance(outcome, messages.Failure):
+            raise BadRequest(outcome.message) if outcome.clients_fault else HttpError(outcome.message)
+        assert isinstance(outcome, messages.Catalog)
+        for level, text, location in outcome.logs:
+            fields = {"certname": job.certname} | ({"location": str(location)} if location else {})
+            log.log(level_of(level), "%s", text, extra={"fields": fields})
+        if outcome.record:
+            await self._lanes.store(self._store_catalog, outcome.record)
+        return outcome
+
+    def store_facts(self, certname: str, facts: messages.Facts) -> None:
+        try:
+            self._pdb.store_facts(certname, facts.environment, facts.values, datetime.now(UTC))
+        except BunrakuError as error:
+            raise BadRequest(str(error)) from None
+
+    def _store_catalog(self, record: messages.CatalogRecord) -> None:
+        self._pdb.store_catalog(
+            record.prepared,
+            catalog_uuid=record.catalog_uuid,
+            transaction_uuid=record.transaction_uuid,
+            version=record.version,
+            timestamp=datetime.now(UTC),
+            job_id=record.job_id,
+        )
+
+    def _answer(self, certname: str, question: messages.Question) -> messages.Answer:
+        value: Json
+        try:
+            match question.subject:
+                case "facts":
+                    value = self._pdb.latest_facts(certname)
+                case "exports":
+                    value = self._pdb.exports(question.query)
+                case "query":
+                    value = self._pdb.query_all(question.query)
+        except BunrakuError as error:
+            return messages.Answer(refusal=str(error))
+        return messages.Answer(value)

@@ -1,0 +1,58 @@
+"""Refusals, each with its HTTP status."""
+
+from bunraku_catalog.errors import BunrakuError
+
+
+class HttpError(BunrakuError):
+    status = 500
+    kind = "RUNTIME_ERROR"  # Puppet's `issue_kind`.
+
+
+class BadRequest(HttpError):
+    status = 400
+
+
+class MissingHeader(BadRequest):
+    kind = "MISSING_HEADER_FIELD"
+
+
+class Forbidden(HttpError):
+    status = 403
+    kind = "FAILED_AUTHORIZATION"
+
+
+class NotFound(HttpError):
+    status = 404
+    kind = "RESOURCE_NOT_FOUND"
+
+
+class NotAcceptable(HttpError):
+    status = 406
+    kind = "UNSUPPORTED_FORMAT"
+
+
+class Stalled(HttpError):
+    status = 408
+
+
+class TooLarge(HttpError):
+    status = 413
+
+
+class UnsupportedBody(HttpError):
+    status = 415
+    kind = "UNSUPPORTED_MEDIA_TYPE"
+
+
+class ClientLeft(HttpError):
+    """Nobody reads this reply. The status is for the log, and is the one that proxies use."""
+
+    status = 499
+
+
+class Busy(HttpError):
+    status = 503
+
+    def __init__(self, message: str, retry_after: int) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after

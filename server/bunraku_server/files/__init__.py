@@ -1,0 +1,1 @@
+"""File serving: mounts, listings and metadata."""

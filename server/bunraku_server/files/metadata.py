@@ -1,0 +1,139 @@
+"""Describes a file, or a tree of them, as agents expect."""
+
+import errno
+import os
+import stat as modes
+from collections import deque
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from typing import BinaryIO, Literal
+
+from bunraku_catalog.wire import Json
+from bunraku_server.errors import BadRequest, HttpError, NotFound
+from bunraku_server.files.checksums import ChecksumType, checksum
+from bunraku_server.files.mounts import Fence, Found
+
+_KINDS = {modes.S_IFREG: "file", modes.S_IFDIR: "directory", modes.S_IFLNK: "link"}
+_ABSENT = (errno.ENOENT, errno.ENOTDIR, errno.ELOOP, errno.ENAMETOOLONG)
+
+
+@dataclass(frozen=True, kw_only=True)
+class View:
+    links: Literal["manage", "follow"]
+    checksum_type: ChecksumType
+    own_permissions: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reach:
+    depth: int | None  # None: all the way down.
+    ignore: Sequence[str]
+    max_files: int
+
+
+def describe(found: Found, view: View, name: str) -> Json:
+    for path in found.paths or filter(None, [found.stand_in]):
+        if stat := _stat_of_root(path, view, found.fence):
+            return _entry(path, None, stat, view, found.fence)
+    raise NotFound(f"Not Found: Could not find file_metadata {name}")
+
+
+def describe_tree(found: Found, view: View, reach: Reach, name: str) -> list[Json]:
+    entries: dict[str, Json] = {}
+    for root in found.paths:
+        for relative, stat in _walk(root, view, reach, found.fence):
+            if relative not in entries:
+                entries[relative] = _entry(root, relative, stat, view, found.fence)
+            if 0 < reach.max_files < len(entries) - 1:
+                raise BadRequest(f"{name} holds more entries than the resource's max_files ({reach.max_files})")
+    if entries:
+        return list(entries.values())
+    if found.stand_in:
+        return [_entry(found.stand_in, ".", os.stat(found.stand_in), view, found.fence)]
+    raise NotFound(f"Not Found: Could not find file_metadatas {name}")
+
+
+def open_content(found: Found, name: str) -> BinaryIO:
+    for path in found.paths:
+        found.fence.check(path)
+        if stat := _stat(path, follow=True):
+            if not modes.S_ISREG(stat.st_mode):
+                raise BadRequest(f"{name} is not a plain file, so it has no content")
+            return open(path, "rb")
+    raise NotFound(f"Not Found: Could not find file_content {name}")
+
+
+def _walk(root: str, view: View, reach: Reach, fence: Fence) -> Iterator[tuple[str, os.stat_result]]:
+    if not (top := _stat_of_root(root, view, fence)):
+        return
+    pending: deque[tuple[str, os.stat_result, tuple[tuple[int, int], ...]]] = deque([(".", top, ())])
+    while pending:
+        relative, stat, above = pending.popleft()
+        yield relative, stat
+        if not modes.S_ISDIR(stat.st_mode) or len(above) == reach.depth:
+            continue
+        folder, prefix = (root, "") if relative == "." else (f"{root}/{relative}", f"{relative}/")
+        if (identity := (stat.st_dev, stat.st_ino)) in above:
+            raise HttpError(f"{folder} is a symlink to a folder that holds it, so following links never ends")
+        with os.scandir(folder) as children:
+            kept = sorted((child.name, child.is_symlink()) for child in children if not _ignored(child.name, reach))
+        for child, is_link in kept:
+            path, follow = f"{folder}/{child}", view.links == "follow"
+            if (is_link and follow) or f"{path}/".startswith(fence.barred):
+                fence.check(path)
+            if not _is_utf8(child):
+                raise HttpError(f"the name of {path} is not UTF-8, so it cannot be sent to an agent")
+            if below := _stat(path, follow):
+                pending.append((prefix + child, below, (*above, identity)))
+            elif is_link:
+                # Left out, it would be purged from the node as if it had been removed on purpose.
+                raise HttpError(f"{path} is a symlink to nothing, so it cannot be followed")
+
+
+def _ignored(name: str, reach: Reach) -> bool:
+    # As in a shell, a wildcard does not match a leading dot.
+    globs = (glob for glob in reach.ignore if glob.startswith(".") or not name.startswith("."))
+    return any(fnmatchcase(name, glob.replace("[^", "[!")) for glob in globs)
+
+
+def _is_utf8(name: str) -> bool:
+    return name.isascii() or not any("\ud800" <= character <= "\udfff" for character in name)
+
+
+def _stat_of_root(path: str, view: View, fence: Fence) -> os.stat_result | None:
+    unfollowed = view.links == "manage" and os.path.islink(path)
+    fence.check(os.path.dirname(path) if unfollowed else path)
+    return _stat(path, follow=not unfollowed)
+
+
+def _stat(path: str, follow: bool) -> os.stat_result | None:
+    try:
+        return os.stat(path, follow_symlinks=follow)
+    except OSError as error:
+        if error.errno in _ABSENT:
+            return None
+        raise
+
+
+def _entry(root: str, relative: str | None, stat: os.stat_result, view: View, fence: Fence) -> Json:
+    path = root if relative in (None, ".") else f"{root}/{relative}"
+    if not (kind := _KINDS.get(modes.S_IFMT(stat.st_mode))):
+        raise HttpError(f"{path} is not a file, a folder or a symlink, so it cannot be served")
+    checksum_type: ChecksumType = "ctime" if kind == "directory" else view.checksum_type
+    value = None
+    if kind != "link":
+        value = checksum(checksum_type, path, stat)
+    elif fence.admits(path) and os.path.isfile(path):
+        value = checksum(checksum_type, path, os.stat(path))
+    return {
+        "path": root,
+        "relative_path": relative,
+        "links": view.links,
+        "owner": stat.st_uid if view.own_permissions else os.geteuid(),
+        "group": stat.st_gid if view.own_permissions else os.getegid(),
+        "mode": modes.S_IMODE(stat.st_mode) if view.own_permissions else 0o644,
+        "checksum": {"type": checksum_type, "value": value},
+        "type": kind,
+        "destination": os.readlink(path) if kind == "link" else None,
+    }

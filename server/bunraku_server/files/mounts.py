@@ -1,0 +1,91 @@
+"""Where the files behind puppet:/// URLs lie."""
+
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from bunraku_catalog.errors import BunrakuError
+from bunraku_compiler.layout import Layout, find_layout
+from bunraku_compiler.settings import CompilerSettings
+from bunraku_server.errors import BadRequest, Forbidden, NotFound
+from bunraku_server.settings import ServerSettings
+
+# Mount name: the folder of a module that it serves.
+_BY_MODULE = {"modules": "files", "scripts": "scripts", "tasks": "tasks"}
+_MERGED = {"plugins": "lib", "pluginfacts": "facts.d", "locales": "locales"}
+_PLACEHOLDER = re.compile(r"%(.?)")
+
+
+@dataclass(frozen=True)
+class Fence:
+    """The folders that a symlink may lead into, and those that nothing may. Each ends in a slash."""
+
+    allowed: tuple[str, ...]
+    barred: tuple[str, ...]
+
+    def admits(self, path: str) -> bool:
+        real = _folder(path)
+        return real.startswith(self.allowed) and not real.startswith(self.barred)
+
+    def check(self, path: str) -> None:
+        if not self.admits(path):
+            raise Forbidden(f"{path} leads outside the code and the mounts (see links_leave_mounts), or to a secret")
+
+
+@dataclass(frozen=True)
+class Found:
+    paths: list[str]  # Those that exist. In a merged mount, the first hides the others.
+    fence: Fence
+    # For a merged mount that no module fills: a folder to list as empty, as a 404 would end pluginsync.
+    stand_in: str | None = None
+
+
+class Mounts:
+    def __init__(self, settings: ServerSettings, compiler: CompilerSettings, data_dir: Path) -> None:
+        self._compiler, self._own, self._unfenced = compiler, settings.mounts, settings.links_leave_mounts
+        secrets = ("ca", "ssl/private_keys", "server.json", "bunraku.db", "bunraku.db-wal", "bunraku.db-shm")
+        self._barred = tuple(_folder(str(data_dir / name)) for name in secrets)
+        for name, folder in self._own.items():
+            if name in _BY_MODULE or name in _MERGED or not re.fullmatch(r"[\w-]+", name):
+                raise BunrakuError(f"mounts: '{name}' is reserved, or is not made of letters, digits, '_' and '-'")
+            if not os.path.isabs(folder) or not set(_PLACEHOLDER.findall(folder)) <= set("Hhd%"):
+                raise BunrakuError(f"mounts: '{name}' needs an absolute path, in which only %H, %h, %d and %% stand")
+            if "%" not in folder and not os.path.isdir(folder):
+                raise BunrakuError(f"mounts: '{name}' is {folder}, which is not a folder")
+
+    def find(self, environment: str, certname: str, path: str) -> Found:
+        layout = find_layout(self._compiler, environment)
+        mount, *below = [segment for segment in path.split("/") if segment] or [""]
+        if mount in _BY_MODULE:
+            if not below:
+                raise BadRequest(f"the mount '{mount}' needs a module's name after it")
+            module = layout.modules.get(below.pop(0))
+            roots = [f"{module}/{_BY_MODULE[mount]}"] if module else []
+        elif mount in _MERGED:
+            roots = [f"{module}/{_MERGED[mount]}" for module in layout.modules.values()]
+        elif mount in self._own:
+            roots = [_expanded(self._own[mount], certname)]
+        else:
+            raise NotFound(f"there is no mount {mount!r}; a module's files are at puppet:///modules/MODULE/")
+        roots = [root for root in roots if os.path.lexists("/".join([root, *below]))]
+        trusted = roots if mount in self._own else [*_code_folders(layout), *map(os.path.dirname, roots)]
+        fence = Fence(("/",) if self._unfenced else tuple(map(_folder, trusted)), self._barred)
+        stand_in = layout.root if mount in _MERGED and not below else None
+        return Found(["/".join([root, *below]) for root in roots], fence, stand_in)
+
+
+def _code_folders(layout: Layout) -> list[str]:
+    return [*filter(None, [layout.root]), *layout.modulepath]
+
+
+def _folder(path: str) -> str:
+    return os.path.join(os.path.realpath(path), "")
+
+
+def _expanded(folder: str, certname: str) -> str:
+    host, _, domain = certname.partition(".")
+    parts = {"H": certname, "h": host, "d": domain or host, "%": "%"}
+    if "%" in folder and any(part in ("", ".", "..") or "/" in part for part in parts.values()):
+        raise Forbidden(f"the certname {certname!r} cannot stand in a mount's path")
+    return _PLACEHOLDER.sub(lambda found: parts[found[1]], folder).rstrip("/")

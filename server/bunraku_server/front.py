@@ -1,0 +1,139 @@
+"""Puts the server together, and runs its listeners."""
+
+import asyncio
+import contextlib
+import gc
+import logging
+import signal
+import socket
+from collections.abc import Iterator, Sequence
+
+import uvicorn
+import uvloop
+from starlette.types import ASGIApp
+
+from bunraku_ca.autosign import Autosigner
+from bunraku_catalog.errors import BunrakuError
+from bunraku_server import apps, gate
+from bunraku_server.access import AccessRules
+from bunraku_server.bucket import Bucket
+from bunraku_server.catalogs import Catalogs
+from bunraku_server.connections import protocol_for
+from bunraku_server.data_dir import DataDir
+from bunraku_server.files.mounts import Mounts
+from bunraku_server.lanes import Lanes
+from bunraku_server.launch import Configuration, Sockets
+from bunraku_server.metrics import Metrics
+from bunraku_server.outages import DATABASE_FAILURES, database_failure
+from bunraku_server.pool.classifier import Classifier
+from bunraku_server.pool.pool import Pool
+from bunraku_server.pool.process import WorkerProcess
+from bunraku_server.reports import ReportProcessors
+from bunraku_server.services import Services
+from bunraku_server.tls import Tls
+from bunraku_server.upkeep import Upkeep
+
+log = logging.getLogger(__name__)
+
+_SECONDS_TO_DRAIN = 30
+
+
+class _Listener(uvicorn.Server):
+    @contextlib.contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        """uvicorn would raise SIGTERM again once it has drained, and only one listener would hear of it."""
+        yield
+
+
+def serve(configuration: Configuration, sockets: Sockets, workers: Sequence[WorkerProcess]) -> None:
+    settings = configuration.server
+    rules = AccessRules(settings)
+    Autosigner(configuration.authority).check()
+    for folder in configuration.compiler.environmentpath:
+        if not folder.is_dir():
+            log.warning("the environmentpath %s is not a folder; no catalog can be compiled from it yet", folder)
+    with contextlib.ExitStack() as stack:
+        try:
+            data = DataDir(configuration.data, configuration.authority, configuration.store, settings)
+            stack.enter_context(data)
+            upkeep = Upkeep(data, settings)
+            upkeep.renew_certificates()
+        except DATABASE_FAILURES as error:
+            raise BunrakuError(database_failure(error)) from None
+        services = _assemble(configuration, data, len(workers))
+        stack.callback(services.reports.close)
+        uvloop.run(_run(services, rules, upkeep, sockets, workers))
+    log.info("stopped")
+
+
+def _assemble(configuration: Configuration, data: DataDir, workers: int) -> Services:
+    settings, compiler = configuration.server, configuration.compiler
+    lanes, pool = Lanes(), Pool(settings, compiler, workers)
+    metrics = Metrics(data, pool, settings.expiry_warning)
+    classifier = Classifier(settings)
+    classifier.check()
+    return Services(
+        settings=settings,
+        compiler=compiler,
+        data=data,
+        lanes=lanes,
+        pool=pool,
+        catalogs=Catalogs(data, pool, lanes, metrics),
+        classifier=classifier,
+        mounts=Mounts(settings, compiler, data.path),
+        bucket=Bucket(data.engine),
+        reports=ReportProcessors(settings, data, metrics),
+        metrics=metrics,
+    )
+
+
+async def _run(
+    services: Services, rules: AccessRules, upkeep: Upkeep, sockets: Sockets, workers: Sequence[WorkerProcess]
+) -> None:
+    tls, certified = Tls(services.data.ssl), gate.by_certificate(services, rules)
+    listeners = {sockets.main: _listener(apps.whole(services), services, certified, tls, secure=True)}
+    if sockets.pdb:
+        listeners[sockets.pdb] = _listener(apps.store_only(services), services, certified, tls, secure=True)
+    if sockets.pdb_plain:
+        app = apps.store_only(services)
+        listeners[sockets.pdb_plain] = _listener(app, services, gate.local_programs, tls, secure=False)
+
+    def stop() -> None:
+        for listener in listeners.values():
+            listener.force_exit, listener.should_exit = listener.should_exit, True
+
+    for number in (signal.SIGTERM, signal.SIGINT):
+        asyncio.get_running_loop().add_signal_handler(number, stop)
+    services.pool.start(workers)
+    background = asyncio.create_task(upkeep.run(tls))
+    gc.freeze()  # What is loaded by now lives for ever, so no collection need look at it.
+    log.info("serving as %s on %s", services.data.ssl.certname, " and ".join(map(_address, listeners)))
+    try:
+        await asyncio.gather(*(listener.serve([bound]) for bound, listener in listeners.items()))
+    finally:
+        background.cancel()
+        services.pool.close()
+
+
+def _listener(app: ASGIApp, services: Services, admit: gate.Admit, tls: Tls, *, secure: bool) -> _Listener:
+    idle = services.settings.idle_timeout.total_seconds()
+    config = uvicorn.Config(
+        gate.Gate(app, services, admit),
+        interface="asgi3",
+        http=protocol_for(tls, services.data.authority.settings.trusted_oids, idle),
+        ssl_context_factory=(lambda *_: tls.context) if secure else None,
+        ws="none",
+        lifespan="off",
+        log_config=None,
+        access_log=False,
+        proxy_headers=False,  # They would let a client choose the address that is logged.
+        server_header=False,
+        timeout_keep_alive=int(idle) + 1,
+        timeout_graceful_shutdown=_SECONDS_TO_DRAIN,
+    )
+    return _Listener(config)
+
+
+def _address(bound: socket.socket) -> str:
+    host, port, *_ = bound.getsockname()
+    return f"{host} port {port}"

@@ -1,0 +1,30 @@
+"""Threads for blocking work, kept apart by kind so that a jam in one leaves the others moving."""
+
+import asyncio
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+from functools import partial
+from typing import ParamSpec, TypeVar
+
+Parameters = ParamSpec("Parameters")
+Result = TypeVar("Result")
+
+
+class Lane:
+    def __init__(self, threads: int) -> None:
+        self._executor = ThreadPoolExecutor(threads)
+
+    def __call__(
+        self, function: Callable[Parameters, Result], *args: Parameters.args, **kwargs: Parameters.kwargs
+    ) -> "asyncio.Future[Result]":
+        return asyncio.get_running_loop().run_in_executor(self._executor, partial(function, *args, **kwargs))
+
+
+@dataclass(frozen=True)
+class Lanes:
+    lookups: Lane = field(default_factory=partial(Lane, 4))  # Short reads of the database, which never wait on a lock.
+    files: Lane = field(default_factory=partial(Lane, 8))
+    store: Lane = field(default_factory=partial(Lane, 8))
+    enrolment: Lane = field(default_factory=partial(Lane, 8))  # Also bounds the policies that strangers can start.
+    classifier: Lane = field(default_factory=partial(Lane, 8))

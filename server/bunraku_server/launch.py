@@ -1,0 +1,82 @@
+"""The first moments of a server. This module is light, so that the workers load while the front does."""
+
+import contextlib
+import os
+import resource
+import signal
+import socket
+import sys
+from dataclasses import dataclass
+from datetime import timedelta
+
+from bunraku_ca.settings import AuthoritySettings
+from bunraku_catalog.errors import BunrakuError
+from bunraku_compiler.settings import CompilerSettings
+from bunraku_pdb.settings import StoreSettings
+from bunraku_server.logs import start_logging
+from bunraku_server.pool.process import WorkerProcess
+from bunraku_server.settings import DataSettings, ServerSettings
+
+_MOST_WORKERS_BY_DEFAULT = 8
+_OPEN_FILES = 65536
+
+
+@dataclass(frozen=True)
+class Configuration:
+    server: ServerSettings
+    data: DataSettings
+    authority: AuthoritySettings
+    compiler: CompilerSettings
+    store: StoreSettings
+
+
+@dataclass(frozen=True)
+class Sockets:
+    main: socket.socket
+    pdb: socket.socket | None
+    pdb_plain: socket.socket | None
+
+
+def launch(configuration: Configuration) -> None:
+    """Serves until SIGTERM or SIGINT."""
+    settings = configuration.server
+    _check(configuration)
+    start_logging(settings)
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(hard, _OPEN_FILES)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))  # Each agent holds a connection.
+    with contextlib.ExitStack() as stack:
+        sockets = Sockets(
+            _listen(settings.bind, settings.port),
+            None if settings.pdb_port is None else _listen(settings.bind, settings.pdb_port),
+            None if settings.pdb_plain_port is None else _listen("127.0.0.1", settings.pdb_plain_port),
+        )
+        workers = []
+        for _ in range(settings.workers or min(os.cpu_count() or 1, _MOST_WORKERS_BY_DEFAULT)):
+            workers.append(WorkerProcess(settings, configuration.compiler))
+            stack.callback(workers[-1].kill)
+
+        from bunraku_server.front import serve
+
+        serve(configuration, sockets, workers)
+
+
+def _check(configuration: Configuration) -> None:
+    if not configuration.compiler.environmentpath:
+        raise BunrakuError("give --environmentpath: the folder that holds `production` and the other environments")
+    if configuration.server.workers == 0:
+        raise BunrakuError("workers must be 1 or more")
+    for settings in (configuration.server, configuration.authority):
+        for name, value in vars(settings).items():
+            if value == timedelta(0) and name != "expiry_warning":
+                raise BunrakuError(f"{name} must be longer than 0")
+
+
+def _listen(address: str, port: int) -> socket.socket:
+    """Clients that come before the server is ready wait in the backlog."""
+    family = socket.AF_INET6 if ":" in address else socket.AF_INET
+    try:
+        return socket.create_server((address, port), family=family, backlog=2048, dualstack_ipv6=address == "::")
+    except (OSError, OverflowError, ValueError) as error:
+        raise BunrakuError(f"cannot listen on {address} port {port}: {error}") from None

@@ -1,0 +1,25 @@
+"""The identity of a client, which comes from its verified certificate alone."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+from cryptography import x509
+
+from bunraku_ca import extensions, names
+
+
+@dataclass(frozen=True)
+class Peer:
+    name: str
+    certificate: x509.Certificate
+    extensions: Mapping[str, str]
+    is_admin: bool
+
+    @classmethod
+    def of(cls, certificate: x509.Certificate, own_names: Mapping[str, str]) -> "Peer":
+        return cls(
+            name=next(iter(names.common_names(certificate.subject)), ""),
+            certificate=certificate,
+            extensions=extensions.by_name(extensions.puppet_extensions(certificate.extensions), own_names),
+            is_admin=extensions.is_admin(certificate),
+        )

@@ -1,0 +1,1 @@
+"""The compile pool: worker processes, and the front's hold on them."""

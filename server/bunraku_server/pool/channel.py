@@ -1,0 +1,55 @@
+"""A worker's end of its socket, which is also its only way to the store."""
+
+import pickle
+import socket
+import sys
+
+from bunraku_catalog.errors import BunrakuError
+from bunraku_catalog.wire import Json
+from bunraku_compiler.request import Export
+from bunraku_server.pool import messages
+
+
+class Channel:
+    """Ends the process when the front has gone."""
+
+    def __init__(self, connection: socket.socket) -> None:
+        self._connection = connection
+        self._incoming = connection.makefile("rb")
+
+    def send(self, message: messages.Ready | messages.Aside | messages.Outcome) -> None:
+        try:
+            self._connection.sendall(b"".join(messages.frame(message)))
+        except ConnectionError:
+            sys.exit()
+
+    def receive(self) -> messages.Job | messages.Flush | messages.Answer:
+        (size,) = messages.LENGTH.unpack(self._read(messages.LENGTH.size))
+        message: messages.Job | messages.Flush | messages.Answer = pickle.loads(self._read(size))
+        return message
+
+    def exports(self, query: Json) -> list[Export]:
+        return [Export(*row) for row in self._ask(messages.Question("exports", query))]
+
+    def query(self, query: Json) -> Json:
+        return self._ask(messages.Question("query", query))
+
+    def latest_facts(self) -> dict[str, Json]:
+        return self._ask(messages.Question("facts")) or {}
+
+    def _ask(self, question: messages.Question) -> Json:
+        self.send(question)
+        answer = self.receive()
+        assert isinstance(answer, messages.Answer)
+        if answer.refusal is not None:
+            raise BunrakuError(answer.refusal)
+        return answer.value
+
+    def _read(self, size: int) -> bytes:
+        try:
+            data = self._incoming.read(size)
+        except ConnectionError:
+            sys.exit()
+        if len(data) < size:
+            sys.exit()
+        return data

@@ -1,0 +1,119 @@
+"""Runs the operator's programs that say more about a node: its classifier, and the source of trusted data."""
+
+import contextlib
+import os
+import shlex
+import subprocess
+import tempfile
+from dataclasses import dataclass, field
+
+import orjson
+import psutil
+
+from bunraku_catalog.errors import BunrakuError
+from bunraku_catalog.wire import Json
+from bunraku_compiler.layout import ENVIRONMENT_NAME
+from bunraku_server.settings import ServerSettings
+
+_MOST_OUTPUT = 16 * 2**20
+
+
+@dataclass(frozen=True)
+class Classification:
+    environment: str | None = None
+    classes: dict[str, dict[str, Json] | None] = field(default_factory=dict)
+    parameters: dict[str, Json] = field(default_factory=dict)
+
+
+class Classifier:
+    def __init__(self, settings: ServerSettings) -> None:
+        self._seconds = settings.classifier_timeout.total_seconds()
+        self._nodes = _command("external_nodes", settings.external_nodes)
+        self._trusted = _command("trusted_external_command", settings.trusted_external_command)
+        self.is_set = bool(self._nodes)
+
+    def check(self) -> None:
+        for command in filter(None, (self._nodes, self._trusted)):
+            if not (os.path.isfile(command[0]) and os.access(command[0], os.X_OK)):
+                raise BunrakuError(f"{command[0]} is not an executable file")
+
+    def classify(self, certname: str) -> Classification:
+        if not self._nodes:
+            return Classification()
+        from bunraku_server.pool.classifier_yaml import load
+
+        output = self._run(self._nodes, certname)
+        try:
+            return _classification(load(output))
+        except BunrakuError as error:
+            raise BunrakuError(f"the answer of {self._nodes[0]} cannot be used: {error}") from None
+
+    def trusted_data(self, certname: str) -> dict[str, Json]:
+        if not self._trusted:
+            return {}
+        try:
+            data = orjson.loads(self._run(self._trusted, certname))
+        except orjson.JSONDecodeError as error:
+            raise BunrakuError(f"{self._trusted[0]} did not print JSON: {error}") from None
+        if not isinstance(data, dict):
+            raise BunrakuError(f"{self._trusted[0]} did not print a JSON object")
+        return data
+
+    def _run(self, command: list[str], certname: str) -> bytes:
+        """Its stderr is the server's. It stays in the caller's process group, and so dies with a worker."""
+        try:
+            with tempfile.TemporaryFile() as output:
+                with subprocess.Popen([*command, certname], stdin=subprocess.DEVNULL, stdout=output) as program:
+                    try:
+                        program.wait(self._seconds)
+                    except subprocess.TimeoutExpired:
+                        _kill_tree(program.pid)
+                        limit = f"classifier_timeout ({self._seconds:g} s)"
+                        raise BunrakuError(f"{command[0]} took longer than {limit}") from None
+                output.seek(0)
+                text = output.read(_MOST_OUTPUT + 1)
+        except OSError as error:
+            raise BunrakuError(f"cannot run {command[0]}: {error.strerror}") from None
+        if program.returncode:
+            raise BunrakuError(f"{command[0]} exited with status {program.returncode}")
+        if len(text) > _MOST_OUTPUT:
+            raise BunrakuError(f"{command[0]} printed more than {_MOST_OUTPUT // 2**20} MiB")
+        return text
+
+
+def _command(setting: str, text: str | None) -> list[str]:
+    try:
+        words = shlex.split(text or "")
+    except ValueError as error:
+        raise BunrakuError(f"{setting}: {error}") from None
+    return [os.path.abspath(words[0]), *words[1:]] if words else []
+
+
+def _kill_tree(pid: int) -> None:
+    root = psutil.Process(pid)
+    for process in (root, *root.children(recursive=True)):
+        with contextlib.suppress(psutil.NoSuchProcess):
+            process.kill()
+
+
+def _classification(answer: Json) -> Classification:
+    if not isinstance(answer, dict):
+        raise BunrakuError("it must be a YAML map, with `classes`, `parameters` or `environment`")
+    # Ruby programs print their keys as symbols. Other keys, such as `name`, are common and mean nothing to Puppet.
+    answer = {str(key).removeprefix(":"): value for key, value in answer.items()}
+    environment, classes, parameters = (answer.get(key) for key in ("environment", "classes", "parameters"))
+    if isinstance(classes, list) and all(isinstance(name, str) for name in classes):
+        classes = dict.fromkeys(classes)
+    if not _is_map(classes) or not all(map(_is_map, (classes or {}).values())):
+        raise BunrakuError("`classes` must be a list of names, or a map from names to their parameters")
+    if not _is_map(parameters):
+        raise BunrakuError("`parameters` must be a map from names to values")
+    if environment is not None and not (isinstance(environment, str) and ENVIRONMENT_NAME.fullmatch(environment)):
+        raise BunrakuError("`environment` must be a text of letters, digits and underscores")
+    return Classification(
+        environment, {name: given or None for name, given in (classes or {}).items()}, parameters or {}
+    )
+
+
+def _is_map(value: Json) -> bool:
+    return value is None or (isinstance(value, dict) and all(isinstance(key, str) for key in value))

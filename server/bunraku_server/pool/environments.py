@@ -1,0 +1,16 @@
+"""Which environment a node's request is served from."""
+
+import os
+
+from bunraku_compiler.settings import CompilerSettings
+
+_DEFAULT = "production"
+
+
+def has_environment(settings: CompilerSettings, name: str) -> bool:
+    return any(os.path.isdir(folder / name) for folder in settings.environmentpath)
+
+
+def environment_for(settings: CompilerSettings, requested: str, classified: str | None) -> str:
+    """A node that asks for one that is gone, such as a merged branch, is sent to the default."""
+    return classified or (requested if has_environment(settings, requested) else _DEFAULT)

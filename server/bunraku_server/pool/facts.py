@@ -1,0 +1,81 @@
+"""Reads the facts and the form that an agent sends."""
+
+import binascii
+import re
+from collections.abc import Mapping
+
+import orjson
+
+from bunraku_catalog.wire import Json
+from bunraku_compiler.layout import ENVIRONMENT_NAME
+from bunraku_server.errors import BadRequest
+
+# PSON is JSON wherever the text is UTF-8.
+FORMATS = ("application/json", "json", "text/pson", "pson")
+
+_STRAY_PERCENT = re.compile(rb"%(?![0-9A-Fa-f]{2})")
+_MOST_FIELDS = 100
+
+
+def unescape(text: bytes) -> bytes:
+    # Quoted-printable is the same scheme with `=` for `%`, and its decoder is many times faster than urllib's.
+    escaped = _STRAY_PERCENT.sub(b"%25", text).replace(b"+", b" ").replace(b"=", b"=3D").replace(b"%", b"=")
+    return binascii.a2b_qp(escaped)
+
+
+def parse_form(form: bytes) -> dict[str, bytes]:
+    if form.count(b"&") >= _MOST_FIELDS:
+        raise BadRequest(f"the form has more than {_MOST_FIELDS} fields")
+    pairs = (field.partition(b"=") for field in form.split(b"&") if field)
+    return {unescape(name).decode(errors="replace"): unescape(value) for name, _, value in pairs}
+
+
+def parse_facts(document: bytes, certname: str, max_nesting: int) -> dict[str, Json]:
+    try:
+        facts = orjson.loads(document)
+    except orjson.JSONDecodeError as error:
+        raise BadRequest(f"the facts are not JSON: {error}") from None
+    if not isinstance(facts, dict) or "name" not in facts or not isinstance(facts.get("values"), dict):
+        raise BadRequest("the facts must be an object with a `name`, and an object of `values`")
+    if facts["name"] != certname:
+        raise BadRequest(f"the facts are those of {facts['name']!r:.300}, but were sent for '{certname}'")
+    values: dict[str, Json] = facts["values"]
+    check_nesting(values, max_nesting, "the facts")
+    return values
+
+
+def check_nesting(data: Json, max_nesting: int, what: str) -> None:
+    level = [data]
+    for _ in range(max_nesting):
+        inside = (item for each in level for item in (each.values() if type(each) is dict else each))
+        if not (level := [item for item in inside if type(item) is dict or type(item) is list]):
+            return
+    raise BadRequest(f"{what} are nested deeper than max_nesting ({max_nesting})")
+
+
+def check_environment(name: str | None) -> str:
+    if not name:
+        raise BadRequest("the parameter 'environment' is missing")
+    if not ENVIRONMENT_NAME.fullmatch(name):
+        raise BadRequest(f"{name!r:.300} cannot name an environment: use letters, digits and underscores")
+    return name
+
+
+def with_trusted(
+    values: Mapping[str, Json],
+    certname: str,
+    extensions: Mapping[str, Json],
+    external: Mapping[str, Json],
+    authenticated: str = "remote",
+) -> dict[str, Json]:
+    """The facts as they are stored: what the certificate says replaces any `trusted` that the node claimed."""
+    hostname, _, domain = certname.partition(".")
+    trusted = {
+        "authenticated": authenticated,
+        "certname": certname,
+        "extensions": dict(extensions),
+        "hostname": hostname,
+        "domain": domain or None,
+        "external": dict(external),
+    }
+    return {**values, "trusted": trusted}

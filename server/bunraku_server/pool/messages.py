@@ -1,0 +1,121 @@
+"""What the front and a worker say to each other: pickles, each after its length. Both ends are this program."""
+
+import pickle
+import struct
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from bunraku_catalog.wire import Json
+from bunraku_compiler.request import LogEntry
+
+LENGTH = struct.Struct("!Q")
+
+
+def frame(message: object) -> tuple[bytes, bytes]:
+    payload = pickle.dumps(message, pickle.HIGHEST_PROTOCOL)
+    return LENGTH.pack(len(payload)), payload
+
+
+@dataclass(frozen=True, kw_only=True)
+class AgentJob:
+    """An agent's catalog request, still unparsed."""
+
+    certname: str
+    extensions: Mapping[str, str]
+    query: bytes
+    form: bytes
+    rich: bool
+    gzip: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrialJob:
+    """A request to /puppet/v4/catalog. Without `trusted`, the node's certificate gives `extensions`."""
+
+    certname: str
+    extensions: Mapping[str, str]
+    environment: str
+    prefer_environment: bool
+    facts: dict[str, Json] | None
+    trusted: dict[str, Json] | None
+    store_facts: bool
+    store_catalog: bool
+    transaction_uuid: str | None
+    job_id: str | None
+    least_log_level: str | None  # None: the reply has no logs.
+    gzip: bool
+
+
+@dataclass(frozen=True)
+class ClassesJob:
+    environment: str
+
+
+Job = AgentJob | TrialJob | ClassesJob
+
+
+@dataclass(frozen=True)
+class Flush:
+    environment: str | None
+
+
+@dataclass(frozen=True)
+class Ready:
+    pass
+
+
+@dataclass(frozen=True)
+class Facts:
+    """For the store. The worker does not wait for an answer."""
+
+    environment: str
+    values: dict[str, Json]
+
+
+@dataclass(frozen=True)
+class Question:
+    subject: Literal["facts", "exports", "query"]
+    query: Json = None
+
+
+Aside = Facts | Question
+
+
+@dataclass(frozen=True)
+class Answer:
+    value: Json = None
+    refusal: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class CatalogRecord:
+    prepared: Any  # From prepare_catalog.
+    catalog_uuid: str
+    version: int | str
+    transaction_uuid: str | None
+    job_id: str | None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Catalog:
+    body: bytes
+    environment: str
+    seconds: float | None = None  # None: nothing was compiled, as the agent must first change its environment.
+    record: CatalogRecord | None = None
+    logs: Sequence[LogEntry] = ()
+
+
+@dataclass(frozen=True)
+class Classes:
+    body: bytes
+
+
+@dataclass(frozen=True)
+class Failure:
+    message: str
+    clients_fault: bool = False
+    traceback: str | None = None  # Of a bug, after which the worker is not used again.
+
+
+Outcome = Catalog | Classes | Failure

@@ -1,0 +1,52 @@
+"""A worker's process, with everything that it starts."""
+
+import contextlib
+import os
+import pickle
+import signal
+import socket
+import subprocess
+import sys
+
+from bunraku_compiler.settings import CompilerSettings
+from bunraku_server.settings import ServerSettings
+
+# These may hold passwords, and modules' code has no business with them.
+_WITHHELD = ("BUNRAKU_DATABASE_URL", "BUNRAKU_REPORTURL", "PGPASSWORD")
+
+
+class WorkerProcess:
+    def __init__(self, settings: ServerSettings, compiler: CompilerSettings) -> None:
+        self.channel, theirs = socket.socketpair()
+        with theirs:
+            # Its own process group lets one signal reach its Ruby too. Its stdin closes when the front dies.
+            self._process = subprocess.Popen(
+                [sys.executable, "-P", "-m", "bunraku_server.pool.worker", str(theirs.fileno())],
+                stdin=subprocess.PIPE,
+                pass_fds=[theirs.fileno()],
+                start_new_session=True,
+                env={name: value for name, value in os.environ.items() if name not in _WITHHELD},
+                bufsize=0,
+            )
+        self.pid = self._process.pid
+        assert self._process.stdin
+        self._lifeline = self._process.stdin
+        self._lifeline.write(pickle.dumps((_for_workers(settings), compiler)))
+
+    def kill(self) -> int:
+        """Its exit status, which is negative for a signal."""
+        if self._process.returncode is None:
+            # Before the wait: until then the group's number cannot be given to another process.
+            with contextlib.suppress(ProcessLookupError, PermissionError):
+                os.killpg(self.pid, signal.SIGKILL)
+            self._lifeline.close()
+        return self._process.wait()
+
+
+def _for_workers(settings: ServerSettings) -> ServerSettings:
+    return ServerSettings(
+        catalog_cache=settings.catalog_cache,
+        external_nodes=settings.external_nodes,
+        trusted_external_command=settings.trusted_external_command,
+        classifier_timeout=settings.classifier_timeout,
+    )

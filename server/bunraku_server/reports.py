@@ -1,0 +1,84 @@
+"""What is done with an agent's report."""
+
+import logging
+from datetime import UTC, datetime
+from typing import TYPE_CHECKING
+from urllib.parse import urlsplit
+
+import orjson
+
+from bunraku_catalog.errors import BunrakuError
+from bunraku_catalog.wire import Json
+from bunraku_server.data_dir import DataDir
+from bunraku_server.errors import BadRequest
+from bunraku_server.logs import level_of
+from bunraku_server.metrics import Metrics
+from bunraku_server.settings import ServerSettings
+
+if TYPE_CHECKING:
+    from bunraku_server.forwarder import Forwarder
+
+log = logging.getLogger(__name__)
+
+_STORING = {"store", "puppetdb"}
+
+
+class ReportProcessors:
+    def __init__(self, settings: ServerSettings, data: DataDir, metrics: Metrics) -> None:
+        self.names = [] if settings.reports == ("none",) else list(settings.reports)
+        self._pdb = data.pdb
+        self._forwarder: Forwarder | None = None
+        if unknown := set(self.names) - {*_STORING, "log", "http"}:
+            raise BunrakuError(f"reports: '{min(unknown)}' is not store, log or http; 'none' stands alone")
+        if ("http" in self.names) != (settings.reporturl is not None):
+            raise BunrakuError("reporturl and the report processor 'http' go together: set both, or neither")
+        if settings.reporturl is not None:
+            from bunraku_server import forwarder
+
+            _check_url(settings.reporturl)
+            self._forwarder = forwarder.Forwarder(
+                settings.reporturl, settings.reporturl_format, data.ssl, metrics.forwarded_reports
+            )
+
+    def process(self, certname: str, body: bytes) -> None:
+        report = _parse(certname, body)
+        if not _STORING.isdisjoint(self.names):
+            try:
+                self._pdb.store_report(report, datetime.now(UTC))
+            except BunrakuError as error:
+                raise BadRequest(str(error)) from None
+        if "log" in self.names:
+            for entry in report.get("logs", []):
+                fields = {"certname": certname, "source": str(entry.get("source"))}
+                log.log(level_of(str(entry.get("level"))), "%s", entry.get("message"), extra={"fields": fields})
+        if self._forwarder:
+            self._forwarder.offer(certname, body)
+
+    def close(self) -> None:
+        if self._forwarder:
+            self._forwarder.close()
+
+
+def _parse(certname: str, body: bytes) -> dict[str, Json]:
+    try:
+        report = orjson.loads(body)
+    except orjson.JSONDecodeError as error:
+        raise BadRequest(f"the report is not JSON: {error}") from None
+    if not isinstance(report, dict) or "host" not in report:
+        raise BadRequest("the report must be an object with a `host`")
+    if report["host"] != certname:
+        raise BadRequest(f"the report is about {report['host']!r:.300}, but was sent for '{certname}'")
+    logs = report.get("logs", [])
+    if not isinstance(logs, list) or not all(isinstance(entry, dict) for entry in logs):
+        raise BadRequest("the report's `logs` must be a list of objects")
+    return report
+
+
+def _check_url(url: str) -> None:
+    try:
+        parts = urlsplit(url)
+        usable = url.isprintable() and parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
+    except ValueError:
+        usable = False
+    if not usable:  # The URL is not repeated: it may hold a password.
+        raise BunrakuError("reporturl must be an http:// or https:// URL")

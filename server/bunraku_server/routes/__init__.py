@@ -1,0 +1,1 @@
+"""Puppet Server's routes. Who may call each is in `access`."""

@@ -1,0 +1,30 @@
+"""What the routes work with."""
+
+from dataclasses import dataclass
+
+from bunraku_compiler.settings import CompilerSettings
+from bunraku_server.bucket import Bucket
+from bunraku_server.catalogs import Catalogs
+from bunraku_server.data_dir import DataDir
+from bunraku_server.files.mounts import Mounts
+from bunraku_server.lanes import Lanes
+from bunraku_server.metrics import Metrics
+from bunraku_server.pool.classifier import Classifier
+from bunraku_server.pool.pool import Pool
+from bunraku_server.reports import ReportProcessors
+from bunraku_server.settings import ServerSettings
+
+
+@dataclass(frozen=True, kw_only=True)
+class Services:
+    settings: ServerSettings
+    compiler: CompilerSettings
+    data: DataDir
+    lanes: Lanes
+    pool: Pool
+    catalogs: Catalogs
+    classifier: Classifier
+    mounts: Mounts
+    bucket: Bucket
+    reports: ReportProcessors
+    metrics: Metrics

@@ -1,0 +1,38 @@
+"""The server's TLS context, which takes a renewed certificate without a restart."""
+
+import ssl
+
+from cryptography import x509
+from cryptography.exceptions import InvalidSignature
+
+from bunraku_ca.signer import to_pem
+from bunraku_ca.ssldir import SslDir
+
+
+class Tls:
+    def __init__(self, ssldir: SslDir) -> None:
+        self.context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        self.context.minimum_version = ssl.TLSVersion.TLSv1_2
+        # Optional, as enrolment shares the port. Only the signing CA is trusted, not all that its root has signed.
+        self.context.verify_mode = ssl.CERT_OPTIONAL
+        self.context.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN
+        self._ssldir = ssldir
+        self._loaded: tuple[x509.Certificate, x509.Certificate] | None = None
+        self.reload()
+
+    def reload(self) -> None:
+        """Call it on the event loop's thread, where handshakes happen. Open connections are not disturbed."""
+        self._issuer = x509.load_pem_x509_certificate(self._ssldir.ca_file.read_bytes())
+        self.certificate = self._ssldir.certificate()
+        if self._loaded != (self._issuer, self.certificate):
+            self.context.load_verify_locations(cadata=to_pem(self._issuer))
+            self.context.load_cert_chain(self._ssldir.certificate_file, self._ssldir.key_file)
+            self._loaded = (self._issuer, self.certificate)
+
+    def is_ours(self, certificate: x509.Certificate) -> bool:
+        """Revocations are kept by serial, which means nothing for a certificate from a CA below this one."""
+        try:
+            certificate.verify_directly_issued_by(self._issuer)
+        except (ValueError, InvalidSignature):
+            return False
+        return True

@@ -1,0 +1,77 @@
+"""Work in the background: keeping certificates from running out, and pruning the store."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Awaitable, Callable
+from datetime import UTC, datetime
+
+from bunraku_catalog.errors import BunrakuError
+from bunraku_server.data_dir import DataDir
+from bunraku_server.outages import DATABASE_FAILURES, database_failure
+from bunraku_server.settings import ServerSettings
+from bunraku_server.tls import Tls
+
+log = logging.getLogger(__name__)
+
+_SECONDS_BETWEEN_WARNINGS = 12 * 3600
+_SECONDS_BETWEEN_PRUNINGS = 60
+_NAMES_IN_A_WARNING = 10
+
+
+class Upkeep:
+    def __init__(self, data: DataDir, settings: ServerSettings) -> None:
+        self._data, self._settings = data, settings
+        self._copied = 0.0
+
+    def renew_certificates(self) -> None:
+        authority, ssldir = self._data.authority, self._data.ssl
+        if authority.refresh_crl():
+            log.info("signed the revocation list again")
+        ssldir.keep_server_certified(authority, self._settings.dns_alt_names)
+        if (changed := authority.changed()) != self._copied:
+            ssldir.copy_trust(authority)
+            self._copied = changed
+
+    async def run(self, tls: Tls) -> None:
+        async def renew() -> None:
+            await asyncio.to_thread(self.renew_certificates)
+            tls.reload()
+
+        async def prune() -> None:
+            while await asyncio.to_thread(self._data.pdb.prune_step):
+                await asyncio.sleep(0.05)  # Lets waiting writers in.
+
+        await asyncio.gather(
+            _repeat("renew certificates", renew, self._settings.upkeep_interval.total_seconds()),
+            _repeat("check expiries", lambda: asyncio.to_thread(self._warn_of_expiries), _SECONDS_BETWEEN_WARNINGS),
+            _repeat("prune the store", prune, _SECONDS_BETWEEN_PRUNINGS),
+        )
+
+    def _warn_of_expiries(self) -> None:
+        authority = self._data.authority
+        horizon = datetime.now(UTC) + self._settings.expiry_warning
+        certificates, crls = authority.own_expiries()
+        for name, end in certificates.items():
+            if end < horizon:
+                log.warning("the CA '%s' expires on %s: run `bunraku ca extend`", name, end.date())
+        for name, end in list(crls.items())[1:]:  # The first is this CA's own, which is signed again in time.
+            if end < horizon:
+                log.warning("the revocation list of '%s' expires on %s: upload a newer one", name, end.date())
+        now = time.time()
+        if names := [name for name, end in authority.expiries() if now < end < horizon.timestamp()]:
+            shown = ", ".join(names[:_NAMES_IN_A_WARNING])
+            log.warning("certificates that expire by %s: %d, first %s", horizon.date(), len(names), shown)
+
+
+async def _repeat(purpose: str, work: Callable[[], Awaitable[None]], seconds: float) -> None:
+    while True:
+        try:
+            await work()
+        except DATABASE_FAILURES as error:
+            log.error("cannot %s: %s", purpose, database_failure(error))
+        except (BunrakuError, OSError) as error:
+            log.error("cannot %s: %s", purpose, error)
+        except Exception:  # The next round must still come, or a certificate would run out unnoticed.
+            log.exception("a bug stopped an attempt to %s", purpose)
+        await asyncio.sleep(seconds)
