@@ -77,6 +77,7 @@ MODULE_TYPES = dict(
     [
         _schema("alternatives", "mode path provider"),
         _schema("anchor", ""),
+        _schema("apt_key", "content ensure options provider refresh server source weak_ssl", namevars=("id",)),
         _schema(
             "augeas", "changes context force incl lens load_path onlyif provider returns root show_diff type_check"
         ),
@@ -119,8 +120,14 @@ MODULE_TYPES = dict(
             "ensure force_new_section_creation indent_char indent_width key_val_separator path provider refreshonly "
             "section section_prefix section_suffix setting show_diff value",
         ),
+        _schema(
+            "ini_subsetting",
+            "delete_if_empty ensure insert_type insert_value key_val_separator path provider quote_char section "
+            "setting show_diff subsetting subsetting_key_val_separator subsetting_separator use_exact_match value",
+        ),
         _schema("mailalias", "ensure file provider recipient target"),
         _schema("mount", "atboot blockdevice device dump ensure fstype options pass provider remounts target"),
+        _schema("selboolean", "persistent provider value"),
         _schema("ssh_authorized_key", "drop_privileges ensure key options provider target type user"),
         _schema(
             "sshkey",

@@ -1,0 +1,70 @@
+"""Users and groups by name or number."""
+
+import grp
+import os
+import pwd
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from bunraku_agent.errors import Failure
+
+
+def find_user(name: str) -> pwd.struct_passwd | None:
+    try:
+        return pwd.getpwuid(int(name)) if name.isdecimal() else pwd.getpwnam(name)
+    except (KeyError, OverflowError):
+        return None
+
+
+def find_group(name: str) -> grp.struct_group | None:
+    try:
+        return grp.getgrgid(int(name)) if name.isdecimal() else grp.getgrnam(name)
+    except (KeyError, OverflowError):
+        return None
+
+
+def find_uid(name: str) -> int | None:
+    """A number needs no account behind it."""
+    return int(name) if name.isdecimal() else user.pw_uid if (user := find_user(name)) else None
+
+
+def find_gid(name: str) -> int | None:
+    return int(name) if name.isdecimal() else group.gr_gid if (group := find_group(name)) else None
+
+
+def uid_of(name: str) -> int:
+    if (uid := find_uid(name)) is None:
+        raise Failure(f"Could not find user {name}")
+    return uid
+
+
+def gid_of(name: str) -> int:
+    if (gid := find_gid(name)) is None:
+        raise Failure(f"Could not find group {name}")
+    return gid
+
+
+def user_name(uid: int) -> str:
+    return user.pw_name if (user := find_user(str(uid))) else str(uid)
+
+
+def group_name(gid: int) -> str:
+    return group.gr_name if (group := find_group(str(gid))) else str(gid)
+
+
+@contextmanager
+def acting_as(user: pwd.struct_passwd) -> Iterator[None]:
+    """For work in a folder that the user controls, where a planted link would turn root's rights against the host."""
+    if os.geteuid() != 0 or user.pw_uid == 0:
+        yield
+        return
+    gid, groups = os.getegid(), os.getgroups()
+    try:
+        os.initgroups(user.pw_name, user.pw_gid)
+        os.setegid(user.pw_gid)
+        os.seteuid(user.pw_uid)
+        yield
+    finally:
+        os.seteuid(0)
+        os.setegid(gid)
+        os.setgroups(groups)

@@ -1,0 +1,100 @@
+"""Running again and again. Each run is a process of its own, so that none can leak into the next."""
+
+import os
+import random
+import signal
+import sys
+import time
+import traceback
+from collections.abc import Callable
+from typing import NoReturn
+
+from bunraku_agent.client import locks
+from bunraku_agent.client.configuration import Configuration
+from bunraku_agent.client.run import run_once
+from bunraku_agent.errors import describe
+from bunraku_agent.log import Log
+from bunraku_catalog.errors import BunrakuError
+
+_SIGNALS = {signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGUSR1, signal.SIGCHLD}
+# Between telling a run that is overdue to stop, and killing it.
+_GRACE = 60
+
+
+def serve(configuration: Configuration, reload: Callable[[], Configuration]) -> int:
+    settings, log = configuration.agent, Log(configuration.run.log_level)
+    limit = settings.runinterval if settings.splaylimit is None else settings.splaylimit
+    delay = random.uniform(0, limit.total_seconds()) if settings.splay else 0
+    if not settings.onetime:
+        signal.pthread_sigmask(signal.SIG_BLOCK, _SIGNALS)
+    if delay:
+        log.notice(f"Waiting {delay:.0f} seconds before the first run, for splay")
+    if settings.onetime:
+        time.sleep(delay)
+        return run_once(configuration)
+    with locks.exclusive(configuration.run.data_dir / "daemon.lock", "another daemon"):
+        Daemon(configuration, reload, log, time.monotonic() + delay).loop()
+    return 0
+
+
+class Daemon:
+    def __init__(self, configuration: Configuration, reload: Callable[[], Configuration], log: Log, due: float) -> None:
+        self._configuration, self._reload, self._log = configuration, reload, log
+        self._due = due
+        self._child: int | None = None
+        self._deadline = float("inf")
+        self._told_to_stop = False
+
+    def loop(self) -> None:
+        self._log.notice(f"Started the agent, with a run every {self._configuration.agent.runinterval}")
+        while True:
+            self._log.lines.clear()
+            if self._child is None and time.monotonic() >= self._due:
+                self._start_run()
+            elif self._child and time.monotonic() >= self._deadline:
+                self._end_overdue_run(self._child)
+            wait = (self._deadline if self._child else self._due) - time.monotonic()
+            received = signal.sigtimedwait(_SIGNALS, min(max(wait, 0), 3600))
+            number = received and received.si_signo
+            if number in (signal.SIGTERM, signal.SIGINT):
+                # A run may be what is restarting this service, and may be in the middle of installing a package.
+                self._log.notice("Stopping." + (" The run in progress will finish." if self._child else ""))
+                return
+            if number == signal.SIGHUP:
+                self._reread_settings()
+            if number in (signal.SIGHUP, signal.SIGUSR1):
+                self._due = time.monotonic()
+            if self._child and os.waitpid(self._child, os.WNOHANG)[0]:
+                self._child = None
+
+    def _reread_settings(self) -> None:
+        try:
+            self._configuration = self._reload()
+            self._log.notice("Reread the settings")
+        except (BunrakuError, OSError) as error:
+            self._log.error(f"Keeping the old settings: {describe(error)}")
+
+    def _start_run(self) -> None:
+        settings, now = self._configuration.agent, time.monotonic()
+        self._due = now + settings.runinterval.total_seconds()
+        self._deadline, self._told_to_stop = now + (settings.runtimeout.total_seconds() or float("inf")), False
+        self._child = os.fork() or self._be_the_run()
+
+    def _be_the_run(self) -> NoReturn:
+        status = 1
+        try:
+            signal.signal(signal.SIGINT, signal.SIG_DFL)
+            signal.pthread_sigmask(signal.SIG_UNBLOCK, _SIGNALS)
+            status = run_once(self._configuration)
+        except (BunrakuError, OSError) as error:
+            self._log.error(describe(error))
+        finally:
+            # A fork must never return into the daemon's loop, not even with a bug.
+            if sys.exception():
+                traceback.print_exc()
+            os._exit(status)
+
+    def _end_overdue_run(self, child: int) -> None:
+        self._log.error(f"Ending the run, which has passed runtimeout ({self._configuration.agent.runtimeout})")
+        os.kill(child, signal.SIGKILL if self._told_to_stop else signal.SIGTERM)
+        self._deadline, self._told_to_stop = time.monotonic() + _GRACE, True

@@ -1,0 +1,205 @@
+"""One run of the agent: find a server, get a catalog, apply it, and report."""
+
+import time
+from contextlib import ExitStack, closing
+from dataclasses import replace
+from functools import cache
+
+from bunraku_agent.application import apply_catalog, finish_report, new_uuid, timed
+from bunraku_agent.client import catalogs, locks
+from bunraku_agent.client.configuration import Address, Configuration
+from bunraku_agent.client.connection import Connection, Rejected, Unreachable, Untrusted
+from bunraku_agent.client.enrolment import Enrolment, NotSigned
+from bunraku_agent.client.outbox import Outbox
+from bunraku_agent.client.pluginsync import sync_plugins
+from bunraku_agent.client.server_files import ServerFiles
+from bunraku_agent.deferred import Functions
+from bunraku_agent.errors import Failure
+from bunraku_agent.facts import Plugins, client_facts, collect
+from bunraku_agent.facts.machine import Facts
+from bunraku_agent.log import Log
+from bunraku_agent.provider import Context
+from bunraku_agent.sources import Origin, Sources
+from bunraku_agent.web import WebFiles
+from bunraku_catalog.errors import BunrakuError
+from bunraku_catalog.reports import Report
+from bunraku_catalog.wire import WireCatalog
+
+_ENVIRONMENT_ROUNDS = 4
+
+
+def run_once(configuration: Configuration) -> int:
+    locks.require_enabled(configuration.run.data_dir)
+    with locks.exclusive(configuration.run.data_dir / "run.lock", "another run"), ExitStack() as stack:
+        return Run(configuration, stack).perform()
+
+
+class Run:
+    def __init__(self, configuration: Configuration, stack: ExitStack) -> None:
+        self._configuration, self._stack = configuration, stack
+        self._settings, self._data_dir = configuration.agent, configuration.run.data_dir
+        self._log = Log(configuration.run.log_level)
+        self._report = Report(
+            host=configuration.certname,
+            environment=self._settings.environment or "production",
+            puppet_version=configuration.compiler.full_puppet_version,
+            transaction_uuid=new_uuid(),
+            noop=configuration.run.noop,
+            logs=self._log.lines,
+        )
+        self._connections: dict[Address, Connection] = {}
+        # The server that answered, if one did.
+        self._server: Address | None = None
+        self._facts: Facts | None = None
+
+    def perform(self) -> int:
+        if not self._configuration.credentials.certificate_file.exists():
+            self._wait_for_certificate()
+        if catalog := self._catalog():
+            self._apply(catalog)
+        body = finish_report(self._report, self._data_dir, self._log)
+        if self._settings.report:
+            outbox = Outbox(self._data_dir / "reports", self._settings.max_kept_reports, self._log)
+            outbox.add(body, self._report.environment)
+            outbox.send(self._connect("") if self._server else None, self._report.host)
+        return self._report.exit_status(self._configuration.run.detailed_exitcodes)
+
+    def _enrolment(self, server: Address) -> Enrolment:
+        return Enrolment(self._configuration.authority_for(server), self._configuration, self._log)
+
+    def _wait_for_certificate(self) -> None:
+        settings, start = self._settings, time.monotonic()
+        pause = (
+            (0 if settings.onetime else 120) if settings.waitforcert is None else settings.waitforcert.total_seconds()
+        )
+        while True:
+            problems = []
+            for server in self._configuration.servers:
+                try:
+                    return self._enrolment(server).complete()
+                except (Unreachable, NotSigned) as problem:
+                    problems.append(str(problem))
+                    if isinstance(problem, NotSigned):
+                        break
+            limit = settings.maxwaitforcert
+            if not pause or (limit is not None and time.monotonic() - start + pause > limit.total_seconds()):
+                raise BunrakuError("\n".join(problems) + ("" if pause else "\nWith --waitforcert 30 the agent waits."))
+            self._log.notice(f"{problems[-1]} Trying again in {pause:g} seconds.")
+            self._log.lines.clear()
+            time.sleep(pause)
+
+    def _connect(self, named: str) -> Connection:
+        if self._server is None and not named:
+            raise Unreachable("no server has answered in this run")
+        address = Address.parse(named, self._server or self._configuration.servers[0])
+        if address not in self._connections:
+            connection = Connection(address, self._configuration.credentials.tls(True), self._configuration, self._log)
+            self._connections[address] = self._stack.enter_context(closing(connection))
+        return self._connections[address]
+
+    def _catalog(self) -> WireCatalog | None:
+        if self._settings.use_cached_catalog:
+            self._report.cached_catalog_status = "explicitly_requested"
+        fresh, servers = None, self._configuration.servers
+        for server in servers:
+            try:
+                fresh = self._catalog_from(server, has_next=server != servers[-1])
+                break
+            except (Unreachable, Untrusted) as error:
+                self._server = None
+                self._log.say("err" if server == servers[-1] else "warning", str(error))
+            except Failure as error:
+                self._log.error(f"Could not retrieve the catalog from {server}: {error}")
+                break
+        self._report.server_used = self._server and str(self._server)
+        if fresh or not (self._settings.usecacheonfailure or self._settings.use_cached_catalog):
+            return fresh
+        try:
+            cached = catalogs.cached_catalog(self._data_dir, self._report.host)
+            self._require_configured_environment(cached["environment"])
+        except Failure as error:
+            self._log.error(f"{error}, so nothing is applied")
+            return None
+        if not self._settings.use_cached_catalog:
+            self._report.cached_catalog_status = "on_failure"
+        self._log.notice(f"Using the cached catalog from environment '{cached['environment']}'")
+        return cached
+
+    def _catalog_from(self, server: Address, has_next: bool) -> WireCatalog | None:
+        enrolment = self._enrolment(server)
+        enrolment.complete()
+        self._server = server
+        try:
+            if has_next or self._settings.use_cached_catalog:
+                self._connect("").request("GET", "/status/v1/simple/server", wait=False, headers={"Accept": "*/*"})
+            return None if self._settings.use_cached_catalog else self._negotiate(self._connect(""))
+        except (Rejected, Unreachable) as error:
+            # Stock servers end the handshake with a revoked node, where this one answers 403.
+            if error.status in (401, 403) if isinstance(error, Rejected) else error.connected:
+                enrolment.explain_refusal()
+            raise
+
+    def _negotiate(self, connection: Connection) -> WireCatalog:
+        """Plugins, facts and the catalog must all be of one environment, and the server has the last word on it."""
+        report, configured = self._report, self._settings.environment
+        if not (configured or self._settings.strict_environment_mode):
+            report.environment = catalogs.assigned_environment(connection, report)
+        for _ in range(_ENVIRONMENT_ROUNDS):
+            self._log.info(f"Using environment '{report.environment}'")
+            with timed(report, "plugin_sync"):
+                sync_plugins(ServerFiles(self._connect, report.environment), self._data_dir, self._log)
+            facts = self._collect_facts()
+            with timed(report, "config_retrieval"):
+                catalog = catalogs.request_catalog(connection, report, facts, configured)
+            if catalog["environment"] == report.environment:
+                # A noop run tries a catalog out. It must not be what a later run falls back on.
+                if not report.noop:
+                    catalogs.save_catalog(self._data_dir, catalog)
+                return catalog
+            self._require_configured_environment(catalog["environment"])
+            self._log.notice(f"The server chose environment '{catalog['environment']}', not '{report.environment}'")
+            report.environment = catalog["environment"]
+        raise Failure(f"the server chose a different environment {_ENVIRONMENT_ROUNDS} times in a row")
+
+    def _require_configured_environment(self, actual: str) -> None:
+        wanted = self._settings.environment or "production"
+        if self._settings.strict_environment_mode and actual != wanted:
+            raise Failure(
+                f"The catalog is from environment '{actual}', and strict_environment_mode asks for '{wanted}'"
+            )
+
+    def _collect_facts(self) -> Facts:
+        report, server = self._report, self._server or self._configuration.servers[0]
+        told = {"vardir": self._data_dir, "libdir": self._data_dir / "lib", "server": server.host}
+        told |= {"certname": report.host, "environment": report.environment}
+        plugins = Plugins(
+            libraries=[self._data_dir / "lib"],
+            external=[self._data_dir / "facts.d"],
+            ruby=self._configuration.compiler.ruby,
+            puppet_version=report.puppet_version,
+            puppet_settings={name: str(value) for name, value in told.items()},
+        )
+        with timed(report, "fact_generation"):
+            self._facts = collect(self._configuration.facts, plugins, self._log)
+        self._facts |= client_facts(report.host, report.puppet_version, report.noop)
+        return self._facts
+
+    def _apply(self, catalog: WireCatalog) -> None:
+        configuration, library = self._configuration, self._data_dir / "lib"
+        facts = self._facts or self._collect_facts()
+
+        @cache
+        def web() -> Origin:
+            return WebFiles(configuration.run.http_timeout.total_seconds(), configuration.credentials.ca_file)
+
+        def functions() -> Functions:
+            from bunraku_compiler.deferred import DeferredFunctions
+
+            settings = replace(configuration.compiler, cache_dir=self._data_dir / "cache")
+            return DeferredFunctions(settings, certname=configuration.certname, facts=facts, libdir=library)
+
+        sources = Sources(ServerFiles(self._connect, catalog["environment"]), web)
+        context = Context(
+            settings=configuration.run, log=self._log, facts=facts, sources=sources, plugin_folders=[library]
+        )
+        apply_catalog(catalog, context, self._report, functions)

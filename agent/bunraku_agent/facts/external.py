@@ -1,0 +1,84 @@
+"""External facts: JSON, YAML and text files, and programs that print one of those."""
+
+import json
+import os
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+
+from bunraku_agent.errors import Failure, describe
+from bunraku_agent.facts.machine import Facts
+from bunraku_agent.log import Log
+from bunraku_agent.processes import spawn
+from bunraku_catalog.wire import Json
+
+
+def external_facts(folders: Iterable[Path], timeout: float, log: Log) -> Facts:
+    """A later folder, and a later name in a folder, wins."""
+    facts: Facts = {}
+    for folder in filter(os.path.isdir, folders):
+        for path in sorted(folder.glob("[!.]*")):
+            if path.is_file() and not path.name.endswith((".bak", ".orig", "~")):
+                try:
+                    facts |= {str(name).lower(): value for name, value in _read(path, timeout).items()}
+                except (Failure, OSError) as error:
+                    log.warning(f"The external facts of {path} are left out: {describe(error)}")
+    return facts
+
+
+def _read(path: Path, timeout: float) -> Facts:
+    parse = {".json": _json, ".yaml": _yaml, ".yml": _yaml, ".txt": _pairs}.get(path.suffix.lower())
+    if parse is None:
+        return _run(path, timeout)
+    data = path.read_bytes()
+    try:
+        text = data.decode("utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig")
+    except UnicodeDecodeError:
+        raise Failure("it is not UTF-8") from None
+    found = parse(text) if text.strip() else None
+    if not isinstance(found, dict | None):
+        raise Failure("it must map names to values")
+    return found or {}
+
+
+def _run(path: Path, timeout: float) -> Facts:
+    if not os.access(path, os.X_OK):
+        raise Failure("it is neither executable nor named .json, .yaml or .txt")
+    with path.open("rb") as file:
+        start = file.readline(256)
+    if start.startswith(b"\xef\xbb\xbf") or (start.startswith(b"#!") and start.endswith(b"\r\n")):
+        raise Failure("a script cannot start with a byte order mark, or have CRLF line endings")
+    is_program = start.startswith((b"#!", b"\x7fELF"))
+    result = spawn([str(path)] if is_program else ["/bin/sh", str(path)], os.environ, timeout=timeout)
+    if result.status:
+        raise Failure(f"it returned {result.status}: {result.errors.strip()[-500:]}")
+    if ":" in result.output:
+        for parse in (_json, _yaml):
+            with suppress(Failure):
+                found = parse(result.output)
+                # `motto=note: this` is YAML too.
+                if isinstance(found, dict) and not any("=" in str(name) for name in found):
+                    return found
+    return _pairs(result.output)
+
+
+def _json(text: str) -> Json:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise Failure(f"it is not JSON: {error}") from None
+
+
+def _yaml(text: str) -> Json:
+    import yaml
+
+    try:
+        return yaml.safe_load(text)
+    except (yaml.YAMLError, ValueError, RecursionError) as error:
+        mark = getattr(error, "problem_mark", None)  # The error's own text quotes the file.
+        raise Failure("it is not YAML" + (f": see line {mark.line + 1}" if mark else "")) from None
+
+
+def _pairs(text: str) -> Facts:
+    pairs = (line.partition("=") for line in text.splitlines() if not line.lstrip().startswith("#"))
+    return {name.strip(): value for name, equals, value in pairs if equals and name.strip()}

@@ -1,0 +1,117 @@
+"""All that happens before the first change: a provider for each resource, generated resources, and the graph."""
+
+from typing import Any
+
+from bunraku_agent.attributes import Attributes
+from bunraku_agent.deferred import Resolver, deferred_parameters
+from bunraku_agent.errors import Invalid, describe
+from bunraku_agent.provider import Context, Provider
+from bunraku_agent.providers import TYPES, provider_class
+from bunraku_catalog.dependencies import Edge, dependency_graph
+from bunraku_catalog.errors import BunrakuError
+from bunraku_catalog.resources import Catalog, Resource
+
+_MOST_PROBLEMS_SHOWN = 20
+
+
+class Prepared:
+    """A catalog that is known to be fit to apply. Making one raises BunrakuError if it is not."""
+
+    def __init__(self, catalog: Catalog, context: Context, resolver: Resolver, eager: bool) -> None:
+        _refuse_unknown_types(catalog)
+        self._context, self._resolver = context, resolver
+        self._providers: dict[Resource, Provider[Any]] = {}
+        # Why a resource could not find the resources that it stands for. It fails in its turn.
+        self.failures: dict[Resource, str] = {}
+        if eager:
+            for resource in catalog.resources:
+                resolver.resolve(resource)
+        if eager and catalog.by_type["file"]:
+            catalog = Catalog(catalog.resources)  # A deferred path is a name too.
+        context.catalog, context.provider_of = catalog, self.provider_of
+        self._check(catalog)
+        self.graph = dependency_graph(catalog, *self._generate(catalog))
+
+    def provider_of(self, resource: Resource) -> Provider[Any]:
+        """Resolves what is still deferred. An error here ends the run."""
+        if resource not in self._providers:
+            self._resolver.resolve(resource)
+            try:
+                self._providers[resource] = self.build(resource)
+            except Invalid as error:
+                raise BunrakuError(resource.problem(str(error))) from None
+        return self._providers[resource]
+
+    def build(self, resource: Resource, leaving_out: list[str] | None = None) -> Provider[Any]:
+        values = resource.attributes()
+        given = Attributes({name: value for name, value in values.items() if name not in (leaving_out or ())})
+        schema = resource.schema
+        assert schema is not None
+        unknown = [name for name in leaving_out or () if not schema.accepts(name)]
+        provider = provider_class(resource.type)(resource, given, self._context)
+        if unread := unknown + given.unread():
+            which = f"the {provider.provider_name} provider" if provider.provider_name else "this agent"
+            raise Invalid(f"{which} does not implement {', '.join(map(repr, unread))}", unread[0])
+        return provider
+
+    def _check(self, catalog: Catalog) -> None:
+        problems = []
+        for resource in catalog.resources:
+            if resource.is_container:
+                continue
+            waiting = deferred_parameters(resource)
+            try:
+                provider = self.build(resource, waiting)
+                if provider.schedule is not None:
+                    from bunraku_agent.providers.schedule import find_schedule
+
+                    find_schedule(provider.schedule, catalog)
+                if not waiting:
+                    self._providers[resource] = provider
+            except Invalid as error:
+                # Rules that span attributes cannot be judged until the deferred ones are known.
+                if not waiting or error.attribute:
+                    problems.append(resource.problem(str(error)))
+        if len(problems) > _MOST_PROBLEMS_SHOWN:
+            problems[_MOST_PROBLEMS_SHOWN:] = [f"and {len(problems) - _MOST_PROBLEMS_SHOWN} more"]
+        if problems:
+            raise BunrakuError("\n".join(problems))
+
+    def _generate(self, catalog: Catalog) -> tuple[list[Edge], list[Edge]]:
+        ordered: list[Resource] = []
+        implied: list[Edge] = []
+        parts: list[Edge] = []
+        for resource in catalog.resources:
+            if resource.is_container or provider_class(resource.type).generate is Provider.generate:
+                ordered.append(resource)
+                continue
+            place, made = provider_class(resource.type).generates, []
+            for each in self._generated_by(resource):
+                if (known := catalog.find(each.reference)) is None:
+                    catalog.index(known := each)
+                    made.append(each)
+                edge = Edge(known, resource) if place == "before" else Edge(resource, known)
+                (parts if place == "inside" else implied).append(edge)
+            ordered += [*made, resource] if place == "before" else [resource, *made]
+        catalog.resources = ordered
+        return implied, parts
+
+    def _generated_by(self, resource: Resource) -> list[Resource]:
+        kind = provider_class(resource.type)
+        # A user whose password is deferred keeps it deferred, unless it has keys to purge.
+        if resource not in self._providers and not kind.may_generate(resource):
+            return []
+        provider = self.provider_of(resource)
+        try:
+            return list(provider.generate())
+        except (BunrakuError, OSError) as error:
+            self.failures[resource] = f"Failed to generate additional resources: {describe(error)}"
+            return []
+
+
+def _refuse_unknown_types(catalog: Catalog) -> None:
+    unknown = {name: found for name, found in catalog.by_type.items() if found and name not in TYPES}
+    if unknown:
+        lines = [f"  {name}: {len(found)}, such as {found[0]}" for name, found in sorted(unknown.items())]
+        advice = "A node that needs them can run the stock Puppet agent against the same server."
+        raise BunrakuError("\n".join(["this agent cannot apply resources of these types:", *lines, advice]))

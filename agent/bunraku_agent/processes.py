@@ -1,0 +1,138 @@
+"""Running programs: argument lists, a deadline, and no waiting for the daemons that they leave behind."""
+
+import os
+import select
+import shutil
+import signal
+import subprocess
+import time
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from typing import Any, NamedTuple
+
+from bunraku_agent.errors import Failure, TimedOut
+
+# cron and some init systems start programs without these on the path.
+_SYSTEM_FOLDERS = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+_LOGIN_VARIABLES = ("HOME", "USER", "LOGNAME")
+_MAX_OUTPUT = 64 * 2**20
+
+
+class Result(NamedTuple):
+    status: int
+    output: str
+    errors: str
+
+    @property
+    def complaint(self) -> str:
+        return "\n".join(filter(None, (self.output.strip(), self.errors.strip())))[-4000:]
+
+
+def search_path() -> str:
+    return ":".join(dict.fromkeys(filter(None, f"{os.environ.get('PATH', '')}:{_SYSTEM_FOLDERS}".split(":"))))
+
+
+def which(program: str) -> str | None:
+    return shutil.which(program, path=search_path())
+
+
+def shell(command: str) -> list[str]:
+    """For attributes whose value is a line of shell. Nothing else is ever given to one."""
+    return ["/bin/sh", "-c", command]
+
+
+def inherited_environment() -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if name not in _LOGIN_VARIABLES}
+
+
+def run(
+    command: Sequence[str],
+    *,
+    ok: Collection[int] | None = (0,),
+    stdin: bytes | None = None,
+    variables: Mapping[str, str] | None = None,
+    timeout: float | None = None,
+) -> Result:
+    """Runs one of the host's tools, in the C locale so that its output can be read. `ok=None` takes any status."""
+    environment = {**os.environ, "PATH": search_path(), "LC_ALL": "C", "LANGUAGE": "", **(variables or {})}
+    result = spawn(command, environment, stdin=stdin, timeout=timeout)
+    if ok is not None and result.status not in ok:
+        raise Failure(f"'{' '.join(command)}' returned {result.status}: {result.complaint}".removesuffix(": "))
+    return result
+
+
+def spawn(
+    command: Sequence[str],
+    environment: Mapping[str, str],
+    *,
+    stdin: bytes | None = None,
+    timeout: float | None = None,
+    merged: bool = False,
+    **popen: Any,
+) -> Result:
+    with _readable(stdin) as source:
+        try:
+            process = subprocess.Popen(
+                command,
+                env=environment,
+                stdin=source,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT if merged else subprocess.PIPE,
+                start_new_session=True,
+                **popen,
+            )
+        except FileNotFoundError as error:
+            if error.filename != command[0]:
+                raise
+            raise Failure(f"Could not find command '{command[0]}'") from None
+        except ValueError as error:
+            raise Failure(f"cannot run '{command[0]}': {error}") from None
+    with process, ExitStack() as unfinished:
+        unfinished.callback(_end, process)
+        try:
+            output, *errors = _collect(process, time.monotonic() + timeout if timeout else None)
+        except subprocess.TimeoutExpired:
+            raise TimedOut(f"Command exceeded its timeout of {timeout:g} seconds") from None
+        unfinished.pop_all()
+    return Result(process.returncode, output, "".join(errors))
+
+
+@contextmanager
+def _readable(data: bytes | None) -> Iterator[int]:
+    if data is None:
+        yield subprocess.DEVNULL
+        return
+    with open(os.memfd_create("stdin"), "w+b") as file:
+        file.write(data)
+        file.seek(0)
+        yield file.fileno()
+
+
+def _collect(process: "subprocess.Popen[bytes]", deadline: float | None) -> list[str]:
+    buffers = {pipe.fileno(): bytearray() for pipe in (process.stdout, process.stderr) if pipe}
+    poller, unread = select.poll(), set(buffers)
+    for descriptor in buffers:
+        poller.register(descriptor, select.POLLIN)
+    ended = False
+    while unread and not ended:
+        if deadline and time.monotonic() > deadline:
+            raise subprocess.TimeoutExpired(process.args, 0)
+        # Asked before reading: once it has ended, one more read takes all that it wrote.
+        ended = process.poll() is not None
+        for descriptor, _ in poller.poll(0 if ended else 50):
+            if chunk := os.read(descriptor, 2**20):
+                buffers[descriptor] += chunk
+                del buffers[descriptor][:-_MAX_OUTPUT]
+            else:
+                poller.unregister(descriptor)
+                unread.remove(descriptor)
+    process.wait(deadline and max(deadline - time.monotonic(), 0.01))
+    return [buffer.decode(errors="surrogateescape") for buffer in buffers.values()]
+
+
+def _end(process: "subprocess.Popen[bytes]") -> None:
+    with suppress(ProcessLookupError, subprocess.TimeoutExpired):
+        os.killpg(process.pid, signal.SIGTERM)
+        process.wait(5)
+    with suppress(ProcessLookupError):
+        os.killpg(process.pid, signal.SIGKILL)

@@ -1,0 +1,169 @@
+"""What every resource type implements. A provider reads the host and plans; only the transaction changes it."""
+
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, ClassVar, Generic, Literal, TypeAlias, TypeVar
+
+from bunraku_agent.attributes import Attributes
+from bunraku_agent.log import LEVELS, Log
+from bunraku_agent.settings import RunSettings
+from bunraku_agent.sources import Sources
+from bunraku_catalog.references import Reference
+from bunraku_catalog.resources import Catalog, Resource
+from bunraku_catalog.schemas import METAPARAMETERS
+from bunraku_catalog.values import Value
+from bunraku_catalog.wire import Json
+
+State = TypeVar("State")
+Loaded = TypeVar("Loaded")
+# A command's arguments, or a function that raises Failure or OSError.
+Action: TypeAlias = Sequence[str] | Callable[[], object]
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    property: str
+    before: Json
+    after: Json
+    action: Action
+    # What to log once it is done, where "changed X to Y" would not say it.
+    message: str = ""
+    # Attributes besides `property` whose values the fields above give away.
+    reveals: tuple[str, ...] = ()
+    diff: Callable[[], str] | None = None
+    # A service that was just started needs no restart.
+    satisfies_refresh: bool = False
+
+
+def creation(action: Action) -> Change:
+    return Change("ensure", "absent", "present", action, "created")
+
+
+def removal(action: Action) -> Change:
+    return Change("ensure", "present", "absent", action, "removed")
+
+
+@dataclass(kw_only=True)
+class Context:
+    """What the providers of one run share."""
+
+    settings: RunSettings
+    log: Log
+    facts: Mapping[str, Json]
+    sources: Sources
+    # The `lib` folder of each module, or pluginsync's.
+    plugin_folders: Sequence[Path] = ()
+    catalog: Catalog = field(init=False)
+    # Another resource's provider, with its deferred values resolved.
+    provider_of: Callable[[Resource], "Provider[Any]"] = field(init=False)
+    _kept: dict[Hashable, Any] = field(default_factory=dict)
+    _listings: dict[Hashable, Any] = field(default_factory=dict)
+
+    def once(self, key: Hashable, load: Callable[[], Loaded]) -> Loaded:
+        """Loads at most once in a run."""
+        return _remembered(self._kept, key, load)
+
+    def listing(self, key: Hashable, load: Callable[[], Loaded]) -> Loaded:
+        """Loads again only after a change that may have touched anything, such as an exec or a package."""
+        return _remembered(self._listings, key, load)
+
+    def forget(self, key: Hashable) -> None:
+        self._listings.pop(key, None)
+
+    def forget_listings(self) -> None:
+        self._listings.clear()
+
+    @property
+    def family(self) -> str:
+        system = self.facts.get("os")
+        return str(system.get("family", "")) if isinstance(system, dict) else ""
+
+
+def _remembered(store: dict[Hashable, Any], key: Hashable, load: Callable[[], Loaded]) -> Loaded:
+    if key not in store:
+        store[key] = load()
+    loaded: Loaded = store[key]
+    return loaded
+
+
+class Provider(Generic[State]):
+    """Made for one resource. `parse` takes what is wanted from its attributes, without touching the host."""
+
+    # The values that the `provider` attribute may have. The first is the default.
+    names: ClassVar[tuple[str, ...]] = ()
+    # Whether its changes can alter what other providers have listed.
+    disturbs: ClassVar[bool] = False
+    refreshable: ClassVar[bool] = False
+    refreshes_itself: ClassVar[bool] = False
+    # Where the resources from `generate` go: before it, after it, or inside it.
+    generates: ClassVar[Literal["before", "after", "inside"]] = "after"
+
+    def __init__(self, resource: Resource, given: Attributes, context: Context) -> None:
+        self.resource, self.given, self.context = resource, given, context
+        self.noop = given.flag("noop", context.settings.noop)
+        self.loglevel = given.choice("loglevel", (*LEVELS, "verbose"), "notice").replace("verbose", "info")
+        self.schedule = given.text("schedule")
+        self.provider_name = given.choice("provider", self.names, self.names[0]) if self.names else None
+        # Whatever decides the wanted state besides the attributes, such as a source's checksum.
+        self.outside_input = ""
+        self.parse(given)
+
+    def parse(self, given: Attributes) -> None:
+        given.raw("name")
+
+    def lacks(self) -> str | None:
+        """A program that the host does not have yet. The resource waits, in case the run installs it."""
+        return None
+
+    def read(self) -> State:
+        raise NotImplementedError
+
+    def plan(self, have: State) -> Iterable[Change]:
+        raise NotImplementedError
+
+    def refresh(self) -> Iterable[Action]:
+        return ()
+
+    @classmethod
+    def may_generate(cls, resource: Resource) -> bool:
+        """Whether `generate` is worth resolving the resource's deferred values ahead of its turn."""
+        return True
+
+    def generate(self) -> Iterable[Resource]:
+        """More resources for the catalog, found before the run starts."""
+        return ()
+
+    def expand(self) -> Iterable[tuple[Resource, Resource]]:
+        """More resources, found in this one's turn and applied right after it, each with the one that it needs."""
+        return ()
+
+    @classmethod
+    def unmanaged(cls, context: Context) -> Iterable[tuple[str, dict[str, Value]]]:
+        """For purging: a title and the identifying attributes of each that the host has and the catalog has not."""
+        raise NotImplementedError
+
+    def say(self, level: str, message: str, about: str = "") -> None:
+        if self.context.log.shows(level):
+            source = "/".join(["", *self.resource.containment_path(), *([about] if about else [])])
+            self.context.log.say(level, self.given.scrub(message), source, self.resource.tags, self.resource.location)
+
+    def derived(self, type_name: str, title: str, parameters: dict[str, Value], related: bool = True) -> Resource:
+        """A resource that works for this one. It has the same metaparameters, or all but the relationships."""
+        names = METAPARAMETERS - {"alias"} if related else {"noop", "schedule", "loglevel"}
+        inherited = {name: value for name, value in self.resource.parameters.items() if name in names}
+        tags = [*dict.fromkeys([type_name, *self.resource.tags])]
+        own = self.resource
+        return Resource(
+            Reference.of(type_name, title), inherited | parameters, tags, own.location, False, own.containers
+        )
+
+
+class Passive(Provider[None]):
+    """A resource that changes nothing by itself."""
+
+    def read(self) -> None:
+        return None
+
+    def plan(self, have: None) -> Iterable[Change]:
+        return ()

@@ -1,0 +1,71 @@
+"""group: a group of the system's, through the shadow tools."""
+
+import grp
+from collections.abc import Iterator
+from functools import partial
+
+from bunraku_agent.attributes import Attributes
+from bunraku_agent.disk import read_text
+from bunraku_agent.processes import run
+from bunraku_agent.provider import Change, Context, Provider, creation, removal
+from bunraku_catalog.references import Reference
+from bunraku_catalog.values import Value
+
+
+def local_entries(path: str) -> dict[str, list[str]]:
+    """The fields of each line of /etc/passwd or its like, with no directory service asked."""
+    rows = (line.split(":") for line in (read_text(path) or "").splitlines())
+    return {row[0]: row for row in rows if len(row) > 3 and not row[0].startswith(("+", "-", "#"))}
+
+
+def local_groups() -> list[grp.struct_group]:
+    rows = local_entries("/etc/group").values()
+    return [grp.struct_group((row[0], row[1], int(row[2]), row[3].split(",") if row[3] else [])) for row in rows]
+
+
+class Group(Provider[grp.struct_group | None]):
+    names = ("groupadd",)
+    disturbs = True
+
+    def parse(self, given: Attributes) -> None:
+        self.name = given.operand("name")
+        self.gid = None if given.text("gid") == "absent" else given.integer("gid")
+        self.members = given.each_matching("members", r"[^-\s,][^\s,]*", "an array of users' names")
+        self.only_members = given.flag("auth_membership")
+        self.system, self.allowdupe, self.local = map(given.flag, ("system", "allowdupe", "forcelocal"))
+        is_described = self.gid is not None or self.members is not None
+        self.ensure = given.choice("ensure", ("present", "absent")) or ("present" if is_described else None)
+
+    def read(self) -> grp.struct_group | None:
+        if self.local:
+            return next((group for group in local_groups() if group.gr_name == self.name), None)
+        try:
+            return grp.getgrnam(self.name)
+        except KeyError:
+            return None
+
+    def plan(self, have: grp.struct_group | None) -> Iterator[Change]:
+        number = [] if self.gid is None else ["--gid", str(self.gid), *(["--non-unique"] * self.allowdupe)]
+        if have and self.ensure == "absent":
+            yield removal(["groupdel", self.name])
+        elif have:
+            if self.gid not in (None, have.gr_gid):
+                yield Change("gid", have.gr_gid, self.gid, ["groupmod", *number, self.name])
+            members = sorted({*(self.members or ()), *(() if self.only_members else have.gr_mem)})
+            if self.members is not None and members != sorted(have.gr_mem):
+                yield Change("members", sorted(have.gr_mem), members, self._set_members(members))
+        elif self.ensure == "present":
+            yield creation(partial(self._create, number))
+
+    def _create(self, number: list[str]) -> None:
+        run(["groupadd", *number, *(["--system"] * self.system), self.name])
+        if self.members:
+            run(self._set_members(self.members))
+
+    def _set_members(self, members: list[str]) -> list[str]:
+        return ["gpasswd", "--members", ",".join(members), self.name]
+
+    @classmethod
+    def unmanaged(cls, context: Context) -> Iterator[tuple[str, dict[str, Value]]]:
+        names = local_entries("/etc/group")
+        return ((name, {}) for name in names if not context.catalog.find(Reference("Group", name)))

@@ -1,0 +1,104 @@
+"""service: whether it runs, and whether it starts at boot."""
+
+import os
+import signal
+from collections.abc import Iterator
+from functools import partial
+from typing import NamedTuple
+
+from bunraku_agent import processes
+from bunraku_agent.attributes import Attributes
+from bunraku_agent.errors import Failure
+from bunraku_agent.provider import Action, Change, Provider
+from bunraku_agent.providers.init_systems import INIT_SYSTEMS, default_init_system
+from bunraku_agent.providers.patterns import matcher
+
+_ENSURE = {"running": "running", "true": "running", "stopped": "stopped", "false": "stopped"}
+
+
+class Status(NamedTuple):
+    """Each is None if the resource does not manage it."""
+
+    ensure: str | None
+    enable: str | None
+
+
+class Service(Provider[Status]):
+    names = tuple(INIT_SYSTEMS)
+    disturbs = True
+    refreshable = True
+
+    def parse(self, given: Attributes) -> None:
+        self.ensure = _ENSURE.get(given.choice("ensure", _ENSURE, ""))
+        if "provider" not in given:
+            self.provider_name = self.context.once("init system", default_init_system)
+        system = INIT_SYSTEMS[self.provider_name or ""]
+        self.enable = given.choice("enable", system.boot_states) if system.boot_states else None
+        self.commands = {verb: given.text(verb) for verb in ("start", "stop", "restart", "status")}
+        self.has_status, self.has_restart = given.flag("hasstatus", True), given.flag("hasrestart")
+        self.binary, self.pattern = given.text("binary"), given.text("pattern")
+        if self.pattern:
+            matcher(given, "pattern", self.pattern)
+        self.name = given.operand("name")
+        self.system = system(self.name, given.search_path("path"))
+
+    def lacks(self) -> str | None:
+        return self.system.lacks()
+
+    def read(self) -> Status:
+        ensure = self.ensure and ("running" if self._is_running() else "stopped")
+        return Status(ensure, self.enable and self.system.boot_state(self.enable))
+
+    def plan(self, have: Status) -> Iterator[Change]:
+        if have.ensure != self.ensure:
+            starts = self.ensure == "running"
+            action = partial(self._control, "start" if starts else "stop")
+            yield Change("ensure", have.ensure, self.ensure, action, satisfies_refresh=starts)
+        if self.enable and have.enable != self.enable:
+            yield Change("enable", have.enable, self.enable, partial(self.system.set_boot_state, self.enable))
+
+    def refresh(self) -> Iterator[Action]:
+        if not self._is_running():
+            return
+        has_own = self.has_restart or self.system.always_restarts
+        at_once = self.commands["restart"] or (has_own and self.system.command("restart"))
+        for verb in ["restart"] if at_once else ["stop", "start"]:
+            yield partial(self._control, verb)
+
+    def _command(self, verb: str) -> list[str] | None:
+        given = self.commands[verb]
+        return processes.shell(given) if given else self.system.command(verb)
+
+    def _is_running(self) -> bool:
+        asks = self.commands["status"] or self.has_status or self.system.always_restarts
+        command = self._command("status") if asks else None
+        return self._run(command).status == 0 if command else self._find_process() is not None
+
+    def _control(self, verb: str) -> None:
+        if verb != "stop":
+            self.system.prepare(verb)
+        command = self._command(verb) or (processes.shell(self.binary) if verb == "start" and self.binary else None)
+        if command:
+            if (result := self._run(command)).status:
+                output = "[output redacted]" if self.given.sensitive else result.complaint + self.system.diagnosis()
+                raise Failure(f"Could not {verb} {self.name}: '{' '.join(command)}' returned {result.status}: {output}")
+        elif verb == "start":
+            raise Failure("Services must specify a start command or a binary")
+        elif pid := self._find_process():
+            os.kill(pid, signal.SIGTERM)
+
+    def _run(self, command: list[str]) -> processes.Result:
+        # A daemon keeps the locale that it is started in, so this is not the C locale of other tools.
+        environment = processes.inherited_environment() | {"PATH": processes.search_path()}
+        return processes.spawn(command, environment, merged=True)
+
+    def _find_process(self) -> int | None:
+        import psutil
+
+        matches = matcher(self.given, "pattern", self.pattern or self.binary or self.name)
+        own = {os.getpid(), *(parent.pid for parent in psutil.Process().parents())}
+        for process in psutil.process_iter(["cmdline", "name", "status"]):
+            line = " ".join(process.info["cmdline"] or [f"[{process.info['name']}]"])
+            if process.pid not in own and process.info["status"] != psutil.STATUS_ZOMBIE and matches(line):
+                return int(process.pid)
+        return None

@@ -1,0 +1,143 @@
+"""user: an account, through the shadow tools."""
+
+import grp
+import os
+import pwd
+import re
+from collections.abc import Iterator
+from datetime import date, timedelta
+from functools import partial
+
+from bunraku_agent import accounts
+from bunraku_agent.attributes import Attributes
+from bunraku_agent.disk import to_bytes
+from bunraku_agent.errors import Failure
+from bunraku_agent.processes import run
+from bunraku_agent.provider import Change, Context, Provider, creation, removal
+from bunraku_agent.providers.group import local_entries, local_groups
+from bunraku_catalog.references import Reference
+from bunraku_catalog.resources import Resource, clean_path
+from bunraku_catalog.values import Value
+
+# Each property, in the order in which they are changed, with the option that useradd and usermod take for it.
+_OPTIONS = {"uid": "-u", "gid": "-g", "comment": "-c", "home": "-d", "shell": "-s", "groups": "-G", "expiry": "-e"}
+# Each with chage's option, and its column in /etc/shadow.
+_AGES = {"password_min_age": ("-m", 3), "password_max_age": ("-M", 4), "password_warn_days": ("-W", 5)}
+_FIELD = r"[^:\r\n]*"
+
+
+class User(Provider[dict[str, Value] | None]):
+    names = ("useradd",)
+    disturbs = True
+
+    def parse(self, given: Attributes) -> None:
+        given.conceal("password")
+        self.name = given.operand("name")
+        self.gids = given.texts("gid") or []
+        home = given.matching("home", _FIELD, "one line, without ':'")
+        fields = {
+            "uid": given.integer("uid"),
+            "gid": self.gids[0] if self.gids else None,
+            "comment": given.matching("comment", _FIELD, "one line, without ':'"),
+            "home": home,
+            "shell": given.matching("shell", _FIELD, "one line, without ':'"),
+            "groups": given.each_matching("groups", r"(?!\d+\Z)[^,]+", "an array of groups' names"),
+            "expiry": given.matching("expiry", r"absent|\d{4}-\d\d-\d\d", "YYYY-MM-DD or absent"),
+            "password": given.matching("password", _FIELD, "a hash, without ':'"),
+            **{name: -1 if given.text(name) == "absent" else given.integer(name, least=-1) for name in _AGES},
+        }
+        self.wanted: dict[str, Value] = {name: value for name, value in fields.items() if value is not None}
+        self.ensure = given.choice("ensure", ("present", "absent")) or ("present" if self.wanted else None)
+        self.only_groups = given.choice("membership", ("inclusive", "minimum")) == "inclusive"
+        self.managehome, self.system = given.flag("managehome"), given.flag("system")
+        self.allowdupe, self.local = given.flag("allowdupe"), given.flag("forcelocal")
+        files = given.each_matching("purge_ssh_keys", r"true|false|(/|~/|%h/).*", "true, false or paths of key files")
+        self.key_files = ["~/.ssh/authorized_keys" if each == "true" else each for each in files or ()]
+
+    def _entry(self) -> pwd.struct_passwd | None:
+        if self.local and self.name not in local_entries("/etc/passwd"):
+            return None
+        try:
+            return pwd.getpwnam(self.name)
+        except KeyError:
+            return None
+
+    def read(self) -> dict[str, Value] | None:
+        if (entry := self._entry()) is None:
+            return None
+        have: dict[str, Value] = {"uid": entry.pw_uid, "gid": entry.pw_gid, "comment": entry.pw_gecos}
+        have |= {"home": entry.pw_dir, "shell": entry.pw_shell}
+        if "groups" in self.wanted:
+            groups = self.context.listing(("groups", self.local), local_groups if self.local else grp.getgrall)
+            have["groups"] = sorted({group.gr_name for group in groups if self.name in group.gr_mem})
+        if not self.wanted.keys().isdisjoint(("password", "expiry", *_AGES)):
+            row = local_entries("/etc/shadow").get(self.name, []) + [""] * 9
+            have |= {"password": row[1], **{name: int(row[column] or -1) for name, (_, column) in _AGES.items()}}
+            have["expiry"] = str(date(1970, 1, 1) + timedelta(int(row[7]))) if row[7].isdecimal() else "absent"
+        return have
+
+    def plan(self, have: dict[str, Value] | None) -> Iterator[Change]:
+        if have and self.ensure == "absent":
+            yield removal(["userdel", *(["--remove"] * self.managehome), self.name])
+        elif have:
+            for name, value in self.wanted.items():
+                if name == "groups":
+                    value = sorted({*value, *(() if self.only_groups else have[name])})
+                if have[name] not in (map(accounts.find_gid, self.gids) if name == "gid" else [value]):
+                    yield Change(name, have[name], value, partial(self._modify, name, value))
+        elif self.ensure == "present":
+            yield creation(self._create)
+
+    def _option(self, name: str, value: Value) -> list[str]:
+        if name == "shell" and not (os.path.isfile(value) and os.access(value, os.X_OK)):
+            raise Failure(f"Shell {value} must exist and be executable")
+        text = ",".join(value) if name == "groups" else "" if (name, value) == ("expiry", "absent") else str(value)
+        return [_OPTIONS[name], text, *(["--non-unique"] if name == "uid" and self.allowdupe else [])]
+
+    def _modify(self, name: str, value: Value) -> None:
+        if name == "password":
+            # On stdin, because anyone can read a process's arguments.
+            run(["chpasswd", "--encrypted"], stdin=to_bytes(f"{self.name}:{value}\n"))
+        elif name in _AGES:
+            run(["chage", _AGES[name][0], str(value), self.name])
+        else:
+            run(["usermod", *self._option(name, value), self.name])
+
+    def _create(self) -> None:
+        options = [
+            word for name, value in self.wanted.items() if name in _OPTIONS for word in self._option(name, value)
+        ]
+        if not self.gids and accounts.find_group(self.name):
+            options += ["-g", self.name]  # useradd would try to make that group, and fail.
+        run(["useradd", *options, "-m" if self.managehome else "-M", *(["--system"] * self.system), self.name])
+        for name, value in self.wanted.items():
+            if name not in _OPTIONS:
+                self._modify(name, value)
+
+    @classmethod
+    def may_generate(cls, resource: Resource) -> bool:
+        return resource.parameters.get("purge_ssh_keys") not in (None, False, "false")
+
+    def generate(self) -> Iterator[Resource]:
+        files, catalog = [each for each in self.key_files if each != "false"], self.context.catalog
+        if not files or self.ensure == "absent" or (entry := self._entry()) is None:
+            return
+        from bunraku_agent.providers.ssh import AuthorizedKey
+
+        declared = self.context.once(
+            "declared keys", lambda: {key.name for key in catalog.by_type["ssh_authorized_key"]}
+        )
+        for file in files:
+            path = clean_path(re.sub(r"\A(~|%h)", lambda _: self.wanted.get("home", entry.pw_dir), file))
+            # A file that is the user's to change is read and written as the user.
+            own = os.path.exists(path) and os.stat(os.path.dirname(path)).st_uid != 0
+            with accounts.acting_as(entry if own else pwd.getpwuid(os.geteuid())):
+                names = [name for name in AuthorizedKey.records(path, self.context) if name not in declared]
+            for name in names:
+                key = {"name": name, "ensure": "absent", "user": self.name, "target": path, "drop_privileges": own}
+                yield self.derived("ssh_authorized_key", f"{path}:{name}", key)
+
+    @classmethod
+    def unmanaged(cls, context: Context) -> Iterator[tuple[str, dict[str, Value]]]:
+        names = local_entries("/etc/passwd")
+        return ((name, {}) for name in names if not context.catalog.find(Reference("User", name)))

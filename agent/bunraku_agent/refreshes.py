@@ -1,0 +1,56 @@
+"""Who is due a refresh: in this run, and with `keep_refreshes`, from earlier ones."""
+
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+
+from bunraku_agent.providers import provider_class
+from bunraku_agent.state import State
+from bunraku_catalog.dependencies import End, Step
+from bunraku_catalog.graph import Graph
+from bunraku_catalog.resources import Resource
+
+
+class Refreshes:
+    def __init__(self, graph: Graph[Step], state: State, keep: bool) -> None:
+        self._graph, self._state, self._keep = graph, state, keep
+        # For each step, one entry an event: True if it really happened, False under noop.
+        self._queued: dict[Step, list[bool]] = defaultdict(list)
+
+    def send(self, source: Step, events: list[bool]) -> None:
+        if events:
+            for listener in self._graph.listeners(source):
+                self._queued[listener] += events
+
+    def take(self, step: Step) -> list[bool]:
+        events = self._queued.pop(step, [])
+        owed = self._keep and isinstance(step, Resource) and str(step) in self._state.owed
+        return [*events, True] if owed and not any(events) else events
+
+    def promise(self, source: Resource) -> list[str]:
+        """Called before a change, so that a crash just after it loses nothing. Returns who is newly owed."""
+        if not self._keep:
+            return []
+        added = [address for address in map(str, self._receivers(source)) if address not in self._state.owed]
+        if added:
+            self._state.owed |= dict.fromkeys(added, int(time.time()))
+            self._state.save()
+        return added
+
+    def settle(self, *addresses: str) -> None:
+        """The refresh was delivered, or the change that promised it did not happen."""
+        if [address for address in addresses if self._state.owed.pop(address, None)]:
+            self._state.save()
+
+    def _receivers(self, source: Resource) -> Iterator[Resource]:
+        steps: list[Step] = [source]
+        seen = set(steps)
+        for step in steps:
+            for listener in self._graph.listeners(step):
+                if listener in seen:
+                    continue
+                seen.add(listener)
+                if isinstance(listener, End) or listener.is_container:
+                    steps.append(listener)
+                elif provider_class(listener.type).refreshable:
+                    yield listener

@@ -1,0 +1,82 @@
+"""How a node finds its facts, applies a catalog and reaches its server."""
+
+import os
+from dataclasses import dataclass, field
+from datetime import timedelta
+from pathlib import Path
+from typing import Annotated, Literal
+
+
+def _default_data_dir() -> Path:
+    if os.geteuid() == 0:
+        return Path("/var/lib/bunraku/agent")
+    return Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state") / "bunraku/agent"
+
+
+@dataclass(frozen=True, kw_only=True)
+class FactSettings:
+    external_dir: Annotated[tuple[Path, ...], "Folders of external facts."] = (
+        Path("/opt/puppetlabs/facter/facts.d"),
+        Path("/etc/facter/facts.d"),
+        Path("/etc/puppetlabs/facter/facts.d"),
+    )
+    fact_timeout: Annotated[timedelta, "How long one fact may take."] = timedelta(seconds=30)
+    include_legacy_facts: Annotated[
+        bool | None, "Add flat facts such as osfamily. Default: yes, except for `apply` as Puppet 8."
+    ] = None
+    cloud_metadata: Annotated[bool, "On AWS, GCP and Azure, read the instance's metadata service."] = False
+    cloud_metadata_url: Annotated[str, "Where that service answers."] = "http://169.254.169.254"
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunSettings:
+    data_dir: Annotated[
+        Path, "Where the node's state is kept. Default: /var/lib/bunraku/agent, or ~/.local/state/bunraku/agent."
+    ] = field(default_factory=_default_data_dir)
+    certname: Annotated[str | None, "This node's name. Default: its fully qualified host name."] = None
+    noop: Annotated[bool, "Say what would change, and change nothing."] = False
+    tags: Annotated[tuple[str, ...], "Apply only resources with one of these tags."] = ()
+    skip_tags: Annotated[tuple[str, ...], "Leave out resources with one of these tags."] = ()
+    ignoreschedules: Annotated[bool, "Apply resources whatever their schedules say."] = False
+    show_diff: Annotated[bool, "Print how each file's content changes."] = False
+    detailed_exitcodes: Annotated[bool, "Exit 2 after changes, 4 after failures and 6 after both."] = False
+    preprocess_deferred: Annotated[
+        bool | None, "Resolve Deferred values before the run, not in each resource's turn. Default: as Puppet 7 only."
+    ] = None
+    keep_refreshes: Annotated[bool, "Deliver in a later run each refresh that this run could not."] = False
+    log_level: Annotated[Literal["debug", "info", "notice", "warning", "err"], "The least that is printed."] = "notice"
+    http_timeout: Annotated[timedelta, "How long to wait for an answer over HTTP."] = timedelta(minutes=10)
+
+
+@dataclass(frozen=True, kw_only=True)
+class AgentSettings:
+    server: Annotated[str, "The server's host name."] = "puppet"
+    serverport: Annotated[int, "The server's port."] = 8140
+    server_list: Annotated[tuple[str, ...], "Servers to try in order, each HOST or HOST:PORT."] = ()
+    ca_server: Annotated[str | None, "The CA's HOST or HOST:PORT, if it is not the server."] = None
+    environment: Annotated[str | None, "The environment to ask for. The server may choose another."] = None
+    strict_environment_mode: Annotated[bool, "Refuse a catalog from any other environment."] = False
+    ssldir: Annotated[Path | None, "Keys and certificates, laid out as Puppet's. Default: DATA_DIR/ssl."] = None
+    ca_fingerprint: Annotated[str | None, "The SHA-256 that the CA's certificate must have at first contact."] = None
+    csr_attributes: Annotated[Path | None, "Extras for the request. Default: DATA_DIR/csr_attributes.yaml."] = None
+    dns_alt_names: Annotated[tuple[str, ...], "Other names to ask for in the certificate."] = ()
+    key_type: Annotated[Literal["rsa", "ec"], "The kind of a new private key: RSA 4096, or P-256."] = "rsa"
+    waitforcert: Annotated[
+        timedelta | None, "How often to ask for a certificate that waits; 0 gives up. Default: 2m, or 0 for one run."
+    ] = None
+    maxwaitforcert: Annotated[timedelta | None, "Give up waiting for a certificate after this long."] = None
+    hostcert_renewal_interval: Annotated[timedelta, "Renew the certificate this long before it expires."] = timedelta(
+        days=30
+    )
+    crl_refresh_interval: Annotated[timedelta, "How often to fetch the CA's bundle and CRL."] = timedelta(days=1)
+    onetime: Annotated[bool, "Run once, then exit."] = False
+    runinterval: Annotated[timedelta, "The time from the start of one run to the next."] = timedelta(minutes=30)
+    splay: Annotated[bool, "Wait a random time before the first run."] = False
+    splaylimit: Annotated[timedelta | None, "The longest such wait. Default: the run interval."] = None
+    runtimeout: Annotated[timedelta, "End a daemon's run that takes longer; 0 never does."] = timedelta(hours=1)
+    usecacheonfailure: Annotated[bool, "Apply the last catalog when no new one can be had."] = True
+    use_cached_catalog: Annotated[bool, "Apply the last catalog without asking for a new one."] = False
+    report: Annotated[bool, "Send a report of each run."] = True
+    max_kept_reports: Annotated[int, "How many unsent reports are kept for later."] = 100
+    http_connect_timeout: Annotated[timedelta, "How long to wait for a connection."] = timedelta(seconds=30)
+    max_retry_wait: Annotated[timedelta, "How long one request may wait on Retry-After."] = timedelta(minutes=10)

@@ -1,0 +1,78 @@
+"""`bunraku apply`: compile here, then apply."""
+
+from contextlib import closing
+from dataclasses import replace
+from functools import cache
+
+from bunraku_agent.application import apply_catalog, finish_report, new_uuid, timed
+from bunraku_agent.deferred import Functions
+from bunraku_agent.facts import Plugins, client_facts, collect, default_certname
+from bunraku_agent.log import Log
+from bunraku_agent.provider import Context
+from bunraku_agent.settings import FactSettings, RunSettings
+from bunraku_agent.sources import ModuleFiles, Origin, Sources
+from bunraku_catalog.reports import Report
+from bunraku_catalog.wire import WireCatalog, for_agent
+from bunraku_compiler.layout import find_modules
+from bunraku_compiler.request import Node, Standalone
+from bunraku_compiler.settings import CompilerSettings
+
+
+def apply_manifest(
+    source: Standalone, environment: str, run: RunSettings, about_facts: FactSettings, compiling: CompilerSettings
+) -> int:
+    log, version = Log(run.log_level), compiling.full_puppet_version
+    certname = run.certname or default_certname(about_facts, log)
+    report = Report(
+        host=certname,
+        environment=environment,
+        puppet_version=version,
+        transaction_uuid=new_uuid(),
+        noop=run.noop,
+        logs=log.lines,
+    )
+    run.data_dir.mkdir(0o750, parents=True, exist_ok=True)
+    compiling = replace(compiling, cache_dir=compiling.cache_dir or run.data_dir / "cache")
+    if about_facts.include_legacy_facts is None:
+        about_facts = replace(about_facts, include_legacy_facts=not compiling.strict)
+
+    modules = find_modules(map(str, source.modulepath))
+    plugins = Plugins(
+        libraries=Plugins.folders(modules, "lib"),
+        external=Plugins.folders(modules, "facts.d"),
+        ruby=compiling.ruby,
+        puppet_version=version,
+        puppet_settings={"vardir": str(run.data_dir), "certname": certname, "environment": environment},
+    )
+    with timed(report, "fact_generation"):
+        facts = collect(about_facts, plugins, log) | client_facts(certname, version, run.noop)
+    with timed(report, "config_retrieval"):
+        catalog = _compile(Node(name=certname, environment=environment, facts=facts), source, compiling, log)
+    log.notice(f"Compiled catalog for {certname} in {report.phases['config_retrieval']:.2f} seconds")
+
+    @cache
+    def web() -> Origin:
+        from bunraku_agent.web import WebFiles
+
+        return WebFiles(run.http_timeout.total_seconds())
+
+    def functions() -> Functions:
+        from bunraku_compiler.deferred import DeferredFunctions
+
+        return DeferredFunctions(compiling, certname=certname, facts=facts, modulepath=source.modulepath)
+
+    sources = Sources(ModuleFiles(modules), web)
+    context = Context(settings=run, log=log, facts=facts, sources=sources, plugin_folders=plugins.libraries)
+    apply_catalog(catalog, context, report, functions)
+    finish_report(report, run.data_dir, log)
+    return report.exit_status(run.detailed_exitcodes)
+
+
+def _compile(node: Node, source: Standalone, settings: CompilerSettings, log: Log) -> WireCatalog:
+    from bunraku_compiler.compiler import Compiler
+
+    with closing(Compiler(settings)) as compiler:
+        compiled = compiler.compile(node, source=source)
+    for level, message, location in compiled.logs:
+        log.say(level, f"{message} ({location})" if location and level == "warning" else message, location=location)
+    return for_agent(compiled.catalog)

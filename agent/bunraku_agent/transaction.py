@@ -1,0 +1,170 @@
+"""Walking the graph: what is skipped, what is changed, and who hears of it."""
+
+import time
+import zlib
+from typing import Any
+
+from bunraku_agent.changes import carry_out, failure, perform
+from bunraku_agent.errors import Failure, describe
+from bunraku_agent.preparation import Prepared
+from bunraku_agent.provider import Context, Provider
+from bunraku_agent.refreshes import Refreshes
+from bunraku_agent.state import State
+from bunraku_catalog.dependencies import End, Step
+from bunraku_catalog.graph import Walk
+from bunraku_catalog.reports import Event, Report, ResourceStatus
+from bunraku_catalog.resources import Resource
+
+
+class Transaction:
+    def __init__(self, prepared: Prepared, context: Context, state: State, report: Report) -> None:
+        self._prepared, self._context, self._state, self._report = prepared, context, state, report
+        self._refreshes = Refreshes(prepared.graph, state, context.settings.keep_refreshes)
+        self._tags = {tag.lower() for tag in context.settings.tags}
+        self._skip_tags = {tag.lower() for tag in context.settings.skip_tags}
+        # For each step that failed or follows a failure, the resource that is to blame.
+        self._blame: dict[Step, Resource] = {}
+
+    def run(self) -> None:
+        walk = Walk(self._prepared.graph)
+        waiting: list[Step] = []
+        progressed, last_chance = False, False
+        while True:
+            if (step := walk.take()) is None:
+                if not waiting:
+                    return
+                # What lacked a program gets another turn, for as long as anything else has had one.
+                last_chance, progressed = not progressed, False
+                while waiting:
+                    walk.put_back(waiting.pop())
+            elif self._take_turn(step, may_wait=not last_chance):
+                walk.finish(step)
+                progressed, last_chance = True, False
+            else:
+                waiting.append(step)
+
+    def _take_turn(self, step: Step, may_wait: bool) -> bool:
+        blamed = (self._blame[first] for first in self._prepared.graph.before[step] if first in self._blame)
+        if culprit := next(blamed, None):
+            self._blame[step] = culprit
+        if isinstance(step, End) or step.is_container:
+            events = self._refreshes.take(step)
+            if events and not culprit and self._selected(step.of if isinstance(step, End) else step):
+                self._refreshes.send(step, [any(events) and not self._context.settings.noop])
+            return True
+        provider = self._prepared.provider_of(step)
+        if not (self._selected(step) and self._scheduled(provider)):
+            self._skip(provider)
+        elif culprit:
+            self._skip(provider, culprit)
+        elif (lacking := provider.lacks()) and may_wait:
+            return False
+        elif problem := self._prepared.failures.get(step) or (lacking and f"This host does not have {lacking}"):
+            self._status(provider).events.append(failure(provider, problem))
+            self._blame[step] = step
+        else:
+            self._apply(provider)
+        return True
+
+    def _selected(self, resource: Resource) -> bool:
+        if self._skip_tags and not self._skip_tags.isdisjoint(resource.tags):
+            return False
+        return not self._tags or not self._tags.isdisjoint(resource.tags)
+
+    def _scheduled(self, provider: Provider[Any]) -> bool:
+        if provider.schedule is None or self._context.settings.ignoreschedules:
+            return True
+        from bunraku_agent.providers.schedule import is_due
+
+        return is_due(provider.schedule, self._context, self._state.checked.get(str(provider.resource), 0))
+
+    def _status(self, provider: Provider[Any]) -> ResourceStatus:
+        self._report.statuses.append(status := ResourceStatus(provider.resource, provider.provider_name))
+        return status
+
+    def _skip(self, provider: Provider[Any], culprit: Resource | None = None) -> None:
+        self._status(provider).skipped = True
+        if culprit:
+            provider.say("warning", f"Skipping because of failed dependencies: {culprit}")
+        else:
+            provider.say("debug", "Skipping because of its tags or its schedule")
+
+    def _apply(self, provider: Provider[Any]) -> None:
+        resource, status = provider.resource, self._status(provider)
+        try:
+            children = list(provider.expand())
+        except (Failure, OSError) as error:
+            status.events.append(failure(provider, f"Could not evaluate: {describe(error)}"))
+            self._blame[resource] = resource
+            return
+        refreshed = self._converge(provider, status, resource)
+        statuses, failed = [status], {resource} if status.failed else set()
+        for child, parent in children:
+            helper = self._prepared.build(child)
+            if parent in failed:
+                self._status(helper).skipped = True
+            else:
+                statuses.append(self._status(helper))
+                self._converge(helper, statuses[-1], resource)
+            if parent in failed or statuses[-1].failed:
+                failed.add(child)
+
+        events = [event.status == "success" for each in statuses for event in each.events]
+        received = self._refreshes.take(resource) + (events if provider.refreshes_itself else [])
+        if refreshed and not provider.noop:
+            self._refreshes.settle(str(resource))
+        elif received and provider.refreshable and not failed:
+            events += self._refresh(provider, status, received)
+        if failed or status.failed:
+            self._blame[resource] = resource
+        else:
+            self._refreshes.send(resource, events)
+        status.provider, status.seconds = provider.provider_name, time.time() - status.time
+
+    def _converge(self, provider: Provider[Any], status: ResourceStatus, sender: Resource) -> bool:
+        """Brings one resource into line. Returns whether that made a refresh needless."""
+        address = str(provider.resource)
+        try:
+            changes = list(provider.plan(provider.read()))
+        except (Failure, OSError) as error:
+            status.events.append(failure(provider, f"Could not evaluate: {describe(error)}"))
+            return False
+        wanted = _digest(provider)
+        if changes:
+            promised = [] if provider.noop else self._refreshes.promise(sender)
+            corrective = wanted is not None and self._state.settled.get(address) == wanted
+            status.events += carry_out(provider, changes, corrective)
+            if not status.changed:
+                self._refreshes.settle(*promised)
+        if not provider.noop:
+            self._state.checked[address] = int(time.time())
+            if wanted is not None and not status.failed:
+                self._state.settled[address] = wanted
+        return not status.failed and any(change.satisfies_refresh for change in changes)
+
+    def _refresh(self, provider: Provider[Any], status: ResourceStatus, received: list[bool]) -> list[bool]:
+        cause = f"'refresh' from {len(received)} event{'s' * (len(received) > 1)}"
+        if provider.noop or not any(received):
+            provider.say("notice", f"Would have triggered {cause}")
+            return [False]
+        promised = self._refreshes.promise(provider.resource)
+        try:
+            for action in provider.refresh():
+                perform(provider, action)
+        except (Failure, OSError) as error:
+            self._refreshes.settle(*promised)
+            status.failed_to_restart = True
+            status.events.append(failure(provider, f"Failed to call refresh: {describe(error)}"))
+            return []
+        self._refreshes.settle(str(provider.resource))
+        provider.say("notice", f"Triggered {cause}")
+        status.restarted = True
+        status.events.append(Event("success", "refresh", f"Triggered {cause}"))
+        return [True]
+
+
+def _digest(provider: Provider[Any]) -> int | None:
+    """None where drift cannot be told from intent: a notify always fires, and no trace of a secret is stored."""
+    if provider.given.sensitive or provider.resource.type == "notify":
+        return None
+    return zlib.crc32(ascii((provider.resource.parameters, provider.outside_input)).encode())

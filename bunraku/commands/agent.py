@@ -1,0 +1,68 @@
+"""`bunraku agent`."""
+
+import argparse
+
+from bunraku.commands.apply import add_verbosity
+from bunraku.settings import add_settings, load_settings
+from bunraku_agent.settings import AgentSettings, FactSettings, RunSettings
+from bunraku_compiler.settings import CompilerSettings
+
+_TEST = {
+    "onetime": True,
+    "log_level": "info",
+    "show_diff": True,
+    "detailed_exitcodes": True,
+    "usecacheonfailure": False,
+    "splay": False,
+}
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "-t",
+        "--test",
+        action="store_true",
+        help="One run now, with --verbose, --show_diff and --detailed-exitcodes, and never from the cached catalog.",
+    )
+    instead = parser.add_mutually_exclusive_group()
+    instead.add_argument("--disable", nargs="?", const="", metavar="REASON", help="Stop runs until --enable.")
+    instead.add_argument("--enable", action="store_true", help="Allow runs again.")
+    instead.add_argument("--fingerprint", action="store_true", help="Print that of the certificate or its request.")
+    parser.add_argument("--no-daemonize", action="store_true", help="Stay in the foreground, as the agent always does.")
+    add_verbosity(parser)
+    for kind in (AgentSettings, RunSettings, FactSettings):
+        add_settings(parser, kind)
+    add_settings(parser, CompilerSettings, {"puppet_version", "ruby", "ruby_timeout"})
+    parser.epilog = (
+        "Without --test or --onetime it keeps running. SIGUSR1 starts a run, and SIGHUP rereads the settings.\n\n"
+        "Example:\n  bunraku agent --test --server puppet.example.com --waitforcert 30"
+    )
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from bunraku_agent.client import locks
+    from bunraku_agent.client.configuration import Configuration
+
+    if arguments.test:
+        vars(arguments).update(_TEST | vars(arguments))
+
+    def load() -> Configuration:
+        return Configuration(
+            load_settings(AgentSettings, arguments),
+            load_settings(RunSettings, arguments),
+            load_settings(FactSettings, arguments),
+            load_settings(CompilerSettings, arguments),
+        )
+
+    configuration = load()
+    if arguments.disable is not None:
+        locks.disable(configuration.run.data_dir, arguments.disable)
+    elif arguments.enable:
+        locks.enable(configuration.run.data_dir)
+    elif arguments.fingerprint:
+        print(configuration.credentials.own_fingerprint())
+    else:
+        from bunraku_agent.client.daemon import serve
+
+        return serve(configuration, load)
+    return 0

@@ -1,0 +1,89 @@
+"""The graph of a catalog: relationships, automatic requirements and containment. It needs no host."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple, TypeAlias
+
+from bunraku_catalog.automatic import automatic_edges
+from bunraku_catalog.errors import BunrakuError
+from bunraku_catalog.graph import Graph
+from bunraku_catalog.references import Reference
+from bunraku_catalog.resources import Catalog, Resource, flattened
+from bunraku_catalog.schemas import RELATIONSHIPS
+
+
+class End(NamedTuple):
+    """The moment when all that a resource holds is done. The resource's own node comes before all that it holds."""
+
+    of: Resource
+
+
+Step: TypeAlias = Resource | End
+
+
+class Edge(NamedTuple):
+    first: Resource
+    then: Resource
+    refreshes: bool = False
+
+
+class CycleError(BunrakuError):
+    def __init__(self, cycles: list[list[Step]]) -> None:
+        self.paths = [_addresses(cycle) for cycle in cycles]
+        count = "1 dependency cycle" if len(cycles) == 1 else f"{len(cycles)} dependency cycles"
+        super().__init__("\n".join([f"Found {count}:", *(f"({' => '.join(path)})" for path in self.paths)]))
+
+
+def dependency_graph(catalog: Catalog, implied: Iterable[Edge] = (), parts: Iterable[Edge] = ()) -> Graph[Step]:
+    """Raises BunrakuError for a missing dependency or a cycle.
+
+    `implied` edges give way to declared ones, as automatic requirements do.
+    Each of `parts` is a resource and another that does its work, and that it therefore holds.
+    """
+    edges = list(_declared(catalog))
+    pairs = {edge[:2] for edge in edges}
+    held = [(holder, resource) for resource in catalog.resources for holder in resource.containers]
+    held += [(whole, part) for whole, part, _ in parts if (part, whole) not in pairs]
+    for first, then in [*(edge[:2] for edge in implied), *automatic_edges(catalog)]:
+        if (then, first) not in pairs:
+            pairs.add((first, then))
+            edges.append(Edge(first, then))
+
+    holders = {holder for holder, _ in held}
+    graph = Graph[Step]()
+    ends: dict[Resource, Step] = {}
+    for resource in catalog.resources:
+        graph.add(resource)
+        ends[resource] = resource
+        if resource.is_container or resource in holders:
+            ends[resource] = End(resource)
+            graph.add(ends[resource])
+            graph.connect(resource, ends[resource])
+    for holder, resource in held:
+        graph.connect(holder, resource, refreshes=True)
+        graph.connect(ends[resource], ends[holder], refreshes=True)
+    inside = {pair for pair in held if not pair[0].is_container}
+    for first, then, refreshes in edges:
+        if (first, then) not in inside:
+            graph.connect(ends[first], then, refreshes)
+    if cycles := graph.cycles():
+        raise CycleError(cycles)
+    return graph
+
+
+def _declared(catalog: Catalog) -> Iterator[Edge]:
+    for resource in catalog.resources:
+        for relationship in RELATIONSHIPS:
+            for address in flattened(resource.parameters.get(relationship)):
+                if not isinstance(address, str):
+                    raise BunrakuError(resource.problem(f"'{relationship}' takes resource references only"))
+                other = catalog.find(Reference.parse(address))
+                if other is None:
+                    raise BunrakuError(resource.problem(f"could not find {address}, named in '{relationship}'"))
+                ordered = (resource, other) if relationship in ("before", "notify") else (other, resource)
+                yield Edge(*ordered, refreshes=relationship in ("notify", "subscribe"))
+
+
+def _addresses(cycle: list[Step]) -> list[str]:
+    names = [str(step.of if isinstance(step, End) else step) for step in cycle]
+    path = [name for name, previous in zip(names, [None, *names], strict=False) if name != previous]
+    return path if len(path) > 1 else path * 2
