@@ -13,7 +13,15 @@ SCRIPTS = Path(__file__).parent
 # A revision's file starts with its number, so an up-to-date database is recognised without importing Alembic.
 REVISIONS = sorted(file.name[:4] for file in (SCRIPTS / "versions").glob("[0-9]*.py"))
 _MIGRATION_LOCK = int.from_bytes(b"bunraku")
-_SQLITE_PRAGMAS = ("busy_timeout=30000", "synchronous=NORMAL", "foreign_keys=ON", "journal_size_limit=16777216")
+_SQLITE_PRAGMAS = (
+    "busy_timeout=30000",
+    "synchronous=NORMAL",
+    "foreign_keys=ON",
+    # A new catalog touches a page for each resource. With the defaults, every one would spill and checkpoint.
+    "cache_size=-6000",
+    "wal_autocheckpoint=6000",
+    f"journal_size_limit={32 * 2**20}",
+)
 
 
 class DatabaseError(BunrakuError):

@@ -12,7 +12,7 @@ from bunraku_pdb import retention
 from bunraku_pdb.errors import CommandError, brief
 from bunraku_pdb.ingest import payloads
 from bunraku_pdb.ingest.agent_reports import report_payload
-from bunraku_pdb.ingest.catalogs import prepare_command, store_catalog, store_inputs
+from bunraku_pdb.ingest.catalogs import CatalogStore, store_inputs
 from bunraku_pdb.ingest.facts import WHOLE_FACTS, store_facts
 from bunraku_pdb.ingest.nodes import configure_expiration, deactivate
 from bunraku_pdb.ingest.payloads import validated
@@ -48,6 +48,7 @@ class PuppetDB:
         self._engine = engine
         self._writer = Writer(engine, dialect)
         self._sealer = Sealer(secret_key)
+        self._catalogs = CatalogStore(self._writer, self._sealer, settings.max_query_depth)
         self._producer = producer
         self._pruning: Iterator[None] | None = None
         self._pruning_turn = threading.Lock()
@@ -68,8 +69,7 @@ class PuppetDB:
         stamps = {"catalog_uuid": catalog_uuid, "transaction_uuid": transaction_uuid, "job_id": job_id}
         stamps |= {"version": str(version), "code_id": prepared.code_id}
         origin = self._origin(prepared.certname, prepared.environment, timestamp)
-        run = validated(payloads.CatalogRun, stamps | origin, "the catalog")
-        store_catalog(self._writer, self._sealer, prepared, run, self.settings.max_query_depth)
+        self._catalogs.store_prepared(prepared, validated(payloads.CatalogRun, stamps | origin, "the catalog"))
 
     def store_report(self, report: dict[str, Json], timestamp: datetime) -> None:
         """Takes Puppet's own report, as an agent sends it."""
@@ -81,13 +81,13 @@ class PuppetDB:
             raise CommandError(f"there is no command {brief(command)}; there are: {', '.join(COMMAND_VERSIONS)}")
         if version not in (versions := COMMAND_VERSIONS[command]):
             raise CommandError(f"'{command}' has the versions {', '.join(map(str, versions))}, not {brief(version)}")
-        depth = self.settings.max_query_depth
         match command:
             case "replace facts":
-                store_facts(self._writer, validated(payloads.Facts, payload, "the facts"), depth)
+                store_facts(
+                    self._writer, validated(payloads.Facts, payload, "the facts"), self.settings.max_query_depth
+                )
             case "replace catalog":
-                catalog = validated(payloads.Catalog, payload, "the catalog")
-                store_catalog(self._writer, self._sealer, prepare_command(catalog, depth), catalog, depth)
+                self._catalogs.store_command(validated(payloads.Catalog, payload, "the catalog"))
             case "replace catalog inputs":
                 store_inputs(self._writer, validated(payloads.CatalogInputs, payload, "the catalog inputs"))
             case "store report" if version == 5:

@@ -234,8 +234,8 @@ events = Table(
     Column("file", TEXT),
     Column("line", Integer),
     Column("containment_path", TEXT),
-    Column("old_value", TEXT),
-    Column("new_value", TEXT),
+    _required("old_value", TEXT),
+    _required("new_value", TEXT),
     Column("message", TEXT),
     Index("events_timestamp", "timestamp"),
 )

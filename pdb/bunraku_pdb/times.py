@@ -20,7 +20,8 @@ def now() -> int:
 def parse_time(text: object) -> int:
     try:
         if isinstance(text, str):
-            return milliseconds(datetime.fromisoformat(text))
+            # A year, or a month, stands for its first day.
+            return milliseconds(datetime.fromisoformat(text + {4: "-01-01", 7: "-01"}.get(len(text), "")))
     except (ValueError, OverflowError):
         pass
     raise ValueError("expected a time in ISO 8601, such as 2030-01-31T12:00:00Z")

@@ -3,7 +3,7 @@
 from typing import Any
 
 from alembic import op
-from sqlalchemy import BigInteger, Boolean, Column, ForeignKey, Integer, LargeBinary, Text
+from sqlalchemy import BigInteger, Boolean, Column, ForeignKey, Integer, LargeBinary, Text, column, table
 
 revision = "0001"
 down_revision = None
@@ -17,8 +17,8 @@ def _key(name: str, kind: Any) -> Column[Any]:
     return Column(name, kind, primary_key=True, autoincrement=name == "id")
 
 
-def _owner(name: str, table: str) -> Column[Any]:
-    return Column(name, ID, ForeignKey(f"{table}.id", ondelete="CASCADE"), primary_key=True, autoincrement=False)
+def _owner(name: str, owner: str) -> Column[Any]:
+    return Column(name, ID, ForeignKey(f"{owner}.id", ondelete="CASCADE"), primary_key=True, autoincrement=False)
 
 
 def upgrade() -> None:
@@ -26,6 +26,39 @@ def upgrade() -> None:
     _facts()
     _catalogs()
     _reports()
+    if op.get_context().dialect.name == "sqlite":
+        _statistics()
+
+
+def _statistics() -> None:
+    """SQLite plans by a large fleet's proportions from the start, so that no plan changes as the tables grow.
+
+    Each figure is a number of rows: in all, then for one value of the index's first column, its first two, and so on.
+    """
+    figures = {
+        ("nodes", "nodes_certname"): "3000 1",
+        ("factsets", None): "3000",
+        ("catalogs", None): "3000",
+        ("fact_paths", "fact_paths_name"): "10000 20 5",
+        ("fact_values", "fact_values"): "1500000 500 1",
+        ("fact_values", "fact_values_path"): "1500000 150",
+        ("resources", "resources_type"): "100000 2000 1000",
+        ("resources", "resources_title"): "100000 5",
+        ("declarations", "declarations_resource"): "150000 1",
+        ("catalog_resources", "catalog_resources"): "1500000 500 1",
+        ("catalog_resources", "catalog_resources_declaration"): "1500000 10 1",
+        ("edges", "edges"): "3000000 1000 2 1 1",
+        ("reports", "reports_node"): "1000000 300",
+        ("reports", "reports_end_time"): "1000000 1",
+        ("reports", "reports_receive_time"): "1000000 1",
+        ("reports", "reports_producer_timestamp"): "1000000 1",
+        ("events", "events_timestamp"): "1000000 1",
+    }
+    # The first ANALYZE creates the table of statistics, and the second loads it.
+    op.execute("ANALYZE sqlite_master")
+    statistics = table("sqlite_stat1", column("tbl"), column("idx"), column("stat"))
+    op.bulk_insert(statistics, [{"tbl": name, "idx": index, "stat": stat} for (name, index), stat in figures.items()])
+    op.execute("ANALYZE sqlite_master")
 
 
 def _nodes() -> None:
@@ -213,8 +246,8 @@ def _reports() -> None:
         Column("file", TEXT),
         Column("line", Integer),
         Column("containment_path", TEXT),
-        Column("old_value", TEXT),
-        Column("new_value", TEXT),
+        Column("old_value", TEXT, nullable=False),
+        Column("new_value", TEXT, nullable=False),
         Column("message", TEXT),
     )
     op.create_index("events_timestamp", "events", ["timestamp"])

@@ -1,5 +1,6 @@
 """Replaces a node's catalog. An unchanged one costs one row, and a changed one only its difference."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import orjson
@@ -31,49 +32,137 @@ from bunraku_pdb.times import now
 _STORED_DIGESTS = (
     select(catalogs.c.hash, catalogs.c.exports_digest).join(nodes).where(nodes.c.certname == bindparam("name"))
 )
+_DELETE_EXPORTS = delete(exports).where(exports.c.node_id == bindparam("node"))
+_INSERT_EXPORTS = insert(exports)
+_Places = dict[tuple[str, str], int]
 _RUN_COLUMNS = CatalogRun.model_fields.keys() - {"certname"}
 
 
-class _Declared(NamedTuple):
-    digest: str
-    resource: Resource
-    parameters: bytes
-
-
 class _Rows(NamedTuple):
-    """A catalog, checked and serialised before the write lock is taken. Numbers are places in `declared`."""
+    """A catalog, hashed before the write lock is taken. Numbers are places in `resources` and in `digests`."""
 
-    declared: list[_Declared]
+    resources: list[Json]
+    digests: list[str]
     edges: list[tuple[int, int, int]]
     exports: dict[int, tuple[bool, bytes]]
 
 
-def prepare_command(catalog: Catalog, max_depth: int) -> PreparedCatalog:
-    exported = dumps([resource for resource in catalog.resources if resource.get("exported") is True])
-    contents = dumps({"resources": catalog.resources, "edges": catalog.edges})
-    if b'"__ptype"' in contents:
-        check_depth(catalog.resources, max_depth + 3)
-        contents = dumps({"resources": readable(catalog.resources), "edges": catalog.edges})
-    return PreparedCatalog(catalog.certname, catalog.environment, catalog.code_id, digest(contents), contents, exported)
+class CatalogStore:
+    def __init__(self, writer: Writer, sealer: Sealer, max_depth: int) -> None:
+        self._writer, self._sealer, self._max_depth = writer, sealer, max_depth
+
+    def store_prepared(self, catalog: PreparedCatalog, run: CatalogRun) -> None:
+        self._store(run, catalog.hash, catalog.exports, lambda: loads(catalog.contents))
+
+    def store_command(self, catalog: Catalog) -> None:
+        exported = dumps([each for each in catalog.resources if type(each) is dict and each.get("exported") is True])
+        contents = {"resources": catalog.resources, "edges": catalog.edges}
+        text = dumps(contents)
+        # Rich values, and what `dumps` put in place of a NUL, are rare enough to pay for a second reading.
+        if b'"__ptype"' in text or "\ufffd".encode() in text:
+            check_depth(catalog.resources, self._max_depth + 3)
+            text = dumps({"resources": readable(catalog.resources), "edges": catalog.edges})
+            contents = loads(text)
+        self._store(catalog, digest(text), exported, lambda: contents)
+
+    def _store(self, run: CatalogRun, public_hash: str, exported: bytes, contents: Callable[[], Json]) -> None:
+        digests = public_hash, self._sealer.digest(exported)
+        with self._writer.engine.connect() as connection:
+            unchanged = connection.execute(_STORED_DIGESTS, {"name": run.certname}).first() == digests
+        rows = None if unchanged else self._rows(run.certname, contents(), exported)
+        head = {name: getattr(run, name) for name in _RUN_COLUMNS} | {"hash": digests[0], "exports_digest": digests[1]}
+
+        with self._writer.transaction() as transaction:
+            node = lock_node(transaction, run.certname)
+            previous = transaction.row(catalogs, node.id)
+            if previous and previous.producer_timestamp > run.producer_timestamp:
+                return
+            hear_from(transaction, node, run.producer_timestamp)
+            note_origin(transaction, run, previous)
+            transaction.put(catalogs, {"node_id": node.id, "receive_time": now(), **head})
+            if previous is None or (previous.hash, previous.exports_digest) != digests:
+                self._write(transaction, node.id, rows or self._rows(run.certname, contents(), exported))
+
+    def _rows(self, certname: str, contents: Json, exported: bytes) -> _Rows:
+        try:
+            kept_at, exported_at = _places(contents["resources"])
+            links = _links(contents["edges"], exported_at | kept_at)
+            sealed = {
+                exported_at[each["type"], each["title"]]: self._export(each, certname) for each in loads(exported)
+            }
+        except (KeyError, TypeError, ValueError) as error:
+            # Checking every shape takes longer than storing does, so it is done only to name a fault.
+            validated(Contents, contents, "the catalog")
+            raise CommandError(
+                f"the catalog cannot be stored: an edge names {brief(error.args[0])}, which it lacks"
+            ) from None
+        digests = [digest(dumps(resource, orjson.OPT_SORT_KEYS)) for resource in contents["resources"]]
+        return _Rows(contents["resources"], digests, links, sealed)
+
+    def _export(self, resource: Json, certname: str) -> tuple[bool, bytes]:
+        data = dumps(resource)
+        if resource.get("sensitive_parameters") or b'"__ptype":"Sensitive"' in data:
+            return True, self._sealer.seal(data, certname)
+        return False, data
+
+    def _write(self, transaction: Transaction, node_id: int, rows: _Rows) -> None:
+        columns = ("id", "resource_id")
+        found = transaction.find(declarations, rows.digests, columns)
+        missing = {
+            key: resource for key, resource in zip(rows.digests, rows.resources, strict=True) if key not in found
+        }
+        self._declare(transaction, missing)
+        found |= transaction.find(declarations, missing, columns)
+
+        ids = [found[key][1] for key in rows.digests]
+        transaction.replace(catalog_resources, node_id, {(row[0],) for row in found.values()})
+        transaction.replace(edges, node_id, {(ids[source], ids[target], kind) for source, target, kind in rows.edges})
+        transaction.execute(_DELETE_EXPORTS, {"node": node_id})
+        if rows.exports:
+            exported = [
+                {"node_id": node_id, "resource_id": ids[place], "encrypted": encrypted, "resource": data}
+                for place, (encrypted, data) in rows.exports.items()
+            ]
+            transaction.execute(_INSERT_EXPORTS, exported)
+
+    def _declare(self, transaction: Transaction, missing: dict[str, Json]) -> None:
+        """Checks and stores the declarations that no catalog has had yet."""
+        shared, declared = {}, []
+        for own, resource in sorted(missing.items()):
+            subject = f"the catalog's {resource['type']}[{brief(resource['title'])}]"
+            validated(Resource, resource, subject)
+            check_depth(resource["parameters"], self._max_depth + 1)
+            if any(tag != tag.lower() for tag in resource["tags"]):
+                raise CommandError(f"{subject} cannot be stored: it has a tag that is not in lower case")
+            parameters = dumps(resource["parameters"], orjson.OPT_SORT_KEYS)
+            public = digest(dumps((resource["type"], resource["title"])) + parameters)
+            key = f"{public}@" if resource["exported"] else public
+            shared[key] = resource["type"], resource["title"], resource["exported"], public, parameters.decode()
+            declared.append((own, key, resource.get("file"), resource.get("line"), text_of(resource["tags"])))
+        ids = transaction.share(resources, shared)
+        transaction.insert(declarations, [(own, ids[key], *rest) for own, key, *rest in declared])
 
 
-def store_catalog(writer: Writer, sealer: Sealer, catalog: PreparedCatalog, run: CatalogRun, max_depth: int) -> None:
-    digests = catalog.hash, sealer.digest(catalog.exports)
-    with writer.engine.connect() as connection:
-        unchanged = connection.execute(_STORED_DIGESTS, {"name": run.certname}).first() == digests
-    rows = None if unchanged else _rows(catalog, sealer, run.certname, max_depth)
-    head = {name: getattr(run, name) for name in _RUN_COLUMNS} | {"hash": digests[0], "exports_digest": digests[1]}
+def _places(listed: list[Json]) -> tuple[_Places, _Places]:
+    """Where the catalog's own resources are, and where its exported ones."""
+    kept: _Places = {}
+    exported: _Places = {}
+    for place, resource in enumerate(listed):
+        address = resource["type"], resource["title"]
+        if (exported if resource["exported"] else kept).setdefault(address, place) != place:
+            raise CommandError(f"the catalog cannot be stored: it has {brief(address)} twice")
+    return kept, exported
 
-    with writer.transaction() as transaction:
-        node = lock_node(transaction, run.certname)
-        previous = transaction.row(catalogs, node.id)
-        if previous and previous.producer_timestamp > run.producer_timestamp:
-            return
-        hear_from(transaction, node, run.producer_timestamp)
-        note_origin(transaction, run, previous)
-        transaction.put(catalogs, {"node_id": node.id, "receive_time": now(), **head})
-        if previous is None or (previous.hash, previous.exports_digest) != digests:
-            _write(transaction, node.id, rows or _rows(catalog, sealer, run.certname, max_depth))
+
+def _links(listed: list[Json], places: _Places) -> list[tuple[int, int, int]]:
+    links = []
+    for edge in listed:
+        source, target = edge["source"], edge["target"]
+        if len(edge) + len(source) + len(target) != 7:
+            raise ValueError("an unknown key")
+        kind = RELATIONSHIPS.index(edge["relationship"])
+        links.append((places[source["type"], source["title"]], places[target["type"], target["title"]], kind))
+    return links
 
 
 def store_inputs(writer: Writer, inputs: CatalogInputs) -> None:
@@ -89,84 +178,3 @@ def store_inputs(writer: Writer, inputs: CatalogInputs) -> None:
         if previous is None or previous.hash != listed:
             rows = {(position, *pair) for position, pair in enumerate(inputs.inputs)}
             transaction.replace(catalog_input_contents, node.id, rows)
-
-
-def _rows(catalog: PreparedCatalog, sealer: Sealer, certname: str, max_depth: int) -> _Rows:
-    contents = validated(Contents, loads(catalog.contents), "the catalog")
-    declared = [_declared(resource, max_depth) for resource in contents.resources]
-    kept: dict[tuple[str, str], int] = {}
-    exported: dict[tuple[str, str], int] = {}
-    for place, resource in enumerate(contents.resources):
-        address = resource["type"], resource["title"]
-        if (exported if resource["exported"] else kept).setdefault(address, place) != place:
-            raise CommandError(f"the catalog cannot be stored: it has {address[0]}[{brief(address[1])}] twice")
-    places = exported | kept
-    try:
-        links = [
-            (
-                places[edge["source"]["type"], edge["source"]["title"]],
-                places[edge["target"]["type"], edge["target"]["title"]],
-                RELATIONSHIPS.index(edge["relationship"]),
-            )
-            for edge in contents.edges
-        ]
-    except KeyError as error:
-        kind, title = error.args[0]
-        raise CommandError(
-            f"the catalog cannot be stored: an edge names {kind}[{brief(title)}], which it lacks"
-        ) from None
-    sealed = {exported[each["type"], each["title"]]: _export(each, sealer, certname) for each in loads(catalog.exports)}
-    return _Rows(declared, links, sealed)
-
-
-def _declared(resource: Resource, max_depth: int) -> _Declared:
-    parameters = dumps(resource["parameters"], orjson.OPT_SORT_KEYS)
-    if len(parameters) > 2 * max_depth and parameters.count(b"[") + parameters.count(b"{") > max_depth:
-        check_depth(resource["parameters"], max_depth + 1)
-    tags = "".join(resource["tags"])
-    if tags != tags.lower():
-        name = f"{resource['type']}[{brief(resource['title'])}]"
-        raise CommandError(f"the catalog cannot be stored: {name} has a tag that is not in lower case")
-    place = resource.get("file"), resource.get("line"), resource["tags"]
-    identity = orjson.dumps((resource["type"], resource["title"], resource["exported"], place))
-    return _Declared(digest(identity + parameters), resource, parameters)
-
-
-def _export(resource: Json, sealer: Sealer, certname: str) -> tuple[bool, bytes]:
-    data = dumps(resource)
-    if resource.get("sensitive_parameters") or b'"__ptype":"Sensitive"' in data:
-        return True, sealer.seal(data, certname)
-    return False, data
-
-
-def _write(transaction: Transaction, node_id: int, rows: _Rows) -> None:
-    columns = ("id", "resource_id")
-    found = transaction.find(declarations, [each.digest for each in rows.declared], columns)
-    missing = sorted(each for each in rows.declared if each.digest not in found)
-    _declare(transaction, missing)
-    found |= transaction.find(declarations, [each.digest for each in missing], columns)
-
-    ids = [found[each.digest][1] for each in rows.declared]
-    transaction.replace(catalog_resources, node_id, {(row[0],) for row in found.values()})
-    transaction.replace(edges, node_id, {(ids[source], ids[target], kind) for source, target, kind in rows.edges})
-    transaction.execute(delete(exports).where(exports.c.node_id == node_id))
-    if rows.exports:
-        exported = [
-            {"node_id": node_id, "resource_id": ids[place], "encrypted": encrypted, "resource": data}
-            for place, (encrypted, data) in rows.exports.items()
-        ]
-        transaction.execute(insert(exports), exported)
-
-
-def _declare(transaction: Transaction, missing: list[_Declared]) -> None:
-    shared, keys = {}, []
-    for _, resource, parameters in missing:
-        public = digest(orjson.dumps((resource["type"], resource["title"])) + parameters)
-        keys.append(f"{public}@" if resource["exported"] else public)
-        shared[keys[-1]] = resource["type"], resource["title"], resource["exported"], public, parameters.decode()
-    ids = transaction.share(resources, shared)
-    rows = [
-        (own, ids[key], resource.get("file"), resource.get("line"), text_of(resource["tags"]))
-        for key, (own, resource, _) in zip(keys, missing, strict=True)
-    ]
-    transaction.insert(declarations, rows)

@@ -71,32 +71,29 @@ class CatalogRun(Submission):
 
 
 class Catalog(CatalogRun):
-    """Its resources and edges are checked as `Contents`, and only when they have changed."""
+    """A resource is checked only when it is new to the store."""
 
-    resources: list[dict[Any, Any]]
+    resources: list[Any]
     edges: list[Any]
 
 
-@with_config(_EXACT)
-class Reference(TypedDict):
+class Reference(Payload):
     type: Annotated[str, Field(pattern=r"^\p{Lu}", max_length=LONGEST_NAME)]
     title: str
 
 
-@with_config(_EXACT)
 class Resource(Reference):
     exported: bool
     tags: list[str]
     parameters: dict[Any, Any]
-    file: NotRequired[str | None]
-    line: NotRequired[Small | None]
+    file: str | None = None
+    line: Small | None = None
     # Clients send these two, and no query returns them.
-    aliases: NotRequired[list[Any]]
-    kind: NotRequired[str]
+    aliases: list[Any] | None = None
+    kind: str | None = None
 
 
-@with_config(_EXACT)
-class Edge(TypedDict):
+class Edge(Payload):
     source: Reference
     target: Reference
     relationship: Literal["contains", "before", "required-by", "notifies", "subscription-of"]

@@ -6,7 +6,6 @@ from typing import Any
 
 from sqlalchemy import bindparam, insert, select
 
-from bunraku_catalog.wire import Json
 from bunraku_pdb.ingest.nodes import hear_from, lock_node, note_origin
 from bunraku_pdb.ingest.payloads import Event, LocatedEvent, Report, ReportOfEvents, ReportRun, ResourceStatus
 from bunraku_pdb.ingest.transaction import Writer
@@ -16,7 +15,7 @@ from bunraku_pdb.times import now
 
 _COLUMNS = sorted(ReportRun.model_fields.keys() - {"certname", "logs", "metrics"})
 _BY_HASH = select(reports.c.id).where(reports.c.hash == bindparam("hash"))
-_BY_ID = select(reports.c["environment", "producer", "producer_timestamp"]).where(reports.c.id == bindparam("id"))
+_BY_ID = select(*reports.c["environment", "producer", "producer_timestamp"]).where(reports.c.id == bindparam("id"))
 _INSERT = insert(reports).returning(reports.c.id)
 _INSERT_BODY = insert(report_bodies)
 
@@ -67,12 +66,8 @@ def _event_row(resource: ResourceStatus | LocatedEvent, event: Event) -> tuple[A
         event.corrective_change,
         resource.file,
         resource.line,
-        _json_or_null(resource.containment_path),
-        _json_or_null(event.old_value),
-        _json_or_null(event.new_value),
+        None if resource.containment_path is None else text_of(resource.containment_path),
+        text_of(event.old_value),
+        text_of(event.new_value),
         event.message,
     )
-
-
-def _json_or_null(value: Json) -> str | None:
-    return None if value is None else text_of(value)

@@ -189,6 +189,8 @@ def _term(data: Json) -> str | Call:
     match data:
         case str():
             return data
+        case ["function", "count", "*"]:
+            return Call("count", ())
         case ["function", str(name), *arguments] if all(isinstance(each, str) for each in arguments):
             return Call(name, tuple(arguments))
     raise QueryError(f'{brief(data)} is neither a field nor ["function", NAME, ...]')

@@ -2,7 +2,9 @@
 
 import math
 import operator
+import re
 from collections.abc import Sequence
+from dataclasses import replace
 
 from sqlalchemy import BigInteger, and_, exists, false, func, literal, or_, select, true
 
@@ -15,7 +17,7 @@ from bunraku_pdb.query.fields import JSON_KINDS, Kind
 from bunraku_pdb.query.scope import Matching, Scope, Term, split_dotted
 from bunraku_pdb.query.tree import Compare
 from bunraku_pdb.sql.dialect import Dialect, Expression
-from bunraku_pdb.sql.regexes import compile_regex
+from bunraku_pdb.sql.regexes import anchored, compile_regex
 from bunraku_pdb.tables import fact_paths, fact_values, nodes
 from bunraku_pdb.times import parse_time
 
@@ -31,6 +33,7 @@ _TYPES: dict[Kind, tuple[type, ...]] = {
 _INACTIVE = select(nodes.c.id).where(nodes.c.deactivated.is_not(None) | nodes.c.expired.is_not(None)).correlate(None)
 _LATEST = select(nodes.c.latest_report_id).where(nodes.c.latest_report_id.is_not(None)).correlate(None)
 _LONGEST_PATH = 256
+_DIGITS = re.compile(r"(?<!\Afacts)\.([0-9]{1,9})(?=[.\[]|\Z)")
 NODE_STATES = ("node_state", ("node", "active"))
 
 
@@ -52,15 +55,24 @@ def comparison(scope: Scope, test: Compare) -> Expression:
             return _choice(test, {True: entity.report_id.in_(_LATEST), False: entity.report_id.not_in(_LATEST)})
         case "type" if entity.name == "reports" and test.operator == "in" and "any" in test.value:
             return true()
-        case ("fact", name) if entity.name in ("nodes", "inventory"):
+        case ("fact", name):
             return _some_fact(scope, test, Kind.VALUE, fact_paths.c.name == name, fact_paths.c.depth == 0)
         case ("parameter", _):
             return _known(_apply(dialect, scope.term(test.field), test))
+        case "old_value" | "new_value" if test.operator == "~":
+            return _known(_apply(dialect, scope.term(test.field), test))
+        case "path" if entity.name == "fact_paths" and test.operator == "~>":
+            # Here a pattern must fit the whole of its step, while in fact_contents it is searched for.
+            test = replace(test, value=[anchored(step) if isinstance(step, str) else step for step in test.value])
         case str(name) if entity.name == "inventory" and name.startswith(("facts.", "trusted.")) and ".match(" in name:
             root, steps = split_dotted(name)
             if any(isinstance(step, Matching) for step in steps):
+                steps = [Matching(anchored(step.pattern)) if isinstance(step, Matching) else step for step in steps]
                 whole = steps if root == "facts" else [root, *steps]
                 return _some_fact(scope, test, Kind.TREE, IS_LEAF, _path_like(dialect, whole))
+        case str(name) if test.operator == "in" and '"' not in name and _DIGITS.search(name):
+            # For `=` alone, a step of digits is an index as well as a key.
+            return or_(*(_apply(dialect, scope.term(each), test) for each in (name, _DIGITS.sub(r"[\1]", name))))
     return _apply(dialect, scope.term(test.field), test)
 
 
@@ -89,9 +101,8 @@ def _apply(dialect: Dialect, term: Term, test: Compare) -> Expression:
         case "in":
             return _one_of(dialect, term, test)
         case "null?" if kind in (Kind.TREE, Kind.VALUE):
-            null = dialect.json_is(term.value, "null")
             # A dotted field that is missing is neither null nor not null.
-            null = null if kind is Kind.TREE else null | term.source.is_(None)
+            null = dialect.json_is(term.value, "null")
             return null if value else ~null
         case "null?":
             return term.source.is_(None) if value else term.source.is_not(None)
@@ -100,17 +111,17 @@ def _apply(dialect: Dialect, term: Term, test: Compare) -> Expression:
         case "~" if kind in (Kind.TREE, Kind.VALUE):
             return _matches(dialect, dialect.json_text(term.value), value)
         case "~" if kind is Kind.STRINGS:
+            if test.field == "tag":
+                value = re.sub(r"(\\.)|[A-Z]", lambda found: found[1] or found[0].lower(), value)
             members = dialect.elements(term.source)
             return exists().select_from(members).where(_matches(dialect, members.c.value, value))
         case "~>" if kind is Kind.PATH and all(type(step) in (str, int) for step in value):
             return _path_like(dialect, [Matching(step) if isinstance(step, str) else step for step in value])
         case "<" | "<=" | ">" | ">=" if kind in (Kind.NUMBER, Kind.TIME):
             return _in_order(term, test)
-        case "<" | "<=" | ">" | ">=" if kind is Kind.TREE or (kind is Kind.VALUE and type(value) in (int, float, str)):
+        case "<" | "<=" | ">" | ">=" if kind is Kind.TREE or (kind is Kind.VALUE and type(value) in (int, float)):
             compared = dialect.json_compare(term.value, _ORDERS[test.operator], value)
-            if kind is Kind.VALUE and not isinstance(value, str):
-                return dialect.json_is(term.value, "number") & compared
-            return compared
+            return dialect.json_is(term.value, "number") & compared if kind is Kind.VALUE else compared
     raise QueryError(
         f'"{test.operator}" cannot compare {brief(test.field)}, which is {kind.value}, with {brief(value)}'
     )
@@ -144,7 +155,12 @@ def _in_order(term: Term, test: Compare) -> Expression:
 
 def _one_of(dialect: Dialect, term: Term, test: Compare) -> Expression:
     if term.kind in (Kind.TREE, Kind.VALUE):
-        equal = dialect.json_in(term.value, test.value) if test.value else false()
+        # An array or an object need only be contained in a dotted field.
+        dotted = term.kind is Kind.TREE and isinstance(test.field, str)
+        parts = [value for value in test.value if dotted and isinstance(value, list | dict)]
+        exact = [value for value in test.value if not (dotted and isinstance(value, list | dict))]
+        tests = [dialect.json_contains(term.value, parts)] if parts else []
+        equal = or_(false(), *tests, *([dialect.json_in(term.value, exact)] if exact else []))
         return _known(equal) if term.kind is Kind.TREE else equal
     values = [_checked(term, test, value) for value in test.value]
     match term.kind:
@@ -178,7 +194,7 @@ def _path_like(dialect: Dialect, steps: Sequence[str | int | Matching]) -> Expre
             tests.append(dialect.json_in(found, [step]))
             continue
         tests.append(_matches(dialect, dialect.json_text(found) if place else fact_paths.c.name, step.pattern))
-        if step.pattern.isdigit():
+        if step.pattern.removeprefix("^(?:").removesuffix(")$").isdigit():
             tests.append(dialect.json_is(found, "string"))
     return and_(*tests)
 

@@ -1,6 +1,6 @@
 """The entities of PuppetDB's query API, each as a view of the tables."""
 
-from sqlalchemy import BigInteger, Boolean, FromClause, Integer, case, exists, literal_column, select
+from sqlalchemy import BigInteger, Boolean, FromClause, Integer, Table, case, exists, literal_column, select
 
 from bunraku_pdb import tables
 from bunraku_pdb.errors import QueryError, brief
@@ -62,7 +62,7 @@ def _distinct(name: str, *columns: Expression, where: tuple[Expression, ...] = (
     return Entity(name, view, _fields(view, " ".join(view.c.keys())), tuple(view.c))
 
 
-def _names(table: tables.Table) -> Entity:
+def _names(table: Table) -> Entity:
     return Entity(table.name, table, _fields(table, "name"), (table.c.name,))
 
 

@@ -30,8 +30,12 @@ class Kind(Enum):
     CHILDREN = "a list that only an answer has"
 
 
-JSON_KINDS = frozenset({Kind.VALUE, Kind.TREE, Kind.PATH, Kind.STRINGS})
-_WRITERS: dict[Kind, Callable[[Any], Json]] = {Kind.TIME: format_time, **dict.fromkeys(JSON_KINDS, Fragment)}
+# A path or an array of strings has one spelling, so it is compared as text.
+JSON_KINDS = frozenset({Kind.VALUE, Kind.TREE})
+_WRITERS: dict[Kind, Callable[[Any], Json]] = {
+    Kind.TIME: format_time,
+    **dict.fromkeys((*JSON_KINDS, Kind.PATH, Kind.STRINGS), Fragment),
+}
 
 
 @dataclass(frozen=True, eq=False)

@@ -70,7 +70,7 @@ class _ToAst(Transformer[Token, Any]):
             raise QueryError("group by cannot be combined with order by, limit or offset: send those as parameters")
         if group_by and not projection:
             raise QueryError("group by needs a projection, as in: facts[name, count()] { group by name }")
-        body = _given("extract", projection, where, group_by) if projection else where
+        body = _given("extract", projection, where, group_by) if projection is not None else where
         return _given("from", str(entity), body, *paging)
 
     def projection(self, *terms: Json) -> Json:
@@ -121,7 +121,7 @@ class _ToAst(Transformer[Token, Any]):
         return str(name)
 
     def boolean(self, word: Token) -> bool:
-        return word == "true"
+        return str(word) == "true"
 
     def number(self, digits: Token) -> int | float:
         if len(digits) > 300 or math.isinf(float(digits)):
@@ -146,7 +146,7 @@ def _parser() -> Lark:
 
 
 def parse_pql(text: str, deadline: Deadline) -> Json:
-    parser = _parser().parse_interactive(text)
+    parser: Any = _parser().parse_interactive(text)
     try:
         last = None
         for token in parser.iter_parse():

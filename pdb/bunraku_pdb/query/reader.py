@@ -13,7 +13,7 @@ from operator import itemgetter
 from tempfile import SpooledTemporaryFile
 from typing import Any, NamedTuple
 
-from sqlalchemy import ClauseElement, Connection, Engine, Executable, Select, true
+from sqlalchemy import ClauseElement, Connection, Engine, Executable, Select, select, true
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.compiler import SQLCompiler
 
@@ -103,7 +103,7 @@ class Reader:
             filters = session.planner.filters(scope, where, active_only=True)
             certname = scope.term("certname").value
             held = (exports.c.node_id == catalog_resources.c.node_id) & (exports.c.resource_id == resources.c.id)
-            query = Select(certname, exports.c.encrypted, exports.c.resource).select_from(
+            query = select(certname, exports.c.encrypted, exports.c.resource).select_from(
                 scope.source().join(exports, held)
             )
             query = query.where(resources.c.exported == true(), *filters)
@@ -154,14 +154,14 @@ class Reader:
 
 
 def _with_options(query: Query, request: Request) -> Query:
-    """Paging inside a query wins over paging beside it."""
+    """Paging beside a query wins over paging inside it."""
     tests = [Compare("in", field, [clean(value)]) for field, value in request.restrictions]
     return replace(
         query,
         where=junction("and", [*tests, *filter(None, [query.where])]) if tests else query.where,
-        order_by=query.order_by or request.order_by,
-        limit=query.limit or request.limit,
-        offset=request.offset if query.offset is None else query.offset,
+        order_by=request.order_by or query.order_by,
+        limit=request.limit or query.limit,
+        offset=query.offset if request.offset is None else request.offset,
     )
 
 
@@ -170,7 +170,7 @@ def _plan(planner: Planner, query: Query, request: Request) -> tuple[Plan, Calla
     if request.entity == "event_counts":
         subject = request.summarize_by
         return plan_counts(planner, query, request, subject), partial(count_row, subject)
-    if query.entity == "fact_names" and not query.extract:
+    if query.entity == "fact_names" and query.extract in ((), ("name",)):
         return planner.plan(replace(query, order_by=query.order_by or (("name", False),))), itemgetter("name")
     if request.distinct_window and query.entity != "events":
         raise QueryError("distinct_resources applies only to events")

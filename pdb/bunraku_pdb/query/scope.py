@@ -82,7 +82,7 @@ class Scope:
                 return self._use(self.entity.node_id)
             if name[0] == "parameter" and "parameters" in fields:
                 return self._inside(self._use(fields["parameters"]).source, [name[1]])
-            if name[0] == "fact" and self.entity.name in ("nodes", "inventory"):
+            if name[0] == "fact":
                 return self._inside(whole_fact(self.node_id(name), name[1]), [])
             raise self.unknown(name)
         if name in fields:

@@ -96,6 +96,10 @@ class Dialect(ABC):
     def json_in(self, json: Expression, values: Sequence[Json]) -> Expression: ...
 
     @abstractmethod
+    def json_contains(self, json: Expression, parts: Sequence[Json]) -> Expression:
+        """Whether it holds all that is in one of these arrays and objects."""
+
+    @abstractmethod
     def json_compare(self, json: Expression, compare: Comparison, value: Json) -> Expression: ...
 
     @abstractmethod

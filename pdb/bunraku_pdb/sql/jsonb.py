@@ -1,4 +1,4 @@
-"""How PostgreSQL orders and prints jsonb, for SQLite to do the same."""
+"""How PostgreSQL orders, searches and prints jsonb, for SQLite to do the same."""
 
 from decimal import Decimal
 
@@ -20,6 +20,14 @@ def jsonb_text(value: Json) -> str:
     if isinstance(value, dict):
         return "{" + ", ".join(f"{text_of(name)}: {jsonb_text(value[name])}" for name in _names(value)) + "}"
     return format(Decimal(text_of(value)), "f") if isinstance(value, float) else text_of(value)
+
+
+def contains(value: Json, part: Json) -> bool:
+    if isinstance(part, list):
+        return isinstance(value, list) and all(any(contains(item, each) for item in value) for each in part)
+    if isinstance(part, dict):
+        return isinstance(value, dict) and all(name in value and contains(value[name], part[name]) for name in part)
+    return _key(value) == _key(part)
 
 
 def _names(value: dict[str, Json]) -> list[str]:

@@ -7,6 +7,7 @@ from typing import Any
 
 from sqlalchemy import (
     ARRAY,
+    Column,
     Connection,
     Double,
     Numeric,
@@ -70,6 +71,10 @@ def _jsonb(text: Expression) -> Expression:
     return cast(text, _JSONB)
 
 
+def _any_of(values: Sequence[Json]) -> Expression:
+    return any_(cast(literal([text_of(value) for value in values], ARRAY(Text)), _Named("jsonb[]")))
+
+
 def _plain(kind: TypeEngine[Any]) -> TypeEngine[Any]:
     return Text() if isinstance(kind, Text) else kind
 
@@ -114,7 +119,7 @@ class PostgreSQL(Dialect):
         return select(*(cast(cell, _plain(column.type)) for cell, column in zip(cells, like, strict=True)))
 
     def elements(self, array: Expression) -> TableValuedAlias:
-        return func.jsonb_array_elements_text(_jsonb(array)).table_valued("value")
+        return func.jsonb_array_elements_text(_jsonb(array)).table_valued(Column("value", Text))
 
     def listed(self, column: Expression, array: Expression) -> Expression:
         # As a subquery it is joined by hash or by index. ANY of a computed array would be searched from end to end.
@@ -147,8 +152,10 @@ class PostgreSQL(Dialect):
     def json_in(self, json: Expression, values: Sequence[Json]) -> Expression:
         if len(values) == 1:
             return json == _jsonb(literal(text_of(values[0])))
-        listed = literal([text_of(value) for value in values], ARRAY(Text))
-        return json == any_(cast(listed, _Named("jsonb[]")))
+        return json == _any_of(values)
+
+    def json_contains(self, json: Expression, parts: Sequence[Json]) -> Expression:
+        return json.bool_op("@>")(_any_of(parts))
 
     def json_compare(self, json: Expression, compare: Comparison, value: Json) -> Expression:
         in_jsonb_order: Expression = compare(json, _jsonb(literal(text_of(value))))

@@ -66,6 +66,14 @@ def compile_regex(pattern: str) -> regex.Pattern[str]:
         raise QueryError(f"{brief(pattern)} is not a valid regular expression: {error}") from None
 
 
+def anchored(pattern: str) -> str:
+    """A pattern for the whole of a text."""
+    compile_regex(pattern)
+    options = _OPTIONS.match(pattern)
+    start = options.end() if options else 0
+    return f"{pattern[:start]}^(?:{pattern[start:]})$"
+
+
 class _Translation:
     def __init__(self, pattern: str) -> None:
         if len(pattern) > _LONGEST:

@@ -15,7 +15,7 @@ from bunraku_catalog.wire import Json
 from bunraku_pdb.errors import QueryError, QueryTimeout
 from bunraku_pdb.jsontext import loads, text_of
 from bunraku_pdb.sql.dialect import Comparison, Deadline, Dialect, Expression
-from bunraku_pdb.sql.jsonb import jsonb_text, sort_key
+from bunraku_pdb.sql.jsonb import contains, jsonb_text, sort_key
 from bunraku_pdb.sql.regexes import compile_regex
 from bunraku_pdb.sql.to_char import format_number, format_time
 
@@ -35,6 +35,7 @@ class _Functions:
         connection.create_function("pdb_at", 2, _at, deterministic=True)
         connection.create_function("pdb_text", 1, _text, deterministic=True)
         connection.create_function("pdb_key", 1, _key, deterministic=True)
+        connection.create_function("pdb_contains", 2, self._contains, deterministic=True)
         connection.create_function("pdb_matches", 2, self._matches, deterministic=True)
         connection.create_function("pdb_time", 2, _formatted_time, deterministic=True)
         connection.create_function("pdb_number", 2, self._formatted_number, deterministic=True)
@@ -52,6 +53,11 @@ class _Functions:
                 return compiled.search(text, timeout=self.deadline.remaining(), concurrent=True) is not None
             except TimeoutError:
                 continue
+
+    def _contains(self, json: str | None, parts: str) -> bool | None:
+        self.deadline.remaining()
+        value = None if json is None else loads(json)
+        return any(contains(value, part) for part in loads(parts))
 
     def _number(self, json: str | None) -> Decimal | None:
         if json is None or json == "null":
@@ -182,6 +188,9 @@ class SQLite(Dialect):
             return self.listed(json, literal(text_of([text_of(value) for value in values])))
         keys = [sort_key(value).hex().upper() for value in values]
         return self.listed(func.nullif(func.hex(func.pdb_key(json)), ""), literal(text_of(keys)))
+
+    def json_contains(self, json: Expression, parts: Sequence[Json]) -> Expression:
+        return func.pdb_contains(json, text_of(parts), type_=Boolean)
 
     def json_compare(self, json: Expression, compare: Comparison, value: Json) -> Expression:
         compared: Expression = compare(func.pdb_key(json), literal(sort_key(value)))

@@ -15,9 +15,8 @@ from bunraku_pdb.store import PuppetDB
 from bunraku_server.bodies import read_body
 from bunraku_server.puppetdb.replies import error_reply, json_reply
 
-_ADDRESS = ("command", "version", "certname")
 # PuppetDB checks neither the checksum nor the timestamp in the URL.
-_PARAMETERS = (*_ADDRESS, "checksum", "producer-timestamp", "secondsToWaitForCompletion")
+PARAMETERS = ("command", "version", "certname", "checksum", "producer-timestamp", "secondsToWaitForCompletion")
 _THREADS = CapacityLimiter(4)
 
 
@@ -49,8 +48,8 @@ def _parsed(body: bytes) -> Json:
 
 
 def _submit(pdb: PuppetDB, parameters: Mapping[str, str], body: Json) -> Json:
-    if unknown := sorted(parameters.keys() - _PARAMETERS):
-        raise CommandError(f"there is no parameter {brief(unknown[0])}. There are: {', '.join(_PARAMETERS)}")
+    if unknown := sorted(parameters.keys() - PARAMETERS):
+        raise CommandError(f"there is no parameter {brief(unknown[0])}. There are: {', '.join(PARAMETERS)}")
     match dict(parameters), body:
         case {"command": command, "version": digits, "certname": certname}, payload:
             if not (digits.isascii() and digits.isdigit() and len(digits) < 10):

@@ -61,11 +61,7 @@ def _below(entity: str, name: str, rest: list[str]) -> Endpoint | None:
             return own
         case "reports", ["logs" | "metrics" as part]:
             return replace(own, single=True, part=part)
-    if rest[0] not in children or (child := find_endpoint(rest)) is None or child.parent:
+    if rest[0] not in children or (child := find_endpoint(rest)) is None:
         return None
-    return replace(
-        child,
-        restrictions=((_REFERENCES.get(entity, "certname"), name), *child.restrictions),
-        active_only=child.active_only and entity != "catalogs",
-        parent=own.parent,
-    )
+    restrictions = ((_REFERENCES.get(entity, "certname"), name), *child.restrictions)
+    return replace(child, restrictions=restrictions, parent=child.parent or own.parent)

@@ -24,6 +24,7 @@ _ACCEPTED = {
     "event_counts": (*_PAGING, *_COUNTING),
     "aggregate_event_counts": _COUNTING,
 }
+ALL_PARAMETERS = sorted({*_EVERYWHERE, *(name for names in _ACCEPTED.values() for name in names)})
 _INCLUDES = {
     "include_facts_expiration": ("expires_facts", "expires_facts_updated"),
     "include_package_inventory": ("package_inventory",),
