@@ -8,23 +8,22 @@ from bunraku_server.puppetdb import routes as puppetdb
 from bunraku_server.replies import EXPECTED_ERRORS, answer_error
 from bunraku_server.routes import authority, bucket, catalogs, environments, files, nodes, status
 from bunraku_server.routes.schemas import ERRORS
-from bunraku_server.services import Services
 
 _STORE = (puppetdb.status, puppetdb.queries, puppetdb.commands)
 
 
-def whole(services: Services) -> FastAPI:
+def whole() -> FastAPI:
     agents = (catalogs.router, files.router, nodes.router, bucket.router, environments.router, authority.router)
-    app = _app(services, *agents, *_STORE, status.router)
+    app = _app(*agents, *_STORE, status.router)
     app.add_api_route("/openapi.json", app.openapi, summary="This document", responses=ERRORS, response_model=None)
     return app
 
 
-def store_only(services: Services) -> FastAPI:
-    return _app(services, *_STORE, status.router)
+def store_only() -> FastAPI:
+    return _app(*_STORE, status.router)
 
 
-def _app(services: Services, *routers: APIRouter) -> FastAPI:
+def _app(*routers: APIRouter) -> FastAPI:
     app = FastAPI(
         title="bunraku",
         version=version("bunraku"),
@@ -33,7 +32,6 @@ def _app(services: Services, *routers: APIRouter) -> FastAPI:
         redirect_slashes=False,
         exception_handlers=dict.fromkeys(EXPECTED_ERRORS, answer_error),
     )
-    app.state.services, app.state.pdb = services, services.data.pdb
     for router in routers:
         app.include_router(router, responses=ERRORS)
     return app

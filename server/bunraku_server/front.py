@@ -10,9 +10,10 @@ from collections.abc import Iterator, Sequence
 
 import uvicorn
 import uvloop
-from starlette.types import ASGIApp
+from fastapi import FastAPI
 
 from bunraku_ca.autosign import Autosigner
+from bunraku_ca.names import parse_alt_name
 from bunraku_catalog.errors import BunrakuError
 from bunraku_server import apps, gate
 from bunraku_server.access import AccessRules
@@ -28,7 +29,7 @@ from bunraku_server.outages import DATABASE_FAILURES, database_failure
 from bunraku_server.pool.classifier import Classifier
 from bunraku_server.pool.pool import Pool
 from bunraku_server.pool.process import WorkerProcess
-from bunraku_server.reports import ReportProcessors
+from bunraku_server.reports import ReportProcessors, check_processors
 from bunraku_server.services import Services
 from bunraku_server.tls import Tls
 from bunraku_server.upkeep import Upkeep
@@ -47,8 +48,14 @@ class _Listener(uvicorn.Server):
 
 def serve(configuration: Configuration, sockets: Sockets, workers: Sequence[WorkerProcess]) -> None:
     settings = configuration.server
+    # Before anything is made on disk.
     rules = AccessRules(settings)
+    mounts = Mounts(settings, configuration.compiler, configuration.data.data_dir)
     Autosigner(configuration.authority).check()
+    Classifier(settings).check()
+    check_processors(settings)
+    for name in settings.dns_alt_names:
+        parse_alt_name(name)
     for folder in configuration.compiler.environmentpath:
         if not folder.is_dir():
             log.warning("the environmentpath %s is not a folder; no catalog can be compiled from it yet", folder)
@@ -60,18 +67,16 @@ def serve(configuration: Configuration, sockets: Sockets, workers: Sequence[Work
             upkeep.renew_certificates()
         except DATABASE_FAILURES as error:
             raise BunrakuError(database_failure(error)) from None
-        services = _assemble(configuration, data, len(workers))
+        services = _assemble(configuration, data, mounts, len(workers))
         stack.callback(services.reports.close)
         uvloop.run(_run(services, rules, upkeep, sockets, workers))
     log.info("stopped")
 
 
-def _assemble(configuration: Configuration, data: DataDir, workers: int) -> Services:
+def _assemble(configuration: Configuration, data: DataDir, mounts: Mounts, workers: int) -> Services:
     settings, compiler = configuration.server, configuration.compiler
     lanes, pool = Lanes(), Pool(settings, compiler, workers)
     metrics = Metrics(data, pool, settings.expiry_warning)
-    classifier = Classifier(settings)
-    classifier.check()
     return Services(
         settings=settings,
         compiler=compiler,
@@ -79,8 +84,8 @@ def _assemble(configuration: Configuration, data: DataDir, workers: int) -> Serv
         lanes=lanes,
         pool=pool,
         catalogs=Catalogs(data, pool, lanes, metrics),
-        classifier=classifier,
-        mounts=Mounts(settings, compiler, data.path),
+        classifier=Classifier(settings),
+        mounts=mounts,
         bucket=Bucket(data.engine),
         reports=ReportProcessors(settings, data, metrics),
         metrics=metrics,
@@ -91,11 +96,11 @@ async def _run(
     services: Services, rules: AccessRules, upkeep: Upkeep, sockets: Sockets, workers: Sequence[WorkerProcess]
 ) -> None:
     tls, certified = Tls(services.data.ssl), gate.by_certificate(services, rules)
-    listeners = {sockets.main: _listener(apps.whole(services), services, certified, tls, secure=True)}
+    listeners = {sockets.main: _listener(apps.whole(), services, certified, tls, secure=True)}
     if sockets.pdb:
-        listeners[sockets.pdb] = _listener(apps.store_only(services), services, certified, tls, secure=True)
+        listeners[sockets.pdb] = _listener(apps.store_only(), services, certified, tls, secure=True)
     if sockets.pdb_plain:
-        app = apps.store_only(services)
+        app = apps.store_only()
         listeners[sockets.pdb_plain] = _listener(app, services, gate.local_programs, tls, secure=False)
 
     def stop() -> None:
@@ -115,7 +120,8 @@ async def _run(
         services.pool.close()
 
 
-def _listener(app: ASGIApp, services: Services, admit: gate.Admit, tls: Tls, *, secure: bool) -> _Listener:
+def _listener(app: FastAPI, services: Services, admit: gate.Admit, tls: Tls, *, secure: bool) -> _Listener:
+    app.state.services, app.state.pdb = services, services.data.pdb
     idle = services.settings.idle_timeout.total_seconds()
     config = uvicorn.Config(
         gate.Gate(app, services, admit),

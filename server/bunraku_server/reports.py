@@ -23,19 +23,23 @@ log = logging.getLogger(__name__)
 _STORING = {"store", "puppetdb"}
 
 
+def check_processors(settings: ServerSettings) -> None:
+    if settings.reports != ("none",) and (unknown := set(settings.reports) - {*_STORING, "log", "http"}):
+        raise BunrakuError(f"reports: '{min(unknown)}' is not store, log or http; 'none' stands alone")
+    if ("http" in settings.reports) != (settings.reporturl is not None):
+        raise BunrakuError("reporturl and the report processor 'http' go together: set both, or neither")
+    if settings.reporturl is not None:
+        _check_url(settings.reporturl)
+
+
 class ReportProcessors:
     def __init__(self, settings: ServerSettings, data: DataDir, metrics: Metrics) -> None:
         self.names = [] if settings.reports == ("none",) else list(settings.reports)
         self._pdb = data.pdb
         self._forwarder: Forwarder | None = None
-        if unknown := set(self.names) - {*_STORING, "log", "http"}:
-            raise BunrakuError(f"reports: '{min(unknown)}' is not store, log or http; 'none' stands alone")
-        if ("http" in self.names) != (settings.reporturl is not None):
-            raise BunrakuError("reporturl and the report processor 'http' go together: set both, or neither")
         if settings.reporturl is not None:
             from bunraku_server import forwarder
 
-            _check_url(settings.reporturl)
             self._forwarder = forwarder.Forwarder(
                 settings.reporturl, settings.reporturl_format, data.ssl, metrics.forwarded_reports
             )

@@ -2,23 +2,29 @@
 
 import contextlib
 import functools
+import hashlib
 import json
 import socket
 import ssl
 import subprocess
 import time
+import uuid
+from datetime import UTC, datetime
 from pathlib import Path
 from urllib.parse import quote
 
 import httpx
+import psutil
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.x509.oid import NameOID
+from prometheus_client.parser import text_string_to_metric_families
 
 from support import BUNRAKU
 
 CA, V3 = "/puppet-ca/v1", "/puppet/v3"
+PRODUCTION = {"environment": "production"}
 RICH_JSON = "application/vnd.puppet.rich+json"
 
 
@@ -133,6 +139,11 @@ class Server:
             context.load_cert_chain(certificate_file, key_file)
         return context
 
+    def connect(self, context=None):
+        """A bare TLS connection."""
+        plain = socket.create_connection(("127.0.0.1", self.port), timeout=60)
+        return (context or self.tls()).wrap_socket(plain, server_hostname="puppet")
+
     def client(self, certificate_file=None, key_file=None):
         client = httpx.Client(
             base_url=self.url,
@@ -167,6 +178,19 @@ class Server:
     def enrol(self, certname, *extensions):
         return self.client(self.identity(certname, *extensions))
 
+    def stored(self, entity, certname):
+        query = {"query": json.dumps(["=", "certname", certname])}
+        return self.admin.get(f"/pdb/query/v4/{entity}", params=query).raise_for_status().json()
+
+    def metric(self, name, /, **labels):
+        families = text_string_to_metric_families(self.admin.get("/metrics").raise_for_status().text)
+        samples = (sample for family in families for sample in family.samples)
+        (value,) = (each.value for each in samples if each.name == name and labels.items() <= each.labels.items())
+        return value
+
+    def workers(self):
+        return psutil.Process(self.process.pid).children()
+
     def command(self, *words):
         """Runs an admin command, such as `ca list`, on this server's data."""
         return subprocess.run([BUNRAKU, *map(str, words), "--data-dir", self.data_dir], capture_output=True, text=True)
@@ -180,3 +204,54 @@ def running_server(data_dir, *flags, **options):
         yield server
     finally:
         server.stop()
+
+
+def write_files(root, files):
+    for name, text in files.items():
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_text(text)
+        if text.startswith("#!"):
+            (root / name).chmod(0o755)
+    return root
+
+
+def put_facts(client, certname, values, named=None):
+    return client.put(f"{V3}/facts/{certname}", params=PRODUCTION, json={"name": named or certname, "values": values})
+
+
+def put_report(client, certname, **changes):
+    report = {
+        "host": certname,
+        "time": datetime.now(UTC).isoformat(),
+        "configuration_version": 1,
+        "report_format": 12,
+        "transaction_uuid": str(uuid.uuid4()),
+        "puppet_version": "8.11.0",
+        "status": "unchanged",
+        "noop": False,
+        "noop_pending": False,
+        "corrective_change": False,
+        "cached_catalog_status": "not_used",
+        "environment": "production",
+        "logs": [],
+        "resource_statuses": {},
+        "metrics": {"time": {"name": "time", "label": "Time", "values": [["total", "Total", 1.5]]}},
+    }
+    return client.put(f"{V3}/report/{certname}", params=PRODUCTION, json=report | changes)
+
+
+def bucket_url(content, path="", algorithm="sha256"):
+    digest = hashlib.new(algorithm, content).hexdigest()
+    return f"{V3}/file_bucket_file/{algorithm}/{digest}{path}?environment=production"
+
+
+def back_up(client, content, path="/etc/motd", algorithm="sha256"):
+    headers = {"Content-Type": "application/octet-stream"}
+    return client.put(bucket_url(content, path, algorithm), content=content, headers=headers)
+
+
+def notices(reply):
+    """A catalog's notify resources, as {title: message}."""
+    assert reply.status_code == 200, reply.text
+    resources = reply.json().get("catalog", reply.json())["resources"]
+    return {each["title"]: each.get("parameters", {}).get("message") for each in resources if each["type"] == "Notify"}

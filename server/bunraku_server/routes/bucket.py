@@ -8,6 +8,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Depends, Path, Query, Request, Response
 
+from bunraku_catalog.wire import Json
 from bunraku_server.bodies import read_body
 from bunraku_server.errors import BadRequest, NotFound, TooLarge
 from bunraku_server.routes import common
@@ -17,6 +18,7 @@ from bunraku_server.routes.schemas import BINARY, gives, takes
 router = APIRouter(prefix="/puppet/v3/file_bucket_file", tags=["Filebucket"], default_response_class=Response)
 
 _KEY = re.compile(r"(md5|sha224|sha256|sha384|sha512)/([0-9a-f]+)(?:/(.*))?")
+_KEY_SCHEMA: Json = {"pattern": f"^{_KEY.pattern}$", "examples": [f"sha256/{'0' * 64}/etc/motd"]}
 _LONGEST_PATH = 2000  # In bytes. PostgreSQL cannot index much more.
 _MOST_LINES_TO_DIFF = 5000  # The time that a diff takes can grow with the square of this.
 
@@ -29,9 +31,7 @@ class Key:
 
 
 async def _key(
-    key: Annotated[
-        str, Path(description="ALGORITHM/CHECKSUM[/ORIGINAL/PATH]", examples=[f"sha256/{'0' * 64}/etc/motd"])
-    ],
+    key: Annotated[str, Path(description="ALGORITHM/CHECKSUM[/ORIGINAL/PATH]", json_schema_extra=_KEY_SCHEMA)],
     environment: Environment,
     request: Request,
 ) -> Key:

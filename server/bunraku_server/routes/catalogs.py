@@ -12,7 +12,7 @@ from bunraku_server.pool.environments import has_environment
 from bunraku_server.pool.facts import check_environment, check_nesting
 from bunraku_server.routes import common
 from bunraku_server.routes.common import JSON, RICH_JSON, Certname, services_of
-from bunraku_server.routes.schemas import OBJECT, STRING, array, gives, record, takes, takes_model
+from bunraku_server.routes.schemas import ENVIRONMENT, OBJECT, STRING, array, gives, record, takes, takes_model
 
 router = APIRouter(tags=["Catalogs"])
 
@@ -30,7 +30,7 @@ _CATALOG = record(
 _GIVES_CATALOG = gives("The node's catalog.", _CATALOG, JSON, RICH_JSON)
 # A worker parses these, so FastAPI does not know of them.
 _FIELDS = {
-    "environment": {**STRING, "examples": ["production"]},
+    "environment": ENVIRONMENT,
     "facts": {**STRING, "description": "JSON with `name` and `values`, percent-escaped once more than the form."},
     "facts_format": {"enum": [JSON]},
     "transaction_uuid": {**STRING, "format": "uuid"},
@@ -78,7 +78,7 @@ class TrialOptions(_Strict):
 
 class Trial(_Strict):
     certname: Annotated[str, Field(pattern=common.CERTNAME)]
-    environment: Annotated[str, Field(examples=["production"])]
+    environment: Annotated[str, Field(json_schema_extra=ENVIRONMENT)]
     persistence: Persistence = Persistence(facts=False, catalog=False)
     facts: TrialFacts | None = None
     trusted_facts: TrustedFacts | None = None

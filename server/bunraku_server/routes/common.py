@@ -14,6 +14,7 @@ from bunraku_catalog.wire import Json
 from bunraku_server.errors import MissingHeader, NotAcceptable, UnsupportedBody
 from bunraku_server.peers import Peer
 from bunraku_server.pool.facts import check_environment
+from bunraku_server.routes.schemas import ENVIRONMENT
 from bunraku_server.services import Services
 
 JSON, RICH_JSON, BYTES, TEXT = (
@@ -39,7 +40,7 @@ def caller_of(request: Request) -> Peer:
     return peer
 
 
-async def _environment(environment: Annotated[str, Query(examples=["production"])]) -> str:
+async def _environment(environment: Annotated[str, Query(json_schema_extra=ENVIRONMENT)]) -> str:
     return check_environment(environment)
 
 
@@ -78,7 +79,7 @@ def accepts_gzip(request: Request) -> bool:
 
 
 def json_reply(request: Request, data: Json) -> Response:
-    body = orjson.dumps(data)
+    body = orjson.dumps(data, option=orjson.OPT_NON_STR_KEYS)
     if len(body) > _WORTH_COMPRESSING and accepts_gzip(request):
         return Response(gzip.compress(body, 1), headers={"Content-Encoding": "gzip"}, media_type=JSON)
     return Response(body, media_type=JSON)

@@ -10,6 +10,7 @@ STRING: Json = {"type": "string"}
 INTEGER: Json = {"type": "integer"}
 OBJECT: Json = {"type": "object"}
 BINARY: Json = {"type": "string", "format": "binary"}
+ENVIRONMENT: Json = {"type": "string", "pattern": "^[A-Za-z0-9_]+$", "examples": ["production"]}
 NULLABLE_STRING: Json = {"type": ["string", "null"]}
 
 Responses = dict[int | str, dict[str, Any]]

@@ -1,0 +1,39 @@
+"""Fills the disk under a running server. It mounts a tmpfs, so it runs only in a throwaway mount namespace."""
+
+import contextlib
+import subprocess
+import sys
+from pathlib import Path
+
+from support.server import CA, back_up, bucket_url, make_csr, post_catalog, put_report, running_server
+
+disk = Path(sys.argv[1]) / "data"
+disk.mkdir()
+subprocess.run(["mount", "-t", "tmpfs", "-o", "size=8m", "tmpfs", disk], check=True)
+
+with running_server(disk) as server:
+    node = server.enrol("node.test")
+
+    def write_everything(label):
+        return [
+            server.anonymous.put(f"{CA}/certificate_request/{label}", content=make_csr(label)),
+            post_catalog(node, "node.test", {"label": label}),
+            put_report(node, "node.test"),
+            back_up(node, label.encode()),
+        ]
+
+    assert {reply.status_code for reply in write_everything("before")} == {200}
+    with contextlib.suppress(OSError), open(disk / "filler", "wb", buffering=0) as filler:
+        for _ in range(4096):
+            filler.write(bytes(4096))
+
+    for reply in write_everything("during"):
+        assert (reply.status_code, "disk is full" in reply.text) == (503, True), (reply.url, reply.text)
+    assert node.get(bucket_url(b"before")).content == b"before"
+    assert server.anonymous.get(f"{CA}/certificate/during").status_code == 404
+
+    (disk / "filler").unlink()
+    assert {reply.status_code for reply in write_everything("during")} == {200}
+    assert len(server.stored("reports", "node.test")) == 2
+    assert "a bug" not in server.log, server.log
+print("recovered")

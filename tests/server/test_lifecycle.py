@@ -1,0 +1,152 @@
+"""Starting, stopping, crashing and sharing a database."""
+
+import contextlib
+import os
+import shutil
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import httpx
+import pytest
+from support.postgres import private_postgres
+
+from support import BUNRAKU, ISOLATED, PROJECT
+from support.server import (
+    CA,
+    V3,
+    Server,
+    back_up,
+    bucket_url,
+    eventually,
+    make_csr,
+    post_catalog,
+    put_report,
+    running_server,
+    write_files,
+)
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        (["--autosign", "yes"], "there is no file"),
+        (["--reports", "http"], "reporturl"),
+        (["--reports", "foreman"], "'foreman' is not store, log or http"),
+        (["--external-nodes", "/absent"], "not an executable"),
+        (["--certname", "Not A Name"], "cannot be a certname"),
+        (["--workers", "0"], "1 or more"),
+        (["--compile-timeout", "0"], "longer than 0"),
+    ],
+)
+def test_a_setting_that_cannot_work_stops_the_start_and_makes_nothing(tmp_path, flags, cause):
+    server = Server(tmp_path / "data", *flags)
+    assert server.process.wait(60) == 1
+    assert server.log.startswith("Error: ")
+    assert cause in server.log
+    assert not server.data_dir.exists()
+
+
+def test_a_port_in_use_is_named(server, tmp_path):
+    second = Server(tmp_path / "data", port=server.port)
+    assert (second.process.wait(60), f"port {server.port}" in second.log) == (1, True)
+
+
+def test_an_admin_command_makes_no_authority(tmp_path):
+    result = subprocess.run([BUNRAKU, "ca", "list", "--data-dir", tmp_path], capture_output=True, text=True)
+    assert (result.returncode, "no server has run" in result.stderr, os.listdir(tmp_path)) == (1, True, [])
+
+
+def test_a_lost_database_is_not_replaced_by_a_new_authority(server, tmp_path):
+    shutil.copytree(server.data_dir, tmp_path / "data", ignore=shutil.ignore_patterns("bunraku.db*"))
+    orphan = Server(tmp_path / "data")
+    assert (orphan.process.wait(60), "not in this database" in orphan.log) == (1, True)
+
+
+def test_sigterm_lets_a_compile_finish(tmp_path):
+    script = f"#!/bin/sh\ntouch {tmp_path}/started\nuntil [ -e {tmp_path}/go ]; do sleep 0.05; done\necho '{{}}'"
+    classifier = write_files(tmp_path, {"classify": script}) / "classify"
+    with running_server(tmp_path / "data", "--external-nodes", classifier) as server, ThreadPoolExecutor(1) as pool:
+        reply = pool.submit(post_catalog, server.enrol("node.test"), "node.test")
+        eventually((tmp_path / "started").exists)
+        (worker,) = server.workers()
+        server.process.terminate()
+        worker.terminate()  # As systemd does.
+        (tmp_path / "go").touch()
+        assert reply.result().status_code == 200
+        assert server.process.wait(60) == 0
+        assert not worker.is_running()
+
+
+def test_kill_9_under_load_loses_nothing_that_was_acknowledged(tmp_path):
+    acknowledged = []
+
+    def live(name):
+        node = server.enrol(name)
+        acknowledged.append(("certificate", name))
+        for kind, act in [
+            ("catalogs", lambda: post_catalog(node, name, {"a": 1})),
+            ("reports", lambda: put_report(node, name)),
+            ("backup", lambda: back_up(node, name.encode())),
+            ("revocation", lambda: admin.put(f"{CA}/certificate_status/{name}", json={"desired_state": "revoked"})),
+        ]:
+            assert act().is_success
+            acknowledged.append((kind, name))
+
+    def load(lane):
+        with contextlib.suppress(httpx.TransportError):
+            for number in range(500):
+                live(f"node{lane}-{number}.test")
+
+    with running_server(tmp_path / "data") as server, ThreadPoolExecutor(4) as pool:
+        admin, _ = server.admin, server.anonymous
+        lanes = pool.map(load, range(4))
+        eventually(lambda: len(acknowledged) > 80)
+        server.process.kill()
+        list(lanes)
+    with running_server(tmp_path / "data") as server:
+        statuses = {each["name"]: each for each in server.admin.get(f"{CA}/certificate_statuses/any").json()}
+        kept = {
+            "certificate": lambda name: name in statuses,
+            "catalogs": lambda name: server.stored("catalogs", name) and server.stored("facts", name),
+            "reports": lambda name: server.stored("reports", name),
+            "backup": lambda name: server.admin.get(bucket_url(name.encode())).text == name,
+            "revocation": lambda name: statuses[name]["state"] == "revoked",
+        }
+        assert [(kind, name) for kind, name in acknowledged if not kept[kind](name)] == []
+        server.enrol("after.test")
+        newest = server.admin.get(f"{CA}/certificate_status/after.test").json()["serial_number"]
+        assert newest > max(each["serial_number"] for each in statuses.values())
+
+
+@pytest.mark.needs("root", "shared")
+def test_a_full_disk_gives_errors_and_then_recovers(tmp_path):
+    command = [ISOLATED, sys.executable, Path(__file__).with_name("full_disk.py"), tmp_path]
+    environment = os.environ | {"PYTHONPATH": str(PROJECT / "tests")}
+    result = subprocess.run(command, env=environment, capture_output=True, text=True, timeout=300)
+    assert result.stdout == "recovered\n", result.stderr
+
+
+@pytest.mark.needs("postgresql")
+def test_two_servers_on_one_postgresql_agree(tmp_path):
+    with private_postgres() as url, running_server(tmp_path / "one", "--database-url", url) as one:
+        keyless = Server(tmp_path / "two", "--database-url", url, "--certname", "two")
+        assert (keyless.process.wait(60), "copy that file" in keyless.log) == (1, True)
+        shutil.copytree(one.data_dir / "ca", tmp_path / "two/ca")
+        with running_server(tmp_path / "two", "--database-url", url, "--certname", "two") as two:
+            strangers, names = (one.anonymous, two.anonymous), [f"node{number}.test" for number in range(40)]
+
+            def submit(number, name):
+                return strangers[number % 2].put(f"{CA}/certificate_request/{name}", content=make_csr(name)).status_code
+
+            with ThreadPoolExecutor(20) as pool:
+                assert set(pool.map(submit, range(40), names)) == {200}
+            listed = two.admin.get(f"{CA}/certificate_statuses/any").json()
+            assert len({each["serial_number"] for each in listed}) == len(listed) == 42
+
+            at_one, at_two = one.enrol("roamer.test"), two.client(one.identity("roamer.test"))
+            assert back_up(at_one, b"\x00shared").status_code == 200
+            assert at_two.get(bucket_url(b"\x00shared")).content == b"\x00shared"
+            assert one.command("ca", "revoke", "roamer.test").returncode == 0
+            assert at_two.get(f"{V3}/environments").status_code == 403
