@@ -1,6 +1,7 @@
 """The catalog as JSON, and its values to and from Puppet's rich-data form."""
 
 import base64
+import math
 from collections.abc import Callable
 from typing import Any, NotRequired, TypeAlias, TypedDict
 
@@ -8,7 +9,7 @@ from bunraku_catalog.values import REDACTED, Binary, Deferred, Opaque, Sensitive
 
 Json: TypeAlias = Any
 
-_SCALARS = frozenset({str, int, float, bool, type(None)})
+_SCALARS = frozenset({str, int, bool, type(None)})
 
 
 class WireResource(TypedDict):
@@ -53,7 +54,7 @@ def _refuse(value: Value) -> Json:
 def to_wire(value: Value, other: Callable[[Value], Json] = _refuse) -> Json:
     """`other` encodes the kinds of value that only the compiler has."""
     kind = type(value)
-    if kind in _SCALARS:
+    if kind in _SCALARS or (kind is float and math.isfinite(value)):
         return value
     if kind is list:
         return [to_wire(item, other) for item in value]

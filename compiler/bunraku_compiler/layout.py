@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import Literal, Protocol
 
-from bunraku_catalog.errors import BunrakuError
+from bunraku_compiler.errors import CompileError
 from bunraku_compiler.settings import CompilerSettings
 
 ENVIRONMENT_NAME = re.compile(r"\w+", re.ASCII)
@@ -26,7 +26,7 @@ _CONF_SETTINGS = frozenset(
 Kind = Literal["file", "directory"]
 
 
-class UnknownEnvironment(BunrakuError):
+class UnknownEnvironment(CompileError):
     pass
 
 
@@ -34,7 +34,8 @@ class Disk(Protocol):
     def kind(self, path: str) -> Kind | None: ...
     def names(self, folder: str) -> tuple[str, ...]: ...
     def read(self, path: str) -> bytes | None: ...
-    def resolve(self, path: str) -> str: ...
+    def resolve(self, path: str) -> str:
+        """Where a folder of code really is. A compile keeps to that place, even if a symlink is swapped under it."""
 
 
 class LiveDisk:
@@ -49,7 +50,7 @@ class LiveDisk:
         except (FileNotFoundError, NotADirectoryError):
             return ()
         except OSError as error:
-            raise BunrakuError(f"cannot list {folder}: {error.strerror}") from None
+            raise CompileError(f"cannot list {folder}: {error.strerror}") from None
 
     def read(self, path: str) -> bytes | None:
         try:
@@ -58,7 +59,7 @@ class LiveDisk:
         except (FileNotFoundError, NotADirectoryError, IsADirectoryError, ValueError):
             return None
         except OSError as error:
-            raise BunrakuError(f"cannot read {path}: {error.strerror}") from None
+            raise CompileError(f"cannot read {path}: {error.strerror}") from None
 
     def resolve(self, path: str) -> str:
         return os.path.realpath(path)
@@ -98,7 +99,7 @@ def find_layout(settings: CompilerSettings, name: str, disk: Disk = LIVE) -> Lay
     if root is None:
         searched = os.pathsep.join(map(str, settings.environmentpath)) or "(no environmentpath is set)"
         raise UnknownEnvironment(f"Could not find environment '{name}' in {searched}")
-    disk.resolve(root)  # Recorded, so that a swapped symlink is noticed.
+    disk.resolve(root)
     conf, warnings = _read_conf(f"{root}/environment.conf", disk)
     variables = {
         "basemodulepath": os.pathsep.join(str(folder.absolute()) for folder in settings.basemodulepath),
@@ -126,6 +127,7 @@ def find_layout(settings: CompilerSettings, name: str, disk: Disk = LIVE) -> Lay
 def find_modules(modulepath: Iterable[str], disk: Disk = LIVE) -> dict[str, str]:
     modules: dict[str, str] = {}
     for folder in modulepath:
+        disk.resolve(folder)
         for name in disk.names(folder):
             if name not in modules and _MODULE_NAME.fullmatch(name) and disk.kind(f"{folder}/{name}") == "directory":
                 modules[name] = f"{folder}/{name}"
@@ -166,7 +168,7 @@ def _read_conf(path: str, disk: Disk) -> tuple[dict[str, str], tuple[str, ...]]:
         if line.startswith("["):
             section = line
         elif not (found := _CONF_LINE.fullmatch(line)):
-            raise BunrakuError(f"{path}:{number}: expected `setting = value`")
+            raise CompileError(f"{path}:{number}: expected `setting = value`")
         elif section != "[main]" or found[1] not in _CONF_SETTINGS:
             warnings.append(f"{path}:{number}: '{found[1]}' has no effect here")
         else:
@@ -178,7 +180,7 @@ def _expand(text: str, variables: dict[str, str], file: str) -> str:
     def value(found: re.Match[str]) -> str:
         name = found[1] or found[2]
         if name not in variables:
-            raise BunrakuError(f"{file}: ${name} is not known; these are: ${', $'.join(variables)}")
+            raise CompileError(f"{file}: ${name} is not known; these are: ${', $'.join(variables)}")
         return variables[name]
 
     return re.sub(r"\$(\w+)|\$\{(\w+)\}", value, text)

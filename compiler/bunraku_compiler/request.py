@@ -31,6 +31,8 @@ class Standalone:
     modulepath: tuple[Path, ...] = ()
     manifest: Path | None = None
     code: str | None = None
+    # A folder named lib, holding all modules' plugins as pluginsync leaves them.
+    libdir: Path | None = None
 
 
 class Export(NamedTuple):

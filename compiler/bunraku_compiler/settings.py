@@ -1,8 +1,9 @@
 """How code is found and compiled."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from datetime import timedelta
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -12,7 +13,14 @@ class CompilerSettings:
     hiera_config: Annotated[Path | None, "The hiera.yaml of Hiera's global layer."] = None
     puppet_version: Annotated[Literal[7, 8], "Whose strictness applies. Agents of both are served either way."] = 8
     allow_append: Annotated[bool, "Accept `$a += value`, which Puppet refuses."] = False
-    max_nesting: Annotated[int, "How deep expressions, data and calls may nest."] = 200
+    max_nesting: Annotated[int, "How deep code and data may nest."] = 200
+    max_call_depth: Annotated[int, "How deep functions, templates and includes may call each other."] = 500
+    max_resources: Annotated[int, "The most resources in one catalog."] = 200_000
+    max_environments: Annotated[int, "How many environments a process keeps loaded."] = 16
+    deploy_settle: Annotated[timedelta, "Code that changed more recently is waited on, as a deploy may be under way."] = (
+        timedelta(milliseconds=250)
+    )
+    puppet_settings: Annotated[dict[str, Any], "Values for `$settings::NAME`, such as vardir."] = field(default_factory=dict)
     ruby: Annotated[str, "The program that runs modules' Ruby code."] = "ruby"
     ruby_timeout: Annotated[float, "Seconds that one call of Ruby code may take."] = 60
     cache_dir: Annotated[Path | None, "Where parsed code is kept between runs. Default: ~/.cache/bunraku."] = None

@@ -1,0 +1,100 @@
+"""The compiler's front: keeps environments loaded, and sees that each catalog comes from one version of the code."""
+
+import sys
+import time
+from collections.abc import Callable, Hashable
+from typing import TypeVar
+
+from bunraku_catalog.wire import Json
+from bunraku_compiler.errors import CompileError
+from bunraku_compiler.generation import Generation
+from bunraku_compiler.inputs import Inputs
+from bunraku_compiler.loading.loader import Loader
+from bunraku_compiler.request import Compiled, Node, Standalone, Store
+from bunraku_compiler.runtime.compilation import Compilation
+from bunraku_compiler.settings import CompilerSettings
+from bunraku_compiler.syntax.cache import TreeCache
+
+_Result = TypeVar("_Result")
+
+_ATTEMPTS = 20
+_FRAMES_IN_A_CALL = 24
+
+
+class Compiler:
+    """Long-lived, and for one thread."""
+
+    def __init__(self, settings: CompilerSettings) -> None:
+        self.settings = settings
+        self._trees = TreeCache(settings)
+        self._generations: dict[Hashable, Generation] = {}  # the least recently used first
+        sys.setrecursionlimit(max(sys.getrecursionlimit(), settings.max_call_depth * _FRAMES_IN_A_CALL))
+
+    def preload(self) -> None:
+        """Does now what the first compile would otherwise wait for."""
+        from bunraku_compiler.functions.registry import import_natives
+
+        self._trees.preload()
+        import_natives()
+
+    def compile(self, node: Node, store: Store | None = None, source: Standalone | None = None) -> Compiled:
+        def work(loader: Loader) -> Compiled:
+            compilation = Compilation(node, loader)
+            return Compiled(compilation.run(), compilation.logs, {})
+
+        compiled, inputs = self._consistently(work, node, store, source)
+        return Compiled(compiled.catalog, compiled.logs, inputs.reads())
+
+    def classes(self, environment: str) -> list[Json]:
+        from bunraku_compiler.loading.inventory import describe_classes
+
+        return self._consistently(describe_classes, Node(name="", environment=environment), None, None)[0]
+
+    def open(self, node: Node, store: Store | None = None, source: Standalone | None = None) -> Loader:
+        key = source or node.environment
+        generation = self._generations.pop(key, None)
+        if generation and (generation.overgrown or generation.swapped()):
+            generation.close()
+            generation = None
+        self._generations[key] = generation = generation or Generation()
+        while len(self._generations) > max(self.settings.max_environments, 1):
+            self._drop(next(iter(self._generations)))
+        inputs = Inputs(generation, node, store, self.settings.full_puppet_version)
+        return Loader(self.settings, inputs, self._trees, node.environment, source)
+
+    def _consistently(
+        self, work: Callable[[Loader], _Result], node: Node, store: Store | None, source: Standalone | None
+    ) -> tuple[_Result, Inputs]:
+        """Works from what is cached, then checks that all it read is still so. If not, it starts afresh."""
+        for _ in range(_ATTEMPTS):
+            loader = self.open(node, store, source)
+            try:
+                result = work(loader)
+            except CompileError:
+                if self._still_current(loader.inputs, source):
+                    raise
+            else:
+                if self._still_current(loader.inputs, source):
+                    return result, loader.inputs
+            self._drop(source or node.environment)
+        raise CompileError(f"The code of the environment '{node.environment}' kept changing while it was compiled")
+
+    def _still_current(self, inputs: Inputs, source: Standalone | None) -> bool:
+        reads, settle = inputs.reads(), 0 if source else self.settings.deploy_settle.total_seconds()
+        changed = inputs.generation.last_change(reads)
+        if changed is not None and 0 <= (age := time.time() - changed) < settle:
+            # A deploy in place may have written one file, and not yet the next.
+            time.sleep(settle - age)
+            changed = inputs.generation.last_change(reads)
+        return changed is not None
+
+    def _drop(self, key: Hashable) -> None:
+        if generation := self._generations.pop(key, None):
+            generation.close()
+
+    def flush(self, environment: str | None = None) -> None:
+        for key in [environment] if environment else list(self._generations):
+            self._drop(key)
+
+    def close(self) -> None:
+        self.flush()

@@ -1,0 +1,109 @@
+"""Errors in users' code, and how they are shown."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterable
+from typing import Self, TypeAlias
+
+from bunraku_catalog.errors import BunrakuError, Location
+
+_SECRET_LITERAL = re.compile(r"""(Sensitive(?:\.new)?\(\s*(['"]))(.*?)(?=(?<!\\)\2|$)""")
+_SHOWN_WIDTH = 160
+_SHOWN_FRAMES = 24
+
+
+class Source:
+    """The text of a file. It pickles empty, so that one cached tree serves every file with the same content."""
+
+    __slots__ = ("_line_starts", "path", "text")
+
+    def __init__(self, path: str = "", text: str = "") -> None:
+        self.path = path
+        self.text = text
+        self._line_starts: list[int] = []
+
+    def __reduce__(self) -> tuple[type["Source"], tuple[()]]:
+        return Source, ()
+
+    def line_of(self, offset: int) -> int:
+        if not self._line_starts:
+            self._line_starts = [0, *(found.end() for found in re.finditer("\n", self.text))]
+        return bisect_right(self._line_starts, offset)
+
+    def locate(self, offset: int) -> Location:
+        line = self.line_of(offset)
+        return Location(self.path, line, offset - self._line_starts[line - 1] + 1)
+
+    def offset_of(self, line: int, column: int = 1) -> int:
+        self.line_of(0)
+        return self._line_starts[max(min(line, len(self._line_starts)), 1) - 1] + column - 1
+
+
+Position: TypeAlias = tuple[Source, int]
+
+
+def locate(position: Position) -> Location:
+    return position[0].locate(position[1])
+
+
+class CompileError(BunrakuError):
+    """Raised where a fault is known, and located by the nearest syntax node on its way out."""
+
+    def __init__(self, message: str, position: Position | None = None) -> None:
+        super().__init__(message)
+        self.message = message
+        self.position = position
+        # What led here, innermost first.
+        self.frames: list[tuple[str, Position | None]] = []
+        self.traced = False
+        self.secrets: Iterable[str] = ()
+
+    def __reduce__(self) -> tuple[type[BunrakuError], tuple[str]]:
+        return BunrakuError, (str(self),)
+
+    def at(self, position: Position | None) -> Self:
+        self.position = self.position or position
+        return self
+
+    def within(self, description: str, position: Position | None = None) -> Self:
+        self.frames.append((description, position))
+        return self
+
+    @property
+    def location(self) -> Location | None:
+        return locate(self.position) if self.position else None
+
+    def __str__(self) -> str:
+        lines = [f"{self.location}: {self.message}" if self.position else self.message]
+        if self.position:
+            lines += _excerpt(self.position)
+        frames = [f"  {text} at {locate(position)}" if position else f"  {text}" for text, position in self.frames]
+        if len(frames) > _SHOWN_FRAMES:
+            half = _SHOWN_FRAMES // 2
+            frames[half:-half] = [f"  ... {len(frames) - 2 * half} more"]
+        return conceal("\n".join(lines + frames), self.secrets)
+
+
+def conceal(text: str, secrets: Iterable[str]) -> str:
+    for secret in sorted(secrets, key=len, reverse=True):
+        text = text.replace(secret, "[redacted]")
+    return text.encode(errors="backslashreplace").decode()
+
+
+def _excerpt(position: Position) -> list[str]:
+    source, offset = position
+    _, line, column = source.locate(offset)
+    text = source.text[offset - column + 1 :].partition("\n")[0].rstrip().replace("\t", " ")
+    if not text:
+        return []
+    text = _SECRET_LITERAL.sub(lambda found: found[1] + "*" * len(found[3]), text)
+    start = max(column - _SHOWN_WIDTH + 20, 0)
+    gutter = " " * len(str(line))
+    return [f"  {line} | {text[start : start + _SHOWN_WIDTH]}", f"  {gutter} | {' ' * (column - 1 - start)}^"]
+
+
+def did_you_mean(name: str, known: Iterable[str], prefix: str = "") -> str:
+    """A sentence to append to a message, or nothing."""
+    from difflib import get_close_matches
+
+    return "".join(f" Did you mean '{prefix}{close}'?" for close in get_close_matches(name[:200], set(known), 1, 0.7))

@@ -1,0 +1,101 @@
+"""Functions that declare things, or ask what has been declared."""
+
+from bunraku_catalog.values import Value
+from bunraku_compiler.datatypes.base import TypeType
+from bunraku_compiler.datatypes.inference import described
+from bunraku_compiler.datatypes.references import ClassType, EntryType
+from bunraku_compiler.errors import CompileError
+from bunraku_compiler.functions.registry import Call, function
+from bunraku_compiler.runtime.collectors import Realization
+from bunraku_compiler.runtime.relationships import to_reference
+from bunraku_compiler.runtime.resource import Attribute, Form, Resource
+from bunraku_compiler.runtime.rich_data import decode, encode
+from bunraku_compiler.syntax.definitions import ClassDefinition
+from bunraku_compiler.values.basic import MISSING, flatten, pairs_of
+from bunraku_compiler.values.text import to_text
+
+
+def _include(call: Call, classes: tuple[Value, ...]) -> tuple[list[Resource], list[ClassType]]:
+    names = []
+    for given in flatten(classes):
+        name = given.title if isinstance(given, EntryType) and given.type_name == "Class" else given
+        if type(name) is not str or not name:
+            raise CompileError(f"The name of a class is needed here, got {described(given)}")
+        names.append(name.lower().removeprefix("::"))
+    return call.compilation.include(names, call.scope, call.position), [ClassType("Class", name) for name in names]
+
+
+@function("include", "Any", repeated="Any")
+def include(call: Call, *classes: Value) -> list[ClassType]:
+    return _include(call, classes)[1]
+
+
+@function("contain", "Any", repeated="Any")
+def contain(call: Call, *classes: Value) -> list[ClassType]:
+    resources, references = _include(call, classes)
+    for resource in resources:
+        call.compilation.catalog.contain(call.scope.container.resource, resource)
+    return references
+
+
+@function("require", "Any", repeated="Any")
+def require(call: Call, *classes: Value) -> list[ClassType]:
+    references, resource = _include(call, classes)[1], call.scope.container.resource
+    earlier = [each for each in flatten([resource.get("require")]) if each is not None]
+    resource.set(Attribute("require", earlier + references, resource.owner, call.position))
+    return references
+
+
+@function("realize", "Any", repeated="Any", legacy=True)
+def realize(call: Call, *references: Value) -> None:
+    call.compilation.collectors.append(Realization(list(map(to_reference, flatten(references))), call.position))
+
+
+@function("tag", "Any", repeated="Any", legacy=True)
+def tag(call: Call, *tags: Value) -> None:
+    call.scope.container.resource.add_tags(tags)
+
+
+@function("tagged", "Any", repeated="Any", legacy=True)
+def tagged(call: Call, *tags: Value) -> bool:
+    return all(call.compilation.tagged(to_text(each), call.scope) for each in tags)
+
+
+@function("defined", *["Variant[String, Type[CatalogEntry], Type[Type[CatalogEntry]]]"], repeated="Variant[String, Type]")
+def defined(call: Call, *things: Value) -> bool:
+    return any(_is_defined(call, thing) for thing in things)
+
+
+def _is_defined(call: Call, thing: Value) -> bool:
+    loader = call.compilation.loader
+    if type(thing) is str:
+        if thing.startswith("$"):
+            return call.scope.group(int(thing[1:9])) is not None if thing[1:].isdecimal() else call.scope.lookup(thing[1:]) is not MISSING
+        return thing == "main" or bool(thing and (loader.resource_type(thing) or loader.recipe(thing.lower().removeprefix("::"))))
+    entry = thing.inner if isinstance(thing, TypeType) else thing
+    if not isinstance(entry, EntryType) or not entry.type_name or (isinstance(entry, ClassType) and not entry.title):
+        raise CompileError(f"defined() cannot tell whether {thing} is defined")
+    if entry is not thing and isinstance(entry, ClassType):
+        return isinstance(loader.recipe(entry.title or ""), ClassDefinition)
+    return bool(loader.resource_type(entry.type_name) if entry.title is None else call.compilation.catalog.find(entry.reference))
+
+
+@function("create_resources", "String", "Hash", optional=["Hash"], legacy=True)
+def create_resources(call: Call, type_name: str, instances: dict[Value, Value], defaults: Value = None) -> list[EntryType]:
+    def attributes(given: Value, whose: str) -> dict[str, Attribute]:
+        if type(given) is not dict or not all(type(name) is str for name in given):
+            raise CompileError(f"create_resources(): {whose} must be a Hash of attributes, got {described(given)}")
+        return {name: Attribute(name, value, call.scope.container.recipe, None) for name, value in given.items()}
+
+    form: Form = "@@" if type_name.startswith("@@") else "@" if type_name.startswith("@") else ""
+    shared, declared = attributes(defaults or {}, "the defaults"), []
+    for title, given in pairs_of(instances):
+        titles = [to_text(each) for each in flatten([title])]
+        merged = shared | attributes(given, f"the entry '{to_text(title)}'")
+        declared += call.compilation.declare(type_name[len(form) :], titles, merged, call.scope, call.position, form)
+    return declared
+
+
+@function("puppetdb_query", "Variant[String[1], Array]")
+def puppetdb_query(call: Call, query: Value) -> Value:
+    return decode(call.inputs.query(encode(query)))

@@ -1,0 +1,142 @@
+"""Functions that steer evaluation, log, or deal in types."""
+
+from typing import NoReturn
+
+from bunraku_catalog.values import Deferred, Sensitive, Value, to_key
+from bunraku_compiler.datatypes.base import DataType, unaliased
+from bunraku_compiler.datatypes.conversions import convert
+from bunraku_compiler.datatypes.inference import infer, mismatch
+from bunraku_compiler.datatypes.objects import Instance
+from bunraku_compiler.datatypes.parsing import parse_type
+from bunraku_compiler.errors import CompileError
+from bunraku_compiler.functions.registry import Call, function
+from bunraku_compiler.runtime.closures import Break, Next, Return
+from bunraku_compiler.syntax.expressions import interpolated
+from bunraku_compiler.values.basic import MISSING
+from bunraku_compiler.values.text import ruby_text
+from bunraku_compiler.values.times import Timestamp
+
+
+def _declare_logger(level: str) -> None:
+    @function(level, repeated="Any")
+    def log(call: Call, *values: Value) -> None:
+        call.log(level, " ".join(map(interpolated, values)))
+
+
+for _level in ("debug", "info", "notice", "warning", "err", "alert", "crit", "emerg"):
+    _declare_logger(_level)
+
+
+@function("fail", repeated="Any", legacy=True)
+def fail(call: Call, *values: Value) -> NoReturn:
+    raise CompileError(" ".join(map(ruby_text, values)))
+
+
+@function("import", repeated="Any")
+def import_(call: Call, *patterns: Value) -> NoReturn:
+    raise CompileError("'import' is no longer part of the language. Put the files in the manifests folder, or in a module")
+
+
+@function("break")
+def break_(call: Call) -> NoReturn:
+    raise Break(None, call.position)
+
+
+@function("next", optional=["Any"])
+def next_(call: Call, value: Value = None) -> NoReturn:
+    raise Next(value, call.position)
+
+
+@function("return", optional=["Any"])
+def return_(call: Call, value: Value = None) -> NoReturn:
+    raise Return(value, call.position)
+
+
+@function("with", repeated="Any", block="required")
+def with_(call: Call, *values: Value) -> Value:
+    return call.closure(*values)
+
+
+@function("then", "Any", block="required")
+def then(call: Call, value: Value) -> Value:
+    return None if value is None else call.closure(value)
+
+
+@function("lest", "Any", block="required")
+def lest(call: Call, value: Value) -> Value:
+    return call.closure() if value is None else value
+
+
+@function("call", "String", repeated="Any", block="optional")
+def call_by_name(call: Call, name: str, *arguments: Value) -> Value:
+    return call.scope.call(name, list(arguments), call.position, call.block)
+
+
+@function("call", "Deferred")
+def call_deferred(call: Call, deferred: Deferred) -> Value:
+    def resolved(value: Value) -> Value:
+        if type(value) is Sensitive:
+            return Sensitive(resolved(value.value))
+        if type(value) is dict:
+            return {key: resolved(item) for key, item in value.items()}
+        return list(map(resolved, value)) if type(value) is list else call_deferred(call, value) if type(value) is Deferred else value
+
+    arguments = resolved(deferred.arguments)
+    if not deferred.name.startswith("$"):
+        call.compilation.note_secrets(arguments, inside=False)
+        return call.function(deferred.name, *arguments)
+    value = call.scope.lookup(deferred.name[1:])
+    return call.function("dig", None if value is MISSING else value, *arguments)
+
+
+def named_type(call: Call, given: DataType | str) -> DataType:
+    return parse_type(given, call.compilation.loader.data_type) if isinstance(given, str) else given
+
+
+@function("assert_type", "Variant[Type, String]", "Any", block="optional")
+def assert_type(call: Call, expected: DataType | str, value: Value) -> Value:
+    kind = named_type(call, expected)
+    if kind.accepts(value):
+        return value
+    if call.block:
+        return call.block(kind, infer(value))
+    raise CompileError(f"assert_type() {mismatch(kind, value)}")
+
+
+@function("type", "Any", optional=["Enum[detailed, reduced, generalized]"])
+def type_of(call: Call, value: Value, detail: str = "detailed") -> DataType:
+    kind = infer(value, detailed=detail == "detailed")
+    return kind.generalized() if detail == "generalized" else kind
+
+
+@function("new", "Type", repeated="Any", block="optional")
+def new(call: Call, kind: DataType, *arguments: Value) -> Value:
+    name = unaliased(kind).name
+    if name == "Sensitive":
+        call.compilation.note_secrets(list(arguments))
+    value = Timestamp(call.inputs.now()) if name == "Timestamp" and not arguments else convert(kind, arguments)
+    return call.block(value) if call.block else value
+
+
+@function("convert_to", "Any", "Type", repeated="Any", block="optional")
+def convert_to(call: Call, value: Value, kind: DataType, *arguments: Value) -> Value:
+    return new(call, kind, value, *arguments)
+
+
+@function("unwrap", "Any", block="optional")
+def unwrap(call: Call, value: Value) -> Value:
+    if type(value) is Sensitive:
+        value = value.value
+        call.compilation.note_secrets(value)
+    return call.block(value) if call.block else value
+
+
+@function("annotate", "Type[Annotation]", "Any", optional=["Variant[Enum[clear], Hash]"], block="optional")
+def annotate(call: Call, kind: DataType, target: Value, given: Value = None) -> Value:
+    notes = call.compilation.annotations
+    key = (kind, id(target) if isinstance(target, Instance) else to_key(target))
+    if given == "clear":
+        return notes.pop(key, (None, None))[0]
+    if given is not None or (key not in notes and call.block):
+        notes[key] = convert(kind, [call.closure() if given is None else given]), target
+    return notes.get(key, (None, None))[0]

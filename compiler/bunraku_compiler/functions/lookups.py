@@ -1,0 +1,98 @@
+"""`lookup`, and the older Hiera functions."""
+
+from functools import partial
+
+from bunraku_catalog.values import Value
+from bunraku_compiler.datatypes.base import DataType
+from bunraku_compiler.datatypes.inference import mismatch
+from bunraku_compiler.errors import CompileError
+from bunraku_compiler.functions.registry import Call, function
+from bunraku_compiler.values.basic import MISSING
+
+_NAME = "Variant[String, Array[String]]"
+_MERGE = "Optional[Variant[String[1], Hash[String, Scalar]]]"
+_OPTIONS = (
+    f"value_type => Optional[Type], default_value => Any, merge => {_MERGE},"
+    "override => Optional[Hash[String, Any]], default_values_hash => Optional[Hash[String, Any]]"
+)
+
+
+@function("lookup", _NAME, optional=["Optional[Type]", _MERGE], block="optional")
+@function("lookup", _NAME, "Optional[Type]", _MERGE, "Any")
+def lookup(call: Call, name: Value, kind: DataType | None = None, merge: Value = None, default: Value = MISSING) -> Value:
+    return lookup_with_options(call, name, {"value_type": kind, "merge": merge, "default_value": default})
+
+
+@function("lookup", f"Struct[{{name => {_NAME}, {_OPTIONS}}}]", block="optional")
+def lookup_by_hash(call: Call, options: dict[str, Value]) -> Value:
+    return lookup_with_options(call, options["name"], options)
+
+
+@function("lookup", _NAME, f"Struct[{{{_OPTIONS}}}]", block="optional")
+def lookup_with_options(call: Call, name: Value, options: dict[str, Value]) -> Value:
+    from bunraku_compiler.hiera.interpolation import Context
+
+    names, hiera = name if type(name) is list else [name], call.compilation.hiera
+    context = Context(call.scope, options.get("override") or {}, options.get("default_values_hash") or {})
+
+    def checked(value: Value, what: str, key: str | None = None) -> Value:
+        if (kind := options.get("value_type")) and not kind.accepts(value):
+            origin = f" (from {hiera.origin(key, call.scope)})" if key else ""
+            raise CompileError(f"lookup(): {what} has the wrong type: it {mismatch(kind, value)}{origin}")
+        return value
+
+    for key in names:
+        if key in context.overrides:
+            return checked(context.overrides[key], f"the override for '{key}'")
+        if (value := hiera.lookup(key, context, options.get("merge"))) is not MISSING:
+            return checked(value, f"the value of '{key}'", key)
+    default = next((context.defaults[key] for key in names if key in context.defaults), MISSING)
+    if default is MISSING:
+        default = call.block(name) if call.block else options.get("default_value", MISSING)
+    if default is MISSING:
+        raise CompileError(f"lookup() did not find a value for {' or '.join(map(repr, names))}")
+    return checked(default, "the default")
+
+
+def _classic(merge: str, call: Call, key: Value, default: Value = MISSING, _override: Value = None) -> Value:
+    from bunraku_compiler.hiera.interpolation import Context
+
+    if type(key) is list:
+        return _classic(merge, call, *key)
+    # The override names a level of a version 3 hierarchy. Puppet too does nothing with it for version 5.
+    hiera = call.compilation.hiera
+    value = hiera.lookup(key, Context(call.scope, global_only=not hiera.has_environment_layer), merge)
+    if value is MISSING:
+        value = call.block(key) if call.block else default
+    if value is MISSING:
+        raise CompileError(f"Hiera did not find a value for '{key}', and no default was given")
+    return value
+
+
+def _include_classes(call: Call, *arguments: Value) -> Value:
+    classes = _classic("unique", call, *arguments)
+    if classes is None:
+        raise CompileError(f"hiera_include() found no classes for {arguments[0]!r}")
+    return call.function("include", classes) if classes not in ([], "") else None
+
+
+for _name, _body in {
+    "hiera": partial(_classic, "first"),
+    "hiera_array": partial(_classic, "unique"),
+    "hiera_hash": partial(_classic, "hash"),
+    "hiera_include": _include_classes,
+}.items():
+    function(_name, "String", optional=["Any", "Any"], block="optional")(_body)
+    function(_name, "Tuple[String, Any, Any, 1, 3]")(_body)
+
+
+def _builtin_backend(name: str, call: Call, *arguments: Value) -> Value:
+    """Users' own backends may call these, with the options and context that they were given."""
+    from bunraku_compiler.hiera.backends import call_builtin
+
+    return call_builtin(name, call, *arguments)
+
+
+for _name in ("yaml_data", "json_data", "hocon_data"):
+    function(_name, "Struct[{path => String[1]}]", "Puppet::LookupContext")(partial(_builtin_backend, _name))
+function("eyaml_lookup_key", "String[1]", "Hash", "Puppet::LookupContext")(partial(_builtin_backend, "eyaml_lookup_key"))

@@ -1,0 +1,131 @@
+"""How a native function is declared, found and called."""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+from importlib import import_module
+from typing import TYPE_CHECKING, Protocol, TypeVar
+
+from bunraku_catalog.values import Value
+from bunraku_compiler.datatypes.base import DataType
+from bunraku_compiler.datatypes.references import as_passed
+from bunraku_compiler.datatypes.signatures import BlockUse, Overloads, Signature
+from bunraku_compiler.errors import Position
+
+if TYPE_CHECKING:
+    from bunraku_compiler.inputs import Inputs
+    from bunraku_compiler.runtime.closures import Closure
+    from bunraku_compiler.runtime.compilation import Compilation
+    from bunraku_compiler.runtime.scope import Scope
+
+_Body = TypeVar("_Body", bound=Callable[..., Value])
+
+_CORE_MODULES = ("catalog", "data", "files", "flow", "iteration", "lookups", "numbers", "strings")
+_STDLIB_MODULES = ("arrays", "catalog", "formats", "hashes", "numbers", "secrets", "strings", "validation")
+
+
+class Call:
+    """What a function may know of where it was called."""
+
+    __slots__ = ("block", "position", "scope")
+
+    def __init__(self, scope: "Scope", position: Position | None, block: "Closure | None") -> None:
+        self.scope = scope
+        self.position = position
+        self.block = block
+
+    @property
+    def compilation(self) -> "Compilation":
+        return self.scope.compilation
+
+    @property
+    def inputs(self) -> "Inputs":
+        return self.scope.compilation.inputs
+
+    @property
+    def closure(self) -> "Closure":
+        """The block of a function that requires one."""
+        assert self.block is not None
+        return self.block
+
+    def function(self, name: str, *arguments: Value) -> Value:
+        return self.scope.call(name, list(arguments), self.position)
+
+    def log(self, level: str, message: str) -> None:
+        self.scope.compilation.log(level, message, self.position)
+
+
+class Function(Protocol):
+    def invoke(self, call: Call, arguments: list[Value]) -> Value: ...
+    def return_type(self, scope: "Scope") -> DataType | None: ...
+
+
+class Native(Overloads):
+    legacy = False
+
+    def invoke(self, call: Call, arguments: list[Value]) -> Value:
+        if self.legacy:
+            arguments = legacy_arguments(arguments)
+        return self.select(arguments, call.block is not None).body(call, *arguments)
+
+    def return_type(self, scope: "Scope") -> None:
+        return None
+
+
+def legacy_arguments(arguments: list[Value]) -> list[Value]:
+    """Puppet's older function API gets undef as an empty string, except inside arrays and hashes."""
+    return ["" if argument is None else as_passed(argument) for argument in arguments]
+
+
+class _Table(dict[str, Native]):
+    def declare(
+        self,
+        names: str,
+        *required: str,
+        optional: Sequence[str] = (),
+        repeated: str | None = None,
+        block: BlockUse = "none",
+        legacy: bool = False,
+    ) -> Callable[[_Body], _Body]:
+        """One signature of each function in `names`. Signatures are tried in the order of their declaration."""
+
+        def register(body: _Body) -> _Body:
+            code = getattr(body, "__code__", None)
+            parameters = code.co_varnames[1 : code.co_argcount] if code else ()
+            for name in names.split():
+                native = self.setdefault(name, Native(name))
+                native.legacy = legacy
+                native.signatures.append(Signature(body, required, optional, repeated, block, names=parameters))
+            return body
+
+        return register
+
+
+_CORE, _STDLIB = _Table(), _Table()
+function, stdlib = _CORE.declare, _STDLIB.declare
+
+
+@cache
+def _import_all(package: str, modules: tuple[str, ...]) -> None:
+    for module in modules:
+        import_module(f"{package}.{module}")
+
+
+def core_function(name: str) -> Native | None:
+    _import_all("bunraku_compiler.functions", _CORE_MODULES)
+    return _CORE.get(name)
+
+
+def stdlib_function(name: str) -> Native | None:
+    """Each answers to its old name and to its `stdlib::` name."""
+    _import_all("bunraku_compiler.functions.stdlib", _STDLIB_MODULES)
+    return _STDLIB.get(name) or _STDLIB.get(name.removeprefix("stdlib::"))
+
+
+def import_natives() -> None:
+    core_function("")
+    stdlib_function("")
+
+
+def native_names() -> list[str]:
+    import_natives()
+    return [*_CORE, *_STDLIB]

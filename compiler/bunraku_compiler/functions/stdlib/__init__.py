@@ -1,0 +1,1 @@
+"""The functions of puppetlabs-stdlib 8 and 9."""

@@ -1,0 +1,131 @@
+"""Functions on text."""
+
+import hashlib
+import re
+from collections.abc import Callable
+from functools import partial
+
+from bunraku_catalog.values import Sensitive, Value, from_key, to_key
+from bunraku_compiler.datatypes.base import DataType, unaliased
+from bunraku_compiler.datatypes.collections import items_of
+from bunraku_compiler.datatypes.inference import described
+from bunraku_compiler.datatypes.scalars import PatternType, RegexpType
+from bunraku_compiler.errors import CompileError
+from bunraku_compiler.functions.registry import Call, function
+from bunraku_compiler.values.basic import flatten, is_number, to_bytes
+from bunraku_compiler.values.regexp import Regexp, groups_of
+from bunraku_compiler.values.scanf import scanf
+from bunraku_compiler.values.sprintf import sprintf
+from bunraku_compiler.values.text import BLANKS, ruby_text
+
+
+def chomp(text: str) -> str:
+    return text[:-2] if text.endswith("\r\n") else text[:-1] if text.endswith(("\n", "\r")) else text
+
+
+def capitalize(text: str) -> str:
+    return text[:1].title() + text[1:].lower()
+
+
+TEXT_CHANGES: dict[str, Callable[[str], str]] = {
+    "upcase": str.upper,
+    "downcase": lambda text: text.replace("\u03a3", "\u03c3").lower(),  # Ruby has no final sigma.
+    "capitalize": capitalize,
+    "camelcase": lambda text: "".join(map(capitalize, text.split("_"))),
+    "strip": lambda text: text.strip(BLANKS),
+    "lstrip": lambda text: text.lstrip(BLANKS),
+    "rstrip": lambda text: text.rstrip(BLANKS),
+    "chomp": chomp,
+    "chop": lambda text: text[:-2] if text.endswith("\r\n") else text[:-1],
+}
+
+
+def _change_all(name: str, call: Call, value: Value) -> Value:
+    if type(value) is str:
+        return TEXT_CHANGES[name](value)
+    if is_number(value):
+        return value
+    deep = name in ("upcase", "downcase")
+    if type(value) is dict and deep:
+        return {to_key(_change_all(name, call, from_key(key))): _change_all(name, call, item) for key, item in value.items()}
+    items = None if type(value) is dict else items_of(value)
+    if items is None:
+        raise CompileError(f"'{name}' expects a String, a number or an Array of them, got {described(value)}")
+    return [_change_all(name, call, item) for item in items]
+
+
+for _name in TEXT_CHANGES:
+    function(_name, "Any")(partial(_change_all, _name))
+
+
+def _digest(algorithm: str, call: Call, text: str) -> str:
+    return hashlib.new(algorithm, to_bytes(text), usedforsecurity=False).hexdigest()
+
+
+for _name, _algorithm in {"md5": "md5", "sha1": "sha1", "sha256": "sha256", "digest": "sha256"}.items():
+    function(_name, "String", legacy=True)(partial(_digest, _algorithm))
+
+
+@function("sprintf", "String", repeated="Any", legacy=True)
+def format_(call: Call, template: str, *values: Value) -> str:
+    return sprintf(template, [str(value) if type(value) is Regexp else value for value in values])
+
+
+@function("scanf", "String", "String", block="optional")
+def scan(call: Call, text: str, template: str) -> Value:
+    values = scanf(text, template)
+    return call.block(values) if call.block else values
+
+
+def _regexps(pattern: Value) -> list[Regexp]:
+    kind = unaliased(pattern) if isinstance(pattern, DataType) else pattern
+    if isinstance(kind, PatternType) and kind.patterns:
+        return list(kind.patterns)
+    if isinstance(kind, RegexpType) and kind.exactly:
+        return [kind.exactly]
+    if type(pattern) not in (str, Regexp):
+        raise CompileError(f"A regular expression is needed here, got {described(pattern)}")
+    return [Regexp(pattern) if type(pattern) is str else pattern]
+
+
+@function("split", "Variant[String, Sensitive[String]]", "Variant[String, Regexp, Type[Regexp]]")
+def split(call: Call, text: str | Sensitive, pattern: Value) -> Value:
+    if isinstance(text, Sensitive):
+        return Sensitive(split(call, text.value, pattern))
+    return _regexps(pattern)[0].split(text)
+
+
+@function("match", "Variant[String, Array[String]]", "Any")
+def match(call: Call, subject: Value, pattern: Value) -> Value:
+    if type(subject) is list:
+        return [match(call, text, pattern) for text in subject]
+    return next((groups_of(found) for regexp in _regexps(pattern) if (found := regexp.search(subject))), None)
+
+
+_TARGET = "Variant[String, Sensitive[String], Array[Variant[String, Sensitive[String]]], Sensitive[Array[String]]]"
+_REPLACEMENT = "Variant[String, Hash[String, String]]"
+
+
+@function("regsubst", _TARGET, "Variant[Regexp, Type[Regexp]]", _REPLACEMENT, optional=["Optional[Pattern[/^G?$/]]"])
+@function("regsubst", _TARGET, "String", _REPLACEMENT, optional=["Optional[Pattern[/^[GEIM]*$/]]", "Enum[N, E, S, U]"])
+def regsubst(call: Call, target: Value, pattern: Value, replacement: Value, flags: str | None = None, _encoding: str = "") -> Value:
+    if type(target) is list:
+        return [regsubst(call, text, pattern, replacement, flags) for text in target]
+    if type(target) is Sensitive:
+        return Sensitive(regsubst(call, target.value, pattern, replacement, flags))
+    options = "".join(option for flag, option in zip("MIE", "mix", strict=True) if flag in (flags or ""))
+    regexp = Regexp(pattern, options) if type(pattern) is str else _regexps(pattern)[0]
+    new = replacement if type(replacement) is str else lambda found: replacement.get(found[0], "")
+    return regexp.replace(target, new, every="G" in (flags or ""))
+
+
+@function("shellquote", repeated="Any", legacy=True)
+def shellquote(call: Call, *words: Value) -> str:
+    def quoted(word: str) -> str:
+        if re.fullmatch(r"[a-zA-Z0-9@%_+=:,./-]+", word):
+            return word
+        if not re.search(r'[!"`$\\]', word):
+            return f'"{word}"'
+        return f"'{word}'" if "'" not in word else '"' + re.sub(r'[!"`$\\]', r"\\\g<0>", word) + '"'
+
+    return " ".join(quoted(ruby_text(word)) for word in flatten(words))

@@ -1,0 +1,101 @@
+"""One version of an environment's code: what was made from it, and how to tell that it has moved."""
+
+import hashlib
+import os
+import time
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, TypeAlias
+
+from bunraku_compiler.layout import LIVE
+
+if TYPE_CHECKING:
+    from bunraku_compiler.ruby.sidecar import Sidecar
+
+Question: TypeAlias = tuple[str, ...]
+
+_DISK = {"file": LIVE.read, "names": LIVE.names, "kind": LIVE.kind}
+# A file's times can stand still for a tick of the clock, so only an older file is known by its stamp alone.
+_TICK_NS = 2 * 10**9
+_MAX_ENTRIES, _MAX_BYTES = 100_000, 128 * 2**20
+
+
+def digest(answer: object) -> str:
+    """Typed and ordered, unlike `==`, for which 1 is 1.0 and true, and a hash has no order."""
+    data = answer if isinstance(answer, bytes) else repr(answer).encode()
+    return hashlib.blake2b(data, digest_size=12, person=type(answer).__name__.encode()[:16]).hexdigest()
+
+
+@dataclass(slots=True, eq=False)
+class Entry:
+    """Something made from code, with the reads and the other entries that went into it."""
+
+    value: Any = None
+    reads: dict[Question, str] = field(default_factory=dict)
+    uses: set["Entry"] = field(default_factory=set)
+    shareable: bool = True
+
+
+class Generation:
+    def __init__(self) -> None:
+        self.started = int(time.time())
+        self.entries: dict[Hashable, Entry] = {}
+        self.sidecar: Sidecar | None = None
+        self._pins: dict[str, str] = {}
+        self._stamps: dict[Question, tuple[tuple[int, ...], str]] = {}
+        self._bytes = 0
+
+    @property
+    def overgrown(self) -> bool:
+        return len(self.entries) + len(self._stamps) > _MAX_ENTRIES or self._bytes > _MAX_BYTES
+
+    def weigh(self, size: int) -> None:
+        self._bytes += size
+
+    def pin(self, folder: str) -> str:
+        if folder not in self._pins:
+            self._pins = {folder: os.path.realpath(self.real(folder) or folder), **self._pins}
+        return self._pins[folder]
+
+    def real(self, path: str) -> str | None:
+        """Where a path under a folder of code leads in this generation, or None for any other path."""
+        for folder, target in self._pins.items():
+            if path.startswith(folder) and path[len(folder) : len(folder) + 1] in ("", "/"):
+                return target + path[len(folder) :]
+        return None
+
+    def swapped(self) -> bool:
+        return any(os.path.realpath(folder) != target for folder, target in self._pins.items())
+
+    def ask(self, kind: str, path: str) -> tuple[Any, str]:
+        real = self.real(path) or path
+        stamp = None if kind == "kind" else _stamp(real)
+        answer = _DISK[kind](real)
+        summary = digest(answer)
+        if stamp and time.time_ns() - stamp[0] > _TICK_NS:
+            self._stamps[kind, path] = stamp, summary
+        return answer, summary
+
+    def last_change(self, reads: Mapping[Question, str]) -> float | None:
+        """When the code that was read last changed, or None if it is no longer as it was read."""
+        newest = 0
+        for question, summary in reads.items():
+            if question[0] in _DISK:
+                kind, path = question
+                stamp = None if kind == "kind" else _stamp(self.real(path) or path)
+                if self._stamps.get(question) != (stamp, summary) and self.ask(kind, path)[1] != summary:
+                    return None
+                newest = max(newest, stamp[0] if stamp else 0)
+        return newest / 1e9
+
+    def close(self) -> None:
+        if self.sidecar:
+            self.sidecar.close()
+
+
+def _stamp(path: str) -> tuple[int, ...] | None:
+    try:
+        status = os.stat(path)
+    except (OSError, ValueError):
+        return None
+    return status.st_ctime_ns, status.st_mtime_ns, status.st_ino, status.st_size

@@ -1,0 +1,198 @@
+"""One place that Hiera looks in: a data file, or a function with its options."""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Protocol
+
+from bunraku_catalog.values import Value, to_key
+from bunraku_compiler.datatypes.builtin import RICH_DATA
+from bunraku_compiler.datatypes.inference import described
+from bunraku_compiler.datatypes.objects import LookupContextBase
+from bunraku_compiler.errors import CompileError
+from bunraku_compiler.functions.registry import Call
+from bunraku_compiler.hiera.config import Level
+from bunraku_compiler.hiera.files import parse_hocon, parse_json, parse_yaml
+from bunraku_compiler.hiera.interpolation import Context, needs_interpolation
+from bunraku_compiler.values.basic import MISSING, from_bytes, pairs_of
+
+if TYPE_CHECKING:
+    from bunraku_compiler.runtime.compilation import Compilation
+
+FILE_FUNCTIONS = {"yaml_data": "yaml", "json_data": "json", "hocon_data": "hocon", "eyaml_lookup_key": "yaml"}
+
+
+class Backend(Protocol):
+    def get(self, path: Sequence[str | int], context: Context) -> Value:
+        """The value of the key `path[0]`, or MISSING."""
+
+    def keys(self, context: Context) -> Collection[Value] | None:
+        """None if only asking for a key can tell."""
+
+    def place(self, key: str) -> str: ...
+
+
+@dataclass
+class DataFile:
+    values: dict[Value, Value]
+    lines: dict[Value, int]
+    warning: str | None = None
+    # For each key that has been asked for, whether its value has something to interpolate.
+    dynamic: dict[Value, bool] = field(default_factory=dict)
+
+
+def load_data_file(path: str, syntax: str, compilation: "Compilation") -> DataFile:
+    def load() -> DataFile:
+        data = compilation.inputs.read(path)
+        lines: dict[Value, int] = {}
+        if data is None:
+            raise CompileError(f"Hiera cannot read {path}, as it is not a file")
+        if syntax == "yaml":
+            values = parse_yaml(data, path, compilation.settings.max_nesting, lines=lines)
+        else:
+            values = (parse_json if syntax == "json" else parse_hocon)(data, path)
+        if type(values) is dict or (values is None and syntax == "yaml"):
+            return DataFile(values or {}, lines)
+        message = f"{path} does not hold a hash of keys and values"
+        if compilation.settings.strict or syntax != "yaml":
+            raise CompileError(message)
+        return DataFile({}, lines, message)
+
+    return compilation.inputs.memo(("data", path, syntax), load)
+
+
+def _checked(value: Value, key: Value, place: str) -> Value:
+    if not RICH_DATA.accepts(value):
+        raise CompileError(
+            f"The value of '{key}' in {place} is not valid data. Put quotes around anything that starts with a colon, "
+            "and around keys such as on, yes, no and null"
+        )
+    return value
+
+
+class FileBackend:
+    def __init__(self, function: str, options: dict[str, Value], compilation: "Compilation") -> None:
+        if type(options.get("path")) is not str:
+            raise CompileError(f"A level that uses {function} needs one of path, paths, glob, globs or mapped_paths")
+        self._options = options
+        self._encrypted = function == "eyaml_lookup_key"
+        self._file = load_data_file(options["path"], FILE_FUNCTIONS[function], compilation)
+        if self._file.warning:
+            compilation.log("warning", self._file.warning, None)
+
+    def get(self, path: Sequence[str | int], context: Context) -> Value:
+        key, file = path[0], self._file
+        value = file.values.get(key, MISSING)
+        if value is MISSING:
+            return value
+        if key not in file.dynamic:
+            file.dynamic[key] = needs_interpolation(_checked(value, key, self.place(str(key))))
+        try:
+            if self._encrypted:
+                from bunraku_compiler.hiera.eyaml import decrypt
+
+                return context.interpolate(decrypt(value, self._options, context.scope.compilation))
+            return context.interpolate(value) if file.dynamic[key] else value
+        except CompileError as error:
+            raise error.within(f"in the value of '{key}' in {self.place(str(key))}") from None
+
+    def keys(self, context: Context) -> Collection[Value]:
+        return self._file.values.keys()
+
+    def place(self, key: str) -> str:
+        line = self._file.lines.get(key)
+        return f"{self._options['path']}{f':{line}' if line else ''}"
+
+
+class NotFound(Exception):
+    """A backend's `$context.not_found()`."""
+
+
+class LookupContext(LookupContextBase):
+    def __init__(self, context: Context, module: str | None, cache: dict[Value, Value]) -> None:
+        self.context = context
+        self._module = module
+        self._cache = cache
+
+    def call_method(self, name: str, arguments: list[Value], block: Callable[..., Value] | None) -> Value:
+        inputs = self.context.scope.compilation.inputs
+        match name, arguments:
+            case "not_found", []:
+                raise NotFound
+            case "interpolate", [value]:
+                return self.context.interpolate(value)
+            case "environment_name", []:
+                return inputs.variable("environment")[0]
+            case "module_name", []:
+                return self._module
+            case "cache", [key, value]:
+                self._cache[to_key(key)] = value
+                return value
+            case "cache_all", [dict() as entries]:
+                return self._cache.update(entries)
+            case "cache_has_key", [key]:
+                return to_key(key) in self._cache
+            case "cached_value", [key]:
+                return self._cache.get(to_key(key))
+            case "cached_entries", []:
+                entries = pairs_of(self._cache)
+                return [block(*entry) for entry in entries] and None if block else entries
+            case "cached_file_data", [str() as path]:
+                if (data := inputs.read(path)) is None:
+                    raise CompileError(f"cached_file_data(): there is no file {path}")
+                return block(from_bytes(data)) if block else from_bytes(data)
+            case "explain", []:
+                return None  # Its block is for `lookup --explain` only.
+        raise CompileError(f"Puppet::LookupContext has no method {name} that takes {len(arguments)} arguments")
+
+
+class FunctionBackend:
+    def __init__(self, level: Level, options: dict[str, Value], module: str | None) -> None:
+        self._level = level
+        self._options = options
+        self._module = module
+        self._cache: dict[Value, Value] = {}
+        self._answers: dict[tuple[str | int, ...], Value] = {}
+
+    def _ask(self, question: tuple[str | int, ...], context: Context, *arguments: Value) -> Value:
+        if question not in self._answers:
+            if self._level.kind != "data_function":
+                arguments += (self._options, LookupContext(context, self._module, self._cache))
+            try:
+                self._answers[question] = context.scope.call(self._level.function, list(arguments), None)
+            except NotFound:
+                self._answers[question] = MISSING
+            except CompileError as error:
+                raise error.within(f"in the Hiera level '{self._level.name}'") from None
+        return self._answers[question]
+
+    def _all(self, context: Context) -> dict[Value, Value]:
+        values = self._ask((), context)
+        if type(values) is not dict and values is not MISSING:
+            raise CompileError(f"The data_hash function {self._level.function} must return a Hash, got {described(values)}")
+        return {} if values is MISSING else values
+
+    def get(self, path: Sequence[str | int], context: Context) -> Value:
+        if self._level.kind == "lookup_key":
+            value = self._ask((path[0],), context, path[0])
+        elif self._level.kind == "data_dig":
+            value = self._ask(tuple(path), context, list(path))
+            for segment in reversed(path[1:]) if value is not MISSING else ():
+                value = [*[None] * min(segment, 10**6), value] if type(segment) is int else {segment: value}
+        else:
+            value = context.interpolate(self._all(context).get(path[0], MISSING))
+        return value if value is MISSING else _checked(value, path[0], self.place(""))
+
+    def keys(self, context: Context) -> Collection[Value] | None:
+        return None if self._level.kind in ("lookup_key", "data_dig") else self._all(context).keys()
+
+    def place(self, key: str) -> str:
+        return f"the function {self._level.function} of the level '{self._level.name}'"
+
+
+def call_builtin(name: str, call: Call, *arguments: Value) -> Value:
+    *key, options, given = arguments
+    if not key:
+        return load_data_file(options["path"], FILE_FUNCTIONS[name], call.compilation).values
+    if (value := FileBackend(name, options, call.compilation).get(key, given.context)) is MISSING:
+        raise NotFound
+    return value

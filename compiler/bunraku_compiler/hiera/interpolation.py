@@ -1,0 +1,86 @@
+"""`%{...}` in data and in hiera.yaml."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+from bunraku_catalog.values import Value, from_key, to_key
+from bunraku_compiler.errors import CompileError
+from bunraku_compiler.hiera.keys import follow, split_key
+from bunraku_compiler.runtime.scope import Scope
+from bunraku_compiler.values.basic import MISSING
+from bunraku_compiler.values.text import ruby_text
+
+_PLACEHOLDER = re.compile(r"%\{([^}]*)\}")
+_METHOD = re.compile(r"""(\w+)\((?:"([^"]+)"|'([^']+)')\)""")
+_EMPTY = ("", "::", '""', "''", '"::"', "'::'")
+
+
+@dataclass(frozen=True, slots=True)
+class Context:
+    """One lookup, and those that it leads to."""
+
+    scope: Scope
+    overrides: Mapping[str, Value] = field(default_factory=dict)
+    defaults: Mapping[str, Value] = field(default_factory=dict)
+    global_only: bool = False
+    trail: tuple[str, ...] = ()
+    # Set while hiera.yaml is interpolated: each variable that was used, with its value.
+    used: dict[str, Value] | None = None
+
+    def entering(self, name: str) -> "Context":
+        if name in self.trail:
+            raise CompileError(f"Recursive lookup: {' -> '.join([*self.trail, name])}")
+        return replace(self, trail=(*self.trail, name))
+
+    def variable(self, expression: str) -> Value:
+        name, *segments = split_key(expression)
+        name = str(name)
+        value, used = (self.overrides[name], 0) if name in self.overrides else self.scope.lookup_path(name, segments)
+        if value is MISSING:
+            value = self.defaults.get(name, MISSING)
+        if value is MISSING and self.used is None:
+            value = self.scope.required(name, None)
+        value = follow(value, segments[used:], expression)
+        value = None if value is MISSING else value
+        if self.used is not None:
+            self.used[expression] = value
+        return value
+
+    def interpolate(self, value: Value) -> Value:
+        if type(value) is list:
+            return [self.interpolate(item) for item in value]
+        if type(value) is dict:
+            return {to_key(self.interpolate(from_key(key))): self.interpolate(item) for key, item in value.items()}
+        if type(value) is not str or "%{" not in value:
+            return value
+        whole = _PLACEHOLDER.fullmatch(value)
+        if whole and (method := _METHOD.fullmatch(whole[1].strip())) and method[1] == "alias" and self.used is None:
+            return self._lookup(method[2] or method[3])
+        return _PLACEHOLDER.sub(lambda found: ruby_text(self._expand(found[1].strip())), value)
+
+    def _expand(self, expression: str) -> Value:
+        if expression in _EMPTY:
+            return ""
+        found = _METHOD.fullmatch(expression)
+        method, argument = (found[1], found[2] or found[3]) if found else ("scope", expression)
+        if found and self.used is not None:
+            raise CompileError(f"hiera.yaml can interpolate only variables, not the method in %{{{expression}}}")
+        if method == "literal":
+            return argument
+        if method == "alias":
+            raise CompileError(f"%{{{expression}}} must be the entire string, as an alias keeps its value's type")
+        if method not in ("scope", "lookup", "hiera"):
+            raise CompileError(f"Unknown interpolation method '{method}'")
+        value = self.variable(argument) if method == "scope" else self._lookup(argument)
+        return self.entering(f"%{{{expression}}}").interpolate(value) if needs_interpolation(value) else value
+
+    def _lookup(self, key: str) -> Value:
+        value = self.overrides[key] if key in self.overrides else self.scope.compilation.hiera.lookup(key, self)
+        return self.defaults.get(key, "") if value is MISSING else value
+
+
+def needs_interpolation(value: Value) -> bool:
+    if type(value) is dict:
+        return any(map(needs_interpolation, [*value, *value.values()]))
+    return any(map(needs_interpolation, value)) if type(value) is list else type(value) is str and "%{" in value

@@ -1,0 +1,171 @@
+"""The one way out of a compile. Every question is recorded with a digest of its answer, misses included."""
+
+import json
+import time
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from typing import Any, TypeVar
+
+from bunraku_catalog.values import Value
+from bunraku_catalog.wire import Json
+from bunraku_compiler.errors import CompileError
+from bunraku_compiler.generation import Entry, Generation, Question, digest
+from bunraku_compiler.layout import LIVE, Kind
+from bunraku_compiler.request import Export, Node, Store
+from bunraku_compiler.values.basic import MISSING
+
+_Made = TypeVar("_Made")
+
+
+class Inputs:
+    def __init__(self, generation: Generation, node: Node, store: Store | None, server_version: str) -> None:
+        self.generation = generation
+        self._store = store
+        self._classes = node.classes
+        self._variables = _top_variables(node, server_version)
+        # Reads go to the compile's own entry, or to the shared one that is being made.
+        self._own = self._open = Entry()
+        self._unfinished: dict[Hashable, Entry] = {}
+
+    def reads(self) -> dict[Question, str]:
+        reads, seen, waiting = {}, {self._own}, [self._own]
+        for entry in waiting:
+            reads.update(entry.reads)
+            if entry.uses:
+                waiting += entry.uses - seen
+                seen |= entry.uses
+        return reads
+
+    def memo(self, key: Hashable, make: Callable[..., _Made], *arguments: Any) -> _Made:
+        """Makes a thing once for the generation. Each later use counts as making all its reads again."""
+        entry = self.generation.entries.get(key)
+        if entry is None:
+            return self._make(key, make, arguments)  # type: ignore[no-any-return]
+        self._open.uses.add(entry)
+        return entry.value  # type: ignore[no-any-return]
+
+    def _make(self, key: Hashable, make: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
+        outer, entry = self._open, Entry()
+        outer.uses.add(entry)
+        self._open = self._unfinished[key] = entry
+        try:
+            entry.value = make(*arguments)
+        except BaseException:
+            self._forget_users_of(entry)
+            raise
+        finally:
+            self._open = outer
+            self._unfinished.pop(key, None)
+        if entry.shareable:
+            self.generation.entries[key] = entry
+        else:
+            outer.shareable = False
+            self._forget_users_of(entry)
+        return entry.value
+
+    def _forget_users_of(self, entry: Entry) -> None:
+        """What was made inside a recursive entry holds its value, and cannot outlive it."""
+        if entry.value is not None and entry.uses:
+            self.generation.entries.clear()
+
+    def in_progress(self, key: Hashable) -> Any:
+        """The early value of a memo that is being made, which is how a recursive type finds itself."""
+        if entry := self._unfinished.get(key):
+            self._open.uses.add(entry)
+        return entry and entry.value
+
+    def offer_early(self, value: object) -> None:
+        self._open.value = value
+
+    def keep_private(self) -> None:
+        """Says that what is being made depends on this compile."""
+        self._open.shareable = False
+
+    def _record(self, question: Question, answer: object) -> None:
+        self._open.shareable = False
+        if question not in self._open.reads:
+            self._open.reads[question] = digest(answer)
+
+    def variable(self, name: str, keys: Sequence[Value] = ()) -> tuple[Value, int]:
+        """A fact or other given variable, dug into as far as the keys lead through hashes, and how many did."""
+        value, used = self._variables.get(name, MISSING), 0
+        for key in keys:
+            if type(value) is not dict or type(key) is not str:
+                break
+            value, used = value.get(key), used + 1
+        self._record(("variable", name, *keys[:used]), value)
+        return value, used
+
+    def variables(self) -> dict[str, Value]:
+        self._record(("variables",), self._variables)
+        return self._variables
+
+    def variable_names(self) -> list[str]:
+        self._record(("variable names",), list(self._variables))
+        return list(self._variables)
+
+    def keep_only_variable(self, name: str) -> None:
+        self._variables = {name: self._variables[name]}
+
+    def classes(self) -> Mapping[str, Mapping[str, Json] | None]:
+        """What the node classifier gave."""
+        self._record(("classes",), dict(self._classes))
+        return self._classes
+
+    def _ask_disk(self, kind: str, path: str, live: Callable[[str], _Made]) -> _Made:
+        if self._open is self._own and self.generation.real(path) is None:
+            answer = live(path)
+            self._record((f"outside {kind}", path), answer)
+        else:
+            answer, self._open.reads[kind, path] = self.generation.ask(kind, path)
+        return answer
+
+    def kind(self, path: str) -> Kind | None:
+        return self._ask_disk("kind", path, LIVE.kind)
+
+    def names(self, folder: str) -> tuple[str, ...]:
+        return self._ask_disk("names", folder, LIVE.names)
+
+    def read(self, path: str) -> bytes | None:
+        data = self._ask_disk("file", path, LIVE.read)
+        if data and self._open is not self._own:
+            self.generation.weigh(len(data))
+        return data
+
+    def resolve(self, path: str) -> str:
+        return self.generation.pin(path)
+
+    def exports(self, query: Json) -> Sequence[Export]:
+        rows = self._store.exports(query) if self._store else ()
+        self._record(("exports", json.dumps(query)), [tuple(row) for row in rows])
+        return rows
+
+    def query(self, query: Json) -> Json:
+        if self._store is None:
+            raise CompileError("PuppetDB can be queried only in a compile on the server")
+        rows = self._store.query(query)
+        self._record(("query", json.dumps(query)), rows)
+        return rows
+
+    def now(self) -> int:
+        """The time, in nanoseconds."""
+        self.volatile("the clock")
+        return time.time_ns()
+
+    def volatile(self, reason: str) -> None:
+        """Says that the catalog depends on something that cannot be asked again, such as chance or Ruby code."""
+        self._record(("volatile", reason), None)
+
+
+def _top_variables(node: Node, server_version: str) -> dict[str, Value]:
+    hostname, _, domain = node.name.partition(".")
+    trusted = {
+        "authenticated": node.authenticated,
+        "certname": node.name,
+        "extensions": dict(node.extensions),
+        "hostname": hostname,
+        "domain": domain or None,
+        "external": dict(node.external),
+    }
+    server = {"serverversion": server_version, **node.server_facts, "environment": node.environment}
+    given = {**node.facts, **server, **node.parameters, "environment": node.environment}
+    return given | {"trusted": trusted, "server_facts": server, "facts": dict(node.facts)}

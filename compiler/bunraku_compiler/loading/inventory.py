@@ -1,0 +1,57 @@
+"""An environment's classes and their parameters, as /puppet/v3/environment_classes lists them."""
+
+from bunraku_catalog.wire import Json
+from bunraku_compiler.errors import CompileError, Position
+from bunraku_compiler.layout import glob
+from bunraku_compiler.loading.loader import Loader
+from bunraku_compiler.syntax.definitions import ClassDefinition, Parameter
+from bunraku_compiler.syntax.expressions import Literal
+from bunraku_compiler.syntax.lexer import Token, tokenize
+from bunraku_compiler.datatypes.builtin import DATA
+
+_OPENERS = ("LPAREN", "_GROUP", "LBRACK", "LISTSTART", "LBRACE", "_CHOICES", "QUOTE")
+_CLOSERS = ("_RPAREN", "_RBRACK", "_RBRACE", "_UNQUOTE")
+
+
+def describe_classes(loader: Loader) -> list[Json]:
+    paths = loader.main_files()
+    paths += [path for folder in loader.layout.modules.values() for path in glob(f"{folder}/manifests/**/*.pp", loader.inputs)]
+    return [_describe_file(path, loader) for path in paths if loader.inputs.kind(path) == "file"]
+
+
+def _describe_file(path: str, loader: Loader) -> Json:
+    try:
+        source = loader.source(path)
+        definitions = loader.parse(source).definitions if source else ()
+    except CompileError as error:
+        return {"path": path, "error": str(error)}
+    classes = [each for each in definitions if isinstance(each, ClassDefinition)]
+    tokens = tokenize(source) if source and any(each.parameters for each in classes) else []
+    places = {token.position[1]: index for index, token in enumerate(tokens)}
+    return {
+        "path": path,
+        "classes": [
+            {"name": each.name, "params": [_describe(p, tokens, places[p.position[1]]) for p in each.parameters.values()]}
+            for each in classes
+        ],
+    }
+
+
+def _describe(parameter: Parameter, tokens: list[Token], index: int) -> Json:
+    described: dict[str, Json] = {"name": parameter.name}
+    if parameter.type:
+        described["type"] = _between(parameter.type.position, parameter.position)
+    if parameter.default:
+        end, depth = index + 2, 0
+        while depth or tokens[end].type not in ("_COMMA", "_RPAREN"):
+            depth += (tokens[end].type in _OPENERS) - (tokens[end].type in _CLOSERS)
+            end += 1
+        described["default_source"] = _between(tokens[index + 2].position, tokens[end].position)
+        default = parameter.default
+        if isinstance(default, Literal) and default.value is not None and DATA.accepts(default.value):
+            described["default_literal"] = default.value
+    return described
+
+
+def _between(start: Position, end: Position) -> str:
+    return start[0].text[start[1] : end[1]].strip()

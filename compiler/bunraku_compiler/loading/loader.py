@@ -1,0 +1,282 @@
+"""Finds the classes, types and functions that one compile names. What it loads is shared through `Inputs.memo`."""
+
+import os
+import re
+from functools import cached_property
+from typing import TYPE_CHECKING, TypeVar
+
+from bunraku_catalog.known_types import CORE_TYPES, MODULE_TYPES
+from bunraku_catalog.references import capitalized
+from bunraku_catalog.schemas import TypeSchema
+from bunraku_compiler.datatypes.base import Alias, DataType
+from bunraku_compiler.datatypes.builtin import BUILTIN
+from bunraku_compiler.datatypes.references import ResourceType
+from bunraku_compiler.errors import CompileError, Source, did_you_mean, locate
+from bunraku_compiler.functions.registry import Function, core_function, native_names, stdlib_function
+from bunraku_compiler.inputs import Inputs
+from bunraku_compiler.layout import Layout, find_layout, find_modules, glob
+from bunraku_compiler.loading.aliases import resolve_alias
+from bunraku_compiler.loading.site import Site, add_definition
+from bunraku_compiler.request import LogEntry, Standalone
+from bunraku_compiler.runtime.closures import UserFunction
+from bunraku_compiler.settings import CompilerSettings
+from bunraku_compiler.syntax.cache import TreeCache
+from bunraku_compiler.syntax.definitions import (
+    AliasDefinition,
+    ClassDefinition,
+    DefineDefinition,
+    Definition,
+    FunctionDefinition,
+    NodeDefinition,
+    Program,
+    Recipe,
+)
+from bunraku_compiler.values.basic import from_bytes
+
+if TYPE_CHECKING:
+    from bunraku_compiler.ruby.sidecar import Sidecar
+
+_Kind = TypeVar("_Kind", bound=Definition)
+
+_NAME = re.compile(r"[a-z]\w*(?:::[a-z_]\w*)*", re.ASCII)
+_MODERN, _LEGACY = "lib/puppet/functions", "lib/puppet/parser/functions"
+
+
+class Loader:
+    def __init__(
+        self, settings: CompilerSettings, inputs: Inputs, trees: TreeCache, environment: str, source: Standalone | None
+    ) -> None:
+        self.settings = settings
+        self.inputs = inputs
+        self.logs: list[LogEntry] = []
+        self._trees = trees
+        self._environment = environment
+        self._source = source
+        # As in Puppet, a file's other definitions are known once any name has led to it.
+        self._recipes: dict[str, Recipe] = {}
+
+    @property
+    def layout(self) -> Layout:
+        return self.inputs.memo("layout", self._find_layout)
+
+    def _find_layout(self) -> Layout:
+        if self._source is None:
+            return find_layout(self.settings, self._environment, self.inputs)
+        modulepath = tuple(str(folder.absolute()) for folder in self._source.modulepath)
+        manifest = self._source.manifest and str(self._source.manifest.absolute())
+        return Layout(self._environment, None, manifest, modulepath, find_modules(modulepath, self.inputs))
+
+    @cached_property
+    def sidecar(self) -> "Sidecar":
+        from bunraku_compiler.ruby.sidecar import Sidecar
+
+        generation = self.inputs.generation
+        if generation.sidecar is None:
+            folders = [f"{folder}/lib" for folder in self._plugin_roots()]
+            generation.sidecar = Sidecar(self.settings, [generation.real(folder) or folder for folder in folders])
+        return generation.sidecar
+
+    def source(self, path: str) -> Source | None:
+        data = self.inputs.read(path)
+        return None if data is None else Source(path, from_bytes(data))
+
+    def parse(self, source: Source, template: bool = False, keep: bool = True) -> Program:
+        program = self._trees.parse(source, template, keep)
+        for kind, message, position in program.findings:
+            if self.settings.strict if kind == "duplicate_key" else not self.settings.allow_append:
+                raise CompileError(message, position)
+            if kind == "duplicate_key":
+                self.logs.append(LogEntry("warning", message, locate(position)))
+        return program
+
+    @property
+    def site(self) -> Site:
+        return self.inputs.memo("site", self._load_site)
+
+    def _load_site(self) -> Site:
+        if self._source and self._source.code is not None:
+            return Site.of([self.parse(Source("(command line)", self._source.code), keep=False)])
+        sources = [self.source(path) for path in self.main_files()]
+        if self._source and self._source.manifest and not self.inputs.kind(str(self.layout.manifest)):
+            raise CompileError(f"There is no manifest {self._source.manifest}")
+        return Site.of(self.parse(source) for source in sources if source)
+
+    def main_files(self) -> list[str]:
+        manifest = self.layout.manifest
+        if manifest and self.inputs.kind(manifest) == "directory":
+            return sorted(glob(re.sub(r"([*?\[])", r"[\1]", manifest) + "/**/*.pp", self.inputs))
+        return [manifest] if manifest else []
+
+    def recipe(self, name: str) -> Recipe | None:
+        """A class or defined type, by its name in lower case."""
+        found = self._recipes.get(name)
+        if found is None:
+            found, neighbours = self.inputs.memo(("recipe", name), self._find_recipe, name)
+            for each in neighbours:
+                add_definition(self._recipes, each)
+        return found
+
+    def _find_recipe(self, name: str) -> tuple[Recipe | None, list[Recipe]]:
+        if found := self.site.recipes.get(name):
+            return found, [found]
+        module, *parts = name.split("::")
+        loaded: list[Recipe] = []
+        if (folder := self.layout.modules.get(module)) and _NAME.fullmatch(name):
+            for count in reversed(range(len(parts) + 1)):
+                path = f"{folder}/manifests/{'/'.join(parts[:count]) or 'init'}.pp"
+                namespace = "::".join([module, *parts[:count]])
+                loaded += self.inputs.memo(("definitions", path), self._load_definitions, path, namespace)
+                if found := next((each for each in loaded if each.name == name), None):
+                    break
+        return found, [each for each in loaded if isinstance(each, Recipe)]
+
+    def _load_definitions(self, path: str, namespace: str) -> list[Recipe]:
+        program = self._program(path)
+        for statement in program.body.statements if program else ():
+            if not isinstance(statement, Definition) or isinstance(statement, NodeDefinition):
+                raise CompileError("A module's manifest can hold only classes and defined types", statement.position)
+        recipes = [each for each in program.definitions if isinstance(each, Recipe)] if program else []
+        for recipe in recipes:
+            if not recipe.name.startswith(namespace):
+                raise CompileError(f"'{recipe.name}' does not belong in the file for '{namespace}'", recipe.position)
+            recipe.module = namespace.partition("::")[0]
+        return recipes
+
+    def _program(self, path: str) -> Program | None:
+        source = self.source(path)
+        return source and self.parse(source)
+
+    def required_class(self, name: str) -> ClassDefinition:
+        found = self.recipe(name)
+        if isinstance(found, ClassDefinition):
+            return found
+        hint = f" It is a defined type: declare it as {name} {{ 'title': }}." if found else self._hint(name)
+        raise CompileError(f"Could not find class '{name}'.{hint}")
+
+    def _hint(self, name: str, *others: str) -> str:
+        module = name.partition("::")[0]
+        known = [*others, *self.site.recipes, *self.layout.modules]
+        if folder := self.layout.modules.get(module):
+            files = glob(f"{folder}/manifests/**/*.pp", self.inputs)
+            known += [f"{module}::" + file[len(folder) + 11 : -3].replace("/", "::") for file in files]
+        hint = did_you_mean(name, set(known) - {name})
+        return hint or (f" No module '{module}' is on the module path." if not folder else "")
+
+    def resource_type(self, name: str) -> TypeSchema | DefineDefinition | None:
+        name = name.lower().removeprefix("::")
+        if name in CORE_TYPES:
+            return CORE_TYPES[name]
+        found = self.inputs.memo(("resource type", name), self._find_resource_type, name)
+        if found is None and isinstance(known := self._recipes.get(name), DefineDefinition):
+            self.inputs.keep_private()
+            return known
+        return found
+
+    def _find_resource_type(self, name: str) -> TypeSchema | DefineDefinition | None:
+        if path := self.plugins("lib/puppet/type").get(name):
+            from bunraku_compiler.ruby.resource_types import load_schema
+
+            return load_schema(name, path, self)
+        found, _ = self.inputs.memo(("recipe", name), self._find_recipe, name)
+        return found if isinstance(found, DefineDefinition) else MODULE_TYPES.get(name)
+
+    def required_resource_type(self, name: str) -> TypeSchema | DefineDefinition:
+        if found := self.resource_type(name):
+            return found
+        lowered = name.lower()
+        hint = self._hint(lowered, *CORE_TYPES, *MODULE_TYPES, *self.plugins("lib/puppet/type"))
+        hint = " It is a class: use include." if self.recipe(lowered) else hint
+        raise CompileError(f"Unknown resource type '{name}'.{hint}")
+
+    def data_type(self, name: str) -> DataType | None:
+        lowered = name.lower().removeprefix("::")
+        if lowered in BUILTIN:
+            return BUILTIN[lowered]
+        key = ("alias", lowered)
+        if alias := self.inputs.in_progress(key) or self.inputs.memo(key, self._load_alias, lowered):
+            return alias  # type: ignore[no-any-return]
+        known = self.resource_type(lowered) or lowered == "node" or self.inputs.memo(("recipe", lowered), self._find_recipe, lowered)[0]
+        return ResourceType(capitalized(lowered)) if known else None
+
+    def _load_alias(self, name: str) -> Alias | None:
+        definition = self.site.aliases.get(name) or self._single_definition(name, "types", AliasDefinition)
+        return definition and resolve_alias(definition, self)
+
+    def required_type(self, name: str) -> DataType:
+        if found := self.data_type(name):
+            return found
+        known = [*(kind.name for kind in BUILTIN.values()), *(each.name for each in self.site.aliases.values())]
+        hint = did_you_mean(name, [*known, *map(capitalized, CORE_TYPES)]) or self._hint(name.lower())
+        raise CompileError(f"Resource type not found: {name}. It is not a data type either.{hint}")
+
+    def _paths(self, name: str, subfolder: str, suffix: str, keep_module: bool) -> list[str]:
+        """Where the environment, and then the module, would keep a file for a name."""
+        module, *parts = name.split("::")
+        paths = [f"{self.layout.root}/{subfolder}/{'/'.join([module, *parts])}{suffix}"] if self.layout.root else []
+        if parts and (folder := self.layout.modules.get(module)):
+            paths.append(f"{folder}/{subfolder}/{'/'.join([module] * keep_module + parts)}{suffix}")
+        return paths if _NAME.fullmatch(name) else []
+
+    def _single_definition(self, name: str, subfolder: str, kind: type[_Kind]) -> _Kind | None:
+        for program in filter(None, map(self._program, self._paths(name, subfolder, ".pp", keep_module=False))):
+            only = program.body.statements[0] if len(program.body.statements) == 1 else None
+            if not isinstance(only, kind) or only.name.lower() != name:
+                raise CompileError(f"This file must define '{name}' and nothing else", (only or program.body).position)
+            return only
+        return None
+
+    def _plugin_roots(self) -> list[str]:
+        libdir = self._source and self._source.libdir
+        roots = [self.layout.root, libdir and os.path.dirname(libdir.absolute()), *self.layout.modules.values()]
+        return [root for root in roots if root]
+
+    def plugins(self, subfolder: str) -> dict[str, str]:
+        """The Ruby files in one subfolder of every module, by name. The first of a name wins."""
+        return self.inputs.memo(("plugins", subfolder), self._list_plugins, subfolder)
+
+    def _list_plugins(self, subfolder: str) -> dict[str, str]:
+        files: dict[str, str] = {}
+        for root in self._plugin_roots():
+            for name in self.inputs.names(f"{root}/{subfolder}"):
+                if name.endswith(".rb"):
+                    files.setdefault(name[:-3], f"{root}/{subfolder}/{name}")
+        return files
+
+    def function(self, name: str) -> Function | None:
+        return self.inputs.memo(("function", name), self._find_function, name.removeprefix("::"))
+
+    def _find_function(self, name: str) -> Function | None:
+        if core := core_function(name):
+            return core
+        if definition := self.site.functions.get(name) or self._single_definition(name, "functions", FunctionDefinition):
+            return UserFunction(definition)
+        if "::" in name:
+            relative = f"{_MODERN}/{name.replace('::', '/')}.rb"
+            candidates = self._paths(name, _MODERN, ".rb", keep_module=True)
+            candidates += [f"{root}/{relative}" for root in self._plugin_roots()[:1] if self._source and self._source.libdir]
+            paths = [path for path in candidates if self.inputs.kind(path)]
+        else:
+            paths = [self.plugins(folder)[name] for folder in (_MODERN, _LEGACY) if name in self.plugins(folder)]
+        # stdlib's own files give way to the native functions. Anyone else's of the same name do not.
+        stdlib = self.layout.modules.get("stdlib") or (self._source and self._source.libdir)
+        if (not paths or paths[0].startswith(f"{stdlib}/")) and (native := stdlib_function(name)):
+            return native
+        if not paths:
+            return None
+        from bunraku_compiler.ruby.functions import RubyFunction
+
+        return RubyFunction(name, paths[0], legacy=f"/{_LEGACY}/" in paths[0], loader=self)
+
+    def required_function(self, name: str) -> Function:
+        if found := self.function(name):
+            return found
+        known = [*native_names(), *self.site.functions, *self.plugins(_MODERN), *self.plugins(_LEGACY)]
+        raise CompileError(f"Unknown function '{name}'.{did_you_mean(name, known)}")
+
+    def module_file(self, name: str, subfolder: str) -> str | None:
+        """The path for `module/file` in a module's files or templates, or an absolute path as it is."""
+        if name.startswith("/"):
+            return name
+        module, _, rest = name.partition("/")
+        folder = self.layout.modules.get(module)
+        return f"{folder}/{subfolder}/{rest}" if folder and rest else None

@@ -1,0 +1,1 @@
+"""What lives for one compile: scopes, resources, collectors and relationships."""

@@ -1,0 +1,148 @@
+"""Calling lambdas and functions written in Puppet, and filling parameters."""
+
+import math
+from collections.abc import Collection, Iterable, Sequence
+from typing import TYPE_CHECKING, NoReturn
+
+from bunraku_catalog.values import Value
+from bunraku_compiler.datatypes.base import ANY, Bounds, DataType, unaliased
+from bunraku_compiler.datatypes.collections import ArrayType
+from bunraku_compiler.datatypes.inference import described, mismatch
+from bunraku_compiler.datatypes.signatures import count_of
+from bunraku_compiler.errors import CompileError, Position
+from bunraku_compiler.syntax.expressions import Expression, Literal
+
+if TYPE_CHECKING:
+    from bunraku_compiler.functions.registry import Call
+    from bunraku_compiler.runtime.scope import Scope
+    from bunraku_compiler.syntax.definitions import FunctionDefinition, Lambda, Parameter
+
+
+class Jump(Exception):
+    """break(), next() or return(), on its way to what it ends."""
+
+    def __init__(self, value: Value, position: Position | None) -> None:
+        self.value = value
+        self.position = position
+
+    def misplaced(self) -> CompileError:
+        return CompileError(f"{type(self).__name__.lower()}() has nothing to end here", self.position)
+
+
+class Break(Jump):
+    pass
+
+
+class Next(Jump):
+    pass
+
+
+class Return(Jump):
+    pass
+
+
+class _NotYet(dict[str, Value]):
+    def __getitem__(self, name: str) -> NoReturn:
+        raise CompileError(f"A default can use only the parameters before it, and ${name} has no value yet")
+
+
+def evaluate_default(parameter: "Parameter", names: Collection[str], scope: "Scope") -> Value:
+    """`names` are all the parameters. Those without a value must not fall through to an outer variable."""
+    assert parameter.default is not None
+    if type(parameter.default) is Literal:
+        return parameter.default.value
+    outer, groups = scope.outer, scope.groups
+    assert outer is not None
+    scope.outer = outer.child(_NotYet.fromkeys(names))
+    try:
+        return parameter.default.evaluate(scope)
+    finally:
+        scope.outer, scope.groups = outer, groups
+
+
+def declared_type(expression: Expression | None, scope: "Scope") -> DataType:
+    kind = ANY if expression is None else expression.evaluate(scope)
+    if not isinstance(kind, DataType):
+        raise CompileError(f"A data type is needed here, got {described(kind)}", expression and expression.position)
+    return kind
+
+
+def _bind(parameters: Sequence["Parameter"], arguments: Sequence[Value], scope: "Scope", label: str) -> None:
+    takes_rest = bool(parameters) and parameters[-1].takes_rest
+    if len(arguments) != len(parameters):
+        required = sum(not (each.default or each.takes_rest) for each in parameters)
+        if not (size := Bounds(required, math.inf if takes_rest else len(parameters))).holds(len(arguments)):
+            raise CompileError(f"{label} expects {count_of(size)}, got {len(arguments)}")
+    for index, parameter in enumerate(parameters):
+        if parameter.takes_rest:
+            value = list(arguments[index:])
+            if parameter.default and value in ([], [None]):
+                value = evaluate_default(parameter, _names(parameters), scope)
+                value = value if type(value) is list else [value]
+        elif index < len(arguments):
+            value = arguments[index]
+        else:
+            value = evaluate_default(parameter, _names(parameters), scope)
+        if parameter.type:
+            kind = declared_type(parameter.type, scope)
+            kind = ArrayType(kind) if parameter.takes_rest and not isinstance(kind, ArrayType) else kind
+            if not kind.accepts(value):
+                raise CompileError(f"{label} parameter '{parameter.name}' {mismatch(kind, value)}")
+        scope.variables[parameter.name] = value
+
+
+def _names(parameters: Iterable["Parameter"]) -> list[str]:
+    return [parameter.name for parameter in parameters]
+
+
+def _checked(result: Value, code: "Lambda", scope: "Scope", label: str) -> Value:
+    if code.returns and not (kind := declared_type(code.returns, scope)).accepts(result):
+        raise CompileError(f"The value returned from {label} has the wrong type: it {mismatch(kind, result)}")
+    return result
+
+
+class Closure:
+    __slots__ = ("code", "scope")
+
+    def __init__(self, code: "Lambda", scope: "Scope") -> None:
+        self.code = code
+        self.scope = scope
+
+    @property
+    def arity(self) -> int:
+        return len(self.code.parameters)
+
+    def takes(self, count: int) -> bool:
+        """Whether it can take this many arguments, or more."""
+        return self.arity >= count or any(parameter.takes_rest for parameter in self.code.parameters)
+
+    def __call__(self, *arguments: Value) -> Value:
+        scope = self.scope.child({})
+        _bind(self.code.parameters, arguments, scope, "The block")
+        try:
+            result = self.code.body.evaluate(scope)
+        except Next as jump:
+            result = jump.value
+        return _checked(result, self.code, scope, "the block")
+
+
+class UserFunction:
+    def __init__(self, definition: "FunctionDefinition") -> None:
+        self.name = definition.name
+        self._code = definition.code
+
+    def return_type(self, scope: "Scope") -> DataType | None:
+        return unaliased(declared_type(self._code.returns, scope)) if self._code.returns else None
+
+    def invoke(self, call: "Call", arguments: list[Value]) -> Value:
+        if call.block:
+            raise CompileError(f"'{self.name}' takes no block")
+        scope = call.compilation.top.child({})
+        scope.groups = ()
+        _bind(self._code.parameters, arguments, scope, f"'{self.name}'")
+        with call.compilation.deeper(f"in {self.name}(), called", call.position):
+            try:
+                result = self._code.body.evaluate(scope)
+            except (Next, Return) as jump:
+                result = jump.value
+        return _checked(result, self._code, scope, f"'{self.name}'")

@@ -1,0 +1,144 @@
+"""Collectors and `realize`. They are run in rounds, until they find nothing new."""
+
+from typing import TYPE_CHECKING, NamedTuple
+
+from bunraku_catalog.references import Reference, capitalized
+from bunraku_catalog.schemas import TypeSchema
+from bunraku_catalog.values import Sensitive, Value
+from bunraku_catalog.wire import Json
+from bunraku_compiler.datatypes.references import EntryType
+from bunraku_compiler.errors import CompileError, Position
+from bunraku_compiler.request import Export
+from bunraku_compiler.runtime.resource import Attribute, Resource
+from bunraku_compiler.runtime.rich_data import decode, encode
+from bunraku_compiler.values.comparison import equal
+from bunraku_compiler.values.text import to_text
+
+if TYPE_CHECKING:
+    from bunraku_compiler.runtime.compilation import Compilation
+    from bunraku_compiler.runtime.scope import Container
+    from bunraku_compiler.syntax.definitions import Recipe
+
+
+class Query(NamedTuple):
+    """Two queries joined by `and` or `or`, or an attribute's name compared with a value."""
+
+    operator: str
+    left: Value
+    right: Value
+
+    def selects(self, resource: Resource) -> bool:
+        operator, left, right = self
+        if operator == "and":
+            return bool(left.selects(resource) and right.selects(resource))
+        if operator == "or":
+            return bool(left.selects(resource) or right.selects(resource))
+        if operator == "!=":
+            return not equal(resource.get(left), right)
+        if left == "tag":
+            return any(resource.is_tagged(to_text(tag).lower()) for tag in (right if type(right) is list else [right]))
+        value = resource.get(left)
+        return any(equal(item, right) for item in value) if type(value) is list else equal(value, right)
+
+    def for_store(self) -> Json:
+        operator, left, right = self
+        if operator in ("and", "or"):
+            return [operator, left.for_store(), right.for_store()]
+        test = ["=", left if left in ("tag", "title") else ["parameter", left], encode(right)]
+        return test if operator == "==" else ["not", test]
+
+
+class Collector:
+    def __init__(
+        self,
+        kind: "TypeSchema | Recipe",
+        exported: bool,
+        query: Query | None,
+        attributes: dict[str, Attribute],
+        container: "Container",
+        position: Position,
+    ) -> None:
+        self.collected: dict[Resource, None] = {}
+        # What stands in for it on the left of an arrow, if it finds nothing in the middle of a chain.
+        self.stand_in: list[Collector | EntryType] = []
+        self.position = position
+        self._kind = kind
+        self._type = capitalized(kind.name)
+        self._exported = exported
+        self._query = query
+        self._attributes = attributes
+        self._container = container
+        self._imported = False
+
+    def __str__(self) -> str:
+        return f"{self._type} collector"
+
+    def run(self, compilation: "Compilation") -> bool:
+        """Whether it found anything new."""
+        found = [
+            resource
+            for resource in compilation.catalog.by_type.get(self._type, ())
+            if resource not in self.collected
+            and (resource.exported or not self._exported)
+            and (self._query is None or self._query.selects(resource))
+        ]
+        if self._exported and not self._imported:
+            self._imported = True
+            found += filter(None, [self._import(export, compilation) for export in self._exports(compilation)])
+        for resource in found:
+            resource.virtual = False
+            self.collected[resource] = None
+            if self._attributes:
+                self._override(resource, compilation)
+        return bool(found)
+
+    def _override(self, resource: Resource, compilation: "Compilation") -> None:
+        # As in Puppet, the defaults that hold where the collector stands come along with its attributes.
+        attributes = dict(self._attributes)
+        for layer in self._container.default_layers(self._type):
+            attributes = attributes | {name: each for name, each in layer.items() if name not in attributes}
+        compilation.overrides.unrestricted.add(self._container.recipe)
+        compilation.overrides.apply(resource, attributes, self._container.recipe, self.position)
+
+    def _exports(self, compilation: "Compilation") -> list[Export]:
+        query = ["and", ["=", "type", self._type], ["=", "exported", True], ["not", ["=", "certname", compilation.node.name]]]
+        return list(compilation.inputs.exports([*query, self._query.for_store()] if self._query else query))
+
+    def _import(self, export: Export, compilation: "Compilation") -> Resource | None:
+        certname, stored = export
+        reference = Reference(self._type, stored["title"])
+        if existing := compilation.catalog.find(reference):
+            if (existing.exporter, existing.title) == (certname, stored["title"]):
+                return None
+            other = f"and also by {existing.exporter}" if existing.exporter else "and this node declares it too"
+            error = CompileError(f"Duplicate resource: {reference} is exported by {certname}, {other}", self.position)
+            raise error if existing.exporter else error.within("declared", existing.position)
+        secret, owner = stored.get("sensitive_parameters", ()), self._container.recipe
+        attributes = {
+            name: Attribute(name, Sensitive(decode(data)) if name in secret else decode(data), owner, None)
+            for name, data in stored.get("parameters", {}).items()
+        }
+        if self._kind is not None and not isinstance(self._kind, TypeSchema):
+            # A catalog holds parameters' names in lower case.
+            spelled = {name.lower(): name for name in self._kind.parameters}
+            for attribute in attributes.values():
+                attribute.name = spelled.get(attribute.name, attribute.name)
+        resource = Resource(reference, self._kind, self.position)
+        resource.exporter = certname
+        try:
+            return compilation.add(resource, attributes, self._container)
+        except CompileError as error:
+            raise error.within(f"in {reference}, exported by {certname}") from None
+
+
+class Realization:
+    def __init__(self, references: list[Reference], position: Position | None) -> None:
+        self.waiting = references
+        self.position = position
+
+    def run(self, compilation: "Compilation") -> bool:
+        found = {reference: compilation.catalog.find(reference) for reference in self.waiting}
+        self.waiting = [reference for reference, resource in found.items() if resource is None]
+        for resource in filter(None, found.values()):
+            resource.virtual = False
+        return len(self.waiting) < len(found)

@@ -1,0 +1,247 @@
+"""One compile: its state, and the order in which things happen."""
+
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from bunraku_catalog.known_types import CORE_TYPES
+from bunraku_catalog.references import Reference, capitalized
+from bunraku_catalog.values import Sensitive, Value
+from bunraku_catalog.wire import WireCatalog
+from bunraku_compiler.datatypes.references import ClassType, EntryType, ResourceType
+from bunraku_compiler.errors import CompileError, Position, Source, locate
+from bunraku_compiler.loading.loader import Loader
+from bunraku_compiler.request import LogEntry, Node
+from bunraku_compiler.runtime.catalog import Catalog
+from bunraku_compiler.runtime.closures import Jump
+from bunraku_compiler.runtime.collectors import Collector, Realization
+from bunraku_compiler.runtime.finishing import finish
+from bunraku_compiler.runtime.overrides import Overrides
+from bunraku_compiler.runtime.puppet_settings import puppet_setting
+from bunraku_compiler.runtime.recipes import run_recipe
+from bunraku_compiler.runtime.relationships import Relationships
+from bunraku_compiler.runtime.resource import Attribute, Form, Resource, tags_for
+from bunraku_compiler.runtime.scope import Container, Scope
+from bunraku_compiler.syntax.definitions import ClassDefinition, Recipe
+from bunraku_compiler.syntax.statements import Block
+from bunraku_compiler.values.text import literal
+
+if TYPE_CHECKING:
+    from bunraku_compiler.hiera.lookup import Hiera
+
+_MAX_ROUNDS = 1000
+_MAX_LOGS = 10_000
+# Hiding every `a` or `1` would leave no message to read.
+_SHORTEST_SECRET = 4
+_NOWHERE = (Source(), 0)
+
+
+class Compilation:
+    def __init__(self, node: Node, loader: Loader) -> None:
+        self.node = node
+        self.loader = loader
+        self.inputs = loader.inputs
+        self.settings = loader.settings
+        self.logs = loader.logs
+        self.catalog = Catalog(self.settings.max_resources)
+        self.classes: dict[str, Container] = {}
+        self.collectors: list[Collector | Realization] = []
+        self.overrides = Overrides(self)
+        self.relationships = Relationships(self.catalog)
+        self.renamed: list[Resource] = []  # by an override, so that their names need claiming again
+        self.secrets: set[str] = set()  # the texts inside Sensitive values, kept out of errors
+        self.annotations: dict[Hashable, tuple[Value, Value]] = {}  # each with what it annotates, kept alive
+        self._waiting: list[Resource] = []  # classes and defined types whose bodies have not run
+        self._depth = 0
+        self.top = self._open_main()
+
+    def _open_main(self) -> Scope:
+        recipe = Recipe(_NOWHERE, "", {}, Block(_NOWHERE, ()))
+        stage = Resource(Reference("Stage", "main"), CORE_TYPES["stage"], None)
+        settings, main = (Resource(Reference("Class", title), recipe, None) for title in ("Settings", "main"))
+        container = Container(main, recipe, None)
+        variables = {"module_name": "", "title": "main", "name": "main"}
+        container.scope = container.enclosing = Scope(self, container, None, variables)
+        for resource in (stage, settings, main):
+            resource.container, resource.owner = container, recipe
+            resource.evaluated = resource.checked = resource is not stage
+            self.catalog.add(resource)
+        for resource in (settings, main):
+            self.catalog.contain(stage, resource)
+        stage.tags, main.tags = {"stage": None}, {"class": None}
+        self.catalog.classes.append("settings")
+        self.catalog.tags["settings"] = None
+        return container.scope
+
+    @cached_property
+    def hiera(self) -> "Hiera":
+        from bunraku_compiler.hiera.lookup import Hiera
+
+        return Hiera(self)
+
+    def setting(self, name: str) -> Value:
+        return puppet_setting(name, self)
+
+    def log(self, level: str, message: str, position: Position | None) -> None:
+        if len(self.logs) < _MAX_LOGS:
+            self.logs.append(LogEntry(level, message, position and locate(position)))
+
+    def note_secrets(self, value: Value, inside: bool = True) -> None:
+        """`inside` says that the value itself is secret, and not only any Sensitive within it."""
+        if type(value) is Sensitive:
+            self.note_secrets(value.value)
+        elif type(value) in (list, dict):
+            for item in value.values() if type(value) is dict else value:
+                self.note_secrets(item, inside)
+        elif inside and type(value) in (str, int) and len(str(value)) >= _SHORTEST_SECRET:
+            self.secrets |= {str(value), literal(value).strip("'\"")}
+
+    @contextmanager
+    def deeper(self, description: str | None, position: Position | None) -> Iterator[None]:
+        """Runs a function, template or class, which an error inside then names."""
+        if self._depth >= self.settings.max_call_depth:
+            raise CompileError(f"Calls nest deeper than max_call_depth ({self._depth}). Does a recursion never end?", position)
+        self._depth += 1
+        try:
+            yield
+        except CompileError as error:
+            if description and error.position and not error.traced:
+                error.within(description, position)
+            raise
+        finally:
+            self._depth -= 1
+
+    @contextmanager
+    def guarded(self) -> Iterator[None]:
+        """Around anything that runs users' code: whatever goes wrong in it leaves as a CompileError, less secrets."""
+        try:
+            try:
+                yield
+            except Jump as jump:
+                raise jump.misplaced() from None
+            except RecursionError:
+                raise CompileError("A value or an expression nests too deeply") from None
+        except CompileError as error:
+            error.secrets = self.secrets
+            raise
+
+    def run(self) -> WireCatalog:
+        with self.guarded():
+            for warning in self.loader.layout.warnings:
+                self.log("warning", warning, None)
+            site = self.loader.site
+            for program in site.programs:
+                program.body.evaluate(self.top)
+            container = self.top.container
+            if site.nodes:
+                recipe, groups = site.node_for(self.inputs.variable("trusted", ["certname"])[0])
+                resource = Resource(Reference("Node", recipe.name), recipe, recipe.position)
+                container = run_recipe(self._add_recipe(resource, {}, container), self, groups)
+            self._add_classified(container)
+            self._run_rounds()
+            return finish(self)
+
+    def _add_classified(self, container: Container) -> None:
+        """The node classifier's classes, those with parameters first. They run in the first round."""
+        for name, parameters in sorted(self.inputs.classes().items(), key=lambda item: not item[1]):
+            definition = self.loader.required_class(name.lower().removeprefix("::"))
+            given = {key: Attribute(key, value, definition, None) for key, value in (parameters or {}).items()}
+            self._add_class(definition, given or None, container, None)
+
+    def _run_rounds(self) -> None:
+        for _ in range(_MAX_ROUNDS):
+            found = [collector.run(self) for collector in list(self.collectors)]
+            ready = [resource for resource in self._waiting if not resource.virtual and not resource.evaluated]
+            self._waiting = [resource for resource in self._waiting if resource.virtual]
+            for resource in ready:
+                if not resource.evaluated:
+                    run_recipe(resource, self)
+            if not ready and not any(found):
+                return
+        error = CompileError(f"Defined types nest {_MAX_ROUNDS} deep. Does one declare itself without end?")
+        raise error.at(self.catalog.resources[-1].position)
+
+    def add(self, resource: Resource, attributes: Mapping[str, Attribute], container: Container) -> Resource:
+        resource.container, resource.owner = container, container.recipe
+        for attribute in attributes.values():
+            resource.set(attribute)
+        for layer in container.default_layers(resource.type):
+            for name, attribute in layer.items():
+                if name not in resource.attributes:
+                    resource.set(attribute)
+        if resource.type != "Class" and resource.get("stage") is not None:
+            raise CompileError(f"Only a class can have a stage, and {resource.reference} is not one")
+        self.catalog.add(resource)
+        if resource.type not in ("Class", "Stage"):
+            self.catalog.contain(container.resource, resource)
+        if resource.recipe:
+            self._waiting.append(resource)
+        return resource
+
+    def _add_recipe(self, resource: Resource, attributes: Mapping[str, Attribute], container: Container) -> Resource:
+        self.add(resource, attributes, container)
+        self.catalog.tags |= resource.tags
+        return resource
+
+    def _add_class(
+        self,
+        definition: ClassDefinition,
+        attributes: Mapping[str, Attribute] | None,
+        container: Container,
+        position: Position | None,
+        children: tuple[ClassDefinition, ...] = (),
+    ) -> Resource:
+        """Without attributes, as `include` does it: a class that is already there is left as it is."""
+        reference = Reference("Class", capitalized(definition.name))
+        if attributes is None and (existing := self.catalog.find(reference)):
+            return existing
+        if definition in children:
+            raise CompileError(f"The class {definition.name} inherits from itself", definition.position)
+        if definition.parent:
+            try:
+                parent = self.loader.required_class(definition.parent)
+            except CompileError as error:
+                raise error.within(f"as the parent of {definition.name}", definition.position) from None
+            self._add_class(parent, None, container, position, (*children, definition))
+        resource = self._add_recipe(Resource(reference, definition, position), attributes or {}, container)
+        if attributes is None:
+            resource.owner = definition
+        return resource
+
+    def _run_class(self, resource: Resource) -> None:
+        if not resource.evaluated:
+            with self.deeper(None, resource.position):
+                run_recipe(resource, self)
+
+    def include(self, names: Sequence[str], scope: Scope, position: Position | None) -> list[Resource]:
+        definitions = [self.loader.required_class(name) for name in names if name != "settings"]
+        resources = [self._add_class(definition, None, scope.container, position) for definition in definitions]
+        for resource in resources:
+            self._run_class(resource)
+        return resources
+
+    def declare(
+        self,
+        type_name: str,
+        titles: Sequence[str],
+        attributes: Mapping[str, Attribute],
+        scope: Scope,
+        position: Position | None,
+        form: Form = "",
+    ) -> list[EntryType]:
+        if type_name.lower() != "class":
+            kind = self.loader.required_resource_type(type_name)
+            name = capitalized(kind.name)
+            for title in titles:
+                self.add(Resource(Reference(name, title), kind, position, form), attributes, scope.container)
+            return [ResourceType(name, title) for title in titles]
+        if form:
+            raise CompileError("A class cannot be virtual or exported")
+        definitions = [self.loader.required_class(title.lower().removeprefix("::")) for title in titles]
+        for definition in definitions:
+            self._run_class(self._add_class(definition, attributes, scope.container, position))
+        return [ClassType("Class", definition.name) for definition in definitions]
+
+    def tagged(self, tag: str, scope: Scope) -> bool:
+        return bool(tags_for(tag)) and (tag.lower() in self.catalog.tags or scope.container.resource.is_tagged(tag.lower()))

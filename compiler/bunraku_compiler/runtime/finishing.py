@@ -1,0 +1,169 @@
+"""The last steps of a compile, and the catalog's wire form."""
+
+import os
+import subprocess
+from typing import TYPE_CHECKING
+
+import orjson
+
+from bunraku_catalog.schemas import METAPARAMETERS, RELATIONSHIPS
+from bunraku_catalog.values import Sensitive, Value
+from bunraku_catalog.wire import Json, WireCatalog, WireEdge, WireResource
+from bunraku_compiler.datatypes.references import EntryType
+from bunraku_compiler.errors import CompileError
+from bunraku_compiler.runtime.catalog import Catalog
+from bunraku_compiler.runtime.collectors import Realization
+from bunraku_compiler.runtime.recipes import check_parameters
+from bunraku_compiler.runtime.resource import Attribute, Resource
+from bunraku_compiler.runtime.rich_data import encode
+from bunraku_compiler.values.basic import flatten
+
+if TYPE_CHECKING:
+    from bunraku_compiler.runtime.compilation import Compilation
+
+_INHERITED = sorted(METAPARAMETERS - set(RELATIONSHIPS))
+
+
+def finish(compilation: "Compilation") -> WireCatalog:
+    catalog = compilation.catalog
+    compilation.relationships.apply()
+    compilation.overrides.apply_waiting()
+    for resource in catalog.resources[3:]:  # after Stage[main], Class[Settings] and Class[main]
+        if not resource.evaluated:
+            resource.tags |= resource.container.resource.tags
+        if resource.recipe and not resource.checked:
+            check_parameters(resource, compilation.top)
+    _pass_down(catalog, compilation.top.container.resource)
+    for collector in compilation.collectors:
+        if isinstance(collector, Realization) and collector.waiting:
+            names = ", ".join(map(str, collector.waiting))
+            raise CompileError(f"Failed to realize {names}: it is never declared", collector.position)
+    compilation.relationships.check_targets()
+    for resource in compilation.renamed:
+        catalog.claim_aliases(resource)
+    kept = {resource: str(resource.reference) for resource in catalog.resources if resource.exported or not resource.virtual}
+    resources = [_to_wire(resource) for resource in kept]
+    _check_encodable(list(kept), resources)
+    return WireCatalog(
+        name=compilation.node.name,
+        version=catalog_version(compilation),
+        code_id=None,
+        catalog_uuid=new_uuid(),
+        catalog_format=2,
+        environment=compilation.node.environment,
+        tags=list(catalog.tags),
+        classes=catalog.classes,
+        resources=resources,
+        edges=[
+            WireEdge(source=kept[container], target=kept[resource])
+            for container, contents in catalog.contents.items()
+            for resource in contents
+            if resource in kept
+        ],
+    )
+
+
+def new_uuid() -> str:
+    from uuid import uuid4
+
+    return str(uuid4())
+
+
+def catalog_version(compilation: "Compilation") -> int | str:
+    layout = compilation.loader.layout
+    if layout.config_version is None:
+        return compilation.inputs.generation.started
+    # Puppet gives this to a shell, and control repositories rely on that for arguments.
+    run = subprocess.run(layout.config_version, shell=True, capture_output=True, stdin=subprocess.DEVNULL, cwd=layout.root)
+    if run.returncode:
+        reason = os.fsdecode(run.stderr or run.stdout).strip()
+        raise CompileError(f"The config_version command `{layout.config_version}` failed with status {run.returncode}: {reason}")
+    return run.stdout.decode(errors="replace").strip()
+
+
+def _pass_down(catalog: Catalog, main: Resource) -> None:
+    """Tags and metaparameters flow along the edges from Class[main], breadth first."""
+    inherited: dict[Resource, dict[str, Value]] = {}
+    waiting, seen = [main], {main}
+    for source in waiting:
+        values = inherited.get(source) or _metaparameters(source)
+        for target in catalog.contents.get(source, ()):
+            if values:
+                inherited[target] = values | _metaparameters(target)
+                for name, value in values.items():
+                    if target.get(name) is None:
+                        target.set(Attribute(name, value, target.owner, None))
+            target.tags |= source.tags
+            if target not in seen and target in catalog.contents:
+                seen.add(target)
+                waiting.append(target)
+
+
+def _metaparameters(resource: Resource) -> dict[str, Value]:
+    return {name: value for name in _INHERITED if (value := resource.get(name)) is not None}
+
+
+def _to_wire(resource: Resource) -> WireResource:
+    schema = resource.schema
+    namevar = schema.namevars[0] if schema and len(schema.namevars) == 1 else "name"
+    parameters: dict[str, Json] = resource.title_attributes()
+    sensitive = []
+    for name, attribute in resource.attributes.items():
+        value = attribute.value
+        if type(value) is Sensitive:
+            sensitive.append(name)
+            value = value.value
+        if value is not None:
+            try:
+                data = value if type(value) in (str, bool) else _encoded(name, value)
+            except CompileError as error:
+                error.message = f"The parameter '{name}' of {resource.reference}: {error.message}"
+                raise error.at(attribute.position or resource.position) from None
+            parameters[namevar if name == "name" else name.lower()] = data
+    # In Puppet these two titles are not strings, so they never equal their names.
+    if parameters.get(namevar) == resource.title and (resource.title != "main" or resource.position):
+        del parameters[namevar]
+    wire = WireResource(type=resource.type, title=resource.title, tags=list(resource.tags), exported=resource.exported)
+    wire["kind"] = "compilable_type" if schema else {"Class": "class", "Node": "unknown"}.get(resource.type, "defined_type")
+    if resource.position and not resource.exporter and resource.owner is not resource.recipe and resource.type != "Node":
+        source, offset = resource.position
+        wire["file"], wire["line"] = source.path, source.line_of(offset)
+    if parameters:
+        wire["parameters"] = parameters
+    if sensitive:
+        wire["sensitive_parameters"] = sensitive
+    if resource.virtual:
+        wire["virtual"] = True
+    return wire
+
+
+def _encoded(name: str, value: Value) -> Json:
+    if type(value) is list:
+        flat = flatten(value)
+        if name in RELATIONSHIPS:
+            value = [item for item in flat if item is not None]
+        elif any(isinstance(item, EntryType) for item in flat):
+            value = flat
+    return encode(value)
+
+
+def _fault(data: Json) -> str | None:
+    try:
+        orjson.dumps(data)
+    except orjson.JSONEncodeError as error:
+        if "surrogate" in str(error):
+            return "holds bytes that are not UTF-8. For such content use binary_file(), or a source"
+        return "holds an Integer beyond 64 bits" if "64-bit" in str(error) else "nests too deeply"
+    return None
+
+
+def _check_encodable(resources: list[Resource], wires: list[WireResource]) -> None:
+    if _fault(wires):
+        for resource, wire in zip(resources, wires, strict=True):
+            for name, data in [*wire.get("parameters", {}).items(), ("title", wire)]:
+                if fault := _fault([[[data]]]):
+                    attribute = resource.attributes.get(name)
+                    position = (attribute and attribute.position) or resource.position
+                    error = CompileError(f"The parameter '{name}' of {resource.reference} {fault}", position)
+                    error.frames = resource.ancestry()
+                    raise error

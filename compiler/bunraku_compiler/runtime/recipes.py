@@ -1,0 +1,130 @@
+"""Running the body of a class, defined type or node."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from bunraku_catalog.references import Reference
+from bunraku_catalog.values import Deferred, Value
+from bunraku_compiler.datatypes.base import DataType, assignable, unaliased
+from bunraku_compiler.datatypes.inference import mismatch
+from bunraku_compiler.datatypes.references import as_passed
+from bunraku_compiler.errors import CompileError
+from bunraku_compiler.runtime.closures import Break, Jump, declared_type, evaluate_default
+from bunraku_compiler.runtime.resource import Attribute, Resource
+from bunraku_compiler.runtime.scope import Container, Scope
+from bunraku_compiler.syntax.definitions import ClassDefinition, DefineDefinition, NodeDefinition, Recipe
+from bunraku_compiler.values.basic import MISSING
+from bunraku_compiler.values.text import to_text
+
+if TYPE_CHECKING:
+    from bunraku_compiler.runtime.compilation import Compilation
+
+
+def run_recipe(resource: Resource, compilation: "Compilation", groups: Sequence[str | None] | None = None) -> Container:
+    recipe = resource.recipe
+    assert recipe is not None
+    resource.evaluated = True
+    resource.tags |= resource.container.resource.tags
+    try:
+        container = _open(resource, recipe, compilation)
+        container.scope.groups = groups
+        _bind(resource, recipe, container)
+        if isinstance(recipe, ClassDefinition):
+            _join_stage(resource, compilation)
+        try:
+            recipe.body.evaluate(container.scope)
+        except Break as jump:
+            raise jump.misplaced() from None
+        except Jump:
+            pass  # next() and return() end the body.
+    except CompileError as error:
+        if not error.traced:
+            error.traced = True
+            error.frames += resource.ancestry()
+        raise error.at(resource.position or recipe.position) from None
+    return container
+
+
+def _open(resource: Resource, recipe: Recipe, compilation: "Compilation") -> Container:
+    inherited = None
+    if isinstance(recipe, ClassDefinition) and recipe.parent:
+        parent = compilation.catalog.find(Reference.of("Class", recipe.parent))
+        if parent and not parent.evaluated:
+            run_recipe(parent, compilation)
+        if (inherited := compilation.classes.get(recipe.parent)) is None:
+            raise CompileError(f"{recipe.name} is needed while its parent {recipe.parent} waits for its own parent")
+    declarer = inherited or resource.container
+    container = Container(resource, recipe, declarer)
+    variables = {"module_name": recipe.module, "caller_module_name": declarer.recipe.module}
+    container.scope = Scope(compilation, container, inherited.scope if inherited else declarer.enclosing, variables)
+    container.enclosing = container.scope if isinstance(recipe, NodeDefinition) else declarer.enclosing
+    container.inherited = inherited
+    if not isinstance(recipe, DefineDefinition):
+        compilation.catalog.classes.append(recipe.name)
+    return container
+
+
+def _bind(resource: Resource, recipe: Recipe, container: Container) -> None:
+    scope, attributes = container.scope, resource.attributes
+    variables = scope.variables
+    given = {name: as_passed(attribute.value) for name, attribute in attributes.items()}
+    names = {"title": resource.title, "name": resource.title if given.get("name") is None else given["name"]}
+    looked_up = set()
+    if isinstance(recipe, ClassDefinition):
+        names = {key: to_text(value).lower() for key, value in names.items()}
+        unset = [name for name in recipe.parameters if given.get(name) is None]
+        for name, value in scope.compilation.hiera.class_parameters(recipe, unset, scope).items():
+            if value is not None or recipe.parameters[name].default is None:
+                resource.set(Attribute(name, value, resource.owner, None))
+                given[name] = value
+                looked_up.add(name)
+        scope.compilation.classes[recipe.name] = container
+    variables |= given | names
+    for name, parameter in recipe.parameters.items():
+        if parameter.default and variables.get(name) is None:
+            variables[name] = value = evaluate_default(parameter, recipe.parameters, scope)
+            if name == "tag":
+                resource.add_tags([value])
+            attributes[name] = Attribute(name, value, resource.owner, parameter.position)
+    check_parameters(resource, scope, looked_up)
+
+
+def check_parameters(resource: Resource, scope: Scope, looked_up: set[str] | None = None) -> None:
+    assert resource.recipe is not None
+    faults = []
+    for name, parameter in resource.recipe.parameters.items():
+        attribute = resource.attributes.get(name)
+        value = attribute.value if attribute else MISSING
+        if parameter.default and (value is MISSING or (value is None and not resource.evaluated)):
+            continue
+        if value is MISSING:
+            faults.append(f"expects a value for parameter '{name}'")
+        elif parameter.type and not (kind := declared_type(parameter.type, scope)).accepts(value):
+            fault = _deferred_mismatch(kind, value, scope) if type(value) is Deferred else mismatch(kind, value)
+            if fault and looked_up and name in looked_up:
+                fault += f" (from {scope.compilation.hiera.origin(f'{resource.recipe.name}::{name}', scope)})"
+            faults += [f"parameter '{name}' {fault}"] if fault else []
+    if faults:
+        error = CompileError(f"{resource.reference}: {'; '.join(faults)}", resource.position)
+        raise error.within(f"{resource.recipe.name} is defined", resource.recipe.position)
+    resource.checked = True
+
+
+def _deferred_mismatch(kind: DataType, value: Deferred, scope: Scope) -> str | None:
+    """A function that only the agent has, or that states no return type, is taken on trust."""
+    function = scope.compilation.loader.function(value.name)
+    if returned := function and function.return_type(scope):
+        wanted = unaliased(kind).generalized()
+        if not assignable(wanted, returned.generalized()) and not assignable(returned, wanted):
+            return f"expects {kind}, but the deferred function {value.name} returns {returned}"
+    return None
+
+
+def _join_stage(resource: Resource, compilation: "Compilation") -> None:
+    name = resource.get("stage") or resource.container.resource.get("stage") or "main"
+    stage = compilation.catalog.find(Reference("Stage", to_text(name)))
+    if stage is None:
+        raise CompileError(f"Could not find stage '{to_text(name)}' for {resource.reference}")
+    if stage.title != "main" and resource.get("stage") is None:
+        resource.set(Attribute("stage", stage.title, resource.owner, None))
+    compilation.catalog.contain(stage, resource)

@@ -1,0 +1,115 @@
+"""A resource while it is being compiled."""
+
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import TYPE_CHECKING, Literal, TypeAlias
+
+from bunraku_catalog.references import Reference
+from bunraku_catalog.schemas import METAPARAMETERS, TypeSchema
+from bunraku_catalog.values import Value
+from bunraku_compiler.errors import CompileError, Position, did_you_mean
+from bunraku_compiler.values.basic import flatten
+from bunraku_compiler.values.text import to_text
+
+if TYPE_CHECKING:
+    from bunraku_compiler.runtime.scope import Container
+    from bunraku_compiler.syntax.definitions import Recipe
+
+Form: TypeAlias = Literal["", "@", "@@"]
+
+_TAG = re.compile(r"\w[\w:.-]*\n?")
+
+
+@lru_cache(maxsize=16384)
+def tags_for(text: str) -> dict[str, None]:
+    """A tag and its parts, as an ordered set. It is empty if the text cannot be a tag."""
+    text = text.lower()
+    return dict.fromkeys([text, *text.rstrip(":").split("::")] if "::" in text else [text]) if _TAG.fullmatch(text) else {}
+
+
+class Attribute:
+    """One body's titles share these, as they do in Puppet: an arrow appends to a `before` array for them all."""
+
+    __slots__ = ("append", "name", "owner", "position", "value")
+
+    def __init__(self, name: str, value: Value, owner: "Recipe", position: Position | None, append: bool = False) -> None:
+        self.name = name
+        self.value = list(value) if type(value) is list and name in ("before", "notify") else value
+        self.owner = owner
+        self.position = position
+        self.append = append
+
+
+class Resource:
+    __slots__ = (
+        *("attributes", "checked", "container", "evaluated", "exported", "exporter", "owner", "position", "recipe"),
+        *("reference", "schema", "tags", "title", "type", "virtual"),
+    )
+
+    container: "Container"  # where it was declared
+    owner: "Recipe"  # who may override it, with its subclasses
+
+    def __init__(self, reference: Reference, kind: "TypeSchema | Recipe", position: Position | None, form: Form = "") -> None:
+        self.reference = reference
+        self.type, self.title = reference
+        self.schema, self.recipe = (kind, None) if isinstance(kind, TypeSchema) else (None, kind)
+        self.position = position
+        self.virtual, self.exported = form != "", form == "@@"
+        self.attributes: dict[str, Attribute] = {}
+        self.tags = tags_for(self.type) | tags_for(self.title)
+        self.evaluated = False
+        self.checked = False  # whether its present parameters are known to fit their types
+        self.exporter: str | None = None
+
+    def get(self, name: str) -> Value:
+        attribute = self.attributes.get(name)
+        return self.title if name == "title" else attribute and attribute.value
+
+    def accepts(self, name: str) -> bool:
+        if self.schema:
+            return self.schema.accepts(name)
+        assert self.recipe is not None
+        return name in self.recipe.parameters or name in METAPARAMETERS or name == "name"
+
+    def set(self, attribute: Attribute) -> None:
+        name = attribute.name
+        if not self.accepts(name):
+            known = self.recipe.parameters if self.recipe else (self.schema and self.schema.attributes) or ()
+            message = f"{self.reference} has no parameter named '{name}'.{did_you_mean(name, [*known, *METAPARAMETERS])}"
+            error = CompileError(message, attribute.position or self.position)
+            raise error.within(f"in {self.reference}, declared", self.position) if attribute.position else error
+        if name == "tag":
+            self.add_tags([attribute.value])
+        self.attributes[name] = attribute
+
+    def add_tags(self, tags: Iterable[Value]) -> None:
+        for tag in flatten(tags):
+            if tag is not None:
+                if not (parts := tags_for(to_text(tag))):
+                    raise CompileError(f"Invalid tag '{to_text(tag)}': a tag has letters, digits, _, :, . and - only")
+                self.tags |= parts
+
+    def is_tagged(self, tag: str) -> bool:
+        """Its own tags count, and those that it will inherit."""
+        resource = self
+        while tag not in resource.tags:
+            if resource is resource.container.resource:
+                return False
+            resource = resource.container.resource
+        return True
+
+    def title_attributes(self) -> dict[str, str]:
+        if self.schema is None:
+            return {"name": self.title}
+        if (parts := self.schema.parse_title(self.title)) is None:
+            raise CompileError(f"The title of {self.reference} fits none of its type's title patterns", self.position)
+        return parts
+
+    def ancestry(self) -> list[tuple[str, Position | None]]:
+        """The chain of declarations that led here, for an error."""
+        chain, resource = [], self
+        while resource is not resource.container.resource:
+            chain.append((f"in {resource.reference}, declared", resource.position))
+            resource = resource.container.resource
+        return [(text if position else text.removesuffix(", declared"), position) for text, position in chain]

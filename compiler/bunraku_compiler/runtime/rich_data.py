@@ -1,0 +1,98 @@
+"""The wire form of the values that only the compiler has."""
+
+import math
+from collections.abc import Callable
+
+from bunraku_catalog.values import Opaque, Value
+from bunraku_catalog.wire import Json, from_wire, to_wire
+from bunraku_compiler.datatypes import collections, scalars
+from bunraku_compiler.datatypes.base import ANY, ANY_SIZE, Alias, Bounds, DataType, OptionalType, VariantType, Wrapper
+from bunraku_compiler.datatypes.inference import described
+from bunraku_compiler.datatypes.objects import Instance
+from bunraku_compiler.datatypes.references import EntryType
+from bunraku_compiler.errors import CompileError
+from bunraku_compiler.values.basic import DEFAULT
+from bunraku_compiler.values.regexp import Regexp
+from bunraku_compiler.values.times import Timespan, Timestamp
+from bunraku_compiler.values.uri import Uri
+from bunraku_compiler.values.versions import SemVer, SemVerRange
+
+_AS_TEXT: dict[type, tuple[str, Callable[[str], Value]]] = {
+    Regexp: ("Regexp", Regexp),
+    SemVer: ("SemVer", SemVer.parse),
+    SemVerRange: ("SemVerRange", SemVerRange.parse),
+    Timestamp: ("Timestamp", Timestamp.parse),
+    Timespan: ("Timespan", Timespan.parse),
+    Uri: ("URI", Uri.parse),
+}
+_PARSERS = dict(_AS_TEXT.values())
+
+
+def encode(value: Value) -> Json:
+    return to_wire(value, _encode)
+
+
+def decode(data: Json) -> Value:
+    return from_wire(data, _decode)
+
+
+def _encode(value: Value) -> Json:
+    if isinstance(value, EntryType):
+        return str(value.reference)
+    if type(value) in _AS_TEXT:
+        return {"__ptype": _AS_TEXT[type(value)][0], "__pvalue": value.source if type(value) is Regexp else str(value)}
+    if value is DEFAULT:
+        return {"__ptype": "Default"}
+    if isinstance(value, Instance) and value.type.name != "Object":
+        return {"__ptype": value.type.name, **encode(value.stated())}
+    if isinstance(value, Alias):
+        return {"__ptype": "Type", "__pvalue": value.name}
+    if isinstance(value, DataType):
+        fields = {name: part for name, part in _type_fields(value).items() if part is not None and part is not ANY}
+        return {"__ptype": f"Pcore::{value.name}Type", **encode(fields)}
+    raise CompileError(f"{described(value)} cannot be written in a catalog")
+
+
+def _decode(data: dict[str, Json]) -> Value:
+    if data["__ptype"] in _PARSERS and type(data.get("__pvalue")) is str:
+        return _PARSERS[data["__ptype"]](data["__pvalue"])
+    return DEFAULT if data["__ptype"] == "Default" else Opaque(data)
+
+
+def _size(size: Bounds | None) -> DataType | None:
+    return None if size in (None, ANY_SIZE) else scalars.IntegerType(size)
+
+
+def _type_fields(kind: DataType) -> dict[str, Value]:
+    match kind:
+        case scalars.IntegerType() | scalars.FloatType():
+            return {name: bound for name, bound in zip(("from", "to"), kind.bounds, strict=True) if math.isfinite(bound)}
+        case scalars.StringType():
+            return {"size_type_or_value": _size(kind.size) if kind.exactly is None else kind.exactly}
+        case scalars.EnumType():
+            return {"values": sorted(kind.values), "case_insensitive": kind.ignore_case or None}
+        case scalars.PatternType():
+            return {"patterns": [scalars.RegexpType(pattern) for pattern in kind.patterns]}
+        case scalars.RegexpType():
+            return {"pattern": kind.exactly and kind.exactly.source}
+        case VariantType():
+            return {"types": list(kind.options)}
+        case Wrapper():
+            return {"type": kind.inner}
+        case collections.ArrayType():
+            return {"element_type": kind.element, "size_type": _size(kind.size)}
+        case collections.HashType():
+            return {"key_type": kind.key, "value_type": kind.value, "size_type": _size(kind.size)}
+        case collections.TupleType():
+            return {"types": list(kind.elements), "size_type": _size(kind.stated_size)}
+        case collections.StructType():
+            return {"elements": [_struct_element(name, field) for name, field in kind.fields.items()]}
+    if kind.arguments():
+        raise CompileError(f"The type {kind} cannot be written in a catalog")
+    return {}
+
+
+def _struct_element(name: str, field: collections.Field) -> Opaque:
+    key = scalars.StringType(exactly=name)
+    parts = {"key_type": OptionalType(key) if field.optional else key, "value_type": field.type}
+    return Opaque({"__ptype": "Pcore::StructElement", **encode(parts)})

@@ -1,0 +1,140 @@
+"""Variables, and the class, defined type or node that code runs in."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from bunraku_catalog.values import Value
+from bunraku_compiler.errors import CompileError, Position, did_you_mean
+from bunraku_compiler.functions.registry import Call
+from bunraku_compiler.values.basic import MISSING
+
+if TYPE_CHECKING:
+    from bunraku_compiler.runtime.closures import Closure
+    from bunraku_compiler.runtime.compilation import Compilation
+    from bunraku_compiler.runtime.resource import Attribute, Resource
+    from bunraku_compiler.syntax.definitions import Recipe
+
+_RESERVED = ("facts", "trusted", "server_facts")
+_ALWAYS_KNOWN = ("module_name", "caller_module_name")
+
+
+class Container:
+    """A class, defined type or node that is being run, or has been."""
+
+    __slots__ = ("declarer", "defaults", "enclosing", "inherited", "recipe", "resource", "scope")
+
+    scope: "Scope"
+    # The node's scope or top scope: what the classes and defined types that are declared here can see.
+    enclosing: "Scope"
+
+    def __init__(self, resource: "Resource", recipe: "Recipe", declarer: "Container | None") -> None:
+        self.resource = resource
+        self.recipe = recipe
+        self.declarer = declarer
+        self.inherited: Container | None = None
+        self.defaults: dict[str, dict[str, Attribute]] = {}
+
+    def set_defaults(self, type_name: str, attributes: dict[str, "Attribute"]) -> None:
+        known = self.defaults.setdefault(type_name, {})
+        for name, attribute in attributes.items():
+            if name in known:
+                message = f"The default for {type_name} {{ {name} }} is already set, and cannot be set again"
+                raise CompileError(message, attribute.position).within("first set", known[name].position)
+            known[name] = attribute
+
+    def default_layers(self, type_name: str) -> list[dict[str, "Attribute"]]:
+        """Nearest first. Defaults follow the chain of declarers, where variables do not."""
+        layers = []
+        container: Container | None = self
+        while container is not None:
+            if type_name in container.defaults:
+                layers.append(container.defaults[type_name])
+            container = container.declarer
+        return layers
+
+
+class Scope:
+    __slots__ = ("compilation", "container", "groups", "outer", "output", "variables")
+
+    def __init__(
+        self, compilation: "Compilation", container: Container, outer: "Scope | None", variables: dict[str, Value]
+    ) -> None:
+        self.compilation = compilation
+        self.container = container
+        self.outer = outer
+        self.variables = variables
+        self.groups: Sequence[str | None] | None = None  # $0, $1 and so on
+        self.output: list[Value] = outer.output if outer else []  # of the template that is being rendered
+
+    def child(self, variables: dict[str, Value]) -> "Scope":
+        return Scope(self.compilation, self.container, self, variables)
+
+    def call(self, name: str, arguments: list[Value], position: Position | None, block: "Closure | None" = None) -> Value:
+        return self.compilation.loader.required_function(name).invoke(Call(self, position, block), arguments)
+
+    def group(self, index: int) -> str | None:
+        if self.groups is None:
+            return self.outer.group(index) if self.outer else None
+        return self.groups[index] if index < len(self.groups) else None
+
+    def lookup(self, name: str) -> Value:
+        """A variable's value, or MISSING."""
+        return self.lookup_path(name, ())[0]
+
+    def lookup_path(self, name: str, keys: Sequence[Value]) -> tuple[Value, int]:
+        """A variable, and how many of the keys were followed already. Only facts and their kin are dug into here."""
+        holder: Scope | None = self
+        if "::" in name:
+            owner, _, name = name.removeprefix("::").rpartition("::")
+            if owner:
+                return self._class_variable(owner.lower(), name), 0
+            holder = self.compilation.top
+        while holder is not None:
+            if name in holder.variables:
+                return holder.variables[name], 0
+            holder = holder.outer
+        return self.compilation.inputs.variable(name, keys)
+
+    def _class_variable(self, owner: str, name: str) -> Value:
+        if owner == "settings":
+            return self.compilation.setting(name)
+        container = self.compilation.classes.get(owner)
+        while container is not None and name not in container.scope.variables:
+            container = container.inherited
+        return container.scope.variables[name] if container else MISSING
+
+    def required(self, name: str, position: Position | None) -> Value:
+        """A variable's value. An unknown one is an error in Puppet 8, and undef in 7."""
+        try:
+            if (value := self.lookup(name)) is not MISSING:
+                return value
+        except CompileError as error:
+            raise error.at(position) from None
+        if name not in _ALWAYS_KNOWN:
+            if self.compilation.settings.strict:
+                raise CompileError(f"Unknown variable '${name}'.{self._why_unknown(name)}", position)
+            self.compilation.log("warning", f"Unknown variable '${name}'.", position)
+        return None
+
+    def _why_unknown(self, name: str) -> str:
+        owner, _, leaf = name.removeprefix("::").rpartition("::")
+        if not owner:
+            return did_you_mean(leaf, [*self.assigned(), *self.compilation.inputs.variable_names()], "$")
+        if container := self.compilation.classes.get(owner):
+            return did_you_mean(leaf, container.scope.variables, f"${owner}::")
+        exists = self.compilation.loader.recipe(owner)
+        return f" The class {owner} has not been included yet." if exists else f" There is no class {owner}."
+
+    def assigned(self) -> dict[str, Value]:
+        """Every variable that is visible here, but for facts and their kin."""
+        return {**self.outer.assigned(), **self.variables} if self.outer else dict(self.variables)
+
+    def assign(self, name: str, value: Value) -> None:
+        if name in _RESERVED:
+            raise CompileError(f"${name} is a reserved variable, and cannot be assigned")
+        if name in self.variables:
+            raise CompileError(f"Cannot reassign variable '${name}'")
+        if self.outer is None and self.compilation.inputs.variable(name)[0] is not MISSING:
+            origin = "a fact" if name in self.compilation.node.facts else "given by the server or the node classifier"
+            raise CompileError(f"Cannot reassign variable '${name}': that name is {origin}")
+        self.variables[name] = value

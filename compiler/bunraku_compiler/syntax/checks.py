@@ -1,0 +1,99 @@
+"""Rules of the language that the grammar does not hold."""
+
+import base64
+import json
+import re
+from collections.abc import Iterable, Sequence
+
+from bunraku_compiler.errors import CompileError, Position, Source
+from bunraku_compiler.syntax.definitions import ClassDefinition, DefineDefinition, Definition, NodeDefinition, Parameter
+from bunraku_compiler.syntax.expressions import ArrayLiteral, Expression, Logical, Operation, Variable
+from bunraku_compiler.syntax.resources import Collection
+from bunraku_compiler.syntax.statements import Block
+
+_DEFINITION_NAME = re.compile(r"[a-z]\w*(?:::[a-z]\w*)*")
+_RESERVED_NAMES = frozenset(
+    "any array boolean collection enum float hash init integer numeric object optional pattern regexp runtime scalar "
+    "semver semverrange sensitive string struct timespan timestamp tuple type typeset unit variant".split()
+)
+
+
+def check_definition_name(name: str, position: Position) -> str:
+    if not _DEFINITION_NAME.fullmatch(name):
+        raise CompileError(f"'{name}' is not a valid name: use lower case, digits and _, with :: between parts", position)
+    if name in _RESERVED_NAMES:
+        raise CompileError(f"'{name}' is the name of a built-in type, and cannot be defined", position)
+    return name
+
+
+def check_value(expression: Expression) -> Expression:
+    if isinstance(expression, Collection):
+        raise CompileError("A collector gives no value. It can stand alone, or beside an arrow", expression.position)
+    return expression
+
+
+def check_assignable(target: Expression) -> None:
+    if isinstance(target, ArrayLiteral):
+        for item in target.items:
+            check_assignable(item)
+    elif not isinstance(target, Variable):
+        message = "Only a variable can be assigned to. Arrays, hashes and $0, $1... cannot be changed"
+        raise CompileError(message, target.position)
+    elif "::" in target.name:
+        raise CompileError(f"Cannot assign to ${target.name}: only the current scope can be assigned in", target.position)
+
+
+def check_effects(statements: Iterable[Expression]) -> None:
+    for statement in statements:
+        if statement.is_inert():
+            raise CompileError("This has no effect: its value is not used", statement.position)
+
+
+def check_no_definitions(block: Block, inside_class: bool = False) -> Block:
+    allowed = (ClassDefinition, DefineDefinition, NodeDefinition) if inside_class else ()
+    for statement in block.statements:
+        if isinstance(statement, Definition) and not isinstance(statement, allowed):
+            where = "at the top of a file" + ("" if inside_class else " or, for classes and defined types, in a class")
+            raise CompileError(f"A definition can stand only {where}", statement.position)
+    return block
+
+
+def check_named_parameters(parameters: Sequence[Parameter], reserved: tuple[str, ...] = ()) -> None:
+    for parameter in parameters:
+        if parameter.takes_rest:
+            raise CompileError(f"*${parameter.name} is possible only in functions and lambdas", parameter.position)
+        if parameter.name in reserved:
+            raise CompileError(f"${parameter.name} is built in, and cannot be a parameter", parameter.position)
+
+
+def check_positional_parameters(parameters: Sequence[Parameter]) -> None:
+    for earlier, later in zip(parameters, parameters[1:], strict=False):
+        if earlier.takes_rest:
+            raise CompileError(f"*${earlier.name} takes the remaining arguments, so it must be last", earlier.position)
+        if earlier.default and not (later.default or later.takes_rest):
+            raise CompileError(f"${later.name} is required, but follows an optional parameter", later.position)
+
+
+def check_query(query: Expression) -> None:
+    if isinstance(query, Logical):
+        check_query(query.left)
+        check_query(query.right)
+    elif not isinstance(query, Operation) or query.operator not in ("==", "!="):
+        raise CompileError("A collector's query can use only ==, !=, and, or", query.position)
+
+
+def check_syntax(text: str, syntax: str, position: Position) -> None:
+    """A heredoc's stated syntax. As in Puppet, one that has no checker is taken on trust."""
+    from bunraku_compiler.syntax.parser import parse
+
+    known = next((name for name in reversed(syntax.lower().split("+")) if name in ("json", "base64", "pp", "epp")), None)
+    try:
+        if known == "json":
+            json.loads(text)
+        elif known == "base64":
+            base64.b64decode(re.sub(r"\s", "", text), validate=True)
+        elif known:
+            parse(Source("heredoc", text), template=known == "epp")
+    except (ValueError, CompileError) as error:
+        reason = error.message if isinstance(error, CompileError) else error
+        raise CompileError(f"This heredoc is not valid {known}: {reason}", position) from None

@@ -1,0 +1,91 @@
+"""Nodes that are run later or by name: lambdas, classes, defined types, nodes, functions and type aliases."""
+
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+from bunraku_compiler.errors import Position, Source
+from bunraku_compiler.syntax.expressions import Expression, node
+from bunraku_compiler.syntax.statements import Block
+from bunraku_compiler.values.regexp import Regexp
+
+if TYPE_CHECKING:
+    from bunraku_compiler.runtime.scope import Scope
+
+
+@node
+class Parameter:
+    position: Position
+    name: str
+    type: Expression | None
+    default: Expression | None
+    takes_rest: bool
+
+
+@node
+class Lambda:
+    position: Position
+    parameters: tuple[Parameter, ...]
+    returns: Expression | None
+    body: Block
+
+
+@node
+class Definition(Expression):
+    name: str
+
+    pure = False
+
+    def evaluate(self, scope: "Scope") -> None:
+        """Definitions are known before anything runs."""
+
+
+@node
+class Recipe(Definition):
+    """What gives a container its body: a class, a defined type, a node or the main manifest."""
+
+    parameters: dict[str, Parameter]
+    body: Block
+    module: str = ""
+
+
+@node
+class ClassDefinition(Recipe):
+    parent: str | None = None
+
+
+@node
+class DefineDefinition(Recipe):
+    pass
+
+
+@node
+class NodeDefinition(Recipe):
+    hosts: tuple[str | Regexp, ...] = ()
+
+
+@node
+class FunctionDefinition(Definition):
+    code: Lambda
+
+
+@node
+class AliasDefinition(Definition):
+    type: Expression
+
+
+class Finding(NamedTuple):
+    """Something whose fate depends on a setting, which a cached tree must not."""
+
+    kind: Literal["duplicate_key", "append"]
+    message: str
+    position: Position
+
+
+@node
+class Program:
+    source: Source
+    body: Block
+    # Nested ones too.
+    definitions: tuple[Definition, ...]
+    findings: tuple[Finding, ...]
+    # A template's, or None if it has no parameter tag.
+    parameters: tuple[Parameter, ...] | None = None

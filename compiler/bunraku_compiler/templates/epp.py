@@ -1,0 +1,62 @@
+"""EPP: templates in the Puppet language."""
+
+from bunraku_catalog.values import Sensitive, Value
+from bunraku_compiler.datatypes.inference import mismatch
+from bunraku_compiler.errors import CompileError, Source, did_you_mean
+from bunraku_compiler.functions.registry import Call
+from bunraku_compiler.runtime.closures import Next, declared_type, evaluate_default
+from bunraku_compiler.runtime.scope import Scope
+from bunraku_compiler.syntax.definitions import Parameter, Program
+from bunraku_compiler.syntax.expressions import interpolated
+
+
+def render_epp_file(call: Call, path: str, arguments: dict[str, Value]) -> Value:
+    loader = call.compilation.loader
+
+    def load() -> Program:
+        return loader.parse(loader.source(path) or Source(path), template=True)
+
+    with call.compilation.deeper("in the template, rendered", call.position):
+        # It sees the node's scope and top scope, and not its caller's.
+        scope = call.scope.container.enclosing.child({})
+        scope.groups = ()
+        return _render(call.inputs.memo(("epp", path), load), scope, arguments, call)
+
+
+def render_epp_text(call: Call, text: str, arguments: dict[str, Value]) -> Value:
+    def load() -> Program:
+        call.inputs.generation.weigh(len(text))
+        return call.compilation.loader.parse(Source("inline_epp", text), template=True, keep=False)
+
+    with call.compilation.deeper("in the template, rendered", call.position):
+        return _render(call.inputs.memo(("inline epp", text), load), call.scope.child({}), arguments, call)
+
+
+def _render(program: Program, scope: Scope, arguments: dict[str, Value], call: Call) -> Value:
+    scope.output = output = []
+    scope.variables |= arguments
+    if program.parameters is not None:
+        _bind({parameter.name: parameter for parameter in program.parameters}, scope, program.source.path)
+    try:
+        program.body.evaluate(scope)
+    except Next as jump:
+        return jump.value
+    if all(type(part) is str for part in output):
+        return "".join(output)
+    call.compilation.note_secrets(output, inside=False)
+    return Sensitive("".join(part if type(part) is str else interpolated(part.value) for part in output))
+
+
+def _bind(parameters: dict[str, Parameter], scope: Scope, path: str) -> None:
+    variables = scope.variables
+    for name in variables:
+        if name not in parameters:
+            raise CompileError(f"The template {path} has no parameter named '{name}'.{did_you_mean(name, parameters)}")
+    for name, parameter in parameters.items():
+        if parameter.default and variables.get(name) is None:
+            variables.pop(name, None)
+            variables[name] = evaluate_default(parameter, parameters, scope)
+        elif name not in variables:
+            raise CompileError(f"The template {path} expects a value for parameter '{name}'")
+        if not (kind := declared_type(parameter.type, scope)).accepts(variables[name]):
+            raise CompileError(f"The template {path}: parameter '{name}' {mismatch(kind, variables[name])}")

@@ -1,0 +1,1 @@
+"""The kinds of value that only the compiler has, and how values print and compare."""
