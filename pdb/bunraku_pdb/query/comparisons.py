@@ -206,4 +206,4 @@ def comparable(dialect: Dialect, term: Term, other: Term) -> Expression:
         return term.value
     if kinds <= JSON_KINDS | {Kind.STRING, Kind.NUMBER} and kinds & JSON_KINDS:
         return dialect.json_identity(term.value if term.kind in JSON_KINDS else dialect.to_json(term.value))
-    raise QueryError(f'an "in" cannot compare {term.kind.value} with {other.kind.value}')
+    raise QueryError(f'an "in" cannot compare {" with ".join(sorted(each.kind.value for each in (term, other)))}')

@@ -1,0 +1,88 @@
+import json
+import subprocess
+import sys
+from datetime import timedelta
+
+import pytest
+from sqlalchemy import select
+
+from bunraku_catalog.errors import BunrakuError
+from bunraku_pdb.query.entities import ENTITIES
+from bunraku_pdb.tables import metadata
+from support.store import catalog, column, resource, store_compiled, store_on
+
+HOSTS = ["=", "type", "Host"]
+
+
+def exporters(pdb, query=HOSTS):
+    return [certname for certname, _ in pdb.exports(query)]
+
+
+def with_secrets(secret):
+    wrapped = {"__ptype": "Sensitive", "__pvalue": secret}
+    deferred = {"__ptype": "Deferred", "name": "f", "arguments": [wrapped]}
+    return [
+        resource("Host", "whole", True, name=secret, comment=secret) | {"sensitive_parameters": ["name", "comment"]},
+        resource("Host", "within", True, aliases={"z": [wrapped], "a": deferred}),
+        resource("File", "/own", content=secret) | {"sensitive_parameters": ["content"]},
+    ]
+
+
+def test_exports_come_back_as_compiled_and_in_order(pdb):
+    ordered = resource("Host", "b", True, zebra={"z": 1, "a": 2}, apple={"__ptype": "Binary", "__pvalue": "AA=="})
+    store_compiled(pdb, "y", [ordered | {"virtual": True}, resource("Host", "a", True), resource("Host", "own")])
+    pdb.submit(*catalog("x", [resource("Host", "c", True, tags=["pool"], port=80)]))
+    found = pdb.exports(HOSTS)
+    assert [(certname, each["title"]) for certname, each in found] == [("x", "c"), ("y", "a"), ("y", "b")]
+    assert json.dumps(found[2][1]) == json.dumps(ordered)
+    assert exporters(pdb, ["and", HOSTS, ["=", "tag", "Pool"], ["=", ["parameter", "port"], 80]]) == ["x"]
+
+
+def test_exports_are_withdrawn_at_once(engine, pdb):
+    for name in ("stays", "stops", "deactivated", "purged"):
+        store_compiled(pdb, name, [resource("Host", name, True)])
+    pdb.submit(*catalog("expires", [resource("Host", "expires", True)]))
+    assert len(exporters(pdb)) == 5
+    store_compiled(pdb, "stops", [resource("Host", "stops")])
+    pdb.deactivate("deactivated")
+    pdb.purge("purged")
+    store_on(engine, node_ttl=timedelta(minutes=59)).prune()
+    assert exporters(pdb) == ["stays"]
+
+
+def test_a_secret_reaches_collectors_and_nothing_else(engine, pdb):
+    prepared = store_compiled(pdb, "a", with_secrets("hunter2"))
+    assert [each for _, each in pdb.exports(HOSTS)] == with_secrets("hunter2")[:2]
+    assert "hunter2" not in repr(prepared)
+    assert "hunter2" not in json.dumps([pdb.query_all(["from", entity]) for entity in ENTITIES])
+    with engine.connect() as connection:
+        assert "hunter2" not in repr([list(map(tuple, connection.execute(select(t)))) for t in metadata.sorted_tables])
+    assert exporters(pdb, ["=", ["parameter", "comment"], "hunter2"]) == []
+
+
+def test_a_changed_secret_is_stored_though_no_hash_shows_it(pdb):
+    store_compiled(pdb, "a", with_secrets("hunter2"))
+    hashes = column(pdb, "catalogs[hash] {}") + column(pdb, "resources[resource] {}")
+    store_compiled(pdb, "a", with_secrets("hunter3"))
+    assert column(pdb, "catalogs[hash] {}") + column(pdb, "resources[resource] {}") == hashes
+    assert pdb.exports(HOSTS)[0][1]["parameters"]["comment"] == "hunter3"
+
+
+def test_a_secret_in_a_command_is_hidden_too(pdb):
+    pdb.submit(*catalog("a", with_secrets("hunter2")[1:2]))
+    assert "hunter2" not in json.dumps(pdb.query_all("resources {}"))
+    assert "hunter2" in json.dumps(pdb.exports(HOSTS))
+
+
+def test_under_another_key_the_exporter_is_named_and_its_next_run_mends_it(engine, pdb):
+    store_compiled(pdb, "web1", with_secrets("hunter2"))
+    rekeyed = store_on(engine, key=b"k" * 32)
+    with pytest.raises(BunrakuError, match="web1 exports"):
+        rekeyed.exports(HOSTS)
+    store_compiled(rekeyed, "web1", with_secrets("hunter2"))
+    assert exporters(rekeyed) == ["web1", "web1"]
+
+
+def test_compile_workers_load_no_database_code():
+    probe = "import sys, bunraku_pdb.prepare; print({'sqlalchemy', 'pydantic', 'lark'} & sys.modules.keys())"
+    assert subprocess.check_output([sys.executable, "-c", probe], text=True) == "set()\n"

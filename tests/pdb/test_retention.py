@@ -1,0 +1,100 @@
+import time
+from datetime import timedelta
+
+from sqlalchemy import func, select
+
+from bunraku_migrations.database import open_database
+from bunraku_pdb.tables import metadata
+from support.store import ago, catalog, change, column, deactivation, edge, facts, fleet, report, resource, store_on
+
+NEVER = timedelta(0)
+
+
+def steps_of_a_pass(pdb):
+    return sum(iter(pdb.prune_step, False))
+
+
+def test_a_silent_node_expires_and_comes_back_with_its_next_run(pdb):
+    for name in ("silent", "pinned"):
+        pdb.submit(*facts(name, {"a": 1}, producer_timestamp=ago(days=8)))
+    pdb.submit(*facts("heard", {"a": 1}, producer_timestamp=ago(days=6)))
+    pin = {"certname": "pinned", "producer_timestamp": ago(days=8), "expire": {"facts": False}}
+    pdb.submit("configure expiration", 1, pin)
+    steps_of_a_pass(pdb)
+    assert column(pdb, "nodes[certname] { node_state = 'inactive' and expired is not null }") == ["silent"]
+    pdb.submit(*facts("silent", {"a": 1}, producer_timestamp=ago(days=-1)))
+    assert column(pdb, "facts[certname] {}") == ["heard", "pinned", "silent"]
+
+
+def test_an_inactive_node_is_purged_after_its_lifetime(pdb):
+    pdb.submit(*deactivation("long ago", ago(days=15)))
+    pdb.submit(*deactivation("lately", ago(days=13)))
+    steps_of_a_pass(pdb)
+    assert column(pdb, "nodes[certname] { node_state = 'any' }") == ["lately"]
+
+
+def test_a_lifetime_of_zero_is_for_ever(engine):
+    pdb = store_on(engine, node_ttl=NEVER, node_purge_ttl=NEVER, report_ttl=NEVER)
+    pdb.submit(*report("a", change("/x", time=ago(days=900)), producer_timestamp=ago(days=900)))
+    pdb.submit(*deactivation("b", ago(days=900)))
+    steps_of_a_pass(pdb)
+    assert column(pdb, "events[certname] {}") == ["a"]
+    assert column(pdb, "nodes[certname] { node_state = 'inactive' }") == ["b"]
+
+
+def test_old_reports_go_a_batch_at_a_time(engine):
+    pdb = store_on(engine, node_ttl=NEVER)
+    for number in range(205):
+        pdb.submit(*report("a", producer_timestamp=ago(days=15, seconds=number)))
+    pdb.submit(*report("b", change("/x")))
+    assert pdb.prune_step()
+    assert column(pdb, "reports[count()] {}") == [6]
+    steps_of_a_pass(pdb)
+    assert column(pdb, "reports[certname] {}") == column(pdb, "events[certname] {}") == ["b"]
+    assert column(pdb, "nodes[certname] { latest_report_hash is null }") == ["a"]
+
+
+def test_events_can_go_before_their_report(engine):
+    pdb = store_on(engine, resource_events_ttl=timedelta(days=1))
+    pdb.submit(*report("a", change("/old", time=ago(days=2)), change("/new")))
+    steps_of_a_pass(pdb)
+    assert column(pdb, "events[resource_title] {}") == ["/new"]
+
+
+def test_pruning_keeps_what_is_used_and_purging_leaves_nothing(engine, pdb):
+    for command in fleet():
+        pdb.submit(*command)
+    assert pdb.purge("web1")
+    assert not pdb.purge("web1")
+    everything = [f"{entity} {{}}" for entity in ("catalogs", "inventory", "fact_paths", "reports", "environments")]
+    before = list(map(pdb.query_all, everything))
+    steps_of_a_pass(pdb)
+    assert list(map(pdb.query_all, everything)) == before
+    for name in ("web2", "db1", "Old1"):
+        pdb.purge(name)
+    steps_of_a_pass(pdb)
+    with engine.connect() as connection:
+        left = {
+            table.name: connection.scalar(select(func.count()).select_from(table)) for table in metadata.sorted_tables
+        }
+    assert left == dict.fromkeys(left, 0)
+
+
+def test_the_file_stops_growing_under_a_steady_fleet(tmp_path, monkeypatch):
+    engine = open_database(f"sqlite:///{tmp_path}/store.db")
+    pdb = store_on(engine, report_ttl=timedelta(hours=5))
+    pages = []
+    for hour in range(30):
+        stamp = {"producer_timestamp": ago(hours=-hour)}
+        for name in "abc":
+            files = [resource("File", f"/{each}", content=f"{name}{hour}" * 100) for each in range(20)]
+            pdb.submit(*facts(name, {"mounts": {f"/run/{hour}/{each}": 1 for each in range(20)}}, **stamp))
+            pdb.submit(*catalog(name, files, [edge(files[0], each) for each in files[1:]], **stamp))
+            pdb.submit(*report(name, *(change(f"/{each}") for each in range(20)), **stamp))
+        monkeypatch.setattr("bunraku_pdb.store.now", lambda hour=hour: int(time.time() + 3600 * hour) * 1000)
+        steps_of_a_pass(pdb)
+        with engine.connect() as connection:
+            pages.append(connection.exec_driver_sql("PRAGMA page_count").scalar())
+    engine.dispose()
+    # Indexes split at random, so a few pages come and go. One hour's data is more than that.
+    assert pages[-1] - pages[10] < pages[1] - pages[0]
