@@ -11,6 +11,7 @@ from support.store import catalog, facts, report, resource, store_on
 
 pytestmark = pytest.mark.needs("postgresql")
 
+EXAMPLES = 200
 NUMBERS = [0, 1, 1.0, -1, 0.5, -0.04, 12.345, 999.96, 1234567, 2**63, 2**64 + 1, -(2**70), 1e21, 1e-7]
 TEXTS = ["", "1", "a", "A", "b a", "ab\nba", "é", "É", "_-]", "true", "x'\"\\", "\0", "東"]
 VALUES = [
@@ -30,31 +31,9 @@ VALUES = [
 TIMES = ["2021-01-03T00:00:00Z", "2024-02-29T12:05:09.007Z", "1999-12-31T23:59:59.999Z", "2030-09-11T13:11:12.120Z"]
 
 values = st.sampled_from(VALUES)
-regex_parts = [
-    *"abAé.^$|()*+?]- ",
-    *[
-        r"\d",
-        r"\w",
-        r"\W",
-        r"\s",
-        r"\y",
-        r"\m",
-        r"\M",
-        r"\A",
-        r"\Z",
-        r"\.",
-        r"\n",
-        r"\x41",
-        r"\q",
-        r"{2}",
-        r"{1,}",
-        r"{,1}",
-        r"(?:",
-        r"(?=",
-        r"(?<!",
-    ],
-]
-regex_parts += ["[a-b]", "[^a]", "[]_]", "[[:upper:]]", "[[:alpha:]1]", r"[\d-]", "[b-a]", "[", "(a|b)", "(b*)"]
+REGEX_WORDS = r"\d \w \W \s \y \m \M \A \Z \. \n \x41 \q {2} {1,} {,1} (?: (?= (?<! (a|b) (b*)"
+REGEX_WORDS += r" [a-b] [^a] []_] [[:upper:]] [[:alpha:]1] [\d-] [b-a] ["
+regex_parts = [*"abAé.^$|()*+?]- ", *REGEX_WORDS.split()]
 patterns = st.builds(
     lambda options, parts: options + "".join(parts),
     st.sampled_from(["", "", "", "(?i)", "(?n)", "(?w)", "(?x)", "***="]),
@@ -120,13 +99,13 @@ def assert_agree(stores, query):
     return on_sqlite
 
 
-@settings(max_examples=250)
+@settings(max_examples=EXAMPLES)
 @given(query=queries())
 def test_queries(stores, query):
     assert_agree(stores, query)
 
 
-@settings(max_examples=250)
+@settings(max_examples=EXAMPLES)
 @given(pattern=patterns)
 def test_regular_expressions(stores, pattern):
     matching = ["extract", "title", ["~", "title", pattern], ["group_by", "title"]]

@@ -69,6 +69,7 @@ REFUSALS = {
     "nodes { certname > 'a' }": "cannot compare",
     "nodes { certname = web1 }": "line 1, column 20",
     "nodes {": "ends too soon",
+    "nodes { \ud800 }": "nodes { \ufffd }",
     'nodes { certname ~ "\\d" }': "Double the backslash",
     "nodes { certname ~ '(' }": "not balanced",
     "nodes { node_state = 'asleep' }": '"active", "inactive", "any"',

@@ -92,8 +92,8 @@ class Reader:
         """Whether there is such a row, for an active node or not."""
         where = parse_condition(["and", ["=", field, clean(value)], *[["=", "type", "any"]] * (entity == "reports")])
         with self._session(None) as session:
-            plan = session.planner.plan(Query(entity, where, (field,), limit=1))
-            return session.execute(plan.rows()).first() is not None
+            plan = session.planner.plan(Query(entity, where, (field,)))
+            return session.execute(plan.rows().limit(1)).first() is not None
 
     def exports(self, condition: Json) -> list[tuple[str, bool, bytes]]:
         """Each exporter, whether the resource is encrypted, and the resource."""
@@ -130,7 +130,7 @@ class Reader:
                 # Imported late: lark is slow to load, and collectors never need it.
                 from bunraku_pdb.query.pql import parse_pql
 
-                query = parse_pql(query, deadline)
+                query = parse_pql(clean(query), deadline)
             else:
                 try:
                     query = loads(clean(query))

@@ -7,9 +7,11 @@ from typing import Any
 
 from sqlalchemy import (
     ARRAY,
+    BigInteger,
     Column,
     Connection,
     Double,
+    Integer,
     Numeric,
     Select,
     Table,
@@ -123,7 +125,8 @@ class PostgreSQL(Dialect):
 
     def listed(self, column: Expression, array: Expression) -> Expression:
         # As a subquery it is joined by hash or by index. ANY of a computed array would be searched from end to end.
-        return column.in_(select(cast(self.elements(array).c.value, _plain(column.type))))
+        member = self.elements(array).c.value
+        return column.in_(select(cast(member, BigInteger) if isinstance(column.type, Integer) else member))
 
     def matches(self, text: Expression, pattern: str) -> Expression:
         # Under the columns' own collation only ASCII has letters and cases.
