@@ -8,6 +8,7 @@ from cryptography import x509
 from sqlalchemy import Connection, bindparam, delete, func, insert, or_, select, update
 
 from bunraku_ca.chain import Chain, Published, crl_number, load_crls
+from bunraku_ca.csr import Csr
 from bunraku_ca.signer import Signer, to_pem
 from bunraku_ca.status import State, Status
 from bunraku_ca.tables import certificates, requests, revocations, server_names, state
@@ -88,9 +89,7 @@ class Records:
         signed = select(certificates.c.name, certificates.c.pem, revocations.c.revoked).select_from(_WITH_REVOCATION)
         if name is not None:
             waiting, signed = waiting.where(requests.c.name == name), signed.where(certificates.c.name == name)
-        found = [
-            Status(row.name, "requested", x509.load_pem_x509_csr(row.pem.encode())) for row in self._db.execute(waiting)
-        ]
+        found = [Status(row.name, "requested", Csr(row.pem.encode())) for row in self._db.execute(waiting)]
         if wanted != "requested":
             found += [
                 Status(holder, "signed" if revoked is None else "revoked", x509.load_pem_x509_certificate(pem.encode()))
@@ -104,7 +103,7 @@ class Records:
     def waiting_count(self) -> int:
         return self._db.execute(select(func.count()).select_from(requests)).scalar_one()
 
-    def add_request(self, name: str, request: x509.CertificateSigningRequest) -> None:
+    def add_request(self, name: str, request: Csr) -> None:
         self._db.execute(insert(requests).values(name=name, pem=to_pem(request)))
 
     def add_certificate(self, name: str, certificate: x509.Certificate) -> None:

@@ -12,6 +12,7 @@ from cryptography.hazmat.primitives.serialization import Encoding
 from cryptography.x509.oid import ExtendedKeyUsageOID
 
 from bunraku_ca import extensions, names
+from bunraku_ca.csr import Csr
 from bunraku_ca.errors import Refused
 from bunraku_ca.keys import PrivateKey
 
@@ -106,7 +107,7 @@ class Signer:
         return x509.AuthorityKeyIdentifier.from_issuer_public_key(self.key.public_key())
 
 
-def to_pem(*things: x509.Certificate | x509.CertificateRevocationList | x509.CertificateSigningRequest) -> str:
+def to_pem(*things: x509.Certificate | x509.CertificateRevocationList | Csr) -> str:
     return "".join(thing.public_bytes(Encoding.PEM).decode() for thing in things)
 
 

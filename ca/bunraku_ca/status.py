@@ -10,6 +10,7 @@ from cryptography import x509
 from cryptography.hazmat.primitives.serialization import Encoding
 
 from bunraku_ca import extensions, names
+from bunraku_ca.csr import Csr
 from bunraku_catalog.wire import Json
 
 State = Literal["requested", "signed", "revoked"]
@@ -19,7 +20,7 @@ State = Literal["requested", "signed", "revoked"]
 class Status:
     name: str
     state: State
-    document: x509.Certificate | x509.CertificateSigningRequest
+    document: x509.Certificate | Csr
 
     def describe(self, own_names: Mapping[str, str]) -> dict[str, Json]:
         """In the form of Puppet's certificate_status."""
@@ -45,7 +46,7 @@ class Status:
         return described
 
 
-def fingerprint(document: x509.Certificate | x509.CertificateSigningRequest, digest: str = "SHA256") -> str:
+def fingerprint(document: x509.Certificate | Csr, digest: str = "SHA256") -> str:
     return hashlib.new(digest, document.public_bytes(Encoding.DER)).digest().hex(":").upper()
 
 

@@ -4,10 +4,12 @@ from dataclasses import dataclass
 
 from cryptography import x509
 from cryptography.exceptions import UnsupportedAlgorithm
+from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.asymmetric import ec, rsa
 from cryptography.hazmat.primitives.asymmetric.types import CertificatePublicKeyTypes
 
 from bunraku_ca import extensions, names
+from bunraku_ca.csr import Csr
 from bunraku_ca.errors import Refused
 from bunraku_ca.settings import AuthoritySettings
 from bunraku_ca.signer import Grant
@@ -22,7 +24,7 @@ _UNREADABLE = (
 
 @dataclass(frozen=True)
 class Vetted:
-    request: x509.CertificateSigningRequest
+    request: Csr
     grant: Grant
     # It asks for other names or for powers, which only a person or a policy that reads it may give.
     privileged: bool
@@ -31,11 +33,18 @@ class Vetted:
 def vet(name: str, pem: bytes, settings: AuthoritySettings) -> Vetted:
     names.check_certname(name)
     try:
-        request = x509.load_pem_x509_csr(pem)
-        key, asked, subjects = request.public_key(), request.extensions, names.common_names(request.subject)
+        request = Csr(pem)
+        key, asked, subjects = (
+            request.parsed.public_key(),
+            request.extensions,
+            names.common_names(request.parsed.subject),
+        )
         _check_key(key)
-        if not request.is_signature_valid:
-            raise Refused("the request's signature does not match its key, or uses a digest weaker than SHA-256")
+        digest = request.parsed.signature_hash_algorithm
+        if digest is None or digest.digest_size < hashes.SHA256.digest_size:
+            raise Refused("the request is signed with a digest weaker than SHA-256")
+        if not request.is_signed_by_its_key():
+            raise Refused("the request's signature does not match its key")
     except _UNREADABLE:
         raise Refused("the body is not a readable certificate request in PEM") from None
     if subjects != [name]:

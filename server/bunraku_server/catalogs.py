@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from datetime import UTC, datetime
+from typing import Any
 
 from bunraku_catalog.errors import BunrakuError
 from bunraku_catalog.wire import Json
@@ -11,6 +12,7 @@ from bunraku_server.errors import BadRequest, Busy, HttpError
 from bunraku_server.lanes import Lanes
 from bunraku_server.logs import level_of
 from bunraku_server.metrics import Metrics
+from bunraku_server.outages import DATABASE_FAILURES
 from bunraku_server.pool import messages
 from bunraku_server.pool.pool import Pool
 
@@ -35,19 +37,24 @@ class Catalogs:
 
     async def _make(self, job: messages.AgentJob | messages.TrialJob, left: "asyncio.Future[None]") -> messages.Catalog:
         # The facts are stored while the worker compiles, and even if that fails.
-        storing: list[asyncio.Future[None]] = []
+        begun: list[asyncio.Future[Any]] = []
 
         async def attend(message: messages.Aside) -> messages.Answer | None:
             if isinstance(message, messages.Facts):
-                storing.append(self._lanes.store(self.store_facts, job.certname, message))
+                begun.append(self._lanes.store(self.store_facts, job.certname, message))
                 return None
-            await asyncio.gather(*storing)  # A query must see the facts that this node has just sent.
-            return await self._lanes.store(self._answer, job.certname, message)
+            try:
+                await asyncio.gather(*begun)  # A query must see the facts that this node has just sent.
+                begun.append(answering := self._lanes.store(self._answer, job.certname, message))
+                return await answering
+            except (BunrakuError, *DATABASE_FAILURES):
+                # Raised again below. Ending the compile in good order keeps the worker and its caches.
+                return messages.Answer(refusal="the store failed")
 
         try:
             outcome = await self._pool.run(job, attend, left)
         finally:
-            await asyncio.gather(*storing)
+            await asyncio.gather(*begun)
         if isinstance(outcome, messages.Failure):
             raise BadRequest(outcome.message) if outcome.clients_fault else HttpError(outcome.message)
         assert isinstance(outcome, messages.Catalog)
@@ -75,7 +82,7 @@ class Catalogs:
         )
 
     def _answer(self, certname: str, question: messages.Question) -> messages.Answer:
-        value: Json
+        value: Json = None
         try:
             match question.subject:
                 case "facts":

@@ -1,10 +1,12 @@
 import base64
+import hashlib
 import stat
 from datetime import UTC, datetime, timedelta
 
 import pytest
 from cryptography import x509
-from cryptography.hazmat.primitives import serialization
+from cryptography.hazmat.primitives import hashes, serialization
+from cryptography.hazmat.primitives.asymmetric import padding
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -15,12 +17,17 @@ from bunraku_ca.errors import AuthorityError, Refused, TooMany, UnknownName, Wro
 from bunraku_ca.settings import AuthoritySettings
 from bunraku_ca.signer import Grant
 from bunraku_ca.ssldir import SslDir
+from bunraku_ca.status import fingerprint
 from bunraku_ca.vetting import vet
 from support.server import make_csr, node_key, puppet_extension
 
 REQUEST = x509.load_pem_x509_csr(make_csr("a", puppet_extension("1.13", "web"))).public_bytes(
     serialization.Encoding.DER
 )
+
+
+def as_pem(der):
+    return b"-----BEGIN CERTIFICATE REQUEST-----\n%s-----END CERTIFICATE REQUEST-----\n" % base64.encodebytes(der)
 
 
 def states(authority):
@@ -35,9 +42,22 @@ def revoked_serials(authority):
 def test_a_request_with_any_byte_changed_is_refused(position, flip):
     damaged = bytearray(REQUEST)
     damaged[position] ^= flip
-    pem = b"-----BEGIN CERTIFICATE REQUEST-----\n%s-----END CERTIFICATE REQUEST-----\n" % base64.encodebytes(damaged)
     with pytest.raises(Refused):
-        vet("a", pem, AuthoritySettings())
+        vet("a", as_pem(damaged), AuthoritySettings())
+
+
+def test_the_version_that_puppetserver_ca_writes_is_taken_and_kept(open_authority):
+    key = keys.new_key(2048)
+    request = x509.load_pem_x509_csr(make_csr("a", key=key))
+    signed = request.tbs_certrequest_bytes.replace(b"\x02\x01\x00", b"\x02\x01\x02", 1)
+    der = request.public_bytes(serialization.Encoding.DER).replace(request.tbs_certrequest_bytes, signed)
+    authority = open_authority()
+    with pytest.raises(Refused, match="signature"):
+        authority.submit("a", as_pem(der))
+    der = der.replace(request.signature, key.sign(signed, padding.PKCS1v15(), hashes.SHA256()))
+    authority.submit("a", as_pem(der).replace(b"\n", b"\r\n"))
+    assert fingerprint(authority.status("a").document) == hashlib.sha256(der).digest().hex(":").upper()
+    assert authority.sign("a").public_key() == key.public_key()
 
 
 def test_a_certificate_is_for_clients_and_servers_and_cannot_sign(open_authority):

@@ -13,6 +13,7 @@ subprocess.run(["mount", "-t", "tmpfs", "-o", "size=8m", "tmpfs", disk], check=T
 
 with running_server(disk) as server:
     node = server.enrol("node.test")
+    (server.environments / "production/manifests/site.pp").write_text("Notify <<| |>>")
 
     def write_everything(label):
         return [
@@ -35,5 +36,6 @@ with running_server(disk) as server:
     (disk / "filler").unlink()
     assert {reply.status_code for reply in write_everything("during")} == {200}
     assert len(server.stored("reports", "node.test")) == 2
+    assert server.metric("bunraku_workers_lost_total", cause="error") == 0
     assert "a bug" not in server.log, server.log
 print("recovered")

@@ -9,6 +9,7 @@ from email.utils import formatdate
 import httpx
 import pytest
 from cryptography import x509
+from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.asymmetric import ec, ed25519, rsa
 
 from bunraku_ca.status import fingerprint
@@ -97,6 +98,7 @@ def test_of_many_who_ask_for_one_name_one_gets_it(server):
         ("three", lambda: make_csr("three", key=rsa.generate_private_key(3, 2048)), "exponent"),
         ("curve", lambda: make_csr("curve", key=ec.generate_private_key(ec.SECP224R1())), "P-256"),
         ("edwards", lambda: make_csr("edwards", key=ed25519.Ed25519PrivateKey.generate(), digest=None), "must be RSA"),
+        ("digest", lambda: make_csr("digest", digest=hashes.SHA224), "weaker than SHA-256"),
         ("boss", lambda: make_csr("boss", puppet_extension("3.39", "true")), "pp_cli_auth"),
         ("issuer", lambda: make_csr("issuer", x509.BasicConstraints(True, None)), "2.5.29.19"),
         ("alias", lambda: make_csr("alias", x509.SubjectAlternativeName([x509.DNSName("puppet")])), "DNS:puppet"),
@@ -195,7 +197,7 @@ def test_renewal_can_be_turned_off(guarded):
 
 def test_an_expired_certificate_is_refused_on_an_open_connection_and_a_new_one(guarded):
     submit(guarded, "brief.test")
-    set_state(guarded, "brief.test", "signed", cert_ttl=3)
+    set_state(guarded, "brief.test", "signed", cert_ttl=4)
     file = guarded.scratch / "brief.pem"
     file.write_bytes(key_pem(node_key()) + guarded.anonymous.get(f"{CA}/certificate/brief.test").content)
     client = guarded.client(file)

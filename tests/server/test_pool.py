@@ -123,18 +123,21 @@ def test_200_agents_at_once_are_served_or_told_when_to_return(server):
         together.wait()
         return post_catalog(node, "node.test")
 
-    workers = server.workers()
-    for worker in workers:
-        worker.suspend()  # Holds the queue full for as long as the checks below take.
+    def queue_with_workers_held():
+        for worker in server.workers():  # Spares too, so that the queue stays full for as long as the checks take.
+            worker.suspend()
+        return server.metric("bunraku_compile_queue")
+
+    assert queue_with_workers_held() == 0
     with ThreadPoolExecutor(200) as pool:
         try:
             replies = pool.map(request, range(200))
-            eventually(lambda: server.metric("bunraku_compile_queue") == 20)
+            eventually(lambda: queue_with_workers_held() == 20)
             assert node.get(f"{V3}/file_content/modules/site/a.txt", params=PRODUCTION).text == "a"
             assert server.anonymous.get("/status/v1/simple").text == "running"
             eventually(lambda: "max_queue" in server.log)
         finally:
-            for worker in workers:
+            for worker in server.workers():
                 worker.resume()
     by_status = {
         status: list(group) for status, group in itertools.groupby(sorted(replies, key=str), lambda r: r.status_code)

@@ -37,6 +37,10 @@ class Channel:
     def latest_facts(self) -> dict[str, Json]:
         return self._ask(messages.Question("facts")) or {}
 
+    def wait_until_stored(self) -> None:
+        """The front answers only once it has stored what was sent before."""
+        self._ask(messages.Question("nothing"))
+
     def _ask(self, question: messages.Question) -> Json:
         self.send(question)
         answer = self.receive()

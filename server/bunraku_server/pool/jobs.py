@@ -8,10 +8,10 @@ from dataclasses import replace
 
 import orjson
 import psutil
-from bunraku_compiler.compiler import Compiler
 
 from bunraku_catalog.errors import BunrakuError
 from bunraku_catalog.wire import Json, WireCatalog, for_agent
+from bunraku_compiler.compiler import Compiler
 from bunraku_compiler.errors import CompileError, conceal
 from bunraku_compiler.request import Compiled, LogEntry, Node
 from bunraku_compiler.settings import CompilerSettings
@@ -133,7 +133,7 @@ class Jobs:
         values = with_trusted(facts, node.name, node.extensions, node.external, node.authenticated)
         self._channel.send(messages.Facts(environment, values))
         if self._classifier.is_set:
-            self._channel.latest_facts()  # Its answer comes once they are stored.
+            self._channel.wait_until_stored()
 
 
 def _checked_ids(transaction_uuid: str | None, job_id: str | None) -> tuple[str | None, str | None]:

@@ -75,7 +75,7 @@ class Facts:
 
 @dataclass(frozen=True)
 class Question:
-    subject: Literal["facts", "exports", "query"]
+    subject: Literal["facts", "exports", "query", "nothing"]
     query: Json = None
 
 
