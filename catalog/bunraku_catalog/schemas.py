@@ -1,8 +1,8 @@
 """What a resource type looks like from outside: its attributes, and how a title names an instance."""
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Protocol
 
 METAPARAMETERS = frozenset(
     {"alias", "audit", "before", "loglevel", "noop", "notify", "require", "schedule", "stage", "subscribe", "tag"}
@@ -10,11 +10,15 @@ METAPARAMETERS = frozenset(
 RELATIONSHIPS = ("before", "notify", "require", "subscribe")
 
 
+class Found(Protocol):
+    def groups(self) -> tuple[str | None, ...]: ...
+
+
 @dataclass(frozen=True, slots=True)
 class TitlePattern:
     """The groups of a title that matches are the values of these attributes."""
 
-    search: Callable[[str], re.Match[str] | None]
+    search: Callable[[str], Found | None]
     attributes: tuple[str, ...]
 
 

@@ -3,6 +3,7 @@
 import json
 import time
 from collections.abc import Callable, Hashable, Mapping, Sequence
+from functools import cached_property
 from typing import Any, TypeVar
 
 from bunraku_catalog.values import Value
@@ -102,6 +103,15 @@ class Inputs:
     def variable_names(self) -> list[str]:
         self._record(("variable names",), list(self._variables))
         return list(self._variables)
+
+    def odd_variable_names(self) -> list[str]:
+        """Those with a character that no variable's name can have."""
+        self._record(("odd variable names",), self._odd_names)
+        return self._odd_names
+
+    @cached_property
+    def _odd_names(self) -> list[str]:
+        return [name for name in self._variables if not (name.isascii() and name.isidentifier())]
 
     def keep_only_variable(self, name: str) -> None:
         self._variables = {name: self._variables[name]}

@@ -244,9 +244,8 @@ def assignable(target: DataType, source: DataType, seen: Seen = frozenset()) -> 
         return all(assignable(target, option, seen) for option in source.options)
     if isinstance(source, OptionalType):
         return assignable(target, UNDEF, seen) and assignable(target, source.inner, seen)
-    if isinstance(source, NotUndefType) and source.inner is not ANY:
-        options = (each for each in _choices(source.inner, set()) if each is not UNDEF and not isinstance(each, Alias))
-        return all(assignable(target, option, seen) for option in options)
+    if isinstance(source, NotUndefType) and not source.inner.accepts(None):
+        return assignable(target, source.inner, seen)
     if source.name == "Numeric" and isinstance(target, VariantType):
         from bunraku_compiler.datatypes.scalars import FLOAT, INTEGER
 

@@ -41,7 +41,11 @@ def convert(target: DataType, arguments: Sequence[Value]) -> Value:
         return kind.instantiate(arguments)
     if (overloads := _CONSTRUCTORS.get(_SAME_AS.get(kind.name, kind.name))) is None:
         raise CompileError(f"No new value of the type {target} can be made")
-    value = overloads.select(arguments).body(*arguments)
+    body = overloads.select(arguments).body
+    try:
+        value = body(*arguments)
+    except CompileError as error:
+        raise CompileError(f"{kind.name}.new: {error.message}") from None
     if not (kind if isinstance(target, InitType) else target).accepts(value):
         raise CompileError(f"The converted value does not fit: {kind.name}.new {mismatch(target, value)}")
     return value

@@ -87,6 +87,8 @@ class Instance:
 class LookupContextBase:
     """What a Hiera backend is given. It is the one value whose methods are not functions."""
 
+    identity: int  # the same for every call of one backend in one compile
+
     def call_method(self, name: str, arguments: list[Value], block: Callable[..., Value] | None) -> Value:
         raise NotImplementedError
 

@@ -111,7 +111,8 @@ class EnumType(DataType):
         return [*map(quote, sorted(self.values)), *["true"] * self.ignore_case]
 
     def generalized(self) -> DataType:
-        return STRING
+        lengths = list(map(len, self.values))
+        return StringType(Bounds(min(lengths), max(lengths))) if lengths else STRING
 
 
 class PatternType(DataType):

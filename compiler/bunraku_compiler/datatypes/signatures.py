@@ -1,10 +1,10 @@
 """Choosing among a function's signatures, and saying why none fits."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
 
 from bunraku_catalog.values import Value
 from bunraku_compiler.datatypes.base import ANY, Bounds, DataType
@@ -20,7 +20,7 @@ BlockUse = Literal["none", "optional", "required"]
 class Signature:
     """Types given as text are built-in ones, and are parsed at the first call."""
 
-    body: Callable[..., Value]
+    body: Any
     required: Sequence[str | DataType] = ()
     optional: Sequence[str | DataType] = ()
     repeated: str | DataType | None = None

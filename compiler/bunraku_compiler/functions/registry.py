@@ -13,7 +13,6 @@ from bunraku_compiler.errors import Position
 
 if TYPE_CHECKING:
     from bunraku_compiler.inputs import Inputs
-    from bunraku_compiler.runtime.closures import Closure
     from bunraku_compiler.runtime.compilation import Compilation
     from bunraku_compiler.runtime.scope import Scope
 
@@ -23,12 +22,22 @@ _CORE_MODULES = ("catalog", "data", "files", "flow", "iteration", "lookups", "nu
 _STDLIB_MODULES = ("arrays", "catalog", "formats", "hashes", "numbers", "secrets", "strings", "validation")
 
 
+class Block(Protocol):
+    @property
+    def arity(self) -> int: ...
+
+    def takes(self, count: int) -> bool:
+        """Whether it can take this many arguments, or more."""
+
+    def __call__(self, *arguments: Value) -> Value: ...
+
+
 class Call:
     """What a function may know of where it was called."""
 
     __slots__ = ("block", "position", "scope")
 
-    def __init__(self, scope: "Scope", position: Position | None, block: "Closure | None") -> None:
+    def __init__(self, scope: "Scope", position: Position | None, block: Block | None) -> None:
         self.scope = scope
         self.position = position
         self.block = block
@@ -42,7 +51,7 @@ class Call:
         return self.scope.compilation.inputs
 
     @property
-    def closure(self) -> "Closure":
+    def closure(self) -> Block:
         """The block of a function that requires one."""
         assert self.block is not None
         return self.block

@@ -107,7 +107,7 @@ _REPLACEMENT = "Variant[String, Hash[String, String]]"
 
 
 @function("regsubst", _TARGET, "Variant[Regexp, Type[Regexp]]", _REPLACEMENT, optional=["Optional[Pattern[/^G?$/]]"])
-@function("regsubst", _TARGET, "String", _REPLACEMENT, optional=["Optional[Pattern[/^[GEIM]*$/]]", "Enum[N, E, S, U]"])
+@function("regsubst", _TARGET, "String", _REPLACEMENT, optional=["Optional[Pattern[/^[GEIM]*$/]]", "Pattern[/^[NESU]$/]"])
 def regsubst(call: Call, target: Value, pattern: Value, replacement: Value, flags: str | None = None, _encoding: str = "") -> Value:
     if type(target) is list:
         return [regsubst(call, text, pattern, replacement, flags) for text in target]

@@ -13,6 +13,7 @@ from bunraku_compiler.functions.registry import Call
 from bunraku_compiler.hiera.config import Level
 from bunraku_compiler.hiera.files import parse_hocon, parse_json, parse_yaml
 from bunraku_compiler.hiera.interpolation import Context, needs_interpolation
+from bunraku_compiler.runtime.closures import Jump
 from bunraku_compiler.values.basic import MISSING, from_bytes, pairs_of
 
 if TYPE_CHECKING:
@@ -103,7 +104,7 @@ class FileBackend:
         return f"{self._options['path']}{f':{line}' if line else ''}"
 
 
-class NotFound(Exception):
+class NotFound(Jump):
     """A backend's `$context.not_found()`."""
 
 
@@ -112,12 +113,13 @@ class LookupContext(LookupContextBase):
         self.context = context
         self._module = module
         self._cache = cache
+        self.identity = id(cache)
 
     def call_method(self, name: str, arguments: list[Value], block: Callable[..., Value] | None) -> Value:
         inputs = self.context.scope.compilation.inputs
         match name, arguments:
             case "not_found", []:
-                raise NotFound
+                raise NotFound(None, None)
             case "interpolate", [value]:
                 return self.context.interpolate(value)
             case "environment_name", []:
@@ -194,5 +196,5 @@ def call_builtin(name: str, call: Call, *arguments: Value) -> Value:
     if not key:
         return load_data_file(options["path"], FILE_FUNCTIONS[name], call.compilation).values
     if (value := FileBackend(name, options, call.compilation).get(key, given.context)) is MISSING:
-        raise NotFound
+        raise NotFound(None, None)
     return value

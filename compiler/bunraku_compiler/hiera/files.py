@@ -154,8 +154,10 @@ class _Reader:
         if tag in ("binary", "!binary"):
             import base64
 
-            data = base64.b64decode(re.sub(r"[^A-Za-z0-9+/]", "", text) + "A==" [len(re.sub(r"[^A-Za-z0-9+/]", "", text)) % 4 != 1 :])
-            return data.decode() if data.isascii() else Binary(data)
+            try:
+                return Binary(base64.b64decode(text))
+            except ValueError:
+                raise self._error("This !!binary is not Base64", event) from None
         value = Symbol(text) if tag in ("!ruby/sym", "!ruby/symbol") else plain_scalar(text)
         if self._as_text and (value is DATE or type(value) is Symbol):
             return text

@@ -200,7 +200,13 @@ class Loader:
 
     def _load_alias(self, name: str) -> Alias | None:
         definition = self.site.aliases.get(name) or self._single_definition(name, "types", AliasDefinition)
-        return definition and resolve_alias(definition, self)
+        if definition:
+            return resolve_alias(definition, self)
+        if path := next(filter(self.inputs.kind, self._paths(name, "lib/puppet/datatypes", ".rb", keep_module=True)), None):
+            from bunraku_compiler.ruby.data_types import load_data_type
+
+            return load_data_type(path, self)
+        return None
 
     def required_type(self, name: str) -> DataType:
         if found := self.data_type(name):
@@ -248,24 +254,28 @@ class Loader:
     def _find_function(self, name: str) -> Function | None:
         if core := core_function(name):
             return core
-        if definition := self.site.functions.get(name) or self._single_definition(name, "functions", FunctionDefinition):
+        if definition := self.site.functions.get(name):
             return UserFunction(definition)
-        if "::" in name:
-            relative = f"{_MODERN}/{name.replace('::', '/')}.rb"
-            candidates = self._paths(name, _MODERN, ".rb", keep_module=True)
-            candidates += [f"{root}/{relative}" for root in self._plugin_roots()[:1] if self._source and self._source.libdir]
-            paths = [path for path in candidates if self.inputs.kind(path)]
-        else:
-            paths = [self.plugins(folder)[name] for folder in (_MODERN, _LEGACY) if name in self.plugins(folder)]
-        # stdlib's own files give way to the native functions. Anyone else's of the same name do not.
+        path = self._ruby_function_file(name)
+        # stdlib's own Ruby gives way to the native functions. Anyone else's of the same name does not.
         stdlib = self.layout.modules.get("stdlib") or (self._source and self._source.libdir)
-        if (not paths or paths[0].startswith(f"{stdlib}/")) and (native := stdlib_function(name)):
+        native = stdlib_function(name) if path is None or path.startswith(f"{stdlib}/") else None
+        legacy = path is not None and f"/{_LEGACY}/" in path
+        if (path is None or native or legacy) and (definition := self._single_definition(name, "functions", FunctionDefinition)):
+            return UserFunction(definition)
+        if native or path is None:
             return native
-        if not paths:
-            return None
         from bunraku_compiler.ruby.functions import RubyFunction
 
-        return RubyFunction(name, paths[0], legacy=f"/{_LEGACY}/" in paths[0], loader=self)
+        return RubyFunction(name, path, legacy)
+
+    def _ruby_function_file(self, name: str) -> str | None:
+        if "::" not in name:
+            return self.plugins(_MODERN).get(name) or self.plugins(_LEGACY).get(name)
+        paths = self._paths(name, _MODERN, ".rb", keep_module=True)
+        if self._source and self._source.libdir and _NAME.fullmatch(name):
+            paths.append(f"{self._plugin_roots()[0]}/{_MODERN}/{name.replace('::', '/')}.rb")
+        return next(filter(self.inputs.kind, paths), None)
 
     def required_function(self, name: str) -> Function:
         if found := self.function(name):

@@ -113,7 +113,6 @@ class Closure:
         return len(self.code.parameters)
 
     def takes(self, count: int) -> bool:
-        """Whether it can take this many arguments, or more."""
         return self.arity >= count or any(parameter.takes_rest for parameter in self.code.parameters)
 
     def __call__(self, *arguments: Value) -> Value:

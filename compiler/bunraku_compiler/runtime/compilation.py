@@ -29,6 +29,7 @@ from bunraku_compiler.values.text import literal
 
 if TYPE_CHECKING:
     from bunraku_compiler.hiera.lookup import Hiera
+    from bunraku_compiler.ruby.session import Session
 
 _MAX_ROUNDS = 1000
 _MAX_LOGS = 10_000
@@ -79,6 +80,12 @@ class Compilation:
         from bunraku_compiler.hiera.lookup import Hiera
 
         return Hiera(self)
+
+    @cached_property
+    def ruby(self) -> "Session":
+        from bunraku_compiler.ruby.session import Session
+
+        return Session(self)
 
     def setting(self, name: str) -> Value:
         return puppet_setting(name, self)

@@ -9,7 +9,7 @@ from bunraku_compiler.datatypes.base import DataType, assignable, unaliased
 from bunraku_compiler.datatypes.inference import mismatch
 from bunraku_compiler.datatypes.references import as_passed
 from bunraku_compiler.errors import CompileError
-from bunraku_compiler.runtime.closures import Break, Jump, declared_type, evaluate_default
+from bunraku_compiler.runtime.closures import Break, Next, Return, declared_type, evaluate_default
 from bunraku_compiler.runtime.resource import Attribute, Resource
 from bunraku_compiler.runtime.scope import Container, Scope
 from bunraku_compiler.syntax.definitions import ClassDefinition, DefineDefinition, NodeDefinition, Recipe
@@ -35,8 +35,8 @@ def run_recipe(resource: Resource, compilation: "Compilation", groups: Sequence[
             recipe.body.evaluate(container.scope)
         except Break as jump:
             raise jump.misplaced() from None
-        except Jump:
-            pass  # next() and return() end the body.
+        except (Next, Return):
+            pass  # Either ends the body.
     except CompileError as error:
         if not error.traced:
             error.traced = True

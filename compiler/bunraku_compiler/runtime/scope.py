@@ -5,11 +5,10 @@ from typing import TYPE_CHECKING
 
 from bunraku_catalog.values import Value
 from bunraku_compiler.errors import CompileError, Position, did_you_mean
-from bunraku_compiler.functions.registry import Call
+from bunraku_compiler.functions.registry import Block, Call
 from bunraku_compiler.values.basic import MISSING
 
 if TYPE_CHECKING:
-    from bunraku_compiler.runtime.closures import Closure
     from bunraku_compiler.runtime.compilation import Compilation
     from bunraku_compiler.runtime.resource import Attribute, Resource
     from bunraku_compiler.syntax.definitions import Recipe
@@ -69,7 +68,7 @@ class Scope:
     def child(self, variables: dict[str, Value]) -> "Scope":
         return Scope(self.compilation, self.container, self, variables)
 
-    def call(self, name: str, arguments: list[Value], position: Position | None, block: "Closure | None" = None) -> Value:
+    def call(self, name: str, arguments: list[Value], position: Position | None, block: Block | None = None) -> Value:
         return self.compilation.loader.required_function(name).invoke(Call(self, position, block), arguments)
 
     def group(self, index: int) -> str | None:

@@ -285,7 +285,7 @@ class Builder(Transformer[Any, Any]):
         return e.Literal(token.position, token.value)
 
     def heredoc(self, header: Token, text: Expression) -> Expression:
-        return e.CheckedText(header.position, text, header.value) if header.value else text
+        return e.CheckedText(text.position, text, header.value) if header.value else text
 
     def interpolation(self, quote: Token, *items: Token | Expression) -> Expression:
         parts = (

@@ -134,4 +134,14 @@ def _float(spec: _Spec, number: float) -> str:
         text = text.replace("0x0.0p", "0x0p")
         return spec.pad(text.upper() if spec.letter == "A" else text)
     flags = "".join(flag for flag in "-+ #0" if flag in spec.flags)
-    return f"%{flags}{spec.width or ''}.{6 if spec.precision is None else spec.precision}{spec.letter}" % number
+    precision = 6 if spec.precision is None else spec.precision
+    return f"%{flags}{spec.width or ''}.{precision}{spec.letter}" % _rounded(number, spec.letter.lower(), precision)
+
+
+def _rounded(number: float, letter: str, precision: int) -> float:
+    """Up to 14 digits, Ruby rounds the number as it is written, ties to even: 2.55 is 2.6, though it is a bit less."""
+    from decimal import ROUND_HALF_EVEN, Context, Decimal
+
+    written = Decimal(repr(number))
+    digits = {"f": written.adjusted() + 1 + precision, "e": precision + 1, "g": precision or 1}[letter]
+    return float(Context(digits, ROUND_HALF_EVEN).create_decimal(written)) if 0 < digits <= 14 else number

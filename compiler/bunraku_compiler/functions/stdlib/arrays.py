@@ -1,0 +1,212 @@
+"""stdlib's functions on arrays."""
+
+import random
+import re
+from collections.abc import Iterable
+from functools import cmp_to_key
+from itertools import islice, zip_longest
+
+from bunraku_catalog.values import Value, from_key, identity, to_key
+from bunraku_compiler.datatypes.collections import items_of
+from bunraku_compiler.errors import CompileError
+from bunraku_compiler.functions.numbers import fqdn, seeded
+from bunraku_compiler.functions.registry import Call, stdlib
+from bunraku_compiler.functions.stdlib.numbers import str2bool
+from bunraku_compiler.functions.stdlib.release import stdlib_major
+from bunraku_compiler.values.basic import MISSING, flatten, hash_of, is_true, pairs_of
+from bunraku_compiler.values.comparison import ruby_equal, ruby_includes, strict_order, unique
+from bunraku_compiler.values.regexp import Regexp
+from bunraku_compiler.values.ruby_strings import string_range
+from bunraku_compiler.values.text import leading_integer, ruby_join, ruby_text
+
+_TEXT_OR_ARRAY = "Variant[String, Array]"
+_INDEX = r"Variant[Integer, Pattern[/\A\d+\z/]]"
+_MAX_RANGE = 1_000_000
+
+
+def _like(original: Value, items: Iterable[Value]) -> Value:
+    return "".join(items) if type(original) is str else list(items)
+
+
+def _listed(value: Value) -> list[Value]:
+    """Ruby's `Array()`."""
+    return value if type(value) is list else pairs_of(value) if type(value) is dict else [value]
+
+
+def _keep(collection: Value, keeps: Value) -> Value:
+    """The items of an array, or the entries of a hash, whose item or key passes a test."""
+    if type(collection) is dict:
+        return {key: value for key, value in collection.items() if keeps(from_key(key))}
+    return [item for item in collection if keeps(item)]
+
+
+@stdlib("any2array", repeated="Any", legacy=True)
+def any2array(call: Call, *values: Value) -> list[Value]:
+    if len(values) != 1:
+        return list(values)
+    if type(values[0]) is dict:
+        return [part for pair in pairs_of(values[0]) for part in pair]
+    return [] if values[0] == "" else _listed(values[0])
+
+
+@stdlib("concat", "Array", "Any", repeated="Any", legacy=True)
+def concat(call: Call, *parts: Value) -> list[Value]:
+    return [item for part in parts for item in (part if type(part) is list else [part])]
+
+
+@stdlib("union", "Array", "Array", repeated="Array", legacy=True)
+def union(call: Call, *arrays: list[Value]) -> list[Value]:
+    return unique(item for array in arrays for item in array)
+
+
+@stdlib("intersection", "Array", "Array", legacy=True)
+def intersection(call: Call, first: list[Value], second: list[Value]) -> list[Value]:
+    wanted = set(map(identity, second))
+    return unique(item for item in first if identity(item) in wanted)
+
+
+@stdlib("difference", "Array", "Array", legacy=True)
+def difference(call: Call, first: list[Value], second: list[Value]) -> list[Value]:
+    unwanted = set(map(identity, second))
+    return [item for item in first if identity(item) not in unwanted]
+
+
+@stdlib("member", "Array", "Variant[String[1], Integer, Array[Any, 1]]", legacy=True)
+def member(call: Call, items: list[Value], wanted: Value) -> bool:
+    return not difference(call, _listed(wanted), items)
+
+
+@stdlib("count", "Collection", optional=["Any"], legacy=True)
+def count(call: Call, collection: Value, wanted: Value = None) -> int:
+    if is_true(wanted):
+        return sum(ruby_equal(item, wanted) for item in _listed(collection))
+    return sum(item is not None and item != "" for item in _listed(collection))
+
+
+@stdlib("delete", "Variant[Collection, String]", "Any", legacy=True)
+def delete(call: Call, collection: Value, unwanted: Value) -> Value:
+    if type(collection) is not str:
+        return _keep(collection, lambda item: not ruby_includes(_listed(unwanted), item))
+    for text in _listed(unwanted):
+        collection = collection.replace(ruby_text(text), "")
+    return collection
+
+
+@stdlib("delete_at", "Array", _INDEX, legacy=True)
+def delete_at(call: Call, items: list[Value], index: int | str) -> list[Value]:
+    position = leading_integer(str(index))
+    if position >= len(items):
+        raise CompileError(f"delete_at(): there is no index {index} in an array of {len(items)}")
+    return [item for place, item in enumerate(items) if position not in (place, place - len(items))]
+
+
+@stdlib("delete_regex", "Collection", "Any", legacy=True)
+def delete_regex(call: Call, collection: Value, patterns: Value) -> Value:
+    regexps = [Regexp(rf"\b{_pattern_text(pattern)}\b") for pattern in _listed(patterns)]
+    return _keep(collection, lambda item: not (type(item) is str and any(regexp.search(item) for regexp in regexps)))
+
+
+def _pattern_text(pattern: Value) -> str:
+    # A legacy function gets a regular expression as text, slashes and all.
+    return str(pattern) if type(pattern) is Regexp else ruby_text(pattern)
+
+
+@stdlib("grep", "Array", "Variant[String, Regexp]", legacy=True)
+def grep(call: Call, items: list[Value], pattern: Value) -> list[Value]:
+    return [item for item in items if type(item) is str and Regexp(_pattern_text(pattern)).search(item)]
+
+
+@stdlib("reject", "Array", "Variant[String, Regexp]", legacy=True)
+def reject(call: Call, items: list[Value], pattern: Value) -> list[Value]:
+    return difference(call, items, grep(call, items, pattern))
+
+
+@stdlib("reverse", _TEXT_OR_ARRAY, legacy=True)
+def reverse(call: Call, value: Value) -> Value:
+    return value[::-1]
+
+
+@stdlib("shuffle", _TEXT_OR_ARRAY, legacy=True)
+def shuffle(call: Call, value: Value) -> Value:
+    call.inputs.volatile("shuffle()")
+    return _like(value, random.sample(value, len(value)))
+
+
+@stdlib("fqdn_rotate", _TEXT_OR_ARRAY, repeated="Any", legacy=True)
+def fqdn_rotate(call: Call, value: Value, *seeds: Value) -> Value:
+    if len(value) < 2:
+        return value
+    name = call.scope.required("::fqdn", call.position) if stdlib_major(call) < 9 else fqdn(call)
+    offset = seeded(f"{ruby_text(name)}:{ruby_join(list(seeds), ':')}").below(len(value))
+    return value[offset:] + value[:offset]
+
+
+@stdlib("prefix", "Collection", optional=["String"], legacy=True)
+def prefix(call: Call, collection: Value, before: str = "", after: str = "") -> Value:
+    if type(collection) is dict:
+        return {before + ruby_text(from_key(key)) + after: value for key, value in collection.items()}
+    return [before + ruby_text(item) + after for item in collection]
+
+
+@stdlib("suffix", "Collection", optional=["String"], legacy=True)
+def suffix(call: Call, collection: Value, after: str = "") -> Value:
+    return prefix(call, collection, "", after)
+
+
+@stdlib("zip", "Array", "Array", optional=["Variant[Boolean, String]"], legacy=True)
+def zip_(call: Call, first: list[Value], second: list[Value], flat: Value = False) -> list[Value]:
+    pairs = [list(pair) for pair in zip_longest(first, second[: len(first)])]
+    return flatten(pairs) if str2bool(call, flat) else pairs
+
+
+@stdlib("values_at", "Array", "Variant[String, Integer, Array[Any, 1]]", legacy=True)
+def values_at(call: Call, items: list[Value], indexes: Value) -> list[Value]:
+    chosen: list[Value] = []
+    for index in map(ruby_text, flatten([indexes])):
+        found = re.fullmatch(r"([0-9]{1,18})(?:(\.\.\.?|-)([0-9]{1,18}))?", index)
+        if not found or not int(found[1]) <= (last := int(found[3] or found[1])) < len(items):
+            raise CompileError(f"values_at(): '{index}' is not an index or a range of an array of {len(items)}")
+        chosen += items[int(found[1]) : last + (found[2] != "...")]
+    return [item for item in chosen if item is not None]
+
+
+@stdlib("range", "String", legacy=True)
+def range_from_text(call: Call, text: str) -> list[Value]:
+    if not (found := re.fullmatch(r"(\w+)(\.\.\.?|-)(\w+)", text, re.ASCII)):
+        raise CompileError(f"range(): '{text}' is not a range such as 1..9 or a-f")
+    return range_(call, found[1], found[3], 1, exclusive=found[2] == "...")
+
+
+@stdlib("range", "Scalar", "Scalar", optional=["Scalar"], legacy=True)
+def range_(call: Call, start: Value, stop: Value, step: Value = 1, exclusive: bool = False) -> list[Value]:
+    first, last, stride = ruby_text(start), ruby_text(stop), min(abs(leading_integer(ruby_text(step))), 2**62)
+    if stride == 0:
+        raise CompileError("range(): the step cannot be 0")
+    if re.fullmatch(r"[0-9]+", first):
+        return list(range(leading_integer(first), leading_integer(last) + (not exclusive), stride)[:_MAX_RANGE])
+    return list(islice(string_range(first, last, exclusive), 0, _MAX_RANGE, stride))
+
+
+@stdlib("hash", "Array", legacy=True)
+def hash_(call: Call, items: list[Value]) -> dict[Value, Value]:
+    return hash_of(flatten(items))
+
+
+@stdlib("pick", repeated="Any", legacy=True)
+def pick(call: Call, *values: Value) -> Value:
+    if (value := pick_default(call, *values, MISSING)) is MISSING:
+        raise CompileError("pick(): every value is undef or empty")
+    return value
+
+
+@stdlib("pick_default", "Any", repeated="Any", legacy=True)
+def pick_default(call: Call, *values: Value) -> Value:
+    return next((value for value in values[:-1] if value != ""), values[-1])
+
+
+@stdlib("stdlib::sort_by", "Variant[Array, Hash]", block="required")
+def sort_by(call: Call, collection: Value) -> Value:
+    spread = type(collection) is dict and call.closure.takes(2)
+    ranked = [(call.closure(*item) if spread else call.closure(item), item) for item in items_of(collection) or ()]
+    items = [item for _, item in sorted(ranked, key=cmp_to_key(lambda a, b: strict_order(a[0], b[0])))]
+    return {to_key(key): value for key, value in items} if type(collection) is dict else items

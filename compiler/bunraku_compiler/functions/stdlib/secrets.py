@@ -1,0 +1,100 @@
+"""stdlib's hashes of passwords, and its seeded strings."""
+
+import hashlib
+import os
+import re
+import string
+
+from bunraku_catalog.values import Sensitive, Value
+from bunraku_compiler.errors import CompileError
+from bunraku_compiler.functions.numbers import fqdn_rand
+from bunraku_compiler.functions.registry import Call, stdlib
+from bunraku_compiler.values.basic import to_bytes
+from bunraku_compiler.values.seeded import RubyRandom
+from bunraku_compiler.values.text import leading_integer, ruby_join, ruby_text
+
+_SECRET = "Variant[String, Sensitive[String]]"
+_SCHEMES = {"md5": "1", "sha-256": "5", "sha-512": "6", "bcrypt": "2b", "bcrypt-a": "2a", "bcrypt-x": "2x", "bcrypt-y": "2y"}
+_MAX_LENGTH = 100_000
+
+
+def _bytes(secret: Value) -> bytes:
+    return to_bytes(ruby_text(secret.value if type(secret) is Sensitive else secret))
+
+
+@stdlib("pw_hash", _SECRET, "String", _SECRET, legacy=True)
+def pw_hash(call: Call, password: Value, scheme: str, salt: Value) -> str | None:
+    import ctypes
+
+    if (prefix := _SCHEMES.get(scheme.lower())) is None:
+        raise CompileError(f"pw_hash(): the hash type must be one of {', '.join(_SCHEMES)}")
+    allowed = r"[0-9]{2}\$[./A-Za-z0-9]{22}.*" if prefix[0] == "2" else r"[a-zA-Z0-9./]+"
+    if not re.fullmatch(allowed.encode(), _bytes(salt)):
+        raise CompileError(f"pw_hash(): the salt must match {allowed}")
+    if not _bytes(password):
+        return None
+    try:
+        crypt = ctypes.CDLL("libcrypt.so.1").crypt
+    except OSError:
+        raise CompileError("pw_hash() needs the system's libcrypt.so.1") from None
+    crypt.restype = ctypes.c_char_p
+    hashed: bytes | None = crypt(_bytes(password), b"$%s$%s" % (prefix.encode(), _bytes(salt)))
+    if not hashed or hashed.startswith(b"*") or b"\0" in _bytes(password):
+        raise CompileError(f"pw_hash(): the system's crypt cannot make a {scheme} hash of this")
+    return hashed.decode()
+
+
+@stdlib("str2saltedpbkdf2", _SECRET, _SECRET, "Integer[40001, 69999]", legacy=True)
+def str2saltedpbkdf2(call: Call, password: Value, salt: Value, iterations: int) -> dict[str, Value]:
+    if len(_bytes(salt)) < 8:
+        raise CompileError("str2saltedpbkdf2(): the salt must be at least 8 bytes long")
+    hashed = hashlib.pbkdf2_hmac("sha512", _bytes(password), _bytes(salt), iterations, 128)
+    return {"password_hex": hashed.hex(), "salt_hex": _bytes(salt).hex(), "iterations": iterations}
+
+
+@stdlib("str2saltedsha512", "String", legacy=True)
+def str2saltedsha512(call: Call, password: str) -> str:
+    call.inputs.volatile("str2saltedsha512()")
+    salt = os.urandom(4)
+    return (salt + hashlib.sha512(salt + _bytes(password)).digest()).hex()
+
+
+_DATA = "Variant[ScalarData, Sensitive[ScalarData], Binary, Sensitive[Binary]]"
+
+
+def _content(value: Value) -> bytes:
+    inner = value.value if type(value) is Sensitive else value
+    return getattr(inner, "data", None) or _bytes(inner)
+
+
+@stdlib("stdlib::sha256", _DATA)
+def sha256(call: Call, value: Value) -> str:
+    return hashlib.sha256(_content(value)).hexdigest()
+
+
+@stdlib("stdlib::crc32", _DATA)
+def crc32(call: Call, value: Value) -> str:
+    import zlib
+
+    return f"{zlib.crc32(_content(value)):x}"
+
+
+@stdlib("seeded_rand_string", f"Integer[1, {_MAX_LENGTH}]", "String", optional=["String[2]"])
+def seeded_rand_string(call: Call, length: int, seed: str, characters: str = string.digits + string.ascii_letters) -> str:
+    generator = RubyRandom(int(hashlib.sha256(to_bytes(seed)).hexdigest(), 16))
+    return "".join(generator.choice(characters) for _ in range(length))
+
+
+@stdlib("fqdn_rand_string", "Variant[Integer, String]", optional=["String"], repeated="Any", legacy=True)
+def fqdn_rand_string(call: Call, length: int | str, characters: str = "", *seeds: Value) -> str:
+    if not 0 < (count := leading_integer(str(length))) <= _MAX_LENGTH:
+        raise CompileError(f"fqdn_rand_string(): the length must be from 1 to {_MAX_LENGTH}")
+    characters = characters or string.digits + string.ascii_uppercase + string.ascii_lowercase
+    return "".join(characters[fqdn_rand(call, len(characters), ruby_join([*seeds, place + 1], ":"))] for place in range(count))
+
+
+@stdlib("fqdn_uuid", "String", legacy=True)
+def fqdn_uuid(call: Call, name: str) -> str:
+    import uuid
+
+    return str(uuid.UUID(bytes=hashlib.sha1(uuid.NAMESPACE_DNS.bytes + to_bytes(name)).digest()[:16], version=5))

@@ -1,0 +1,22 @@
+"""Object types that modules declare in Ruby. Only their attributes are supported, not methods written in Ruby."""
+
+from typing import TYPE_CHECKING
+
+from bunraku_compiler.datatypes.base import Alias
+from bunraku_compiler.datatypes.parsing import parse_type
+from bunraku_compiler.errors import CompileError
+from bunraku_compiler.ruby.session import load
+
+if TYPE_CHECKING:
+    from bunraku_compiler.loading.loader import Loader
+
+
+def load_data_type(path: str, loader: "Loader") -> Alias:
+    try:
+        name, interface = load(loader, "load_data_type", path)
+        alias = Alias(name)
+        loader.inputs.offer_early(alias)
+        alias.resolve(parse_type(f"Object[{{name => '{name}', {interface}}}]", loader.data_type))
+    except CompileError as error:
+        raise error.within(f"in {path}") from None
+    return alias

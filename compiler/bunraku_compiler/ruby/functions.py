@@ -1,0 +1,110 @@
+"""Functions that modules write in Ruby, in either of Puppet's APIs. Signatures are checked here, bodies run there."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from bunraku_catalog.values import Value
+from bunraku_catalog.wire import Json
+from bunraku_compiler.datatypes.base import Alias, Bounds, DataType, unaliased
+from bunraku_compiler.datatypes.inference import mismatch
+from bunraku_compiler.datatypes.parsing import parse_type
+from bunraku_compiler.datatypes.signatures import Overloads, Signature
+from bunraku_compiler.errors import CompileError
+from bunraku_compiler.functions.registry import Block, Call, legacy_arguments
+from bunraku_compiler.ruby.session import load
+from bunraku_compiler.ruby.sidecar import RubyError
+
+if TYPE_CHECKING:
+    from bunraku_compiler.loading.loader import Loader
+    from bunraku_compiler.runtime.scope import Scope
+
+
+@dataclass
+class _Dispatch(Signature):
+    """Its body is its number in the function."""
+
+    block_arity: Bounds = Bounds()
+    complains: bool = False  # an argument_mismatch: what it returns is an error's text
+
+    def suits(self, block: Block | None) -> bool:
+        low, high = self.block_arity
+        return block is None or (block.takes(int(low)) and (block.arity <= high or block.takes(block.arity + 1)))
+
+
+class RubyFunction:
+    def __init__(self, name: str, path: str, legacy: bool) -> None:
+        self.name = name
+        self.legacy = legacy
+        self._path = path
+
+    def _dispatches(self, loader: "Loader") -> list[_Dispatch]:
+        return loader.inputs.memo(self, self._load, loader)
+
+    def _load(self, loader: "Loader") -> list[_Dispatch]:
+        try:
+            described = load(loader, "load_function", self._path, self.name)
+        except RubyError as error:
+            raise self._explained(error) from None
+        local = {}
+        for text in described["types"]:
+            name, _, definition = map(str.strip, text.partition("="))
+            local[name.lower()] = Alias(name), definition
+
+        def find(name: str) -> DataType | None:
+            return local[name.lower()][0] if name.lower() in local else loader.data_type(name)
+
+        for alias, definition in local.values():
+            alias.resolve(parse_type(definition, find))
+        return [_dispatch(number, each, lambda text: parse_type(text, find)) for number, each in enumerate(described["dispatches"])]
+
+    def _explained(self, error: RubyError) -> CompileError:
+        file, line = error.backtrace[0] if error.backtrace else (self._path, 0)
+        return CompileError(error.message).within(f"in {self.name}(), at {file}{f':{line}' if line else ''}")
+
+    def return_type(self, scope: "Scope") -> DataType | None:
+        if scope.compilation.loader.sidecar.program is None:
+            return None
+        returns = self._dispatches(scope.compilation.loader)[0].returns
+        return unaliased(returns) if isinstance(returns, DataType) else None
+
+    def invoke(self, call: Call, arguments: list[Value]) -> Value:
+        dispatches = self._dispatches(call.compilation.loader)
+        arguments = legacy_arguments(arguments) if self.legacy else arguments
+        suited: list[Signature] = [each for each in sorted(dispatches, key=lambda each: each.complains) if each.suits(call.block)]
+        if not suited:
+            raise CompileError(f"'{self.name}' does not take a block with this number of parameters")
+        chosen = Overloads(self.name, suited).select(arguments, call.block is not None)
+        assert isinstance(chosen, _Dispatch)
+        ruby = call.compilation.ruby
+        block = call.block and [ruby.handle(call.block), call.block.arity]
+        call.inputs.volatile(f"the Ruby function {self.name}")
+        try:
+            result = ruby.run(call, self._path, "function", self._path, self.name, chosen.body, ruby.handle(call.scope), arguments, block)
+        except RubyError as error:
+            raise self._explained(error) from None
+        if chosen.complains:
+            raise CompileError(f"'{self.name}' {result}")
+        if isinstance(chosen.returns, DataType) and not chosen.returns.accepts(result):
+            raise CompileError(f"The value returned from '{self.name}' has the wrong type: it {mismatch(chosen.returns, result)}")
+        return result
+
+
+def _dispatch(number: int, described: Json, parse: Callable[[str], DataType]) -> _Dispatch:
+    block, block_type = described["block"] or ("none", "Callable")
+    parameters = getattr(unaliased(parse(block_type)), "parameters", [])
+    parameters = parameters[0] if parameters and type(parameters[0]) is list else parameters
+    counts = [math.inf if type(each) is not int else each for each in parameters if not isinstance(each, DataType)]
+    fixed = Bounds(len(parameters), len(parameters)) if parameters else Bounds()
+    return _Dispatch(
+        body=number,
+        required=list(map(parse, described["required"])),
+        optional=list(map(parse, described["optional"])),
+        repeated=described["repeated"] and parse(described["repeated"]),
+        block=block,
+        returns=described["returns"] and parse(described["returns"]),
+        names=described["names"],
+        block_arity=Bounds(*counts[:2]) if counts and counts[0] != math.inf else fixed,
+        complains=described["complains"],
+    )

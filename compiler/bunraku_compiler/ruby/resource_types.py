@@ -1,0 +1,164 @@
+"""A resource type's attributes, namevars and title patterns, from its Ruby file.
+
+A type that states them plainly is only read. One that computes them is run in the sidecar.
+"""
+
+import re
+from dataclasses import dataclass, field as default
+from typing import TYPE_CHECKING, NamedTuple
+
+from bunraku_catalog.schemas import TitlePattern, TypeSchema
+from bunraku_compiler.errors import CompileError
+from bunraku_compiler.ruby.syntax import field, parse_ruby, parts_of, text_of
+from bunraku_compiler.values.regexp import Regexp
+
+if TYPE_CHECKING:
+    from tree_sitter import Node
+
+    from bunraku_compiler.loading.loader import Loader
+    from bunraku_compiler.ruby.sidecar import Sidecar
+
+# Calls in a type's body that give it no attribute.
+_HARMLESS = frozenset(
+    "apply_to_all apply_to_device apply_to_host autobefore autonotify autorequire autosubscribe attr_accessor attr_reader "
+    "desc doc= feature private public require require_relative validate".split()
+)
+_NAMEVAR = re.compile(r"\bnamevar['\"]?\s*(?:=>|:)\s*(?!false|nil)\S|^\s*isnamevar\b|[{;]\s*isnamevar\b|\bdo isnamevar\b", re.MULTILINE)
+_ABOUT_NAMING = ("title_patterns", "key_attributes", "isomorphic?", "validattr?", "valid_parameter?", "namevar")
+
+
+@dataclass
+class _Reading:
+    attributes: list[str] = default(default_factory=list)
+    namevars: list[str] = default(default_factory=list)
+    patterns: list[TitlePattern] = default(default_factory=list)
+    isomorphic: bool = True
+    all_attributes: bool = True
+    all_naming: bool = True
+
+    def schema(self, name: str) -> TypeSchema:
+        attributes = frozenset({"name", "provider", *self.attributes}) if self.all_attributes else None
+        return TypeSchema(name, attributes, tuple(self.namevars) or ("name",), tuple(self.patterns), self.isomorphic)
+
+
+def load_schema(name: str, path: str, loader: "Loader") -> TypeSchema:
+    reading = read_type((loader.inputs.read(path) or b"").decode("utf-8-sig", "replace"))
+    if (reading.all_attributes and reading.all_naming) or (reading.all_naming and loader.sidecar.program is None):
+        return reading.schema(name)
+    return run_type(name, path, loader)
+
+
+def run_type(name: str, path: str, loader: "Loader") -> TypeSchema:
+    from bunraku_compiler.ruby.session import load
+    from bunraku_compiler.ruby.sidecar import RubyError
+
+    try:
+        attributes, namevars, patterns, isomorphic = load(loader, "load_type", path, name)
+    except RubyError as error:
+        raise CompileError(f"Could not load the resource type {name} from {path}: {error.message}") from None
+    reading = _Reading(attributes, namevars, [], isomorphic)
+    for index, (source, flags, names, computed) in enumerate(patterns):
+        search = _ComputedPattern(loader.sidecar, path, (loader.inputs.read(path) or b"").decode(errors="replace"), name, index).search if computed else Regexp(source, flags).search
+        reading.patterns.append(TitlePattern(search, tuple(names)))
+    return reading.schema(name)
+
+
+class _Groups(tuple[str | None, ...]):
+    def groups(self) -> tuple[str | None, ...]:
+        return self
+
+
+class _ComputedPattern(NamedTuple):
+    """A title pattern whose groups go through Ruby code."""
+
+    sidecar: "Sidecar"
+    path: str
+    code: str
+    name: str
+    number: int
+
+    def search(self, title: str) -> _Groups | None:
+        groups = self.sidecar.call(self.path, ["parse_title", self.path, self.code, self.name, self.number, title], _refuse)
+        return groups and _Groups(groups)
+
+
+def _refuse(name: str, _arguments: object) -> None:
+    raise CompileError(f"A title pattern cannot use the compiler ({name})")
+
+
+def read_type(code: str) -> _Reading:
+    reading, root = _Reading(), parse_ruby(code)
+    calls = _definitions(root)
+    if len(calls) != 1 or root.has_error:
+        return _Reading(all_attributes=False, all_naming=False)
+    if text_of(field(calls[0], "method")) == "register_type":
+        _read_resource_api(parts_of(field(calls[0], "arguments")), reading)
+    else:
+        reading.all_attributes = reading.all_naming = "parent" not in text_of(field(calls[0], "arguments"))
+        block = field(calls[0], "block")
+        for statement in parts_of(block and field(block, "body")):
+            _read_statement(statement, reading)
+    return reading
+
+
+def _definitions(node: "Node") -> list["Node"]:
+    if node.type == "call" and text_of(field(node, "method")) in ("newtype", "register_type"):
+        return [node]
+    return [call for child in parts_of(node) for call in _definitions(child)]
+
+
+def _word(node: "Node | None") -> str | None:
+    """The text of a literal symbol or string."""
+    found = re.fullmatch(r""":?(['"]?)(\w+)\1""", text_of(node))
+    return found[2] if found and node and node.type not in ("identifier", "constant") else None
+
+
+def _read_statement(statement: "Node", reading: _Reading) -> None:
+    method = text_of(field(statement, "method") if statement.type == "call" else statement if statement.type == "identifier" else None)
+    arguments = parts_of(field(statement, "arguments")) if statement.type == "call" else []
+    if method in ("newparam", "newproperty", "newcheck") and arguments and (name := _word(arguments[0])):
+        reading.attributes.append(name)
+        if name == "name" or _NAMEVAR.search(text_of(statement)):
+            reading.namevars.append(name)
+    elif method == "ensurable":
+        reading.attributes.append("ensure")
+    elif statement.type == "singleton_method" and text_of(field(statement, "name")) in _ABOUT_NAMING:
+        patterns = _read_patterns(statement) if text_of(field(statement, "name")) == "title_patterns" else None
+        reading.patterns, reading.all_naming = patterns or [], reading.all_naming and patterns is not None
+    elif statement.type == "assignment" and "isomorphic" in text_of(field(statement, "left")):
+        reading.isomorphic = text_of(field(statement, "right")) == "true"
+    elif method not in _HARMLESS and statement.type not in ("method", "singleton_method", "heredoc_body", "string", "alias"):
+        text = text_of(statement)
+        plain = statement.type == "assignment" and not re.search(r"\bnew(?:param|property)\b", text)
+        reading.all_attributes &= plain
+        reading.all_naming &= "namevar" not in text or plain
+
+
+def _read_patterns(method: "Node") -> list[TitlePattern] | None:
+    """Only `[[/regexp/, [[:name], ...]], ...]`."""
+    body = parts_of(field(method, "body"))
+    patterns = []
+    for entry in parts_of(body[0]) if len(body) == 1 and body[0].type == "array" else [None]:
+        parts = parts_of(entry)
+        literal = re.fullmatch(r"(?:/|%r[{(\[!])(.*)[/})\]!]([mix]*)", text_of(parts[0]), re.DOTALL) if len(parts) == 2 else None
+        if not literal or "#{" in literal[1]:
+            return None
+        names = [_word(parts_of(each)[0]) if len(parts_of(each)) == 1 else None for each in parts_of(parts[1])]
+        if None in names:
+            return None
+        patterns.append(TitlePattern(Regexp(literal[1], literal[2]).search, tuple(filter(None, names))))
+    return patterns
+
+
+def _read_resource_api(arguments: list["Node"], reading: _Reading) -> None:
+    def pairs(nodes: list["Node"]) -> dict[str | None, "Node | None"]:
+        return {_word(field(each, "key")) if each.type == "pair" else None: field(each, "value") for each in nodes if each.type != "heredoc_body"}
+
+    options = pairs(parts_of(arguments[0]) if arguments and arguments[0].type == "hash" else arguments)
+    attributes = pairs(parts_of(options.get("attributes")))
+    reading.all_attributes = bool(attributes) and None not in attributes and None not in options
+    reading.all_naming = reading.all_attributes and "title_patterns" not in options
+    for name, definition in attributes.items():
+        if name:
+            reading.attributes.append(name)
+            reading.namevars += [name] * bool(re.search(r"behaviou?r\W+namevar", text_of(definition)))

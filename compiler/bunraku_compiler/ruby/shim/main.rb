@@ -1,0 +1,33 @@
+# The sidecar: runs modules' templates, functions and types for the compiler. Its arguments are the modules' lib folders.
+
+require 'json'
+require_relative 'channel'
+require_relative 'values'
+require_relative 'puppet'
+require_relative 'scope'
+require_relative 'functions'
+require_relative 'types'
+require_relative 'templates'
+require_relative 'loading'
+
+module Bunraku
+  # What the compiler may ask for.
+  module Requests
+    extend Functions
+    extend Types
+    extend Templates
+
+    def self.run(compile, operation, *arguments)
+      Functions.forget_instances if compile != @compile
+      @compile = compile
+      Values.encode(public_send(operation, *Values.decode(arguments)))
+    end
+
+    def self.block(number, arguments)
+      Values.blocks.fetch(number).call(*arguments)
+    end
+  end
+end
+
+Bunraku::Loading.start(ARGV.slice!(0..))
+Bunraku::Channel.serve

@@ -1,0 +1,143 @@
+"""ERB. A template of the common subset runs natively, and any other in Ruby. The choice is made before it runs."""
+
+import re
+from dataclasses import dataclass
+from functools import cached_property
+
+from bunraku_catalog.values import Value
+from bunraku_compiler.errors import CompileError, Source
+from bunraku_compiler.functions.registry import Call
+from bunraku_compiler.generation import digest
+from bunraku_compiler.runtime.resource import Attribute
+from bunraku_compiler.runtime.scope import Scope
+from bunraku_compiler.templates.erb_runtime import Frame, NeedsRuby, Step, template_variable
+from bunraku_compiler.templates.erb_translation import translate
+from bunraku_compiler.values.basic import MISSING
+
+_VARIABLE = re.compile(r"""@([A-Za-z_]\w*)((?:\[(?:'[^'\\]*'|"[^"\\#]*")\])*)""", re.ASCII)
+_REFLECTS = re.compile(r"\b(?:instance_variable\w*|binding|eval|instance_eval)\b")
+_MUTATES = re.compile(r"\w!(?!=)|<<|\]\s*(?:[-+|]*)=(?![=~>])|\.(?:delete|push|pop|shift|unshift|insert|concat|clear|replace|store|update|append|prepend|keep_if)")
+_TAG = re.compile(r"<%(?!%)(.*?)(?:%>|\Z)", re.DOTALL)
+
+
+@dataclass
+class Template:
+    source: Source
+    native: Step | None
+
+    @classmethod
+    def of(cls, source: Source) -> "Template":
+        source = Source(source.path, source.text.removeprefix("\ufeff"))
+        try:
+            return cls(source, translate(source))
+        except NeedsRuby:
+            return cls(source, None)
+
+    @cached_property
+    def code(self) -> str:
+        return "\n".join(_TAG.findall(self.source.text))
+
+    @cached_property
+    def key(self) -> str:
+        return digest((self.source.path, self.source.text))
+
+    @cached_property
+    def paths(self) -> dict[str, list[list[str]]]:
+        """Each variable that the code names, with the literal keys that follow it in each place."""
+        paths: dict[str, list[list[str]]] = {}
+        for name, keys in set(_VARIABLE.findall(self.code)):
+            paths.setdefault(name, []).append([key[1:-1] for key in re.findall(r"""'[^']*'|"[^"]*\"""", keys)])
+        return paths
+
+
+def render_erb_file(call: Call, path: str) -> str:
+    return _render(call, call.inputs.memo(("erb", path), lambda: Template.of(call.compilation.loader.source(path) or Source(path))))
+
+
+def render_erb_text(call: Call, text: str) -> str:
+    def load() -> Template:
+        call.inputs.generation.weigh(len(text))
+        return Template.of(Source("inline_template", text))
+
+    return _render(call, call.inputs.memo(("inline erb", text), load))
+
+
+def _render(call: Call, template: Template) -> str:
+    with call.compilation.deeper("in the template, rendered", call.position):
+        if template.native:
+            before = len(call.compilation.catalog.resources), len(call.scope.variables)
+            try:
+                return render_natively(call, template)
+            except NeedsRuby as gap:
+                # A value of a kind that the native method does not take. Ruby starts again, if nothing has changed.
+                if call.compilation.loader.sidecar.program is None:
+                    raise CompileError(f"{gap} This needs Ruby, if it is not a mistake. Install the package ruby", gap.position) from None
+                if before != (len(call.compilation.catalog.resources), len(call.scope.variables)):
+                    raise CompileError(str(gap), gap.position) from None
+        return render_in_ruby(call, template)
+
+
+def render_natively(call: Call, template: Template) -> str:
+    assert template.native is not None
+    frame = Frame(call)
+    template.native(frame)
+    return "".join(frame.output)
+
+
+def render_in_ruby(call: Call, template: Template) -> str:
+    from bunraku_compiler.ruby.sidecar import RubyError
+
+    source, ruby, variables = template.source, call.compilation.ruby, _variables(template, call.scope)
+    watched = [name for name in template.paths if type(variables.get(name)) in (str, list, dict)] if _MUTATES.search(template.code) else []
+    call.inputs.volatile(f"the template {source.path}, which runs in Ruby")
+    try:
+        text, changed = ruby.run(call, source.path, "template", template.key, source.path, ruby.handle(call.scope), variables, watched, template=source.text)
+    except RubyError as error:
+        raise _located(error.message, error.backtrace, source, variables) from None
+    for name, value in changed.items():
+        _write_back(call.scope, name, value)
+    return str(text)
+
+
+def _variables(template: Template, scope: Scope) -> dict[str, Value]:
+    """Only what the code names, as sending all of a node's facts would take longer than the rendering."""
+    if _REFLECTS.search(template.code):
+        from bunraku_compiler.ruby.session import visible_variables
+
+        return {re.sub(r"\W", "_", name, flags=re.ASCII): value for name, value in visible_variables(scope).items() if not name[:1].isdigit()}
+    variables: dict[str, Value] = {}
+    for name, paths in template.paths.items():
+        for path in sorted(paths, key=len, reverse=True):
+            value, used = template_variable(scope, name, path)
+            variables[name] = _grafted(variables.get(name), path[:used], value)
+    return {name: value for name, value in variables.items() if value is not None and value is not MISSING}
+
+
+def _grafted(tree: Value, path: list[str], leaf: Value) -> Value:
+    if not path:
+        return leaf
+    table = tree if type(tree) is dict else {}
+    return table | {path[0]: _grafted(table.get(path[0]), path[1:], leaf)}
+
+
+def _write_back(scope: Scope, name: str, value: Value) -> None:
+    """In Puppet, `@list.sort!` changes the variable and its parameter. Here it does so for this compile alone."""
+    holder: Scope | None = scope
+    while holder is not None and name not in holder.variables:
+        holder = holder.outer
+    if holder is not None:
+        attributes = holder.container.resource.attributes
+        if (old := attributes.get(name)) and old.value is holder.variables[name]:
+            attributes[name] = Attribute(name, value, old.owner, old.position)
+        holder.variables[name] = value
+
+
+def _located(message: str, backtrace: Value, source: Source, variables: dict[str, Value]) -> CompileError:
+    lines = [line for file, line in backtrace if file == source.path]
+    if not lines and (syntax := re.match(rf"{re.escape(source.path)}:(\d+): (.*)", message)):
+        lines, message = [int(syntax[1])], f"Ruby cannot parse this template: {syntax[2]}"
+    offset = source.offset_of(lines[0]) if lines else 0
+    if "for nil" in message:
+        named = re.findall(r"@(\w+)", source.text[offset:].partition("\n")[0])
+        message += "".join(f". @{name} is undef" for name in dict.fromkeys(named) if name not in variables)
+    return CompileError(message, (source, offset))

@@ -1,0 +1,115 @@
+"""JSON and YAML, byte for byte as Ruby writes them."""
+
+import json
+import math
+import re
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from bunraku_catalog.values import Value, from_key
+from bunraku_compiler.datatypes.inference import described
+from bunraku_compiler.errors import CompileError
+from bunraku_compiler.values.basic import Symbol
+from bunraku_compiler.values.text import float_text, ruby_text, to_text
+
+COMPACT: Mapping[str, Value] = dict.fromkeys(["indent", "space", "space_before", "object_nl", "array_nl"], "")
+PRETTY: Mapping[str, Value] = {**COMPACT, "indent": "  ", "space": " ", "object_nl": "\n", "array_nl": "\n"}
+
+# In JSON as Ruby reads it, comments may stand between values.
+_JSON_PART = re.compile(r'("(?:[^"\\]|\\.)*")|/\*.*?\*/|//[^\n]*\n', re.DOTALL)
+
+
+def from_json(text: str) -> Value:
+    def refuse(word: str) -> None:
+        raise json.JSONDecodeError("Expecting value", text, text.find(word))
+
+    bare = _JSON_PART.sub(lambda found: found[1] or re.sub(r"[^\n]", " ", found[0]), text) if "/" in text else text
+    return json.loads(bare, parse_constant=refuse)
+
+
+def to_json(value: Value, style: Mapping[str, Value] = COMPACT, depth: int = 0) -> str:
+    outer, inner = style["indent"] * depth, style["indent"] * (depth + 1)
+    if type(value) is list:
+        line = style["array_nl"]
+        items = f",{line}".join(inner + to_json(item, style, depth + 1) for item in value)
+        return f"[{line}{items}{line}{outer if line else ''}]"
+    if type(value) is dict:
+        line, colon = style["object_nl"], f"{style['space_before']}:{style['space']}"
+        keys = (to_json(ruby_text(from_key(key))) for key in value)
+        entries = ",".join(f"{line}{inner}{key}{colon}{to_json(v, style, depth + 1)}" for key, v in zip(keys, value.values(), strict=True))
+        return f"{{{entries}{line}{outer if line else ''}}}"
+    if type(value) is float and not math.isfinite(value) and not style.get("allow_nan"):
+        raise CompileError(f"{float_text(value)} cannot be written in JSON")
+    if value is None or type(value) in (bool, int, float):
+        return "null" if value is None else to_text(value)
+    return json.dumps(ruby_text(value), ensure_ascii=False)
+
+
+def to_yaml(value: Value, options: Mapping[str, Value] | None = None) -> str:
+    """Through libyaml, as Ruby does, so that lines fold in the same places."""
+    import yaml
+
+    options = options or {}
+    indent, width = options.get("indentation", 2), options.get("line_width")
+    if unknown := options.keys() - {"indentation", "line_width"}:
+        raise CompileError(f"to_yaml supports the options indentation and line_width, not {', '.join(map(str, unknown))}")
+    if type(indent) is not int or not 0 <= indent < 100 or not (width is None or (type(width) is int and -1 <= width < 2**31)):
+        raise CompileError("to_yaml's indentation and line_width must be small integers")
+    body = list(_YamlWriter(value, width if width and width > 0 else None).events(value))
+    events = [yaml.StreamStartEvent(), yaml.DocumentStartEvent(explicit=True), *body, yaml.DocumentEndEvent(), yaml.StreamEndEvent()]
+    try:
+        return str(yaml.emit(events, Dumper=yaml.CDumper, indent=indent, width=width, allow_unicode=True))
+    except UnicodeEncodeError:
+        raise CompileError("Bytes that are not UTF-8 cannot be written as YAML") from None
+
+
+class _YamlWriter:
+    def __init__(self, root: Value, fold_after: int | None) -> None:
+        self._fold_after = fold_after
+        self._anchors: dict[int, str] = {}  # for each array or hash that occurs twice
+        self._written: set[int] = set()
+        self._find_repeats(root, set())
+
+    def _find_repeats(self, value: Value, seen: set[int]) -> None:
+        if id(value) in seen:
+            self._anchors.setdefault(id(value), str(len(self._anchors) + 1))
+        elif type(value) in (list, dict):
+            seen.add(id(value))
+            for item in value.values() if type(value) is dict else value:
+                self._find_repeats(item, seen)
+
+    def events(self, value: Value) -> Iterator[Any]:
+        import yaml
+
+        anchor = self._anchors.get(id(value))
+        if type(value) not in (list, dict):
+            text, style = self._scalar(value)
+            tag = "tag:yaml.org,2002:str" if value == "<<" else None
+            yield yaml.ScalarEvent(None, tag, (tag is None, tag is None), text, style=style)
+        elif anchor and id(value) in self._written:
+            yield yaml.AliasEvent(anchor)
+        else:
+            self._written.add(id(value))
+            is_list = type(value) is list
+            yield (yaml.SequenceStartEvent if is_list else yaml.MappingStartEvent)(anchor, None, True, flow_style=False)
+            for item in value if is_list else [part for key, each in value.items() for part in (from_key(key), each)]:
+                yield from self.events(item)
+            yield yaml.SequenceEndEvent() if is_list else yaml.MappingEndEvent()
+
+    def _scalar(self, value: Value) -> tuple[str, str | None]:
+        from bunraku_compiler.hiera.files import plain_scalar
+
+        if type(value) is float and not math.isfinite(value):
+            return ".nan" if math.isnan(value) else ".inf" if value > 0 else "-.inf", None
+        if value is None or type(value) in (bool, int, float, Symbol):
+            return f"{':' * (type(value) is Symbol)}{to_text(value)}", None
+        if type(value) is not str:
+            raise CompileError(f"{described(value)} cannot be written as YAML. Convert or unwrap it first")
+        if re.search(r"\n(?!\n?\Z)", value):
+            return value, "|"
+        if value not in ("<<", "y", "n") and self._fold_after and len(value) > self._fold_after:
+            return value, ">"
+        if value in ("y", "n") or (value != "<<" and re.search(r'(?m)^(?!\Z)\W[^"]*$', value)):
+            return value, '"'
+        looks_like_other = value == "<<" or type(plain_scalar(value)) is not str or re.match(r"0[0-7]*[89]", value)
+        return value, "'" if looks_like_other else None
