@@ -36,9 +36,10 @@ def _statistics() -> None:
     Each figure is a number of rows: in all, then for one value of the index's first column, its first two, and so on.
     """
     figures = {
-        ("nodes", "nodes_certname"): "3000 1",
-        ("factsets", None): "3000",
-        ("catalogs", None): "3000",
+        # Overstated, or the planner starts with these as the cheapest, and then reads the others once for each node.
+        ("nodes", "nodes_certname"): "1000000 1",
+        ("factsets", None): "1000000",
+        ("catalogs", None): "1000000",
         ("fact_paths", "fact_paths_name"): "10000 20 5",
         ("fact_values", "fact_values"): "1500000 500 1",
         ("fact_values", "fact_values_path"): "1500000 150",

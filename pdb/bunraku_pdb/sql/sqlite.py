@@ -115,6 +115,17 @@ def _key(json: str | None) -> bytes | None:
     return None if json is None else sort_key(loads(json))
 
 
+def _spellings(value: Json) -> list[str]:
+    """The texts that an equal value is stored as, if they are few. Comparing those needs no call into Python."""
+    if value is None or isinstance(value, str | bool):
+        return [text_of(value)]
+    if not isinstance(value, int | float) or abs(value) >= 2**53:
+        return []
+    if value == 0:
+        return ["0", "0.0", "-0.0"]
+    return [text_of(float(value)), *([str(int(value))] if value == int(value) else [])]
+
+
 def _formatted_time(time: int | None, pattern: str) -> str | None:
     return None if time is None else format_time(time, pattern)
 
@@ -183,9 +194,9 @@ class SQLite(Dialect):
         return func.json_type(json).in_(_JSON_TYPES[kind])
 
     def json_in(self, json: Expression, values: Sequence[Json]) -> Expression:
-        # A string or a boolean has one spelling. A number, an array or an object has many.
-        if all(isinstance(value, str | bool) for value in values):
-            return self.listed(json, literal(text_of([text_of(value) for value in values])))
+        spellings = list(map(_spellings, values))
+        if all(spellings):
+            return self.listed(json, literal(text_of([text for texts in spellings for text in texts])))
         keys = [sort_key(value).hex().upper() for value in values]
         return self.listed(func.nullif(func.hex(func.pdb_key(json)), ""), literal(text_of(keys)))
 
