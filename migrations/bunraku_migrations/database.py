@@ -2,6 +2,8 @@
 
 import os
 import sqlite3
+import time
+from contextlib import closing
 from pathlib import Path
 
 from sqlalchemy import URL, Connection, Engine, create_engine, event, inspect, make_url, text
@@ -13,8 +15,9 @@ SCRIPTS = Path(__file__).parent
 # A revision's file starts with its number, so an up-to-date database is recognised without importing Alembic.
 REVISIONS = sorted(file.name[:4] for file in (SCRIPTS / "versions").glob("[0-9]*.py"))
 _MIGRATION_LOCK = int.from_bytes(b"bunraku")
+_BUSY_SECONDS = 30
 _SQLITE_PRAGMAS = (
-    "busy_timeout=30000",
+    f"busy_timeout={_BUSY_SECONDS * 1000}",
     "synchronous=NORMAL",
     "foreign_keys=ON",
     # A new catalog touches a page for each resource. With the defaults, every one would spill and checkpoint.
@@ -107,12 +110,24 @@ def _prepare(engine: Engine) -> None:
         if engine.name == "postgresql" and connection.scalar(text("SHOW server_encoding")) != "UTF8":
             raise DatabaseError(f"the database {_shown(engine.url)} must have the encoding UTF8")
     if engine.name == "sqlite":
-        # Outside any transaction, and only now: it writes to the file.
-        raw = engine.raw_connection()
-        raw.cursor().execute("PRAGMA journal_mode=WAL")
-        raw.close()
+        # Only now, since it writes to the file.
+        _use_write_ahead_log(engine)
     if current != REVISIONS[-1]:
         _migrate(engine)
+
+
+def _use_write_ahead_log(engine: Engine) -> None:
+    """When two connections switch at once, SQLite fails one of them without waiting, so this waits for it."""
+    deadline = time.monotonic() + _BUSY_SECONDS
+    with closing(engine.raw_connection()) as connection:
+        while True:
+            try:
+                connection.cursor().execute("PRAGMA journal_mode=WAL")
+                return
+            except sqlite3.OperationalError as error:
+                if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                    raise
+                time.sleep(0.05)
 
 
 def _revision(connection: Connection) -> str | None:
