@@ -28,7 +28,7 @@ def read_facts(file: Path) -> dict[str, Json]:
         raise BunrakuError(f"{file} must hold a map of facts' names to their values")
     # `puppet facts find` and the server's cache wrap the facts.
     wrapped = {"name", "values"} <= facts.keys() <= {"name", "values", "timestamp", "expiration"}
-    return facts["values"] if wrapped and isinstance(facts["values"], dict) else facts  # type: ignore[no-any-return]
+    return facts["values"] if wrapped and isinstance(facts["values"], dict) else facts
 
 
 def compile_node(
@@ -41,7 +41,9 @@ def compile_node(
     return orjson.dumps(catalog, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE), compiled.logs
 
 
-def compile_all(settings: CompilerSettings, environment: str, folder: Path, out: Path | None, show_sensitive: bool) -> int:
+def compile_all(
+    settings: CompilerSettings, environment: str, folder: Path, out: Path | None, show_sensitive: bool
+) -> int:
     from concurrent.futures import ProcessPoolExecutor
 
     from rich.console import Console
@@ -54,9 +56,13 @@ def compile_all(settings: CompilerSettings, environment: str, folder: Path, out:
         out.mkdir(parents=True, exist_ok=True)
     failures: dict[str, tuple[str, list[str]]] = {}
     console = Console(stderr=True)
-    with ProcessPoolExecutor(min(len(files), os.cpu_count() or 1), initializer=_SETTINGS.append, initargs=(settings,)) as pool:
+    with ProcessPoolExecutor(
+        min(len(files), os.cpu_count() or 1), initializer=_SETTINGS.append, initargs=(settings,)
+    ) as pool:
         results = pool.map(partial(_compile_in_worker, environment, out, show_sensitive), files)
-        shown = track(results, "Compiling", len(files), console=console, transient=True, disable=not console.is_terminal)
+        shown = track(
+            results, "Compiling", len(files), console=console, transient=True, disable=not console.is_terminal
+        )
         for file, failure in zip(files, shown, strict=True):
             if failure:
                 cause, text = failure

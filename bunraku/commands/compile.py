@@ -38,14 +38,18 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.all:
         from bunraku.fleet import compile_all
 
-        return compile_all(settings, arguments.environment, arguments.facts_dir, arguments.out, arguments.show_sensitive)
+        return compile_all(
+            settings, arguments.environment, arguments.facts_dir, arguments.out, arguments.show_sensitive
+        )
     gc.disable()  # One compile, then the process ends: collecting would only cost time.
     from bunraku.fleet import compile_node
     from bunraku_compiler.compiler import Compiler
 
     compiler = Compiler(settings)
     try:
-        text, logs = compile_node(compiler, arguments.node, arguments.environment, arguments.facts, arguments.show_sensitive)
+        text, logs = compile_node(
+            compiler, arguments.node, arguments.environment, arguments.facts, arguments.show_sensitive
+        )
     finally:
         compiler.close()
     for level, message, location in logs:

@@ -17,10 +17,12 @@ class CompilerSettings:
     max_call_depth: Annotated[int, "How deep functions, templates and includes may call each other."] = 500
     max_resources: Annotated[int, "The most resources in one catalog."] = 200_000
     max_environments: Annotated[int, "How many environments a process keeps loaded."] = 16
-    deploy_settle: Annotated[timedelta, "Code that changed more recently is waited on, as a deploy may be under way."] = (
-        timedelta(milliseconds=250)
+    deploy_settle: Annotated[
+        timedelta, "Code that changed more recently is waited on, as a deploy may be under way."
+    ] = timedelta(milliseconds=250)
+    puppet_settings: Annotated[dict[str, Any], "Values for `$settings::NAME`, such as vardir."] = field(
+        default_factory=dict
     )
-    puppet_settings: Annotated[dict[str, Any], "Values for `$settings::NAME`, such as vardir."] = field(default_factory=dict)
     ruby: Annotated[str, "The program that runs modules' Ruby code."] = "ruby"
     ruby_timeout: Annotated[float, "Seconds that one call of Ruby code may take."] = 60
     cache_dir: Annotated[Path | None, "Where parsed code is kept between runs. Default: ~/.cache/bunraku."] = None

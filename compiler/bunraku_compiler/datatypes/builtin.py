@@ -32,7 +32,15 @@ from bunraku_compiler.datatypes.collections import (
     StructType,
     TupleType,
 )
-from bunraku_compiler.datatypes.objects import ANNOTATION, DEFERRED, ERROR, LOOKUP_CONTEXT, OBJECT, Described, object_type
+from bunraku_compiler.datatypes.objects import (
+    ANNOTATION,
+    DEFERRED,
+    ERROR,
+    LOOKUP_CONTEXT,
+    OBJECT,
+    Described,
+    object_type,
+)
 from bunraku_compiler.datatypes.references import ClassType, EntryType, ResourceType, entry_of
 from bunraku_compiler.datatypes.scalars import STRING, EnumType, PatternType, RegexpType, StringType
 from bunraku_compiler.errors import CompileError

@@ -4,6 +4,7 @@ import base64
 import binascii
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
 
 from bunraku_catalog.values import Binary, Deferred, Sensitive, Value, to_key
@@ -29,7 +30,8 @@ _NUMBER = "Variant[Numeric, Boolean, String, Timespan, Timestamp]"
 _FORMATS = "Variant[String[2], Array[String[2], 1], Default]"
 _SPAN_UNITS = {
     **dict(zip(("days", "hours", "minutes", "seconds", "milliseconds"), UNITS.values(), strict=False)),
-    **{"microseconds": 1000, "nanoseconds": 1},
+    "microseconds": 1000,
+    "nanoseconds": 1,
 }
 
 
@@ -73,7 +75,11 @@ def _text_of_number(text: str) -> str:
     return re.sub(r"[ \t]", "", text)
 
 
-@_new("Integer", _NUMBER, optional=["Variant[Default, Integer[2, 2], Integer[8, 8], Integer[10, 10], Integer[16, 16]]", "Boolean"])
+@_new(
+    "Integer",
+    _NUMBER,
+    optional=["Variant[Default, Integer[2, 2], Integer[8, 8], Integer[10, 10], Integer[16, 16]]", "Boolean"],
+)
 def _integer(value: Value, radix: Value = DEFAULT, absolute: bool = False) -> int:
     if isinstance(value, Timespan | Timestamp):
         number = value.nanoseconds // SECOND
@@ -82,14 +88,15 @@ def _integer(value: Value, radix: Value = DEFAULT, absolute: bool = False) -> in
     elif radix is DEFAULT:
         number = strict_integer(_text_of_number(value))
     else:
-        text = _text_of_number(value)
-        try:
-            number = int(text, radix)
-        except ValueError:
-            number = None
-        if number is None or not re.fullmatch(r"[-+]?(\d+|0[xX]\w+|0[bB]\d+)", text):
-            raise CompileError(f"{brief(value)} is not an integer of radix {radix}")
+        number = _in_radix(_text_of_number(value), radix)
     return abs(number) if absolute else number
+
+
+def _in_radix(text: str, radix: int) -> int:
+    with suppress(ValueError):
+        if re.fullmatch(r"[-+]?(\d+|0[xX]\w+|0[bB]\d+)", text):
+            return int(text, radix)
+    raise CompileError(f"{brief(text)} is not an integer of radix {radix}")
 
 
 @_new("Float", _NUMBER, optional=["Boolean"])
@@ -103,7 +110,7 @@ def _float(value: Value, absolute: bool = False) -> float:
 
 
 @_new("Numeric", _NUMBER, optional=["Boolean"])
-def _numeric(value: Value, absolute: bool = False) -> float:
+def _numeric(value: Value, absolute: bool = False) -> Value:
     if isinstance(value, Timespan | Timestamp):
         return _float(value, absolute)
     number = parse_number(value) if type(value) is str else value + 0
@@ -157,7 +164,9 @@ def _binary(text: str, form: str = "%B") -> Binary:
             return Binary(base64.b64decode(to_bytes(text), validate=True))
         return Binary(base64.b64decode(to_bytes(text) + b"==", b"-_" if form == "%u" else None))
     except binascii.Error:
-        raise CompileError("Binary.new was given text that is not Base64. For plain text, add the format '%s'") from None
+        raise CompileError(
+            "Binary.new was given text that is not Base64. For plain text, add the format '%s'"
+        ) from None
 
 
 @_new("SemVer", "String")
@@ -168,14 +177,16 @@ def _semver(text: str) -> SemVer:
 
 
 @_new("SemVer", *["Integer[0]"] * 3, optional=["Optional[String]"] * 2)
-def _semver_from_parts(*parts: Value) -> SemVer:
+def _semver_from_parts(*parts: Value) -> Value:
     return _semver(str(SemVer(*parts)))
 
 
 @_new("SemVerRange", *["Variant[Default, SemVer]"] * 2, optional=["Boolean"])
 def _semver_between(low: Value, high: Value, exclude_high: bool = False) -> SemVerRange:
     bounds = [(">=", low), ("<" if exclude_high else "<=", high)]
-    return SemVerRange.parse(" ".join(f"{operator}{bound}" for operator, bound in bounds if bound is not DEFAULT) or "*")
+    return SemVerRange.parse(
+        " ".join(f"{operator}{bound}" for operator, bound in bounds if bound is not DEFAULT) or "*"
+    )
 
 
 def _format_list(formats: Value) -> list[str] | None:

@@ -96,7 +96,7 @@ def _either(a: DataType, b: DataType) -> DataType:
 
 
 def type_name(value: Value) -> str:
-    return {list: "Array", dict: "Hash"}.get(type(value)) or infer(value).name
+    return "Array" if type(value) is list else "Hash" if type(value) is dict else infer(value).name
 
 
 def described(value: Value) -> str:

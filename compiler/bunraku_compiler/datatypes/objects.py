@@ -41,7 +41,9 @@ class ObjectType(DataType):
     def covers(self, other: DataType, seen: Seen) -> bool:
         if self is OBJECT:
             return isinstance(other, ObjectType) or other is DEFERRED
-        return isinstance(other, ObjectType) and (other is self or bool(other.parent and self.covers(other.parent, seen)))
+        return isinstance(other, ObjectType) and (
+            other is self or bool(other.parent and self.covers(other.parent, seen))
+        )
 
     def instantiate(self, arguments: Sequence[Value]) -> "Instance":
         """From one hash by name, or by position with the required members first."""

@@ -206,7 +206,8 @@ class UriType(DataType):
 
     def covers(self, other: DataType, seen: Seen) -> bool:
         return isinstance(other, UriType) and all(
-            wanted == other.parts.get(part) or _fits(wanted, other.parts.get(part)) for part, wanted in self.parts.items()
+            wanted == other.parts.get(part) or _fits(wanted, other.parts.get(part))
+            for part, wanted in self.parts.items()
         )
 
     def arguments(self) -> list[str]:

@@ -155,11 +155,15 @@ def _texts(value: Value, alternate: bool) -> dict[str, str]:
             return {"s": value, "p": quote(value, alternate), **cases}
         case None:
             words = {"n": ("nil", "null"), "u": ("undef", "undefined"), "s": ("", '""'), "p": ("undef", '"undef"')}
-            return dict.fromkeys(_NUMERIC, "NaN") | {"v": "n/a", "V": "N/A"} | {k: w[alternate] for k, w in words.items()}
+            return (
+                dict.fromkeys(_NUMERIC, "NaN") | {"v": "n/a", "V": "N/A"} | {k: w[alternate] for k, w in words.items()}
+            )
         case bool():
             answer = "yes" if value else "no"
             cases = {"t": plain, "T": plain.capitalize(), "y": answer, "Y": answer.capitalize()}
-            return {"s": plain, "p": plain} | {letter: text[:1] if alternate else text for letter, text in cases.items()}
+            return {"s": plain, "p": plain} | {
+                letter: text[:1] if alternate else text for letter, text in cases.items()
+            }
         case Binary():
             forms = {"B": plain, "u": base64.urlsafe_b64encode(value.data).decode(), "t": "Binary", "T": "BINARY"}
             forms["b"] = "".join(f"{plain[start : start + 60]}\n" for start in range(0, len(plain), 60))

@@ -61,7 +61,9 @@ def tagged(call: Call, *tags: Value) -> bool:
     return all(call.compilation.tagged(to_text(each), call.scope) for each in tags)
 
 
-@function("defined", *["Variant[String, Type[CatalogEntry], Type[Type[CatalogEntry]]]"], repeated="Variant[String, Type]")
+@function(
+    "defined", *["Variant[String, Type[CatalogEntry], Type[Type[CatalogEntry]]]"], repeated="Variant[String, Type]"
+)
 def defined(call: Call, *things: Value) -> bool:
     return any(_is_defined(call, thing) for thing in things)
 
@@ -70,18 +72,28 @@ def _is_defined(call: Call, thing: Value) -> bool:
     loader = call.compilation.loader
     if type(thing) is str:
         if thing.startswith("$"):
-            return call.scope.group(int(thing[1:9])) is not None if thing[1:].isdecimal() else call.scope.lookup(thing[1:]) is not MISSING
-        return thing == "main" or bool(thing and (loader.resource_type(thing) or loader.recipe(thing.lower().removeprefix("::"))))
+            return (
+                call.scope.group(int(thing[1:9])) is not None
+                if thing[1:].isdecimal()
+                else call.scope.lookup(thing[1:]) is not MISSING
+            )
+        return thing == "main" or bool(
+            thing and (loader.resource_type(thing) or loader.recipe(thing.lower().removeprefix("::")))
+        )
     entry = thing.inner if isinstance(thing, TypeType) else thing
     if not isinstance(entry, EntryType) or not entry.type_name or (isinstance(entry, ClassType) and not entry.title):
         raise CompileError(f"defined() cannot tell whether {thing} is defined")
     if entry is not thing and isinstance(entry, ClassType):
         return isinstance(loader.recipe(entry.title or ""), ClassDefinition)
-    return bool(loader.resource_type(entry.type_name) if entry.title is None else call.compilation.catalog.find(entry.reference))
+    return bool(
+        loader.resource_type(entry.type_name) if entry.title is None else call.compilation.catalog.find(entry.reference)
+    )
 
 
 @function("create_resources", "String", "Hash", optional=["Hash"], legacy=True)
-def create_resources(call: Call, type_name: str, instances: dict[Value, Value], defaults: Value = None) -> list[EntryType]:
+def create_resources(
+    call: Call, type_name: str, instances: dict[Value, Value], defaults: Value = None
+) -> list[EntryType]:
     def attributes(given: Value, whose: str) -> dict[str, Attribute]:
         if type(given) is not dict or not all(type(name) is str for name in given):
             raise CompileError(f"create_resources(): {whose} must be a Hash of attributes, got {described(given)}")
@@ -90,7 +102,7 @@ def create_resources(call: Call, type_name: str, instances: dict[Value, Value], 
     form: Form = "@@" if type_name.startswith("@@") else "@" if type_name.startswith("@") else ""
     shared, declared = attributes(defaults or {}, "the defaults"), []
     for title, given in pairs_of(instances):
-        titles = [to_text(each) for each in flatten([title])]
+        titles = flatten([title])
         merged = shared | attributes(given, f"the entry '{to_text(title)}'")
         declared += call.compilation.declare(type_name[len(form) :], titles, merged, call.scope, call.position, form)
     return declared

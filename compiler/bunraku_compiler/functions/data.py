@@ -73,7 +73,9 @@ def unique_values(call: Call, table: dict[Value, Value]) -> dict[Value, Value]:
     groups: dict[object, list[list[Value]]] = {}
     for pair in basic.pairs_of(table):
         groups.setdefault(identity(call.block(pair[1]) if call.block else pair[1]), []).append(pair)
-    return {to_key([key for key, _ in pairs]): comparison.unique(item for _, item in pairs) for pairs in groups.values()}
+    return {
+        to_key([key for key, _ in pairs]): comparison.unique(item for _, item in pairs) for pairs in groups.values()
+    }
 
 
 @function("unique", "Iterable", block="optional")
@@ -89,7 +91,7 @@ def index_in_text(call: Call, text: str, wanted: str | Regexp) -> int | None:
     if isinstance(wanted, str):
         return text.index(wanted) if wanted in text else None
     found = wanted.search(text)
-    return found and found.start()
+    return found.start() if found else None
 
 
 @function("index", "Iterable", "Any")
@@ -112,7 +114,9 @@ def dig(call: Call, value: Value, *path: Value) -> Value:
         elif type(value) is list and type(key) is int:
             value = value[key] if -len(value) <= key < len(value) else None
         else:
-            error = _CannotDig(f"Cannot dig for {brief(key)}: at {brief(list(path[:depth]))} there is {described(value)}")
+            error = _CannotDig(
+                f"Cannot dig for {brief(key)}: at {brief(list(path[:depth]))} there is {described(value)}"
+            )
             error.issue_code = "SLICE_ERROR" if type(value) is not list else "EXPECTED_INTEGER_INDEX"
             raise error
     return value

@@ -104,5 +104,7 @@ def generate(call: Call, program: str, *arguments: Value) -> str:
     except (OSError, ValueError) as error:
         raise CompileError(f"Could not run the generator {program}: {error}") from None
     if run.returncode:
-        raise CompileError(f"The generator {program} failed with status {run.returncode}: {from_bytes(run.stdout)[-1000:]}")
+        raise CompileError(
+            f"The generator {program} failed with status {run.returncode}: {from_bytes(run.stdout)[-1000:]}"
+        )
     return from_bytes(run.stdout)

@@ -34,7 +34,9 @@ def fail(call: Call, *values: Value) -> NoReturn:
 
 @function("import", repeated="Any")
 def import_(call: Call, *patterns: Value) -> NoReturn:
-    raise CompileError("'import' is no longer part of the language. Put the files in the manifests folder, or in a module")
+    raise CompileError(
+        "'import' is no longer part of the language. Put the files in the manifests folder, or in a module"
+    )
 
 
 @function("break")
@@ -79,7 +81,13 @@ def call_deferred(call: Call, deferred: Deferred) -> Value:
             return Sensitive(resolved(value.value))
         if type(value) is dict:
             return {key: resolved(item) for key, item in value.items()}
-        return list(map(resolved, value)) if type(value) is list else call_deferred(call, value) if type(value) is Deferred else value
+        return (
+            list(map(resolved, value))
+            if type(value) is list
+            else call_deferred(call, value)
+            if type(value) is Deferred
+            else value
+        )
 
     arguments = resolved(deferred.arguments)
     if not deferred.name.startswith("$"):

@@ -1,5 +1,6 @@
 """`lookup`, and the older Hiera functions."""
 
+from collections.abc import Callable
 from functools import partial
 
 from bunraku_catalog.values import Value
@@ -19,7 +20,9 @@ _OPTIONS = (
 
 @function("lookup", _NAME, optional=["Optional[Type]", _MERGE], block="optional")
 @function("lookup", _NAME, "Optional[Type]", _MERGE, "Any")
-def lookup(call: Call, name: Value, kind: DataType | None = None, merge: Value = None, default: Value = MISSING) -> Value:
+def lookup(
+    call: Call, name: Value, kind: DataType | None = None, merge: Value = None, default: Value = MISSING
+) -> Value:
     return lookup_with_options(call, name, {"value_type": kind, "merge": merge, "default_value": default})
 
 
@@ -76,12 +79,13 @@ def _include_classes(call: Call, *arguments: Value) -> Value:
     return call.function("include", classes) if classes not in ([], "") else None
 
 
-for _name, _body in {
+_CLASSIC: dict[str, Callable[..., Value]] = {
     "hiera": partial(_classic, "first"),
     "hiera_array": partial(_classic, "unique"),
     "hiera_hash": partial(_classic, "hash"),
     "hiera_include": _include_classes,
-}.items():
+}
+for _name, _body in _CLASSIC.items():
     function(_name, "String", optional=["Any", "Any"], block="optional")(_body)
     function(_name, "Tuple[String, Any, Any, 1, 3]")(_body)
 
@@ -95,4 +99,6 @@ def _builtin_backend(name: str, call: Call, *arguments: Value) -> Value:
 
 for _name in ("yaml_data", "json_data", "hocon_data"):
     function(_name, "Struct[{path => String[1]}]", "Puppet::LookupContext")(partial(_builtin_backend, _name))
-function("eyaml_lookup_key", "String[1]", "Hash", "Puppet::LookupContext")(partial(_builtin_backend, "eyaml_lookup_key"))
+function("eyaml_lookup_key", "String[1]", "Hash", "Puppet::LookupContext")(
+    partial(_builtin_backend, "eyaml_lookup_key")
+)

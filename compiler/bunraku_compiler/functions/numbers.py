@@ -51,7 +51,11 @@ def round_(call: Call, value: float) -> int:
 
 def _loose_order(call: Call, left: Value, right: Value) -> int:
     """Numbers, and strings that both look like numbers, compare as numbers. All else compares as text."""
-    if type(left) is type(right) and isinstance(left, SemVer | Timespan | Timestamp) and call.compilation.settings.strict:
+    if (
+        type(left) is type(right)
+        and isinstance(left, SemVer | Timespan | Timestamp)
+        and call.compilation.settings.strict
+    ):
         return strict_order(left, right)
     texts = ruby_text(left), ruby_text(right)
     if is_number(left) and is_number(right):

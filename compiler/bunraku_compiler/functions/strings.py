@@ -47,7 +47,9 @@ def _change_all(name: str, call: Call, value: Value) -> Value:
         return value
     deep = name in ("upcase", "downcase")
     if type(value) is dict and deep:
-        return {to_key(_change_all(name, call, from_key(key))): _change_all(name, call, item) for key, item in value.items()}
+        return {
+            to_key(_change_all(name, call, from_key(key))): _change_all(name, call, item) for key, item in value.items()
+        }
     items = None if type(value) is dict else items_of(value)
     if items is None:
         raise CompileError(f"'{name}' expects a String, a number or an Array of them, got {described(value)}")
@@ -107,8 +109,12 @@ _REPLACEMENT = "Variant[String, Hash[String, String]]"
 
 
 @function("regsubst", _TARGET, "Variant[Regexp, Type[Regexp]]", _REPLACEMENT, optional=["Optional[Pattern[/^G?$/]]"])
-@function("regsubst", _TARGET, "String", _REPLACEMENT, optional=["Optional[Pattern[/^[GEIM]*$/]]", "Pattern[/^[NESU]$/]"])
-def regsubst(call: Call, target: Value, pattern: Value, replacement: Value, flags: str | None = None, _encoding: str = "") -> Value:
+@function(
+    "regsubst", _TARGET, "String", _REPLACEMENT, optional=["Optional[Pattern[/^[GEIM]*$/]]", "Pattern[/^[NESU]$/]"]
+)
+def regsubst(
+    call: Call, target: Value, pattern: Value, replacement: Value, flags: str | None = None, _encoding: str = ""
+) -> Value:
     if type(target) is list:
         return [regsubst(call, text, pattern, replacement, flags) for text in target]
     if type(target) is Sensitive:

@@ -135,9 +135,12 @@ class LookupContext(LookupContextBase):
                 return to_key(key) in self._cache
             case "cached_value", [key]:
                 return self._cache.get(to_key(key))
-            case "cached_entries", []:
-                entries = pairs_of(self._cache)
-                return [block(*entry) for entry in entries] and None if block else entries
+            case "cached_entries", [] if block is None:
+                return pairs_of(self._cache)
+            case "cached_entries", [] if block:
+                for entry in pairs_of(self._cache):
+                    block(*entry)
+                return None
             case "cached_file_data", [str() as path]:
                 if (data := inputs.read(path)) is None:
                     raise CompileError(f"cached_file_data(): there is no file {path}")
@@ -170,8 +173,10 @@ class FunctionBackend:
     def _all(self, context: Context) -> dict[Value, Value]:
         values = self._ask((), context)
         if type(values) is not dict and values is not MISSING:
-            raise CompileError(f"The data_hash function {self._level.function} must return a Hash, got {described(values)}")
-        return {} if values is MISSING else values
+            raise CompileError(
+                f"The data_hash function {self._level.function} must return a Hash, got {described(values)}"
+            )
+        return values if type(values) is dict else {}
 
     def get(self, path: Sequence[str | int], context: Context) -> Value:
         if self._level.kind == "lookup_key":

@@ -15,9 +15,16 @@ if TYPE_CHECKING:
 
 _KINDS = ("data_hash", "lookup_key", "data_dig")
 _LOCATIONS = ("path", "paths", "glob", "globs", "uri", "uris", "mapped_paths")
-_SHARED = ", ".join(f"Optional[{key}] => String[1]" for key in (*_KINDS, "datadir")) + ", Optional[options] => Hash[String, Data]"
-_PLACES = ", ".join(f"Optional[{key}] => String[1], Optional[{key}s] => Array[String[1], 1]" for key in ("path", "glob", "uri"))
-_LEVELS = f"Array[Struct[{{name => String[1], {_SHARED}, {_PLACES}, Optional[mapped_paths] => Array[String[1], 3, 3]}}]]"
+_SHARED = (
+    ", ".join(f"Optional[{key}] => String[1]" for key in (*_KINDS, "datadir"))
+    + ", Optional[options] => Hash[String, Data]"
+)
+_PLACES = ", ".join(
+    f"Optional[{key}] => String[1], Optional[{key}s] => Array[String[1], 1]" for key in ("path", "glob", "uri")
+)
+_LEVELS = (
+    f"Array[Struct[{{name => String[1], {_SHARED}, {_PLACES}, Optional[mapped_paths] => Array[String[1], 3, 3]}}]]"
+)
 _SCHEMAS = {
     5: f"Struct[{{version => Any, defaults => Optional[Struct[{{{_SHARED}}}]], hierarchy => Optional[{_LEVELS}],"
     f"Optional[default_hierarchy] => {_LEVELS}, Optional[plan_hierarchy] => {_LEVELS}}}]",
@@ -64,23 +71,29 @@ def load_config(path: str, layer: str, loader: "Loader") -> Config | None:
     given = _from_version_4(given) if version == 4 else given
     defaults = given.get("defaults") or {"data_hash": "yaml_data"}
     hierarchy = [{"name": "Common", "path": "common.yaml"}] if given.get("hierarchy") is None else given["hierarchy"]
-    return Config(path, version, _levels(hierarchy, defaults, path), _levels(given.get("default_hierarchy", []), defaults, path))
+    return Config(
+        path, version, _levels(hierarchy, defaults, path), _levels(given.get("default_hierarchy", []), defaults, path)
+    )
 
 
 def _from_version_4(given: dict[str, Value]) -> dict[str, Value]:
     levels = []
     for level in given.get("hierarchy", [{"name": "common", "backend": "yaml"}]):
         suffix = {"hocon": ".conf"}.get(level["backend"], f".{level['backend']}")
-        paths = [path.removesuffix(suffix) + suffix for path in level.get("paths") or [level.get("path", level["name"])]]
+        paths = [
+            path.removesuffix(suffix) + suffix for path in level.get("paths") or [level.get("path", level["name"])]
+        ]
         datadir = level.get("datadir", given.get("datadir", "data"))
-        levels.append({"name": level["name"], "data_hash": f"{level['backend']}_data", "paths": paths, "datadir": datadir})
+        levels.append(
+            {"name": level["name"], "data_hash": f"{level['backend']}_data", "paths": paths, "datadir": datadir}
+        )
     return {"hierarchy": levels}
 
 
 def _levels(entries: list[dict[str, Value]], defaults: dict[str, Value], path: str) -> tuple[Level, ...]:
     levels: dict[str, Level] = {}
     for entry in entries:
-        name, options = entry["name"], entry.get("options", defaults.get("options", {}))
+        name, options = entry["name"], (defaults | entry).get("options", {})
         kinds = [key for key in _KINDS if key in entry] or [key for key in _KINDS if key in defaults]
         locations = [key for key in _LOCATIONS if key in entry]
         if name in levels:
@@ -91,7 +104,7 @@ def _levels(entries: list[dict[str, Value]], defaults: dict[str, Value], path: s
             raise CompileError(f"{path}: the level '{name}' can have only one of {', '.join(_LOCATIONS)}")
         if "path" in options or "uri" in options:
             raise CompileError(f"{path}: the level '{name}' cannot have an option named path or uri")
-        patterns = entry[locations[0]] if locations else []
+        patterns: Value = entry[locations[0]] if locations else []
         levels[name] = Level(
             name=name,
             kind=kinds[0],

@@ -54,7 +54,9 @@ def _load_keys(public: bytes, private: bytes) -> tuple[Any, Any]:
 
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # `eyaml createkeys` gives its certificate the serial number 0.
-        return x509.load_pem_x509_certificate(public), load_pem_private_key(private, None, unsafe_skip_rsa_key_validation=True)
+        return x509.load_pem_x509_certificate(public), load_pem_private_key(
+            private, None, unsafe_skip_rsa_key_validation=True
+        )
 
 
 def _decrypt(encoded: str, keys: tuple[bytes, ...], compilation: "Compilation") -> str:

@@ -9,7 +9,17 @@ from bunraku_catalog.values import Binary, Value, from_key, to_key
 from bunraku_compiler.errors import CompileError, Position, Source
 from bunraku_compiler.values.basic import MISSING, Symbol
 
-_WORDS = {"": None, "~": None, "null": None, "yes": True, "true": True, "on": True, "no": False, "false": False, "off": False}
+_WORDS = {
+    "": None,
+    "~": None,
+    "null": None,
+    "yes": True,
+    "true": True,
+    "on": True,
+    "no": False,
+    "false": False,
+    "off": False,
+}
 _SPECIAL_FLOATS = {".inf": "inf", "+.inf": "inf", "-.inf": "-inf", ".nan": "nan"}
 _INTEGER = re.compile(r"[-+]?(?:0b[01_,]+|0[0-7_,]+|0|[1-9](?:[,_]?[0-9])*|0x[0-9a-fA-F_,]+)")
 _FLOAT = re.compile(r"[-+]?(?:[0-9][0-9_,]*)?\.[0-9]*(?:[eE][-+][0-9]+)?")
@@ -31,7 +41,7 @@ def plain_scalar(text: str) -> Value:
     if text[0] not in "0123456789+-.:" or "\n" in text or len(text) > 1000:
         return text
     digits = text.replace(",", "").replace("_", "")
-    if _INTEGER.fullmatch(text) and not digits.endswith(("b", "x")) or re.fullmatch(r"[-+]?0x[0-9a-fA-F]+", text):
+    if (_INTEGER.fullmatch(text) and not digits.endswith(("b", "x"))) or re.fullmatch(r"[-+]?0x[0-9a-fA-F]+", text):
         return int(digits, 0 if "x" in text or "b" in text else 8 if digits.lstrip("+-")[0] == "0" else 10)
     if _DATE.fullmatch(text):
         return DATE
@@ -64,12 +74,16 @@ def parse_json(data: bytes, path: str) -> Value:
     try:
         return json.loads(source.text)
     except json.JSONDecodeError as error:
-        raise CompileError(f"This is not valid JSON: {error.msg}", _position(source, error.lineno - 1, error.colno - 1)) from None
+        raise CompileError(
+            f"This is not valid JSON: {error.msg}", _position(source, error.lineno - 1, error.colno - 1)
+        ) from None
     except (ValueError, RecursionError):
         raise CompileError(f"{path} nests too deeply, or holds too long a number") from None
 
 
-def parse_yaml(data: bytes, path: str, max_nesting: int = 200, as_text: bool = False, lines: dict[Value, int] | None = None) -> Value:
+def parse_yaml(
+    data: bytes, path: str, max_nesting: int = 200, as_text: bool = False, lines: dict[Value, int] | None = None
+) -> Value:
     """The first document. `as_text` keeps dates and symbols as written. `lines` is given each top-level key's line."""
     import yaml
 
@@ -78,14 +92,23 @@ def parse_yaml(data: bytes, path: str, max_nesting: int = 200, as_text: bool = F
         return _Reader(yaml.cyaml.CParser(source.text), source, max_nesting, as_text, lines).document()  # type: ignore[attr-defined]
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
-        hint = " YAML is indented with spaces, not tabs." if mark and "\t" in source.text.split("\n")[mark.line - (mark.line > source.text.count("\n"))] else ""
-        raise CompileError(f"This is not valid YAML: {error.problem} {error.context or ''}".strip() + f".{hint}", mark and _position(source, mark.line, mark.column)) from None
+        hint = (
+            " YAML is indented with spaces, not tabs."
+            if mark and "\t" in source.text.split("\n")[mark.line - (mark.line > source.text.count("\n"))]
+            else ""
+        )
+        raise CompileError(
+            f"This is not valid YAML: {error.problem} {error.context or ''}".strip() + f".{hint}",
+            _position(source, mark.line, mark.column) if mark else None,
+        ) from None
     except yaml.YAMLError as error:
         raise CompileError(f"{path} is not valid YAML: {getattr(error, 'reason', error)}") from None
 
 
 class _Reader:
-    def __init__(self, parser: Any, source: Source, max_nesting: int, as_text: bool, lines: dict[Value, int] | None) -> None:
+    def __init__(
+        self, parser: Any, source: Source, max_nesting: int, as_text: bool, lines: dict[Value, int] | None
+    ) -> None:
         self._next = parser.get_event
         self._source = source
         self._max_nesting = max_nesting
@@ -179,4 +202,6 @@ def parse_hocon(data: bytes, path: str) -> Value:
         tree = ConfigFactory.parse_string(text)
     except (ConfigException, ParseBaseException) as error:
         raise CompileError(f"{path} is not valid HOCON, at line {getattr(error, 'lineno', '?')}") from None
-    return json.loads(json.dumps(tree.as_plain_ordered_dict() if hasattr(tree, "as_plain_ordered_dict") else tree, default=str))
+    return json.loads(
+        json.dumps(tree.as_plain_ordered_dict() if hasattr(tree, "as_plain_ordered_dict") else tree, default=str)
+    )

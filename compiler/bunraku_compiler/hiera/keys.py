@@ -35,5 +35,7 @@ def follow(value: Value, segments: Sequence[str | int], key: str) -> Value:
         elif type(value) is dict:
             value = value.get(segment, MISSING)
         else:
-            raise CompileError(f"The key '{key}' needs a Hash to look for '{segment}' in, but finds a {type_name(value)}")
+            raise CompileError(
+                f"The key '{key}' needs a Hash to look for '{segment}' in, but finds a {type_name(value)}"
+            )
     return value

@@ -59,7 +59,9 @@ class Layer:
         if level.location == "mapped_paths":
             source, name, template = level.patterns
             values = context.variable(source)
-            items = [values] if type(values) is str and values else items_of(values) if type(values) in (list, dict) else ()
+            items = (
+                [values] if type(values) is str and values else items_of(values) if type(values) in (list, dict) else ()
+            )
             relative = [replace(context, overrides={name: item}).interpolate(template) for item in items or ()]
         else:
             relative = context.interpolate(list(level.patterns))

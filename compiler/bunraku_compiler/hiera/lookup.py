@@ -54,9 +54,13 @@ class Hiera:
             config = None
             if folder := self._compilation.loader.layout.modules.get(module):
                 config = self._config(f"{folder}/hiera.yaml", "module")
-                config = config or self._compilation.inputs.memo(("data function", module), self._data_function, module, folder)
+                config = config or self._compilation.inputs.memo(
+                    ("data function", module), self._data_function, module, folder
+                )
             own = [Layer(config.path, config.hierarchy, module)] if config else []
-            fallback = [Layer(config.path, config.default_hierarchy, module)] if config and config.default_hierarchy else []
+            fallback = (
+                [Layer(config.path, config.default_hierarchy, module)] if config and config.default_hierarchy else []
+            )
             self._modules[module] = self._shared + own, fallback
         return self._modules[module]
 
@@ -83,7 +87,11 @@ class Hiera:
             if value is MISSING and fallback:
                 own = Merge.of(self._options_for(root, fallback, context.scope).get("merge"))
                 value = follow(fallback[0].lookup(path, context, own), path[1:], key)
-            return value if value is MISSING or not options.get("convert_to") else self._convert(value, options, context.scope)
+            return (
+                value
+                if value is MISSING or not options.get("convert_to")
+                else self._convert(value, options, context.scope)
+            )
         except CompileError as error:
             raise error.within(f"while looking up '{key}'") if len(context.trail) == 1 else error from None
 
@@ -101,8 +109,12 @@ class Hiera:
             self._options[index] = {}, []  # Interpolations inside lookup_options see none.
             found = _search(layers, [_OPTIONS], Context(scope), HASH)
             found = {} if found is MISSING or found is None else found
-            if type(found) is not dict or not all(type(k) is str and type(v) in (dict, type(None)) for k, v in found.items()):
-                raise CompileError(f"{_OPTIONS} must be a hash of keys and their options ({self.origin(_OPTIONS, scope)})")
+            if type(found) is not dict or not all(
+                type(k) is str and type(v) in (dict, type(None)) for k, v in found.items()
+            ):
+                raise CompileError(
+                    f"{_OPTIONS} must be a hash of keys and their options ({self.origin(_OPTIONS, scope)})"
+                )
             self._options[index] = found, [name for name in found if name.startswith("^")]
         options, patterns = self._options[index]
         if options.get(key) is not None:
@@ -125,7 +137,9 @@ class Hiera:
     def origin(self, key: str, scope: Scope) -> str:
         """The places that hold a key, for an error."""
         root, context = str(split_key(key)[0]), Context(scope)
-        backends = [b for layers in self._layers(root) for layer in layers for level in layer.backends(scope) for b in level]
+        backends = [
+            b for layers in self._layers(root) for layer in layers for level in layer.backends(scope) for b in level
+        ]
         return ", ".join(each.place(root) for each in backends if each.get([root], context) is not MISSING) or "Hiera"
 
 

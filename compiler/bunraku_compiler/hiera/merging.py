@@ -29,13 +29,15 @@ class Merge:
     def of(cls, given: Value) -> "Merge":
         if given is None:
             return FIRST
-        options = given if type(given) is dict else {"strategy": given}
+        options: dict[str, Value] = given if type(given) is dict else {"strategy": given}
         if not builtin_type(_OPTIONS).accepts(options):
             raise CompileError(f"The merge option {mismatch(builtin_type(_OPTIONS), options)}")
         strategy = {"default": "first", "unconstrained_deep": "deep"}.get(options["strategy"], options["strategy"])
         if strategy not in ("first", *_MERGEABLE) or (strategy != "deep" and len(options) > 1):
-            raise CompileError(f"The merge '{strategy}' is unknown or takes no options. Use first, unique, hash or deep")
-        return cls(**{name: value for name, value in options.items() if name != "merge_debug"} | {"strategy": strategy})
+            raise CompileError(
+                f"The merge '{strategy}' is unknown or takes no options. Use first, unique, hash or deep"
+            )
+        return cls(strategy, *map(options.get, ("knockout_prefix", "merge_hash_arrays", "sort_merged_arrays")))
 
     def combine(self, values: Iterable[Value], count: int) -> Value:
         """`values` come from `count` places, the most important first. Each may be MISSING."""
@@ -50,7 +52,9 @@ class Merge:
         for lower in found:
             for value in (result, lower):
                 if not builtin_type(_MERGEABLE[self.strategy]).accepts(value):
-                    raise CompileError(f"A {self.strategy} merge expects {_MERGEABLE[self.strategy]}, got {described(value)}")
+                    raise CompileError(
+                        f"A {self.strategy} merge expects {_MERGEABLE[self.strategy]}, got {described(value)}"
+                    )
             if self.strategy == "deep":
                 result = self._deep(result, lower)
             else:
@@ -69,7 +73,9 @@ class Merge:
             return lower if upper is None else upper
         if type(upper) is dict and (type(lower) is dict or not upper):
             # A value with nothing below it is merged with itself, which drops its repeats and its knockouts.
-            merged = {key: self._deep(value, lower[key] if is_true(lower.get(key)) else value) for key, value in upper.items()}
+            merged = {
+                key: self._deep(value, lower[key] if is_true(lower.get(key)) else value) for key, value in upper.items()
+            }
             return lower | merged if upper else lower
         if type(upper) is not list:
             return upper if self._knocked_out(upper) is None else ""

@@ -1,13 +1,13 @@
 """An environment's classes and their parameters, as /puppet/v3/environment_classes lists them."""
 
 from bunraku_catalog.wire import Json
+from bunraku_compiler.datatypes.builtin import DATA
 from bunraku_compiler.errors import CompileError, Position
 from bunraku_compiler.layout import glob
 from bunraku_compiler.loading.loader import Loader
 from bunraku_compiler.syntax.definitions import ClassDefinition, Parameter
 from bunraku_compiler.syntax.expressions import Literal
 from bunraku_compiler.syntax.lexer import Token, tokenize
-from bunraku_compiler.datatypes.builtin import DATA
 
 _OPENERS = ("LPAREN", "_GROUP", "LBRACK", "LISTSTART", "LBRACE", "_CHOICES", "QUOTE")
 _CLOSERS = ("_RPAREN", "_RBRACK", "_RBRACE", "_UNQUOTE")
@@ -15,7 +15,9 @@ _CLOSERS = ("_RPAREN", "_RBRACK", "_RBRACE", "_UNQUOTE")
 
 def describe_classes(loader: Loader) -> list[Json]:
     paths = loader.main_files()
-    paths += [path for folder in loader.layout.modules.values() for path in glob(f"{folder}/manifests/**/*.pp", loader.inputs)]
+    paths += [
+        path for folder in loader.layout.modules.values() for path in glob(f"{folder}/manifests/**/*.pp", loader.inputs)
+    ]
     return [_describe_file(path, loader) for path in paths if loader.inputs.kind(path) == "file"]
 
 
@@ -31,7 +33,10 @@ def _describe_file(path: str, loader: Loader) -> Json:
     return {
         "path": path,
         "classes": [
-            {"name": each.name, "params": [_describe(p, tokens, places[p.position[1]]) for p in each.parameters.values()]}
+            {
+                "name": each.name,
+                "params": [_describe(p, tokens, places[p.position[1]]) for p in each.parameters.values()],
+            }
             for each in classes
         ],
     }

@@ -63,7 +63,7 @@ class Loader:
         if self._source is None:
             return find_layout(self.settings, self._environment, self.inputs)
         modulepath = tuple(str(folder.absolute()) for folder in self._source.modulepath)
-        manifest = self._source.manifest and str(self._source.manifest.absolute())
+        manifest = str(self._source.manifest.absolute()) if self._source.manifest else None
         return Layout(self._environment, None, manifest, modulepath, find_modules(modulepath, self.inputs))
 
     @cached_property
@@ -144,7 +144,7 @@ class Loader:
 
     def _program(self, path: str) -> Program | None:
         source = self.source(path)
-        return source and self.parse(source)
+        return self.parse(source) if source else None
 
     def required_class(self, name: str) -> ClassDefinition:
         found = self.recipe(name)
@@ -194,15 +194,21 @@ class Loader:
             return BUILTIN[lowered]
         key = ("alias", lowered)
         if alias := self.inputs.in_progress(key) or self.inputs.memo(key, self._load_alias, lowered):
-            return alias  # type: ignore[no-any-return]
-        known = self.resource_type(lowered) or lowered == "node" or self.inputs.memo(("recipe", lowered), self._find_recipe, lowered)[0]
+            return alias
+        known = (
+            self.resource_type(lowered)
+            or lowered == "node"
+            or self.inputs.memo(("recipe", lowered), self._find_recipe, lowered)[0]
+        )
         return ResourceType(capitalized(lowered)) if known else None
 
     def _load_alias(self, name: str) -> Alias | None:
         definition = self.site.aliases.get(name) or self._single_definition(name, "types", AliasDefinition)
         if definition:
             return resolve_alias(definition, self)
-        if path := next(filter(self.inputs.kind, self._paths(name, "lib/puppet/datatypes", ".rb", keep_module=True)), None):
+        if path := next(
+            filter(self.inputs.kind, self._paths(name, "lib/puppet/datatypes", ".rb", keep_module=True)), None
+        ):
             from bunraku_compiler.ruby.data_types import load_data_type
 
             return load_data_type(path, self)
@@ -261,7 +267,9 @@ class Loader:
         stdlib = self.layout.modules.get("stdlib") or (self._source and self._source.libdir)
         native = stdlib_function(name) if path is None or path.startswith(f"{stdlib}/") else None
         legacy = path is not None and f"/{_LEGACY}/" in path
-        if (path is None or native or legacy) and (definition := self._single_definition(name, "functions", FunctionDefinition)):
+        if (path is None or native or legacy) and (
+            definition := self._single_definition(name, "functions", FunctionDefinition)
+        ):
             return UserFunction(definition)
         if native or path is None:
             return native

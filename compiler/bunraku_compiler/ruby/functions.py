@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from bunraku_catalog.values import Value
 from bunraku_catalog.wire import Json
-from bunraku_compiler.datatypes.base import Alias, Bounds, DataType, unaliased
+from bunraku_compiler.datatypes.base import ANY_SIZE, Alias, Bounds, DataType, unaliased
 from bunraku_compiler.datatypes.inference import mismatch
 from bunraku_compiler.datatypes.parsing import parse_type
 from bunraku_compiler.datatypes.signatures import Overloads, Signature
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 class _Dispatch(Signature):
     """Its body is its number in the function."""
 
-    block_arity: Bounds = Bounds()
+    block_arity: Bounds = ANY_SIZE
     complains: bool = False  # an argument_mismatch: what it returns is an error's text
 
     def suits(self, block: Block | None) -> bool:
@@ -57,7 +57,10 @@ class RubyFunction:
 
         for alias, definition in local.values():
             alias.resolve(parse_type(definition, find))
-        return [_dispatch(number, each, lambda text: parse_type(text, find)) for number, each in enumerate(described["dispatches"])]
+        return [
+            _dispatch(number, each, lambda text: parse_type(text, find))
+            for number, each in enumerate(described["dispatches"])
+        ]
 
     def _explained(self, error: RubyError) -> CompileError:
         file, line = error.backtrace[0] if error.backtrace else (self._path, 0)
@@ -72,7 +75,9 @@ class RubyFunction:
     def invoke(self, call: Call, arguments: list[Value]) -> Value:
         dispatches = self._dispatches(call.compilation.loader)
         arguments = legacy_arguments(arguments) if self.legacy else arguments
-        suited: list[Signature] = [each for each in sorted(dispatches, key=lambda each: each.complains) if each.suits(call.block)]
+        suited: list[Signature] = [
+            each for each in sorted(dispatches, key=lambda each: each.complains) if each.suits(call.block)
+        ]
         if not suited:
             raise CompileError(f"'{self.name}' does not take a block with this number of parameters")
         chosen = Overloads(self.name, suited).select(arguments, call.block is not None)
@@ -81,18 +86,30 @@ class RubyFunction:
         block = call.block and [ruby.handle(call.block), call.block.arity]
         call.inputs.volatile(f"the Ruby function {self.name}")
         try:
-            result = ruby.run(call, self._path, "function", self._path, self.name, chosen.body, ruby.handle(call.scope), arguments, block)
+            result = ruby.run(
+                call,
+                self._path,
+                "function",
+                self._path,
+                self.name,
+                chosen.body,
+                ruby.handle(call.scope),
+                arguments,
+                block,
+            )
         except RubyError as error:
             raise self._explained(error) from None
         if chosen.complains:
             raise CompileError(f"'{self.name}' {result}")
         if isinstance(chosen.returns, DataType) and not chosen.returns.accepts(result):
-            raise CompileError(f"The value returned from '{self.name}' has the wrong type: it {mismatch(chosen.returns, result)}")
+            raise CompileError(
+                f"The value returned from '{self.name}' has the wrong type: it {mismatch(chosen.returns, result)}"
+            )
         return result
 
 
 def _dispatch(number: int, described: Json, parse: Callable[[str], DataType]) -> _Dispatch:
-    block, block_type = described["block"] or ("none", "Callable")
+    block, block_type = described["block"]
     parameters = getattr(unaliased(parse(block_type)), "parameters", [])
     parameters = parameters[0] if parameters and type(parameters[0]) is list else parameters
     counts = [math.inf if type(each) is not int else each for each in parameters if not isinstance(each, DataType)]

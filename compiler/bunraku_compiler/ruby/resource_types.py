@@ -4,7 +4,8 @@ A type that states them plainly is only read. One that computes them is run in t
 """
 
 import re
-from dataclasses import dataclass, field as default
+from dataclasses import dataclass
+from dataclasses import field as default
 from typing import TYPE_CHECKING, NamedTuple
 
 from bunraku_catalog.schemas import TitlePattern, TypeSchema
@@ -20,10 +21,12 @@ if TYPE_CHECKING:
 
 # Calls in a type's body that give it no attribute.
 _HARMLESS = frozenset(
-    "apply_to_all apply_to_device apply_to_host autobefore autonotify autorequire autosubscribe attr_accessor attr_reader "
-    "desc doc= feature private public require require_relative validate".split()
+    "apply_to_all apply_to_device apply_to_host autobefore autonotify autorequire autosubscribe attr_accessor "
+    "attr_reader desc doc= feature private public require require_relative validate".split()
 )
-_NAMEVAR = re.compile(r"\bnamevar['\"]?\s*(?:=>|:)\s*(?!false|nil)\S|^\s*isnamevar\b|[{;]\s*isnamevar\b|\bdo isnamevar\b", re.MULTILINE)
+_NAMEVAR = re.compile(
+    r"\bnamevar['\"]?\s*(?:=>|:)\s*(?!false|nil)\S|^\s*isnamevar\b|[{;]\s*isnamevar\b|\bdo isnamevar\b", re.MULTILINE
+)
 _ABOUT_NAMING = ("title_patterns", "key_attributes", "isomorphic?", "validattr?", "valid_parameter?", "namevar")
 
 
@@ -58,7 +61,13 @@ def run_type(name: str, path: str, loader: "Loader") -> TypeSchema:
         raise CompileError(f"Could not load the resource type {name} from {path}: {error.message}") from None
     reading = _Reading(attributes, namevars, [], isomorphic)
     for index, (source, flags, names, computed) in enumerate(patterns):
-        search = _ComputedPattern(loader.sidecar, path, (loader.inputs.read(path) or b"").decode(errors="replace"), name, index).search if computed else Regexp(source, flags).search
+        search = (
+            _ComputedPattern(
+                loader.sidecar, path, (loader.inputs.read(path) or b"").decode(errors="replace"), name, index
+            ).search
+            if computed
+            else Regexp(source, flags).search
+        )
         reading.patterns.append(TitlePattern(search, tuple(names)))
     return reading.schema(name)
 
@@ -78,7 +87,9 @@ class _ComputedPattern(NamedTuple):
     number: int
 
     def search(self, title: str) -> _Groups | None:
-        groups = self.sidecar.call(self.path, ["parse_title", self.path, self.code, self.name, self.number, title], _refuse)
+        groups = self.sidecar.call(
+            self.path, ["parse_title", self.path, self.code, self.name, self.number, title], _refuse
+        )
         return groups and _Groups(groups)
 
 
@@ -114,11 +125,17 @@ def _word(node: "Node | None") -> str | None:
 
 
 def _read_statement(statement: "Node", reading: _Reading) -> None:
-    method = text_of(field(statement, "method") if statement.type == "call" else statement if statement.type == "identifier" else None)
+    method = text_of(
+        field(statement, "method")
+        if statement.type == "call"
+        else statement
+        if statement.type == "identifier"
+        else None
+    )
     arguments = parts_of(field(statement, "arguments")) if statement.type == "call" else []
     if method in ("newparam", "newproperty", "newcheck") and arguments and (name := _word(arguments[0])):
         reading.attributes.append(name)
-        if name == "name" or _NAMEVAR.search(text_of(statement)):
+        if method == "newparam" and (name == "name" or _NAMEVAR.search(text_of(statement))):
             reading.namevars.append(name)
     elif method == "ensurable":
         reading.attributes.append("ensure")
@@ -127,7 +144,14 @@ def _read_statement(statement: "Node", reading: _Reading) -> None:
         reading.patterns, reading.all_naming = patterns or [], reading.all_naming and patterns is not None
     elif statement.type == "assignment" and "isomorphic" in text_of(field(statement, "left")):
         reading.isomorphic = text_of(field(statement, "right")) == "true"
-    elif method not in _HARMLESS and statement.type not in ("method", "singleton_method", "heredoc_body", "string", "alias"):
+    elif method not in _HARMLESS and statement.type not in (
+        "method",
+        "singleton_method",
+        "heredoc_body",
+        "string",
+        "alias",
+        "class",
+    ):
         text = text_of(statement)
         plain = statement.type == "assignment" and not re.search(r"\bnew(?:param|property)\b", text)
         reading.all_attributes &= plain
@@ -140,7 +164,11 @@ def _read_patterns(method: "Node") -> list[TitlePattern] | None:
     patterns = []
     for entry in parts_of(body[0]) if len(body) == 1 and body[0].type == "array" else [None]:
         parts = parts_of(entry)
-        literal = re.fullmatch(r"(?:/|%r[{(\[!])(.*)[/})\]!]([mix]*)", text_of(parts[0]), re.DOTALL) if len(parts) == 2 else None
+        literal = (
+            re.fullmatch(r"(?:/|%r[{(\[!])(.*)[/})\]!]([mix]*)", text_of(parts[0]), re.DOTALL)
+            if len(parts) == 2
+            else None
+        )
         if not literal or "#{" in literal[1]:
             return None
         names = [_word(parts_of(each)[0]) if len(parts_of(each)) == 1 else None for each in parts_of(parts[1])]
@@ -152,7 +180,11 @@ def _read_patterns(method: "Node") -> list[TitlePattern] | None:
 
 def _read_resource_api(arguments: list["Node"], reading: _Reading) -> None:
     def pairs(nodes: list["Node"]) -> dict[str | None, "Node | None"]:
-        return {_word(field(each, "key")) if each.type == "pair" else None: field(each, "value") for each in nodes if each.type != "heredoc_body"}
+        return {
+            _word(field(each, "key")) if each.type == "pair" else None: field(each, "value")
+            for each in nodes
+            if each.type != "heredoc_body"
+        }
 
     options = pairs(parts_of(arguments[0]) if arguments and arguments[0].type == "hash" else arguments)
     attributes = pairs(parts_of(options.get("attributes")))

@@ -29,7 +29,9 @@ _NUMBERS = itertools.count()
 def load(loader: "Loader", operation: str, path: str, *arguments: Json) -> Json:
     """Has Ruby load a file and describe what it defines."""
 
-    def serve(name: str, _arguments: list[Json]) -> Json:
+    def serve(name: str, given: list[Json]) -> Json:
+        if name == "versioncmp":
+            return compare_versions(str(given[0]), str(given[1]))
         raise CompileError(f"{path} uses the compiler ({name}) while it is being loaded, which is not supported")
 
     try:
@@ -81,7 +83,11 @@ class Session:
 
         try:
             with self._compilation.deeper(None, call.position):
-                return exchange.decode(loader.sidecar.call(file, ["run", self._number, operation, *exchange.encode(list(arguments))], serve))
+                return exchange.decode(
+                    loader.sidecar.call(
+                        file, ["run", self._number, operation, *exchange.encode(list(arguments))], serve
+                    )
+                )
         finally:
             record_required(loader)
 
@@ -134,6 +140,8 @@ class Session:
                 return visible_variables(scope)
             case "assign", [str() as name, value]:
                 return scope.assign(name, value)
+            case "rebind", [str() as name, value]:
+                return scope.rebind(name, value)
             case "call", [str() as name, list() as values, block]:
                 return scope.call(name, values, call.position, self._block(call, block))
             case "container", []:

@@ -69,7 +69,9 @@ class Sidecar:
     def _send(self, message: list[Json], file: str) -> None:
         if self._process is None:
             if self.program is None:
-                raise CompileError(f"{file} needs Ruby, and '{self._settings.ruby}' is not on the PATH. Install the package ruby")
+                raise CompileError(
+                    f"{file} needs Ruby, and '{self._settings.ruby}' is not on the PATH. Install the package ruby"
+                )
             command = [self.program, "--disable-gems", "-W0", "-EUTF-8:UTF-8", str(_SHIM), *self._load_path]
             environment = {**os.environ, "BUNRAKU_PUPPET_RELEASE": self._settings.full_puppet_version}
             self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment)
@@ -87,7 +89,9 @@ class Sidecar:
         waiting.register(pipe, select.POLLIN)
         while b"\n" not in chunks[-1]:
             if not waiting.poll(self._settings.ruby_timeout * 1000):
-                raise _Lost(f"Ruby ran {file} for longer than ruby_timeout ({self._settings.ruby_timeout:g} s), and was stopped")
+                raise _Lost(
+                    f"Ruby ran {file} for longer than ruby_timeout ({self._settings.ruby_timeout:g} s), and was stopped"
+                )
             chunks.append(os.read(pipe, 1 << 20))
             if not chunks[-1]:
                 raise _Lost(f"Ruby ended while it ran {file}")

@@ -10,7 +10,7 @@ from bunraku_compiler.datatypes.base import DataType
 from bunraku_compiler.datatypes.inference import type_name
 from bunraku_compiler.datatypes.objects import LookupContextBase
 from bunraku_compiler.datatypes.references import EntryType, entry_of
-from bunraku_compiler.values.basic import DEFAULT, Iterator, from_bytes, to_bytes
+from bunraku_compiler.values.basic import DEFAULT, Iterator, Symbol, from_bytes, to_bytes
 from bunraku_compiler.values.regexp import Regexp
 from bunraku_compiler.values.text import to_text
 
@@ -63,9 +63,13 @@ class Exchange:
                 return ["reference", self.hold(value), str(value), value.type_name, value.title]
             case LookupContextBase():
                 return ["context", self.hold(value), "", value.identity]
-        if value is DEFAULT:
-            return ["symbol", "default"]
+        if value is DEFAULT or type(value) is Symbol:
+            return ["symbol", str(value)]
         return ["type" if isinstance(value, DataType) else "held", self.hold(value), to_text(value), type_name(value)]
+
+    def _key(self, data: Json) -> Value:
+        """A symbol stays one as a key, where templates use it to hand each other values."""
+        return Symbol(data[TAG][1]) if type(data) is dict and data.get(TAG, [""])[0] == "symbol" else self.decode(data)
 
     def decode(self, data: Json) -> Value:
         if type(data) is list:
@@ -74,7 +78,7 @@ class Exchange:
             return data
         match data.get(TAG):
             case ["hash", pairs]:
-                return {to_key(self.decode(key)): self.decode(item) for key, item in pairs}
+                return {to_key(self._key(key)): self.decode(item) for key, item in pairs}
             case ["symbol", name]:
                 return {"undef": None, "default": DEFAULT}.get(name, name)
             case ["float", text]:

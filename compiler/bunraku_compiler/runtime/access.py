@@ -25,7 +25,9 @@ def access(target: Value, keys: list[Value], scope: "Scope") -> Value:
         return values[0] if len(values) == 1 else [value for value in values if value is not None]
     if kind is list:
         start, *count = _indexes(target, keys, scope)
-        return _slice(target, start, *count) if count else target[start] if -len(target) <= start < len(target) else None
+        return (
+            _slice(target, start, *count) if count else target[start] if -len(target) <= start < len(target) else None
+        )
     if kind is str:
         return _slice(target, *_indexes(target, keys, scope))
     if kind is Binary:
@@ -34,7 +36,9 @@ def access(target: Value, keys: list[Value], scope: "Scope") -> Value:
         return _parameters(target, keys, scope)
     if isinstance(target, DataType):
         return parameterize(target, keys)
-    raise CompileError(f"Operator '[]' is not applicable to {'an' if target is None else 'this'} {type_name(target)} value")
+    raise CompileError(
+        f"Operator '[]' is not applicable to {'an' if target is None else 'this'} {type_name(target)} value"
+    )
 
 
 def _indexes(target: Value, keys: list[Value], scope: "Scope") -> list[int]:

@@ -61,9 +61,11 @@ def evaluate_default(parameter: "Parameter", names: Collection[str], scope: "Sco
 
 
 def declared_type(expression: Expression | None, scope: "Scope") -> DataType:
-    kind = ANY if expression is None else expression.evaluate(scope)
+    if expression is None:
+        return ANY
+    kind = expression.evaluate(scope)
     if not isinstance(kind, DataType):
-        raise CompileError(f"A data type is needed here, got {described(kind)}", expression and expression.position)
+        raise CompileError(f"A data type is needed here, got {described(kind)}", expression.position)
     return kind
 
 

@@ -101,7 +101,12 @@ class Collector:
         compilation.overrides.apply(resource, attributes, self._container.recipe, self.position)
 
     def _exports(self, compilation: "Compilation") -> list[Export]:
-        query = ["and", ["=", "type", self._type], ["=", "exported", True], ["not", ["=", "certname", compilation.node.name]]]
+        query = [
+            "and",
+            ["=", "type", self._type],
+            ["=", "exported", True],
+            ["not", ["=", "certname", compilation.node.name]],
+        ]
         return list(compilation.inputs.exports([*query, self._query.for_store()] if self._query else query))
 
     def _import(self, export: Export, compilation: "Compilation") -> Resource | None:

@@ -25,7 +25,8 @@ from bunraku_compiler.runtime.resource import Attribute, Form, Resource, tags_fo
 from bunraku_compiler.runtime.scope import Container, Scope
 from bunraku_compiler.syntax.definitions import ClassDefinition, Recipe
 from bunraku_compiler.syntax.statements import Block
-from bunraku_compiler.values.text import literal
+from bunraku_compiler.values.basic import Symbol
+from bunraku_compiler.values.text import literal, to_text
 
 if TYPE_CHECKING:
     from bunraku_compiler.hiera.lookup import Hiera
@@ -59,7 +60,7 @@ class Compilation:
 
     def _open_main(self) -> Scope:
         recipe = Recipe(_NOWHERE, "", {}, Block(_NOWHERE, ()))
-        stage = Resource(Reference("Stage", "main"), CORE_TYPES["stage"], None)
+        stage = Resource(Reference("Stage", "main"), CORE_TYPES["stage"], None).titled(Symbol("main"))
         settings, main = (Resource(Reference("Class", title), recipe, None) for title in ("Settings", "main"))
         container = Container(main, recipe, None)
         variables = {"module_name": "", "title": "main", "name": "main"}
@@ -68,9 +69,8 @@ class Compilation:
             resource.container, resource.owner = container, recipe
             resource.evaluated = resource.checked = resource is not stage
             self.catalog.add(resource)
-        for resource in (settings, main):
+        for resource in (settings, main.titled(Symbol("main"))):
             self.catalog.contain(stage, resource)
-        stage.tags, main.tags = {"stage": None}, {"class": None}
         self.catalog.classes.append("settings")
         self.catalog.tags["settings"] = None
         return container.scope
@@ -108,7 +108,9 @@ class Compilation:
     def deeper(self, description: str | None, position: Position | None) -> Iterator[None]:
         """Runs a function, template or class, which an error inside then names."""
         if self._depth >= self.settings.max_call_depth:
-            raise CompileError(f"Calls nest deeper than max_call_depth ({self._depth}). Does a recursion never end?", position)
+            raise CompileError(
+                f"Calls nest deeper than max_call_depth ({self._depth}). Does a recursion never end?", position
+            )
         self._depth += 1
         try:
             yield
@@ -231,7 +233,7 @@ class Compilation:
     def declare(
         self,
         type_name: str,
-        titles: Sequence[str],
+        titles: Sequence[Value],
         attributes: Mapping[str, Attribute],
         scope: Scope,
         position: Position | None,
@@ -241,14 +243,17 @@ class Compilation:
             kind = self.loader.required_resource_type(type_name)
             name = capitalized(kind.name)
             for title in titles:
-                self.add(Resource(Reference(name, title), kind, position, form), attributes, scope.container)
-            return [ResourceType(name, title) for title in titles]
+                resource = Resource(Reference(name, to_text(title)), kind, position, form)
+                self.add(resource if type(title) is str else resource.titled(title), attributes, scope.container)
+            return [ResourceType(name, to_text(title)) for title in titles]
         if form:
             raise CompileError("A class cannot be virtual or exported")
-        definitions = [self.loader.required_class(title.lower().removeprefix("::")) for title in titles]
+        definitions = [self.loader.required_class(to_text(title).lower().removeprefix("::")) for title in titles]
         for definition in definitions:
             self._run_class(self._add_class(definition, attributes, scope.container, position))
         return [ClassType("Class", definition.name) for definition in definitions]
 
     def tagged(self, tag: str, scope: Scope) -> bool:
-        return bool(tags_for(tag)) and (tag.lower() in self.catalog.tags or scope.container.resource.is_tagged(tag.lower()))
+        return bool(tags_for(tag)) and (
+            tag.lower() in self.catalog.tags or scope.container.resource.is_tagged(tag.lower())
+        )

@@ -41,7 +41,9 @@ def finish(compilation: "Compilation") -> WireCatalog:
     compilation.relationships.check_targets()
     for resource in compilation.renamed:
         catalog.claim_aliases(resource)
-    kept = {resource: str(resource.reference) for resource in catalog.resources if resource.exported or not resource.virtual}
+    kept = {
+        resource: str(resource.reference) for resource in catalog.resources if resource.exported or not resource.virtual
+    }
     resources = [_to_wire(resource) for resource in kept]
     _check_encodable(list(kept), resources)
     return WireCatalog(
@@ -74,10 +76,14 @@ def catalog_version(compilation: "Compilation") -> int | str:
     if layout.config_version is None:
         return compilation.inputs.generation.started
     # Puppet gives this to a shell, and control repositories rely on that for arguments.
-    run = subprocess.run(layout.config_version, shell=True, capture_output=True, stdin=subprocess.DEVNULL, cwd=layout.root)
+    run = subprocess.run(
+        layout.config_version, shell=True, capture_output=True, stdin=subprocess.DEVNULL, cwd=layout.root
+    )
     if run.returncode:
         reason = os.fsdecode(run.stderr or run.stdout).strip()
-        raise CompileError(f"The config_version command `{layout.config_version}` failed with status {run.returncode}: {reason}")
+        raise CompileError(
+            f"The config_version command `{layout.config_version}` failed with status {run.returncode}: {reason}"
+        )
     return run.stdout.decode(errors="replace").strip()
 
 
@@ -120,12 +126,18 @@ def _to_wire(resource: Resource) -> WireResource:
                 error.message = f"The parameter '{name}' of {resource.reference}: {error.message}"
                 raise error.at(attribute.position or resource.position) from None
             parameters[namevar if name == "name" else name.lower()] = data
-    # In Puppet these two titles are not strings, so they never equal their names.
-    if parameters.get(namevar) == resource.title and (resource.title != "main" or resource.position):
+    if parameters.get(namevar) == resource.given_title:
         del parameters[namevar]
     wire = WireResource(type=resource.type, title=resource.title, tags=list(resource.tags), exported=resource.exported)
-    wire["kind"] = "compilable_type" if schema else {"Class": "class", "Node": "unknown"}.get(resource.type, "defined_type")
-    if resource.position and not resource.exporter and resource.owner is not resource.recipe and resource.type != "Node":
+    wire["kind"] = (
+        "compilable_type" if schema else {"Class": "class", "Node": "unknown"}.get(resource.type, "defined_type")
+    )
+    if (
+        resource.position
+        and not resource.exporter
+        and resource.owner is not resource.recipe
+        and resource.type != "Node"
+    ):
         source, offset = resource.position
         wire["file"], wire["line"] = source.path, source.line_of(offset)
     if parameters:

@@ -111,7 +111,7 @@ def _as_items(value: Value) -> list[Value]:
 def _merge(left: dict[Value, Value], right: Value) -> dict[Value, Value]:
     if type(right) not in (list, dict):
         raise CompileError(f"Only a Hash or an Array can be added to a Hash, got {described(right)}")
-    return left | (right if type(right) is dict else hash_of(right))  # type: ignore[no-any-return]
+    return left | (right if type(right) is dict else hash_of(right))
 
 
 def _without_keys(left: dict[Value, Value], right: Value) -> dict[Value, Value]:
@@ -163,7 +163,9 @@ def _comparison(symbol: str, holds: Callable[[int, int], bool]) -> _Operator:
             left, right = ascii_lower(left), ascii_lower(right)
         orderable = type(left) in (str, int, float, SemVer, Timespan, Timestamp)
         if not orderable or (sign := order(left, right)) is None:
-            hint = " Convert the string with Integer(), or use versioncmp()." if str in (type(left), type(right)) else ""
+            hint = (
+                " Convert the string with Integer(), or use versioncmp()." if str in (type(left), type(right)) else ""
+            )
             raise CompileError(f"{described(left)} {symbol} {described(right)} cannot be compared.{hint}")
         return holds(sign, 0)
 
@@ -196,7 +198,11 @@ def matches(value: Value, pattern: Value, scope: "Scope") -> bool:
     if kind is Regexp:
         return _search(pattern, value, scope)
     if kind is list:
-        return type(value) is list and len(value) == len(pattern) and all(map(matches, value, pattern, [scope] * len(value)))
+        return (
+            type(value) is list
+            and len(value) == len(pattern)
+            and all(map(matches, value, pattern, [scope] * len(value)))
+        )
     if kind is dict:
         return type(value) is dict and all(matches(value.get(key), each, scope) for key, each in pattern.items())
     if kind is SemVerRange:
@@ -213,9 +219,15 @@ def contained(wanted: Value, within: Value, scope: "Scope") -> bool:
             return any(matches(item, wanted, scope) for item in items)
         if type(wanted) is str and wanted in within:
             return True
-        return any(matches(wanted, item, scope) if type(wanted) in (str, SemVer) else equal(item, wanted) for item in items)
+        return any(
+            matches(wanted, item, scope) if type(wanted) in (str, SemVer) else equal(item, wanted) for item in items
+        )
     if type(within) is str:
-        return wanted.lower() in within.lower() if type(wanted) is str else type(wanted) is Regexp and _search(wanted, within, scope)
+        return (
+            wanted.lower() in within.lower()
+            if type(wanted) is str
+            else type(wanted) is Regexp and _search(wanted, within, scope)
+        )
     if type(within) is Binary:
         part = wanted.data if type(wanted) is Binary else to_bytes(wanted) if type(wanted) is str else wanted
         return (type(part) is bytes or (type(part) is int and 0 <= part < 256)) and part in within.data

@@ -39,7 +39,9 @@ class Overrides:
 
     def apply(self, resource: Resource, attributes: dict[str, Attribute], owner: "Recipe", position: Position) -> None:
         if owner is not resource.owner and not self._outranks(owner, resource.owner):
-            message = f"Only the class that declares {resource.reference}, or a subclass, can override it. A collector can"
+            message = (
+                f"Only the class that declares {resource.reference}, or a subclass, can override it. A collector can"
+            )
             raise CompileError(message, position).within(f"{resource.reference} is declared", resource.position)
         if resource.evaluated:
             message = f"{resource.reference} has already been evaluated, so this override does not reach its body"
@@ -49,7 +51,9 @@ class Overrides:
         resource.checked = False
         for attribute in attributes.values():
             self._change(resource, attribute)
-        if any(name in attributes for name in ("alias", "name", *(resource.schema.namevars if resource.schema else ()))):
+        if any(
+            name in attributes for name in ("alias", "name", *(resource.schema.namevars if resource.schema else ()))
+        ):
             self._compilation.renamed.append(resource)
 
     def _change(self, resource: Resource, new: Attribute) -> None:
@@ -60,7 +64,7 @@ class Overrides:
                 return
             defaulted = new.owner is old.owner and any(ruby_equal(old.value, default) for default in defaults)
             if not defaulted and not self._outranks(new.owner, old.owner):
-                message = f"Parameter '{new.name}' is already set on {resource.reference}. Only a subclass or a collector can change it"
+                message = f"'{new.name}' is already set on {resource.reference}. A subclass or collector can change it"
                 raise CompileError(message, new.position).within("first set", old.position)
             if new.append:
                 new = Attribute(new.name, flatten([old.value, new.value]), new.owner, new.position)

@@ -24,10 +24,16 @@ def puppet_setting(name: str, compilation: "Compilation") -> Value:
         "strict_variables": settings.strict,
         **dict.fromkeys(["server", "ca_server", "certname"], server or "puppet"),
         **({"codedir": os.path.dirname(environmentpath[0])} if environmentpath else {}),
-        **{"storeconfigs": layout.root is not None, "storeconfigs_backend": "puppetdb", "rich_data": True},
-        **{"tasks": False, "noop": False, "digest_algorithm": "sha256"},
+        "storeconfigs": layout.root is not None,
+        "storeconfigs_backend": "puppetdb",
+        "rich_data": True,
+        "tasks": False,
+        "noop": False,
+        "digest_algorithm": "sha256",
         **settings.puppet_settings,
     }
     if name != "all_local" and name not in known:
-        raise CompileError(f"$settings::{name} has no value here. Give it one in the table puppet_settings of the settings file")
+        raise CompileError(
+            f"$settings::{name} has no value here. Give it one in the table puppet_settings of the settings file"
+        )
     return known.get(name, known)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from bunraku_catalog.references import Reference
-from bunraku_catalog.values import Deferred, Value
+from bunraku_catalog.values import Deferred
 from bunraku_compiler.datatypes.base import DataType, assignable, unaliased
 from bunraku_compiler.datatypes.inference import mismatch
 from bunraku_compiler.datatypes.references import as_passed
@@ -68,7 +68,10 @@ def _bind(resource: Resource, recipe: Recipe, container: Container) -> None:
     scope, attributes = container.scope, resource.attributes
     variables = scope.variables
     given = {name: as_passed(attribute.value) for name, attribute in attributes.items()}
-    names = {"title": resource.title, "name": resource.title if given.get("name") is None else given["name"]}
+    names = {
+        "title": resource.given_title,
+        "name": resource.given_title if given.get("name") is None else given["name"],
+    }
     looked_up = set()
     if isinstance(recipe, ClassDefinition):
         names = {key: to_text(value).lower() for key, value in names.items()}

@@ -80,11 +80,15 @@ class Relationships:
                     try:
                         for target in (to_reference(each) for each in flatten([attribute.value]) if each is not None):
                             if self._catalog.find(target) is None:
-                                raise self._not_found(target, f"in the parameter '{name}' of {resource.reference}", None)
+                                raise self._not_found(
+                                    target, f"in the parameter '{name}' of {resource.reference}", None
+                                )
                     except CompileError as error:
                         error.frames = resource.ancestry()
                         raise error.at(attribute.position or resource.position) from None
 
     def _not_found(self, reference: Reference, purpose: str, position: Position | None) -> CompileError:
-        hint = did_you_mean(reference.title, (each.title for each in self._catalog.by_type.get(reference.type, ())[:5000]))
+        hint = did_you_mean(
+            reference.title, (each.title for each in self._catalog.by_type.get(reference.type, ())[:5000])
+        )
         return CompileError(f"Could not find resource '{reference}' {purpose}.{hint}", position)

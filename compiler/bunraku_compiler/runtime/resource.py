@@ -25,7 +25,9 @@ _TAG = re.compile(r"\w[\w:.-]*\n?")
 def tags_for(text: str) -> dict[str, None]:
     """A tag and its parts, as an ordered set. It is empty if the text cannot be a tag."""
     text = text.lower()
-    return dict.fromkeys([text, *text.rstrip(":").split("::")] if "::" in text else [text]) if _TAG.fullmatch(text) else {}
+    return (
+        dict.fromkeys([text, *text.rstrip(":").split("::")] if "::" in text else [text]) if _TAG.fullmatch(text) else {}
+    )
 
 
 class Attribute:
@@ -33,7 +35,9 @@ class Attribute:
 
     __slots__ = ("append", "name", "owner", "position", "value")
 
-    def __init__(self, name: str, value: Value, owner: "Recipe", position: Position | None, append: bool = False) -> None:
+    def __init__(
+        self, name: str, value: Value, owner: "Recipe", position: Position | None, append: bool = False
+    ) -> None:
         self.name = name
         self.value = list(value) if type(value) is list and name in ("before", "notify") else value
         self.owner = owner
@@ -43,17 +47,33 @@ class Attribute:
 
 class Resource:
     __slots__ = (
-        *("attributes", "checked", "container", "evaluated", "exported", "exporter", "owner", "position", "recipe"),
+        *(
+            "attributes",
+            "checked",
+            "container",
+            "evaluated",
+            "exported",
+            "exporter",
+            "given_title",
+            "owner",
+            "position",
+            "recipe",
+        ),
         *("reference", "schema", "tags", "title", "type", "virtual"),
     )
 
     container: "Container"  # where it was declared
     owner: "Recipe"  # who may override it, with its subclasses
 
-    def __init__(self, reference: Reference, kind: "TypeSchema | Recipe", position: Position | None, form: Form = "") -> None:
+    def __init__(
+        self, reference: Reference, kind: "TypeSchema | Recipe", position: Position | None, form: Form = ""
+    ) -> None:
         self.reference = reference
         self.type, self.title = reference
-        self.schema, self.recipe = (kind, None) if isinstance(kind, TypeSchema) else (None, kind)
+        # What `$title` is. create_resources() can make it other than a string.
+        self.given_title: Value = self.title
+        self.schema = kind if isinstance(kind, TypeSchema) else None
+        self.recipe = None if isinstance(kind, TypeSchema) else kind
         self.position = position
         self.virtual, self.exported = form != "", form == "@@"
         self.attributes: dict[str, Attribute] = {}
@@ -62,9 +82,14 @@ class Resource:
         self.checked = False  # whether its present parameters are known to fit their types
         self.exporter: str | None = None
 
+    def titled(self, value: Value) -> "Resource":
+        """A title that is not a string gives no tag, and never equals the resource's name."""
+        self.given_title, self.tags = value, dict(tags_for(self.type))
+        return self
+
     def get(self, name: str) -> Value:
         attribute = self.attributes.get(name)
-        return self.title if name == "title" else attribute and attribute.value
+        return self.given_title if name == "title" else attribute and attribute.value
 
     def accepts(self, name: str) -> bool:
         if self.schema:
@@ -76,7 +101,9 @@ class Resource:
         name = attribute.name
         if not self.accepts(name):
             known = self.recipe.parameters if self.recipe else (self.schema and self.schema.attributes) or ()
-            message = f"{self.reference} has no parameter named '{name}'.{did_you_mean(name, [*known, *METAPARAMETERS])}"
+            message = (
+                f"{self.reference} has no parameter named '{name}'.{did_you_mean(name, [*known, *METAPARAMETERS])}"
+            )
             error = CompileError(message, attribute.position or self.position)
             raise error.within(f"in {self.reference}, declared", self.position) if attribute.position else error
         if name == "tag":

@@ -11,7 +11,7 @@ from bunraku_compiler.datatypes.inference import described
 from bunraku_compiler.datatypes.objects import Instance
 from bunraku_compiler.datatypes.references import EntryType
 from bunraku_compiler.errors import CompileError
-from bunraku_compiler.values.basic import DEFAULT
+from bunraku_compiler.values.basic import DEFAULT, Symbol
 from bunraku_compiler.values.regexp import Regexp
 from bunraku_compiler.values.times import Timespan, Timestamp
 from bunraku_compiler.values.uri import Uri
@@ -41,6 +41,8 @@ def _encode(value: Value) -> Json:
         return str(value.reference)
     if type(value) in _AS_TEXT:
         return {"__ptype": _AS_TEXT[type(value)][0], "__pvalue": value.source if type(value) is Regexp else str(value)}
+    if type(value) is Symbol:
+        return value.name
     if value is DEFAULT:
         return {"__ptype": "Default"}
     if isinstance(value, Instance) and value.type.name != "Object":
@@ -66,7 +68,9 @@ def _size(size: Bounds | None) -> DataType | None:
 def _type_fields(kind: DataType) -> dict[str, Value]:
     match kind:
         case scalars.IntegerType() | scalars.FloatType():
-            return {name: bound for name, bound in zip(("from", "to"), kind.bounds, strict=True) if math.isfinite(bound)}
+            return {
+                name: bound for name, bound in zip(("from", "to"), kind.bounds, strict=True) if math.isfinite(bound)
+            }
         case scalars.StringType():
             return {"size_type_or_value": _size(kind.size) if kind.exactly is None else kind.exactly}
         case scalars.EnumType():

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 from bunraku_catalog.values import Value
 from bunraku_compiler.errors import CompileError, Position, did_you_mean
 from bunraku_compiler.functions.registry import Block, Call
+from bunraku_compiler.runtime.resource import Attribute, Resource
 from bunraku_compiler.values.basic import MISSING
 
 if TYPE_CHECKING:
     from bunraku_compiler.runtime.compilation import Compilation
-    from bunraku_compiler.runtime.resource import Attribute, Resource
     from bunraku_compiler.syntax.definitions import Recipe
 
 _RESERVED = ("facts", "trusted", "server_facts")
@@ -82,25 +82,36 @@ class Scope:
 
     def lookup_path(self, name: str, keys: Sequence[Value]) -> tuple[Value, int]:
         """A variable, and how many of the keys were followed already. Only facts and their kin are dug into here."""
+        holder, owner, leaf = self._holder(name)
+        if holder is not None:
+            return holder.variables[leaf], 0
+        if owner:
+            return self.compilation.setting(leaf) if owner == "settings" else MISSING, 0
+        return self.compilation.inputs.variable(leaf, keys)
+
+    def _holder(self, name: str) -> tuple["Scope | None", str, str]:
+        """The scope that has a variable, the class that its name starts with, and the rest of its name."""
         holder: Scope | None = self
         if "::" in name:
             owner, _, name = name.removeprefix("::").rpartition("::")
             if owner:
-                return self._class_variable(owner.lower(), name), 0
+                container = self.compilation.classes.get(owner.lower())
+                while container is not None and name not in container.scope.variables:
+                    container = container.inherited
+                return container.scope if container else None, owner, name
             holder = self.compilation.top
-        while holder is not None:
-            if name in holder.variables:
-                return holder.variables[name], 0
+        while holder is not None and name not in holder.variables:
             holder = holder.outer
-        return self.compilation.inputs.variable(name, keys)
+        return holder, "", name
 
-    def _class_variable(self, owner: str, name: str) -> Value:
-        if owner == "settings":
-            return self.compilation.setting(name)
-        container = self.compilation.classes.get(owner)
-        while container is not None and name not in container.scope.variables:
-            container = container.inherited
-        return container.scope.variables[name] if container else MISSING
+    def rebind(self, name: str, value: Value) -> None:
+        """A template changed a value in place: the variable and its parameter follow, in this compile alone."""
+        holder, _, leaf = self._holder(name)
+        if holder is not None:
+            attributes = holder.container.resource.attributes
+            if (old := attributes.get(leaf)) and old.value is holder.variables[leaf]:
+                attributes[leaf] = Attribute(leaf, value, old.owner, old.position)
+            holder.variables[leaf] = value
 
     def required(self, name: str, position: Position | None) -> Value:
         """A variable's value. An unknown one is an error in Puppet 8, and undef in 7."""

@@ -153,7 +153,9 @@ class Builder(Transformer[Any, Any]):
             message = f"This {target.value} has no title. To set defaults, write {target.value.title()} {{ ... }}"
             raise CompileError(message, target.position)
         inner = target.expression if isinstance(target, e.ConstantType) else target
-        generic = isinstance(inner, e.Access) and getattr(inner.target, "name", "") == "Resource" and len(inner.keys) == 1
+        generic = (
+            isinstance(inner, e.Access) and getattr(inner.target, "name", "") == "Resource" and len(inner.keys) == 1
+        )
         if isinstance(target, e.TypeName) or generic:
             return r.Defaults(target.position, target, self._without_appends(operations))
         if isinstance(inner, e.Access | e.VariableAccess):
@@ -206,7 +208,9 @@ class Builder(Transformer[Any, Any]):
     def parenthesized(self, _paren: Token, arguments: Expressions | None) -> Expressions | None:
         return arguments
 
-    def collector(self, chain: Part, start: Token, query: Expression | None, end: Token, block: Operations | None) -> Part:
+    def collector(
+        self, chain: Part, start: Token, query: Expression | None, end: Token, block: Operations | None
+    ) -> Part:
         def apply(kind: Expression) -> Expression:
             if not isinstance(kind, e.TypeName) or kind.name == "Class":
                 raise CompileError("Only a resource type, such as User, can be collected", kind.position)
@@ -243,7 +247,9 @@ class Builder(Transformer[Any, Any]):
         seen = set()
         for key in (pair.key for pair in pairs if isinstance(pair.key, e.Literal)):
             if identity(key.value) in seen:
-                self._findings.append(d.Finding("duplicate_key", f"The key {brief(key.value)} is given twice", key.position))
+                self._findings.append(
+                    d.Finding("duplicate_key", f"The key {brief(key.value)} is given twice", key.position)
+                )
             seen.add(identity(key.value))
         literals = [(k, v) for k, v in pairs if isinstance(k, e.Literal) and isinstance(v, e.Literal)]
         if len(literals) == len(pairs):
@@ -353,7 +359,9 @@ class Builder(Transformer[Any, Any]):
         base: Expression = self.type_name(name)
         return _access(base, keys) if keys else base
 
-    def _recipe(self, name: Token, parameters: Parameters | None, body: s.Block) -> Any:
+    def _recipe(
+        self, name: Token, parameters: Parameters | None, body: s.Block
+    ) -> tuple[str, dict[str, d.Parameter], s.Block]:
         checks.check_named_parameters(parameters or (), reserved=("name", "title"))
         checks.check_effects(body.statements[-1:])
         named = checks.check_definition_name(name.value.removeprefix("::"), name.position)
@@ -365,7 +373,7 @@ class Builder(Transformer[Any, Any]):
         recipe = self._recipe(name, parameters, checks.check_no_definitions(body, inside_class=True))
         for inner in _nested(body):
             inner.name = f"{recipe[0]}::{inner.name}"
-        return d.ClassDefinition(keyword.position, *recipe, "", parent.value.lower().lstrip(":") if parent else None)
+        return d.ClassDefinition(keyword.position, *recipe, parent=parent.value.lower().lstrip(":") if parent else None)
 
     def define(self, keyword: Token, name: Token, parameters: Parameters | None, body: s.Block) -> Expression:
         return d.DefineDefinition(keyword.position, *self._recipe(name, parameters, checks.check_no_definitions(body)))
@@ -380,8 +388,12 @@ class Builder(Transformer[Any, Any]):
         if parent:
             raise CompileError("A node cannot inherit from another. Put what they share in a class", parent.position)
         for host in hosts:
-            if not isinstance(host.value, Regexp) and not (type(host.value) is str and re.fullmatch(r"[-\w.]*", host.value)):
-                raise CompileError(f"{brief(host.value)} is not a node's name: use letters, digits, -, _ and .", host.position)
+            if not isinstance(host.value, Regexp) and not (
+                type(host.value) is str and re.fullmatch(r"[-\w.]*", host.value)
+            ):
+                raise CompileError(
+                    f"{brief(host.value)} is not a node's name: use letters, digits, -, _ and .", host.position
+                )
         checks.check_effects(body.statements[-1:])
         names = tuple(host.value.lower() if type(host.value) is str else host.value for host in hosts)
         return d.NodeDefinition(keyword.position, "", {}, checks.check_no_definitions(body), "", names)

@@ -20,7 +20,9 @@ class TreeCache:
         self._max_nesting = settings.max_nesting
         self._folder = _private_folder(settings.cache_dir)
         # Trees are pickles of these classes, so any change to them must miss.
-        stats = sorted((each.name, each.stat().st_mtime_ns) for each in os.scandir(Path(__file__).parent) if each.is_file())
+        stats = sorted(
+            (each.name, each.stat().st_mtime_ns) for each in os.scandir(Path(__file__).parent) if each.is_file()
+        )
         self._salt = hashlib.blake2b(repr((stats, sys.version, self._max_nesting)).encode(), digest_size=16).digest()
 
     def preload(self) -> None:
@@ -32,7 +34,9 @@ class TreeCache:
         return self._folder / f"tables-{sys.implementation.cache_tag}" if self._folder else None
 
     def parse(self, source: Source, template: bool = False, keep: bool = True) -> Program:
-        key = hashlib.blake2b(to_bytes(source.text), digest_size=20, salt=self._salt, person=b"%d" % template).hexdigest()
+        key = hashlib.blake2b(
+            to_bytes(source.text), digest_size=20, salt=self._salt, person=b"%d" % template
+        ).hexdigest()
         file = f"{self._folder}/{int(key[:4], 16) % _SHARDS}/{key}" if self._folder and keep else None
         if file:
             with contextlib.suppress(OSError, EOFError, pickle.UnpicklingError), open(file, "rb") as stored:

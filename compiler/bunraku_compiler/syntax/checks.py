@@ -1,6 +1,7 @@
 """Rules of the language that the grammar does not hold."""
 
 import base64
+import itertools
 import json
 import re
 from collections.abc import Iterable, Sequence
@@ -13,14 +14,16 @@ from bunraku_compiler.syntax.statements import Block
 
 _DEFINITION_NAME = re.compile(r"[a-z]\w*(?:::[a-z]\w*)*")
 _RESERVED_NAMES = frozenset(
-    "any array boolean collection enum float hash init integer numeric object optional pattern regexp runtime scalar "
-    "semver semverrange sensitive string struct timespan timestamp tuple type typeset unit variant".split()
+    "any array boolean collection enum float hash init integer numeric object optional pattern regexp runtime "
+    "scalar semver semverrange sensitive string struct timespan timestamp tuple type typeset unit variant".split()
 )
 
 
 def check_definition_name(name: str, position: Position) -> str:
     if not _DEFINITION_NAME.fullmatch(name):
-        raise CompileError(f"'{name}' is not a valid name: use lower case, digits and _, with :: between parts", position)
+        raise CompileError(
+            f"'{name}' is not a valid name: use lower case, digits and _, with :: between parts", position
+        )
     if name in _RESERVED_NAMES:
         raise CompileError(f"'{name}' is the name of a built-in type, and cannot be defined", position)
     return name
@@ -40,7 +43,9 @@ def check_assignable(target: Expression) -> None:
         message = "Only a variable can be assigned to. Arrays, hashes and $0, $1... cannot be changed"
         raise CompileError(message, target.position)
     elif "::" in target.name:
-        raise CompileError(f"Cannot assign to ${target.name}: only the current scope can be assigned in", target.position)
+        raise CompileError(
+            f"Cannot assign to ${target.name}: only the current scope can be assigned in", target.position
+        )
 
 
 def check_effects(statements: Iterable[Expression]) -> None:
@@ -67,7 +72,7 @@ def check_named_parameters(parameters: Sequence[Parameter], reserved: tuple[str,
 
 
 def check_positional_parameters(parameters: Sequence[Parameter]) -> None:
-    for earlier, later in zip(parameters, parameters[1:], strict=False):
+    for earlier, later in itertools.pairwise(parameters):
         if earlier.takes_rest:
             raise CompileError(f"*${earlier.name} takes the remaining arguments, so it must be last", earlier.position)
         if earlier.default and not (later.default or later.takes_rest):
@@ -86,7 +91,9 @@ def check_syntax(text: str, syntax: str, position: Position) -> None:
     """A heredoc's stated syntax. As in Puppet, one that has no checker is taken on trust."""
     from bunraku_compiler.syntax.parser import parse
 
-    known = next((name for name in reversed(syntax.lower().split("+")) if name in ("json", "base64", "pp", "epp")), None)
+    known = next(
+        (name for name in reversed(syntax.lower().split("+")) if name in ("json", "base64", "pp", "epp")), None
+    )
     try:
         if known == "json":
             json.loads(text)

@@ -29,9 +29,24 @@ _SYMBOLS = {
     **dict.fromkeys(["@", "@@"], "VIRTUAL"),
     **dict.fromkeys(["<|", "<<|"], "QUERY"),
     **dict.fromkeys(["|>", "|>>"], "END_QUERY"),
-    **{"-": "MINUS", "*": "STAR", "!": "NOT", ">>": "RSHIFT", "=>": "FARROW", "+>": "PARROW", "?": "QUESTION"},
-    **{",": "_COMMA", ":": "_COLON", ";": "_SEMICOLON", ".": "_DOT", "|": "PIPE"},
-    **{"(": "LPAREN", ")": "_RPAREN", "[": "LBRACK", "]": "_RBRACK", "{": "LBRACE", "}": "_RBRACE"},
+    "-": "MINUS",
+    "*": "STAR",
+    "!": "NOT",
+    ">>": "RSHIFT",
+    "=>": "FARROW",
+    "+>": "PARROW",
+    "?": "QUESTION",
+    ",": "_COMMA",
+    ":": "_COLON",
+    ";": "_SEMICOLON",
+    ".": "_DOT",
+    "|": "PIPE",
+    "(": "LPAREN",
+    ")": "_RPAREN",
+    "[": "LBRACK",
+    "]": "_RBRACK",
+    "{": "LBRACE",
+    "}": "_RBRACE",
 }
 _KEYWORDS = {
     **{word: word.upper() for word in ("case", "class", "define", "if", "unless", "node", "private", "attr")},
@@ -159,9 +174,9 @@ class _Lexer:
                 kind = "_CHOICES"
             elif text == "[" and (self.text[start - 1 : start].isspace() or self._previous() in ("", "TEXT_TAG")):
                 kind = "LISTSTART"
-            elif text == "(" and not self.text[self.text.rfind("\n", 0, start) + 1 : start].strip():
-                kind = "_GROUP"
-            elif text == "(" and self._previous() in ("TEXT_TAG", "_END_RENDER"):
+            elif (text == "(" and not self.text[self.text.rfind("\n", 0, start) + 1 : start].strip()) or (
+                text == "(" and self._previous() in ("TEXT_TAG", "_END_RENDER")
+            ):
                 kind = "_GROUP"
         elif text in ")]}":
             self.room += 1
@@ -174,7 +189,11 @@ class _Lexer:
                 raise self._error("This comment is never closed", start)
             self.index = end + 2
             return None
-        elif text == "/" and self._previous() not in _ENDS_OPERAND and (found := _REGEX_REST.match(self.text, self.index)):
+        elif (
+            text == "/"
+            and self._previous() not in _ENDS_OPERAND
+            and (found := _REGEX_REST.match(self.text, self.index))
+        ):
             self.index = found.end()
             return self._add("LITERAL", Regexp(found[0][:-1].replace("\\/", "/")), start)
         if kind is None:
@@ -236,7 +255,7 @@ class _Lexer:
 
     def _heredoc(self, start: int) -> None:
         if not (header := _HEREDOC.match(self.text, self.index)) or not header[1].strip('" \t'):
-            raise self._error("A heredoc starts as @(TAG), @(\"TAG\":syntax/escapes) or the like", start)
+            raise self._error('A heredoc starts as @(TAG), @("TAG":syntax/escapes) or the like', start)
         self.index = header.end()
         tag, letters = header[1].strip(), header[3]
         interpolated = len(tag) > 1 and tag[0] == tag[-1] == '"'

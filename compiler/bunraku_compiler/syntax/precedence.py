@@ -54,7 +54,9 @@ def infix(left: Chain | Expression, operator: Token, right: Chain | Expression) 
     return chain
 
 
-def postfix(part: Chain | Expression, apply: Callable[[Expression], Expression], loose: bool = False) -> Chain | Expression:
+def postfix(
+    part: Chain | Expression, apply: Callable[[Expression], Expression], loose: bool = False
+) -> Chain | Expression:
     """Applies to the last operand, or if `loose`, as a selector does, to all back to an `and` or `or`."""
     if not isinstance(part, Chain):
         return apply(part)

@@ -132,7 +132,7 @@ class Collection(Expression):
         except CompileError as error:
             raise error.at(self.position) from None
         attributes = _attributes(self.operations, scope)
-        query = self.query and _query(self.query, scope)
+        query = _query(self.query, scope) if self.query else None
         collector = Collector(kind, self.exported, query, attributes, scope.container, self.position)
         scope.compilation.collectors.append(collector)
         return collector

@@ -122,7 +122,7 @@ def _assign(target: Expression, value: Value, scope: "Scope") -> None:
     assert isinstance(target, ArrayLiteral)
     if type(value) is dict or isinstance(value, ClassType):
         names = [item.name if isinstance(item, Variable) else "" for item in target.items]
-        by_name = value if type(value) is dict else {name: scope.lookup(f"{value.title}::{name}") for name in names}
+        by_name = {n: scope.lookup(f"{value.title}::{n}") for n in names} if isinstance(value, ClassType) else value
         if absent := [name for name in names if by_name.get(name, MISSING) is MISSING]:
             raise CompileError(f"There is no value for '{absent[0]}' on the right of this assignment")
         value = [by_name[name] for name in names]
@@ -168,7 +168,7 @@ class FunctionCall(Expression):
 
     def invoke(self, arguments: list[Value], scope: "Scope") -> Value:
         try:
-            return scope.call(self.name, arguments, self.position, self.block and Closure(self.block, scope))
+            return scope.call(self.name, arguments, self.position, Closure(self.block, scope) if self.block else None)
         except CompileError as error:
             raise error.at(self.position) from None
         except BunrakuError as error:
@@ -184,7 +184,7 @@ class MethodCall(FunctionCall):
     def evaluate(self, scope: "Scope") -> Value:
         arguments = evaluate_all(self.arguments, scope)
         if arguments and isinstance(context := arguments[0], LookupContextBase):
-            return context.call_method(self.name, arguments[1:], self.block and Closure(self.block, scope))
+            return context.call_method(self.name, arguments[1:], Closure(self.block, scope) if self.block else None)
         if len(arguments) == 1 and type(receiver := arguments[0]) in (Instance, Deferred, Uri):
             if type(receiver) is Instance:
                 name = "msg" if self.name == "message" and receiver.type.name == "Error" else self.name

@@ -33,7 +33,8 @@ def render_epp_text(call: Call, text: str, arguments: dict[str, Value]) -> Value
 
 
 def _render(program: Program, scope: Scope, arguments: dict[str, Value], call: Call) -> Value:
-    scope.output = output = []
+    output: list[Value] = []
+    scope.output = output
     scope.variables |= arguments
     if program.parameters is not None:
         _bind({parameter.name: parameter for parameter in program.parameters}, scope, program.source.path)

@@ -8,7 +8,6 @@ from bunraku_catalog.values import Value
 from bunraku_compiler.errors import CompileError, Source
 from bunraku_compiler.functions.registry import Call
 from bunraku_compiler.generation import digest
-from bunraku_compiler.runtime.resource import Attribute
 from bunraku_compiler.runtime.scope import Scope
 from bunraku_compiler.templates.erb_runtime import Frame, NeedsRuby, Step, template_variable
 from bunraku_compiler.templates.erb_translation import translate
@@ -16,7 +15,9 @@ from bunraku_compiler.values.basic import MISSING
 
 _VARIABLE = re.compile(r"""@([A-Za-z_]\w*)((?:\[(?:'[^'\\]*'|"[^"\\#]*")\])*)""", re.ASCII)
 _REFLECTS = re.compile(r"\b(?:instance_variable\w*|binding|eval|instance_eval)\b")
-_MUTATES = re.compile(r"\w!(?!=)|<<|\]\s*(?:[-+|]*)=(?![=~>])|\.(?:delete|push|pop|shift|unshift|insert|concat|clear|replace|store|update|append|prepend|keep_if)")
+_MUTATES = re.compile(
+    r"\w!(?!=)|<<|\]\s*(?:[-+|]*)=(?![=~>])|\.(?:delete|push|pop|shift|unshift|insert|concat|clear|replace|store|update|append|prepend|keep_if)"
+)
 _TAG = re.compile(r"<%(?!%)(.*?)(?:%>|\Z)", re.DOTALL)
 
 
@@ -38,6 +39,11 @@ class Template:
         return "\n".join(_TAG.findall(self.source.text))
 
     @cached_property
+    def mutates(self) -> bool:
+        """Whether it might change a value in place."""
+        return bool(_MUTATES.search(self.code))
+
+    @cached_property
     def key(self) -> str:
         return digest((self.source.path, self.source.text))
 
@@ -51,7 +57,9 @@ class Template:
 
 
 def render_erb_file(call: Call, path: str) -> str:
-    return _render(call, call.inputs.memo(("erb", path), lambda: Template.of(call.compilation.loader.source(path) or Source(path))))
+    return _render(
+        call, call.inputs.memo(("erb", path), lambda: Template.of(call.compilation.loader.source(path) or Source(path)))
+    )
 
 
 def render_erb_text(call: Call, text: str) -> str:
@@ -71,7 +79,9 @@ def _render(call: Call, template: Template) -> str:
             except NeedsRuby as gap:
                 # A value of a kind that the native method does not take. Ruby starts again, if nothing has changed.
                 if call.compilation.loader.sidecar.program is None:
-                    raise CompileError(f"{gap} This needs Ruby, if it is not a mistake. Install the package ruby", gap.position) from None
+                    raise CompileError(
+                        f"{gap} This needs Ruby, if it is not a mistake. Install the package ruby", gap.position
+                    ) from None
                 if before != (len(call.compilation.catalog.resources), len(call.scope.variables)):
                     raise CompileError(str(gap), gap.position) from None
         return render_in_ruby(call, template)
@@ -88,14 +98,21 @@ def render_in_ruby(call: Call, template: Template) -> str:
     from bunraku_compiler.ruby.sidecar import RubyError
 
     source, ruby, variables = template.source, call.compilation.ruby, _variables(template, call.scope)
-    watched = [name for name in template.paths if type(variables.get(name)) in (str, list, dict)] if _MUTATES.search(template.code) else []
     call.inputs.volatile(f"the template {source.path}, which runs in Ruby")
     try:
-        text, changed = ruby.run(call, source.path, "template", template.key, source.path, ruby.handle(call.scope), variables, watched, template=source.text)
+        text = ruby.run(
+            call,
+            source.path,
+            "template",
+            template.key,
+            source.path,
+            ruby.handle(call.scope),
+            variables,
+            template.mutates,
+            template=source.text,
+        )
     except RubyError as error:
         raise _located(error.message, error.backtrace, source, variables) from None
-    for name, value in changed.items():
-        _write_back(call.scope, name, value)
     return str(text)
 
 
@@ -104,7 +121,11 @@ def _variables(template: Template, scope: Scope) -> dict[str, Value]:
     if _REFLECTS.search(template.code):
         from bunraku_compiler.ruby.session import visible_variables
 
-        return {re.sub(r"\W", "_", name, flags=re.ASCII): value for name, value in visible_variables(scope).items() if not name[:1].isdigit()}
+        return {
+            re.sub(r"\W", "_", name, flags=re.ASCII): value
+            for name, value in visible_variables(scope).items()
+            if not name[:1].isdigit()
+        }
     variables: dict[str, Value] = {}
     for name, paths in template.paths.items():
         for path in sorted(paths, key=len, reverse=True):
@@ -118,18 +139,6 @@ def _grafted(tree: Value, path: list[str], leaf: Value) -> Value:
         return leaf
     table = tree if type(tree) is dict else {}
     return table | {path[0]: _grafted(table.get(path[0]), path[1:], leaf)}
-
-
-def _write_back(scope: Scope, name: str, value: Value) -> None:
-    """In Puppet, `@list.sort!` changes the variable and its parameter. Here it does so for this compile alone."""
-    holder: Scope | None = scope
-    while holder is not None and name not in holder.variables:
-        holder = holder.outer
-    if holder is not None:
-        attributes = holder.container.resource.attributes
-        if (old := attributes.get(name)) and old.value is holder.variables[name]:
-            attributes[name] = Attribute(name, value, old.owner, old.position)
-        holder.variables[name] = value
 
 
 def _located(message: str, backtrace: Value, source: Source, variables: dict[str, Value]) -> CompileError:

@@ -4,7 +4,6 @@ import math
 import operator
 import re
 from collections.abc import Callable, Iterable
-from functools import cmp_to_key
 from types import NoneType
 from typing import Any, NamedTuple
 
@@ -13,7 +12,7 @@ from bunraku_compiler.errors import CompileError
 from bunraku_compiler.functions.strings import TEXT_CHANGES
 from bunraku_compiler.templates.erb_runtime import CLASSES, NeedsRuby, RubyClass
 from bunraku_compiler.values.basic import Symbol, flatten, is_true, keys_of, pairs_of
-from bunraku_compiler.values.comparison import order, ruby_equal, ruby_includes, ruby_sorted, strict_order, unique
+from bunraku_compiler.values.comparison import order, ruby_equal, ruby_includes, ruby_sorted, sorted_by_rank, unique
 from bunraku_compiler.values.regexp import Regexp
 from bunraku_compiler.values.sprintf import sprintf
 from bunraku_compiler.values.text import inspect, leading_float, leading_integer, ruby_join, ruby_text
@@ -43,7 +42,11 @@ def _define(names: str, *kinds: Kinds, run: Callable[..., Value], block: bool = 
 def send(name: str, values: list[Value], block: Callable[..., Value] | None = None) -> Value:
     """`values` are the receiver and the arguments."""
     for kinds, takes_block, run in METHODS.get(name, ()):
-        if len(kinds) == len(values) and takes_block is (block is not None) and all(map(operator.contains, kinds, map(type, values))):
+        if (
+            len(kinds) == len(values)
+            and takes_block is (block is not None)
+            and all(map(operator.contains, kinds, map(type, values)))
+        ):
             try:
                 return run(*values, block) if block else run(*values)
             except CompileError as error:
@@ -95,9 +98,11 @@ def _filter(value: Value, block: Callable[..., Value], keep: bool) -> Value:
 def _sort_by(value: Value, block: Callable[..., Value]) -> list[Value]:
     ranked = [(block(item), item) for item in _items(value)]
     # Ruby's sort is not stable, so the order of ties is its own secret.
-    if any(order(rank, ranked[0][0]) is None for rank, _ in ranked) or len(unique(rank for rank, _ in ranked)) < len(ranked):
+    if any(order(rank, ranked[0][0]) is None for rank, _ in ranked) or len(unique(rank for rank, _ in ranked)) < len(
+        ranked
+    ):
         raise NeedsRuby("sort_by has ties, or keys that cannot be compared.")
-    return [item for _, item in sorted(ranked, key=cmp_to_key(lambda a, b: strict_order(a[0], b[0])))]
+    return sorted_by_rank(ranked)
 
 
 def _split(text: str, separator: str | Regexp = " ", limit: int = 0) -> list[str]:
@@ -111,12 +116,20 @@ def _literally(text: str) -> Regexp:
 
 
 def _divide(left: float, right: float) -> float:
-    return _refuse("Division by 0.") if right == 0 else left // right if type(left) is type(right) is int else left / right  # type: ignore[no-any-return]
+    return (
+        _refuse("Division by 0.") if right == 0 else left // right if type(left) is type(right) is int else left / right
+    )
 
 
 def _dig(value: Value, *keys: Value) -> Value:
     for key in keys:
-        value = None if value is None else send("[]", [value, key]) if type(value) in COLLECTION else _refuse("dig needs collections.")
+        value = (
+            None
+            if value is None
+            else send("[]", [value, key])
+            if type(value) in COLLECTION
+            else _refuse("dig needs collections.")
+        )
     return value
 
 
@@ -141,7 +154,9 @@ for _symbol, _calculate in {"+": operator.add, "-": operator.sub, "*": operator.
 _define("%", INTEGER, INTEGER, run=lambda left, right: left - right * _divide(left, right))
 _define("-@", NUMBER, run=operator.neg)
 _define("abs", NUMBER, run=abs)
-_define("to_i", NUMBER, run=lambda number: int(number) if math.isfinite(number) else _refuse("The number is not finite."))
+_define(
+    "to_i", NUMBER, run=lambda number: int(number) if math.isfinite(number) else _refuse("The number is not finite.")
+)
 _define("to_i", (str, NoneType), run=lambda text: leading_integer(text or ""))
 _define("to_f", (str, int, float), run=lambda value: leading_float(value) if type(value) is str else float(value))
 _define("zero?", NUMBER, run=lambda number: number == 0)
@@ -152,7 +167,12 @@ _define("length size", SIZED, run=len)
 for _name in ("upcase", "downcase", "capitalize", "strip", "lstrip", "rstrip", "chomp"):
     _define(_name, TEXT, run=TEXT_CHANGES[_name])
 _define("+", TEXT, TEXT, run=operator.add)
-_define("*", TEXT, INTEGER, run=lambda text, count: text * count if 0 <= count < 2**24 else _refuse("The count is out of range."))
+_define(
+    "*",
+    TEXT,
+    INTEGER,
+    run=lambda text, count: text * count if 0 <= count < 2**24 else _refuse("The count is out of range."),
+)
 _define("%", TEXT, PLAIN[:-2], run=lambda text, values: sprintf(text, values if type(values) is list else [values]))
 _define("include?", TEXT, TEXT, run=operator.contains)
 _define("start_with?", TEXT, TEXT, run=str.startswith)
@@ -172,16 +192,33 @@ _define("reverse", (str, list), run=lambda value: value[::-1])
 _define("[]", (str, list), INTEGER, run=_at)
 
 _define("+", ARRAY, ARRAY, run=operator.add)
-_define("-", ARRAY, ARRAY, run=lambda items, gone: [item for item in items if identity(item) not in set(map(identity, gone))])
-_define("&", ARRAY, ARRAY, run=lambda items, kept: unique(item for item in items if identity(item) in set(map(identity, kept))))
+_define(
+    "-",
+    ARRAY,
+    ARRAY,
+    run=lambda items, gone: [item for item in items if identity(item) not in set(map(identity, gone))],
+)
+_define(
+    "&",
+    ARRAY,
+    ARRAY,
+    run=lambda items, kept: unique(item for item in items if identity(item) in set(map(identity, kept))),
+)
 _define("|", ARRAY, ARRAY, run=lambda first, second: unique(first + second))
 _define("join", ARRAY, run=ruby_join)
 _define("join *", ARRAY, TEXT, run=ruby_join)
 _define("include?", ARRAY, PLAIN, run=ruby_includes)
-_define("index", ARRAY, PLAIN, run=lambda items, wanted: next((i for i, item in enumerate(items) if ruby_equal(item, wanted)), None))
+_define(
+    "index",
+    ARRAY,
+    PLAIN,
+    run=lambda items, wanted: next((i for i, item in enumerate(items) if ruby_equal(item, wanted)), None),
+)
 _define("first", COLLECTION, run=lambda value: _at(_items(value), 0))
 _define("last", ARRAY, run=lambda items: _at(items, -1))
-_define("drop", ARRAY, INTEGER, run=lambda items, count: items[count:] if count >= 0 else _refuse("The count is negative."))
+_define(
+    "drop", ARRAY, INTEGER, run=lambda items, count: items[count:] if count >= 0 else _refuse("The count is negative.")
+)
 _define("flatten", ARRAY, run=flatten)
 _define("compact", ARRAY, run=lambda items: [item for item in items if item is not None])
 _define("uniq", ARRAY, run=unique)

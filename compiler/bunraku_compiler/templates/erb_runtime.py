@@ -58,8 +58,14 @@ class RubyClass:
 CLASSES = {
     each.name: each
     for each in (
-        *(RubyClass(name, (kind,)) for name, kind in {"String": str, "Array": list, "Hash": dict, "Integer": int, "Float": float}.items()),
-        *(RubyClass(name, only=only) for name, only in {"TrueClass": True, "FalseClass": False, "NilClass": None}.items()),
+        *(
+            RubyClass(name, (kind,))
+            for name, kind in {"String": str, "Array": list, "Hash": dict, "Integer": int, "Float": float}.items()
+        ),
+        *(
+            RubyClass(name, only=only)
+            for name, only in {"TrueClass": True, "FalseClass": False, "NilClass": None}.items()
+        ),
         RubyClass("Numeric", (int, float)),
     )
 }
@@ -70,5 +76,8 @@ def template_variable(scope: Scope, name: str, keys: Sequence[Value]) -> tuple[V
     value, used = scope.lookup_path(name, keys)
     if value is MISSING and "_" in name:
         spelled = scope.compilation.inputs.odd_variable_names()
-        return next((scope.lookup_path(each, keys) for each in spelled if re.sub(r"\W", "_", each, flags=re.ASCII) == name), (MISSING, 0))
+        return next(
+            (scope.lookup_path(each, keys) for each in spelled if re.sub(r"\W", "_", each, flags=re.ASCII) == name),
+            (MISSING, 0),
+        )
     return value, used

@@ -10,7 +10,9 @@ TEXT, PRINT = "__text", "__print"
 
 def to_ruby(template: str) -> tuple[str, list[str]]:
     """The source, and the pieces of text that it refers to by number."""
-    code, texts, pending, index = [], [], "", 0
+    code: list[str] = []
+    texts: list[str] = []
+    pending, index = "", 0
 
     def flush() -> None:
         if pending:
@@ -34,7 +36,9 @@ def to_ruby(template: str) -> tuple[str, list[str]]:
         elif opener[0] == "<%=":
             code.append(f"{PRINT}(({inside})); ")
         else:
-            code.append("\n" * inside.count("\n") if opener[0] == "<%#" else inside if inside.endswith("\n") else f"{inside}; ")
+            code.append(
+                "\n" * inside.count("\n") if opener[0] == "<%#" else inside if inside.endswith("\n") else f"{inside}; "
+            )
         code.append("\n" if closer[1] else "")
     pending += template[index:]
     flush()

@@ -19,8 +19,28 @@ from bunraku_compiler.values.text import ruby_text
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-_ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "s": " ", "e": "\x1b", "a": "\a", "b": "\b", "f": "\f", "v": "\v", "\n": ""}
-_SEQUENCES = ("program", "then", "else", "do", "body_statement", "block_body", "parenthesized_statements", "interpolation")
+_ESCAPES = {
+    "n": "\n",
+    "t": "\t",
+    "r": "\r",
+    "s": " ",
+    "e": "\x1b",
+    "a": "\a",
+    "b": "\b",
+    "f": "\f",
+    "v": "\v",
+    "\n": "",
+}
+_SEQUENCES = (
+    "program",
+    "then",
+    "else",
+    "do",
+    "body_statement",
+    "block_body",
+    "parenthesized_statements",
+    "interpolation",
+)
 _CONSTANTS = {"true": True, "false": False, "nil": None}
 _Setter = Callable[[Frame, Value], None]
 
@@ -33,7 +53,11 @@ def translate(source: Source) -> Step:
     code, texts = to_ruby(source.text)
     tree = parse_ruby(code)
     # sub and gsub set $1 too, which only Ruby keeps track of.
-    if tree.has_error or (re.search(r"\$[1-9]", code) and "sub" in code) or re.search(r"\b(?:coding|frozen_string_literal)\b", code):
+    if (
+        tree.has_error
+        or (re.search(r"\$[1-9]", code) and "sub" in code)
+        or re.search(r"\b(?:coding|frozen_string_literal)\b", code)
+    ):
         raise NeedsRuby
     return _Translator(source, texts).step(tree)
 
@@ -65,7 +89,7 @@ def _search(frame: Frame, pattern: Value, text: Value) -> int | None:
         raise NeedsRuby("=~ needs a String and a Regexp.")
     found = None if text is None else pattern.search(text)
     frame.groups = groups_of(found) if found else ()
-    return found and found.start()
+    return found.start() if found else None
 
 
 def _case_equal(frame: Frame, pattern: Value, value: Value) -> bool:
@@ -132,7 +156,9 @@ class _Translator:
         then, otherwise = body or self.step(field(node, "consequence")), self.step(field(node, "alternative"))
         if node.type.startswith("unless"):
             then, otherwise = otherwise, then
-        return lambda frame: then(frame) if (value := test(frame)) is not None and value is not False else otherwise(frame)
+        return lambda frame: (
+            then(frame) if (value := test(frame)) is not None and value is not False else otherwise(frame)
+        )
 
     _on_unless = _on_elsif = _on_conditional = _on_if
 
@@ -144,13 +170,17 @@ class _Translator:
             if part.type == "else":
                 otherwise = self.step(part)
             else:
-                patterns = [self.step(parts_of(each)[0]) for each in part.children_by_field_name("pattern") if each.is_named]
+                patterns = [
+                    self.step(parts_of(each)[0]) for each in part.children_by_field_name("pattern") if each.is_named
+                ]
                 body = self.step(field(part, "body"))
                 options += [(pattern, body) for pattern in patterns]
 
         def run(frame: Frame) -> Value:
             value = subject(frame)
-            return next((body for pattern, body in options if _case_equal(frame, pattern(frame), value)), otherwise)(frame)
+            return next((body for pattern, body in options if _case_equal(frame, pattern(frame), value)), otherwise)(
+                frame
+            )
 
         return self._located(node, run)
 
@@ -177,7 +207,10 @@ class _Translator:
             raise NeedsRuby
         if written[0] == "'":
             return _constant(re.sub(r"\\([\\'])", r"\1", written[1:-1]))
-        parts = [self.step(part) if part.type == "interpolation" else _constant(_unescaped(part)) for part in node.named_children]
+        parts = [
+            self.step(part) if part.type == "interpolation" else _constant(_unescaped(part))
+            for part in node.named_children
+        ]
         return lambda frame: "".join([_printed(part(frame)) for part in parts])
 
     def _on_string_array(self, node: "Node") -> Step:
@@ -231,7 +264,9 @@ class _Translator:
         name = text_of(node)[1:]
 
         def run(frame: Frame) -> Value:
-            value, used = (frame.assigned[name], 0) if name in frame.assigned else template_variable(frame.call.scope, name, keys)
+            value, used = (
+                (frame.assigned[name], 0) if name in frame.assigned else template_variable(frame.call.scope, name, keys)
+            )
             value = None if value is MISSING else value
             for index in range(used, len(keys)):
                 value = _send(f"@{name}" + "".join(f"[{key!r}]" for key in keys[:index]), "[]", [value, keys[index]])
@@ -243,8 +278,13 @@ class _Translator:
         target, *keys = parts_of(node)
         if text_of(target) == "scope" and self._slot("scope") is None:
             return self._of_scope(node, "lookupvar", [self.step(key) for key in keys])
-        path, inner = [], node
-        while inner.type == "element_reference" and len(parts := parts_of(inner)) == 2 and re.fullmatch(r"""(['"])[^'"\\#\r]*\1""", text_of(parts[1])):
+        path: list[str] = []
+        inner = node
+        while (
+            inner.type == "element_reference"
+            and len(parts := parts_of(inner)) == 2
+            and re.fullmatch(r"""(['"])[^'"\\#\r]*\1""", text_of(parts[1]))
+        ):
             path.insert(0, text_of(parts[1])[1:-1])
             inner = parts[0]
         if inner.type == "instance_variable":
@@ -311,7 +351,11 @@ class _Translator:
 
         def defined(frame: Frame) -> str | None:
             value = template_variable(frame.call.scope, found[1], ())[0]
-            return "instance-variable" if found[1] in frame.assigned or (value is not None and value is not MISSING) else None
+            return (
+                "instance-variable"
+                if found[1] in frame.assigned or (value is not None and value is not MISSING)
+                else None
+            )
 
         return defined
 
@@ -325,7 +369,11 @@ class _Translator:
         return run
 
     def _on_call(self, node: "Node") -> Step:
-        name, receiver, arguments = text_of(field(node, "method")), field(node, "receiver"), parts_of(field(node, "arguments"))
+        name, receiver, arguments = (
+            text_of(field(node, "method")),
+            field(node, "receiver"),
+            parts_of(field(node, "arguments")),
+        )
         block = arguments.pop() if arguments and arguments[-1].type == "block_argument" else field(node, "block")
         if receiver is None or (text_of(receiver) == "scope" and self._slot("scope") is None):
             if block:
@@ -348,7 +396,9 @@ class _Translator:
             return lambda frame: frame.call.scope.lookup(ruby_text(argument(frame))) not in (None, MISSING)
         if name != "Array":
             raise NeedsRuby
-        return lambda frame: [value] if type(value := argument(frame)) in (str, int, float, bool) else send("to_a", [value])
+        return lambda frame: (
+            [value] if type(value := argument(frame)) in (str, int, float, bool) else send("to_a", [value])
+        )
 
     def _of_scope(self, node: "Node", name: str, arguments: list[Step]) -> Step:
         if name.startswith("function_"):
@@ -377,13 +427,19 @@ class _Translator:
     ) -> Step:
         target, written = self.step(receiver), text_of(receiver)
         given = arguments() if callable(arguments) else arguments
-        if not any(len(each.kinds) == len(given) + 1 and each.takes_block is bool(block) for each in METHODS.get(name, ())):
+        if not any(
+            len(each.kinds) == len(given) + 1 and each.takes_block is bool(block) for each in METHODS.get(name, ())
+        ):
             raise NeedsRuby
         make_block = self._block(block) if block else _constant(None)
 
         def run(frame: Frame) -> Value:
             value = target(frame)
-            return None if safe and value is None else _send(written, name, [value, *[each(frame) for each in given]], make_block(frame))
+            return (
+                None
+                if safe and value is None
+                else _send(written, name, [value, *[each(frame) for each in given]], make_block(frame))
+            )
 
         return self._located(field(node, "method") or node, run)
 

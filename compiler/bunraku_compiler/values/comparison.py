@@ -69,6 +69,12 @@ def ruby_sorted(items: Iterable[Value]) -> list[Value]:
     return sorted(items, key=cmp_to_key(strict_order))
 
 
+def sorted_by_rank(ranked: Iterable[tuple[Value, Value]]) -> list[Value]:
+    """The second of each pair, in the order of the first."""
+    rank = cmp_to_key(strict_order)
+    return [item for _, item in sorted(ranked, key=lambda pair: rank(pair[0]))]
+
+
 def unique(items: Iterable[Value]) -> list[Value]:
     firsts: dict[object, Value] = {}
     for item in items:

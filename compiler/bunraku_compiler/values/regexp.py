@@ -24,7 +24,7 @@ def _compiled(source: str, flags: str) -> "regex.Pattern[str]":
     try:
         return regex.compile(translate(source, flags), regex.V1 | regex.MULTILINE, cache_pattern=False)
     except (DialectError, regex.error) as error:
-        reason = error.msg if isinstance(error, regex.error) else error
+        reason = getattr(error, "msg", error)
         raise CompileError(f"/{source}/ is not a valid regular expression: {reason}") from None
 
 
@@ -48,7 +48,8 @@ class Regexp:
             start = found.end() + (found.end() == found.start())
 
     def replace(self, text: str, replacement: str | Callable[[Match], str], every: bool = True) -> str:
-        parts, end = [], 0
+        parts: list[str] = []
+        end = 0
         for found in self.scan(text):
             new = _expand(replacement, found) if isinstance(replacement, str) else replacement(found)
             parts += (text[end : found.start()], new)

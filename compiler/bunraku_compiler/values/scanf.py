@@ -31,7 +31,7 @@ def scanf(text: str, template: str) -> list[Value]:
                 break
             text = text[len(wanted) :]
             continue
-        if letter == "c" or letter.startswith("[") and len(letter) > 1:
+        if letter == "c" or (letter.startswith("[") and len(letter) > 1):
             pattern, convert = "(?m).+" if letter == "c" else f"{letter}+", _CONVERSIONS["s"][1]
             width = width or ("1" if letter == "c" else "")
         elif letter in _CONVERSIONS:

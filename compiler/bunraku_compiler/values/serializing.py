@@ -36,7 +36,10 @@ def to_json(value: Value, style: Mapping[str, Value] = COMPACT, depth: int = 0) 
     if type(value) is dict:
         line, colon = style["object_nl"], f"{style['space_before']}:{style['space']}"
         keys = (to_json(ruby_text(from_key(key))) for key in value)
-        entries = ",".join(f"{line}{inner}{key}{colon}{to_json(v, style, depth + 1)}" for key, v in zip(keys, value.values(), strict=True))
+        entries = ",".join(
+            f"{line}{inner}{key}{colon}{to_json(v, style, depth + 1)}"
+            for key, v in zip(keys, value.values(), strict=True)
+        )
         return f"{{{entries}{line}{outer if line else ''}}}"
     if type(value) is float and not math.isfinite(value) and not style.get("allow_nan"):
         raise CompileError(f"{float_text(value)} cannot be written in JSON")
@@ -52,11 +55,23 @@ def to_yaml(value: Value, options: Mapping[str, Value] | None = None) -> str:
     options = options or {}
     indent, width = options.get("indentation", 2), options.get("line_width")
     if unknown := options.keys() - {"indentation", "line_width"}:
-        raise CompileError(f"to_yaml supports the options indentation and line_width, not {', '.join(map(str, unknown))}")
-    if type(indent) is not int or not 0 <= indent < 100 or not (width is None or (type(width) is int and -1 <= width < 2**31)):
+        raise CompileError(
+            f"to_yaml supports the options indentation and line_width, not {', '.join(map(str, unknown))}"
+        )
+    if (
+        type(indent) is not int
+        or not 0 <= indent < 100
+        or not (width is None or (type(width) is int and -1 <= width < 2**31))
+    ):
         raise CompileError("to_yaml's indentation and line_width must be small integers")
     body = list(_YamlWriter(value, width if width and width > 0 else None).events(value))
-    events = [yaml.StreamStartEvent(), yaml.DocumentStartEvent(explicit=True), *body, yaml.DocumentEndEvent(), yaml.StreamEndEvent()]
+    events = [
+        yaml.StreamStartEvent(),
+        yaml.DocumentStartEvent(explicit=True),
+        *body,
+        yaml.DocumentEndEvent(),
+        yaml.StreamEndEvent(),
+    ]
     try:
         return str(yaml.emit(events, Dumper=yaml.CDumper, indent=indent, width=width, allow_unicode=True))
     except UnicodeEncodeError:

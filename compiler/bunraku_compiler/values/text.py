@@ -84,13 +84,13 @@ def ruby_text(value: Value) -> str:
     kind = type(value)
     if kind is list or kind is dict:
         return inspect(value)
-    return value.embeddable() if kind is Regexp else to_text(value)  # type: ignore[no-any-return]
+    return value.embeddable() if kind is Regexp else to_text(value)
 
 
 def inspect(value: Value) -> str:
     kind = type(value)
     if kind is str:
-        return '"' + re.sub(r'[^ !#-\[\]-~]|#(?=[{$@])', _inspect_character, value) + '"'
+        return '"' + re.sub(r"[^ !#-\[\]-~]|#(?=[{$@])", _inspect_character, value) + '"'
     if kind is list:
         return f"[{', '.join(map(inspect, value))}]"
     if kind is dict:

@@ -15,7 +15,11 @@ _DIRECTIVE = re.compile(r"%([-0^#_]*)([0-9]{0,3})(:{0,2})(.)", re.DOTALL)
 _COMPOUNDS = {
     **dict.fromkeys("Dx", "%m/%d/%y"),
     **dict.fromkeys("TX", "%H:%M:%S"),
-    **{"F": "%Y-%m-%d", "R": "%H:%M", "r": "%I:%M:%S %p", "c": "%a %b %e %H:%M:%S %Y", "v": "%e-%^b-%Y"},
+    "F": "%Y-%m-%d",
+    "R": "%H:%M",
+    "r": "%I:%M:%S %p",
+    "c": "%a %b %e %H:%M:%S %Y",
+    "v": "%e-%^b-%Y",
 }
 _NUMBER_WIDTHS = {**dict.fromkeys("CymdeHkIlMSUWVg", 2), **dict.fromkeys("uws", 1), "j": 3, "Y": 4, "G": 4}
 _ZONE_HOURS = {"UTC": 0, "GMT": 0, "Z": 0, "CET": 1, "CEST": 2, "EET": 2, "EEST": 3, "BST": 1, "JST": 9} | {
@@ -31,13 +35,18 @@ _FIELDS = {
     **dict.fromkeys("NL", "(?P<N>[0-9]{1,30})"),
     **dict.fromkeys("pP", "(?P<p>[AaPp][Mm])"),
     **dict.fromkeys("zZ", "(?P<z>[-+][0-9]{2}(?::?[0-9]{2})?|[A-Za-z]{1,5})"),
-    **{"Y": "(?P<Y>[0-9]{4})", "j": "(?P<j>[0-9]{1,3})", "s": "(?P<s>-?[0-9]{1,12})", "%": "%"},
+    "Y": "(?P<Y>[0-9]{4})",
+    "j": "(?P<j>[0-9]{1,3})",
+    "s": "(?P<s>-?[0-9]{1,12})",
+    "%": "%",
 }
 _STAMP_FORMATS = [
     *(f"%F{gap}%T{fraction}{zone}" for gap in "T " for fraction in (".%N", "") for zone in (" %Z", "")),
     "%F",
 ]
-_SPAN_FORMATS = [f"{whole}{fraction}" for fraction in (".%N", "") for whole in ("%D-%H:%M:%S", "%H:%M:%S", "%M:%S", "%S")]
+_SPAN_FORMATS = [
+    f"{whole}{fraction}" for fraction in (".%N", "") for whole in ("%D-%H:%M:%S", "%H:%M:%S", "%M:%S", "%S")
+]
 _SPAN_FORMATS.append("%D-%H:%M")
 
 
@@ -69,7 +78,9 @@ class Timespan:
             if set(letters) <= UNITS.keys() and (found := re.fullmatch(f"(-?){pattern}", text)):
                 whole = letters == ["N"] or letters == ["L"]
                 total = sum(
-                    int(Fraction(f"0.{digits}") * SECOND) if letter in "LN" and not whole else int(digits) * UNITS[letter]
+                    int(Fraction(f"0.{digits}") * SECOND)
+                    if letter in "LN" and not whole
+                    else int(digits) * UNITS[letter]
                     for letter, digits in zip(letters, found.groups()[1:], strict=True)
                 )
                 return cls(-total if found[1] else total)
@@ -143,7 +154,9 @@ class Timestamp:
                 return found[0]
             fill = " " if "_" in flags else "0" if "0" in flags else fill
             text = text if "-" in flags else text.rjust(int(width or size), fill)
-            return text.lower() if "#" in flags and text.isupper() else text.upper() if {"^", "#"} & set(flags) else text
+            return (
+                text.lower() if "#" in flags and text.isupper() else text.upper() if {"^", "#"} & set(flags) else text
+            )
 
         return _DIRECTIVE.sub(render, template)
 

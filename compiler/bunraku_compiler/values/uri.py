@@ -52,4 +52,6 @@ class Uri:
             port = f":{self.port}" if self.port not in (None, _DEFAULT_PORTS.get(self.scheme or "")) else ""
             text += f"//{f'{self.userinfo}@' if self.userinfo else ''}{self.host}{port}"
         text += self.opaque or self.path or ""
-        return text + "".join(mark + part for mark, part in (("?", self.query), ("#", self.fragment)) if part is not None)
+        return text + "".join(
+            mark + part for mark, part in (("?", self.query), ("#", self.fragment)) if part is not None
+        )

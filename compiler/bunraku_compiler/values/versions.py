@@ -97,7 +97,12 @@ def _span(word: str, text: str) -> tuple[_Rank, _Rank]:
     else:
         following = SemVer(major + 1, 0, 0) if len(numbers) == 1 else SemVer(major, minor + 1, 0)
         end, after = following.rank(-1), following.rank()
-    spans = {">": (after, _HIGHEST), ">=": (start.rank(), _HIGHEST), "<": (_LOWEST, start.rank(-1)), "<=": (_LOWEST, end)}
+    spans = {
+        ">": (after, _HIGHEST),
+        ">=": (start.rank(), _HIGHEST),
+        "<": (_LOWEST, start.rank(-1)),
+        "<=": (_LOWEST, end),
+    }
     return spans.get(operator, (start.rank(), end))
 
 
@@ -112,5 +117,5 @@ def compare_versions(left: str, right: str, ignore_trailing_zeroes: bool = False
                 return -1 if a == separator else 1
         if a[0] in "123456789" and b[0] in "123456789":
             return 1 if (len(a), a) > (len(b), b) else -1
-        return (a.upper() > b.upper()) - (a.upper() < b.upper())
+        return int(a.upper() > b.upper()) - int(a.upper() < b.upper())
     return (left > right) - (left < right)

@@ -3,7 +3,6 @@
 import random
 import re
 from collections.abc import Iterable
-from functools import cmp_to_key
 from itertools import islice, zip_longest
 
 from bunraku_catalog.values import Value, from_key, identity, to_key
@@ -14,7 +13,7 @@ from bunraku_compiler.functions.registry import Call, stdlib
 from bunraku_compiler.functions.stdlib.numbers import str2bool
 from bunraku_compiler.functions.stdlib.release import stdlib_major
 from bunraku_compiler.values.basic import MISSING, flatten, hash_of, is_true, pairs_of
-from bunraku_compiler.values.comparison import ruby_equal, ruby_includes, strict_order, unique
+from bunraku_compiler.values.comparison import ruby_equal, ruby_includes, sorted_by_rank, unique
 from bunraku_compiler.values.regexp import Regexp
 from bunraku_compiler.values.ruby_strings import string_range
 from bunraku_compiler.values.text import leading_integer, ruby_join, ruby_text
@@ -208,5 +207,5 @@ def pick_default(call: Call, *values: Value) -> Value:
 def sort_by(call: Call, collection: Value) -> Value:
     spread = type(collection) is dict and call.closure.takes(2)
     ranked = [(call.closure(*item) if spread else call.closure(item), item) for item in items_of(collection) or ()]
-    items = [item for _, item in sorted(ranked, key=cmp_to_key(lambda a, b: strict_order(a[0], b[0])))]
+    items = sorted_by_rank(ranked)
     return {to_key(key): value for key, value in items} if type(collection) is dict else items

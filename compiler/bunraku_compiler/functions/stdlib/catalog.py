@@ -3,7 +3,7 @@
 from typing import NoReturn
 
 from bunraku_catalog.references import Reference
-from bunraku_catalog.values import Deferred, Value
+from bunraku_catalog.values import Deferred, Value, to_key
 from bunraku_compiler.datatypes.references import EntryType, entry_of
 from bunraku_compiler.errors import CompileError
 from bunraku_compiler.functions.catalog import create_resources
@@ -32,7 +32,9 @@ def _declared_with(call: Call, reference: Reference, attributes: Value) -> bool:
 
 @stdlib("defined_with_params", _REFERENCE, optional=[_ATTRIBUTES], legacy=True)
 def defined_with_params(call: Call, reference: Value, attributes: Value = None) -> bool:
-    return _declared_with(call, reference.reference if isinstance(reference, EntryType) else to_reference(reference), attributes)
+    return _declared_with(
+        call, reference.reference if isinstance(reference, EntryType) else to_reference(reference), attributes
+    )
 
 
 @stdlib("getparam", _REFERENCE, "String", legacy=True)
@@ -52,10 +54,10 @@ def str2resource(call: Call, text: str) -> EntryType:
 @stdlib("ensure_resource", "String[1]", "Any", optional=[_ATTRIBUTES], legacy=True)
 def ensure_resource(call: Call, type_name: str, titles: Value, attributes: Value = None) -> list[Value]:
     titles = flatten([titles])
-    for title in map(ruby_text, titles):
-        if not _declared_with(call, Reference.of(type_name.lstrip("@"), title), attributes):
-            create_resources(call, type_name, {title: attributes or {}})
-    return titles  # type: ignore[no-any-return]
+    for title in titles:
+        if not _declared_with(call, Reference.of(type_name.lstrip("@"), ruby_text(title)), attributes):
+            create_resources(call, type_name, {to_key(title): attributes or {}})
+    return list(titles)
 
 
 @stdlib("ensure_resources", "String[1]", "Hash[Any, Optional[Hash[String, Any]]]", optional=[_ATTRIBUTES], legacy=True)
@@ -83,13 +85,17 @@ def ensure_packages(call: Call, packages: Value, defaults: Value = None) -> None
 def assert_private(call: Call, message: str | None = None) -> None:
     if call.scope.lookup("module_name") != call.scope.lookup("caller_module_name"):
         recipe = call.scope.container.recipe
-        raise CompileError(message or f"{'Class' if isinstance(recipe, ClassDefinition) else 'Definition'} {recipe.name} is private")
+        raise CompileError(
+            message or f"{'Class' if isinstance(recipe, ClassDefinition) else 'Definition'} {recipe.name} is private"
+        )
 
 
 @stdlib("stdlib::ensure", "Variant[Boolean, Enum[present, absent]]", optional=["Optional[String]"])
 def ensure(call: Call, wanted: str | bool, resource: str | None = None) -> str:
     present = wanted in (True, "present")
-    states = {"service": ("running", "stopped"), "package": ("installed", "absent")}.get(resource or "", (resource or "present", "absent"))
+    states = {"service": ("running", "stopped"), "package": ("installed", "absent")}.get(
+        resource or "", (resource or "present", "absent")
+    )
     return states[not present]
 
 
@@ -111,7 +117,9 @@ def is_function_available(call: Call, name: Value) -> bool:
     if type(name) is not str:
         return False
     loader = call.compilation.loader
-    return name in loader.plugins("lib/puppet/parser/functions") or bool(getattr(core_function(name) or loader.function(name), "legacy", False))
+    return name in loader.plugins("lib/puppet/parser/functions") or bool(
+        getattr(core_function(name) or loader.function(name), "legacy", False)
+    )
 
 
 @stdlib("deprecation", "String", "String", optional=["Boolean"])

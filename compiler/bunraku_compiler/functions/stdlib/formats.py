@@ -37,7 +37,11 @@ def to_json_pretty(call: Call, value: Value, skip_undef: bool | None = False, st
 
 
 def _depth(value: Value) -> int:
-    return 1 + max(map(_depth, value.values() if type(value) is dict else value), default=0) if type(value) in (list, dict) else 0
+    return (
+        1 + max(map(_depth, value.values() if type(value) is dict else value), default=0)
+        if type(value) in (list, dict)
+        else 0
+    )
 
 
 @stdlib("to_yaml", "Any", optional=["Hash"])
@@ -49,7 +53,11 @@ def _source_code(value: Value, arrow: str, constants: dict[str, str]) -> str:
     if type(value) is list:
         return f"[{', '.join(_source_code(item, arrow, constants) for item in value)}]"
     if type(value) is dict:
-        return "{" + ", ".join(inspect(key) + arrow + _source_code(item, arrow, constants) for key, item in value.items()) + "}"
+        return (
+            "{"
+            + ", ".join(inspect(key) + arrow + _source_code(item, arrow, constants) for key, item in value.items())
+            + "}"
+        )
     return constants.get(inspect(value), inspect(value))
 
 
@@ -66,7 +74,9 @@ def to_ruby(call: Call, value: Value) -> str:
 @stdlib("to_toml", "Hash")
 def to_toml(call: Call, table: dict[Value, Value], path: str = "", header: str | None = None) -> str:
     plain, nested, repeated = "", "", ""
-    for key, value in sorted(((ruby_text(from_key(key)), value) for key, value in table.items()), key=lambda pair: pair[0]):
+    for key, value in sorted(
+        ((ruby_text(from_key(key)), value) for key, value in table.items()), key=lambda pair: pair[0]
+    ):
         key = key if re.fullmatch(r"[a-zA-Z0-9_-]*", key) else '"' + key.replace('"', '\\"') + '"'
         inner = f"{path}.{key}" if path else key
         if type(value) is dict:
@@ -112,7 +122,9 @@ def _parse(parser: _Parser, call: Call, text: str | bytes, default: Value = MISS
 
 def _load(parser: _Parser, call: Call, path: str, default: Value = MISSING) -> Value:
     if path.startswith(("http://", "https://")):
-        raise CompileError("Loading data from a URL during a compile is not supported. Put it in Hiera, or use generate()")
+        raise CompileError(
+            "Loading data from a URL during a compile is not supported. Put it in Hiera, or use generate()"
+        )
     if (data := call.inputs.read(os.path.abspath(path))) is None:
         call.log("warning", f"There is no file {path} to load")
         return None if default is MISSING else default

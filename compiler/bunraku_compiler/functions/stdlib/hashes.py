@@ -51,7 +51,11 @@ def deep_merge(call: Call, *tables: Value) -> dict[Value, Value]:
 
 @stdlib("delete_undef_values", "Collection", legacy=True)
 def delete_undef_values(call: Call, collection: Value) -> Value:
-    return delete_values(call, collection, None) if type(collection) is dict else [each for each in collection if each is not None]
+    return (
+        delete_values(call, collection, None)
+        if type(collection) is dict
+        else [each for each in collection if each is not None]
+    )
 
 
 @stdlib("delete_values", "Hash", "Any", legacy=True)
@@ -70,7 +74,9 @@ def join_keys_to_values(call: Call, table: dict[Value, Value], separator: str) -
 
 @stdlib("nested_values", "Hash")
 def nested_values(call: Call, table: dict[Value, Value]) -> list[Value]:
-    return [leaf for value in table.values() for leaf in (nested_values(call, value) if type(value) is dict else [value])]
+    return [
+        leaf for value in table.values() for leaf in (nested_values(call, value) if type(value) is dict else [value])
+    ]
 
 
 @stdlib("dig44", "Collection", "Array", optional=["Any"], legacy=True)
@@ -90,7 +96,9 @@ def dig44(call: Call, value: Value, path: list[Value], default: Value = None) ->
 def try_get_value(call: Call, value: Value, path: str = "", default: Value = None, separator: str = "/") -> Value:
     if type(value) not in (list, dict) or not path:
         return default if is_true(default) else value
-    return dig44(call, value, [int(key) if re.fullmatch("[0-9]{1,18}", key) else key for key in path.split(separator)], default)
+    return dig44(
+        call, value, [int(key) if re.fullmatch("[0-9]{1,18}", key) else key for key in path.split(separator)], default
+    )
 
 
 @stdlib("fact", "String")
@@ -102,7 +110,9 @@ def fact(call: Call, name: str) -> Value:
 
 @stdlib("os_version_gte", "String[1]", "String[1]")
 def os_version_gte(call: Call, system: str, version: str) -> bool:
-    names = ("os.name", "os.release.major") if stdlib_major(call) >= 9 else ("operatingsystem", "operatingsystemmajrelease")
+    names = (
+        ("os.name", "os.release.major") if stdlib_major(call) >= 9 else ("operatingsystem", "operatingsystemmajrelease")
+    )
     return fact(call, names[0]) == system and compare_versions(ruby_text(fact(call, names[1])), version) >= 0
 
 
@@ -111,7 +121,11 @@ def has_interface(call: Call, kind: str, wanted: Value = MISSING) -> bool:
     interfaces = fact(call, "networking.interfaces")
     interfaces = interfaces if type(interfaces) is dict else {}
     key = {"macaddress": "mac", "ipaddress": "ip"}.get(kind, kind)
-    return kind in interfaces if wanted is MISSING else any(dig44(call, each, [key]) == wanted for each in interfaces.values())
+    return (
+        kind in interfaces
+        if wanted is MISSING
+        else any(dig44(call, each, [key]) == wanted for each in interfaces.values())
+    )
 
 
 @stdlib("has_interface_with", "String", optional=["Any"], legacy=True)
@@ -122,7 +136,9 @@ def has_interface_with(call: Call, kind: str, wanted: Value = MISSING) -> bool:
     names = listed.split(",") if type(listed) is str else []
     if wanted is MISSING or listed is None:
         return kind in names
-    return any(call.scope.lookup(variable) == wanted for variable in [kind, *(f"{kind}_{name.lower()}" for name in names)])
+    return any(
+        call.scope.lookup(variable) == wanted for variable in [kind, *(f"{kind}_{name.lower()}" for name in names)]
+    )
 
 
 @stdlib("has_ip_address", "String", legacy=True)

@@ -14,7 +14,10 @@ from bunraku_compiler.values.text import brief, leading_float, leading_integer
 from bunraku_compiler.values.times import SECOND
 
 _WHOLE = r"Variant[Integer, Pattern[/\A\d{1,99}\z/]]"
-_TRUTHS = {**dict.fromkeys(["1", "t", "y", "true", "yes"], True), **dict.fromkeys(["", "0", "f", "n", "false", "no"], False)}
+_TRUTHS = {
+    **dict.fromkeys(["1", "t", "y", "true", "yes"], True),
+    **dict.fromkeys(["", "0", "f", "n", "false", "no"], False),
+}
 
 
 @stdlib("str2bool", "Variant[String, Boolean]", legacy=True)

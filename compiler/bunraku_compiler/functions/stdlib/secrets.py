@@ -14,7 +14,15 @@ from bunraku_compiler.values.seeded import RubyRandom
 from bunraku_compiler.values.text import leading_integer, ruby_join, ruby_text
 
 _SECRET = "Variant[String, Sensitive[String]]"
-_SCHEMES = {"md5": "1", "sha-256": "5", "sha-512": "6", "bcrypt": "2b", "bcrypt-a": "2a", "bcrypt-x": "2x", "bcrypt-y": "2y"}
+_SCHEMES = {
+    "md5": "1",
+    "sha-256": "5",
+    "sha-512": "6",
+    "bcrypt": "2b",
+    "bcrypt-a": "2a",
+    "bcrypt-x": "2x",
+    "bcrypt-y": "2y",
+}
 _MAX_LENGTH = 100_000
 
 
@@ -80,7 +88,9 @@ def crc32(call: Call, value: Value) -> str:
 
 
 @stdlib("seeded_rand_string", f"Integer[1, {_MAX_LENGTH}]", "String", optional=["String[2]"])
-def seeded_rand_string(call: Call, length: int, seed: str, characters: str = string.digits + string.ascii_letters) -> str:
+def seeded_rand_string(
+    call: Call, length: int, seed: str, characters: str = string.digits + string.ascii_letters
+) -> str:
     generator = RubyRandom(int(hashlib.sha256(to_bytes(seed)).hexdigest(), 16))
     return "".join(generator.choice(characters) for _ in range(length))
 
@@ -90,7 +100,9 @@ def fqdn_rand_string(call: Call, length: int | str, characters: str = "", *seeds
     if not 0 < (count := leading_integer(str(length))) <= _MAX_LENGTH:
         raise CompileError(f"fqdn_rand_string(): the length must be from 1 to {_MAX_LENGTH}")
     characters = characters or string.digits + string.ascii_uppercase + string.ascii_lowercase
-    return "".join(characters[fqdn_rand(call, len(characters), ruby_join([*seeds, place + 1], ":"))] for place in range(count))
+    return "".join(
+        characters[fqdn_rand(call, len(characters), ruby_join([*seeds, place + 1], ":"))] for place in range(count)
+    )
 
 
 @stdlib("fqdn_uuid", "String", legacy=True)

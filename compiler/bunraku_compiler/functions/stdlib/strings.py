@@ -38,7 +38,9 @@ for _name, _change in _CHANGES.items():
 def squeeze(call: Call, value: Value, only: str | None = None) -> Value:
     listed, negated = ("", True) if only is None else ruby_strings.character_set(only)
     return _each_text(
-        partial(re.compile(r"(.)\1+", re.DOTALL).sub, lambda run: run[1] if (run[1] in listed) != negated else run[0]), call, value
+        partial(re.compile(r"(.)\1+", re.DOTALL).sub, lambda run: run[1] if (run[1] in listed) != negated else run[0]),
+        call,
+        value,
     )
 
 

@@ -45,7 +45,9 @@ _TESTS: dict[str, Callable[[Value], bool]] = {
     "array": lambda value: type(value) is list,
     "hash": lambda value: type(value) is dict,
     "bool": lambda value: type(value) is bool,
-    "string": lambda value: value is None or (type(value) is str and not _spells_integer(value) and not _spells_float(value)),
+    "string": lambda value: (
+        value is None or (type(value) is str and not _spells_integer(value) and not _spells_float(value))
+    ),
     "integer": lambda value: type(value) is int or _matches(r"^-?(?:[1-9]\d*|0)$")(value),
     "float": lambda value: type(value) is float or _spells_float(value),
     "numeric": lambda value: is_number(value) or _matches(r"^-?(?:[1-9]\d*|0)(?:\.\d+)?(?:[eE]-?\d+)?$")(value),
@@ -57,7 +59,7 @@ _TESTS: dict[str, Callable[[Value], bool]] = {
     "ipv4_address": _ip_version(4),
     "ipv6_address": _ip_version(6),
 }
-_VALIDATED = {
+_VALIDATED: dict[str, Callable[[Value], bool]] = {
     **{name: test for name, test in _TESTS.items() if name not in ("integer", "float", "numeric", "mac_address")},
     "string": lambda value: value is None or type(value) is str,
     "absolute_path": lambda value: all(map(_TESTS["absolute_path"], value if type(value) is list else [value])),
@@ -103,7 +105,9 @@ for _name, _measure in _MEASURES.items():
     stdlib(_name, "Any", optional=["Any", "Any"])(partial(_validate_within, _name, _measure))
 
 
-@stdlib("validate_re", "String", "Variant[String, Regexp, Array[Variant[String, Regexp]]]", optional=["Optional[String]"])
+@stdlib(
+    "validate_re", "String", "Variant[String, Regexp, Array[Variant[String, Regexp]]]", optional=["Optional[String]"]
+)
 def validate_re(call: Call, text: str, patterns: Value, message: str | None = None) -> None:
     if not any((Regexp(each) if type(each) is str else each).search(text) for each in flatten([patterns])):
         raise CompileError(message or f"validate_re(): {brief(text)} does not match {brief(patterns)}")

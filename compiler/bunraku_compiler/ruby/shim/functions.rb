@@ -6,7 +6,7 @@ module Puppet
 
       def initialize(target, complains = false)
         @target = target
-        @description = { required: [], optional: [], repeated: nil, block: nil, returns: nil, names: [], complains: complains }
+        @description = { required: [], optional: [], repeated: nil, block: %w[none Callable], returns: nil, names: [], complains: complains }
       end
 
       def param(type, name) add(:required, type, name) end

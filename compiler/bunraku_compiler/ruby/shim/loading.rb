@@ -44,6 +44,10 @@ module Bunraku
   end
 end
 
+def Object.const_missing(name)
+  name == :Gem && bunraku_require('rubygems') ? Gem : super
+end
+
 module Kernel
   alias bunraku_require require
 

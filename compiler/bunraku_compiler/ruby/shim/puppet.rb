@@ -34,10 +34,11 @@ module Puppet
   extend Logging
 
   # Both `Puppet[:name]` and `Puppet.settings[:name]`.
-  def self.[](name) Bunraku::Types.loading ? nil : Bunraku::Channel.ask('setting', name.to_s) end
+  def self.[](name) Bunraku::Types.loading ? Bunraku::Unneeded : Bunraku::Channel.ask('setting', name.to_s) end
   def self.settings() self end
   def self.value(name) self[name] end
-  def self.version() ENV.fetch('BUNRAKU_PUPPET_RELEASE') end
+  PUPPETVERSION = ENV.fetch('BUNRAKU_PUPPET_RELEASE')
+  def self.version() PUPPETVERSION end
   def self.features() Features end
   def self.lookup(key) key == :global_scope ? Bunraku::Scope.new(nil) : yield end
 

@@ -17,18 +17,53 @@ module Bunraku
     def inspect() 'template' end
   end
 
+  # In Puppet, `@list.sort!` changes the variable itself. Here Ruby has a copy, so changes are sent back.
+  class WatchingScope < Scope
+    def watch(name, value)
+      return value unless value.is_a?(Array) || value.is_a?(Hash) || value.is_a?(String)
+
+      state = snapshot(value)
+      watched[name] = [value, state] unless watched.dig(name, 1) == state
+      watched[name][0]
+    end
+
+    def report_changes
+      watched.each do |name, entry|
+        state = snapshot(entry[0])
+        ask('rebind', name, entry[0]) unless state == entry[1]
+        entry[1] = state
+      end
+    end
+
+    def lookupvar(name, _options = nil)
+      report_changes if watched.key?(name)
+      watch(name, super)
+    end
+    alias [] lookupvar
+
+    def setvar(name, value, _options = nil) watch(name, super) end
+
+    def call_function(name, arguments, &block)
+      report_changes if name.to_s.match?(/template|epp|getvar/)
+      super
+    end
+
+    private
+
+    def watched() @watched ||= {} end
+    def snapshot(value) JSON.generate(Values.encode(value), max_nesting: false) end
+  end
+
   module Templates
     MAX_KEPT = 2000
 
-    # Gives the text, and the variables that the template changed in place.
-    def template(key, label, scope, variables, watched)
+    def template(key, label, number, variables, mutates)
       @compiled = {} if @compiled.nil? || @compiled.size > MAX_KEPT
       code = @compiled[key] ||= compile(Channel.ask('template'), label)
-      before = watched.to_h { |name| [name, Values.encode(variables[name]).to_json] }
-      template = Template.new(Scope.new(scope), label.start_with?('/') ? label : nil)
-      variables.each { |name, value| template.instance_variable_set("@#{name}", value) }
-      text = template.instance_exec(&code)
-      [text.to_s, variables.slice(*watched).reject { |name, value| Values.encode(value).to_json == before[name] }]
+      scope = mutates ? WatchingScope.new(number) : Scope.new(number)
+      template = Template.new(scope, label.start_with?('/') ? label : nil)
+      variables.each { |name, value| template.instance_variable_set("@#{name}", mutates ? scope.watch(name, value) : value) }
+      template.instance_exec(&code).to_s.tap { scope.report_changes if mutates }
     end
 
     private

@@ -86,12 +86,20 @@ module Puppet
 
       def newparam(name, options = {}, &block)
         attribute = Class.new(Bunraku::Attribute)
-        attribute.class_eval(&block) if block
+        begin
+          attribute.class_eval(&block) if block
+        rescue NoMethodError, TypeError
+          nil # It went on to use something that only an agent has.
+        end
         attributes << name.to_sym
         key_attributes << name.to_sym if options[:namevar] || attribute.namevar || name.to_sym == :name
         attribute
       end
-      alias newproperty newparam
+
+      def newproperty(name, *)
+        attributes << name.to_sym
+        Class.new(Bunraku::Attribute)
+      end
     end
   end
 
