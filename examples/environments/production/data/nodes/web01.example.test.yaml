@@ -1,0 +1,1 @@
+shop::web::port: 8001

@@ -1,0 +1,7 @@
+node /^web\d+\./ {
+  include shop::web
+}
+
+node /^lb\d+\./ {
+  include shop::balancer
+}
