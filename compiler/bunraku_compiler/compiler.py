@@ -2,12 +2,13 @@
 
 import sys
 import time
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Mapping
 from typing import TypeVar
 
+from bunraku_catalog.errors import BunrakuError
 from bunraku_catalog.wire import Json
 from bunraku_compiler.errors import CompileError
-from bunraku_compiler.generation import Generation
+from bunraku_compiler.generation import Generation, Question
 from bunraku_compiler.inputs import Inputs
 from bunraku_compiler.loading.loader import Loader
 from bunraku_compiler.request import Compiled, Node, Standalone, Store
@@ -38,12 +39,27 @@ class Compiler:
         import_natives()
 
     def compile(self, node: Node, store: Store | None = None, source: Standalone | None = None) -> Compiled:
-        def work(loader: Loader) -> Compiled:
-            compilation = Compilation(node, loader)
-            return Compiled(compilation.run(), compilation.logs, {})
+        (catalog, logs), inputs = self.examine(node, lambda each: (each.run(), each.logs), store, source)
+        return Compiled(catalog, logs, inputs.reads())
 
-        compiled, inputs = self._consistently(work, node, store, source)
-        return Compiled(compiled.catalog, compiled.logs, inputs.reads())
+    def examine(
+        self,
+        node: Node,
+        work: Callable[[Compilation], _Result],
+        store: Store | None = None,
+        source: Standalone | None = None,
+    ) -> tuple[_Result, Inputs]:
+        """Gives `work` a compile that has not run yet, and again if the code moves under it."""
+        return self._consistently(lambda loader: work(Compilation(node, loader)), node, store, source)
+
+    def first_change(self, reads: Mapping[Question, str], node: Node, store: Store | None = None) -> Question | None:
+        """What an earlier compile read that would differ now. With None, a new compile would give the same catalog."""
+        loader = self.open(node, store)
+        try:
+            # Finding the layout ties the generation to the folders that symlinks lead to at this moment.
+            return loader.inputs.first_change(reads) if loader.layout else None
+        except BunrakuError:
+            return ("volatile", "a read that now fails")
 
     def classes(self, environment: str) -> list[Json]:
         from bunraku_compiler.loading.inventory import describe_classes
@@ -81,12 +97,12 @@ class Compiler:
 
     def _still_current(self, inputs: Inputs, source: Standalone | None) -> bool:
         reads, settle = inputs.reads(), 0 if source else self.settings.deploy_settle.total_seconds()
-        changed = inputs.generation.last_change(reads)
-        if changed is not None and 0 <= (age := time.time() - changed) < settle:
+        survey = inputs.generation.survey(reads)
+        if not survey.changed and 0 <= (age := time.time() - survey.newest) < settle:
             # A deploy in place may have written one file, and not yet the next.
             time.sleep(settle - age)
-            changed = inputs.generation.last_change(reads)
-        return changed is not None
+            survey = inputs.generation.survey(reads)
+        return not survey.changed
 
     def _drop(self, key: Hashable) -> None:
         if generation := self._generations.pop(key, None):

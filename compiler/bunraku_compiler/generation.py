@@ -5,7 +5,7 @@ import os
 import time
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 from bunraku_compiler.layout import LIVE
 
@@ -14,7 +14,8 @@ if TYPE_CHECKING:
 
 Question: TypeAlias = tuple[str, ...]
 
-_DISK = {"file": LIVE.read, "names": LIVE.names, "kind": LIVE.kind}
+# The kinds of question that are about code, each with how it is answered.
+CODE = {"file": LIVE.read, "names": LIVE.names, "kind": LIVE.kind}
 # A file's times can stand still for a tick of the clock, so only an older file is known by its stamp alone.
 _TICK_NS = 2 * 10**9
 _MAX_ENTRIES, _MAX_BYTES = 100_000, 128 * 2**20
@@ -34,6 +35,11 @@ class Entry:
     reads: dict[Question, str] = field(default_factory=dict)
     uses: set["Entry"] = field(default_factory=set)
     shareable: bool = True
+
+
+class Survey(NamedTuple):
+    changed: Question | None
+    newest: float  # when any of it was last written
 
 
 class Generation:
@@ -70,23 +76,24 @@ class Generation:
     def ask(self, kind: str, path: str) -> tuple[Any, str]:
         real = self.real(path) or path
         stamp = None if kind == "kind" else _stamp(real)
-        answer = _DISK[kind](real)
+        answer = CODE[kind](real)
         summary = digest(answer)
         if stamp and time.time_ns() - stamp[0] > _TICK_NS:
             self._stamps[kind, path] = stamp, summary
         return answer, summary
 
-    def last_change(self, reads: Mapping[Question, str]) -> float | None:
-        """When the code that was read last changed, or None if it is no longer as it was read."""
+    def survey(self, reads: Mapping[Question, str]) -> Survey:
+        """Whether the code among some reads is still as it was read."""
         newest = 0
         for question, summary in reads.items():
-            if question[0] in _DISK:
+            if question[0] in CODE:
                 kind, path = question
                 stamp = None if kind == "kind" else _stamp(self.real(path) or path)
                 if self._stamps.get(question) != (stamp, summary) and self.ask(kind, path)[1] != summary:
-                    return None
-                newest = max(newest, stamp[0] if stamp else 0)
-        return newest / 1e9
+                    return Survey(question, 0)
+                if stamp and stamp[0] > newest:
+                    newest = stamp[0]
+        return Survey(None, newest / 1e9)
 
     def close(self) -> None:
         if self.sidecar:

@@ -9,12 +9,14 @@ from typing import Any, TypeVar
 from bunraku_catalog.values import Value
 from bunraku_catalog.wire import Json
 from bunraku_compiler.errors import CompileError
-from bunraku_compiler.generation import Entry, Generation, Question, digest
+from bunraku_compiler.generation import CODE, Entry, Generation, Question, digest
 from bunraku_compiler.layout import LIVE, Kind
 from bunraku_compiler.request import Export, Node, Store
 from bunraku_compiler.values.basic import MISSING
 
 _Made = TypeVar("_Made")
+
+_COSTLY = ("exports", "query")
 
 
 class Inputs:
@@ -35,6 +37,26 @@ class Inputs:
                 waiting += entry.uses - seen
                 seen |= entry.uses
         return reads
+
+    def first_change(self, reads: Mapping[Question, str]) -> Question | None:
+        """Asks an earlier compile's questions again, and gives the first that has another answer now."""
+        for question in sorted((each for each in reads if each[0] not in CODE), key=lambda each: each[0] in _COSTLY):
+            if question[0] == "volatile":
+                return question
+            self._own.reads.pop(question, None)
+            self._ask_again(*question)
+            if self._own.reads.get(question) != reads[question]:
+                return question
+        return self.generation.survey(reads).changed
+
+    def _ask_again(self, kind: str, *about: str) -> object:
+        if kind == "variable":
+            return self.variable(about[0], about[1:])
+        if kind in _COSTLY:
+            return (self.exports if kind == "exports" else self.query)(json.loads(about[0]))
+        if kind.startswith("outside "):
+            return {"file": self.read, "kind": self.kind, "names": self.names}[kind.removeprefix("outside ")](about[0])
+        return getattr(self, kind.replace(" ", "_"))()
 
     def memo(self, key: Hashable, make: Callable[..., _Made], *arguments: Any) -> _Made:
         """Makes a thing once for the generation. Each later use counts as making all its reads again."""

@@ -42,7 +42,7 @@ def contain(call: Call, *classes: Value) -> list[ClassType]:
 def require(call: Call, *classes: Value) -> list[ClassType]:
     references, resource = _include(call, classes)[1], call.scope.container.resource
     earlier = [each for each in flatten([resource.get("require")]) if each is not None]
-    resource.set(Attribute("require", earlier + references, resource.owner, call.position))
+    resource.set(Attribute("require", earlier + references, resource.owner, call.position, origin="require()"))
     return references
 
 

@@ -155,7 +155,10 @@ class Compilation:
         """The node classifier's classes, those with parameters first. They run in the first round."""
         for name, parameters in sorted(self.inputs.classes().items(), key=lambda item: not item[1]):
             definition = self.loader.required_class(name.lower().removeprefix("::"))
-            given = {key: Attribute(key, value, definition, None) for key, value in (parameters or {}).items()}
+            given = {
+                key: Attribute(key, value, definition, None, origin="node classifier")
+                for key, value in (parameters or {}).items()
+            }
             self._add_class(definition, given or None, container, None)
 
     def _run_rounds(self) -> None:

@@ -98,7 +98,7 @@ def _pass_down(catalog: Catalog, main: Resource) -> None:
                 inherited[target] = values | _metaparameters(target)
                 for name, value in values.items():
                     if target.get(name) is None:
-                        target.set(Attribute(name, value, target.owner, None))
+                        target.set(Attribute(name, value, target.owner, None, origin="container"))
             target.tags |= source.tags
             if target not in seen and target in catalog.contents:
                 seen.add(target)

@@ -67,5 +67,11 @@ class Overrides:
                 message = f"'{new.name}' is already set on {resource.reference}. A subclass or collector can change it"
                 raise CompileError(message, new.position).within("first set", old.position)
             if new.append:
-                new = Attribute(new.name, flatten([old.value, new.value]), new.owner, new.position)
+                new = Attribute(
+                    new.name,
+                    flatten([old.value, new.value]),
+                    new.owner,
+                    new.position,
+                    origin=f"{new.origin}, appending",
+                )
         resource.set(new)

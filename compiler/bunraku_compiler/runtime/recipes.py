@@ -78,7 +78,7 @@ def _bind(resource: Resource, recipe: Recipe, container: Container) -> None:
         unset = [name for name in recipe.parameters if given.get(name) is None]
         for name, value in scope.compilation.hiera.class_parameters(recipe, unset, scope).items():
             if value is not None or recipe.parameters[name].default is None:
-                resource.set(Attribute(name, value, resource.owner, None))
+                resource.set(Attribute(name, value, resource.owner, None, origin="Hiera"))
                 given[name] = value
                 looked_up.add(name)
         scope.compilation.classes[recipe.name] = container
@@ -88,7 +88,7 @@ def _bind(resource: Resource, recipe: Recipe, container: Container) -> None:
             variables[name] = value = evaluate_default(parameter, recipe.parameters, scope)
             if name == "tag":
                 resource.add_tags([value])
-            attributes[name] = Attribute(name, value, resource.owner, parameter.position)
+            attributes[name] = Attribute(name, value, resource.owner, parameter.position, origin="parameter default")
     check_parameters(resource, scope, looked_up)
 
 
@@ -129,5 +129,5 @@ def _join_stage(resource: Resource, compilation: "Compilation") -> None:
     if stage is None:
         raise CompileError(f"Could not find stage '{to_text(name)}' for {resource.reference}")
     if stage.title != "main" and resource.get("stage") is None:
-        resource.set(Attribute("stage", stage.title, resource.owner, None))
+        resource.set(Attribute("stage", stage.title, resource.owner, None, origin="container"))
     compilation.catalog.contain(stage, resource)

@@ -70,7 +70,9 @@ class Relationships:
                         absent, other = (target, source) if resource else (source, target)
                         raise self._not_found(absent, f"for its relationship with {other}", position)
                     if type(old := resource.get(name)) is not list:
-                        resource.set(Attribute(name, [] if old is None else [old], resource.owner, position))
+                        resource.set(
+                            Attribute(name, [] if old is None else [old], resource.owner, position, origin="arrow")
+                        )
                     resource.get(name).append(str(target))
 
     def check_targets(self) -> None:

@@ -33,16 +33,23 @@ def tags_for(text: str) -> dict[str, None]:
 class Attribute:
     """One body's titles share these, as they do in Puppet: an arrow appends to a `before` array for them all."""
 
-    __slots__ = ("append", "name", "owner", "position", "value")
+    __slots__ = ("append", "name", "origin", "owner", "position", "value")
 
     def __init__(
-        self, name: str, value: Value, owner: "Recipe", position: Position | None, append: bool = False
+        self,
+        name: str,
+        value: Value,
+        owner: "Recipe",
+        position: Position | None,
+        append: bool = False,
+        origin: str = "declaration",
     ) -> None:
         self.name = name
         self.value = list(value) if type(value) is list and name in ("before", "notify") else value
         self.owner = owner
         self.position = position
         self.append = append
+        self.origin = origin  # what set it, in the words of an explanation
 
 
 class Resource:

@@ -23,7 +23,9 @@ class AttributeOperation:
     append: bool
 
 
-def _attributes(operations: tuple[AttributeOperation, ...], scope: "Scope") -> dict[str, Attribute]:
+def _attributes(
+    operations: tuple[AttributeOperation, ...], scope: "Scope", origin: str = "declaration"
+) -> dict[str, Attribute]:
     attributes: dict[str, Attribute] = {}
     owner = scope.container.recipe
     for operation in operations:
@@ -33,7 +35,7 @@ def _attributes(operations: tuple[AttributeOperation, ...], scope: "Scope") -> d
         for name, each in value.items() if operation.name == "*" else ((operation.name, value),):
             if name in attributes:
                 raise CompileError(f"The attribute '{name}' has already been set", operation.position)
-            attributes[name] = Attribute(name, each, owner, operation.position, operation.append)
+            attributes[name] = Attribute(name, each, owner, operation.position, operation.append, origin)
     return attributes
 
 
@@ -96,7 +98,7 @@ class Defaults(Expression):
         kind = self.type.evaluate(scope)
         if not (isinstance(kind, ResourceType) and kind.type_name and kind.title is None):
             raise CompileError(f"Defaults are set on a resource type, not on {described(kind)}", self.position)
-        scope.container.set_defaults(kind.type_name, _attributes(self.operations, scope))
+        scope.container.set_defaults(kind.type_name, _attributes(self.operations, scope, "resource default"))
         return kind
 
 
@@ -109,7 +111,7 @@ class Override(Expression):
 
     def evaluate(self, scope: "Scope") -> Value:
         targets = self.target.evaluate(scope)
-        attributes = _attributes(self.operations, scope)
+        attributes = _attributes(self.operations, scope, "override")
         for target in flatten([targets]):
             if not isinstance(target, ResourceType) or target.title is None:
                 raise CompileError(f"Only a resource can be overridden, not {described(target)}", self.position)
@@ -131,7 +133,7 @@ class Collection(Expression):
             kind = scope.compilation.loader.required_resource_type(self.type.name)
         except CompileError as error:
             raise error.at(self.position) from None
-        attributes = _attributes(self.operations, scope)
+        attributes = _attributes(self.operations, scope, "collector")
         query = _query(self.query, scope) if self.query else None
         collector = Collector(kind, self.exported, query, attributes, scope.container, self.position)
         scope.compilation.collectors.append(collector)
