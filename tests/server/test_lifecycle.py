@@ -10,9 +10,9 @@ from pathlib import Path
 
 import httpx
 import pytest
-from support.postgres import private_postgres
 
 from support import BUNRAKU, ISOLATED, PROJECT
+from support.postgres import private_postgres
 from support.server import (
     CA,
     V3,
