@@ -18,7 +18,12 @@ ENVIRONMENTS = PROJECT / "examples/environments"
 def agent_arguments(name: str) -> list[str]:
     return [
         *("agent", "--test", "--certname", f"{name}.example.test", "--server", "localhost", "--serverport", PORT),
-        *("--data-dir", os.path.relpath(SCRATCH / "agents" / name), "--external-dir", os.path.relpath(SCRATCH / "facts")),
+        *(
+            "--data-dir",
+            os.path.relpath(SCRATCH / "agents" / name),
+            "--external-dir",
+            os.path.relpath(SCRATCH / "facts"),
+        ),
     ]
 
 

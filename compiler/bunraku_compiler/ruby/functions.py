@@ -13,7 +13,8 @@ from bunraku_compiler.datatypes.parsing import parse_type
 from bunraku_compiler.datatypes.signatures import Overloads, Signature
 from bunraku_compiler.errors import CompileError
 from bunraku_compiler.functions.registry import Block, Call, legacy_arguments
-from bunraku_compiler.ruby.session import load
+from bunraku_compiler.ruby.purity import impurity
+from bunraku_compiler.ruby.session import load, source_of
 from bunraku_compiler.ruby.sidecar import RubyError
 
 if TYPE_CHECKING:
@@ -62,6 +63,9 @@ class RubyFunction:
             for number, each in enumerate(described["dispatches"])
         ]
 
+    def _impurity(self, loader: "Loader") -> str | None:
+        return impurity(source_of(self._path, loader)[1], loader, template=False)
+
     def _explained(self, error: RubyError) -> CompileError:
         file, line = error.backtrace[0] if error.backtrace else (self._path, 0)
         return CompileError(error.message).within(f"in {self.name}(), at {file}{f':{line}' if line else ''}")
@@ -84,7 +88,6 @@ class RubyFunction:
         assert isinstance(chosen, _Dispatch)
         ruby = call.compilation.ruby
         block = call.block and [ruby.handle(call.block), call.block.arity]
-        call.inputs.volatile(f"the Ruby function {self.name}")
         try:
             result = ruby.run(
                 call,
@@ -99,6 +102,8 @@ class RubyFunction:
             )
         except RubyError as error:
             raise self._explained(error) from None
+        if fault := call.inputs.memo((self, "impurity"), self._impurity, call.compilation.loader):
+            call.inputs.volatile(f"the Ruby function {self.name}, which uses {fault}")
         if chosen.complains:
             raise CompileError(f"'{self.name}' {result}")
         if isinstance(chosen.returns, DataType) and not chosen.returns.accepts(result):

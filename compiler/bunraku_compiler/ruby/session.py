@@ -136,6 +136,8 @@ class Session:
                 return [] if (value := scope.lookup(name)) is MISSING else [value]
             case "exist", [str() as name]:
                 return scope.lookup(name) is not MISSING
+            case "nearest", []:
+                return scope.variables
             case "all", []:
                 return visible_variables(scope)
             case "assign", [str() as name, value]:

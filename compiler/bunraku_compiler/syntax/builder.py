@@ -61,6 +61,14 @@ def _access(target: Expression, keys: Expressions) -> Expression:
     return e.ConstantType(target.position, access) if constant else access
 
 
+def _call(
+    kind: type[s.FunctionCall], position: Position, name: str, arguments: Expressions, block: d.Lambda | None
+) -> Expression:
+    if name in ("dig", "get") and arguments and isinstance(arguments[0], e.Variable):
+        return s.Navigation(position, name, arguments[1:], block, arguments[0])
+    return kind(position, name, arguments, block)
+
+
 def _choices(kind: type[s.Case], position: Position, subject: Expression, options: Sequence[_Pair]) -> s.Case:
     defaults = [each for each in options if isinstance(each.key, e.Literal) and each.key.value is DEFAULT]
     if len(defaults) > 1:
@@ -194,7 +202,7 @@ class Builder(Transformer[Any, Any]):
     def call(self, chain: Part, paren: Token, arguments: Expressions | None, block: d.Lambda | None) -> Part:
         def apply(callee: Expression) -> Expression:
             if isinstance(callee, e.Name):
-                return s.FunctionCall(callee.position, callee.value, arguments or (), block)
+                return _call(s.FunctionCall, callee.position, callee.value, arguments or (), block)
             if _is_type(callee):
                 return s.FunctionCall(callee.position, "new", (callee, *(arguments or ())), block)
             raise CompileError("Syntax error at '(': only a function or a type can be called", paren.position)
@@ -203,7 +211,9 @@ class Builder(Transformer[Any, Any]):
 
     def method_call(self, chain: Part, name: Token, arguments: Expressions | None, block: d.Lambda | None) -> Part:
         rest = arguments or ()
-        return precedence.postfix(chain, lambda first: s.MethodCall(name.position, name.value, (first, *rest), block))
+        return precedence.postfix(
+            chain, lambda first: _call(s.MethodCall, name.position, name.value, (first, *rest), block)
+        )
 
     def parenthesized(self, _paren: Token, arguments: Expressions | None) -> Expressions | None:
         return arguments

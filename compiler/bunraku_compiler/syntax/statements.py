@@ -7,6 +7,7 @@ from bunraku_catalog.values import Deferred, Sensitive, Value
 from bunraku_compiler.datatypes.objects import Instance, LookupContextBase
 from bunraku_compiler.datatypes.references import ClassType
 from bunraku_compiler.errors import CompileError
+from bunraku_compiler.hiera.keys import split_key
 from bunraku_compiler.runtime.closures import Closure
 from bunraku_compiler.runtime.operators import OPERATORS, matches
 from bunraku_compiler.syntax.expressions import (
@@ -18,7 +19,7 @@ from bunraku_compiler.syntax.expressions import (
     interpolated,
     node,
 )
-from bunraku_compiler.values.basic import MISSING
+from bunraku_compiler.values.basic import MISSING, grafted
 from bunraku_compiler.values.text import brief
 from bunraku_compiler.values.uri import Uri
 
@@ -193,6 +194,24 @@ class MethodCall(FunctionCall):
             elif self.name in receiver.__slots__:
                 return getattr(receiver, self.name)
         return self.invoke(arguments, scope)
+
+
+@node
+class Navigation(FunctionCall):
+    """`dig` or `get` on a variable. It passes just the part that they reach, so only that is recorded as read."""
+
+    variable: Variable
+
+    def evaluate(self, scope: "Scope") -> Value:
+        arguments = evaluate_all(self.arguments, scope)
+        try:
+            dotted = self.name == "get" and arguments and arguments[0] and type(arguments[0]) is str
+            keys = arguments if self.name == "dig" else split_key(arguments[0]) if dotted else []
+            value, used = scope.lookup_path(self.variable.name, keys)
+        except CompileError as error:
+            raise error.at(self.position) from None
+        root = self.variable.evaluate(scope) if value is MISSING else grafted(None, keys[:used], value)
+        return self.invoke([root, *arguments], scope)
 
 
 @node

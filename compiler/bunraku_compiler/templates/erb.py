@@ -8,10 +8,12 @@ from bunraku_catalog.values import Value
 from bunraku_compiler.errors import CompileError, Source
 from bunraku_compiler.functions.registry import Call
 from bunraku_compiler.generation import digest
+from bunraku_compiler.ruby.purity import impurity
 from bunraku_compiler.runtime.scope import Scope
 from bunraku_compiler.templates.erb_runtime import Frame, NeedsRuby, Step, template_variable
+from bunraku_compiler.templates.erb_scanner import to_ruby
 from bunraku_compiler.templates.erb_translation import translate
-from bunraku_compiler.values.basic import MISSING
+from bunraku_compiler.values.basic import MISSING, grafted
 
 _VARIABLE = re.compile(r"""@([A-Za-z_]\w*)((?:\[(?:'[^'\\]*'|"[^"\\#]*")\])*)""", re.ASCII)
 _REFLECTS = re.compile(r"\b(?:instance_variable\w*|binding|eval|instance_eval)\b")
@@ -98,7 +100,6 @@ def render_in_ruby(call: Call, template: Template) -> str:
     from bunraku_compiler.ruby.sidecar import RubyError
 
     source, ruby, variables = template.source, call.compilation.ruby, _variables(template, call.scope)
-    call.inputs.volatile(f"the template {source.path}, which runs in Ruby")
     try:
         text = ruby.run(
             call,
@@ -113,6 +114,11 @@ def render_in_ruby(call: Call, template: Template) -> str:
         )
     except RubyError as error:
         raise _located(error.message, error.backtrace, source, variables) from None
+    # Only now has Ruby loaded the libraries that the template uses, whose methods the proof must know of.
+    if fault := call.inputs.memo(
+        ("impurity", template.key), lambda: impurity(to_ruby(source.text)[0], call.compilation.loader, True)
+    ):
+        call.inputs.volatile(f"the template {source.path}, which uses {fault}")
     return str(text)
 
 
@@ -130,15 +136,8 @@ def _variables(template: Template, scope: Scope) -> dict[str, Value]:
     for name, paths in template.paths.items():
         for path in sorted(paths, key=len, reverse=True):
             value, used = template_variable(scope, name, path)
-            variables[name] = _grafted(variables.get(name), path[:used], value)
+            variables[name] = grafted(variables.get(name), path[:used], value)
     return {name: value for name, value in variables.items() if value is not None and value is not MISSING}
-
-
-def _grafted(tree: Value, path: list[str], leaf: Value) -> Value:
-    if not path:
-        return leaf
-    table = tree if type(tree) is dict else {}
-    return table | {path[0]: _grafted(table.get(path[0]), path[1:], leaf)}
 
 
 def _located(message: str, backtrace: Value, source: Source, variables: dict[str, Value]) -> CompileError:

@@ -1,7 +1,7 @@
 """Small kinds of value, and helpers for arrays and hashes. No value is ever changed in place."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from enum import Enum
 
@@ -97,6 +97,14 @@ def hash_of(items: list[Value]) -> dict[Value, Value]:
     if len(items) % 2:
         raise CompileError("An array becomes a hash only if it holds [key, value] pairs, or keys and values in turn")
     return dict(zip(map(to_key, items[::2]), items[1::2], strict=True))
+
+
+def grafted(tree: Value, path: Sequence[Value], leaf: Value) -> Value:
+    """A copy of nested hashes, with `leaf` at the end of `path`."""
+    if not path:
+        return leaf
+    table = tree if type(tree) is dict else {}
+    return table | {path[0]: grafted(table.get(path[0]), path[1:], leaf)}
 
 
 def to_bytes(text: str) -> bytes:

@@ -23,6 +23,11 @@ module Bunraku
       Values.encode(public_send(operation, *Values.decode(arguments)))
     end
 
+    def self.existing_methods(names)
+      modules = ObjectSpace.each_object(Module).to_a
+      names.select { |name| modules.any? { |each| each.method_defined?(name, false) || each.private_method_defined?(name, false) } }
+    end
+
     def self.block(number, arguments)
       Values.blocks.fetch(number).call(*arguments)
     end

@@ -2,7 +2,13 @@ module Bunraku
   # `scope.to_hash`. Most code takes a key or two, so the whole is fetched only when something else is asked of it.
   class Variables
     def initialize(scope) @scope = scope end
-    def [](name) @all ? @all[name] : (@scope.ask('find', name).first if name.is_a?(String) && !name.include?('::')) end
+
+    def [](name)
+      return @all[name] if @all
+
+      @scope.nearest.fetch(name) { @scope.ask('find', name).first if name.is_a?(String) && !name.include?('::') }
+    end
+
     def key?(name) !self[name].nil? end
     alias has_key? key?
     alias include? key?
@@ -47,6 +53,7 @@ module Bunraku
     alias [] lookupvar
     def exist?(name) ask('exist', name) end
     def include?(name) !ask('find', name).first.nil? end
+    def nearest() @nearest ||= ask('nearest') end
     def setvar(name, value, _options = nil) ask('assign', name, value) || value end
     alias []= setvar
     def to_hash(*) Variables.new(self) end
