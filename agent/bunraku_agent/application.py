@@ -61,7 +61,7 @@ def apply_catalog(wire: WireCatalog, context: Context, report: Report, functions
     settings.data_dir.mkdir(0o750, parents=True, exist_ok=True)
     state = State(settings.data_dir / "state.json", log)
     try:
-        with closing(Resolver(functions)) as resolver, timed(report, "catalog_application"), _interruptible():
+        with closing(Resolver(functions, log)) as resolver, timed(report, "catalog_application"), _interruptible():
             prepared = Prepared(Catalog.from_wire(wire), context, resolver, eager)
             log.info(f"Applying configuration version '{wire['version']}'")
             Transaction(prepared, context, state, report).run()

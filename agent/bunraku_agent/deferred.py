@@ -1,14 +1,20 @@
 """Replacing Deferred values by what their functions return."""
 
 from collections.abc import Callable
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
+from bunraku_agent.log import Log
 from bunraku_catalog.errors import BunrakuError
 from bunraku_catalog.resources import Resource
 from bunraku_catalog.values import Binary, Deferred, Sensitive, Value, from_key, to_key
 
+if TYPE_CHECKING:
+    from bunraku_compiler.request import LogEntry
+
 
 class Functions(Protocol):
+    @property
+    def logs(self) -> "list[LogEntry]": ...
     def call(self, deferred: Deferred) -> Value: ...
     def close(self) -> None: ...
 
@@ -29,8 +35,8 @@ def deferred_parameters(resource: Resource) -> list[str]:
 class Resolver:
     """Starts the functions, which are slow to load, at the first Deferred."""
 
-    def __init__(self, start: Callable[[], Functions]) -> None:
-        self._start = start
+    def __init__(self, start: Callable[[], Functions], log: Log) -> None:
+        self._start, self._log = start, log
         self._functions: Functions | None = None
 
     def resolve(self, resource: Resource) -> None:
@@ -44,10 +50,18 @@ class Resolver:
         if self._functions:
             self._functions.close()
 
+    def _call(self, deferred: Deferred) -> Value:
+        functions = self._functions = self._functions or self._start()
+        said = len(functions.logs)
+        try:
+            return functions.call(deferred)
+        finally:
+            for level, message, location in functions.logs[said:]:
+                self._log.say(level, message, location=location)
+
     def _resolved(self, value: Value, is_argument: bool) -> Value:
         if isinstance(value, Deferred):
-            self._functions = self._functions or self._start()
-            return self._functions.call(Deferred(value.name, self._resolved(value.arguments, True)))
+            return self._call(Deferred(value.name, self._resolved(value.arguments, True)))
         if isinstance(value, Sensitive):
             inner = self._resolved(value.value, is_argument)
             return inner if isinstance(inner, Sensitive) else Sensitive(inner)

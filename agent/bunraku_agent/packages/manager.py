@@ -45,7 +45,7 @@ class Manager:
         raise NotImplementedError
 
     def lacks(self) -> str | None:
-        return None if self.context.listing(("program", self.program), lambda: which(self.program)) else self.program
+        return None if which(self.program) else self.program
 
     def everything(self) -> dict[str, Installed]:
         """Every package by each of its names, from one command that is shared by all resources."""

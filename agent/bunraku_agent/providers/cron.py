@@ -116,7 +116,7 @@ class Cron(Provider[Job | None]):
         elif have:
             for field in self._differences(have):
                 yield Change(field, have.fields[field], self.wanted[field], self._write)
-        elif not self.absent:
+        elif not self.absent and (self.wanted or "ensure" in self.given):
             yield creation(self._write)
 
     def _write(self) -> None:

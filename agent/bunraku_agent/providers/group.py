@@ -33,8 +33,7 @@ class Group(Provider[grp.struct_group | None]):
         self.members = given.each_matching("members", r"[^-\s,][^\s,]*", "an array of users' names")
         self.only_members = given.flag("auth_membership")
         self.system, self.allowdupe, self.local = map(given.flag, ("system", "allowdupe", "forcelocal"))
-        is_described = self.gid is not None or self.members is not None
-        self.ensure = given.choice("ensure", ("present", "absent")) or ("present" if is_described else None)
+        self.ensure = given.choice("ensure", ("present", "absent"), "present")
 
     def read(self) -> grp.struct_group | None:
         if self.local:

@@ -20,7 +20,7 @@ def wanted_mode(mode: str, current: int, is_directory: bool) -> int:
         for operator, letters in re.findall(r"([-=+])([rwxXstugo]*)", clause):
             bits = sum(_bits(each, letters, current, searchable) for each in set(classes))
             if operator == "=":
-                current &= ~sum(7 << _SHIFTS[each] | _SPECIAL[each] for each in set(classes))
+                current &= ~sum(7 << _SHIFTS[each] for each in set(classes))  # Unlike chmod, Puppet keeps setuid.
             current = current & ~bits if operator == "-" else current | bits
     return current
 

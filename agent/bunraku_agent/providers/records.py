@@ -47,6 +47,8 @@ class Records(Provider[Record | None]):
         self.wanted = {name: value for name, value in fields.items() if value is not None}
         self.absent = given.choice("ensure", ("present", "absent")) == "absent"
         self.target = given.path("target") or self.default_target
+        # A bare title only keeps a line from being purged.
+        self.described = bool(self.wanted) or "ensure" in given or "target" in given
 
     @classmethod
     def records(cls, path: str, context: Context) -> dict[str, list[Record]]:
@@ -95,7 +97,7 @@ class Records(Provider[Record | None]):
                 yield Change(name, have.fields.get(name), self.wanted[name], partial(self.write, have.fields))
             if have.path != self.target:
                 yield Change("target", have.path, self.target, partial(self._move, have))
-        elif not self.absent:
+        elif self.described and not self.absent:
             yield creation(partial(self.write, {}))
 
     def write(self, kept: Fields) -> None:

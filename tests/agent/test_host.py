@@ -1,0 +1,47 @@
+"""What needs root, and has no counterpart to record from Puppet."""
+
+import pytest
+
+from support.agent import on_a_copy_of_the_host
+
+pytestmark = pytest.mark.needs("root", "shared", "stock")
+
+
+def test_a_link_planted_in_a_home_does_not_lend_roots_rights():
+    on_a_copy_of_the_host("""
+        useradd -m -d /srv/t/app app; mkdir app/.ssh; echo untouched >/etc/precious
+        ln -s /etc/precious app/.ssh/authorized_keys; chown -hR app app
+        expect 4 "ssh_authorized_key { k: user => app, type => rsa, key => 'AAAA' }"
+        expect 4 "ssh_authorized_key { k: user => app, type => rsa, key => 'AAAA', drop_privileges => false }"
+        same "$(cat /etc/precious)" untouched
+    """)
+
+
+def test_members_setuid_alternatives_and_a_mounted_hosts_file():
+    on_a_copy_of_the_host("""
+        useradd one; useradd two; groupadd crew; gpasswd -a one crew
+        install -m 4755 /dev/null tool
+        for n in 1 2; do touch choice$n; update-alternatives --install /srv/t/chosen bk /srv/t/choice$n $n; done
+        cp /etc/hosts hosts; mount --bind hosts /etc/hosts
+        code="group { crew: members => [two], auth_membership => true }
+          file { '/srv/t/tool': owner => one, mode => '4755' }
+          alternatives { bk: path => '/srv/t/choice1' }
+          host { added: ip => '192.0.2.1' }"
+        expect 2 "$code"
+        expect 0 "$code"
+        same "$(getent group crew | cut -d: -f4) $(stat -c '%a %U' tool)" 'two 4755 one'
+        same "$(readlink -f chosen)" /srv/t/choice1
+        grep -q added hosts
+    """)
+
+
+def test_a_firewall_rule_loses_what_its_manifest_drops_and_is_saved():
+    on_a_copy_of_the_host("""
+        printf '#!/bin/sh\\niptables-save >/srv/t/saved\\n' >/usr/local/bin/netfilter-persistent
+        chmod +x /usr/local/bin/*
+        name="\\"100 it's \\\\\\"web\\\\\\"\\""
+        expect 2 "firewall { $name: dport => 80, source => '192.0.2.1', action => accept }"
+        expect 2 "firewall { $name: dport => 80, action => accept }"
+        expect 0 "firewall { $name: dport => 80, action => accept } resources { firewall: purge => true }"
+        same "$(grep -c -- '-A INPUT -p tcp' saved) $(grep -c 192.0.2.1 saved)" '1 0'
+    """)
