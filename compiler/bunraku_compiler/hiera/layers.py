@@ -38,6 +38,15 @@ class Layer:
         self._variables = [name for name in context.used or () if not name.startswith(_FIXED)]
         return self._filled.setdefault(self._state(context), filled)
 
+    def outline(self, scope: Scope) -> tuple[str, list[tuple[Level, list[str], list[Backend]]]]:
+        """Its hiera.yaml, and each level with every path that it tries and the places that exist."""
+        levels = zip(self._levels, self.backends(scope), strict=True)
+        context = Context(scope, used={})
+        return self._path, [
+            (level, [] if level.location in (None, "uri") else self._paths(level, context), backends)
+            for level, backends in levels
+        ]
+
     def _state(self, context: Context) -> object:
         return tuple((name, identity(context.variable(name))) for name in self._variables or ())
 

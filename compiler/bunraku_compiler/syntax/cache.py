@@ -18,7 +18,7 @@ _SHARDS, _FILES_IN_A_SHARD = 256, 128
 class TreeCache:
     def __init__(self, settings: CompilerSettings) -> None:
         self._max_nesting = settings.max_nesting
-        self._folder = _private_folder(settings.cache_dir)
+        self._folder = private_folder(settings.cache_dir)
         # Trees are pickles of these classes, so any change to them must miss.
         stats = sorted(
             (each.name, each.stat().st_mtime_ns) for each in os.scandir(Path(__file__).parent) if each.is_file()
@@ -62,7 +62,7 @@ def _store(file: Path, data: bytes) -> None:
     partial.replace(file)
 
 
-def _private_folder(named: Path | None) -> Path | None:
+def private_folder(named: Path | None) -> Path | None:
     """A pickle can run code, so the folder is used only if nobody else can reach into it."""
     folder = named or Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "bunraku")
     try:
