@@ -13,6 +13,7 @@ from bunraku_compiler.inputs import Inputs
 from bunraku_compiler.loading.loader import Loader
 from bunraku_compiler.request import Compiled, Node, Standalone, Store
 from bunraku_compiler.runtime.compilation import Compilation
+from bunraku_compiler.runtime.finishing import catalog_version
 from bunraku_compiler.settings import CompilerSettings
 from bunraku_compiler.syntax.cache import TreeCache
 
@@ -60,6 +61,10 @@ class Compiler:
             return loader.inputs.first_change(reads) if loader.layout else None
         except BunrakuError:
             return ("volatile", "a read that now fails")
+
+    def version(self, node: Node) -> int | str:
+        """What a catalog of this node would have as its `version` now."""
+        return catalog_version(self.open(node))
 
     def classes(self, environment: str) -> list[Json]:
         from bunraku_compiler.loading.inventory import describe_classes

@@ -30,7 +30,13 @@ class Catalogs:
         except BunrakuError as error:
             self._metrics.catalogs.labels("refused" if isinstance(error, BadRequest | Busy) else "failed").inc()
             raise
-        if catalog.seconds is not None:
+        if catalog.reason:
+            cause, detail = catalog.reason
+            self._metrics.count_compile_reason(cause, detail)
+            log.info("compiled", extra={"fields": {"certname": job.certname, "cause": cause, "detail": detail}})
+        if catalog.reused:
+            self._metrics.catalogs.labels("reused").inc()
+        elif catalog.seconds is not None:
             self._metrics.catalogs.labels("compiled").inc()
             self._metrics.compile_seconds.observe(catalog.seconds)
         return catalog

@@ -29,6 +29,7 @@ from bunraku_server.outages import DATABASE_FAILURES, database_failure
 from bunraku_server.pool.classifier import Classifier
 from bunraku_server.pool.pool import Pool
 from bunraku_server.pool.process import WorkerProcess
+from bunraku_server.pool.shelf import Shelf
 from bunraku_server.reports import ReportProcessors, check_processors
 from bunraku_server.services import Services
 from bunraku_server.tls import Tls
@@ -46,7 +47,9 @@ class _Listener(uvicorn.Server):
         yield
 
 
-def serve(configuration: Configuration, sockets: Sockets, workers: Sequence[WorkerProcess]) -> None:
+def serve(
+    configuration: Configuration, sockets: Sockets, workers: Sequence[WorkerProcess], shelf: Shelf | None
+) -> None:
     settings = configuration.server
     # Before anything is made on disk.
     rules = AccessRules(settings)
@@ -67,15 +70,19 @@ def serve(configuration: Configuration, sockets: Sockets, workers: Sequence[Work
             upkeep.renew_certificates()
         except DATABASE_FAILURES as error:
             raise BunrakuError(database_failure(error)) from None
-        services = _assemble(configuration, data, mounts, len(workers))
+        if shelf:
+            shelf.clear()
+        services = _assemble(configuration, data, mounts, shelf, len(workers))
         stack.callback(services.reports.close)
         uvloop.run(_run(services, rules, upkeep, sockets, workers))
     log.info("stopped")
 
 
-def _assemble(configuration: Configuration, data: DataDir, mounts: Mounts, workers: int) -> Services:
+def _assemble(
+    configuration: Configuration, data: DataDir, mounts: Mounts, shelf: Shelf | None, workers: int
+) -> Services:
     settings, compiler = configuration.server, configuration.compiler
-    lanes, pool = Lanes(), Pool(settings, compiler, workers)
+    lanes, pool = Lanes(), Pool(settings, compiler, shelf, workers)
     metrics = Metrics(data, pool, settings.expiry_warning)
     return Services(
         settings=settings,
@@ -112,6 +119,7 @@ async def _run(
     services.pool.start(workers)
     background = asyncio.create_task(upkeep.run(tls))
     gc.freeze()  # What is loaded by now lives for ever, so no collection need look at it.
+    gc.set_threshold(50_000, 20, 100)  # A parsed catalog is that many objects, and none of them is garbage yet.
     log.info("serving as %s on %s", services.data.ssl.certname, " and ".join(map(_address, listeners)))
     try:
         await asyncio.gather(*(listener.serve([bound]) for bound, listener in listeners.items()))

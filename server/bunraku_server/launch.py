@@ -15,6 +15,7 @@ from bunraku_compiler.settings import CompilerSettings
 from bunraku_pdb.settings import StoreSettings
 from bunraku_server.logs import start_logging
 from bunraku_server.pool.process import WorkerProcess
+from bunraku_server.pool.shelf import Shelf
 from bunraku_server.settings import DataSettings, ServerSettings
 
 _MOST_WORKERS_BY_DEFAULT = 8
@@ -52,14 +53,15 @@ def launch(configuration: Configuration) -> None:
             None if settings.pdb_port is None else _listen(settings.bind, settings.pdb_port),
             None if settings.pdb_plain_port is None else _listen("127.0.0.1", settings.pdb_plain_port),
         )
+        shelf = Shelf(configuration.data.data_dir.absolute() / "cache/catalogs") if settings.catalog_cache else None
         workers = []
         for _ in range(settings.workers or min(os.cpu_count() or 1, _MOST_WORKERS_BY_DEFAULT)):
-            workers.append(WorkerProcess(settings, configuration.compiler))
+            workers.append(WorkerProcess(settings, configuration.compiler, shelf))
             stack.callback(workers[-1].kill)
 
         from bunraku_server.front import serve
 
-        serve(configuration, sockets, workers)
+        serve(configuration, sockets, workers, shelf)
 
 
 def _check(configuration: Configuration) -> None:

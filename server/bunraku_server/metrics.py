@@ -12,6 +12,7 @@ from bunraku_server.data_dir import DataDir
 from bunraku_server.pool.pool import Pool
 
 _SECONDS = (0.005, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 15, 60, 120)
+_MOST_DETAILS = 200
 
 
 class Metrics(Collector):
@@ -31,12 +32,21 @@ class Metrics(Collector):
         self.forwarded_reports = Counter(
             "bunraku_forwarded_reports", "Reports for the http processor, by outcome.", ["outcome"], registry=registry
         )
+        self._compile_reasons = Counter(
+            "bunraku_compile_reasons", "Why a catalog could not be reused.", ["cause", "detail"], registry=registry
+        )
+        self._details: set[str] = set()
         for outcome in ("compiled", "reused", "failed", "refused"):
             self.catalogs.labels(outcome)
 
     def count_request(self, route: str, status: int, seconds: float) -> None:
         self._requests.labels(route, status).inc()
         self._request_seconds.labels(route).observe(seconds)
+
+    def count_compile_reason(self, cause: str, detail: str) -> None:
+        if len(self._details) < _MOST_DETAILS:
+            self._details.add(detail)
+        self._compile_reasons.labels(cause, detail if detail in self._details else "other").inc()
 
     def render(self) -> bytes:
         return generate_latest(self._registry)

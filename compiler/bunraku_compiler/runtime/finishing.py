@@ -19,6 +19,7 @@ from bunraku_compiler.runtime.rich_data import encode
 from bunraku_compiler.values.basic import flatten
 
 if TYPE_CHECKING:
+    from bunraku_compiler.loading.loader import Loader
     from bunraku_compiler.runtime.compilation import Compilation
 
 _INHERITED = sorted(METAPARAMETERS - set(RELATIONSHIPS))
@@ -48,7 +49,7 @@ def finish(compilation: "Compilation") -> WireCatalog:
     _check_encodable(list(kept), resources)
     return WireCatalog(
         name=compilation.node.name,
-        version=catalog_version(compilation),
+        version=catalog_version(compilation.loader),
         code_id=None,
         catalog_uuid=new_uuid(),
         catalog_format=2,
@@ -71,10 +72,10 @@ def new_uuid() -> str:
     return str(uuid4())
 
 
-def catalog_version(compilation: "Compilation") -> int | str:
-    layout = compilation.loader.layout
+def catalog_version(loader: "Loader") -> int | str:
+    layout = loader.layout
     if layout.config_version is None:
-        return compilation.inputs.generation.started
+        return loader.inputs.generation.started
     # Puppet gives this to a shell, and control repositories rely on that for arguments.
     run = subprocess.run(
         layout.config_version, shell=True, capture_output=True, stdin=subprocess.DEVNULL, cwd=layout.root

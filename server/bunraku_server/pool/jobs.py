@@ -23,13 +23,18 @@ from bunraku_server.pool.classifier import Classifier
 from bunraku_server.pool.environments import environment_for, has_environment
 from bunraku_server.pool.facts import FORMATS, check_environment, parse_facts, parse_form, unescape, with_trusted
 from bunraku_server.pool.plain import plain_catalog
+from bunraku_server.pool.reuse import LastCatalog, LastCatalogs, OpenBody, as_json, reason_for
+from bunraku_server.pool.shelf import Shelf
 from bunraku_server.settings import ServerSettings
 
 _LOG_LEVELS = ("debug", "info", "notice", "warning", "err", "alert", "emerg", "crit")
 
 
 class Jobs:
-    def __init__(self, settings: ServerSettings, compiler: CompilerSettings, channel: Channel) -> None:
+    def __init__(
+        self, settings: ServerSettings, compiler: CompilerSettings, shelf: Shelf | None, channel: Channel
+    ) -> None:
+        self._last = shelf and LastCatalogs(shelf)
         self._settings, self._channel = compiler, channel
         self._classifier = Classifier(settings)
         self._server_facts = _server_facts(compiler)
@@ -76,15 +81,55 @@ class Jobs:
         if node.environment != requested and options.get("check_environment") == "true":
             # The agent will sync that environment's plugins and ask again. Its facts may be wrong until then.
             return messages.Catalog(body=_encoded(_empty_catalog(node), job.gzip), environment=node.environment)
+        last = self._last.get(node.name) if self._last else None
+        reason = self._reason_to_compile(last, node, job.rich)
+        if last and not reason:
+            version = self._compiler.version(node)
+        else:
+            last, version = self._compile_and_keep(node, job.rich)
+        record = messages.CatalogRecord(
+            prepared=last.prepared,
+            catalog_uuid=str(uuid.uuid4()),
+            version=version,
+            transaction_uuid=transaction_uuid,
+            job_id=job_id,
+        )
+        return messages.Catalog(
+            body=last.body.stamped(version, record.catalog_uuid, gzip=job.gzip),
+            record=record,
+            environment=node.environment,
+            logs=last.logs,
+            seconds=time.perf_counter() - start,
+            reused=not reason,
+            reason=reason if self._last else None,
+        )
+
+    def _reason_to_compile(self, last: LastCatalog | None, node: Node, rich: bool) -> tuple[str, str] | None:
+        if last is None or last.rich != rich:
+            return "first", ""
+        if last.environment != node.environment:
+            return "environment", node.environment
+        changed = self._compiler.first_change(last.reads, node, self._channel)
+        return reason_for(changed) if changed else None
+
+    def _compile_and_keep(self, node: Node, rich: bool) -> tuple[LastCatalog, int | str]:
         compiled = self._compiler.compile(node, self._channel)
         served = for_agent(compiled.catalog)
-        return messages.Catalog(
-            body=_encoded(served if job.rich else plain_catalog(served), job.gzip),
-            record=_record(compiled, transaction_uuid, job_id),
+        last = LastCatalog(
             environment=node.environment,
+            rich=rich,
+            reads=compiled.reads,
             logs=compiled.logs,
-            seconds=time.perf_counter() - start,
+            body=OpenBody.of(served if rich else plain_catalog(served)),
+            prepared=prepare_catalog(compiled.catalog),
         )
+        try:
+            if self._last:
+                self._last.put(node.name, last)
+        except OSError as error:
+            warning = LogEntry("warning", f"The catalog cannot be kept for reuse: {error}", None)
+            last = replace(last, logs=[*last.logs, warning])
+        return last, compiled.catalog["version"]
 
     def _trial(self, job: messages.TrialJob) -> messages.Catalog:
         start = time.perf_counter()
@@ -146,10 +191,7 @@ def _checked_ids(transaction_uuid: str | None, job_id: str | None) -> tuple[str 
 
 
 def _encoded(reply: Json, compress: bool) -> bytes:
-    try:
-        body = orjson.dumps(reply)
-    except orjson.JSONEncodeError as error:
-        raise BunrakuError(f"the catalog cannot be written as JSON: {error}") from None
+    body = as_json(reply)
     return gzip.compress(body, 1, mtime=0) if compress else body
 
 

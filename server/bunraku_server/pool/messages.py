@@ -104,6 +104,8 @@ class Catalog:
     seconds: float | None = None  # None: nothing was compiled, as the agent must first change its environment.
     record: CatalogRecord | None = None
     logs: Sequence[LogEntry] = ()
+    reused: bool = False
+    reason: tuple[str, str] | None = None  # Why the last catalog would not do: a cause, and which one.
 
 
 @dataclass(frozen=True)

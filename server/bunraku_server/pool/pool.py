@@ -13,6 +13,7 @@ from bunraku_server.errors import Busy, ClientLeft, HttpError
 from bunraku_server.pool import messages
 from bunraku_server.pool.handle import Worker
 from bunraku_server.pool.process import WorkerProcess
+from bunraku_server.pool.shelf import Shelf
 from bunraku_server.settings import ServerSettings
 
 log = logging.getLogger(__name__)
@@ -29,8 +30,8 @@ _RETRY_SECONDS = (5, 30)
 
 
 class Pool:
-    def __init__(self, settings: ServerSettings, compiler: CompilerSettings, size: int) -> None:
-        self._settings, self._compiler, self._size = settings, compiler, size
+    def __init__(self, settings: ServerSettings, compiler: CompilerSettings, shelf: Shelf | None, size: int) -> None:
+        self._settings, self._compiler, self._shelf, self._size = settings, compiler, shelf, size
         self._workers: list[Worker] = []  # Oldest first.
         self._queue: deque[asyncio.Future[Worker]] = deque()
         self.losses: Counter[str] = Counter(dict.fromkeys(("died", "timeout", "memory", "abandoned", "error"), 0))
@@ -54,6 +55,8 @@ class Pool:
     def flush(self, environment: str | None) -> None:
         for worker in self._workers:
             worker.flushes.add(environment)
+        if self._shelf:
+            self._shelf.clear()
 
     def check_room(self) -> None:
         """Raises if a job would be turned away, so that its body need not be read."""
@@ -155,7 +158,7 @@ class Pool:
 
     def _spawn(self) -> bool:
         try:
-            self.start([WorkerProcess(self._settings, self._compiler)])
+            self.start([WorkerProcess(self._settings, self._compiler, self._shelf)])
         except OSError as error:
             log.error("cannot start a worker: %s", error)
             return False

@@ -13,11 +13,14 @@ from bunraku_catalog.errors import BunrakuError
 from bunraku_server.pool import messages
 from bunraku_server.pool.channel import Channel
 
+# A compile makes about 200,000 objects that live until its end. Looking at them sooner frees nothing.
+_GC_THRESHOLDS = (400_000, 4, 10)
+
 
 def main() -> None:
     lifeline = os.fdopen(os.dup(0), "rb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    settings, compiler = pickle.load(lifeline)
+    settings, compiler, shelf = pickle.load(lifeline)
 
     def die_with_the_front() -> None:
         lifeline.read()
@@ -32,8 +35,9 @@ def main() -> None:
 
     from bunraku_server.pool.jobs import Jobs
 
-    jobs = Jobs(settings, compiler, channel)
+    jobs = Jobs(settings, compiler, shelf, channel)
     gc.freeze()
+    gc.set_threshold(*_GC_THRESHOLDS)
     channel.send(messages.Ready())
     while True:
         message = channel.receive()

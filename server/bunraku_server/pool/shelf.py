@@ -1,0 +1,15 @@
+"""Where the workers of one server keep catalogs for reuse."""
+
+import os
+from dataclasses import dataclass, field
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Shelf:
+    folder: Path
+    key: bytes = field(default_factory=lambda: os.urandom(32), repr=False)
+
+    def clear(self) -> None:
+        for path in self.folder.glob("*"):
+            path.unlink(missing_ok=True)

@@ -1,0 +1,183 @@
+"""A reused catalog must equal a fresh compile. /puppet/v4/catalog never reuses, so it is the judge."""
+
+import gzip
+import json
+import random
+
+import pytest
+
+from bunraku_server.pool.reuse import OpenBody
+from support.server import RICH_JSON, notices, post_catalog, running_server, write_files
+
+SITE = "environments/production"
+FILES = {
+    f"{SITE}/manifests/site.pp": """
+        node /^exporter/ { @@notify { 'shared': message => $facts['colour'] } }
+        node /^clock/ { notify { 'now': message => String(Timestamp()) } }
+        node /^greedy/ { notify { 'all': message => $facts.keys.length } }
+        node /^chance/ { notify { 'ruby': message => inline_template('<%= rand(2**60) %>') } }
+        node /^secret/ { file { '/etc/secret': content => Sensitive('hunter2') } }
+        node default { include app  Notify <<| |>> }
+    """,
+    f"{SITE}/hiera.yaml": """
+        version: 5
+        hierarchy: [{name: all, paths: ['nodes/%{trusted.certname}.yaml', '%{facts.os.family}.yaml', common.yaml]}]
+    """,
+    f"{SITE}/data/common.yaml": "app::port: 1",
+    f"{SITE}/modules/app/manifests/init.pp": """
+        class app (App::Port $port) {
+          notify {
+            'port': message => $port;
+            'colour': message => $facts['colour'];
+            'absent': message => fact('maybe.there');
+            'classified': message => getvar('tier');
+            'epp': message => epp('app/a.epp');
+            'erb': message => template('app/a.erb');
+            'file': message => file('app/first', 'app/second');
+            'ruby': message => app::twice($port);
+            'defined': message => defined('app::extra');
+          }
+        }
+    """,
+    f"{SITE}/modules/app/types/port.pp": "type App::Port = Integer",
+    f"{SITE}/modules/app/templates/a.epp": "<%= $facts['os']['name'] %>",
+    f"{SITE}/modules/app/templates/a.erb": "<%= @shape.to_s.each_char.each_slice(2).map(&:join).join('-') %>",
+    f"{SITE}/modules/app/files/second": "second",
+    f"{SITE}/modules/app/lib/puppet/functions/app/twice.rb": (
+        "Puppet::Functions.create_function(:'app::twice') do\n def twice(n) = n * 2\nend"
+    ),
+    "classify": '#!/bin/sh\ncat "$1/$2.yaml" 2>/dev/null || echo "{}"',
+}
+
+
+@pytest.fixture(scope="module")
+def root(tmp_path_factory):
+    return write_files(tmp_path_factory.mktemp("reuse"), FILES)
+
+
+@pytest.fixture(scope="module")
+def server(root):
+    flags = ["--environmentpath", root / "environments", "--external-nodes", f"{root}/classify {root}"]
+    with running_server(root / "data", *flags, "--deploy-settle", "0") as running:
+        yield running
+
+
+def unstamped(catalog):
+    return {key: value for key, value in catalog.items() if key not in ("version", "catalog_uuid")}
+
+
+def reuses(server):
+    return server.metric("bunraku_catalogs_total", outcome="reused")
+
+
+def changes(root, server, facts, number):
+    """Each makes one change that the catalog shows."""
+    module = f"{SITE}/modules/app"
+
+    def write(name, text):
+        return lambda: write_files(root, {name: text})
+
+    def toggle(name, text):
+        return lambda: (root / name).unlink() if (root / name).exists() else write_files(root, {name: text})
+
+    twice = FILES[f"{module}/lib/puppet/functions/app/twice.rb"].replace("* 2", f"* 2 + {number}")
+    return [
+        lambda: facts.update(colour=number),
+        lambda: facts.update(shape=f"shape {number}"),
+        lambda: facts.update(maybe={"there": number}),
+        lambda: facts["os"].update(name=f"name {number}"),
+        lambda: post_catalog(server.enrol("exporter.test"), "exporter.test", {"colour": number}),
+        write("node.test.yaml", f"parameters: {{tier: {number}}}"),
+        write(f"{SITE}/data/nodes/node.test.yaml", f"app::port: {number}"),
+        write(f"{SITE}/manifests/more.pp", f"notify {{ 'more': message => {number} }}"),
+        write(f"{module}/templates/a.epp", f"{number} <%= $facts['os']['name'] %>"),
+        write(f"{module}/lib/puppet/functions/app/twice.rb", twice),
+        toggle(f"{module}/files/first", "first"),
+        toggle(f"{module}/manifests/extra.pp", "class app::extra {}"),
+    ]
+
+
+def test_after_any_one_change_the_answer_equals_a_fresh_compile(root, server):
+    node, facts = server.enrol("node.test"), {"os": {"family": "Debian", "name": "Debian"}, "shape": "round"}
+    before = unstamped(post_catalog(node, "node.test", facts).json())
+    order = [*range(len(changes(root, server, facts, 0)))] * 2
+    random.Random(7).shuffle(order)
+    for number, which in enumerate(order, 10):
+        changes(root, server, facts, number)[which]()
+        after = unstamped(post_catalog(node, "node.test", facts).raise_for_status().json())
+        request = {"certname": "node.test", "environment": "production", "facts": {"values": facts}}
+        request["persistence"] = {"facts": False, "catalog": False}
+        fresh = unstamped(server.admin.post("/puppet/v4/catalog", json=request).json()["catalog"])
+        assert before != after == fresh, which
+        so_far = reuses(server)
+        before = unstamped(post_catalog(node, "node.test", facts | {"uptime": number}).json())
+        assert (before, reuses(server)) == (fresh, so_far + 1), which
+
+
+def test_a_reuse_stores_the_facts_and_stamps_a_new_uuid(server):
+    node, so_far = server.enrol("stamped.test"), reuses(server)
+    facts = {"os": {"family": "Debian", "name": "Debian"}}
+    first, second = (post_catalog(node, "stamped.test", facts | {"uptime": up}).json() for up in (1, 2))
+    assert reuses(server) == so_far + 1
+    assert (
+        first["catalog_uuid"] != second["catalog_uuid"] == server.stored("catalogs", "stamped.test")[0]["catalog_uuid"]
+    )
+    assert {row["name"]: row["value"] for row in server.stored("facts", "stamped.test")}["uptime"] == 2
+
+
+@pytest.mark.parametrize(
+    ("certname", "cause", "detail"),
+    [("clock", "impure", "the clock"), ("chance", "impure", "rand"), ("greedy", "fact", "$facts as a whole")],
+)
+def test_the_log_and_the_metrics_say_why_it_was_compiled_again(server, certname, cause, detail):
+    node, so_far = server.enrol(certname), reuses(server)
+    for uptime in (1, 2):
+        post_catalog(node, certname, {"uptime": uptime}).raise_for_status()
+    assert reuses(server) == so_far
+    assert any(f"certname={certname} cause={cause}" in line and detail in line for line in server.log.splitlines())
+    metrics = server.admin.get("/metrics").text.splitlines()
+    assert any(f'reasons_total{{cause="{cause}"' in line and detail in line for line in metrics)
+
+
+def test_a_client_without_rich_data_does_not_get_the_rich_catalog(server):
+    node = server.enrol("secret.test")
+    for accept in (RICH_JSON, "application/json"):
+        so_far = reuses(server)
+        post_catalog(node, "secret.test", accept=accept).raise_for_status()
+        assert reuses(server) == so_far
+
+
+def test_kept_catalogs_are_unreadable_and_a_damaged_one_is_a_miss(server):
+    node = server.enrol("secret2.test")
+    post_catalog(node, "secret2.test")
+    kept = list((server.data_dir / "cache/catalogs").iterdir())
+    assert kept
+    for path in kept:
+        assert b"/etc/secret" not in path.read_bytes()
+        path.write_bytes(path.read_bytes()[:-1])
+    so_far = reuses(server)
+    assert "hunter2" in post_catalog(node, "secret2.test").text
+    assert reuses(server) == so_far
+
+
+def test_flushing_the_environment_cache_forgets_the_catalogs(server):
+    node = server.enrol("secret3.test")
+    post_catalog(node, "secret3.test")
+    server.admin.delete("/puppet-admin-api/v1/environment-cache").raise_for_status()
+    so_far = reuses(server)
+    post_catalog(node, "secret3.test").raise_for_status()
+    assert reuses(server) == so_far
+
+
+def test_no_catalog_cache_compiles_each_time(tmp_path):
+    with running_server(tmp_path / "data", "--no-catalog-cache") as server:
+        node = server.enrol("node.test")
+        assert [notices(post_catalog(node, "node.test")) for _ in range(2)] == [{}, {}]
+        assert (reuses(server), server.metric("bunraku_catalogs_total", outcome="compiled")) == (0, 2)
+
+
+def test_a_stamped_body_is_one_gzip_member_of_the_whole_catalog():
+    body = OpenBody.of({"name": "é" * 70_000, "version": 1, "catalog_uuid": "old"})
+    expected = {"name": "é" * 70_000, "version": 'a "b"', "catalog_uuid": "new"}
+    assert json.loads(gzip.decompress(body.stamped('a "b"', "new", gzip=True))) == expected
+    assert json.loads(body.stamped('a "b"', "new", gzip=False)) == expected
