@@ -9,27 +9,31 @@ from contextlib import contextmanager
 from bunraku_agent.errors import Failure
 
 
+def _is_id(name: str) -> bool:
+    return name.isdecimal() and len(name) < 11 and int(name) < 2**32 - 1
+
+
 def find_user(name: str) -> pwd.struct_passwd | None:
     try:
-        return pwd.getpwuid(int(name)) if name.isdecimal() else pwd.getpwnam(name)
-    except (KeyError, OverflowError):
+        return pwd.getpwuid(int(name)) if _is_id(name) else pwd.getpwnam(name)
+    except KeyError:
         return None
 
 
 def find_group(name: str) -> grp.struct_group | None:
     try:
-        return grp.getgrgid(int(name)) if name.isdecimal() else grp.getgrnam(name)
-    except (KeyError, OverflowError):
+        return grp.getgrgid(int(name)) if _is_id(name) else grp.getgrnam(name)
+    except KeyError:
         return None
 
 
 def find_uid(name: str) -> int | None:
     """A number needs no account behind it."""
-    return int(name) if name.isdecimal() else user.pw_uid if (user := find_user(name)) else None
+    return int(name) if _is_id(name) else user.pw_uid if (user := find_user(name)) else None
 
 
 def find_gid(name: str) -> int | None:
-    return int(name) if name.isdecimal() else group.gr_gid if (group := find_group(name)) else None
+    return int(name) if _is_id(name) else group.gr_gid if (group := find_group(name)) else None
 
 
 def uid_of(name: str) -> int:

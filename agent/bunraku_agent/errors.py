@@ -1,5 +1,7 @@
 """What goes wrong on a node."""
 
+import re
+
 from bunraku_catalog.errors import BunrakuError
 
 
@@ -21,6 +23,11 @@ class TimedOut(Failure):
 
 class Interrupted(BaseException):
     """A signal ended the run. Like KeyboardInterrupt, it passes every handler of errors."""
+
+
+def without_credentials(text: str) -> str:
+    """Less the user and password of each URL in it."""
+    return re.sub(r"(?<=://)[^/\s]*@", "", text)
 
 
 def describe(error: BunrakuError | OSError) -> str:

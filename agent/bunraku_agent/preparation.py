@@ -103,10 +103,12 @@ class Prepared:
             return []
         provider = self.provider_of(resource)
         try:
-            return list(provider.generate())
+            made = {each: self.build(each) for each in provider.generate()}
         except (BunrakuError, OSError) as error:
             self.failures[resource] = f"Failed to generate additional resources: {describe(error)}"
             return []
+        self._providers |= made
+        return list(made)
 
 
 def _refuse_unknown_types(catalog: Catalog) -> None:

@@ -10,7 +10,7 @@ from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from typing import Any, NamedTuple
 
-from bunraku_agent.errors import Failure, TimedOut
+from bunraku_agent.errors import Failure, TimedOut, without_credentials
 
 # cron and some init systems start programs without these on the path.
 _SYSTEM_FOLDERS = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
@@ -57,7 +57,8 @@ def run(
     environment = {**os.environ, "PATH": search_path(), "LC_ALL": "C", "LANGUAGE": "", **(variables or {})}
     result = spawn(command, environment, stdin=stdin, timeout=timeout)
     if ok is not None and result.status not in ok:
-        raise Failure(f"'{' '.join(command)}' returned {result.status}: {result.complaint}".removesuffix(": "))
+        message = f"'{' '.join(command)}' returned {result.status}: {result.complaint}"
+        raise Failure(without_credentials(message.removesuffix(": ")))
     return result
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple, Protocol
 
 from bunraku_agent.checksums import Checksum, checksum_of
 from bunraku_agent.disk import Permissions, chunks_of, status_of
-from bunraku_agent.errors import Failure
+from bunraku_agent.errors import Failure, without_credentials
 
 SOURCE_PATTERN = r"(?s)(/|file:/|puppet://|https?://).*"
 _KINDS = {stat.S_IFREG: "file", stat.S_IFDIR: "directory", stat.S_IFLNK: "link", stat.S_IFIFO: "fifo"}
@@ -17,10 +17,6 @@ _KINDS = {stat.S_IFREG: "file", stat.S_IFDIR: "directory", stat.S_IFLNK: "link",
 
 def kind_of(status: os.stat_result) -> str:
     return _KINDS.get(stat.S_IFMT(status.st_mode), "socket" if stat.S_ISSOCK(status.st_mode) else "device")
-
-
-def without_credentials(url: str) -> str:
-    return re.sub(r"(?<=://)[^/@]*@", "", url)
 
 
 class Query(NamedTuple):

@@ -10,8 +10,8 @@ from pathlib import Path
 import httpx
 
 from bunraku_agent.checksums import DIGESTS, Checksum, digest
-from bunraku_agent.errors import Failure
-from bunraku_agent.sources import Entry, Query, without_credentials
+from bunraku_agent.errors import Failure, without_credentials
+from bunraku_agent.sources import Entry, Query
 
 
 class WebFiles:

@@ -5,6 +5,7 @@ Fails unless both name the same resources as out of sync, as failed, and as skip
 """
 
 import json
+import shutil
 import socket
 import subprocess
 import sys
@@ -31,15 +32,25 @@ Path("/etc/facter/facts.d/node.json").write_text(
     json.dumps({k: v for k, v in recorded.items() if not k.startswith(local)})
 )
 
-code = ["--environmentpath", site / "environments", "--basemodulepath", forge, "--puppet-version", "7"]
+# As it stands the site has a cycle, which both agents refuse: apt's files are root's, so they need User[root],
+# and that comes after the packages. In this copy the resource manages another account.
+shutil.copytree(site / "environments", scratch / "environments")
+accounts = scratch / "environments/production/site-modules/profile/manifests/base/accounts.pp"
+accounts.write_text(accounts.read_text().replace("user { 'root':", "user { 'games':"))
+
+code = ["--environmentpath", scratch / "environments", "--basemodulepath", forge, "--puppet-version", "7"]
 with running_server(scratch / "server", *code) as server:
     common = ["agent", "--test", "--noop", "--server", "localhost", "--serverport", str(server.port)]
-    common += ["--certname", node, "--ssldir", scratch / "ssl", "--key_type", "ec"]
-    stock = subprocess.run(["puppet", *common, "--lastrunreport", scratch / "stock.yaml"], capture_output=True)
+    common += ["--certname", node, "--ssldir", scratch / "ssl"]
+    stock = subprocess.run(
+        ["puppet", *common, "--keylength", "2048", "--lastrunreport", scratch / "stock.yaml"], capture_output=True
+    )
     ours = subprocess.run(
         [BUNRAKU, *common, "--data-dir", scratch / "ours", "--puppet-version", "7"], capture_output=True
     )
 
+if not (scratch / "stock.yaml").exists():
+    sys.exit(f"the stock agent wrote no report:\n{stock.stderr.decode()}")
 reports = {
     "stock": yaml.load((scratch / "stock.yaml").read_text(), yaml.CBaseLoader),
     "bunraku": json.loads((scratch / "ours/last_run_report.json").read_text()),

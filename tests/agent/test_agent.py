@@ -78,7 +78,8 @@ def test_the_whole_loop(agent, server):
     agent.serve("""
         filebucket { main: path => false }
         file { "${d}/tree": source => ['puppet:///modules/m/none', 'puppet:///modules/m/tree'], recurse => true }
-        file { "${d}/old": content => "${facts['synced']} ${facts['from_ruby']} ${trusted['certname']}", backup => main }
+        file { "${d}/old": content => "${facts['synced']} ${facts['from_ruby']} ${trusted['certname']}",
+               backup => main }
     """)
     write_files(agent.data_dir, {"lib/facter/stale.rb": "raise", "facts.d/gone/stale.txt": ""})
     outcomes = [agent.run(), agent.run()]
@@ -343,7 +344,7 @@ def test_a_stock_agents_ssldir_is_used_as_it_is(tmp_path):
         {BUNRAKU} server --data-dir server --environmentpath {tmp_path}/code --certname puppet --autosign true \\
           --bind 127.0.0.1 --workers 1 >server.log 2>&1 &
         until grep -q 'serving as' server.log; do kill -0 $!; sleep 0.1; done
-        puppet ssl bootstrap --server puppet --ssldir /srv/t/ssl --key_type ec
+        puppet ssl bootstrap --server puppet --ssldir /srv/t/ssl --waitforcert 0 --keylength 2048
         before=$(find ssl -type f | sort | xargs sha256sum)
         {BUNRAKU} agent --test --server puppet --ssldir ssl | grep 'Notice: I am sandbox.example.test'
         same "$(find ssl -type f | sort | xargs sha256sum)" "$before"

@@ -58,12 +58,26 @@ RPM_HOST = """
 """
 
 
+# Debian cannot install dnf's plugins beside zypper. This keeps locks as versionlock lists them, and passes on the rest.
+VERSIONLOCK = """#!/bin/sh
+touch /run/locks
+case "$3 $4" in
+  'versionlock list') cat /run/locks ;;
+  'versionlock add') rpm -q --qf '%{NAME}-0:%{VERSION}-%{RELEASE}.*\\n' "$5" >>/run/locks ;;
+  'versionlock delete') sed -i "/^$5-0:/d" /run/locks ;;
+  *) exec /usr/bin/dnf $(sed 's/-0:.*//; s/^/--exclude=/' /run/locks) "$@" ;;
+esac
+"""
+
+
 @host
 @pytest.mark.parametrize("manager", ["dnf", "zypper"])
-def test_versions_latest_and_holds_from_an_rpm_repository(rpms, manager):
+def test_versions_latest_and_holds_from_an_rpm_repository(rpms, manager, tmp_path):
+    (tmp_path / "dnf").write_text(VERSIONLOCK)
     on_a_copy_of_the_host(
         RPM_HOST.format(rpms=rpms)
         + f"""
+    install {tmp_path}/dnf /usr/local/bin
     rpm -i {rpms}/noarch/bk-a-2.0* {rpms}/noarch/bk-b-1.0*
     code="package {{ default: provider => {manager};
       bk-a: ensure => '>=1.0 <2.0', mark => hold; bk-b: ensure => latest; virtual-c: }}"

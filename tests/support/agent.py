@@ -80,7 +80,7 @@ def on_a_copy_of_the_host(script):
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,
-        timeout=600,
+        timeout=180,
     )
     assert done.returncode == 0, done.stdout[-6000:]
     return done.stdout

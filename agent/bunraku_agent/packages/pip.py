@@ -31,6 +31,7 @@ class Pip(Manager):
     program = "pip"
 
     def parse(self, given: Attributes) -> None:
+        given.flag("allow_virtual")  # Sites set it for every package. No Python package is virtual.
         self.program = given.path("command") or self.program
         self.install_options = options(given, "install_options")
         self.uninstall_options = options(given, "uninstall_options")

@@ -77,7 +77,7 @@ class ConcatFile(Passive):
         self.path = given.required_path("path")
         passed = {name: value for name in _FOR_THE_FILE if (value := given.raw(name)) is not None}
         self.file = self.derived("file", self.path, {"ensure": "absent" if self.absent else "file", **passed}, False)
-        File(self.file, Attributes(self.file.attributes()), self.context)  # Checks the values that are passed on.
+        File(self.file, Attributes(self.file.attributes()), self.context)  # Refuses bad values with the catalog.
 
     def generate(self) -> Iterator[Resource]:
         yield self.file

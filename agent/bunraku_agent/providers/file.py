@@ -59,7 +59,7 @@ class File(Provider[os.stat_result | None]):
             raise Invalid("give only one of content, source and target")
         if self.recurse == "remote" and not self.sources:
             raise Invalid("`recurse => remote` needs a source")
-        if self.ensure is None:
+        if self.ensure is None or (self.ensure == "present" and self.target):
             self.ensure = "link" if self.target else None if self.content is None else "file"
 
     def _parse_backup(self, given: Attributes) -> None:

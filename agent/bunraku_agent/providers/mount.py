@@ -56,15 +56,16 @@ class Mount(Records):
         if self.ensure in (None, state) or (have and self.ensure in ("defined", "present")):
             yield from super().plan(have) if have else ()
         else:
-            fresh = self.ensure == "mounted" and not self.mounted
-            yield Change("ensure", state, self.ensure, partial(self._bring_about, have), satisfies_refresh=fresh)
+            mounts = self.ensure == "mounted" and not self.mounted
+            message = f"defined in {self.target}" if mounts else ""
+            yield Change("ensure", state, self.ensure, partial(self._bring_about, have), message)
+            if mounts:
+                yield Change("mounted", False, True, self._mount(), "mounted", satisfies_refresh=True)
 
     def _bring_about(self, have: Record | None) -> None:
         if not self.absent:
             self.write(have.fields if have else {})
-        if self.ensure == "mounted" and not self.mounted:
-            run(self._mount())
-        elif self.ensure in ("unmounted", "absent") and self.mounted:
+        if self.ensure in ("unmounted", "absent") and self.mounted:
             run(["umount", self.name])
         if self.absent and have:
             self.erase(self.target)

@@ -84,7 +84,10 @@ class AuthorizedKey(Records):
             super().erase(path)
 
     def save(self, file: TextFile) -> None:
-        file.save(0o600 if self.user and self.drops_privileges else 0o644)
+        mode = 0o600 if self.user and self.drops_privileges else 0o644
+        file.save(mode)
+        if self.user:
+            os.chmod(file.path, mode)
 
 
 class KnownHost(Records):

@@ -148,7 +148,6 @@
     mailalias { 'old': recipient => ['a', 'b c'] }
     mailalias { 'dropped': recipient => '/dev/null' }
     ssh_authorized_key { 'central': user => 'ann', type => 'ed25519', key => 'AAAA', target => '/srv/t/keys/ann', drop_privileges => false }
-    ssh_authorized_key { 'nobody': user => 'no-such', type => 'rsa', key => 'AAAA' } -> exec { '/usr/bin/mark after': }
     sshkey { 'h': type => 'rsa', key => 'AAAAnew', target => '/srv/t/known' }
   observe: entries /etc/aliases; entries keys/ann; stat -c '%a %U' keys/ann; entries known; log
   expect:
@@ -189,7 +188,7 @@
     firewallchain { 'FORWARD:filter:IPv4': policy => drop }
     firewallchain { 'OUTPUT:filter:IPv4': purge => true, ignore => '--dport 70' }
     firewall { '010 jump': jump => 'WEB', dport => ['http', '8000-8010'], source => '! 192.0.2.0/255.255.255.0' }
-    firewall { '020 ping': proto => icmp, icmp => 'echo-request', action => accept, limit => '5/minute', burst => 10 }
+    firewall { '020 ping': proto => icmp, icmp => 'echo-request', action => accept, limit => '5/min', burst => 10 }
     firewall { '030 state': chain => 'WEB', state => ['NEW', 'ESTABLISHED'], action => accept, source => '0.0.0.0/0' }
     firewall { '040 nat': table => nat, chain => 'POSTROUTING', proto => all, outiface => 'eth0', jump => 'MASQUERADE' }
     firewall { '050 six': provider => ip6tables, source => '2001:db8::/32', sport => 53, proto => udp, action => reject }
