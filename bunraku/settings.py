@@ -24,7 +24,10 @@ Settings = TypeVar("Settings", bound="DataclassInstance")
 DEFAULT_FILE = Path("/etc/bunraku/bunraku.toml")
 _MODULES = tuple(f"bunraku_{name}.settings" for name in ("server", "ca", "pdb", "compiler", "agent"))
 # A table of the file holds what is true for these commands only.
-_SECTIONS = {"agent": ("agent", "apply", "facts"), "server": ("server", "compile", "ca", "query", "node")}
+_SECTIONS = {
+    "agent": ("agent", "apply", "facts"),
+    "server": ("server", "compile", "validate", "lookup", "impact", "ca", "query", "node"),
+}
 _SECONDS = {"": 1, "ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400, "y": 365 * 86400}
 _BYTES = {"": 1, "KiB": 2**10, "MiB": 2**20, "GiB": 2**30}
 _TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}

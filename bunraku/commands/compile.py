@@ -3,18 +3,22 @@
 import argparse
 import gc
 import sys
-from dataclasses import replace
-from datetime import timedelta
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from bunraku.settings import add_settings, load_settings
+from bunraku._nodes import compiler_settings
+from bunraku.settings import add_settings
 from bunraku_compiler.settings import CompilerSettings
+
+if TYPE_CHECKING:
+    from bunraku_compiler.compiler import Compiler
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.epilog = (
         "examples:\n"
         "  bunraku compile web01.example.test --environmentpath environments --facts web01.json\n"
+        "  bunraku compile web01.example.test --facts web01.json --explain 'File[/etc/motd]'\n"
         "  bunraku compile --all --environmentpath environments --facts-dir facts --out catalogs"
     )
     which = parser.add_mutually_exclusive_group(required=True)
@@ -25,6 +29,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--facts-dir", type=Path, metavar="DIR", help="With --all: a facts file for each node.")
     parser.add_argument("--out", type=Path, metavar="DIR", help="With --all: where to write each CERTNAME.json.")
     parser.add_argument("--show-sensitive", action="store_true", help="Print secrets, as an agent receives them.")
+    instead = parser.add_mutually_exclusive_group()
+    instead.add_argument("--explain", metavar="RESOURCE", help="Show where it and each of its attributes come from.")
+    instead.add_argument("--graph", action="store_true", help="Print the dependency graph as DOT.")
     add_settings(parser, CompilerSettings)
     parser.set_defaults(usage_error=parser.error)
 
@@ -32,21 +39,24 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     if arguments.all != bool(arguments.facts_dir) or (arguments.facts if arguments.all else arguments.out):
         arguments.usage_error("give NODE with --facts, or --all with --facts-dir and --out")
-    settings = load_settings(CompilerSettings, arguments)
-    if not hasattr(arguments, "deploy_settle"):
-        settings = replace(settings, deploy_settle=timedelta())
+    if arguments.all and (arguments.explain or arguments.graph):
+        arguments.usage_error("--explain and --graph are for one NODE")
+    settings = compiler_settings(arguments)
     if arguments.all:
-        from bunraku.fleet import compile_all
+        from bunraku._fleet import compile_all
 
         return compile_all(
             settings, arguments.environment, arguments.facts_dir, arguments.out, arguments.show_sensitive
         )
     gc.disable()  # One compile, then the process ends: collecting would only cost time.
-    from bunraku.fleet import compile_node
+    from bunraku._fleet import compile_node
     from bunraku_compiler.compiler import Compiler
 
     compiler = Compiler(settings)
     try:
+        if arguments.explain is not None or arguments.graph:
+            sys.stdout.write(_analyse(compiler, arguments))
+            return 0
         text, logs = compile_node(
             compiler, arguments.node, arguments.environment, arguments.facts, arguments.show_sensitive
         )
@@ -57,3 +67,19 @@ def run(arguments: argparse.Namespace) -> int:
             print(f"{level.capitalize()}: {f'{location}: ' if location else ''}{message}", file=sys.stderr)
     sys.stdout.buffer.write(text)
     return 0
+
+
+def _analyse(compiler: "Compiler", arguments: argparse.Namespace) -> str:
+    from bunraku._fleet import node_from
+    from bunraku_catalog.dependencies import dependency_graph
+    from bunraku_catalog.dot import to_dot
+    from bunraku_catalog.references import Reference
+    from bunraku_catalog.resources import Catalog
+    from bunraku_catalog.wire import for_agent
+    from bunraku_compiler.analysis.resource_explanation import explain_resource
+
+    node = node_from(arguments.node, arguments.environment, arguments.facts)
+    if arguments.graph:
+        return to_dot(dependency_graph(Catalog.from_wire(for_agent(compiler.compile(node).catalog))), node.name)
+    reference = Reference.parse(arguments.explain)
+    return compiler.examine(node, lambda each: explain_resource(each, reference, arguments.show_sensitive))[0]

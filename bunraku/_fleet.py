@@ -9,32 +9,23 @@ from pathlib import Path
 import orjson
 
 from bunraku_catalog.errors import BunrakuError
-from bunraku_catalog.wire import Json, for_agent, redacted
+from bunraku_catalog.wire import for_agent, redacted
+from bunraku_compiler.analysis.facts_files import facts_files, read_facts
+from bunraku_compiler.analysis.wording import some_of
 from bunraku_compiler.compiler import Compiler
 from bunraku_compiler.errors import CompileError
 from bunraku_compiler.request import LogEntry, Node
 from bunraku_compiler.settings import CompilerSettings
 
-_SUFFIXES = (".json", ".yaml", ".yml")
-_SHOWN_NODES = 10
 
-
-def read_facts(file: Path) -> dict[str, Json]:
-    from bunraku_compiler.hiera.files import parse_json, parse_yaml
-
-    data = file.read_bytes()
-    facts = parse_json(data, str(file)) if file.suffix == ".json" else parse_yaml(data, str(file), as_text=True)
-    if not isinstance(facts, dict) or not all(isinstance(name, str) for name in facts):
-        raise BunrakuError(f"{file} must hold a map of facts' names to their values")
-    # `puppet facts find` and the server's cache wrap the facts.
-    wrapped = {"name", "values"} <= facts.keys() <= {"name", "values", "timestamp", "expiration"}
-    return facts["values"] if wrapped and isinstance(facts["values"], dict) else facts
+def node_from(name: str, environment: str, facts: Path | None) -> Node:
+    return Node(name=name, environment=environment, facts=read_facts(facts) if facts else {})
 
 
 def compile_node(
     compiler: Compiler, name: str, environment: str, facts: Path | None, show_sensitive: bool
 ) -> tuple[bytes, Sequence[LogEntry]]:
-    compiled = compiler.compile(Node(name=name, environment=environment, facts=read_facts(facts) if facts else {}))
+    compiled = compiler.compile(node_from(name, environment, facts))
     catalog = for_agent(compiled.catalog)
     if not show_sensitive:
         catalog["resources"] = [redacted(resource) for resource in catalog["resources"]]
@@ -49,9 +40,7 @@ def compile_all(
     from rich.console import Console
     from rich.progress import track
 
-    files = sorted(file for file in folder.iterdir() if file.suffix in _SUFFIXES)
-    if not files:
-        raise BunrakuError(f"{folder} holds no CERTNAME.json or CERTNAME.yaml")
+    files = list(facts_files(folder).values())
     if out:
         out.mkdir(parents=True, exist_ok=True)
     failures: dict[str, tuple[str, list[str]]] = {}
@@ -68,8 +57,7 @@ def compile_all(
                 cause, text = failure
                 failures.setdefault(cause, (text, []))[1].append(file.stem)
     for text, nodes in sorted(failures.values(), key=lambda failure: -len(failure[1])):
-        more = f" and {len(nodes) - _SHOWN_NODES} more" if len(nodes) > _SHOWN_NODES else ""
-        print(f"Error on {', '.join(nodes[:_SHOWN_NODES])}{more}:\n{text}\n", file=sys.stderr)
+        print(f"Error on {some_of(nodes)}:\n{text}\n", file=sys.stderr)
     failed = sum(len(nodes) for _, nodes in failures.values())
     print(f"{len(files) - failed} compiled, {failed} failed")
     return int(failed > 0)

@@ -1,0 +1,91 @@
+"""`bunraku impact`: what a change to the code does to every node."""
+
+import argparse
+import json
+import os
+import sys
+import time
+from contextlib import ExitStack, closing
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from bunraku._nodes import add_node_settings, compiler_settings, load_population, progress_bar
+
+if TYPE_CHECKING:
+    from bunraku_compiler.analysis.impact import Impact
+    from bunraku_compiler.analysis.version import Code
+
+_USUAL_ENVIRONMENTPATH = Path("/etc/puppetlabs/code/environments")
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = (
+        "The exit status is 0 for no change, 2 for changes, and 1 if a node fails.\n\n"
+        "examples:\n"
+        "  bunraku impact --environmentpath environments --from production --to feature --facts-dir facts\n"
+        "  bunraku impact --repo . --from origin/main --to HEAD --facts-dir facts --html impact.html"
+    )
+    parser.add_argument("--from", dest="before", required=True, metavar="ENV", help="The code as it is.")
+    parser.add_argument("--to", dest="after", required=True, metavar="ENV", help="The code with the change.")
+    parser.add_argument("--repo", type=Path, metavar="DIR", help="Take --from and --to as this repository's revisions.")
+    parser.add_argument(
+        "--environment", metavar="NAME", help="`$environment` for both. Default: --from, or with --repo, production."
+    )
+    parser.add_argument("--json", action="store_true", help="Print JSON.")
+    parser.add_argument("--markdown", type=Path, metavar="FILE", help="Also write a comment for a merge request.")
+    parser.add_argument("--html", type=Path, metavar="FILE", help="Also write one page with a filter.")
+    parser.add_argument("--no-cache", action="store_true", help="Neither use nor keep earlier compiles of --from.")
+    add_node_settings(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from bunraku_compiler.analysis.fleet import Fleet
+    from bunraku_compiler.analysis.impact import Comparison
+    from bunraku_compiler.analysis.version import Version
+
+    environment = arguments.environment or ("production" if arguments.repo else arguments.before)
+    with ExitStack() as stack:
+        before, after = (stack.enter_context(closing(Version(code))) for code in _codes(arguments, environment, stack))
+        fleet = stack.enter_context(Fleet(load_population(arguments, environment), stack.enter_context(progress_bar())))
+        impact = Comparison(before, after, (arguments.before, arguments.after)).run(fleet, not arguments.no_cache)
+    _report(impact, arguments)
+    return impact.exit_status
+
+
+def _codes(arguments: argparse.Namespace, environment: str, stack: ExitStack) -> list["Code"]:
+    from bunraku_compiler.analysis.version import Code
+    from bunraku_compiler.layout import ENVIRONMENT_NAME, find_layout
+
+    if arguments.environment and not ENVIRONMENT_NAME.fullmatch(environment):
+        arguments.usage_error("--environment takes letters, digits and underscores")
+    settings, folders = compiler_settings(arguments), (arguments.before, arguments.after)
+    if arguments.repo:
+        from tempfile import TemporaryDirectory
+
+        from bunraku_compiler.analysis.revisions import check_out, require_same_modules
+
+        home = (*settings.environmentpath, _USUAL_ENVIRONMENTPATH)[0] / environment
+        scratch = Path(stack.enter_context(TemporaryDirectory(prefix="bunraku-"))).resolve() / "environments"
+        settings, folders = replace(settings, environmentpath=(scratch,)), ("from", "to")
+        check_out(arguments.repo, arguments.before, scratch / "from")
+        check_out(arguments.repo, arguments.after, scratch / "to")
+        require_same_modules(scratch / "from", scratch / "to")
+    else:
+        home = Path(str(find_layout(settings, arguments.before).root)).with_name(environment)
+    code = Code(settings=settings, folder="", home=str(home), instant=time.time_ns(), temporary=bool(arguments.repo))
+    return [replace(code, folder=folder) for folder in folders]
+
+
+def _report(impact: "Impact", arguments: argparse.Namespace) -> None:
+    from bunraku_compiler.analysis.impact_page import as_html
+    from bunraku_compiler.analysis.impact_report import as_json
+    from bunraku_compiler.analysis.impact_text import as_markdown, as_text
+
+    if arguments.json:
+        print(json.dumps(as_json(impact), indent=2))
+    else:
+        sys.stdout.write(as_text(impact, colour=sys.stdout.isatty() and not os.environ.get("NO_COLOR")))
+    for file, render in ((arguments.markdown, as_markdown), (arguments.html, as_html)):
+        if file:
+            file.write_text(render(impact), "utf-8")

@@ -1,0 +1,85 @@
+"""`bunraku lookup`: what Hiera gives a node for a key, and why."""
+
+import argparse
+import json
+import sys
+import time
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from bunraku._nodes import add_node_settings, classified, compiler_settings, load_population
+from bunraku_catalog.errors import BunrakuError
+
+if TYPE_CHECKING:
+    from bunraku_compiler.analysis.fleet import Population
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = "example:\n  bunraku lookup ntp::servers --node web01.example.test --facts-dir facts --explain"
+    parser.add_argument("key", metavar="KEY", help="Dots dig into the value.")
+    parser.add_argument("--node", required=True, metavar="NAME", help="The node's certname.")
+    parser.add_argument("--environment", default="production", metavar="NAME", help="Default: production.")
+    parser.add_argument("--facts", type=Path, metavar="FILE", help="The node's facts. Default: the server's.")
+    parser.add_argument("--merge", choices=("first", "unique", "hash", "deep"), help="In place of lookup_options'.")
+    parser.add_argument("--knock-out-prefix", metavar="TEXT", help="With --merge deep.")
+    parser.add_argument("--explain", action="store_true", help="Show each level, each value's place, and the merge.")
+    parser.add_argument("--json", action="store_true", help="Print JSON, and not YAML.")
+    parser.add_argument("--show-sensitive", action="store_true", help="Print secrets.")
+    add_node_settings(parser)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    import yaml
+
+    from bunraku_compiler.analysis.exports import ExportTable, FleetStore
+    from bunraku_compiler.analysis.lookup_explanation import look_up
+    from bunraku_compiler.analysis.version import Code, Version
+    from bunraku_compiler.analysis.wording import printable
+    from bunraku_compiler.layout import find_layout
+
+    if arguments.facts and arguments.facts_dir:
+        arguments.usage_error("give --facts or --facts-dir, not both")
+    merge = arguments.merge
+    if arguments.knock_out_prefix:
+        if merge != "deep":
+            arguments.usage_error("--knock-out-prefix needs --merge deep")
+        merge = {"strategy": merge, "knockout_prefix": arguments.knock_out_prefix}
+    settings, population = compiler_settings(arguments), _population(arguments)
+    home = str(find_layout(settings, arguments.environment).root)
+    with closing(
+        Version(Code(settings=settings, folder=arguments.environment, home=home, instant=time.time_ns()))
+    ) as code:
+        answer, _ = code.examine(
+            population.nodes[0],
+            lambda compilation: look_up(compilation, arguments.key, merge, arguments.show_sensitive),
+            FleetStore(ExportTable(population.stored_exports), population.query),
+        )
+    if answer.compile_error:
+        warning = (
+            f"Warning: {arguments.node} does not compile, so its hierarchy may lack variables:\n{answer.compile_error}"
+        )
+        print("\n".join(map(printable, warning.split("\n"))), file=sys.stderr)
+    if arguments.explain:
+        lines = [printable(code.shortened(line)) for line in answer.explanation]
+        whole = {"found": answer.found, "value": answer.value, "explanation": lines}
+        print(json.dumps(whole, indent=2) if arguments.json else "\n".join(lines))
+    elif not answer.found:
+        raise BunrakuError(
+            f"Hiera has no value of '{arguments.key}' for {arguments.node}. --explain shows where it looked"
+        )
+    elif arguments.json:
+        print(json.dumps(answer.value, indent=2))
+    else:
+        print(yaml.safe_dump(answer.value, sort_keys=False, allow_unicode=True).removesuffix("...\n"), end="")
+    return int(not answer.found)
+
+
+def _population(arguments: argparse.Namespace) -> "Population":
+    from bunraku_compiler.analysis.facts_files import node_with, read_facts
+    from bunraku_compiler.analysis.fleet import Population
+
+    if not arguments.facts:
+        return load_population(arguments, arguments.environment, arguments.node)
+    node = node_with(arguments.node, arguments.environment, read_facts(arguments.facts))
+    return classified(Population([node]), arguments)

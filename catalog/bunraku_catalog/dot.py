@@ -1,0 +1,64 @@
+"""A dependency graph in Graphviz's language."""
+
+from collections.abc import Iterator
+from typing import TypeAlias
+
+from bunraku_catalog.dependencies import End, Step
+from bunraku_catalog.graph import Graph, Walk
+from bunraku_catalog.notifications import step_name
+
+_Edge: TypeAlias = tuple[Step, Step]
+
+
+def to_dot(graph: Graph[Step], name: str) -> str:
+    """An edge that others imply is left out, unless it carries a refresh."""
+    refreshing = _refresh_edges(graph)
+    kept = refreshing.union(_reduction(graph))
+    lines = [f"digraph {_quoted(name)} {{", "  rankdir=LR;", "  node [shape=box];"]
+    for step in graph.after:
+        rounded = isinstance(step, End) or step.is_container
+        lines.append(f"  {_quoted(step_name(step))}{' [style=rounded]' * rounded};")
+    for first, thens in graph.after.items():
+        for then in thens:
+            if (first, then) in kept:
+                style = ' [label="refresh", style=dashed]' * ((first, then) in refreshing)
+                lines.append(f"  {_quoted(step_name(first))} -> {_quoted(step_name(then))}{style};")
+    return "\n".join([*lines, "}", ""])
+
+
+def _reduction(graph: Graph[Step]) -> Iterator[_Edge]:
+    walk, place = Walk(graph), dict[Step, int]()
+    while (step := walk.take()) is not None:
+        place[step] = len(place)
+        walk.finish(step)
+    reach: dict[Step, int] = {}  # a bit for each step that follows
+    for first in reversed(place):
+        reach[first] = 0
+        for then in sorted(graph.after[first], key=place.__getitem__):
+            if not reach[first] >> place[then] & 1:
+                reach[first] |= reach[then] | 1 << place[then]
+                yield first, then
+
+
+def _refresh_edges(graph: Graph[Step]) -> set[_Edge]:
+    """Those of notify and subscribe, and the containment edges that lead a refresh to or from them."""
+    declared = [(first, then) for first in graph.after for then in graph.listeners(first) if not _contains(first, then)]
+    edges, waiting = set(declared), list(declared)
+    for first, then in waiting:
+        inward: list[_Edge] = [] if isinstance(then, End) else [(then, held) for held in graph.after[then]]
+        outward = [(held, first) for held in graph.before[first]] if isinstance(first, End) else []
+        more = [edge for edge in inward if not isinstance(edge[1], End) and _contains(*edge)]
+        more += [edge for edge in outward if graph.after[edge[0]][first]]
+        waiting += set(more) - edges
+        edges.update(more)
+    return edges
+
+
+def _contains(first: Step, then: Step) -> bool:
+    return isinstance(then, End) or first in then.containers
+
+
+def _quoted(text: str) -> str:
+    shown = "".join(each if each.isprintable() else ascii(each)[1:-1] for each in text)
+    # Graphviz reads entities, such as &lt;, in any label.
+    return '"' + shown.replace("\\", "\\\\").replace('"', '\\"').replace("&", "&amp;") + '"'

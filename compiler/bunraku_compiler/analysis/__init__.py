@@ -1,0 +1,1 @@
+"""Questions about code that take more than one compile: impact, validation and explanations."""

@@ -1,0 +1,110 @@
+"""The manifests, templates and Hiera files below some paths."""
+
+import contextlib
+import os
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from bunraku_catalog.errors import BunrakuError
+from bunraku_compiler.errors import CompileError
+from bunraku_compiler.hiera.config import load_config
+from bunraku_compiler.layout import glob
+from bunraku_compiler.loading.loader import Loader
+
+Form = Literal["manifest", "epp", "erb", "template", "ruby function", "hiera.yaml", "yaml", "json", "hocon"]
+
+_CODE: dict[str, Form] = {".pp": "manifest", ".epp": "epp", ".erb": "erb"}
+_DATA: dict[str, Form] = {".yaml": "yaml", ".yml": "yaml", ".eyaml": "yaml", ".json": "json", ".conf": "hocon"}
+_FUNCTIONS: dict[str, Form] = {
+    "yaml_data": "yaml",
+    "eyaml_lookup_key": "yaml",
+    "json_data": "json",
+    "hocon_data": "hocon",
+}
+# A module's folders that no compile parses. Plans are in Bolt's dialect.
+_FOREIGN = frozenset({"files", "spec", "plans", "tasks", "vendor", "pkg"})
+_RUBY_FUNCTION = re.compile(r"/lib/puppet/(?:parser/)?functions/(.+)\.rb$")
+
+
+class CodeFile(NamedTuple):
+    path: str
+    form: Form
+
+
+def code_files(paths: Sequence[Path], loader: Loader) -> list[CodeFile]:
+    forms: dict[str, Form] = {}
+    for given in paths:
+        path = os.path.abspath(given)
+        if os.path.isdir(path):
+            forms = dict(_below(path, loader)) | forms
+        elif not os.path.exists(path):
+            raise BunrakuError(f"there is no file or folder {given}")
+        elif form := _form(path) or _DATA.get(given.suffix):
+            forms[path] = "template" if form == "hocon" and "/templates/" in path else form
+        else:
+            raise BunrakuError(f"{given} is not a manifest, a template or a Hiera file")
+    return [CodeFile(*each) for each in sorted(forms.items())]
+
+
+def ruby_function_name(path: str) -> str | None:
+    return found[1].replace("/", "::") if (found := _RUBY_FUNCTION.search(path)) else None
+
+
+def hiera_layer(path: str, loader: Loader) -> str:
+    """Anywhere else it may be a module's, for which the rules are the widest."""
+    if loader.settings.hiera_config and str(loader.settings.hiera_config.absolute()) == path:
+        return "global"
+    return (
+        "environment" if Path(path).parents[1:2] in [(each,) for each in loader.settings.environmentpath] else "module"
+    )
+
+
+def _form(path: str) -> Form | None:
+    if os.path.basename(path) == "hiera.yaml":
+        return "hiera.yaml"
+    return "ruby function" if ruby_function_name(path) else _CODE.get(os.path.splitext(path)[1])
+
+
+def _below(top: str, loader: Loader) -> Iterator[tuple[str, Form]]:
+    data: dict[str, Form] = {}
+    for above in Path(top).parents:
+        data |= _data_files(f"{above}/hiera.yaml", loader)
+    seen = set()
+    for folder, folders, names in os.walk(top, onerror=_refuse, followlinks=True):
+        if (real := os.path.realpath(folder)) in seen:
+            folders.clear()
+            continue
+        seen.add(real)
+        is_module = not {"manifests", "metadata.json", "templates", "lib"}.isdisjoint([*folders, *names])
+        is_module = is_module or folders == ["files"]
+        folders[:] = sorted(name for name in folders if name[0] != "." and not (is_module and name in _FOREIGN))
+        data |= _data_files(f"{folder}/hiera.yaml", loader)
+        inside = folder[len(os.path.dirname(top)) :].split("/")
+        for name in (name for name in names if name[0] != "."):
+            path, suffix = f"{folder}/{name}", os.path.splitext(name)[1]
+            if form := _form(path) or data.get(path):
+                yield path, form
+            elif "templates" in inside:
+                yield path, "template"
+            elif suffix in (".yaml", ".yml", ".eyaml") and not {"data", "hieradata"}.isdisjoint(inside):
+                yield path, "yaml"
+
+
+def _refuse(error: OSError) -> None:
+    raise error
+
+
+def _data_files(path: str, loader: Loader) -> dict[str, Form]:
+    """Those that a hiera.yaml could name for some node."""
+    files: dict[str, Form] = {}
+    # The hiera.yaml is reported when it is checked itself.
+    with contextlib.suppress(CompileError):
+        config = load_config(path, hiera_layer(path, loader), loader)
+        for level in (*config.hierarchy, *config.default_hierarchy) if config else ():
+            if form := _FUNCTIONS.get(level.function):
+                for pattern in level.patterns[2:] if level.location == "mapped_paths" else level.patterns:
+                    wide = re.sub(r"%\{[^}]*\}", "*", os.path.normpath(os.path.join(level.datadir, pattern)))
+                    files |= dict.fromkeys(glob(wide, loader.inputs), form)
+    return files

@@ -1,0 +1,128 @@
+"""A fleet's exported resources, held in memory in place of the store."""
+
+import hashlib
+import json
+from collections import defaultdict
+from collections.abc import Callable, Collection, Mapping, Sequence
+from typing import NamedTuple, TypeAlias
+
+import orjson
+
+from bunraku_catalog.errors import BunrakuError
+from bunraku_catalog.masking import fingerprint, holds_secret, is_masked, masked_parameters
+from bunraku_catalog.wire import Json, WireResource
+from bunraku_compiler.request import Export
+
+Query: TypeAlias = Callable[[Json], Json]
+
+
+class SealedExport(Exception):
+    """A compile collects an export whose secrets the cache did not keep."""
+
+
+class Exported(NamedTuple):
+    type: str
+    title: str
+    tags: Sequence[str]
+    parameters: dict[str, Json]  # masked
+    digest: str  # of all that a collector receives
+    resource: WireResource | None  # None once it is sealed
+    secrets: tuple[str, ...]
+
+    @classmethod
+    def of(cls, resource: WireResource, secrets: Collection[str] = ()) -> "Exported":
+        received = [resource["title"], resource.get("parameters"), resource.get("sensitive_parameters")]
+        return cls(
+            resource["type"],
+            resource["title"],
+            resource["tags"],
+            masked_parameters(resource, secrets),
+            hashlib.blake2b(orjson.dumps(received), digest_size=20).hexdigest(),
+            resource,
+            tuple(secret for secret in secrets if holds_secret(resource.get("parameters"), [secret])),
+        )
+
+    def sealed(self) -> "Exported":
+        return self._replace(resource=None, secrets=()) if any(map(is_masked, self.parameters.values())) else self
+
+
+class _Selection(NamedTuple):
+    rows: list[tuple[str, Exported]]
+    # A number for each node's rows, and their sum: leaving a node out is then one subtraction.
+    shares: dict[str, int]
+    total: int
+
+
+class ExportTable:
+    def __init__(self, by_node: Mapping[str, Sequence[Exported]]) -> None:
+        self._rows = [
+            (certname, export)
+            for certname in sorted(by_node)
+            for export in sorted(by_node[certname], key=lambda each: (each.type, each.title))
+        ]
+        self._selections: dict[str, _Selection] = {}
+
+    def matching(self, query: Json) -> list[tuple[str, Exported]]:
+        selection, collector = self._select(query)
+        return [row for row in selection.rows if row[0] != collector]
+
+    def digest(self, query: Json) -> str:
+        selection, collector = self._select(query)
+        return f"{selection.total - selection.shares.get(collector, 0):x}"
+
+    def _select(self, query: Json) -> tuple[_Selection, str]:
+        """Many nodes ask the same but for leaving themselves out, so that clause is taken apart."""
+        match query:
+            case ["and", kind, exported, ["not", ["=", "certname", str(collector)]], *rest]:
+                query = ["and", kind, exported, *rest]
+            case _:
+                collector = ""
+        if (key := json.dumps(query)) not in self._selections:
+            rows = [row for row in self._rows if _matches(query, *row)]
+            shares: dict[str, int] = defaultdict(int)
+            for certname, export in rows:
+                shares[certname] += int(fingerprint([certname, export.digest]), 16)
+            self._selections[key] = _Selection(rows, shares, sum(shares.values()))
+        return self._selections[key], collector
+
+
+def _matches(query: Json, certname: str, export: Exported) -> bool:
+    match query:
+        case ["and", *parts]:
+            return all(_matches(part, certname, export) for part in parts)
+        case ["or", *parts]:
+            return any(_matches(part, certname, export) for part in parts)
+        case ["not", part]:
+            return not _matches(part, certname, export)
+        case ["=", "type" | "title" | "certname" as field, str(wanted)]:
+            return wanted == (certname if field == "certname" else getattr(export, field))
+        case ["=", "exported", True]:
+            return True
+        case ["=", "tag", str(tag)]:
+            return tag.lower() in export.tags
+        case ["=", ["parameter", str(name)], wanted]:
+            return name in export.parameters and fingerprint(export.parameters[name]) == fingerprint(wanted)
+    raise BunrakuError(f"exported resources cannot be selected by {json.dumps(query)}")
+
+
+class FleetStore:
+    """What one compile sees of the other nodes."""
+
+    def __init__(self, table: ExportTable, query: Query | None) -> None:
+        self.table = table
+        self.collected: list[Exported] = []
+        self._query = query
+
+    def exports(self, query: Json) -> Sequence[Export]:
+        rows = []
+        for certname, export in self.table.matching(query):
+            if export.resource is None:
+                raise SealedExport
+            self.collected.append(export)
+            rows.append(Export(certname, export.resource))
+        return rows
+
+    def query(self, query: Json) -> Json:
+        if self._query is None:
+            raise BunrakuError("PuppetDB cannot be queried with facts from files. Use the server's stored facts")
+        return self._query(query)

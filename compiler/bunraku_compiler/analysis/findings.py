@@ -1,0 +1,27 @@
+"""What validation reports."""
+
+from typing import Literal, NamedTuple
+
+from bunraku_catalog.errors import Location
+from bunraku_compiler.errors import CompileError, conceal
+
+Kind = Literal["syntax", "compile", "cycle", "source", "unused", "knockout", "puppet8", "incomplete"]
+
+_ERRORS = ("syntax", "compile", "cycle", "source")
+
+
+class Finding(NamedTuple):
+    kind: Kind
+    location: Location | None
+    message: str
+    detail: str = ""  # such as the line of code, and what led there
+
+    @classmethod
+    def of(cls, kind: Kind, error: CompileError, file: str | None = None) -> "Finding":
+        message = conceal(error.message, error.secrets)
+        detail = str(error).partition(message)[2].lstrip("\n")
+        return cls(kind, error.location or (Location(file) if file else None), message, detail)
+
+    @property
+    def severity(self) -> Literal["error", "warning"]:
+        return "error" if self.kind in _ERRORS else "warning"

@@ -1,0 +1,92 @@
+"""The files that resources fetch from modules, by puppet:/// URLs."""
+
+import os
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+from urllib.parse import unquote
+
+from bunraku_catalog.diff import Difference, content_difference, hidden_difference
+from bunraku_catalog.errors import Location
+from bunraku_catalog.masking import hides_content
+from bunraku_catalog.resources import Catalog, flattened
+from bunraku_catalog.values import Sensitive
+from bunraku_compiler.layout import LIVE, Layout
+
+_URL = re.compile(r"puppet://[^/]*/+(modules|scripts|tasks)/+([^/]+)/*(.*)", re.DOTALL)
+_FOLDERS = {"modules": "files", "scripts": "scripts", "tasks": "tasks"}
+
+
+class Fetch(NamedTuple):
+    urls: tuple[str, ...]  # those that lead into modules
+    recurses: bool
+    takes_all: bool  # or only the first that exists
+    hidden: bool  # its content
+    secret: bool  # its URLs
+
+
+class Served(NamedTuple):
+    resource: str
+    location: Location | None
+    fetch: Fetch
+    has_others: bool  # sources outside the modules, which cannot be checked
+
+
+def served_files(catalog: Catalog) -> Iterator[Served]:
+    for resource in catalog.resources:
+        given = resource.parameters
+        if resource.is_container or "source" not in given or given.get("ensure") == "absent":
+            continue
+        secret = isinstance(given["source"], Sensitive)
+        sources = flattened(given["source"].value if secret else given["source"])
+        if urls := tuple(each for each in sources if isinstance(each, str) and _URL.fullmatch(each)):
+            recurses = given.get("recurse") in (True, "true", "remote")
+            fetch = Fetch(urls, recurses, given.get("sourceselect") == "all", secret or hides_content(given), secret)
+            yield Served(str(resource), resource.location, fetch, len(urls) < len(sources))
+
+
+def existing(fetch: Fetch, layout: Layout) -> list[tuple[str, str]]:
+    """The URLs that an agent would use, each with its path."""
+    found = []
+    for url in filter(None, map(_URL.fullmatch, fetch.urls)):
+        mount, module, rest = url.groups()
+        if folder := layout.modules.get(module):
+            # Puppet takes a source as it is written. Some people escape it all the same.
+            paths = (os.path.join(folder, _FOLDERS[mount], each) for each in (rest, unquote(rest)))
+            found += [(url[0], path) for path in paths if os.path.exists(path)][:1]
+    return found if fetch.takes_all else found[:1]
+
+
+def served_differences(old: Fetch | None, before: Layout, new: Fetch, after: Layout) -> list[Difference]:
+    if not existing(new, after) and (old is None or existing(old, before)):
+        return [Difference("served file", summary="missing from the modules")]
+    olds, news = _files(old, before) if old else {}, _files(new, after)
+    found = []
+    for name in sorted(olds.keys() | news.keys()):
+        if olds.get(name) != news.get(name):
+            tell = hidden_difference if new.hidden or (old and old.hidden) else content_difference
+            found.append(tell(f"served file {name}" if name else "served file", olds.get(name), news.get(name)))
+    return found
+
+
+def _files(fetch: Fetch, layout: Layout) -> dict[str, bytes | None]:
+    """By their paths below the source. A folder stands as an empty file whose name ends in a slash."""
+    files: dict[str, bytes | None] = {}
+    for _, source in reversed(existing(fetch, layout)):
+        if not os.path.isdir(source):
+            files[""] = LIVE.read(source)
+        elif fetch.recurses:
+            for folder, folders, names in os.walk(source):
+                for path in (os.path.join(folder, name) for name in folders + names):
+                    name = os.path.relpath(path, source)
+                    if os.path.islink(path):
+                        files[name] = b"-> %s\n%s" % (os.fsencode(os.readlink(path)), _inside(path, layout))
+                    else:
+                        files[name + "/" * os.path.isdir(path)] = LIVE.read(path) or b""
+    return files
+
+
+def _inside(link: str, layout: Layout) -> bytes:
+    """What a link leads to, unless that is outside the environment, and so the same for both versions."""
+    inside = os.path.realpath(link).startswith(os.path.realpath(str(layout.root)) + "/")
+    return (LIVE.read(link) or b"") if inside else b""

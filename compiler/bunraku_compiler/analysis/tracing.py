@@ -1,0 +1,65 @@
+"""The places that Hiera has for a key, in the shape in which it merges them."""
+
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from bunraku_catalog.values import Value
+from bunraku_compiler.hiera.backends import FILE_FUNCTIONS, Backend
+from bunraku_compiler.hiera.config import Level
+from bunraku_compiler.hiera.interpolation import Context
+from bunraku_compiler.hiera.layers import Layer
+from bunraku_compiler.hiera.lookup import Hiera
+from bunraku_compiler.hiera.merging import Merge
+from bunraku_compiler.values.basic import MISSING
+
+
+class Place(NamedTuple):
+    path: str | None  # None for a function
+    backend: Backend | None  # None if there is no such file
+
+
+class Tier(NamedTuple):
+    config: str
+    levels: list[tuple[Level, list[Place]]]
+
+
+class Search(NamedTuple):
+    tiers: list[Tier]
+    options: dict[str, Value]  # the key's lookup_options
+    merge: Merge
+
+    def places(self) -> Iterator[Place]:
+        """Those that exist, the most important first."""
+        return (place for tier in self.tiers for _, places in tier.levels for place in places if place.backend)
+
+    def merged(self, values: Mapping[Place, Value]) -> Value:
+        def of_level(level: Level, places: list[Place]) -> Value:
+            found = [values.get(place, MISSING) for place in places if place.backend]
+            return self.merge.combine(found, max(len(found), len(level.patterns)))
+
+        tiers = (self.merge.combine((of_level(*each) for each in levels), len(levels)) for _, levels in self.tiers)
+        return self.merge.combine(tiers, len(self.tiers) + 1)
+
+
+class TracingHiera(Hiera):
+    def searches(self, root: str, context: Context, merge: Value) -> list[Search]:
+        """The hierarchies, and then the module's default_hierarchy if it has one."""
+        layers, fallback = (self._global, []) if context.global_only else self._layers(root)
+        searches = []
+        for group, asked in [(layers, merge), *[(fallback, None)] * bool(fallback)]:
+            options = self._options_for(root, group, context.scope)
+            tiers = [_tier(layer, context) for layer in group]
+            searches.append(Search(tiers, options, Merge.of(asked or options.get("merge"))))
+        return searches
+
+
+def _tier(layer: Layer, context: Context) -> Tier:
+    config, levels = layer.outline(context.scope)
+    return Tier(config, [(level, _places(level, paths, backends)) for level, paths, backends in levels])
+
+
+def _places(level: Level, paths: list[str], backends: list[Backend]) -> list[Place]:
+    if level.function not in FILE_FUNCTIONS:
+        return [Place(None, backend) for backend in backends]
+    existing = {backend.place(""): backend for backend in backends}
+    return [Place(path, existing.get(path)) for path in paths]
