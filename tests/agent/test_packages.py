@@ -51,6 +51,7 @@ def rpms(tmp_path_factory):
 RPM_HOST = """
     mkdir -p /etc/rpm /etc/yum.repos.d /etc/zypp/repos.d /etc/dnf/vars /etc/dnf/plugins
     echo '%_dbpath /var/lib/rpm' >/etc/rpm/macros
+    rm -f /etc/zypp/systemCheck  # It demands a glibc in the RPM database.
     echo 12 >/etc/dnf/vars/releasever
     installed() {{ rpm -qa --qf '%{{NAME}}-%{{VERSION}}\\n' | sort | xargs; }}
     printf '[bk]\\nbaseurl=file://{rpms}\\ngpgcheck=0\\n' >/etc/zypp/repos.d/bk.repo
