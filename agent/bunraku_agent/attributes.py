@@ -53,6 +53,9 @@ class Attributes:
         self._secrets: list[Value] = []
         self.sensitive: set[str] = set()
         for name, value in given.items():
+            if type(value) is str:
+                self._values[name] = value
+                continue
             known = len(self._secrets)
             if (plain := _unwrap(value, self._secrets)) is not None:
                 self._values[name] = plain
@@ -94,6 +97,11 @@ class Attributes:
     @overload
     def text(self, name: str, default: str) -> str: ...
     def text(self, name: str, default: str | None = None) -> str | None:
+        # Most attributes are not given, and most of the rest are plain text.
+        if name not in self._values:
+            return default
+        if type(value := self.raw(name)) is str and "\0" not in value:
+            return value
         found = self.texts(name)
         if found is not None and len(found) > 1:
             self.refuse(name, "a single value")

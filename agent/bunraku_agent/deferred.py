@@ -29,7 +29,7 @@ def is_deferred(value: Value) -> bool:
 
 
 def deferred_parameters(resource: Resource) -> list[str]:
-    return [name for name, value in resource.parameters.items() if is_deferred(value)]
+    return [name for name, value in resource.parameters.items() if type(value) is not str and is_deferred(value)]
 
 
 class Resolver:

@@ -23,10 +23,9 @@ class Prepared:
         self._providers: dict[Resource, Provider[Any]] = {}
         # Why a resource could not find the resources that it stands for. It fails in its turn.
         self.failures: dict[Resource, str] = {}
-        if eager:
-            for resource in catalog.resources:
+        if eager and (deferred := list(filter(deferred_parameters, catalog.resources))):
+            for resource in deferred:
                 resolver.resolve(resource)
-        if eager and catalog.by_type["file"]:
             catalog = Catalog(catalog.resources)  # A deferred path is a name too.
         context.catalog, context.provider_of = catalog, self.provider_of
         self._check(catalog)

@@ -143,6 +143,9 @@ class Provider(Generic[State]):
         """For purging: a title and the identifying attributes of each that the host has and the catalog has not."""
         raise NotImplementedError
 
+    def as_reported(self) -> Resource:
+        return self.resource
+
     def say(self, level: str, message: str, about: str = "") -> None:
         if self.context.log.shows(level):
             source = "/".join(["", *self.resource.containment_path(), *([about] if about else [])])

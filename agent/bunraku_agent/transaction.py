@@ -60,7 +60,8 @@ class Transaction:
         elif (lacking := provider.lacks()) and may_wait:
             return False
         elif problem := self._prepared.failures.get(step) or (lacking and f"This host does not have {lacking}"):
-            self._status(provider).events.append(failure(provider, problem))
+            status = self._status(provider)
+            status.compared, status.events = not lacking, [failure(provider, problem)]
             self._blame[step] = step
         else:
             self._apply(provider)
@@ -79,7 +80,7 @@ class Transaction:
         return is_due(provider.schedule, self._context, self._state.checked.get(str(provider.resource), 0))
 
     def _status(self, provider: Provider[Any]) -> ResourceStatus:
-        self._report.statuses.append(status := ResourceStatus(provider.resource, provider.provider_name))
+        self._report.statuses.append(status := ResourceStatus(provider.as_reported(), provider.provider_name))
         return status
 
     def _skip(self, provider: Provider[Any], culprit: Resource | None = None) -> None:

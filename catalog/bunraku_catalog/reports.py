@@ -75,13 +75,15 @@ class ResourceStatus:
     provider: str | None = None
     events: list[Event] = field(default_factory=list)
     skipped: bool = False
+    # False if the host lacked the program to read its state with.
+    compared: bool = True
     restarted: bool = False
     failed_to_restart: bool = False
     seconds: float = 0
     time: float = field(default_factory=time.time)
 
     def count(self, status: str) -> int:
-        return sum(event.status == status for event in self.events)
+        return sum(event.status == status for event in self.events) if self.events else 0
 
     @property
     def failed(self) -> bool:
@@ -93,7 +95,7 @@ class ResourceStatus:
 
     @property
     def out_of_sync(self) -> bool:
-        return bool(self.events)
+        return self.compared and bool(self.events)
 
     @property
     def scheduled(self) -> bool:
@@ -121,7 +123,7 @@ class ResourceStatus:
             "out_of_sync": self.out_of_sync,
             "skipped": self.skipped,
             "change_count": self.count("success"),
-            "out_of_sync_count": len(self.events),
+            "out_of_sync_count": len(self.events) * self.compared,
             "events": [event.to_wire() for event in self.events],
             "corrective_change": self.corrective_change,
         }

@@ -28,8 +28,8 @@ def clean_path(path: str) -> str:
 
 def ancestors(path: str) -> Iterator[str]:
     """The folders above a clean absolute path, nearest first."""
-    while (parent := posixpath.dirname(path)) != path:
-        yield (path := parent)
+    while len(path) > 1 and "/" in path:
+        yield (path := path.rpartition("/")[0] or "/")
 
 
 @dataclass(slots=True, eq=False)

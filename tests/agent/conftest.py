@@ -1,3 +1,4 @@
+import contextlib
 import http.server
 import threading
 
@@ -24,8 +25,9 @@ def web():
                 self.send_response(status)
                 for name, value in {"Content-Length": len(body), **headers}.items():
                     self.send_header(name, str(value))
-                self.end_headers()
-                self.wfile.write(b"" if self.command == "HEAD" else body)
+                with contextlib.suppress(ConnectionError):  # Some tests kill the client.
+                    self.end_headers()
+                    self.wfile.write(b"" if self.command == "HEAD" else body)
 
             do_GET = do_HEAD = do_PUT = do_POST = respond
 

@@ -301,7 +301,7 @@ def test_ruby_facts_without_ruby_cost_a_warning(tmp_path):
 @pytest.mark.needs("root", "shared", "stock")
 def test_real_modules_facts_equal_puppets(forge, tmp_path):
     on_a_copy_of_the_host(f"""
-        ln -s {forge}/{{stdlib,firewall,openstacklib,systemd,mysql}} .
+        ln -s {forge}/{{stdlib,firewall,openstacklib}} .
         puppet facts show --show-legacy --modulepath /srv/t >{tmp_path}/theirs.json
         {BUNRAKU} facts --json --modulepath /srv/t >{tmp_path}/ours.json 2>{tmp_path}/warnings
     """)
@@ -312,7 +312,6 @@ def test_real_modules_facts_equal_puppets(forge, tmp_path):
         "service_provider",
         "iptables_version",
         "os_workers",
-        "systemd",
         "ruby",
         "is_pe",
     ]

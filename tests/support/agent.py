@@ -61,7 +61,7 @@ class Node:
 # `expect STATUS CODE [FLAG...]` applies CODE, and `same A B` compares two texts. Either ends the script if it fails.
 _PRELUDE = f"""
 set -e
-export PATH=/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin
+export PATH=/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin BUNRAKU_CACHE_DIR=$XDG_CACHE_HOME/bunraku
 expect() {{
   local status=0
   {BUNRAKU} apply --detailed-exitcodes -e "$2" "${{@:3}}" >/run/output 2>&1 || status=$?

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
 
 from bunraku_agent import accounts
 from bunraku_agent.attributes import Attributes
@@ -11,7 +12,7 @@ from bunraku_agent.errors import Failure, Invalid
 from bunraku_agent.provider import Context
 from bunraku_agent.providers.records import Fields, Record, Records
 from bunraku_agent.text_files import TextFile
-from bunraku_catalog.resources import ancestors
+from bunraku_catalog.resources import Resource, ancestors
 
 _SHORT_TYPES = {
     "dsa": "ssh-dss",
@@ -110,6 +111,11 @@ class KnownHost(Records):
     def format(self, fields: Fields) -> str:
         hosts = ",".join([self.name, *fields.get("host_aliases", ())])
         return " ".join([hosts, fields["type"], fields["key"], *fields.get("comment", ())])
+
+    def as_reported(self) -> Resource:
+        """Puppet's reports call it NAME@TYPE, whatever its title."""
+        title = f"{self.name}@{self.kind}" if self.kind else self.resource.reference.title
+        return replace(self.resource, reference=self.resource.reference._replace(title=title))
 
     def matching(self, path: str) -> list[Record]:
         return [record for record in super().matching(path) if self.kind in (None, record.fields["type"])]
