@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Sequence
+from typing import TextIO
 
 from bunraku_catalog.errors import Location
 from bunraku_catalog.reports import LogLine
@@ -13,6 +14,12 @@ _LABELS = {"err": "Error", "emerg": "Emergency", "crit": "Critical"}
 def printable(text: str) -> str:
     """Bytes that were not UTF-8 travel as surrogates, which neither a terminal nor JSON takes."""
     return text if text.isascii() else text.encode(errors="surrogateescape").decode(errors="backslashreplace")
+
+
+def show(text: str, stream: TextIO) -> None:
+    """What the locale cannot spell is escaped."""
+    encoding = stream.encoding or "utf-8"
+    print(text.encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True)
 
 
 class Log:
@@ -32,8 +39,7 @@ class Log:
         self.lines.append(LogLine(level, message, source or "Puppet", tags, location))
         stream = sys.stdout if level in LEVELS[:3] else sys.stderr
         line = ": ".join([_LABELS.get(level) or level.capitalize(), *([source] if source else []), message])
-        encoding = stream.encoding or "utf-8"
-        print(line.encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True)
+        show(line, stream)
 
     def info(self, message: str) -> None:
         self.say("info", message)

@@ -2,6 +2,7 @@
 
 import argparse
 import json
+import sys
 
 from bunraku.commands.apply import add_modulepath
 from bunraku.settings import add_settings, load_settings
@@ -27,7 +28,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     from bunraku_agent.facts import Plugins, collect
     from bunraku_agent.facts.legacy import dig
-    from bunraku_agent.log import Log
+    from bunraku_agent.log import Log, show
     from bunraku_compiler.layout import find_modules
 
     data_dir, compiling = load_settings(RunSettings, arguments).data_dir, load_settings(CompilerSettings, arguments)
@@ -44,10 +45,10 @@ def run(arguments: argparse.Namespace) -> int:
         facts = {name: dig(facts, name) for name in arguments.names}
     known = {name: value for name, value in facts.items() if value is not None}
     if arguments.json:
-        print(_shown(facts))
+        print(json.dumps(facts, indent=2))
     else:
         for name, value in known.items():
-            print(_shown(value) if len(arguments.names) == 1 else f"{name} => {_shown(value)}")
+            show(_shown(value) if len(arguments.names) == 1 else f"{name} => {_shown(value)}", sys.stdout)
     if missing := facts.keys() - known.keys():
         raise BunrakuError(f"this node has no fact {', '.join(sorted(missing))}")
     return 0

@@ -34,7 +34,15 @@ class CycleError(BunrakuError):
 
 
 def dependency_graph(catalog: Catalog, implied: Iterable[Edge] = (), parts: Iterable[Edge] = ()) -> Graph[Step]:
-    """Raises BunrakuError for a missing dependency or a cycle.
+    """Raises BunrakuError for a missing dependency or a cycle."""
+    graph = graph_with_cycles(catalog, implied, parts)
+    if cycles := graph.cycles():
+        raise CycleError(cycles)
+    return graph
+
+
+def graph_with_cycles(catalog: Catalog, implied: Iterable[Edge] = (), parts: Iterable[Edge] = ()) -> Graph[Step]:
+    """Raises BunrakuError for a missing dependency.
 
     `implied` edges give way to declared ones, as automatic requirements do.
     Each of `parts` is a resource and another that does its work, and that it therefore holds.
@@ -65,8 +73,6 @@ def dependency_graph(catalog: Catalog, implied: Iterable[Edge] = (), parts: Iter
     for first, then, refreshes in edges:
         if (first, then) not in inside:
             graph.connect(ends[first], then, refreshes)
-    if cycles := graph.cycles():
-        raise CycleError(cycles)
     return graph
 
 

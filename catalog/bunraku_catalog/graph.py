@@ -35,7 +35,7 @@ class Graph(Generic[Node]):
         stuck = dict.fromkeys(node for node in self.after if walk.waiting[node])
         # Kosaraju's algorithm, over only what a walk cannot reach.
         knots, seen = [], set[Node]()
-        for root in reversed(list(self._postorder(stuck))):
+        for root in reversed(list(self.postorder(stuck))):
             if root in seen:
                 continue
             seen.add(root)
@@ -48,7 +48,7 @@ class Graph(Generic[Node]):
                 knots.append((min(knot, key=walk.rank.__getitem__), set(knot)))
         return [self._loop(start, knot) for start, knot in sorted(knots, key=lambda pair: walk.rank[pair[0]])]
 
-    def _postorder(self, roots: Iterable[Node]) -> Iterator[Node]:
+    def postorder(self, roots: Iterable[Node]) -> Iterator[Node]:
         seen = set[Node]()
         for root in roots:
             stack = [] if root in seen else [(root, iter(self.after[root]))]

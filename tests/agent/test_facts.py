@@ -231,7 +231,7 @@ def gather(tmp_path, files, **plugins):
 
 def test_external_facts_as_people_save_them_and_as_they_break(tmp_path):
     files = {
-        "a.txt": "\ufeffText=a=b\r\n\r\n# not=this\r\n",
+        "a.txt": "\ufeffText=a=b \r\n\r\n# not=this\r\n",
         "b.json": '\ufeff{"json": {"n": [1, null]}}\r\n',
         "c.yaml": "\ufeff---\r\n\r\nyaml: 2020-01-02\r\nkernel: Mine\r\n",
         "d.sh": "#!/bin/sh\necho 'motto=note: this'",

@@ -81,4 +81,4 @@ def _yaml(text: str) -> Json:
 
 def _pairs(text: str) -> Facts:
     pairs = (line.partition("=") for line in text.splitlines() if not line.lstrip().startswith("#"))
-    return {name.strip(): value for name, equals, value in pairs if equals and name.strip()}
+    return {name.strip(): value.strip() for name, equals, value in pairs if equals and name.strip()}
