@@ -71,15 +71,19 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _analyse(compiler: "Compiler", arguments: argparse.Namespace) -> str:
     from bunraku._fleet import node_from
-    from bunraku_catalog.dependencies import dependency_graph
+    from bunraku_catalog.dependencies import CycleError, graph_with_cycles
     from bunraku_catalog.dot import to_dot
     from bunraku_catalog.references import Reference
     from bunraku_catalog.resources import Catalog
     from bunraku_catalog.wire import for_agent
     from bunraku_compiler.analysis.resource_explanation import explain_resource
+    from bunraku_compiler.analysis.wording import printable
 
     node = node_from(arguments.node, arguments.environment, arguments.facts)
     if arguments.graph:
-        return to_dot(dependency_graph(Catalog.from_wire(for_agent(compiler.compile(node).catalog))), node.name)
+        graph = graph_with_cycles(Catalog.from_wire(for_agent(compiler.compile(node).catalog)))
+        if cycles := graph.cycles():
+            print(*map(printable, f"Warning: {CycleError(cycles)}".split("\n")), sep="\n", file=sys.stderr)
+        return to_dot(graph, node.name)
     reference = Reference.parse(arguments.explain)
     return compiler.examine(node, lambda each: explain_resource(each, reference, arguments.show_sensitive))[0]

@@ -1,19 +1,21 @@
 """A dependency graph in Graphviz's language."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import TypeAlias
 
 from bunraku_catalog.dependencies import End, Step
-from bunraku_catalog.graph import Graph, Walk
+from bunraku_catalog.graph import Graph
 from bunraku_catalog.notifications import step_name
 
 _Edge: TypeAlias = tuple[Step, Step]
 
 
 def to_dot(graph: Graph[Step], name: str) -> str:
-    """An edge that others imply is left out, unless it carries a refresh."""
+    """An edge that others imply is left out, unless it carries a refresh. A cycle is drawn in red."""
     refreshing = _refresh_edges(graph)
-    kept = refreshing.union(_reduction(graph))
+    cyclic = {edge for cycle in graph.cycles() for edge in pairwise(cycle)}
+    kept = refreshing.union(cyclic, _reduction(graph))
     lines = [f"digraph {_quoted(name)} {{", "  rankdir=LR;", "  node [shape=box];"]
     for step in graph.after:
         rounded = isinstance(step, End) or step.is_container
@@ -22,20 +24,20 @@ def to_dot(graph: Graph[Step], name: str) -> str:
         for then in thens:
             if (first, then) in kept:
                 style = ' [label="refresh", style=dashed]' * ((first, then) in refreshing)
+                style += " [color=red]" * ((first, then) in cyclic)
                 lines.append(f"  {_quoted(step_name(first))} -> {_quoted(step_name(then))}{style};")
     return "\n".join([*lines, "}", ""])
 
 
 def _reduction(graph: Graph[Step]) -> Iterator[_Edge]:
-    walk, place = Walk(graph), dict[Step, int]()
-    while (step := walk.take()) is not None:
-        place[step] = len(place)
-        walk.finish(step)
-    reach: dict[Step, int] = {}  # a bit for each step that follows
-    for first in reversed(place):
-        reach[first] = 0
-        for then in sorted(graph.after[first], key=place.__getitem__):
-            if not reach[first] >> place[then] & 1:
+    # A step comes after all that follow it, but for the edges that close cycles, which are all kept.
+    place = {step: number for number, step in enumerate(graph.postorder(graph.after))}
+    reach = dict.fromkeys(place, 0)  # a bit for each step that follows
+    for first in place:
+        for then in sorted(graph.after[first], key=place.__getitem__, reverse=True):
+            if place[then] >= place[first]:
+                yield first, then
+            elif not reach[first] >> place[then] & 1:
                 reach[first] |= reach[then] | 1 << place[then]
                 yield first, then
 

@@ -35,6 +35,7 @@ class NodeImpact:
     failure: Failure | None = None
     failed_before: bool = False
     new_cycles: list[Sequence[str]] = field(default_factory=list)
+    old_cycles: list[Sequence[str]] = field(default_factory=list)
     volatile: list[str] = field(default_factory=list)
 
     @property
@@ -89,8 +90,10 @@ class Comparison:
         node = NodeImpact(failure=new.failure, failed_before=old.failure is not None, volatile=new.volatile)
         if new.failure:
             return node
-        had = [set(cycle) for cycle in old.cycles]
-        node.new_cycles = [cycle for cycle in new.cycles if set(cycle) not in had]
+        # Cycles that share a resource are one knot, whichever way through it is the shortest now.
+        knotted = {resource for cycle in old.cycles for resource in cycle}
+        node.new_cycles = [cycle for cycle in new.cycles if knotted.isdisjoint(cycle)]
+        node.old_cycles = [cycle for cycle in new.cycles if cycle not in node.new_cycles]
         fetched = {each.resource: each.fetch for each in old.served}
         served = {
             each.resource: found

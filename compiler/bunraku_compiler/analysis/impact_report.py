@@ -41,6 +41,8 @@ def headline(impact: Impact) -> str:
 def footnotes(impact: Impact) -> list[str]:
     (before, after), (old, new) = impact.labels, impact.compiled
     notes = [f"Compiled {counted(len(old), 'node')} under {before} and {len(new)} under {after}."]
+    if knotted := sum(bool(node.old_cycles) for node in impact.nodes.values()):
+        notes.append(f"On {counted(knotted, 'node')} a dependency cycle remains, which `bunraku validate` shows.")
     if reasons := Counter(reason for node in impact.nodes.values() for reason in node.volatile):
         count = counted(sum(bool(node.volatile) for node in impact.nodes.values()), "node")
         causes = some_of([reason for reason, _ in reasons.most_common()], 3)
@@ -128,5 +130,6 @@ def _node_json(node: NodeImpact) -> Json:
         "error": node.failure and node.failure.text,
         "failed_before": node.failed_before,
         "new_cycles": node.new_cycles,
+        "old_cycles": node.old_cycles,
         "volatile": node.volatile,
     }

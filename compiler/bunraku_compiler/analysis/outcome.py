@@ -7,7 +7,7 @@ from typing import NamedTuple, TypedDict
 
 import orjson
 
-from bunraku_catalog.dependencies import CycleError, dependency_graph
+from bunraku_catalog.dependencies import CycleError, graph_with_cycles
 from bunraku_catalog.errors import BunrakuError
 from bunraku_catalog.masking import masked_parameters
 from bunraku_catalog.notifications import listeners_of
@@ -60,9 +60,8 @@ def summarise(compiled: WireCatalog, secrets: Collection[str]) -> Outcome:
     try:
         catalog = Catalog.from_wire(wire)
         outcome.served = list(served_files(catalog))
-        contents["listeners"] = listeners_of(catalog, dependency_graph(catalog))
-    except CycleError as error:
-        outcome.cycles = error.paths
+        graph = graph_with_cycles(catalog)
+        contents["listeners"], outcome.cycles = listeners_of(catalog, graph), CycleError(graph.cycles()).paths
     except BunrakuError as error:
         text = conceal(f"An agent would refuse this catalog: {error}", secrets)
         outcome.failure = Failure(text, text)
