@@ -29,6 +29,9 @@ def puppet_setting(name: str, compilation: "Compilation") -> Value:
         "rich_data": True,
         "tasks": False,
         "noop": False,
+        **dict.fromkeys(["serverport", "masterport", "ca_port"], 8140),
+        # Puppet 3's, which old code still asks for. They are undef in Puppet too.
+        **dict.fromkeys(["parser", "stringify_facts", "trusted_node_data", "immutable_node_data", "templatedir"]),
         "digest_algorithm": "sha256",
         **settings.puppet_settings,
     }
