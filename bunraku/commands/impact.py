@@ -1,6 +1,7 @@
 """`bunraku impact`: what a change to the code does to every node."""
 
 import argparse
+import gc
 import json
 import os
 import sys
@@ -17,6 +18,8 @@ if TYPE_CHECKING:
     from bunraku_compiler.analysis.version import Code
 
 _USUAL_ENVIRONMENTPATH = Path("/etc/puppetlabs/code/environments")
+# Loaded code lives to the end, so frequent collections only cost time.
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 300_000
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -40,6 +43,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
     from bunraku_compiler.analysis.fleet import Fleet
     from bunraku_compiler.analysis.impact import Comparison
     from bunraku_compiler.analysis.version import Version

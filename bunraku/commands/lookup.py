@@ -9,7 +9,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from bunraku._nodes import add_node_settings, classified, compiler_settings, load_population
+from bunraku.settings import load_settings
 from bunraku_catalog.errors import BunrakuError
+from bunraku_server.settings import DataSettings
 
 if TYPE_CHECKING:
     from bunraku_compiler.analysis.fleet import Population
@@ -80,6 +82,8 @@ def _population(arguments: argparse.Namespace) -> "Population":
     from bunraku_compiler.analysis.fleet import Population
 
     if not arguments.facts:
-        return load_population(arguments, arguments.environment, arguments.node)
-    node = node_with(arguments.node, arguments.environment, read_facts(arguments.facts))
+        if arguments.facts_dir or "data_dir" in arguments or load_settings(DataSettings, arguments).data_dir.exists():
+            return load_population(arguments, arguments.environment, arguments.node)
+        print("Warning: the node has no facts, as there is no server here and no --facts.", file=sys.stderr)
+    node = node_with(arguments.node, arguments.environment, read_facts(arguments.facts) if arguments.facts else {})
     return classified(Population([node]), arguments)

@@ -9,7 +9,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from bunraku._nodes import add_node_settings, compiler_settings, load_population, progress_bar
+from bunraku.settings import load_settings
 from bunraku_catalog.errors import BunrakuError, Location
+from bunraku_server.settings import ServerSettings
 
 if TYPE_CHECKING:
     from bunraku_compiler.analysis.code_files import CodeFile
@@ -72,7 +74,7 @@ def _audit(
         progress_bar() as progress,
         Fleet(load_population(arguments, code.folder), progress) as fleet,
     ):
-        return audit_fleet(fleet, auditor, files, checks)
+        return audit_fleet(fleet, auditor, files, checks, load_settings(ServerSettings, arguments).mounts)
 
 
 def _report(findings: dict["Finding", list[str]], files: int, as_json: bool) -> None:

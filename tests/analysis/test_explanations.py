@@ -2,7 +2,7 @@ import re
 
 import pytest
 
-from support.analysis import SITE
+from support.analysis import SITE, bunraku
 
 DATA = {
     "data/common.yaml": "lookup_options: {users: {merge: deep}, token: {convert_to: Sensitive}}\n"
@@ -31,6 +31,15 @@ def test_each_level_each_line_and_the_merge(site):
     ]
     assert lookup(site, "users.ann", "--merge", "first", "--json").json == {"shell": "zsh"}
     assert lookup(site, "users.ann").out == "uid: 1\nshell: zsh\n"
+
+
+def test_facts_from_one_file_or_none(site, monkeypatch):
+    site.deploy(DATA)
+    monkeypatch.setenv("BUNRAKU_DATA_DIR", str(site.root / "none"))
+    words = ["lookup", "users.ann", "--node", "a", "--json", *site.flags]
+    assert bunraku(*words, "--facts", site.facts / "a.json").json == {"uid": 1, "shell": "zsh"}
+    run = bunraku(*words)
+    assert run.json == {"uid": 1} and "has no facts" in run.err
 
 
 def test_a_key_without_a_value(site):

@@ -26,6 +26,7 @@ def test_every_file_is_reported(site):
         "modules/m/hiera.yaml": "version: 5\nhierarchy: [{path: x}]",
         "modules/m/templates/a.epp": "text\n<%= 1 + %>",
         "modules/m/templates/b.erb": "text\n<%= @a.map( %>\n",
+        "modules/m/templates/c.erb": "<% if @a %>\n",
         "modules/n/store/all.json": "{\n,}",
     }
     passed_over = {"modules/m/files/x.pp": "{", "modules/m/files/data/x.yaml": "[", ".hidden/x.pp": "{", "ci.yaml": "["}
@@ -48,7 +49,7 @@ def test_every_file_is_reported(site):
             "data/roles/list.yaml:None",
         ),
         *(f"{SITE}:1", f"{SITE}:2", "modules/m/hiera.yaml:None", "modules/m/templates/a.epp:2"),
-        *("modules/m/templates/b.erb:2", "modules/n/store/all.json:2"),
+        *("modules/m/templates/b.erb:2", "modules/m/templates/c.erb:1", "modules/n/store/all.json:2"),
     ]
     assert bunraku("validate", *(site.production / name for name in sound)).out == "4 files: 0 errors, 0 warnings\n"
 
@@ -86,14 +87,19 @@ def test_cycles_and_missing_sources(site):
       """
     sources = """file { '/missing': source => 'puppet:///modules/m/missing' }
       file { '/either': source => ['puppet:///modules/m/missing', 'puppet:///modules/m/there'] }
-      file { '/mounted': source => 'puppet:///private/key' }"""
+      file { '/mounted': source => 'puppet:///private/key' }
+      file { '/short': source => 'puppet:///m/there' }"""
     site.deploy({SITE: code + sources, "modules/m/files/there": ""})
     run = site.run("validate", "--json")
     assert found(run, site) == [
+        (f"{SITE}:5", "File[/mounted]: the setting mounts has no 'private'"),
         (f"{SITE}:1", "Dependency cycle: User[app] => File[/home/app] => File[/home/app/.profile] => User[app]"),
         (f"{SITE}:3", "File[/missing]: there is no file for puppet:///modules/m/missing"),
+        (f"{SITE}:6", "File[/short]: a module's files are at puppet:///modules/m/"),
     ]
     assert (run.status, run.json["findings"][0]["nodes"]) == (1, ["a", "b", "c"])
+    write(site.root, {"bunraku.toml": "mounts = {private = '/srv/private'}"})
+    assert "mounted" not in site.run("validate", "--config", site.root / "bunraku.toml").out
 
 
 DEAD = {

@@ -31,12 +31,15 @@ class Run(NamedTuple):
 
 def bunraku(*words):
     out, err = (io.TextIOWrapper(io.BytesIO(), "utf-8", write_through=True) for _ in range(2))
+    threshold = gc.get_threshold()
     with contextlib.redirect_stdout(out), contextlib.redirect_stderr(err):
         try:
             status = main(list(map(str, words)))
         except SystemExit as stop:
             status = stop.code
-    gc.enable()  # `compile` expects its process to end.
+    # A command expects its process to end.
+    gc.enable()
+    gc.set_threshold(*threshold)
     return Run(status, *(stream.buffer.getvalue().decode() for stream in (out, err)))
 
 

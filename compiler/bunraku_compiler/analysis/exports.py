@@ -55,11 +55,10 @@ class _Selection(NamedTuple):
 
 class ExportTable:
     def __init__(self, by_node: Mapping[str, Sequence[Exported]]) -> None:
-        self._rows = [
-            (certname, export)
-            for certname in sorted(by_node)
-            for export in sorted(by_node[certname], key=lambda each: (each.type, each.title))
-        ]
+        self._by_type: dict[str, list[tuple[str, Exported]]] = defaultdict(list)
+        for certname in sorted(by_node):
+            for export in sorted(by_node[certname], key=lambda each: each.title):
+                self._by_type[export.type].append((certname, export))
         self._selections: dict[str, _Selection] = {}
 
     def matching(self, query: Json) -> list[tuple[str, Exported]]:
@@ -73,12 +72,12 @@ class ExportTable:
     def _select(self, query: Json) -> tuple[_Selection, str]:
         """Many nodes ask the same but for leaving themselves out, so that clause is taken apart."""
         match query:
-            case ["and", kind, exported, ["not", ["=", "certname", str(collector)]], *rest]:
-                query = ["and", kind, exported, *rest]
+            case ["and", ["=", "type", kind], ["=", "exported", True], ["not", ["=", "certname", collector]], *rest]:
+                key = json.dumps([kind, rest])
             case _:
-                collector = ""
-        if (key := json.dumps(query)) not in self._selections:
-            rows = [row for row in self._rows if _matches(query, *row)]
+                raise BunrakuError(f"exported resources cannot be selected by {json.dumps(query)}")
+        if key not in self._selections:
+            rows = [row for row in self._by_type[kind] if _matches(["and", *rest], row[1])]
             shares: dict[str, int] = defaultdict(int)
             for certname, export in rows:
                 shares[certname] += int(fingerprint([certname, export.digest]), 16)
@@ -86,18 +85,16 @@ class ExportTable:
         return self._selections[key], collector
 
 
-def _matches(query: Json, certname: str, export: Exported) -> bool:
+def _matches(query: Json, export: Exported) -> bool:
     match query:
         case ["and", *parts]:
-            return all(_matches(part, certname, export) for part in parts)
+            return all(_matches(part, export) for part in parts)
         case ["or", *parts]:
-            return any(_matches(part, certname, export) for part in parts)
+            return any(_matches(part, export) for part in parts)
         case ["not", part]:
-            return not _matches(part, certname, export)
-        case ["=", "type" | "title" | "certname" as field, str(wanted)]:
-            return wanted == (certname if field == "certname" else getattr(export, field))
-        case ["=", "exported", True]:
-            return True
+            return not _matches(part, export)
+        case ["=", "title", str(title)]:
+            return title == export.title
         case ["=", "tag", str(tag)]:
             return tag.lower() in export.tags
         case ["=", ["parameter", str(name)], wanted]:

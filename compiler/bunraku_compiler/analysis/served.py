@@ -14,6 +14,7 @@ from bunraku_catalog.values import Sensitive
 from bunraku_compiler.layout import LIVE, Layout
 
 _URL = re.compile(r"puppet://[^/]*/+(modules|scripts|tasks)/+([^/]+)/*(.*)", re.DOTALL)
+_MOUNT = re.compile(r"puppet://[^/]*/+([^/]+)")
 _FOLDERS = {"modules": "files", "scripts": "scripts", "tasks": "tasks"}
 
 
@@ -29,7 +30,8 @@ class Served(NamedTuple):
     resource: str
     location: Location | None
     fetch: Fetch
-    has_others: bool  # sources outside the modules, which cannot be checked
+    mounts: tuple[str, ...]  # those of its other puppet:/// URLs
+    has_others: bool  # such as a path on the node, which cannot be checked
 
 
 def served_files(catalog: Catalog) -> Iterator[Served]:
@@ -39,10 +41,13 @@ def served_files(catalog: Catalog) -> Iterator[Served]:
             continue
         secret = isinstance(given["source"], Sensitive)
         sources = flattened(given["source"].value if secret else given["source"])
-        if urls := tuple(each for each in sources if isinstance(each, str) and _URL.fullmatch(each)):
+        served = [found for each in sources if isinstance(each, str) and (found := _MOUNT.match(each))]
+        if served:
+            urls = tuple(each.string for each in served if _URL.fullmatch(each.string))
+            mounts = tuple(each[1] for each in served if each.string not in urls)
             recurses = given.get("recurse") in (True, "true", "remote")
             fetch = Fetch(urls, recurses, given.get("sourceselect") == "all", secret or hides_content(given), secret)
-            yield Served(str(resource), resource.location, fetch, len(urls) < len(sources))
+            yield Served(str(resource), resource.location, fetch, mounts, len(served) < len(sources))
 
 
 def existing(fetch: Fetch, layout: Layout) -> list[tuple[str, str]]:
@@ -58,6 +63,8 @@ def existing(fetch: Fetch, layout: Layout) -> list[tuple[str, str]]:
 
 
 def served_differences(old: Fetch | None, before: Layout, new: Fetch, after: Layout) -> list[Difference]:
+    if not new.urls:
+        return []
     if not existing(new, after) and (old is None or existing(old, before)):
         return [Difference("served file", summary="missing from the modules")]
     olds, news = _files(old, before) if old else {}, _files(new, after)

@@ -3,7 +3,7 @@
 import os
 import time
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
@@ -46,7 +46,7 @@ def environment_around(path: Path, settings: CompilerSettings, name: str | None)
 
 
 def audit_fleet(
-    fleet: Fleet, auditor: Auditor, files: Sequence[CodeFile], checks: FileChecks
+    fleet: Fleet, auditor: Auditor, files: Sequence[CodeFile], checks: FileChecks, mounts: Collection[str]
 ) -> dict[Finding, list[str]]:
     """Each finding, with the nodes that it was seen on. Dead code is looked for among `files`."""
     found: dict[Finding, list[str]] = defaultdict(list)
@@ -57,7 +57,7 @@ def audit_fleet(
     ).outcomes.items():
         assert isinstance(outcome, Audited)
         failed += outcome.error is not None
-        own = (_at_home(each, auditor) for each in _of_node(outcome, auditor.layout))
+        own = (_at_home(each, auditor) for each in _of_node(outcome, auditor.layout, mounts))
         for finding in dict.fromkeys(first.setdefault(each[:3], each) for each in own):
             found[finding].append(name)
         _add(usage, outcome.usage)
@@ -76,17 +76,23 @@ def _at_home(finding: Finding, auditor: Auditor) -> Finding:
     return Finding(kind, location and location._replace(file=moved(location.file)), moved(message), moved(detail))
 
 
-def _of_node(outcome: Audited, layout: Layout) -> Iterator[Finding]:
+def _of_node(outcome: Audited, layout: Layout, mounts: Collection[str]) -> Iterator[Finding]:
     yield from filter(None, [outcome.error, *outcome.findings])
     for cycle in outcome.cycles:
         places = outcome.contents()["places"]
         file, _, line = next(filter(None, map(places.get, cycle)), "").rpartition(":")
         location = Location(file, int(line)) if file else None
         yield Finding("cycle", location, f"Dependency cycle: {' => '.join(cycle)}")
-    for resource, location, fetch, has_others in outcome.served:
-        if not has_others and not existing(fetch, layout):
+    for resource, location, fetch, others, has_others in outcome.served:
+        if has_others or existing(fetch, layout) or not set(others).isdisjoint(mounts):
+            continue
+        if not others:
             urls = "its source" if fetch.secret else " or ".join(fetch.urls)
             yield Finding("source", location, f"{resource}: there is no file for {urls}")
+        elif others[0] in layout.modules:
+            yield Finding("source", location, f"{resource}: a module's files are at puppet:///modules/{others[0]}/")
+        else:
+            yield Finding("incomplete", location, f"{resource}: the setting mounts has no '{others[0]}'")
 
 
 def _add(total: Usage, usage: Usage) -> None:
