@@ -62,7 +62,7 @@ class Catalog:
         found = self._named.get(reference)
         if found is None and (kin := self.by_type.get(reference.type)) and (schema := kin[0].schema):
             parts = schema.parse_title(reference.title)
-            found = (parts and self._named.get((reference.type, *_unique_key(schema, parts)))) or None
+            found = (parts and self._named.get((reference.type, *map(identity, _unique_key(schema, parts))))) or None
         return found
 
     def contain(self, container: Resource, resource: Resource) -> None:

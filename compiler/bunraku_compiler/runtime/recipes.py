@@ -85,7 +85,7 @@ def _bind(resource: Resource, recipe: Recipe, container: Container) -> None:
     variables |= given | names
     for name, parameter in recipe.parameters.items():
         if parameter.default and variables.get(name) is None:
-            variables[name] = value = evaluate_default(parameter, recipe.parameters, scope)
+            variables[name] = value = as_passed(evaluate_default(parameter, recipe.parameters, scope))
             if name == "tag":
                 resource.add_tags([value])
             attributes[name] = Attribute(name, value, resource.owner, parameter.position, origin="parameter default")
