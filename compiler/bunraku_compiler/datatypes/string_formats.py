@@ -83,30 +83,31 @@ def _rules(formats: Value) -> Rules:
     return tuple(sorted(rules, key=lambda rule: sum(assignable(rule[0], other) for other, _ in rules)))
 
 
-def _render(value: Value, rules: Rules, level: int, usual: str = "", breaks: bool = False) -> str:
+def _render(value: Value, rules: Rules, level: int, usual: str = "", array: Format | None = None) -> str:
+    """`array` is the format of the array that holds the value."""
     if type(value) is Iterator:
         value = list(value.items())
     chosen = next((each for kind, each in rules if kind.accepts(value)), None)
     chosen = chosen or Format(usual or _DEFAULT_LETTERS.get(type(value), "s"))
     if type(value) is dict and chosen.letter == "a":
-        return _render(pairs_of(value), rules, level, breaks=breaks)
+        return _render(pairs_of(value), rules, level, array=array)
     if type(value) in (list, dict) and chosen.letter in ("asp" if type(value) is list else "hsp"):
         text = (_array if type(value) is list else _hash)(value, chosen, rules, level)
-        return f"\n{'  ' * level}{text}" if breaks else text
+        return f"\n{'  ' * level}{text}" if array and (array.alternate or chosen.alternate) else text
     if (scalar := _scalar(value, chosen)) is None:
         raise CompileError(f"The format %{chosen.letter} does not apply to {type_name(value)} values")
     return scalar
 
 
-def _member(value: Value, container: Format, rules: Rules, level: int, breaks: bool = False) -> str:
+def _member(value: Value, container: Format, rules: Rules, level: int, array: Format | None = None) -> str:
     if type(value) in (list, dict):
-        return _render(value, rules, level + 1, breaks=breaks)
+        return _render(value, rules, level + 1, array=array)
     return _render(value, container.members, level + 1, "p")
 
 
 def _array(items: list[Value], chosen: Format, rules: Rules, level: int) -> str:
     nested = [type(item) in (list, dict) for item in items]
-    texts = [_member(item, chosen, rules, level, breaks=chosen.alternate) for item in items]
+    texts = [_member(item, chosen, rules, level, array=chosen) for item in items]
     run = longest = 0
     for text, inner in zip(texts, nested, strict=True):
         run = 0 if inner else run + len(text)

@@ -11,7 +11,7 @@ from bunraku_compiler.runtime.relationships import to_reference
 from bunraku_compiler.runtime.resource import Attribute, Form, Resource
 from bunraku_compiler.runtime.rich_data import decode, encode
 from bunraku_compiler.syntax.definitions import ClassDefinition
-from bunraku_compiler.values.basic import MISSING, flatten, pairs_of
+from bunraku_compiler.values.basic import MISSING, Symbol, flatten, pairs_of
 from bunraku_compiler.values.text import to_text
 
 
@@ -77,7 +77,7 @@ def _is_defined(call: Call, thing: Value) -> bool:
                 if thing[1:].isdecimal()
                 else call.scope.lookup(thing[1:]) is not MISSING
             )
-        return thing == "main" or bool(
+        return thing in ("main", "settings") or bool(
             thing and (loader.resource_type(thing) or loader.recipe(thing.lower().removeprefix("::")))
         )
     entry = thing.inner if isinstance(thing, TypeType) else thing
@@ -91,21 +91,20 @@ def _is_defined(call: Call, thing: Value) -> bool:
 
 
 @function("create_resources", "String", "Hash", optional=["Hash"], legacy=True)
-def create_resources(
-    call: Call, type_name: str, instances: dict[Value, Value], defaults: Value = None
-) -> list[EntryType]:
+def create_resources(call: Call, type_name: str, instances: dict[Value, Value], defaults: Value = None) -> None:
     def attributes(given: Value, whose: str) -> dict[str, Attribute]:
-        if type(given) is not dict or not all(type(name) is str for name in given):
+        if type(given) is not dict or not all(type(name) in (str, Symbol) for name, _ in pairs_of(given)):
             raise CompileError(f"create_resources(): {whose} must be a Hash of attributes, got {described(given)}")
-        return {name: Attribute(name, value, call.scope.container.recipe, None) for name, value in given.items()}
+        return {
+            str(name): Attribute(str(name), value, call.scope.container.recipe, None) for name, value in pairs_of(given)
+        }
 
     form: Form = "@@" if type_name.startswith("@@") else "@" if type_name.startswith("@") else ""
-    shared, declared = attributes(defaults or {}, "the defaults"), []
+    shared = attributes(defaults or {}, "the defaults")
     for title, given in pairs_of(instances):
         titles = flatten([title])
         merged = shared | attributes(given, f"the entry '{to_text(title)}'")
-        declared += call.compilation.declare(type_name[len(form) :], titles, merged, call.scope, call.position, form)
-    return declared
+        call.compilation.declare(type_name[len(form) :], titles, merged, call.scope, call.position, form)
 
 
 @function("puppetdb_query", "Variant[String[1], Array]")

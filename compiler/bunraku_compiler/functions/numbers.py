@@ -2,6 +2,7 @@
 
 import hashlib
 import math
+import re
 from collections.abc import Callable
 from functools import cmp_to_key
 
@@ -14,7 +15,7 @@ from bunraku_compiler.values.basic import is_number, to_bytes
 from bunraku_compiler.values.comparison import order, strict_order
 from bunraku_compiler.values.seeded import RubyRandom
 from bunraku_compiler.values.sprintf import strict_float, strict_integer
-from bunraku_compiler.values.text import ascii_lower, leading_integer, ruby_join, ruby_text
+from bunraku_compiler.values.text import ascii_lower, leading_float, leading_integer, ruby_join, ruby_text
 from bunraku_compiler.values.times import Timespan, Timestamp, find_zone
 from bunraku_compiler.values.versions import SemVer, compare_versions
 
@@ -60,10 +61,8 @@ def _loose_order(call: Call, left: Value, right: Value) -> int:
     texts = ruby_text(left), ruby_text(right)
     if is_number(left) and is_number(right):
         return order(left, right) or 0
-    try:
-        return strict_order(*map(strict_float, texts))
-    except CompileError:
-        return strict_order(*texts)
+    numeric = all(re.fullmatch(r"-?[0-9]+(?:[.eE][0-9]+)?", text) for text in texts)
+    return strict_order(*map(leading_float, texts)) if numeric else strict_order(*texts)
 
 
 def _declare_extreme(name: str, pick: Callable[..., Value]) -> None:

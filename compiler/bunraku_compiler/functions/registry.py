@@ -1,5 +1,6 @@
 """How a native function is declared, found and called."""
 
+import operator
 from collections.abc import Callable, Sequence
 from functools import cache
 from importlib import import_module
@@ -10,6 +11,7 @@ from bunraku_compiler.datatypes.base import DataType
 from bunraku_compiler.datatypes.references import as_passed
 from bunraku_compiler.datatypes.signatures import BlockUse, Overloads, Signature
 from bunraku_compiler.errors import Position
+from bunraku_compiler.values.text import to_text
 
 if TYPE_CHECKING:
     from bunraku_compiler.inputs import Inputs
@@ -18,6 +20,7 @@ if TYPE_CHECKING:
 
 _Body = TypeVar("_Body", bound=Callable[..., Value])
 
+_TEXT_TO_LEGACY = frozenset(["Regexp", "SemVer", "SemVerRange", "Binary", "Timespan", "Timestamp"])
 _CORE_MODULES = ("catalog", "data", "files", "flow", "iteration", "lookups", "numbers", "strings")
 _STDLIB_MODULES = ("arrays", "catalog", "formats", "hashes", "numbers", "secrets", "strings", "validation")
 
@@ -70,10 +73,18 @@ class Function(Protocol):
 
 class Native(Overloads):
     legacy = False
+    lenient = False
 
     def invoke(self, call: Call, arguments: list[Value]) -> Value:
-        if self.legacy:
-            arguments = legacy_arguments(arguments)
+        return self._run(call, legacy_arguments(arguments) if self.legacy else arguments)
+
+    def invoke_as_given(self, call: Call, arguments: list[Value]) -> Value:
+        return self._run(call, ["" if each is None and self.legacy else as_passed(each) for each in arguments])
+
+    def _run(self, call: Call, arguments: list[Value]) -> Value:
+        if self.lenient and len(arguments) > (most := int(self.signatures[-1].parameters.size[1])):
+            call.log("warning", f"'{self.name}' takes no notice of what follows argument {most}")
+            arguments = arguments[:most]
         return self.select(arguments, call.block is not None).body(call, *arguments)
 
     def return_type(self, scope: "Scope") -> None:
@@ -82,7 +93,21 @@ class Native(Overloads):
 
 def legacy_arguments(arguments: list[Value]) -> list[Value]:
     """Puppet's older function API gets undef as an empty string, except inside arrays and hashes."""
-    return ["" if argument is None else as_passed(argument) for argument in arguments]
+    return ["" if argument is None else _for_legacy(argument) for argument in arguments]
+
+
+def _for_legacy(value: Value) -> Value:
+    """Values that Puppet 3 did not have become text. It is the same object if nothing in it changes."""
+    kind = type(value)
+    if kind is str:
+        return value
+    if kind is list:
+        items = list(map(_for_legacy, value))
+        return value if all(map(operator.is_, items, value)) else items
+    if kind is dict:
+        items = list(map(_for_legacy, value.values()))
+        return value if all(map(operator.is_, items, value.values())) else dict(zip(value, items, strict=True))
+    return to_text(value) if kind.__name__ in _TEXT_TO_LEGACY else as_passed(value)
 
 
 class _Table(dict[str, Native]):
@@ -94,15 +119,19 @@ class _Table(dict[str, Native]):
         repeated: str | None = None,
         block: BlockUse = "none",
         legacy: bool = False,
+        lenient: bool = False,
     ) -> Callable[[_Body], _Body]:
-        """One signature of each function in `names`. Signatures are tried in the order of their declaration."""
+        """One signature of each function in `names`. Signatures are tried in the order of their declaration.
+
+        A `lenient` function, like its original, lets arguments follow its last.
+        """
 
         def register(body: _Body) -> _Body:
             code = getattr(body, "__code__", None)
             parameters = code.co_varnames[1 : code.co_argcount] if code else ()
             for name in names.split():
                 native = self.setdefault(name, Native(name))
-                native.legacy = legacy
+                native.legacy, native.lenient = legacy, lenient
                 native.signatures.append(Signature(body, required, optional, repeated, block, names=parameters))
             return body
 

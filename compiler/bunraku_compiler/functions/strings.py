@@ -70,7 +70,7 @@ for _name, _algorithm in {"md5": "md5", "sha1": "sha1", "sha256": "sha256", "dig
 
 @function("sprintf", "String", repeated="Any", legacy=True)
 def format_(call: Call, template: str, *values: Value) -> str:
-    return sprintf(template, [str(value) if type(value) is Regexp else value for value in values])
+    return sprintf(template, list(values))
 
 
 @function("scanf", "String", "String", block="optional")
@@ -79,7 +79,7 @@ def scan(call: Call, text: str, template: str) -> Value:
     return call.block(values) if call.block else values
 
 
-def _regexps(pattern: Value) -> list[Regexp]:
+def regexps_of(pattern: Value) -> list[Regexp]:
     kind = unaliased(pattern) if isinstance(pattern, DataType) else pattern
     if isinstance(kind, PatternType) and kind.patterns:
         return list(kind.patterns)
@@ -94,14 +94,14 @@ def _regexps(pattern: Value) -> list[Regexp]:
 def split(call: Call, text: str | Sensitive, pattern: Value) -> Value:
     if isinstance(text, Sensitive):
         return Sensitive(split(call, text.value, pattern))
-    return _regexps(pattern)[0].split(text)
+    return regexps_of(pattern)[0].split(text)
 
 
 @function("match", "Variant[String, Array[String]]", "Any")
 def match(call: Call, subject: Value, pattern: Value) -> Value:
     if type(subject) is list:
         return [match(call, text, pattern) for text in subject]
-    return next((groups_of(found) for regexp in _regexps(pattern) if (found := regexp.search(subject))), None)
+    return next((groups_of(found) for regexp in regexps_of(pattern) if (found := regexp.search(subject))), None)
 
 
 _TARGET = "Variant[String, Sensitive[String], Array[Variant[String, Sensitive[String]]], Sensitive[Array[String]]]"
@@ -120,7 +120,7 @@ def regsubst(
     if type(target) is Sensitive:
         return Sensitive(regsubst(call, target.value, pattern, replacement, flags))
     options = "".join(option for flag, option in zip("MIE", "mix", strict=True) if flag in (flags or ""))
-    regexp = Regexp(pattern, options) if type(pattern) is str else _regexps(pattern)[0]
+    regexp = Regexp(pattern, options) if type(pattern) is str else regexps_of(pattern)[0]
     new = replacement if type(replacement) is str else lambda found: replacement.get(found[0], "")
     return regexp.replace(target, new, every="G" in (flags or ""))
 

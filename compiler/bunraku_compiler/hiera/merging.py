@@ -15,7 +15,12 @@ _OPTIONS = (
     "Struct[{strategy => String, knockout_prefix => Optional[String[1]], merge_debug => Optional[Boolean],"
     "merge_hash_arrays => Optional[Boolean], sort_merged_arrays => Optional[Boolean]}]"
 )
-_MERGEABLE = {"hash": "Hash[String, Data]", "unique": "Variant[Scalar, Array[Data]]", "deep": "Any"}
+_MERGEABLE = {
+    "hash": "Hash[String, Data]",
+    "unique": "Variant[Scalar, Array[Data]]",
+    "deep": "Any",
+    "reverse_deep": "Any",
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,7 +38,7 @@ class Merge:
         if not builtin_type(_OPTIONS).accepts(options):
             raise CompileError(f"The merge option {mismatch(builtin_type(_OPTIONS), options)}")
         strategy = {"default": "first", "unconstrained_deep": "deep"}.get(options["strategy"], options["strategy"])
-        if strategy not in ("first", *_MERGEABLE) or (strategy != "deep" and len(options) > 1):
+        if strategy not in ("first", *_MERGEABLE) or (not strategy.endswith("deep") and len(options) > 1):
             raise CompileError(
                 f"The merge '{strategy}' is unknown or takes no options. Use first, unique, hash or deep"
             )
@@ -57,6 +62,8 @@ class Merge:
                     )
             if self.strategy == "deep":
                 result = self._deep(result, lower)
+            elif self.strategy == "reverse_deep":
+                result = self._deep(lower, result)
             else:
                 result = lower | result if self.strategy == "hash" else unique(flatten([result, lower]))
         return result

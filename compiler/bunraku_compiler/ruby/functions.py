@@ -12,7 +12,7 @@ from bunraku_compiler.datatypes.inference import mismatch
 from bunraku_compiler.datatypes.parsing import parse_type
 from bunraku_compiler.datatypes.signatures import Overloads, Signature
 from bunraku_compiler.errors import CompileError
-from bunraku_compiler.functions.registry import Block, Call, legacy_arguments
+from bunraku_compiler.functions.registry import Block, Call, Native, legacy_arguments
 from bunraku_compiler.ruby.purity import impurity
 from bunraku_compiler.ruby.session import load, source_of
 from bunraku_compiler.ruby.sidecar import RubyError
@@ -45,7 +45,7 @@ class RubyFunction:
 
     def _load(self, loader: "Loader") -> list[_Dispatch]:
         try:
-            described = load(loader, "load_function", self._path, self.name)
+            described = load(loader, "load_function", self._path, self.name, self._path)
         except RubyError as error:
             raise self._explained(error) from None
         local = {}
@@ -76,9 +76,19 @@ class RubyFunction:
         returns = self._dispatches(scope.compilation.loader)[0].returns
         return unaliased(returns) if isinstance(returns, DataType) else None
 
+    def prepare(self, call: Call) -> str:
+        """Gives its path. It comes before a run, as even a function that fails or finds nothing has read something."""
+        self._dispatches(call.compilation.loader)
+        if fault := call.inputs.memo((self, "impurity"), self._impurity, call.compilation.loader):
+            call.inputs.volatile(f"the Ruby function {self.name}, which uses {fault}")
+        return self._path
+
     def invoke(self, call: Call, arguments: list[Value]) -> Value:
+        return self.invoke_as_given(call, legacy_arguments(arguments) if self.legacy else arguments)
+
+    def invoke_as_given(self, call: Call, arguments: list[Value]) -> Value:
+        self.prepare(call)
         dispatches = self._dispatches(call.compilation.loader)
-        arguments = legacy_arguments(arguments) if self.legacy else arguments
         suited: list[Signature] = [
             each for each in sorted(dispatches, key=lambda each: each.complains) if each.suits(call.block)
         ]
@@ -102,8 +112,6 @@ class RubyFunction:
             )
         except RubyError as error:
             raise self._explained(error) from None
-        if fault := call.inputs.memo((self, "impurity"), self._impurity, call.compilation.loader):
-            call.inputs.volatile(f"the Ruby function {self.name}, which uses {fault}")
         if chosen.complains:
             raise CompileError(f"'{self.name}' {result}")
         if isinstance(chosen.returns, DataType) and not chosen.returns.accepts(result):
@@ -111,6 +119,24 @@ class RubyFunction:
                 f"The value returned from '{self.name}' has the wrong type: it {mismatch(chosen.returns, result)}"
             )
         return result
+
+
+def legacy_function(name: str, loader: "Loader") -> RubyFunction | None:
+    """The Ruby that `function_NAME` runs, which is the legacy file even where a modern function has that name."""
+    usual = loader.function(name)
+    if isinstance(usual, RubyFunction) and usual.legacy:
+        return usual
+    path = None if isinstance(usual, Native) else loader.plugins("lib/puppet/parser/functions").get(name)
+    return loader.inputs.memo(("legacy function", name), RubyFunction, name, path, True) if path else None
+
+
+def call_as_given(name: str, call: Call, arguments: list[Value]) -> Value:
+    """`scope.function_NAME([...])`: Ruby hands a legacy function its arguments unconverted."""
+    loader = call.compilation.loader
+    function = legacy_function(name, loader) or loader.required_function(name)
+    if isinstance(function, RubyFunction | Native):
+        return function.invoke_as_given(call, arguments)
+    return function.invoke(call, arguments)
 
 
 def _dispatch(number: int, described: Json, parse: Callable[[str], DataType]) -> _Dispatch:

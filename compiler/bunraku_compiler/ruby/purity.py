@@ -34,7 +34,7 @@ _METHODS = frozenset(
     argument_mismatch block_param create_function dispatch local_types newfunction optional_block_param optional_param
     optional_repeated_param param private repeated_param required_block_param required_param required_repeated_param
     return_type scope_param type function const_defined?
-    all_tags call_function classes closure_scope exist? file has_variable? lookupvar scope setvar unwrap versioncmp
+    all_tags call_function classes closure_scope exist? has_variable? lookupvar scope setvar unwrap versioncmp
     debug deprecation_warning err info notice warn_once warning
     abs all? any? append between? bytes bytesize call capitalize captures casecmp casecmp? ceil center chars chomp chop
     chr chunk clamp class clear clone codepoints collect collect_concat combination compact concat count cover? delete
@@ -73,7 +73,11 @@ def impurity(code: str, loader: "Loader", template: bool) -> str | None:
     if root.has_error:
         return "syntax that could not be read"
     nodes = list(_walk(root))
-    own = {name for node in nodes for name in _names_bound(node)} - _NEVER
+    # A name that is called, such as `system(...)`, is a method even if a variable has that name too.
+    called = {text_of(field(node, "method")) for node in nodes if node.type == "call" and _on_self(node)}
+    own = {
+        name for node in nodes for name in _names_bound(node) if node.type == "method" or name not in called
+    } - _NEVER | {"file"}
     unknown: dict[str, None] = {}
     for node in nodes:
         if fault := _fault(node, template):
@@ -85,7 +89,9 @@ def impurity(code: str, loader: "Loader", template: bool) -> str | None:
         ):
             unknown[name] = None
     # Calling a method that exists nowhere can only fail, and modules have such slips in branches that are never taken.
-    existing = loader.sidecar.call("Ruby code", ["existing_methods", list(unknown)], lambda *_: None) if unknown else []
+    existing = (
+        loader.sidecar.call("Ruby code", ["existing_methods", list(unknown), code], lambda *_: None) if unknown else []
+    )
     return f"the method {existing[0]}" if existing else None
 
 
@@ -95,6 +101,10 @@ def _walk(node: "Node") -> Iterator["Node"]:
         yield (node := waiting.pop())
         if node.type != "scope_resolution":
             waiting += reversed(node.named_children)
+
+
+def _on_self(call: "Node") -> bool:
+    return text_of(field(call, "receiver")) in ("", "self")
 
 
 def _names_bound(node: "Node") -> list[str]:
@@ -114,11 +124,7 @@ def _method_named(node: "Node", own: set[str]) -> str | None:
         call = parent.parent
         folds = call is not None and text_of(field(call, "method")) in ("inject", "reduce")
         return name[1:] if name[1:2].isalpha() and (folds or parent.type == "block_argument") else None
-    on_other = (
-        parent.type == "call"
-        and field(parent, "method") == node
-        and text_of(field(parent, "receiver")) not in ("", "self")
-    )
+    on_other = parent.type == "call" and field(parent, "method") == node and not _on_self(parent)
     if on_other and text_of(field(parent, "receiver")) == "File":
         return None
     return name if on_other or (name not in own and name != "require") else None

@@ -24,9 +24,9 @@ _HARMLESS = frozenset(
     "apply_to_all apply_to_device apply_to_host autobefore autonotify autorequire autosubscribe attr_accessor "
     "attr_reader desc doc= feature private public require require_relative validate".split()
 )
-_NAMEVAR = re.compile(
-    r"\bnamevar['\"]?\s*(?:=>|:)\s*(?!false|nil)\S|^\s*isnamevar\b|[{;]\s*isnamevar\b|\bdo isnamevar\b", re.MULTILINE
-)
+_ADDERS = ("newparam", "newproperty")
+# A type with these three methods has `ensure` without asking for it.
+_ENSURABLE_BY = {"exists?", "create", "destroy"}
 _ABOUT_NAMING = ("title_patterns", "key_attributes", "isomorphic?", "validattr?", "valid_parameter?", "namevar")
 
 
@@ -59,7 +59,7 @@ def run_type(name: str, path: str, loader: "Loader") -> TypeSchema:
         attributes, namevars, patterns, isomorphic = load(loader, "load_type", path, name)
     except RubyError as error:
         raise CompileError(f"Could not load the resource type {name} from {path}: {error.message}") from None
-    reading = _Reading(attributes, namevars, [], isomorphic)
+    reading = _Reading(attributes or [], namevars, [], isomorphic, all_attributes=attributes is not None)
     for index, (source, flags, names, computed) in enumerate(patterns):
         search = (
             _ComputedPattern(
@@ -100,15 +100,18 @@ def _refuse(name: str, _arguments: object) -> None:
 def read_type(code: str) -> _Reading:
     reading, root = _Reading(), parse_ruby(code)
     calls = _definitions(root)
-    if len(calls) != 1 or root.has_error:
+    if len(calls) != 1 or root.has_error or _mentions(root, _ADDERS) != _mentions(calls[0], _ADDERS):
         return _Reading(all_attributes=False, all_naming=False)
     if text_of(field(calls[0], "method")) == "register_type":
         _read_resource_api(parts_of(field(calls[0], "arguments")), reading)
     else:
         reading.all_attributes = reading.all_naming = "parent" not in text_of(field(calls[0], "arguments"))
         block = field(calls[0], "block")
-        for statement in parts_of(block and field(block, "body")):
+        statements = parts_of(block and field(block, "body"))
+        for statement in statements:
             _read_statement(statement, reading)
+        if {text_of(field(each, "name")) for each in statements if each.type == "method"} >= _ENSURABLE_BY:
+            reading.attributes.append("ensure")
     return reading
 
 
@@ -124,6 +127,23 @@ def _word(node: "Node | None") -> str | None:
     return found[2] if found and node and node.type not in ("identifier", "constant") else None
 
 
+def _is_namevar(parameter: "Node") -> bool:
+    for option in parts_of(field(parameter, "arguments")):
+        for pair in parts_of(option) if option.type == "hash" else [option]:
+            if pair.type == "pair" and _word(field(pair, "key")) == "namevar":
+                switch = text_of(field(pair, "value"))
+                if switch not in ("false", "nil"):
+                    return True
+    return _mentions(parameter, ("isnamevar",)) > 0
+
+
+def _mentions(node: "Node", names: tuple[str, ...]) -> int:
+    """How often code uses one of the names. Descriptions and comments do not count."""
+    return (node.type == "identifier" and text_of(node) in names) + sum(
+        _mentions(part, names) for part in parts_of(node)
+    )
+
+
 def _read_statement(statement: "Node", reading: _Reading) -> None:
     method = text_of(
         field(statement, "method")
@@ -135,7 +155,7 @@ def _read_statement(statement: "Node", reading: _Reading) -> None:
     arguments = parts_of(field(statement, "arguments")) if statement.type == "call" else []
     if method in ("newparam", "newproperty", "newcheck") and arguments and (name := _word(arguments[0])):
         reading.attributes.append(name)
-        if method == "newparam" and (name == "name" or _NAMEVAR.search(text_of(statement))):
+        if method == "newparam" and (name == "name" or _is_namevar(statement)):
             reading.namevars.append(name)
     elif method == "ensurable":
         reading.attributes.append("ensure")

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from bunraku_catalog.references import Reference
+from bunraku_catalog.schemas import TypeSchema
 from bunraku_catalog.values import Value
 from bunraku_catalog.wire import Json
 from bunraku_compiler.datatypes.base import assignable
@@ -15,6 +16,7 @@ from bunraku_compiler.errors import CompileError
 from bunraku_compiler.functions.registry import Block, Call
 from bunraku_compiler.generation import digest
 from bunraku_compiler.ruby.values import Exchange
+from bunraku_compiler.syntax.definitions import ClassDefinition
 from bunraku_compiler.values.basic import MISSING
 from bunraku_compiler.values.versions import compare_versions
 
@@ -123,6 +125,32 @@ class Session:
                 return path if path and compilation.inputs.kind(path) else None
             case "function?", [str() as function]:
                 return compilation.loader.function(function) is not None
+            case "legacy_file", [str() as function]:
+                from bunraku_compiler.ruby.functions import legacy_function
+
+                legacy = legacy_function(function, compilation.loader)
+                return legacy and legacy.prepare(call)
+        return self._of_code(name, arguments)
+
+    def _of_code(self, name: str, arguments: list[Value]) -> Value:
+        compilation, loader = self._compilation, self._compilation.loader
+        match name, arguments:
+            case "modules", []:
+                return dict(loader.layout.modules)
+            case "given", []:
+                return compilation.inputs.variables()
+            case "definition", [str() as given, is_class]:
+                recipe = loader.recipe(given.lower().removeprefix("::"))
+                return (
+                    [recipe.name, recipe.module] if recipe and isinstance(recipe, ClassDefinition) is is_class else None
+                )
+            case "class_scope", [str() as given]:
+                container = compilation.classes.get(given)
+                return container and self.handle(container.scope)
+            case "type?", [str() as kind]:
+                return isinstance(loader.resource_type(kind), TypeSchema)
+            case "attribute?", [str() as kind, str() as attribute]:
+                return isinstance(schema := loader.resource_type(kind), TypeSchema) and schema.accepts(attribute)
         return self._of_catalog(name, arguments)
 
     def _block(self, call: Call, described: list[int] | None) -> Block | None:
@@ -140,12 +168,21 @@ class Session:
                 return scope.variables
             case "all", []:
                 return visible_variables(scope)
+            case "defaults", [str() as kind]:
+                layers = reversed(scope.container.default_layers(kind))
+                return {name: as_passed(each.value) for layer in layers for name, each in layer.items()}
+            case "own", []:
+                return {name: value for name, value in scope.variables.items() if value is not None}
             case "assign", [str() as name, value]:
                 return scope.assign(name, value)
             case "rebind", [str() as name, value]:
                 return scope.rebind(name, value)
             case "call", [str() as name, list() as values, block]:
                 return scope.call(name, values, call.position, self._block(call, block))
+            case "call as given", [str() as name, list() as values, block]:
+                from bunraku_compiler.ruby.functions import call_as_given
+
+                return call_as_given(name, Call(scope, call.position, self._block(call, block)), values)
             case "container", []:
                 recipe = scope.container.recipe
                 return [*scope.container.resource.reference, recipe.name, recipe.module]
@@ -163,8 +200,15 @@ class Session:
             case "resource", [str() as kind, str() as title]:
                 if (resource := catalog.find(Reference.of(kind, title))) is None:
                     return None
-                parameters = {key: as_passed(each.value) for key, each in resource.attributes.items()}
-                return [*resource.reference, parameters, list(resource.tags), resource.virtual, resource.exported]
+                return {
+                    "reference": list(resource.reference),
+                    "parameters": {key: as_passed(each.value) for key, each in resource.attributes.items()},
+                    "from title": resource.title_attributes(),
+                    "tags": list(resource.tags),
+                    "builtin": resource.schema is not None,
+                    "virtual": resource.virtual,
+                    "exported": resource.exported,
+                }
         raise CompileError(f"Ruby code asked for {name} with arguments of the wrong type")
 
 

@@ -81,6 +81,8 @@ class Exchange:
                 return {to_key(self._key(key)): self.decode(item) for key, item in pairs}
             case ["symbol", name]:
                 return {"undef": None, "default": DEFAULT}.get(name, name)
+            case ["text", text]:
+                return text
             case ["float", text]:
                 return float(text)
             case ["sensitive", inner]:

@@ -100,6 +100,11 @@ def render_in_ruby(call: Call, template: Template) -> str:
     from bunraku_compiler.ruby.sidecar import RubyError
 
     source, ruby, variables = template.source, call.compilation.ruby, _variables(template, call.scope)
+    loader = call.compilation.loader
+    if loader.sidecar.program and (
+        fault := call.inputs.memo(("impurity", template.key), lambda: impurity(to_ruby(source.text)[0], loader, True))
+    ):
+        call.inputs.volatile(f"the template {source.path}, which uses {fault}")
     try:
         text = ruby.run(
             call,
@@ -114,11 +119,6 @@ def render_in_ruby(call: Call, template: Template) -> str:
         )
     except RubyError as error:
         raise _located(error.message, error.backtrace, source, variables) from None
-    # Only now has Ruby loaded the libraries that the template uses, whose methods the proof must know of.
-    if fault := call.inputs.memo(
-        ("impurity", template.key), lambda: impurity(to_ruby(source.text)[0], call.compilation.loader, True)
-    ):
-        call.inputs.volatile(f"the template {source.path}, which uses {fault}")
     return str(text)
 
 

@@ -106,7 +106,7 @@ def _sort_by(value: Value, block: Callable[..., Value]) -> list[Value]:
 
 
 def _split(text: str, separator: str | Regexp = " ", limit: int = 0) -> list[str]:
-    if separator == " ":
+    if separator == " " and limit != 1:
         return Regexp(r"[\s\0]+").split(text.lstrip(" \t\n\v\f\r\0"), limit)
     return (separator if isinstance(separator, Regexp) else _literally(separator)).split(text, limit)
 
@@ -223,7 +223,7 @@ _define("flatten", ARRAY, run=flatten)
 _define("compact", ARRAY, run=lambda items: [item for item in items if item is not None])
 _define("uniq", ARRAY, run=unique)
 _define("sort", COLLECTION, run=lambda value: ruby_sorted(_items(value)))
-_define("max", ARRAY, run=lambda items: _at(ruby_sorted(items), -1))
+_define("max", ARRAY, run=lambda items: _at(ruby_sorted(items[::-1]), -1))
 _define("min", ARRAY, run=lambda items: _at(ruby_sorted(items), 0))
 _define("zip", ARRAY, ARRAY, run=lambda first, second: [[item, _at(second, index)] for index, item in enumerate(first)])
 _define("count", COLLECTION, run=len)

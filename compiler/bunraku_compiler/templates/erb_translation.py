@@ -7,30 +7,17 @@ from typing import TYPE_CHECKING
 from bunraku_catalog.values import Value, to_key
 from bunraku_compiler.errors import CompileError, Position, Source
 from bunraku_compiler.ruby.syntax import field, parse_ruby, parts_of, text_of
+from bunraku_compiler.templates.erb_literals import LITERALS, unescaped
 from bunraku_compiler.templates.erb_methods import METHODS, send
-from bunraku_compiler.templates.erb_runtime import CLASSES, OUTPUT, Frame, NeedsRuby, RubyClass, Step, template_variable
+from bunraku_compiler.templates.erb_operations import case_equal, constant, printed, scope_method, search, send_to
+from bunraku_compiler.templates.erb_runtime import OUTPUT, Frame, NeedsRuby, Step, template_variable
 from bunraku_compiler.templates.erb_scanner import PRINT, TEXT, to_ruby
-from bunraku_compiler.values.basic import DEFAULT, MISSING, Symbol, is_true, pairs_of
-from bunraku_compiler.values.comparison import ruby_equal
-from bunraku_compiler.values.regexp import Regexp, groups_of
-from bunraku_compiler.values.sprintf import strict_integer
+from bunraku_compiler.values.basic import MISSING, is_true
 from bunraku_compiler.values.text import ruby_text
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-_ESCAPES = {
-    "n": "\n",
-    "t": "\t",
-    "r": "\r",
-    "s": " ",
-    "e": "\x1b",
-    "a": "\a",
-    "b": "\b",
-    "f": "\f",
-    "v": "\v",
-    "\n": "",
-}
 _SEQUENCES = (
     "program",
     "then",
@@ -52,52 +39,14 @@ class _Next(Exception):
 def translate(source: Source) -> Step:
     code, texts = to_ruby(source.text)
     tree = parse_ruby(code)
-    # sub and gsub set $1 too, which only Ruby keeps track of.
+    # sub, gsub and split set $1 too, which only Ruby keeps track of.
     if (
         tree.has_error
-        or (re.search(r"\$[1-9]", code) and "sub" in code)
+        or (re.search(r"\$[1-9]", code) and re.search("sub|split", code))
         or re.search(r"\b(?:coding|frozen_string_literal)\b", code)
     ):
         raise NeedsRuby
     return _Translator(source, texts).step(tree)
-
-
-def _constant(value: Value) -> Step:
-    return lambda frame: value
-
-
-def _printed(value: Value) -> str:
-    if type(value) is range:
-        raise NeedsRuby("A range is printed.")
-    return value if type(value) is str else ruby_text(value)
-
-
-def _to_puppet(value: Value) -> Value:
-    if type(value) is list:
-        return [_to_puppet(item) for item in value]
-    if type(value) is dict:
-        return {to_key(_to_puppet(key)): _to_puppet(item) for key, item in pairs_of(value)}
-    if value is OUTPUT or type(value) in (Symbol, RubyClass, range):
-        raise NeedsRuby("A function is given a value that only Ruby has.")
-    return value
-
-
-def _search(frame: Frame, pattern: Value, text: Value) -> int | None:
-    if type(text) is Regexp:
-        pattern, text = text, pattern
-    if type(pattern) is not Regexp or not (text is None or type(text) is str):
-        raise NeedsRuby("=~ needs a String and a Regexp.")
-    found = None if text is None else pattern.search(text)
-    frame.groups = groups_of(found) if found else ()
-    return found.start() if found else None
-
-
-def _case_equal(frame: Frame, pattern: Value, value: Value) -> bool:
-    if type(pattern) is range or type(value) is Symbol or value is DEFAULT:
-        raise NeedsRuby("This `when` is not known.")
-    if type(pattern) is Regexp:
-        return _search(frame, pattern, value if type(value) is str else None) is not None
-    return pattern.holds(value) if type(pattern) is RubyClass else ruby_equal(pattern, value)
 
 
 class _Translator:
@@ -109,7 +58,9 @@ class _Translator:
 
     def step(self, node: "Node | None") -> Step:
         if node is None or node.type in _CONSTANTS:
-            return _constant(node and _CONSTANTS[node.type])
+            return constant(node and _CONSTANTS[node.type])
+        if node.type in LITERALS:
+            return constant(LITERALS[node.type](node))
         kind = "sequence" if node.type in _SEQUENCES else node.type.removesuffix("_modifier")
         if not hasattr(self, f"_on_{kind}"):
             raise NeedsRuby
@@ -165,7 +116,7 @@ class _Translator:
     def _on_case(self, node: "Node") -> Step:
         if field(node, "value") is None:
             raise NeedsRuby
-        subject, options, otherwise = self.step(field(node, "value")), [], _constant(None)
+        subject, options, otherwise = self.step(field(node, "value")), [], constant(None)
         for part in parts_of(node)[1:]:
             if part.type == "else":
                 otherwise = self.step(part)
@@ -178,51 +129,23 @@ class _Translator:
 
         def run(frame: Frame) -> Value:
             value = subject(frame)
-            return next((body for pattern, body in options if _case_equal(frame, pattern(frame), value)), otherwise)(
+            return next((body for pattern, body in options if case_equal(frame, pattern(frame), value)), otherwise)(
                 frame
             )
 
         return self._located(node, run)
-
-    def _on_integer(self, node: "Node") -> Step:
-        try:
-            return _constant(strict_integer(text_of(node)))
-        except CompileError:
-            raise NeedsRuby from None
-
-    def _on_float(self, node: "Node") -> Step:
-        return _constant(float(text_of(node)))
-
-    def _on_simple_symbol(self, node: "Node") -> Step:
-        return _constant(DEFAULT if text_of(node) == ":default" else Symbol(text_of(node)[1:]))
-
-    def _on_constant(self, node: "Node") -> Step:
-        if text_of(node) not in CLASSES:
-            raise NeedsRuby
-        return _constant(CLASSES[text_of(node)])
 
     def _on_string(self, node: "Node") -> Step:
         written = text_of(node)
         if "\r" in written or written[0] not in "'\"":
             raise NeedsRuby
         if written[0] == "'":
-            return _constant(re.sub(r"\\([\\'])", r"\1", written[1:-1]))
+            return constant(re.sub(r"\\([\\'])", r"\1", written[1:-1]))
         parts = [
-            self.step(part) if part.type == "interpolation" else _constant(_unescaped(part))
+            self.step(part) if part.type == "interpolation" else constant(unescaped(part))
             for part in node.named_children
         ]
-        return lambda frame: "".join([_printed(part(frame)) for part in parts])
-
-    def _on_string_array(self, node: "Node") -> Step:
-        if not text_of(node).startswith("%w") or "\\" in text_of(node):
-            raise NeedsRuby
-        return _constant([text_of(word) for word in node.named_children])
-
-    def _on_regex(self, node: "Node") -> Step:
-        found = re.fullmatch(r"(?:/|%r[{(])(.*)[/})]([imx]*)", text_of(node), re.DOTALL)
-        if not found or re.search(r"#[{@$]|\(\?<\w", found[1]):
-            raise NeedsRuby
-        return _constant(Regexp(found[1], "".join(flag for flag in "mix" if flag in found[2])))
+        return lambda frame: "".join([printed(part(frame)) for part in parts])
 
     def _on_global_variable(self, node: "Node") -> Step:
         if not re.fullmatch(r"\$[1-9]", text_of(node)):
@@ -269,7 +192,7 @@ class _Translator:
             )
             value = None if value is MISSING else value
             for index in range(used, len(keys)):
-                value = _send(f"@{name}" + "".join(f"[{key!r}]" for key in keys[:index]), "[]", [value, keys[index]])
+                value = send_to(f"@{name}" + "".join(f"[{key!r}]" for key in keys[:index]), "[]", [value, keys[index]])
             return value
 
         return self._located(node, run) if keys else run
@@ -277,7 +200,7 @@ class _Translator:
     def _on_element_reference(self, node: "Node") -> Step:
         target, *keys = parts_of(node)
         if text_of(target) == "scope" and self._slot("scope") is None:
-            return self._of_scope(node, "lookupvar", [self.step(key) for key in keys])
+            return self._located(node, scope_method("lookupvar", [self.step(key) for key in keys]))
         path: list[str] = []
         inner = node
         while (
@@ -336,8 +259,8 @@ class _Translator:
             return lambda frame: right(frame) if is_true(value := left(frame)) else value
         if symbol in ("||", "or"):
             return lambda frame: value if is_true(value := left(frame)) else right(frame)
-        search = self._located(node, lambda frame: _search(frame, left(frame), right(frame)))
-        return search if symbol == "=~" else lambda frame: search(frame) is None
+        found = self._located(node, lambda frame: search(frame, left(frame), right(frame)))
+        return found if symbol == "=~" else lambda frame: found(frame) is None
 
     def _on_unary(self, node: "Node") -> Step:
         symbol, operand = text_of(field(node, "operator")), field(node, "operand")
@@ -379,7 +302,7 @@ class _Translator:
             if block:
                 raise NeedsRuby
             steps = [self.step(argument) for argument in arguments]
-            return self._of_scope(node, name, steps) if receiver else self._bare_call(node, name, steps)
+            return self._located(node, scope_method(name, steps)) if receiver else self._bare_call(node, name, steps)
         safe = text_of(field(node, "operator")) == "&."
         return self._sending(node, name, receiver, lambda: [self.step(argument) for argument in arguments], block, safe)
 
@@ -391,7 +314,7 @@ class _Translator:
             text = self._texts[int(text_of(field(node, "arguments"))[1:-1])]
             return lambda frame: frame.output.append(text) or OUTPUT  # type: ignore[func-returns-value]
         if name == PRINT:
-            return self._located(node, lambda frame: frame.output.append(_printed(argument(frame))) or OUTPUT)  # type: ignore[func-returns-value]
+            return self._located(node, lambda frame: frame.output.append(printed(argument(frame))) or OUTPUT)  # type: ignore[func-returns-value]
         if name == "has_variable?":
             return lambda frame: frame.call.scope.lookup(ruby_text(argument(frame))) not in (None, MISSING)
         if name != "Array":
@@ -399,22 +322,6 @@ class _Translator:
         return lambda frame: (
             [value] if type(value := argument(frame)) in (str, int, float, bool) else send("to_a", [value])
         )
-
-    def _of_scope(self, node: "Node", name: str, arguments: list[Step]) -> Step:
-        if name.startswith("function_"):
-            name, arguments = "call_function", [_constant(name.removeprefix("function_")), *arguments]
-        if len(arguments) != {"lookupvar": 1, "call_function": 2}.get(name):
-            raise NeedsRuby
-
-        def run(frame: Frame) -> Value:
-            first, *rest = (argument(frame) for argument in arguments)
-            if not rest and type(first) is str:
-                return frame.call.scope.required(first, None)
-            if rest and type(first) in (str, Symbol) and type(rest[0]) is list:
-                return frame.call.function(str(first), *_to_puppet(rest[0]))
-            raise NeedsRuby(f"scope.{name} is given arguments of other types.")
-
-        return self._located(node, run)
 
     def _sending(
         self,
@@ -431,14 +338,14 @@ class _Translator:
             len(each.kinds) == len(given) + 1 and each.takes_block is bool(block) for each in METHODS.get(name, ())
         ):
             raise NeedsRuby
-        make_block = self._block(block) if block else _constant(None)
+        make_block = self._block(block) if block else constant(None)
 
         def run(frame: Frame) -> Value:
             value = target(frame)
             return (
                 None
                 if safe and value is None
-                else _send(written, name, [value, *[each(frame) for each in given]], make_block(frame))
+                else send_to(written, name, [value, *[each(frame) for each in given]], make_block(frame))
             )
 
         return self._located(field(node, "method") or node, run)
@@ -447,7 +354,7 @@ class _Translator:
         if node.type == "block_argument":
             if not (found := re.fullmatch(r"&:(\w+\??)", text_of(node))) or found[1] not in METHODS:
                 raise NeedsRuby
-            return _constant(lambda *values: send(found[1], list(values)))
+            return constant(lambda *values: send(found[1], list(values)))
         self._scopes.append({})
         parameters = field(node, "parameters")
         single = len(parts_of(parameters)) == 1 and not re.search(r",\s*\|$", text_of(parameters))
@@ -468,21 +375,3 @@ class _Translator:
             return run
 
         return make
-
-
-def _send(written: str, name: str, values: list[Value], block: Callable[..., Value] | None = None) -> Value:
-    if values[0] is None and name not in _OF_NIL:
-        raise CompileError(f"undefined method '{name}' for nil: {written[:80]} is undef")
-    return send(name, values, block)
-
-
-_OF_NIL = frozenset("!= & == <=> class clone dup eql? freeze inspect is_a? kind_of? nil? to_a to_f to_i to_s |".split())
-
-
-def _unescaped(part: "Node") -> str:
-    text = text_of(part)
-    if part.type == "string_content" and "\\" not in text:
-        return text
-    if part.type != "escape_sequence" or len(text) != 2 or text[1] in "01234567xucCM":
-        raise NeedsRuby
-    return _ESCAPES.get(text[1], text[1])

@@ -41,9 +41,11 @@ def string_range(start: str, stop: str, exclusive: bool = False) -> Iterator[str
     if len(start) == len(stop) == 1:
         yield from map(chr, range(ord(start), ord(stop) + (not exclusive)))
     elif start <= stop:
-        while start and len(start) <= max(len(stop), 1) and start != stop:
+        while start and start != stop:
             yield start
             start = successor(start)
+            if len(start) > len(stop):
+                return
         if start == stop and not exclusive:
             yield start
 

@@ -51,7 +51,7 @@ _SPAN_FORMATS.append("%D-%H:%M")
 
 
 def nanoseconds(seconds: float) -> int:
-    if seconds != seconds or abs(seconds) == float("inf"):
+    if seconds != seconds or abs(seconds * SECOND) == float("inf"):
         raise CompileError("A time must be finite")
     return int(seconds * SECOND)
 

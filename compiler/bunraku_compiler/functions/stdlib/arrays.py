@@ -15,11 +15,12 @@ from bunraku_compiler.functions.stdlib.release import stdlib_major
 from bunraku_compiler.values.basic import MISSING, flatten, hash_of, is_true, pairs_of
 from bunraku_compiler.values.comparison import ruby_equal, ruby_includes, sorted_by_rank, unique
 from bunraku_compiler.values.regexp import Regexp
-from bunraku_compiler.values.ruby_strings import string_range
+from bunraku_compiler.values.ruby_strings import character_set, string_range
 from bunraku_compiler.values.text import leading_integer, ruby_join, ruby_text
 
 _TEXT_OR_ARRAY = "Variant[String, Array]"
 _INDEX = r"Variant[Integer, Pattern[/\A\d+\z/]]"
+_AFFIX = "Variant[String, Boolean[false]]"
 _MAX_RANGE = 1_000_000
 
 
@@ -70,9 +71,15 @@ def difference(call: Call, first: list[Value], second: list[Value]) -> list[Valu
     return [item for item in first if identity(item) not in unwanted]
 
 
-@stdlib("member", "Array", "Variant[String[1], Integer, Array[Any, 1]]", legacy=True)
+@stdlib("member", "Array", "Variant[String, Integer, Array[Any, 1]]", legacy=True, lenient=True)
 def member(call: Call, items: list[Value], wanted: Value) -> bool:
     return not difference(call, _listed(wanted), items)
+
+
+@stdlib("count", "String", "String", legacy=True)
+def count_characters(call: Call, text: str, wanted: str) -> int:
+    listed, negated = character_set(wanted)
+    return sum((each in listed) != negated for each in text)
 
 
 @stdlib("count", "Collection", optional=["Any"], legacy=True)
@@ -91,7 +98,7 @@ def delete(call: Call, collection: Value, unwanted: Value) -> Value:
     return collection
 
 
-@stdlib("delete_at", "Array", _INDEX, legacy=True)
+@stdlib("delete_at", "Array", _INDEX, legacy=True, lenient=True)
 def delete_at(call: Call, items: list[Value], index: int | str) -> list[Value]:
     position = leading_integer(str(index))
     if position >= len(items):
@@ -101,31 +108,27 @@ def delete_at(call: Call, items: list[Value], index: int | str) -> list[Value]:
 
 @stdlib("delete_regex", "Collection", "Any", legacy=True)
 def delete_regex(call: Call, collection: Value, patterns: Value) -> Value:
-    regexps = [Regexp(rf"\b{_pattern_text(pattern)}\b") for pattern in _listed(patterns)]
+    regexps = [Regexp(rf"\b{ruby_text(pattern)}\b") for pattern in _listed(patterns)]
     return _keep(collection, lambda item: not (type(item) is str and any(regexp.search(item) for regexp in regexps)))
-
-
-def _pattern_text(pattern: Value) -> str:
-    # A legacy function gets a regular expression as text, slashes and all.
-    return str(pattern) if type(pattern) is Regexp else ruby_text(pattern)
 
 
 @stdlib("grep", "Array", "Variant[String, Regexp]", legacy=True)
 def grep(call: Call, items: list[Value], pattern: Value) -> list[Value]:
-    return [item for item in items if type(item) is str and Regexp(_pattern_text(pattern)).search(item)]
+    regexp = pattern if type(pattern) is Regexp else Regexp(pattern)
+    return [item for item in items if type(item) is str and regexp.search(item)]
 
 
-@stdlib("reject", "Array", "Variant[String, Regexp]", legacy=True)
-def reject(call: Call, items: list[Value], pattern: Value) -> list[Value]:
-    return difference(call, items, grep(call, items, pattern))
+@stdlib("reject", "Collection", "Variant[String, Regexp]", legacy=True)
+def reject(call: Call, collection: Value, pattern: Value) -> Value:
+    return _keep(collection, lambda item: not grep(call, [item], pattern))
 
 
-@stdlib("reverse", _TEXT_OR_ARRAY, legacy=True)
+@stdlib("reverse", _TEXT_OR_ARRAY, legacy=True, lenient=True)
 def reverse(call: Call, value: Value) -> Value:
     return value[::-1]
 
 
-@stdlib("shuffle", _TEXT_OR_ARRAY, legacy=True)
+@stdlib("shuffle", _TEXT_OR_ARRAY, legacy=True, lenient=True)
 def shuffle(call: Call, value: Value) -> Value:
     call.inputs.volatile("shuffle()")
     return _like(value, random.sample(value, len(value)))
@@ -140,25 +143,26 @@ def fqdn_rotate(call: Call, value: Value, *seeds: Value) -> Value:
     return value[offset:] + value[:offset]
 
 
-@stdlib("prefix", "Collection", optional=["String"], legacy=True)
-def prefix(call: Call, collection: Value, before: str = "", after: str = "") -> Value:
+@stdlib("prefix", "Collection", optional=[_AFFIX], legacy=True, lenient=True)
+def prefix(call: Call, collection: Value, before: Value = "", after: Value = "") -> Value:
+    before, after = before or "", after or ""
     if type(collection) is dict:
         return {before + ruby_text(from_key(key)) + after: value for key, value in collection.items()}
     return [before + ruby_text(item) + after for item in collection]
 
 
-@stdlib("suffix", "Collection", optional=["String"], legacy=True)
-def suffix(call: Call, collection: Value, after: str = "") -> Value:
+@stdlib("suffix", "Collection", optional=[_AFFIX], legacy=True, lenient=True)
+def suffix(call: Call, collection: Value, after: Value = "") -> Value:
     return prefix(call, collection, "", after)
 
 
-@stdlib("zip", "Array", "Array", optional=["Variant[Boolean, String]"], legacy=True)
+@stdlib("zip", "Array", "Array", optional=["Variant[Boolean, String]"], legacy=True, lenient=True)
 def zip_(call: Call, first: list[Value], second: list[Value], flat: Value = False) -> list[Value]:
     pairs = [list(pair) for pair in zip_longest(first, second[: len(first)])]
     return flatten(pairs) if str2bool(call, flat) else pairs
 
 
-@stdlib("values_at", "Array", "Variant[String, Integer, Array[Any, 1]]", legacy=True)
+@stdlib("values_at", "Array", "Variant[String, Integer, Array[Any, 1]]", legacy=True, lenient=True)
 def values_at(call: Call, items: list[Value], indexes: Value) -> list[Value]:
     chosen: list[Value] = []
     for index in map(ruby_text, flatten([indexes])):
@@ -186,7 +190,7 @@ def range_(call: Call, start: Value, stop: Value, step: Value = 1, exclusive: bo
     return list(islice(string_range(first, last, exclusive), 0, _MAX_RANGE, stride))
 
 
-@stdlib("hash", "Array", legacy=True)
+@stdlib("hash", "Array", legacy=True, lenient=True)
 def hash_(call: Call, items: list[Value]) -> dict[Value, Value]:
     return hash_of(flatten(items))
 

@@ -17,6 +17,14 @@ from bunraku_compiler.values.comparison import ruby_equal
 from bunraku_compiler.values.text import ruby_text
 
 _REFERENCE = "Variant[String, Type[CatalogEntry]]"
+# Modern functions whose names Puppet's legacy API knows too.
+_CORE_STUBS = frozenset(
+    """
+    assert_type binary_file break contain defined dig each epp filter find_file hiera hiera_array hiera_hash
+    hiera_include include inline_epp lest lookup map match new next reduce regsubst require return reverse_each scanf
+    slice split step strftime then type versioncmp with
+    """.split()
+)
 _ATTRIBUTES = "Variant[Hash[String, Any], String[0, 0]]"
 
 
@@ -37,7 +45,7 @@ def defined_with_params(call: Call, reference: Value, attributes: Value = None) 
     )
 
 
-@stdlib("getparam", _REFERENCE, "String", legacy=True)
+@stdlib("getparam", _REFERENCE, "String", legacy=True, lenient=True)
 def getparam(call: Call, reference: Value, name: str) -> Value:
     resource = call.compilation.catalog.find(to_reference(reference))
     value = resource and resource.get(name)
@@ -51,13 +59,11 @@ def str2resource(call: Call, text: str) -> EntryType:
     return entry_of(*resource.reference).as_passed()
 
 
-@stdlib("ensure_resource", "String[1]", "Any", optional=[_ATTRIBUTES], legacy=True)
-def ensure_resource(call: Call, type_name: str, titles: Value, attributes: Value = None) -> list[Value]:
-    titles = flatten([titles])
-    for title in titles:
+@stdlib("ensure_resource", "String[1]", "Any", optional=[_ATTRIBUTES], legacy=True, lenient=True)
+def ensure_resource(call: Call, type_name: str, titles: Value, attributes: Value = None) -> None:
+    for title in flatten([titles]):
         if not _declared_with(call, Reference.of(type_name.lstrip("@"), ruby_text(title)), attributes):
             create_resources(call, type_name, {to_key(title): attributes or {}})
-    return list(titles)
 
 
 @stdlib("ensure_resources", "String[1]", "Hash[Any, Optional[Hash[String, Any]]]", optional=[_ATTRIBUTES], legacy=True)
@@ -117,8 +123,10 @@ def is_function_available(call: Call, name: Value) -> bool:
     if type(name) is not str:
         return False
     loader = call.compilation.loader
-    return name in loader.plugins("lib/puppet/parser/functions") or bool(
-        getattr(core_function(name) or loader.function(name), "legacy", False)
+    return (
+        name in _CORE_STUBS
+        or name in loader.plugins("lib/puppet/parser/functions")
+        or bool(getattr(core_function(name) or loader.function(name), "legacy", False))
     )
 
 

@@ -6,13 +6,14 @@ import re
 from collections.abc import Callable
 from functools import partial
 
-from bunraku_catalog.values import Value, from_key
+from bunraku_catalog.values import Sensitive, Value, from_key, to_key
 from bunraku_compiler.errors import CompileError
 from bunraku_compiler.functions.registry import Call, stdlib
+from bunraku_compiler.functions.stdlib.release import rewraps_secrets
 from bunraku_compiler.layout import glob
 from bunraku_compiler.runtime.rich_data import encode
 from bunraku_compiler.values import serializing
-from bunraku_compiler.values.basic import MISSING, flatten, from_bytes, is_true, to_bytes
+from bunraku_compiler.values.basic import MISSING, flatten, from_bytes, is_true, pairs_of, to_bytes
 from bunraku_compiler.values.text import inspect, ruby_text
 
 _JSON_STYLE = (
@@ -22,12 +23,45 @@ _JSON_STYLE = (
 )
 
 
+@stdlib("stdlib::rewrap_sensitive_data", "Any", block="optional")
+def rewrap_sensitive_data(call: Call, value: Value) -> Value:
+    return _rewrapped(call, value, call.block or (lambda plain: plain))
+
+
+def _rewrapped(call: Call, value: Value, change: Callable[[Value], Value]) -> Value:
+    """What `change` makes of a value with its secrets unwrapped. That is Sensitive if there were any."""
+    secrets: list[Value] = []
+
+    def unwrapped(part: Value) -> Value:
+        if type(part) is Sensitive:
+            secrets.append(part)
+            return unwrapped(part.value)
+        if type(part) is dict:
+            return {to_key(unwrapped(key)): unwrapped(item) for key, item in pairs_of(part)}
+        return list(map(unwrapped, part)) if type(part) is list else part
+
+    plain = unwrapped(value)
+    call.compilation.note_secrets(secrets)
+    return Sensitive(change(plain)) if secrets else change(value)
+
+
+def _rewrapping(write: Callable[..., str]) -> Callable[..., Value]:
+    def run(call: Call, value: Value, *options: Value) -> Value:
+        if not rewraps_secrets(call):
+            return write(call, value, *options)
+        return _rewrapped(call, value, lambda plain: write(call, plain, *options))
+
+    return run
+
+
 @stdlib("to_json", "Any")
+@_rewrapping
 def to_json(call: Call, value: Value) -> str:
     return serializing.to_json(value)
 
 
 @stdlib("to_json_pretty", "Collection", optional=["Optional[Boolean]", _JSON_STYLE])
+@_rewrapping
 def to_json_pretty(call: Call, value: Value, skip_undef: bool | None = False, style: Value = None) -> str:
     given = {name: option for name, option in (style or {}).items() if option is not None}
     value = call.function("delete_undef_values", value) if skip_undef else value
@@ -45,6 +79,7 @@ def _depth(value: Value) -> int:
 
 
 @stdlib("to_yaml", "Any", optional=["Hash"])
+@_rewrapping
 def to_yaml(call: Call, value: Value, options: Value = None) -> str:
     return serializing.to_yaml(value, options)
 
@@ -62,17 +97,24 @@ def _source_code(value: Value, arrow: str, constants: dict[str, str]) -> str:
 
 
 @stdlib("to_python", "Any")
+@_rewrapping
 def to_python(call: Call, value: Value) -> str:
     return _source_code(encode(value), ": ", {"true": "True", "false": "False", "nil": "None"})
 
 
 @stdlib("to_ruby", "Any")
+@_rewrapping
 def to_ruby(call: Call, value: Value) -> str:
     return _source_code(encode(value), " => ", {})
 
 
 @stdlib("to_toml", "Hash")
-def to_toml(call: Call, table: dict[Value, Value], path: str = "", header: str | None = None) -> str:
+@_rewrapping
+def to_toml(call: Call, table: dict[Value, Value]) -> str:
+    return _toml(table)
+
+
+def _toml(table: dict[Value, Value], path: str = "", header: str | None = None) -> str:
     plain, nested, repeated = "", "", ""
     for key, value in sorted(
         ((ruby_text(from_key(key)), value) for key, value in table.items()), key=lambda pair: pair[0]
@@ -80,9 +122,9 @@ def to_toml(call: Call, table: dict[Value, Value], path: str = "", header: str |
         key = key if re.fullmatch(r"[a-zA-Z0-9_-]*", key) else '"' + key.replace('"', '\\"') + '"'
         inner = f"{path}.{key}" if path else key
         if type(value) is dict:
-            nested += to_toml(call, value, inner)
+            nested += _toml(value, inner)
         elif type(value) is list and value and all(type(item) is dict for item in value):
-            repeated += "".join(to_toml(call, item, inner, f"[[{inner}]]\n") for item in value)
+            repeated += "".join(_toml(item, inner, f"[[{inner}]]\n") for item in value)
         else:
             text = re.sub(r"\\(#[$@{])", r"\1", inspect(value)) if type(value) is str else inspect(value)
             plain += f"{key} = {text}\n"

@@ -49,7 +49,7 @@ def deep_merge(call: Call, *tables: Value) -> dict[Value, Value]:
     return merged
 
 
-@stdlib("delete_undef_values", "Collection", legacy=True)
+@stdlib("delete_undef_values", "Collection", legacy=True, lenient=True)
 def delete_undef_values(call: Call, collection: Value) -> Value:
     return (
         delete_values(call, collection, None)
@@ -79,7 +79,7 @@ def nested_values(call: Call, table: dict[Value, Value]) -> list[Value]:
     ]
 
 
-@stdlib("dig44", "Collection", "Array", optional=["Any"], legacy=True)
+@stdlib("dig44", "Collection", "Array", optional=["Any"], legacy=True, lenient=True)
 def dig44(call: Call, value: Value, path: list[Value], default: Value = None) -> Value:
     for key in path:
         if type(value) is list:

@@ -20,7 +20,7 @@ _TRUTHS = {
 }
 
 
-@stdlib("str2bool", "Variant[String, Boolean]", legacy=True)
+@stdlib("str2bool", "Variant[String, Boolean]", legacy=True, lenient=True)
 def str2bool(call: Call, value: str | bool) -> bool:
     if isinstance(value, bool) or value in ("undef", "undefined"):
         return value is True
@@ -34,7 +34,13 @@ def num2bool(call: Call, value: float | str) -> bool:
     return strict_float(value) >= 1
 
 
-@stdlib("any2bool", "Any", legacy=True)
+@stdlib("num2bool", "Variant[Boolean, Collection]", legacy=True)
+def other2bool(call: Call, value: Value) -> bool:
+    """It is read as text, which starts with no digit."""
+    return False
+
+
+@stdlib("any2bool", "Any", legacy=True, lenient=True)
 def any2bool(call: Call, value: Value) -> bool:
     try:
         return num2bool(call, value)
@@ -42,7 +48,7 @@ def any2bool(call: Call, value: Value) -> bool:
         return str2bool(call, value) if type(value) in (str, bool) else True
 
 
-@stdlib("bool2num", "Variant[String, Boolean]", legacy=True)
+@stdlib("bool2num", "Variant[String, Boolean]", legacy=True, lenient=True)
 def bool2num(call: Call, value: str | bool) -> int:
     return int(str2bool(call, value))
 
@@ -83,7 +89,7 @@ def to_bytes(call: Call, size: Value) -> Value:
     return int(amount)
 
 
-@stdlib("seeded_rand", _WHOLE, "String", legacy=True)
+@stdlib("seeded_rand", _WHOLE, "String", legacy=True, lenient=True)
 def seeded_rand(call: Call, limit: int | str, seed: str) -> int:
     if (top := leading_integer(str(limit))) < 1:
         raise CompileError("seeded_rand(): the maximum must be above 0")

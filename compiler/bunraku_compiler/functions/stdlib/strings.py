@@ -31,7 +31,7 @@ _CHANGES: dict[str, Callable[[str], str]] = {
     "uriescape": lambda text: quote(to_bytes(text), safe="!*'();/?:@&=+$,[]"),
 }
 for _name, _change in _CHANGES.items():
-    stdlib(_name, "Variant[String, Array]", legacy=True)(partial(_each_text, _change))
+    stdlib(_name, "Variant[String, Array]", legacy=True, lenient=True)(partial(_each_text, _change))
 
 
 @stdlib("squeeze", "Variant[String, Array[String]]", optional=["String"], legacy=True)
@@ -143,8 +143,17 @@ def base64_(call: Call, action: str, text: str, method: str = "default") -> str:
 
 def parse_network(text: Value) -> ipaddress.IPv4Network | ipaddress.IPv6Network | None:
     """An address, with or without a prefix or netmask, as Ruby's IPAddr reads it."""
+    if type(text) is not str:
+        return None
+    address, slash, mask = re.sub(r"^\[(.*)\]", r"\1", text).partition("/")
     try:
-        return ipaddress.ip_network(re.sub(r"^\[(.*)\]", r"\1", text), strict=False) if type(text) is str else None
+        if "." in mask or ":" in mask:
+            netmask = ipaddress.ip_address(mask)
+            bits = f"{int(netmask):0{netmask.max_prefixlen}b}"
+            if "01" in bits or (":" in mask) != (":" in address):
+                return None
+            mask = str(bits.count("1"))
+        return ipaddress.ip_network(address + slash + mask, strict=False)
     except ValueError:
         return None
 
@@ -161,6 +170,8 @@ def enclose_ipv6(call: Call, addresses: Value) -> list[Value]:
         address = None if text == "*" else _network(text).network_address
         if not isinstance(address, ipaddress.IPv6Address):
             return text
+        if 0xFFFF < int(address) < 2**32:
+            return f"[::{ipaddress.IPv4Address(int(address))}]"
         return f"[::ffff:{address.ipv4_mapped}]" if address.ipv4_mapped else f"[{address}]"
 
     return unique(enclosed(each) for each in flatten([addresses]) if each is not None)

@@ -13,6 +13,7 @@ from bunraku_compiler.functions.flow import named_type
 from bunraku_compiler.functions.registry import Call, stdlib
 from bunraku_compiler.functions.stdlib.release import stdlib_major
 from bunraku_compiler.functions.stdlib.strings import parse_network
+from bunraku_compiler.functions.strings import regexps_of
 from bunraku_compiler.values.basic import flatten, from_bytes, is_number, to_bytes
 from bunraku_compiler.values.regexp import Regexp
 from bunraku_compiler.values.sprintf import strict_float, strict_integer
@@ -77,7 +78,7 @@ def _validate(name: str, call: Call, *values: Value) -> None:
 
 
 for _name in _TESTS:
-    stdlib(f"is_{_name}", "Any")(partial(_test, _name))
+    stdlib(f"is_{_name}", "Any", lenient=_name in ("array", "string"))(partial(_test, _name))
 for _name in _VALIDATED:
     stdlib(f"validate_{_name}", "Any", repeated="Any")(partial(_validate, _name))
 
@@ -105,12 +106,10 @@ for _name, _measure in _MEASURES.items():
     stdlib(_name, "Any", optional=["Any", "Any"])(partial(_validate_within, _name, _measure))
 
 
-@stdlib(
-    "validate_re", "String", "Variant[String, Regexp, Array[Variant[String, Regexp]]]", optional=["Optional[String]"]
-)
-def validate_re(call: Call, text: str, patterns: Value, message: str | None = None) -> None:
-    if not any((Regexp(each) if type(each) is str else each).search(text) for each in flatten([patterns])):
-        raise CompileError(message or f"validate_re(): {brief(text)} does not match {brief(patterns)}")
+@stdlib("validate_re", "String", "Variant[String, Regexp, Array]", optional=["Any"])
+def validate_re(call: Call, text: str, patterns: Value, message: Value = None) -> None:
+    if not any(regexps_of(each)[0].search(text) for each in flatten([patterns])):
+        raise CompileError(ruby_text(message) or f"validate_re(): {brief(text)} does not match {brief(patterns)}")
 
 
 @stdlib("validate_legacy", "Variant[Type, String]", "String", "Any", repeated="Any")

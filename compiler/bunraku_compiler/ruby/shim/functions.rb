@@ -2,10 +2,11 @@ module Puppet
   module Functions
     # One `dispatch` block. The compiler checks its types, so here they stay text.
     class Dispatch
-      attr_reader :target, :takes_scope
+      attr_reader :target, :injected
 
       def initialize(target, complains = false)
         @target = target
+        @injected = []
         @description = { required: [], optional: [], repeated: nil, block: %w[none Callable], returns: nil, names: [], complains: complains }
       end
 
@@ -28,7 +29,8 @@ module Puppet
       alias required_block_param block_param
       def optional_block_param(*type_and_name) add_block('optional', type_and_name) end
       def return_type(type) @description[:returns] = type.to_s end
-      def scope_param() @takes_scope = true end
+      def scope_param() @injected << :scope end
+      def cache_param() @injected << :cache end
       def to_h() @description end
 
       private
@@ -53,6 +55,7 @@ module Puppet
         def type(definition) aliases << definition end
       end
 
+      def initialize(_scope, _loader) end
       def closure_scope() Bunraku::Scope.new(nil) end
       def call_function(name, *arguments, &block) closure_scope.call_function(name, arguments, &block) end
       def call_function_with_scope(scope, name, *arguments, &block) scope.call_function(name, arguments, &block) end
@@ -62,6 +65,7 @@ module Puppet
 
     def self.create_function(name, base = Function, &block)
       function = Class.new(base, &block)
+      function.define_singleton_method(:name) { name.to_s }
       if function.dispatches.empty?
         target = name.to_s.split('::').last
         dispatch = Dispatch.new(target).tap(&:optional_block_param)
@@ -86,6 +90,9 @@ module Puppet
             repeated_param('Any', 'arguments') if arity.negative?
           end
           define_method(:run) do |scope, *arguments|
+            fits = arity.negative? ? arguments.size >= -arity - 1 : arguments.size == arity
+            raise ArgumentError, "'#{name}' does not take #{arguments.size} arguments" unless fits
+
             result = scope.public_send("real_function_#{name}", arguments)
             result if options[:type] == :rvalue
           end
@@ -99,16 +106,32 @@ module Puppet
       def self.autoloader() self end
       def self.load(*) true end
       def self.loaded?(*) true end
-      def self.loadall(*) end
+      def self.loadall(*) true end
     end
   end
 end
 
 module Bunraku
   module Functions
+    # What `cache_param` gives: a hash for each owner, which lasts one compile.
+    module Cache
+      def self.retrieve(owner) Functions.instances[[:cache, owner]] ||= {} end
+    end
+
     class << self
       def defined() @defined ||= {} end
+      def by_path() @by_path ||= {} end
       def instances() @instances ||= {} end
+
+      # By its path, as a modern function may wrap a legacy one of the same name.
+      def load(path, real_path, code, name)
+        Loading.evaluate(real_path, code)
+        by_path[path] = defined.delete(name) { raise Puppet::Error, "#{path} does not define the function #{name}" }
+      end
+
+      def instance(path, name)
+        instances[path] ||= (by_path[path] || load(path, *Channel.ask('source', path), name)).new(Scope.new(nil), nil)
+      end
 
       def forget_instances
         instances.clear
@@ -116,17 +139,15 @@ module Bunraku
       end
     end
 
-    def load_function(path, code, name)
-      Loading.evaluate(path, code)
-      function = Functions.defined.fetch(name) { raise Puppet::Error, "#{path} does not define the function #{name}" }
+    def load_function(real_path, code, name, path)
+      function = Functions.load(path, real_path, code, name)
       { types: function.aliases, dispatches: function.dispatches.map(&:to_h) }
     end
 
     def function(path, name, number, scope, arguments, block)
-      load_function(*Channel.ask('source', path), name) unless Functions.defined.key?(name)
-      instance = Functions.instances[name] ||= Functions.defined[name].new
+      instance = Functions.instance(path, name)
       dispatch = instance.class.dispatches.fetch(number)
-      arguments.unshift(Scope.new(scope)) if dispatch.takes_scope
+      arguments.unshift(*dispatch.injected.map { |kind| kind == :scope ? Scope.new(scope) : Cache })
       instance.__send__(dispatch.target, *arguments, &(block && lambda_of(*block)))
     end
 

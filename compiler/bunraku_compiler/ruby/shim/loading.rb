@@ -8,7 +8,9 @@ module Bunraku
       'uri' => /\bURI\b/, 'cgi' => /\bCGI\b/, 'erb' => /\bERB\b/, 'openssl' => /OpenSSL/, 'pathname' => /Pathname/,
       'time' => /\b(?:Time|Date|DateTime)\b/, 'fileutils' => /FileUtils/, 'tempfile' => /Tempfile/, 'stringio' => /StringIO/,
       'securerandom' => /SecureRandom/, 'socket' => /Socket/, 'etc' => /\bEtc\b/, 'shellwords' => /shell(?:words|escape|split|join)/i,
-      'ostruct' => /OpenStruct/, 'timeout' => /Timeout/, 'net/http' => /Net::HTTP/, 'zlib' => /Zlib/
+      'ostruct' => /OpenStruct/, 'timeout' => /Timeout/, 'net/http' => /Net::HTTP/, 'zlib' => /Zlib/,
+      'rubygems' => /\bGem\b/, 'resolv' => /Resolv/, 'open3' => /Open3/, 'find' => /\bFind\./, 'singleton' => /Singleton/,
+      'tmpdir' => /tmpdir/, 'benchmark' => /Benchmark/, 'forwardable' => /Forwardable/
     }.freeze
 
     class << self
@@ -18,6 +20,10 @@ module Bunraku
         @folders = folders.select { |folder| File.directory?(folder) }
         @reported = $LOADED_FEATURES.size
         $LOAD_PATH.concat(@folders)
+        TracePoint.new(:script_compiled) do |event|
+          file = event.instruction_sequence.path
+          libraries_for(File.read(file).scrub.gsub(/^\s*#.*/, '')) if event.eval_script.nil? && file.start_with?(*@folders)
+        end.enable
       end
 
       def libraries_for(code)
@@ -38,14 +44,10 @@ module Bunraku
 
         fresh = $LOADED_FEATURES.drop(@reported).select { |file| file.start_with?(*@folders) }
         @reported = $LOADED_FEATURES.size
-        fresh.each { |file| libraries_for(File.read(file).scrub) }
+        fresh
       end
     end
   end
-end
-
-def Object.const_missing(name)
-  name == :Gem && bunraku_require('rubygems') ? Gem : super
 end
 
 module Kernel

@@ -4,6 +4,7 @@ require 'json'
 require_relative 'channel'
 require_relative 'values'
 require_relative 'puppet'
+require_relative 'catalog'
 require_relative 'scope'
 require_relative 'functions'
 require_relative 'types'
@@ -23,8 +24,9 @@ module Bunraku
       Values.encode(public_send(operation, *Values.decode(arguments)))
     end
 
-    def self.existing_methods(names)
-      modules = ObjectSpace.each_object(Module).to_a
+    def self.existing_methods(names, code)
+      Loading.libraries_for(code)
+      modules = ObjectSpace.each_object(Module).reject(&:singleton_class?).flat_map { |each| [each, each.singleton_class] }
       names.select { |name| modules.any? { |each| each.method_defined?(name, false) || each.private_method_defined?(name, false) } }
     end
 

@@ -7,11 +7,16 @@ end
 
 PSON = JSON
 
+class Object
+  def to_pson(*) to_json end
+end
+
 module Puppet
   class Error < RuntimeError
     def initialize(message = nil, *) super(message) end
   end
   class ParseError < Error; end
+  ParseErrorWithIssue = ParseError
   class DevError < Error; end
   class ResourceError < Error; end
   class ExecutionFailure < Error; end
@@ -40,7 +45,15 @@ module Puppet
   PUPPETVERSION = ENV.fetch('BUNRAKU_PUPPET_RELEASE')
   def self.version() PUPPETVERSION end
   def self.features() Features end
-  def self.lookup(key) key == :global_scope ? Bunraku::Scope.new(nil) : yield end
+
+  def self.lookup(key)
+    case key
+    when :global_scope then Bunraku::Scope.new(nil)
+    when :current_environment then Bunraku::Environment.new
+    when :trusted_information then Bunraku::Node.new.trusted
+    else block_given? ? yield : raise(Error, "Puppet.lookup(#{key.inspect}) is not among the parts of Puppet's Ruby API that bunraku provides")
+    end
+  end
 
   # `Puppet.features.json?` says whether that library is there.
   module Features
@@ -62,6 +75,7 @@ module Puppet
       path.to_s.match?(platform == :windows ? %r{\A(?:[a-z]:[\\/]|[\\/]{2}[^\\/]+[\\/][^\\/]+)}i : %r{\A/})
     end
 
+    def self.symbolizehash(table) table.transform_keys(&:to_sym) end
     def self.deterministic_rand_int(seed, max) Random.new(seed).rand(max) end
     def self.deterministic_rand(seed, max) deterministic_rand_int(seed, max).to_s end
 
@@ -70,7 +84,22 @@ module Puppet
     end
 
     module Package
-      def self.versioncmp(left, right) Bunraku::Channel.ask('versioncmp', left, right) end
+      def versioncmp(left, right) Bunraku::Channel.ask('versioncmp', left, right) end
+      module_function :versioncmp
+    end
+
+    module Warnings
+      def warnonce(message) Puppet.warning(message) end
+      module_function :warnonce
+    end
+
+    module Yaml
+      def self.safe_load(text, classes = [], *)
+        require 'yaml'
+        YAML.safe_load(text, permitted_classes: classes, aliases: true) || false
+      end
+
+      def self.safe_load_file(path, classes = []) safe_load(File.read(path), classes) end
     end
 
     module Platform
@@ -96,64 +125,9 @@ module Puppet
 
   module FileSystem
     def self.exist?(path) File.exist?(path) end
+    def self.file?(path) File.file?(path) end
+    def self.directory?(path) File.directory?(path) end
     def self.read(path, **options) File.read(path, **options) end
-  end
-
-  class Module
-    attr_reader :name, :path
-
-    def self.find(name, *)
-      path = Bunraku::Channel.ask('module_path', name.to_s)
-      path && new(name, path)
-    end
-
-    def initialize(name, path)
-      @name = name
-      @path = path
-    end
-  end
-
-  module Parser
-    module Files
-      def self.find_file(name, *) Bunraku::Channel.ask('module_file', name, 'files') end
-      def self.find_template(name, *) Bunraku::Channel.ask('module_file', name, 'templates') end
-    end
-  end
-
-  # A reference, which reads the resource's parameters from the catalog when asked.
-  class Resource
-    attr_reader :type, :title
-
-    def self.type_and_title(type, title)
-      type, title = type.to_s.match(/\A([^\[]+)\[(.*)\]\z/m)&.captures if title.nil?
-      raise ArgumentError, 'A resource reference needs a title' if title.nil?
-
-      capitalized = ->(name) { name.to_s.delete_prefix('::').split('::').map(&:capitalize).join('::') }
-      [capitalized[type], capitalized[type] == 'Class' && title != 'main' ? capitalized[title] : title.to_s]
-    end
-
-    def initialize(type, title = nil)
-      @type, @title = Resource.type_and_title(type, title)
-    end
-
-    def to_s() "#{type}[#{title}]" end
-    alias ref to_s
-    def inspect() "#{self}{:name=>#{title.inspect}}" end
-    def ==(other) other.is_a?(Resource) && other.to_s == to_s end
-    alias eql? ==
-    def hash() to_s.hash end
-    def to_hash_of_parameters() state.fetch(2).transform_keys(&:to_sym) end
-    alias original_parameters to_hash_of_parameters
-    def [](name) name.to_s == 'title' ? title : state.fetch(2)[name.to_s] end
-    def name() self[:name] || title end
-    def tags() state.fetch(3) end
-    def tagged?(*wanted) wanted.any? { |tag| tags.include?(tag.to_s.downcase) } end
-    def virtual?() state.fetch(4) end
-    def exported?() state.fetch(5) end
-
-    private
-
-    def state() Bunraku::Channel.ask('resource', type, title) || [type, title, {}, [], false, false] end
   end
 
   module Pops
@@ -222,7 +196,11 @@ end
 
 # While a catalog is compiled, the facts that matter are the node's.
 module Facter
+  def self.[](name) value(name) end
+  def self.fact(name) value(name) end
+
   def self.value(name)
+    Bunraku::Types.unsure = true
     return nil if Bunraku::Types.loading
 
     raise Puppet::Error, "Facter.value(#{name.inspect}) would read the server's own facts, which is not supported. Use the node's, in $facts"

@@ -1,5 +1,5 @@
 module Bunraku
-  # `scope.to_hash`. Most code takes a key or two, so the whole is fetched only when something else is asked of it.
+  # A template's `scope.to_hash`. Most take a key or two, so the whole is fetched only when something else is asked of it.
   class Variables
     def initialize(scope) @scope = scope end
 
@@ -21,28 +21,9 @@ module Bunraku
     def respond_to_missing?(name, _private) {}.respond_to?(name) end
   end
 
-  class Catalog
-    def classes() Channel.ask('classes') end
-    def tags() Channel.ask('tags') end
-    def resources() Channel.ask('resources').map { |type, title| Puppet::Resource.new(type, title) } end
-
-    def resource(type, title = nil)
-      found = Channel.ask('resource', *Puppet::Resource.type_and_title(type, title))
-      found && Puppet::Resource.new(*found.first(2))
-    end
-  end
-
-  Environment = Struct.new(:name) do
-    def to_s() name.to_s end
-    def module(name) Puppet::Module.find(name) end
-  end
-
   # What legacy functions run in, and what templates call `scope`. The number nil is top scope.
   class Scope
     include Puppet::Logging
-
-    Source = Struct.new(:name, :module_name, :type)
-    Node = Struct.new(:name, :environment)
 
     def initialize(number) @number = number end
     def ask(method, *arguments) Channel.ask('scope', @number, method, *arguments) end
@@ -56,7 +37,9 @@ module Bunraku
     def nearest() @nearest ||= ask('nearest') end
     def setvar(name, value, _options = nil) ask('assign', name, value) || value end
     alias []= setvar
-    def to_hash(*) Variables.new(self) end
+    def to_hash(recursive = true, *) ask(recursive ? 'all' : 'own') end
+    def bound?(name) nearest.key?(name) end
+    def parent_module_name() ask('find', 'caller_module_name').first end
     def find_global_scope() Scope.new(nil) end
     alias topscope find_global_scope
 
@@ -68,7 +51,11 @@ module Bunraku
       return super unless name.start_with?('function_')
       raise ArgumentError, "#{name} takes its arguments as one array" unless arguments.size == 1 && arguments[0].is_a?(Array)
 
-      call_function(name.to_s.delete_prefix('function_'), arguments[0], &block)
+      function = name.to_s.delete_prefix('function_')
+      path = Channel.ask('legacy_file', function)
+      return Functions.instance(path, function).run(self, *arguments[0]) if path
+
+      Values.lending(block) { |lent| ask('call as given', function, arguments[0], lent) }
     end
 
     def respond_to_missing?(name, _private)
@@ -79,13 +66,20 @@ module Bunraku
     def findresource(type, title = nil) catalog.resource(type, title) end
     def resource() Puppet::Resource.new(*ask('container').first(2)) end
     def tags() resource.tags end
-    def environment() Environment.new(lookupvar('::environment').to_sym) end
-    def compiler() self end
-    def node() Node.new(lookupvar('trusted')['certname'], environment) end
+    def environment() Environment.new end
+    def compiler() Compiler.new end
+    def lookupdefaults(type) ask('defaults', type).to_h { |name, value| [name.to_sym, Puppet::Resource::Setting.new(name.to_sym, value)] } end
+    def find_hostclass(name) environment.find_hostclass(name) end
+    def find_definition(name) environment.find_definition(name) end
+
+    def class_scope(definition)
+      number = Channel.ask('class_scope', definition.respond_to?(:name) ? definition.name : definition)
+      number && Scope.new(number)
+    end
 
     def source
       type, _title, name, module_name = ask('container')
-      Source.new(name, module_name, { 'Class' => :hostclass, 'Node' => :node }.fetch(type, :definition))
+      Definition.new(name, module_name, { 'Class' => :hostclass, 'Node' => :node }.fetch(type, :definition))
     end
   end
 

@@ -17,8 +17,12 @@ module Bunraku
     def inspect() 'template' end
   end
 
+  class TemplateScope < Scope
+    def to_hash(recursive = true, *) recursive ? Variables.new(self) : super end
+  end
+
   # In Puppet, `@list.sort!` changes the variable itself. Here Ruby has a copy, so changes are sent back.
-  class WatchingScope < Scope
+  class WatchingScope < TemplateScope
     def watch(name, value)
       return value unless value.is_a?(Array) || value.is_a?(Hash) || value.is_a?(String)
 
@@ -43,8 +47,8 @@ module Bunraku
 
     def setvar(name, value, _options = nil) watch(name, super) end
 
-    def call_function(name, arguments, &block)
-      report_changes if name.to_s.match?(/template|epp|getvar/)
+    def ask(method, *arguments)
+      report_changes if method.start_with?('call') && arguments[0].match?(/template|epp|getvar/)
       super
     end
 
@@ -60,7 +64,7 @@ module Bunraku
     def template(key, label, number, variables, mutates)
       @compiled = {} if @compiled.nil? || @compiled.size > MAX_KEPT
       code = @compiled[key] ||= compile(Channel.ask('template'), label)
-      scope = mutates ? WatchingScope.new(number) : Scope.new(number)
+      scope = mutates ? WatchingScope.new(number) : TemplateScope.new(number)
       template = Template.new(scope, label.start_with?('/') ? label : nil)
       variables.each { |name, value| template.instance_variable_set("@#{name}", mutates ? scope.watch(name, value) : value) }
       template.instance_exec(&code).to_s.tap { scope.report_changes if mutates }
@@ -71,7 +75,9 @@ module Bunraku
     def compile(text, label)
       require 'erb'
       Loading.libraries_for(text)
-      eval("lambda { #{ERB.new(text, trim_mode: '-').src}\n}", TOPLEVEL_BINDING.dup, label, 0)
+      # ERB gives bytes, and the comment that names their encoding counts only at the very start.
+      code = ERB.new(text, trim_mode: '-').src.dup.force_encoding('UTF-8')
+      eval("lambda { #{code}\n}", TOPLEVEL_BINDING.dup, label, 0)
     end
   end
 end

@@ -22,7 +22,8 @@ module Bunraku
 
   module Types
     class << self
-      attr_accessor :loading
+      # `unsure`: the type has asked about the host or about another type, so its attributes may be more than are seen.
+      attr_accessor :loading, :unsure
 
       def defined() @defined ||= {} end
     end
@@ -42,7 +43,8 @@ module Bunraku
         computed = fields.any? { |_, change| change && (change.call(' Probe/1 ') rescue nil) != ' Probe/1 ' }
         [regexp.source, Values.flags(regexp), fields.map { |field| Array(field).first }, computed]
       end
-      [type.attributes, type.key_attributes, patterns, type.isomorphic?]
+      type.ensurable if %i[exists? create destroy].all? { |method| type.method_defined?(method) }
+      [(type.attributes unless type.unsure), type.key_attributes, patterns, type.isomorphic?]
     end
 
     def parse_title(path, code, name, number, title)
@@ -59,7 +61,7 @@ module Bunraku
     private
 
     def type_named(path, code, name)
-      Types.loading = true
+      Types.loading = name
       Loading.evaluate(path, code) unless Types.defined.key?(name)
       Types.defined.fetch(name) { raise Puppet::Error, 'the file does not define it' }
     ensure
@@ -71,8 +73,24 @@ end
 module Puppet
   class Type < Bunraku::Unneeded
     class << self
+      attr_accessor :unsure
+
       def newtype(name, _options = {}, &block)
-        Bunraku::Types.defined[name.to_s] = Class.new(Type).tap { |type| type.class_eval(&block) if block }
+        type = Bunraku::Types.defined[name.to_s] = Class.new(Type)
+        Bunraku::Types.unsure = false
+        type.class_eval(&block) if block
+        type.unsure = Bunraku::Types.unsure
+        type
+      rescue Exception # Half a type must not be found by the next compile.
+        Bunraku::Types.defined.delete(name.to_s)
+        raise
+      end
+
+      def type(name)
+        return (Bunraku::KnownType.new(name.to_sym) if Bunraku::Channel.ask('type?', name.to_s)) unless Bunraku::Types.loading
+
+        Bunraku::Types.unsure = true
+        name.to_s == Bunraku::Types.loading ? Bunraku::Types.defined[name.to_s] : Bunraku::Unneeded
       end
 
       def attributes() @attributes ||= [] end
@@ -86,11 +104,13 @@ module Puppet
 
       def newparam(name, options = {}, &block)
         attribute = Class.new(Bunraku::Attribute)
+        unsure = Bunraku::Types.unsure
         begin
           attribute.class_eval(&block) if block
         rescue NoMethodError, TypeError
           nil # It went on to use something that only an agent has.
         end
+        Bunraku::Types.unsure = unsure
         attributes << name.to_sym
         key_attributes << name.to_sym if options[:namevar] || attribute.namevar || name.to_sym == :name
         attribute

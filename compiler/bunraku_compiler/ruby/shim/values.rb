@@ -2,6 +2,8 @@ module Bunraku
   # The other half of values.py.
   module Values
     TAG = "\0".freeze
+    # By name, so that their libraries need not be loaded.
+    WRITTEN_AS_TEXT = /\A(?:IPAddr|Pathname|URI::\w+)\z/.freeze
     FLAGS = { 'm' => Regexp::MULTILINE, 'i' => Regexp::IGNORECASE, 'x' => Regexp::EXTENDED }.freeze
 
     # A value that stays with the compiler.
@@ -43,7 +45,7 @@ module Bunraku
       def encode(value)
         case value
         when String
-          text = value.encoding == Encoding::UTF_8 ? value : value.dup.force_encoding('UTF-8')
+          text = value.encoding == Encoding::UTF_8 ? value : as_utf8(value)
           text.valid_encoding? ? text : { TAG => ['bytes', [value].pack('m0')] }
         when nil, true, false, Integer then value
         when Array then value.map { |item| encode(item) }
@@ -63,6 +65,7 @@ module Bunraku
 
       private
 
+      def as_utf8(text) [Encoding::BINARY, Encoding::US_ASCII].include?(text.encoding) ? text.dup.force_encoding('UTF-8') : text.encode('UTF-8', invalid: :replace) end
       def types() Puppet::Pops::Types end
 
       def tagged(value)
@@ -75,6 +78,7 @@ module Bunraku
         when types::Deferred then ['deferred', value.name, encode(value.arguments)]
         when Puppet::Resource then ['resource', value.type, value.title]
         when Held then ['held', value.bunraku_number]
+        when ->(each) { each.class.name&.match?(WRITTEN_AS_TEXT) } then ['text', value.to_s]
         else raise TypeError, "Ruby code gave a #{value.class}, which is not a value of the Puppet language"
         end
       end
