@@ -61,7 +61,7 @@ def _loose_order(call: Call, left: Value, right: Value) -> int:
     texts = ruby_text(left), ruby_text(right)
     if is_number(left) and is_number(right):
         return order(left, right) or 0
-    numeric = all(re.fullmatch(r"-?[0-9]+(?:[.eE][0-9]+)?", text) for text in texts)
+    numeric = all(re.fullmatch(r"-?[0-9]+(?:[._eE][0-9]+)?", text) for text in texts)
     return strict_order(*map(leading_float, texts)) if numeric else strict_order(*texts)
 
 

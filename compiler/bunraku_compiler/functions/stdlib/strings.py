@@ -145,7 +145,9 @@ def parse_network(text: Value) -> ipaddress.IPv4Network | ipaddress.IPv6Network 
     """An address, with or without a prefix or netmask, as Ruby's IPAddr reads it."""
     if type(text) is not str:
         return None
-    address, slash, mask = re.sub(r"^\[(.*)\]", r"\1", text).partition("/")
+    address, slash, mask = re.sub(r"^\[(.*:.*)\]", r"\1", text).partition("/")
+    if re.fullmatch(r"0[0-9]+", mask):
+        return None
     try:
         if "." in mask or ":" in mask:
             netmask = ipaddress.ip_address(mask)
