@@ -16,13 +16,13 @@ from bunraku_compiler.settings import CompilerSettings
 from bunraku_pdb.store import PuppetDB
 from bunraku_server.data_dir import DataDir
 from bunraku_server.outages import DATABASE_FAILURES, database_failure
-from bunraku_server.pool.jobs import _server_facts
+from bunraku_server.pool.jobs import server_facts_of
 from bunraku_server.settings import DataSettings
 
 
 def stored_population(data: DataSettings, compiler: CompilerSettings, environment: str, only: str | None) -> Population:
     """Every active node that has facts, or only the one that is named."""
-    server_facts, exports = _server_facts(compiler), defaultdict(list)
+    server_facts, exports = server_facts_of(compiler), defaultdict(list)
     with _worded_failures(), DataDir(data) as opened:
         pdb = opened.pdb
         names = [only] if only else sorted(row["certname"] for row in pdb.query_all("nodes[certname] {}"))

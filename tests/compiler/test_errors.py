@@ -100,9 +100,7 @@ def test_a_broken_data_file_is_not_quoted(site):
 
 def test_compile_prints_secrets_only_when_asked(site):
     site.write(
-        {
-            "manifests/site.pp": "$s = Sensitive('hunter2') notice($s) notify { 'a': message => $s; 'b': message => [$s] }"
-        }
+        {"manifests/site.pp": "$s = Sensitive('hunter2') notice($s) notify { a: message => $s; b: message => [$s] }"}
     )
     command = [BUNRAKU, "compile", "n", "--environmentpath", site.environments]
     plain = subprocess.run(command, capture_output=True, text=True, check=True)
@@ -125,7 +123,8 @@ def test_append_makes_a_local_variable_when_allowed(new_site):
 def test_files_saved_on_windows_read_like_clean_ones(site, save):
     files = {
         "environment.conf": "modulepath = site\n",
-        "hiera.yaml": "---\nversion: 5\nhierarchy:\n- {name: a, path: a.yaml}\n- {name: b, path: b.json, data_hash: json_data}\n",
+        "hiera.yaml": "---\nversion: 5\nhierarchy:\n- {name: a, path: a.yaml}\n"
+        "- {name: b, path: b.json, data_hash: json_data}\n",
         "data/a.yaml": "---\na: 1\nm::b: [x]\n",
         "data/b.json": '{\n"c": 2}\n',
     }

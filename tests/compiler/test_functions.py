@@ -12,14 +12,15 @@ from bunraku_compiler.syntax.parser import parse
 from bunraku_compiler.values.text import to_text
 
 SAMPLES = """[
-  undef, true, false, default, 0, 1, -1, 2, 16, 99, 1.5, -0.0, 1e300, '', ' ', 'a', 'A::b', '12', '-1.5', '0x', '%s%d', '%',
-  '1..3', 'a.b', '/', 'a/b', '(', '\\\\', "é\\n", "\\u0000", '::1', 'File[a]', '1.0.0', '{"a": 1}', 'encode', 'md5', '$x', '%{a}',
-  [], [1, 'a'], ['b', 'a'], [[1, 2], [3]], [undef], [{}], {}, {a => 1}, {1 => [], [] => {}}, {a => {b => undef}},
-  {strategy => deep}, {name => 'a'}, {value => 'a'}, {from => 1}, {format => 1}, /a(b)?/, Binary('/w=='), Sensitive('s'),
-  Deferred('a'), SemVer('1.0.0'), SemVerRange('1.x'), Timespan(1), Timestamp(1), URI('a:b'), [1].reverse_each, Error('e'),
-  File['a'], Class['a'], File, Integer, Integer[1, 2], Float, String, Array, Hash, Enum[a], Pattern[/a/], Struct[{a => Any}],
-  Tuple[Any], Optional[Boolean], Timestamp, Timespan, SemVer, SemVerRange, Binary, URI, Regexp, Numeric, Init, Data, Type,
-  Variant, Resource, Class, Object, Error, Callable, Collection, NotUndef, Sensitive, Iterator, Deferred, Boolean,
+  undef, true, false, default, 0, 1, -1, 2, 16, 99, 1.5, -0.0, 1e300, '', ' ', 'a', 'A::b', '12', '-1.5', '0x',
+  '%s%d', '%', '1..3', 'a.b', '/', 'a/b', '(', '\\\\', "é\\n", "\\u0000", '::1', 'File[a]', '1.0.0', '{"a": 1}',
+  'encode', 'md5', '$x', '%{a}', [], [1, 'a'], ['b', 'a'], [[1, 2], [3]], [undef], [{}], {}, {a => 1}, {1 => [],
+  [] => {}}, {a => {b => undef}}, {strategy => deep}, {name => 'a'}, {value => 'a'}, {from => 1}, {format => 1},
+  /a(b)?/, Binary('/w=='), Sensitive('s'), Deferred('a'), SemVer('1.0.0'), SemVerRange('1.x'), Timespan(1),
+  Timestamp(1), URI('a:b'), [1].reverse_each, Error('e'), File['a'], Class['a'], File, Integer, Integer[1, 2],
+  Float, String, Array, Hash, Enum[a], Pattern[/a/], Struct[{a => Any}], Tuple[Any], Optional[Boolean], Timestamp,
+  Timespan, SemVer, SemVerRange, Binary, URI, Regexp, Numeric, Init, Data, Type, Variant, Resource, Class, Object,
+  Error, Callable, Collection, NotUndef, Sensitive, Iterator, Deferred, Boolean,
 ]"""
 # These run programs, or leave by design.
 LEFT_OUT = {"generate", "validate_cmd", "break", "next", "return", "call"}

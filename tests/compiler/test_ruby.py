@@ -95,7 +95,7 @@ def function(body):
     [("sleep", "ruby_timeout"), ("exit!(1)", "Ruby ended"), ("exit", "exit"), ("f(x)", "stack level too deep")],
 )
 def test_a_sidecar_in_trouble_fails_one_compile(new_site, trouble, words):
-    site = new_site(ruby_timeout=5 if trouble == "sleep" else 60).write(
+    site = new_site(ruby_timeout=3 if trouble == "sleep" else 60).write(
         function(f"x ? ({trouble}) : puts('noise') || 1")
     )
     message = site.error("$a = f(true)")
@@ -116,7 +116,8 @@ def test_a_title_pattern_may_compute(site):
     pattern = "[[/(.*)/, [[:name, ->(text) { text.downcase }]]]]"
     site.write(
         {
-            "modules/m/lib/puppet/type/w.rb": f"Puppet::Type.newtype(:w) {{ newparam(:name); def self.title_patterns() {pattern} end }}"
+            "modules/m/lib/puppet/type/w.rb": "Puppet::Type.newtype(:w) { newparam(:name); "
+            f"def self.title_patterns() {pattern} end }}"
         }
     )
     assert site.resources("w { 'LOUD': }")["W[LOUD]"] == {"name": "loud"}

@@ -12,9 +12,10 @@ from bunraku_compiler.syntax.cache import TreeCache
 from bunraku_compiler.values.regexp import Regexp
 
 PIECES = [
-    *"$a $::b::c $1 a a::b A::B if else elsif unless case class define node function type inherits default undef".split(),
-    *'true and or in include 1 0x1f 1.5 09 \'x\' "x${a}" "${ /a/ @(E) @("E"/L) E |-E'.split(),
-    *"{ } [ ] ( ) , ; : . ? => +> = += -> <~ | <| |> <<| |>> @ @@ * - ! == =~ << >> # /* */ <% <%= <%- -%> %> \\".split(),
+    *"$a $::b::c $1 a a::b A::B if else elsif unless case class define node function type inherits default".split(),
+    *'undef true and or in include 1 0x1f 1.5 09 \'x\' "x${a}" "${ /a/ @(E) @("E"/L) E |-E'.split(),
+    *"{ } [ ] ( ) , ; : . ? => +> = += -> <~ | <| |> <<| |>> @ @@ * - ! == =~ << >>".split(),
+    *"# /* */ <% <%= <%- -%> %> \\".split(),
     *("\n", "\r\n", " ", "é", "\ufeff", "\0"),
 ]
 
@@ -66,7 +67,8 @@ def test_any_text_parses_or_gives_a_located_error(pieces, gap, template):
     st.lists(
         st.sampled_from(
             [
-                *r"a b 1 . ^ $ | ( ) (?: (?i) (?x) (?<n> (?<= [ ] [^ && - * + ? { } {1,2} {,2} \\ \d \h \k<n> \g<1> \1 \p{L} \u{e9} \Z [:alpha:] #".split(),
+                *r"a b 1 . ^ $ | ( ) (?: (?i) (?x) (?<n> (?<= [ ] [^ && - * + ? { } {1,2} {,2}".split(),
+                *r"\\ \d \h \k<n> \g<1> \1 \p{L} \u{e9} \Z [:alpha:] #".split(),
                 " ",
             ]
         ),

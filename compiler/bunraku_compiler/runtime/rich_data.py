@@ -1,17 +1,30 @@
 """The wire form of the values that only the compiler has."""
 
 import math
+import re
 from collections.abc import Callable
+from typing import Any
 
-from bunraku_catalog.values import Opaque, Value
+from bunraku_catalog.values import Opaque, Value, to_key
 from bunraku_catalog.wire import Json, from_wire, to_wire
 from bunraku_compiler.datatypes import collections, scalars
-from bunraku_compiler.datatypes.base import ANY, ANY_SIZE, Alias, Bounds, DataType, OptionalType, VariantType, Wrapper
+from bunraku_compiler.datatypes.base import (
+    ANY,
+    ANY_SIZE,
+    Alias,
+    Bounds,
+    DataType,
+    NotUndefType,
+    OptionalType,
+    VariantType,
+    Wrapper,
+)
+from bunraku_compiler.datatypes.builtin import BUILTIN, parameterize
 from bunraku_compiler.datatypes.inference import described
 from bunraku_compiler.datatypes.objects import Instance
 from bunraku_compiler.datatypes.references import EntryType
 from bunraku_compiler.errors import CompileError
-from bunraku_compiler.values.basic import DEFAULT, Symbol
+from bunraku_compiler.values.basic import DEFAULT, Symbol, flatten
 from bunraku_compiler.values.regexp import Regexp
 from bunraku_compiler.values.times import Timespan, Timestamp
 from bunraku_compiler.values.uri import Uri
@@ -58,7 +71,41 @@ def _encode(value: Value) -> Json:
 def _decode(data: dict[str, Json]) -> Value:
     if data["__ptype"] in _PARSERS and type(data.get("__pvalue")) is str:
         return _PARSERS[data["__ptype"]](data["__pvalue"])
-    return DEFAULT if data["__ptype"] == "Default" else Opaque(data)
+    if data["__ptype"] == "Default":
+        return DEFAULT
+    return _decoded_type(data) or Opaque(data)
+
+
+def _decoded_type(data: dict[str, Json]) -> DataType | None:
+    """None for what is not a type, or is made of an alias, which only its environment can resolve."""
+    named = re.fullmatch(r"Pcore::(\w+)Type", str(data["__ptype"]))
+    name = data.get("__pvalue") if data["__ptype"] == "Type" else named and named[1]
+    if not (base := BUILTIN.get(str(name).lower())):
+        return None
+    fields = {key: decode(part) for key, part in data.items() if not key.startswith("__p")}
+    if isinstance(exactly := fields.get("size_type_or_value"), str):
+        return scalars.StringType(exactly=exactly)
+    try:
+        kind = parameterize(base, _type_arguments(base.name, fields)) if fields else base
+    except CompileError:
+        return None
+    return kind if _encode(kind) == data else None
+
+
+def _type_arguments(name: str, fields: dict[str, Any]) -> list[Value]:
+    bounds = fields.pop("size_type").bounds if "size_type" in fields else ()
+    size = [bound if math.isfinite(bound) else DEFAULT for bound in bounds]
+    match name:
+        case "Integer" | "Float":
+            return [fields.get("from", DEFAULT), fields.get("to", DEFAULT)]
+        case "Array":
+            return [fields.get("element_type", ANY), *size]
+        case "Hash":
+            return [fields.get("key_type", ANY), fields.get("value_type", ANY), *size]
+        case "Struct":
+            parts = [(decode(each.wire["key_type"]), decode(each.wire["value_type"])) for each in fields["elements"]]
+            return [{to_key(key if type(key) is OptionalType else NotUndefType(key)): kind for key, kind in parts}]
+    return [*flatten(list(fields.values())), *size]
 
 
 def _size(size: Bounds | None) -> DataType | None:

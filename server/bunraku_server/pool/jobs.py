@@ -37,7 +37,7 @@ class Jobs:
         self._last = shelf and LastCatalogs(shelf)
         self._settings, self._channel = compiler, channel
         self._classifier = Classifier(settings)
-        self._server_facts = _server_facts(compiler)
+        self._server_facts = server_facts_of(compiler)
         self._compiler = Compiler(compiler)
         self._compiler.preload()
 
@@ -225,7 +225,7 @@ def _log_record(entry: LogEntry) -> dict[str, Json]:
     return {"level": entry.level, "message": entry.message, "source": "Puppet", "file": file, "line": line}
 
 
-def _server_facts(settings: CompilerSettings) -> dict[str, Json]:
+def server_facts_of(settings: CompilerSettings) -> dict[str, Json]:
     facts = {"serverversion": settings.full_puppet_version, "servername": socket.getfqdn()}
     addresses = [each for interface in psutil.net_if_addrs().values() for each in interface]
     for name, family in (("serverip", socket.AF_INET), ("serverip6", socket.AF_INET6)):
