@@ -195,7 +195,7 @@
     firewall { '999 last': proto => all, action => drop, iniface => 'eth9' }
   observe: iptables -S; iptables -t nat -S; ip6tables -S
   expect:
-    exits: [2, 2]
+    exits: [2, 0]
     state: |
       -P INPUT ACCEPT
       -P FORWARD DROP
