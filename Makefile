@@ -1,5 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
+# An editable install has no bytecode, and where Python may not write any, each start would pay for that.
+COMPILE := $(BIN)/python -m compileall -q bunraku */bunraku_*/
 
 .PHONY: run test lint lock
 
@@ -25,8 +27,10 @@ $(BIN)/python:
 
 .venv/.product: pyproject.toml requirements.lock | $(BIN)/python
 	$(BIN)/pip install --quiet --constraint requirements.lock --editable .
+	$(COMPILE)
 	@touch $@
 
 .venv/.tools: pyproject.toml requirements.lock | $(BIN)/python
 	$(BIN)/pip install --quiet --constraint requirements.lock --editable '.[dev]'
+	$(COMPILE)
 	@touch $@ .venv/.product
