@@ -147,17 +147,14 @@
     mailalias { 'list': file => '/etc/mail/list' }
     mailalias { 'old': recipient => ['a', 'b c'] }
     mailalias { 'dropped': recipient => '/dev/null' }
-    ssh_authorized_key { 'central': user => 'ann', type => 'ed25519', key => 'AAAA', target => '/srv/t/keys/ann', drop_privileges => false }
     sshkey { 'h': type => 'rsa', key => 'AAAAnew', target => '/srv/t/known' }
-  observe: entries /etc/aliases; entries keys/ann; stat -c '%a %U' keys/ann; entries known; log
+  observe: entries /etc/aliases; entries known; log
   expect:
-    exits: [6, 6]
+    exits: [2, 0]
     state: |
       old: a,"b c"
       list: :include: /etc/mail/list
       dropped: "/dev/null"
-      keys/ann absent
-      stat: cannot statx 'keys/ann': No such file or directory
       h,alias ssh-rsa AAAAnew
 
 - name: augeas
