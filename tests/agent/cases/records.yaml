@@ -142,7 +142,7 @@
 - name: aliases-and-keys
   forge: [mailalias_core, sshkeys_core]
   setup: |
-    person ann 41001 -m -k /dev/null -d /srv/t/ann; echo 'old: a, "b c"' >/etc/aliases; mkdir keys; echo 'h,alias ssh-rsa AAAAold' >known
+    person ann 41001 -m -k /dev/null -d /srv/t/ann; echo 'old: a,"b c"' >/etc/aliases; mkdir keys; echo 'h,alias ssh-rsa AAAAold' >known
   manifest: |
     mailalias { 'list': file => '/etc/mail/list' }
     mailalias { 'old': recipient => ['a', 'b c'] }
