@@ -1,7 +1,7 @@
 """Parameters with a digest in place of each secret, so that they can be kept and compared but never shown."""
 
 import hashlib
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 
 import orjson
 
@@ -9,6 +9,8 @@ from bunraku_catalog.schemas import RELATIONSHIPS
 from bunraku_catalog.wire import Json, WireResource
 
 _MASKED = "Masked secret"
+# What `show_diff => false` hides of a file, an INI setting and an Augeas edit.
+_DIFFED = ("content", "value", "changes")
 
 
 def canonical(value: Json) -> bytes:
@@ -27,10 +29,10 @@ def fingerprint(value: Json) -> str:
     return hashlib.blake2b(canonical(value), digest_size=20, person=b"bunraku mask").hexdigest()
 
 
-def masked_parameters(resource: WireResource, secrets: Collection[str]) -> dict[str, Json]:
+def masked_parameters(resource: WireResource, secrets: Collection[str], quiet: bool = False) -> dict[str, Json]:
     """Masks what is Sensitive, what holds the text of a secret, and what an agent keeps out of its log."""
     given, sensitive = resource.get("parameters", {}), resource.get("sensitive_parameters", ())
-    unlogged = {"password"} if resource["type"] == "User" else {"content"} if hides_content(given) else set()
+    unlogged = ("password",) if resource["type"] == "User" else _DIFFED if quiet or hides_content(given) else ()
     parameters = {}
     for name, value in given.items():
         if name in sensitive:
@@ -45,6 +47,23 @@ def masked_parameters(resource: WireResource, secrets: Collection[str]) -> dict[
 
 def hides_content(parameters: dict[str, Json]) -> bool:
     return parameters.get("show_diff") in (False, "false", "no")
+
+
+def quiet_fragments(resources: Sequence[WireResource]) -> set[str]:
+    """The references of the fragments whose concat file has `show_diff => false`."""
+    targets = [
+        name
+        for each in resources
+        if each["type"] == "Concat_file" and hides_content(given := each.get("parameters", {}))
+        for name in (each["title"], given.get("path"), given.get("tag"))
+        if name
+    ]
+    return {
+        f"{each['type']}[{each['title']}]"
+        for each in resources
+        if each["type"] in ("Concat_fragment", "Concat::Fragment")
+        and any(each.get("parameters", {}).get(name) in targets for name in ("target", "tag"))
+    }
 
 
 def holds_secret(value: Json, secrets: Collection[str]) -> bool:

@@ -171,6 +171,21 @@ def test_secrets_are_compared_but_neither_shown_nor_kept(site, content):
     assert not any("hunter" in str(pickle.loads(zlib.decompress(file.read_bytes())).contents()) for file in kept)
 
 
+def test_what_an_agent_would_not_diff_is_not_shown(site):
+    code = """
+        define concat::fragment($target, $content) { concat_fragment { $name: target => $target, content => $content } }
+        concat_file { quiet: path => '/quiet', show_diff => false; '/loud': }
+        concat::fragment { one: target => '/quiet', content => 'hunter-N'; two: target => '/loud', content => 'open-N' }
+        concat_fragment { three: target => quiet, source => 'puppet:///modules/m/part' }
+        ini_setting { four: path => '/ini', setting => key, value => 'hunter-N', show_diff => false }
+        augeas { five: changes => 'set /files/key hunter-N', show_diff => false }
+    """
+    site.deploy(*({SITE: code.replace("-N", f"-{n}"), "modules/m/files/part": f"hunter-{n}"} for n in (1, 2)))
+    out = site.impact().out
+    assert out.count("changed (secret)") == 5 and "+open-2" in out
+    assert "hunter" not in out
+
+
 def test_failures_and_cycles(site):
     code = "file { '/d': %s } file { ['/d/e', '/d/e/f']: }\n"
     code += "if $trusted['certname'] == %s { fail(\"no ${trusted['certname']}\") }"

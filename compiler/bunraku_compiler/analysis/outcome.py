@@ -9,7 +9,7 @@ import orjson
 
 from bunraku_catalog.dependencies import CycleError, graph_with_cycles
 from bunraku_catalog.errors import BunrakuError
-from bunraku_catalog.masking import masked_parameters
+from bunraku_catalog.masking import masked_parameters, quiet_fragments
 from bunraku_catalog.notifications import listeners_of
 from bunraku_catalog.resources import Catalog
 from bunraku_catalog.wire import Json, WireCatalog, for_agent
@@ -57,9 +57,10 @@ class Outcome:
 def summarise(compiled: WireCatalog, secrets: Collection[str]) -> Outcome:
     outcome = Outcome(exports=[Exported.of(each, secrets) for each in compiled["resources"] if each["exported"]])
     wire, contents = for_agent(compiled), Contents(parameters={}, places={}, listeners={})
+    quiet = quiet_fragments(wire["resources"])
     try:
         catalog = Catalog.from_wire(wire)
-        outcome.served = list(served_files(catalog))
+        outcome.served = list(served_files(catalog, quiet))
         graph = graph_with_cycles(catalog)
         contents["listeners"], outcome.cycles = listeners_of(catalog, graph), CycleError(graph.cycles()).paths
     except BunrakuError as error:
@@ -67,7 +68,7 @@ def summarise(compiled: WireCatalog, secrets: Collection[str]) -> Outcome:
         outcome.failure = Failure(text, text)
     for resource in wire["resources"]:
         reference = f"{resource['type']}[{resource['title']}]"
-        contents["parameters"][reference] = masked_parameters(resource, secrets)
+        contents["parameters"][reference] = masked_parameters(resource, secrets, reference in quiet)
         if "file" in resource:
             contents["places"][reference] = f"{resource['file']}:{resource.get('line')}"
     for edge in sorted(wire["edges"], key=lambda each: each["source"]):

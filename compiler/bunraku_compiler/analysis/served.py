@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -34,7 +34,7 @@ class Served(NamedTuple):
     has_others: bool  # such as a path on the node, which cannot be checked
 
 
-def served_files(catalog: Catalog) -> Iterator[Served]:
+def served_files(catalog: Catalog, quiet: Collection[str]) -> Iterator[Served]:
     for resource in catalog.resources:
         given = resource.parameters
         if resource.is_container or "source" not in given or given.get("ensure") == "absent":
@@ -46,7 +46,8 @@ def served_files(catalog: Catalog) -> Iterator[Served]:
             urls = tuple(each.string for each in served if _URL.fullmatch(each.string))
             mounts = tuple(each[1] for each in served if each.string not in urls)
             recurses = given.get("recurse") in (True, "true", "remote")
-            fetch = Fetch(urls, recurses, given.get("sourceselect") == "all", secret or hides_content(given), secret)
+            hidden = secret or hides_content(given) or str(resource) in quiet
+            fetch = Fetch(urls, recurses, given.get("sourceselect") == "all", hidden, secret)
             yield Served(str(resource), resource.location, fetch, mounts, len(served) < len(sources))
 
 
