@@ -114,6 +114,17 @@ def test_a_purge_never_goes_through_a_link(node):
     assert node.names() == ["outside", "outside/precious", "t"]
 
 
+def test_a_purge_spares_a_file_whose_path_is_still_deferred(node):
+    node.write("t/kept", "")
+    node.write("t/stray", "")
+    code = """
+        file { "${d}/t": recurse => true, purge => true }
+        file { kept: path => Deferred(join, [["${d}/t/", kept]]) }
+    """
+    node.apply(code, "--no-preprocess-deferred")
+    assert node.names() == ["t", "t/kept"]
+
+
 @pytest.mark.parametrize(
     ("attributes", "message"),
     [

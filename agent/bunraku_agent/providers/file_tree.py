@@ -5,7 +5,9 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
+from bunraku_agent.deferred import is_deferred
 from bunraku_agent.errors import Failure
+from bunraku_agent.provider import Context
 from bunraku_agent.sources import Entry, LocalFiles, walk
 from bunraku_catalog.resources import Resource, ancestors
 from bunraku_catalog.values import Sensitive, Value
@@ -61,8 +63,16 @@ def _from_sources(top: "File") -> dict[str, Entry]:
     return entries
 
 
+def _declared_paths(context: Context) -> list[str]:
+    files = context.catalog.by_type["file"]
+    for file in files:
+        if is_deferred(file.parameters.get("path")):
+            context.provider_of(file)  # Resolved ahead of its turn, or a purge would take it for a stray.
+    return sorted(file.name for file in files)
+
+
 def _declared_below(top: "File") -> set[str]:
     """A path that has a resource of its own is left to it, with all that is below."""
-    paths = top.context.once("file paths", lambda: sorted(file.name for file in top.context.catalog.by_type["file"]))
+    paths = top.context.once("file paths", lambda: _declared_paths(top.context))
     prefix = top.path.rstrip("/")
     return set(paths[bisect_left(paths, prefix + "/") : bisect_left(paths, prefix + "0")]) - {top.path}
