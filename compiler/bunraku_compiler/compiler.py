@@ -64,7 +64,7 @@ class Compiler:
 
     def version(self, node: Node) -> int | str:
         """What a catalog of this node would have as its `version` now."""
-        return catalog_version(self.open(node))
+        return self._consistently(catalog_version, node, None, None)[0]
 
     def classes(self, environment: str) -> list[Json]:
         from bunraku_compiler.loading.inventory import describe_classes

@@ -17,6 +17,8 @@ from bunraku_compiler.values.basic import MISSING
 _Made = TypeVar("_Made")
 
 _COSTLY = ("exports", "query")
+# No digest equals this, so a question that got two answers in one compile counts as changed.
+_TWO_ANSWERS = ""
 
 
 class Inputs:
@@ -30,9 +32,12 @@ class Inputs:
         self._unfinished: dict[Hashable, Entry] = {}
 
     def reads(self) -> dict[Question, str]:
-        reads, seen, waiting = {}, {self._own}, [self._own]
+        reads: dict[Question, str] = {}
+        seen, waiting = {self._own}, [self._own]
         for entry in waiting:
-            reads.update(entry.reads)
+            for question, summary in entry.reads.items():
+                if reads.setdefault(question, summary) != summary:
+                    reads[question] = _TWO_ANSWERS
             if entry.uses:
                 waiting += entry.uses - seen
                 seen |= entry.uses
@@ -148,7 +153,9 @@ class Inputs:
             answer = live(path)
             self._record((f"outside {kind}", path), answer)
         else:
-            answer, self._open.reads[kind, path] = self.generation.ask(kind, path)
+            answer, summary = self.generation.ask(kind, path)
+            if self._open.reads.setdefault((kind, path), summary) != summary:
+                self._open.reads[kind, path] = _TWO_ANSWERS
         return answer
 
     def kind(self, path: str) -> Kind | None:

@@ -28,7 +28,8 @@ MOVING = (
     "capacity",
     "speed",
 )
-NOT_COMPARED = ("ruby", "facterversion", "puppetversion")
+# Facter lists a plain KVM among the hypervisors only where lspci or virt-what is installed.
+NOT_COMPARED = ("ruby", "facterversion", "puppetversion", "hypervisors")
 
 
 def leaves(value, path=""):
@@ -59,14 +60,13 @@ def test_facts_equal_facters_on_the_same_host(tmp_path):
         ip address add 2001:db8::5/64 dev eth7 nodad
         ip link set eth7 mtu 1400 up; ip route add default via 192.0.2.1
         mount --bind {tmp_path}/class /sys/class; mount --bind {tmp_path}/block /sys/block
-        # Facter 4.3 does not know the marks by which newer releases, and this agent, see a container.
-        if [[ -e /.dockerenv ]]; then echo container >{tmp_path}/container; fi
         facter --json --show-legacy >{tmp_path}/theirs.json
         {BUNRAKU} facts --json >{tmp_path}/ours.json
     """)
-    skipped = NOT_COMPARED + (("virtual", "hypervisors") if (tmp_path / "container").exists() else ())
     ours, theirs = (
-        leaves({name: value for name, value in json.loads(file.read_text()).items() if not name.startswith(skipped)})
+        leaves(
+            {name: value for name, value in json.loads(file.read_text()).items() if not name.startswith(NOT_COMPARED)}
+        )
         for file in (tmp_path / "ours.json", tmp_path / "theirs.json")
     )
     assert {

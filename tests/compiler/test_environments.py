@@ -5,6 +5,7 @@ from datetime import timedelta
 import pytest
 
 from bunraku_compiler import generation
+from bunraku_compiler.request import Node
 from support.compiling import FACTS, essence, showing
 
 
@@ -136,3 +137,31 @@ def test_the_classifier_gives_classes_and_variables(site):
 def test_config_version_names_the_catalog(site):
     site.write({"environment.conf": "config_version = /bin/echo $environment-7"})
     assert site.compile("").catalog["version"] == "production-7"
+
+
+def test_a_fresh_listing_of_a_folder_does_not_hide_a_stale_one(site):
+    levels = "[{name: a, glob: '%{trusted.certname}*.yaml'}, {name: b, glob: 'common*.yaml'}]"
+    site.write({"hiera.yaml": f"version: 5\nhierarchy: {levels}", "data/common_z.yaml": "k: z"})
+    assert site.value("lookup('k')") == "z"
+    for letter in "yxwvutsr":
+        site.write({f"data/common_{letter}.yaml": f"k: {letter}"})
+        assert message(site, name=f"node-{letter}") == [letter]
+
+
+def test_a_file_that_changes_between_two_reads_starts_the_compile_afresh(site):
+    class DeployingStore:
+        def query(self, _):
+            site.write({"modules/m/files/x": "new"})
+            return []
+
+    site.write({"modules/m/files/x": "old"})
+    assert (
+        site.value("[file('m/x'), puppetdb_query('nodes {}'), file('m/x')]", store=DeployingStore())[::2] == ["new"] * 2
+    )
+
+
+def test_the_version_of_a_reused_catalog_comes_from_todays_command(site):
+    site.write({"environment.conf": "config_version = /bin/echo old"})
+    assert site.compile("").catalog["version"] == "old"
+    site.write({"environment.conf": "config_version = /bin/echo new"})
+    assert site.compiler.version(Node(name="web01")) == "new"

@@ -66,9 +66,9 @@ def _container(machine: Machine) -> tuple[str, Facts] | None:
     groups = machine.read("/proc/1/cgroup")
     variable = re.search(r"(?:^|\0)container=([^\0]+)", machine.read("/proc/1/environ"))
     manager = variable[1] if variable else machine.read("/run/systemd/container")
-    if manager == "podman" or machine.exists("/run/.containerenv"):
+    if manager == "podman":
         return "podman", {}
-    if (docker := re.search(r"docker[/-]([0-9a-f]+)", groups)) or machine.exists("/.dockerenv"):
+    if (docker := re.search(r"docker[/-]([0-9a-f]+)", groups)) or manager == "docker":
         return "docker", {"id": docker[1]} if docker else {}
     if (lxc := re.search(r"/lxc/([^/\n]+)", groups)) or manager.startswith("lxc"):
         return "lxc", {"name": lxc[1]} if lxc else {}

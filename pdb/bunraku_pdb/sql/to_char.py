@@ -8,7 +8,7 @@ from decimal import ROUND_HALF_UP, Context, Decimal
 from bunraku_pdb.errors import QueryError, brief
 from bunraku_pdb.times import moment_of
 
-_MONTHS = "January February March April May June July August September October November December".split()  # noqa: SIM905
+_MONTHS = "January February March April May June July August September October November December".split()
 _DAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 _ROMAN = ("I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX", "X", "XI", "XII")
 _JULIAN_DAY_OF_ORDINAL_ZERO = 1721425
