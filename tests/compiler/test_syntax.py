@@ -96,3 +96,8 @@ def test_a_cache_folder_that_others_can_reach_is_not_used(new_site, tmp_path):
     (tmp_path / "open").mkdir(0o755)
     assert new_site(cache_dir=tmp_path / "open").value("1 + 1") == 2
     assert not list((tmp_path / "open").iterdir())
+
+
+def test_a_comment_may_not_hide_a_file_whose_lines_end_in_cr(site):
+    assert "lone CR" in site.error("# Web servers\rnotify { 'a': }\r")
+    assert "Notify[a]" in site.resources("# Web servers\r\nnotify { 'a': }\r\n")

@@ -89,6 +89,9 @@ def tokenize(source: Source, template: bool = False, max_nesting: int = 200) -> 
     if source.text.startswith(("\ufeff", "\udcff\udcfe", "\udcfe\udcff")):
         message = "The file starts with a byte order mark, which Puppet refuses. Save it as UTF-8 without a BOM"
         raise CompileError(message, (Source(source.path), 0))
+    if not template and "\n" not in source.text and re.search(r"(?:^|\s)#[^\r#]*\r.", source.text):
+        message = "Its lines end in a lone CR, so a comment hides the rest of the file. Save it with LF or CRLF"
+        raise CompileError(message, (Source(source.path), 0))
     lexer = _Lexer(source.text, lambda offset: (source, offset), [], max_nesting)
     if template:
         lexer.template()
