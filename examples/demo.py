@@ -65,7 +65,8 @@ def main() -> int:
     for folder in ("facts", "nodes"):
         (SCRATCH / folder).mkdir(parents=True, exist_ok=True)
     (SCRATCH / "facts/demo.txt").write_text(f"demo_root={SCRATCH / 'nodes'}\n")
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    for number in (signal.SIGINT, signal.SIGTERM):  # A shell starts a background job with SIGINT ignored.
+        signal.signal(number, signal.default_int_handler)
     log = SCRATCH / "server.log"
     server = start_server(log)
     try:
