@@ -68,13 +68,16 @@ def test_sigterm_lets_a_compile_finish(tmp_path):
     script = f"#!/bin/sh\ntouch {tmp_path}/started\nuntil [ -e {tmp_path}/go ]; do sleep 0.05; done\necho '{{}}'"
     classifier = write_files(tmp_path, {"classify": script}) / "classify"
     with running_server(tmp_path / "data", "--external-nodes", classifier) as server, ThreadPoolExecutor(1) as pool:
-        reply = pool.submit(post_catalog, server.enrol("node.test"), "node.test")
+        node = server.enrol("node.test")
+        reply = pool.submit(post_catalog, node, "node.test")
         eventually((tmp_path / "started").exists)
         (worker,) = server.workers()
+        server.anonymous.close()  # TLS would wait for each open client to say goodbye.
         server.process.terminate()
         worker.terminate()  # As systemd does.
         (tmp_path / "go").touch()
         assert reply.result().status_code == 200
+        node.close()
         assert server.process.wait(60) == 0
         assert not worker.is_running()
 
