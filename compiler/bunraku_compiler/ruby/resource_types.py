@@ -139,9 +139,10 @@ def _is_namevar(parameter: "Node") -> bool:
 
 def _mentions(node: "Node", names: tuple[str, ...]) -> int:
     """How often code uses one of the names. Descriptions and comments do not count."""
-    return (node.type == "identifier" and text_of(node) in names) + sum(
-        _mentions(part, names) for part in parts_of(node)
-    )
+    # Searching the text first is many times quicker than walking the tree.
+    spans = (found.span() for found in re.finditer(rf"\b(?:{'|'.join(names)})\b".encode(), node.text or b""))
+    places = (node.descendant_for_byte_range(node.start_byte + start, node.start_byte + end) for start, end in spans)
+    return sum(place is not None and place.type == "identifier" and text_of(place) in names for place in places)
 
 
 def _read_statement(statement: "Node", reading: _Reading) -> None:
