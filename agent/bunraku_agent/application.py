@@ -12,6 +12,7 @@ from bunraku_agent.deferred import Functions, Resolver
 from bunraku_agent.disk import save_private
 from bunraku_agent.errors import Interrupted, describe
 from bunraku_agent.log import Log
+from bunraku_agent.oversight import Overseer
 from bunraku_agent.preparation import Prepared
 from bunraku_agent.provider import Context
 from bunraku_agent.state import State
@@ -64,7 +65,7 @@ def apply_catalog(wire: WireCatalog, context: Context, report: Report, functions
         with closing(Resolver(functions, log)) as resolver, timed(report, "catalog_application"), _interruptible():
             prepared = Prepared(Catalog.from_wire(wire), context, resolver, eager)
             log.info(f"Applying configuration version '{wire['version']}'")
-            Transaction(prepared, context, state, report).run()
+            Transaction(prepared, context, state, report, Overseer()).run()
         report.completed = True
         log.notice(f"Applied catalog in {report.phases['catalog_application']:.2f} seconds")
     except BunrakuError as error:

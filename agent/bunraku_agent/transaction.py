@@ -6,6 +6,7 @@ from typing import Any
 
 from bunraku_agent.changes import carry_out, failure, perform
 from bunraku_agent.errors import Failure, describe
+from bunraku_agent.oversight import Overseer
 from bunraku_agent.preparation import Prepared
 from bunraku_agent.provider import Context, Provider
 from bunraku_agent.refreshes import Refreshes
@@ -17,8 +18,9 @@ from bunraku_catalog.resources import Resource
 
 
 class Transaction:
-    def __init__(self, prepared: Prepared, context: Context, state: State, report: Report) -> None:
+    def __init__(self, prepared: Prepared, context: Context, state: State, report: Report, overseer: Overseer) -> None:
         self._prepared, self._context, self._state, self._report = prepared, context, state, report
+        self._overseer = overseer
         self._refreshes = Refreshes(prepared.graph, state, context.settings.keep_refreshes)
         self._tags = {tag.lower() for tag in context.settings.tags}
         self._skip_tags = {tag.lower() for tag in context.settings.skip_tags}
@@ -68,7 +70,7 @@ class Transaction:
         return True
 
     def _selected(self, resource: Resource) -> bool:
-        if self._skip_tags and not self._skip_tags.isdisjoint(resource.tags):
+        if not (self._overseer.selects(resource) and self._skip_tags.isdisjoint(resource.tags)):
             return False
         return not self._tags or not self._tags.isdisjoint(resource.tags)
 
@@ -126,7 +128,8 @@ class Transaction:
         """Brings one resource into line. Returns whether that made a refresh needless."""
         address = str(provider.resource)
         try:
-            changes = list(provider.plan(provider.read()))
+            changes = list(provider.plan(have := provider.read()))
+            self._overseer.planned(provider, have, changes)
         except (Failure, OSError) as error:
             status.events.append(failure(provider, f"Could not evaluate: {describe(error)}"))
             return False
@@ -137,6 +140,7 @@ class Transaction:
             status.events += carry_out(provider, changes, corrective)
             if not status.changed:
                 self._refreshes.settle(*promised)
+        self._overseer.converged(provider, status)
         if not provider.noop:
             self._state.checked[address] = int(time.time())
             if wanted is not None and not status.failed:
@@ -146,10 +150,12 @@ class Transaction:
     def _refresh(self, provider: Provider[Any], status: ResourceStatus, received: list[bool]) -> list[bool]:
         cause = f"'refresh' from {len(received)} event{'s' * (len(received) > 1)}"
         if provider.noop or not any(received):
+            self._overseer.refreshing(provider)
             provider.say("notice", f"Would have triggered {cause}")
             return [False]
         promised = self._refreshes.promise(provider.resource)
         try:
+            self._overseer.refreshing(provider)
             for action in provider.refresh():
                 perform(provider, action)
         except (Failure, OSError) as error:

@@ -138,8 +138,8 @@ class _Table(dict[str, Native]):
         return register
 
 
-_CORE, _STDLIB = _Table(), _Table()
-function, stdlib = _CORE.declare, _STDLIB.declare
+_CORE, _STDLIB, _EXTENSIONS = _Table(), _Table(), _Table()
+function, stdlib, extension = _CORE.declare, _STDLIB.declare, _EXTENSIONS.declare
 
 
 @cache
@@ -159,11 +159,18 @@ def stdlib_function(name: str) -> Native | None:
     return _STDLIB.get(name) or _STDLIB.get(name.removeprefix("stdlib::"))
 
 
+def extension_function(name: str) -> Native | None:
+    """One that Puppet does not have. Code that brings its own of the same name keeps it."""
+    _import_all("bunraku_compiler.functions", ("outputs",))
+    return _EXTENSIONS.get(name)
+
+
 def import_natives() -> None:
+    extension_function("")
     core_function("")
     stdlib_function("")
 
 
 def native_names() -> list[str]:
     import_natives()
-    return [*_CORE, *_STDLIB]
+    return [*_CORE, *_STDLIB, *_EXTENSIONS]

@@ -12,7 +12,13 @@ from bunraku_compiler.datatypes.base import Alias, DataType
 from bunraku_compiler.datatypes.builtin import BUILTIN
 from bunraku_compiler.datatypes.references import ResourceType
 from bunraku_compiler.errors import CompileError, Source, did_you_mean, locate
-from bunraku_compiler.functions.registry import Function, core_function, native_names, stdlib_function
+from bunraku_compiler.functions.registry import (
+    Function,
+    core_function,
+    extension_function,
+    native_names,
+    stdlib_function,
+)
 from bunraku_compiler.inputs import Inputs
 from bunraku_compiler.layout import Layout, find_layout, find_modules, glob
 from bunraku_compiler.loading.aliases import resolve_alias
@@ -272,7 +278,7 @@ class Loader:
         ):
             return UserFunction(definition)
         if native or path is None:
-            return native
+            return native or extension_function(name)
         from bunraku_compiler.ruby.functions import RubyFunction
 
         return RubyFunction(name, path, legacy)

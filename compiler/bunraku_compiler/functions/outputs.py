@@ -1,0 +1,1 @@
+"""`output`, which publishes a value with a node's catalog."""
