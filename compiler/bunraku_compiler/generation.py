@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import sys
 import time
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
@@ -37,6 +38,18 @@ class Entry:
     shareable: bool = True
 
 
+class _Witness(NamedTuple):
+    """While this path has this stamp, a question has this answer."""
+
+    path: str
+    stamp: tuple[int, ...]
+    summary: str
+    written: int  # when the answer itself last changed, if that is known
+
+
+_NO_WITNESS = _Witness("", (), "", 0)
+
+
 class Survey(NamedTuple):
     changed: Question | None
     newest: float  # when any of it was last written
@@ -48,12 +61,12 @@ class Generation:
         self.entries: dict[Hashable, Entry] = {}
         self.sidecar: Sidecar | None = None
         self._pins: dict[str, str] = {}
-        self._stamps: dict[Question, tuple[tuple[int, ...], str]] = {}
+        self._witnesses: dict[Question, _Witness] = {}
         self._bytes = 0
 
     @property
     def overgrown(self) -> bool:
-        return len(self.entries) + len(self._stamps) > _MAX_ENTRIES or self._bytes > _MAX_BYTES
+        return len(self.entries) + len(self._witnesses) > _MAX_ENTRIES or self._bytes > _MAX_BYTES
 
     def weigh(self, size: int) -> None:
         self._bytes += size
@@ -74,30 +87,51 @@ class Generation:
         return any(os.path.realpath(folder) != target for folder, target in self._pins.items())
 
     def ask(self, kind: str, path: str) -> tuple[Any, str]:
-        real = self.real(path) or path
-        stamp = None if kind == "kind" else _stamp(real)
-        answer = CODE[kind](real)
-        summary = digest(answer)
-        if stamp and time.time_ns() - stamp[0] > _TICK_NS:
-            self._stamps[kind, path] = stamp, summary
+        answer, summary, _ = self._examine(kind, path)
         return answer, summary
+
+    def _examine(self, kind: str, path: str) -> tuple[Any, str, int]:
+        real = self.real(path) or path
+        nearest, stamp = _nearest(real)
+        answer = CODE[kind](real)
+        summary, written = digest(answer), stamp[0] if stamp and nearest == real and kind != "kind" else 0
+        if stamp and time.time_ns() - stamp[0] > _TICK_NS:
+            self._witnesses[kind, path] = _Witness(sys.intern(nearest), stamp, summary, written)
+        return answer, summary, written
 
     def survey(self, reads: Mapping[Question, str]) -> Survey:
         """Whether the code among some reads is still as it was read."""
-        newest = 0
+        newest, stamps = 0, _Stamps()
         for question, summary in reads.items():
             if question[0] in CODE:
-                kind, path = question
-                stamp = None if kind == "kind" else _stamp(self.real(path) or path)
-                if self._stamps.get(question) != (stamp, summary) and self.ask(kind, path)[1] != summary:
+                path, stamp, now, written = self._witnesses.get(question, _NO_WITNESS)
+                if not stamp or stamps[path] != stamp:
+                    _, now, written = self._examine(*question)
+                if now != summary:
                     return Survey(question, 0)
-                if stamp and stamp[0] > newest:
-                    newest = stamp[0]
+                if written > newest:
+                    newest = written
         return Survey(None, newest / 1e9)
 
     def close(self) -> None:
         if self.sidecar:
             self.sidecar.close()
+
+
+class _Stamps(dict[str, tuple[int, ...] | None]):
+    def __missing__(self, path: str) -> tuple[int, ...] | None:
+        self[path] = stamp = _stamp(path)
+        return stamp
+
+
+def _nearest(path: str) -> tuple[str, tuple[int, ...] | None]:
+    """The path, or the nearest above it that exists, and its stamp. Nothing appears in a folder without moving that."""
+    while (stamp := _stamp(path)) is None:
+        # A link that leads nowhere can come to life with no change to its own folder.
+        if os.path.lexists(path) or (parent := os.path.dirname(path)) == path:
+            break
+        path = parent
+    return path, stamp
 
 
 def _stamp(path: str) -> tuple[int, ...] | None:

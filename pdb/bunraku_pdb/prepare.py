@@ -1,7 +1,8 @@
 """Turns a compiled catalog into PuppetDB's form. It imports no database code, so that compile workers can call it."""
 
+import hashlib
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import astuple, dataclass, field
 
 from bunraku_catalog.known_types import CORE_TYPES, MODULE_TYPES
 from bunraku_catalog.wire import Json, WireCatalog, WireResource
@@ -22,16 +23,29 @@ _UNORDERED = frozenset({"alias", "audit", "before", "notify", "require", "subscr
 
 
 @dataclass(frozen=True, slots=True)
-class PreparedCatalog:
+class CatalogHead:
+    """All that the store needs of a catalog which it already has."""
+
     certname: str
     environment: str
     code_id: str | None
+    # Equal for two compiles that would be stored alike. It covers secrets, so only its keyed digest is stored.
+    fingerprint: bytes = field(repr=False)
+
+
+@dataclass(frozen=True, slots=True)
+class PreparedCatalog(CatalogHead):
     # Of `contents`, so it gives no hint of a secret.
     hash: str
     # JSON: `resources` and `edges` as the command `replace catalog` has them.
     contents: bytes = field(repr=False)
     # JSON: the exported resources as compiled, secrets included.
     exports: bytes = field(repr=False)
+
+
+def head_of(catalog: WireCatalog) -> CatalogHead:
+    fingerprint = hashlib.sha256(dumps([catalog["resources"], catalog["edges"]])).digest()
+    return CatalogHead(catalog["name"], catalog["environment"], catalog["code_id"], fingerprint)
 
 
 def prepare_catalog(catalog: WireCatalog) -> PreparedCatalog:
@@ -42,9 +56,7 @@ def prepare_catalog(catalog: WireCatalog) -> PreparedCatalog:
     ]
     contents = dumps({"resources": resources, "edges": edges})
     exports = dumps([_exported(resource) for resource in catalog["resources"] if resource["exported"]])
-    return PreparedCatalog(
-        catalog["name"], catalog["environment"], catalog["code_id"], digest(contents), contents, exports
-    )
+    return PreparedCatalog(*astuple(head_of(catalog)), digest(contents), contents, exports)
 
 
 def _exported(resource: WireResource) -> dict[str, Json]:

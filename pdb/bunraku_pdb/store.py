@@ -19,7 +19,7 @@ from bunraku_pdb.ingest.payloads import validated
 from bunraku_pdb.ingest.reports import store_report
 from bunraku_pdb.ingest.transaction import Writer
 from bunraku_pdb.jsontext import clean, loads
-from bunraku_pdb.prepare import PreparedCatalog
+from bunraku_pdb.prepare import CatalogHead, PreparedCatalog
 from bunraku_pdb.query.reader import Reader
 from bunraku_pdb.query.request import Request
 from bunraku_pdb.sealing import Sealer
@@ -58,18 +58,23 @@ class PuppetDB:
 
     def store_catalog(
         self,
-        prepared: PreparedCatalog,
+        catalog: CatalogHead,
         *,
         catalog_uuid: str | None,
         transaction_uuid: str | None,
         version: int | str,
         timestamp: datetime,
         job_id: str | None = None,
-    ) -> None:
+    ) -> bool:
+        """False if it is only a head, and not that of the catalog which the store has."""
         stamps = {"catalog_uuid": catalog_uuid, "transaction_uuid": transaction_uuid, "job_id": job_id}
-        stamps |= {"version": str(version), "code_id": prepared.code_id}
-        origin = self._origin(prepared.certname, prepared.environment, timestamp)
-        self._catalogs.store_prepared(prepared, validated(payloads.CatalogRun, stamps | origin, "the catalog"))
+        stamps |= {"version": str(version), "code_id": catalog.code_id}
+        origin = self._origin(catalog.certname, catalog.environment, timestamp)
+        run = validated(payloads.CatalogRun, stamps | origin, "the catalog")
+        if not isinstance(catalog, PreparedCatalog):
+            return self._catalogs.renew(catalog.fingerprint, run)
+        self._catalogs.store_prepared(catalog, run)
+        return True
 
     def store_report(self, report: dict[str, Json], timestamp: datetime) -> None:
         """Takes Puppet's own report, as an agent sends it."""

@@ -77,9 +77,9 @@ class Catalogs:
         except BunrakuError as error:
             raise BadRequest(str(error)) from None
 
-    def _store_catalog(self, record: messages.CatalogRecord) -> None:
-        self._pdb.store_catalog(
-            record.prepared,
+    def _store_catalog(self, record: messages.CatalogRecord) -> bool:
+        return self._pdb.store_catalog(
+            record.catalog,
             catalog_uuid=record.catalog_uuid,
             transaction_uuid=record.transaction_uuid,
             version=record.version,
@@ -87,7 +87,9 @@ class Catalogs:
             job_id=record.job_id,
         )
 
-    def _answer(self, certname: str, question: messages.Question) -> messages.Answer:
+    def _answer(self, certname: str, question: messages.Question | messages.CatalogRecord) -> messages.Answer:
+        if isinstance(question, messages.CatalogRecord):
+            return messages.Answer(self._store_catalog(question))
         value: Json = None
         try:
             match question.subject:

@@ -5,6 +5,8 @@ from bunraku_catalog.values import Value
 from bunraku_compiler.datatypes.base import DataType, Seen
 from bunraku_compiler.values.text import quote
 
+_PLAIN = frozenset({str, int, bool, type(None)})
+
 
 class EntryType(DataType):
     name = "CatalogEntry"
@@ -69,12 +71,18 @@ def entry_of(type_name: str, title: str) -> EntryType:
 def as_passed(value: Value) -> Value:
     """The value with each reference in it marked as passed. It is the same object if it holds none."""
     kind = type(value)
-    if kind is str:
+    if kind in _PLAIN or not _needs_marking(value):
         return value
     if kind is list:
-        items = [as_passed(item) for item in value]
-        return value if all(new is old for new, old in zip(items, value, strict=True)) else items
-    if kind is dict:
-        table = {key: as_passed(item) for key, item in value.items()}
-        return value if all(table[key] is item for key, item in value.items()) else table
-    return value.as_passed() if isinstance(value, EntryType) and not value.passed else value
+        return [as_passed(item) for item in value]
+    return {key: as_passed(item) for key, item in value.items()} if kind is dict else value.as_passed()
+
+
+def _needs_marking(value: Value) -> bool:
+    kind = type(value)
+    if kind is not list and kind is not dict:
+        return isinstance(value, EntryType) and not value.passed
+    for item in value if kind is list else value.values():
+        if type(item) not in _PLAIN and _needs_marking(item):
+            return True
+    return False

@@ -64,7 +64,7 @@ class RubyFunction:
         ]
 
     def _impurity(self, loader: "Loader") -> str | None:
-        return impurity(source_of(self._path, loader)[1], loader, template=False)
+        return impurity(source_of(self._path, loader), loader, template=False)
 
     def _explained(self, error: RubyError) -> CompileError:
         file, line = error.backtrace[0] if error.backtrace else (self._path, 0)

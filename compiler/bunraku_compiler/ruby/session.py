@@ -15,9 +15,10 @@ from bunraku_compiler.datatypes.references import as_passed
 from bunraku_compiler.errors import CompileError
 from bunraku_compiler.functions.registry import Block, Call
 from bunraku_compiler.generation import digest
+from bunraku_compiler.ruby.digging import with_paths_marked
 from bunraku_compiler.ruby.values import Exchange
 from bunraku_compiler.syntax.definitions import ClassDefinition
-from bunraku_compiler.values.basic import MISSING
+from bunraku_compiler.values.basic import MISSING, grafted
 from bunraku_compiler.values.versions import compare_versions
 
 if TYPE_CHECKING:
@@ -37,15 +38,18 @@ def load(loader: "Loader", operation: str, path: str, *arguments: Json) -> Json:
         raise CompileError(f"{path} uses the compiler ({name}) while it is being loaded, which is not supported")
 
     try:
-        return loader.sidecar.call(path, [operation, *source_of(path, loader), *arguments], serve)
+        return loader.sidecar.call(path, [operation, *_to_run(path, loader), *arguments], serve)
     finally:
         record_required(loader)
 
 
-def source_of(path: str, loader: "Loader") -> list[str]:
-    """The file's real path, from which it requires others, and its text."""
-    text = (loader.inputs.read(path) or b"").decode("utf-8-sig", "replace")
-    return [loader.inputs.generation.real(path) or path, text]
+def source_of(path: str, loader: "Loader") -> str:
+    return (loader.inputs.read(path) or b"").decode("utf-8-sig", "replace")
+
+
+def _to_run(path: str, loader: "Loader") -> list[str]:
+    """The file's real path, from which it requires others, and its code."""
+    return [loader.inputs.generation.real(path) or path, with_paths_marked(source_of(path, loader))]
 
 
 def record_required(loader: "Loader") -> None:
@@ -103,7 +107,7 @@ class Session:
             case "context", [context, method, values, block]:
                 return context.call_method(method, values, self._block(call, block))
             case "source", [path]:
-                return source_of(path, compilation.loader)
+                return _to_run(path, compilation.loader)
             case "log", [level, message]:
                 return call.log(level, message)
             case "setting", [setting]:
@@ -158,8 +162,9 @@ class Session:
 
     def _of_scope(self, scope: "Scope", call: Call, method: str, arguments: list[Value]) -> Value:
         match method, arguments:
-            case "lookup", [str() as name]:
-                return scope.required(name, call.position)
+            case "lookup", [str() as name, keys]:
+                value, used = scope.lookup_path(name, keys)
+                return scope.required(name, call.position) if value is MISSING else grafted(None, keys[:used], value)
             case "find", [str() as name]:
                 return [] if (value := scope.lookup(name)) is MISSING else [value]
             case "exist", [str() as name]:

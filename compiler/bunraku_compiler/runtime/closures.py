@@ -1,7 +1,7 @@
 """Calling lambdas and functions written in Puppet, and filling parameters."""
 
 import math
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, NoReturn
 
 from bunraku_catalog.values import Value
@@ -41,19 +41,23 @@ class Return(Jump):
     pass
 
 
-class _NotYet(dict[str, Value]):
+class NotYet(dict[str, Value]):
+    """Stands behind a scope while its defaults are worked out, so that no parameter falls through to an outer one."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        super().__init__(dict.fromkeys(names))
+
     def __getitem__(self, name: str) -> NoReturn:
         raise CompileError(f"A default can use only the parameters before it, and ${name} has no value yet")
 
 
-def evaluate_default(parameter: "Parameter", names: Collection[str], scope: "Scope") -> Value:
-    """`names` are all the parameters. Those without a value must not fall through to an outer variable."""
+def evaluate_default(parameter: "Parameter", guard: NotYet, scope: "Scope") -> Value:
     assert parameter.default is not None
     if type(parameter.default) is Literal:
         return parameter.default.value
     outer, groups = scope.outer, scope.groups
     assert outer is not None
-    scope.outer = outer.child(_NotYet.fromkeys(names))
+    scope.outer = outer.child(guard)
     try:
         return parameter.default.evaluate(scope)
     finally:
@@ -79,12 +83,12 @@ def _bind(parameters: Sequence["Parameter"], arguments: Sequence[Value], scope: 
         if parameter.takes_rest:
             value = list(arguments[index:])
             if parameter.default and value in ([], [None]):
-                value = evaluate_default(parameter, _names(parameters), scope)
+                value = evaluate_default(parameter, _guard(parameters), scope)
                 value = value if type(value) is list else [value]
         elif index < len(arguments):
             value = arguments[index]
         else:
-            value = evaluate_default(parameter, _names(parameters), scope)
+            value = evaluate_default(parameter, _guard(parameters), scope)
         if parameter.type:
             kind = declared_type(parameter.type, scope)
             kind = ArrayType(kind) if parameter.takes_rest and not isinstance(kind, ArrayType) else kind
@@ -93,8 +97,8 @@ def _bind(parameters: Sequence["Parameter"], arguments: Sequence[Value], scope: 
         scope.variables[parameter.name] = value
 
 
-def _names(parameters: Iterable["Parameter"]) -> list[str]:
-    return [parameter.name for parameter in parameters]
+def _guard(parameters: Iterable["Parameter"]) -> NotYet:
+    return NotYet(parameter.name for parameter in parameters)
 
 
 def _checked(result: Value, code: "Lambda", scope: "Scope", label: str) -> Value:

@@ -9,10 +9,11 @@ from bunraku_compiler.datatypes.base import DataType, assignable, unaliased
 from bunraku_compiler.datatypes.inference import mismatch
 from bunraku_compiler.datatypes.references import as_passed
 from bunraku_compiler.errors import CompileError
-from bunraku_compiler.runtime.closures import Break, Next, Return, declared_type, evaluate_default
+from bunraku_compiler.runtime.closures import Break, Next, NotYet, Return, declared_type, evaluate_default
 from bunraku_compiler.runtime.resource import Attribute, Resource
 from bunraku_compiler.runtime.scope import Container, Scope
 from bunraku_compiler.syntax.definitions import ClassDefinition, DefineDefinition, NodeDefinition, Recipe
+from bunraku_compiler.syntax.expressions import ConstantType, TypeName
 from bunraku_compiler.values.basic import MISSING
 from bunraku_compiler.values.text import to_text
 
@@ -83,9 +84,10 @@ def _bind(resource: Resource, recipe: Recipe, container: Container) -> None:
                 looked_up.add(name)
         scope.compilation.classes[recipe.name] = container
     variables |= given | names
+    guard = NotYet(recipe.parameters)
     for name, parameter in recipe.parameters.items():
         if parameter.default and variables.get(name) is None:
-            variables[name] = value = as_passed(evaluate_default(parameter, recipe.parameters, scope))
+            variables[name] = value = as_passed(evaluate_default(parameter, guard, scope))
             if name == "tag":
                 resource.add_tags([value])
             attributes[name] = Attribute(name, value, resource.owner, parameter.position, origin="parameter default")
@@ -95,6 +97,7 @@ def _bind(resource: Resource, recipe: Recipe, container: Container) -> None:
 def check_parameters(resource: Resource, scope: Scope, looked_up: set[str] | None = None) -> None:
     assert resource.recipe is not None
     faults = []
+    kinds = scope.compilation.inputs.memo((resource.recipe, "types"), _fixed_types, resource.recipe, scope)
     for name, parameter in resource.recipe.parameters.items():
         attribute = resource.attributes.get(name)
         value = attribute.value if attribute else MISSING
@@ -102,7 +105,7 @@ def check_parameters(resource: Resource, scope: Scope, looked_up: set[str] | Non
             continue
         if value is MISSING:
             faults.append(f"expects a value for parameter '{name}'")
-        elif parameter.type and not (kind := declared_type(parameter.type, scope)).accepts(value):
+        elif parameter.type and not (kind := kinds.get(name) or declared_type(parameter.type, scope)).accepts(value):
             fault = _deferred_mismatch(kind, value, scope) if type(value) is Deferred else mismatch(kind, value)
             if fault and looked_up and name in looked_up:
                 fault += f" (from {scope.compilation.hiera.origin(f'{resource.recipe.name}::{name}', scope)})"
@@ -111,6 +114,15 @@ def check_parameters(resource: Resource, scope: Scope, looked_up: set[str] | Non
         error = CompileError(f"{resource.reference}: {'; '.join(faults)}", resource.position)
         raise error.within(f"{resource.recipe.name} is defined", resource.recipe.position)
     resource.checked = True
+
+
+def _fixed_types(recipe: Recipe, scope: Scope) -> dict[str, DataType]:
+    """Those that are the same in every scope."""
+    return {
+        name: declared_type(parameter.type, scope)
+        for name, parameter in recipe.parameters.items()
+        if isinstance(parameter.type, TypeName | ConstantType)
+    }
 
 
 def _deferred_mismatch(kind: DataType, value: Deferred, scope: Scope) -> str | None:

@@ -1,7 +1,8 @@
 """Builds syntax nodes as the parser reduces. Each method is a rule of grammar.lark, and takes its children."""
 
 import re
-from collections.abc import Sequence
+import sys
+from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple, TypeAlias
 
 from lark import Transformer, v_args
@@ -43,12 +44,25 @@ def _is_type(expression: Expression) -> bool:
     return isinstance(expression, e.TypeName | e.ConstantType)
 
 
-def _is_constant(expression: Expression) -> bool:
-    if isinstance(expression, e.ArrayLiteral):
-        return all(map(_is_constant, expression.items))
-    if isinstance(expression, e.HashLiteral):
-        return all(_is_constant(part) for entry in expression.entries for part in entry)
-    return isinstance(expression, e.Literal | e.TypeName | e.ConstantType)
+def _spelling(opening: str, parts: Iterable[Expression]) -> str | None:
+    """Equal for equal constants wherever they stand, and None if a part is not constant."""
+    words = []
+    for part in parts:
+        match part:
+            case e.ArrayLiteral():
+                word = _spelling("[", part.items)
+            case e.HashLiteral():
+                word = _spelling("{", (each for entry in part.entries for each in entry))
+            case e.Literal():
+                word = repr(part.value)
+            case e.TypeName():
+                word = part.name
+            case _:
+                word = part.spelling if isinstance(part, e.ConstantType) else None
+        if word is None:
+            return None
+        words.append(word)
+    return sys.intern(f"{opening}{','.join(words)}]")
 
 
 def _access(target: Expression, keys: Expressions) -> Expression:
@@ -57,8 +71,8 @@ def _access(target: Expression, keys: Expressions) -> Expression:
     if len(keys) == 1 and isinstance(target, e.VariableAccess):
         return e.VariableAccess(target.position, target.variable, target.keys + keys)
     access = e.Access(target.position, target, keys)
-    constant = isinstance(target, e.TypeName) and all(map(_is_constant, keys))
-    return e.ConstantType(target.position, access) if constant else access
+    spelling = _spelling(f"{target.name}[", keys) if isinstance(target, e.TypeName) else None
+    return e.ConstantType(target.position, access, spelling) if spelling else access
 
 
 def _call(

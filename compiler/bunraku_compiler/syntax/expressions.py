@@ -207,9 +207,10 @@ class ConstantType(Expression):
     """A type with literal parameters, worked out once for an environment."""
 
     expression: Access
+    spelling: str
 
     def evaluate(self, scope: "Scope") -> Value:
-        return scope.compilation.inputs.memo(self, self.expression.evaluate, scope)
+        return scope.compilation.inputs.memo(self.spelling, self.expression.evaluate, scope)
 
 
 @node

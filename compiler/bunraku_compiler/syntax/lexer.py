@@ -1,6 +1,7 @@
 """Text to tokens. Whatever depends on spacing or on the token before is settled here, to keep the grammar LALR."""
 
 import re
+import sys
 from bisect import bisect_right
 from collections.abc import Callable
 
@@ -81,7 +82,7 @@ class Token:
 
     def __init__(self, kind: str, value: Value, position: Position) -> None:
         self.type = kind
-        self.value = value
+        self.value = sys.intern(value) if kind in ("NAME", "TYPENAME", "VARIABLE") else value
         self.position = position
 
 

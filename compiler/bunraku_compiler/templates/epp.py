@@ -4,7 +4,7 @@ from bunraku_catalog.values import Sensitive, Value
 from bunraku_compiler.datatypes.inference import mismatch
 from bunraku_compiler.errors import CompileError, Source, did_you_mean
 from bunraku_compiler.functions.registry import Call
-from bunraku_compiler.runtime.closures import Next, declared_type, evaluate_default
+from bunraku_compiler.runtime.closures import Next, NotYet, declared_type, evaluate_default
 from bunraku_compiler.runtime.scope import Scope
 from bunraku_compiler.syntax.definitions import Parameter, Program
 from bunraku_compiler.syntax.expressions import interpolated
@@ -49,14 +49,14 @@ def _render(program: Program, scope: Scope, arguments: dict[str, Value], call: C
 
 
 def _bind(parameters: dict[str, Parameter], scope: Scope, path: str) -> None:
-    variables = scope.variables
+    variables, guard = scope.variables, NotYet(parameters)
     for name in variables:
         if name not in parameters:
             raise CompileError(f"The template {path} has no parameter named '{name}'.{did_you_mean(name, parameters)}")
     for name, parameter in parameters.items():
         if parameter.default and variables.get(name) is None:
             variables.pop(name, None)
-            variables[name] = evaluate_default(parameter, parameters, scope)
+            variables[name] = evaluate_default(parameter, guard, scope)
         elif name not in variables:
             raise CompileError(f"The template {path} expects a value for parameter '{name}'")
         if not (kind := declared_type(parameter.type, scope)).accepts(variables[name]):

@@ -1,10 +1,10 @@
 """Replaces a node's catalog. An unchanged one costs one row, and a changed one only its difference."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import orjson
-from sqlalchemy import bindparam, delete, insert, select
+from sqlalchemy import Row, bindparam, delete, insert, select
 
 from bunraku_catalog.wire import Json
 from bunraku_pdb.errors import CommandError, brief
@@ -34,6 +34,8 @@ _STORED_DIGESTS = (
 )
 _DELETE_EXPORTS = delete(exports).where(exports.c.node_id == bindparam("node"))
 _INSERT_EXPORTS = insert(exports)
+# One that queries show, and a keyed one that covers secrets.
+_Digests = tuple[str, str]
 _Places = dict[tuple[str, str], int]
 _RUN_COLUMNS = CatalogRun.model_fields.keys() - {"certname"}
 
@@ -52,7 +54,18 @@ class CatalogStore:
         self._writer, self._sealer, self._max_depth = writer, sealer, max_depth
 
     def store_prepared(self, catalog: PreparedCatalog, run: CatalogRun) -> None:
-        self._store(run, catalog.hash, catalog.exports, lambda: loads(catalog.contents))
+        digests = catalog.hash, self._sealer.digest(catalog.fingerprint)
+        self._store(run, digests, catalog.exports, lambda: loads(catalog.contents))
+
+    def renew(self, fingerprint: bytes, run: CatalogRun) -> bool:
+        """Stamps the stored catalog with a new run. False, with nothing stamped, if another catalog is stored."""
+        with self._writer.transaction() as transaction:
+            node = lock_node(transaction, run.certname)
+            previous = transaction.row(catalogs, node.id)
+            if previous is None or previous.exports_digest != self._sealer.digest(fingerprint):
+                return False
+            _stamp(transaction, node, previous, run, (previous.hash, previous.exports_digest))
+        return True
 
     def store_command(self, catalog: Catalog) -> None:
         exported = dumps([each for each in catalog.resources if type(each) is dict and each.get("exported") is True])
@@ -63,24 +76,17 @@ class CatalogStore:
             check_depth(catalog.resources, self._max_depth + 3)
             text = dumps({"resources": readable(catalog.resources), "edges": catalog.edges})
             contents = loads(text)
-        self._store(catalog, digest(text), exported, lambda: contents)
+        self._store(catalog, (digest(text), self._sealer.digest(exported)), exported, lambda: contents)
 
-    def _store(self, run: CatalogRun, public_hash: str, exported: bytes, contents: Callable[[], Json]) -> None:
-        digests = public_hash, self._sealer.digest(exported)
+    def _store(self, run: CatalogRun, digests: _Digests, exported: bytes, contents: Callable[[], Json]) -> None:
         with self._writer.engine.connect() as connection:
             unchanged = connection.execute(_STORED_DIGESTS, {"name": run.certname}).first() == digests
         rows = None if unchanged else self._rows(run.certname, contents(), exported)
-        head = {name: getattr(run, name) for name in _RUN_COLUMNS} | {"hash": digests[0], "exports_digest": digests[1]}
-
         with self._writer.transaction() as transaction:
             node = lock_node(transaction, run.certname)
             previous = transaction.row(catalogs, node.id)
-            if previous and previous.producer_timestamp > run.producer_timestamp:
-                return
-            hear_from(transaction, node, run.producer_timestamp)
-            note_origin(transaction, run, previous)
-            transaction.put(catalogs, {"node_id": node.id, "receive_time": now(), **head})
-            if previous is None or (previous.hash, previous.exports_digest) != digests:
+            changed = previous is None or (previous.hash, previous.exports_digest) != digests
+            if _stamp(transaction, node, previous, run, digests) and changed:
                 self._write(transaction, node.id, rows or self._rows(run.certname, contents(), exported))
 
     def _rows(self, certname: str, contents: Json, exported: bytes) -> _Rows:
@@ -141,6 +147,19 @@ class CatalogStore:
             declared.append((own, key, resource.get("file"), resource.get("line"), text_of(resource["tags"])))
         ids = transaction.share(resources, shared)
         transaction.insert(declarations, [(own, ids[key], *rest) for own, key, *rest in declared])
+
+
+def _stamp(
+    transaction: Transaction, node: Row[Any], previous: Row[Any] | None, run: CatalogRun, digests: _Digests
+) -> bool:
+    """Writes the catalog's own row, unless a newer run has."""
+    if previous and previous.producer_timestamp > run.producer_timestamp:
+        return False
+    hear_from(transaction, node, run.producer_timestamp)
+    note_origin(transaction, run, previous)
+    head = {name: getattr(run, name) for name in _RUN_COLUMNS} | {"hash": digests[0], "exports_digest": digests[1]}
+    transaction.put(catalogs, {"node_id": node.id, "receive_time": now(), **head})
+    return True
 
 
 def _places(listed: list[Json]) -> tuple[_Places, _Places]:

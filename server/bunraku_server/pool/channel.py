@@ -41,7 +41,10 @@ class Channel:
         """The front answers only once it has stored what was sent before."""
         self._ask(messages.Question("nothing"))
 
-    def _ask(self, question: messages.Question) -> Json:
+    def store(self, record: messages.CatalogRecord) -> bool:
+        return bool(self._ask(record))
+
+    def _ask(self, question: messages.Question | messages.CatalogRecord) -> Json:
         self.send(question)
         answer = self.receive()
         assert isinstance(answer, messages.Answer)

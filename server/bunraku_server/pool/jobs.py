@@ -5,6 +5,7 @@ import socket
 import time
 import uuid
 from dataclasses import replace
+from functools import partial
 
 import orjson
 import psutil
@@ -15,7 +16,7 @@ from bunraku_compiler.compiler import Compiler
 from bunraku_compiler.errors import CompileError, conceal
 from bunraku_compiler.request import Compiled, LogEntry, Node
 from bunraku_compiler.settings import CompilerSettings
-from bunraku_pdb.prepare import prepare_catalog
+from bunraku_pdb.prepare import head_of, prepare_catalog
 from bunraku_server.errors import BadRequest
 from bunraku_server.pool import messages
 from bunraku_server.pool.channel import Channel
@@ -83,20 +84,20 @@ class Jobs:
             return messages.Catalog(body=_encoded(_empty_catalog(node), job.gzip), environment=node.environment)
         last = self._last.get(node.name) if self._last else None
         reason = self._reason_to_compile(last, node, job.rich)
-        if last and not reason:
-            version = self._compiler.version(node)
-        else:
-            last, version = self._compile_and_keep(node, job.rich)
-        record = messages.CatalogRecord(
-            prepared=last.prepared,
-            catalog_uuid=str(uuid.uuid4()),
-            version=version,
-            transaction_uuid=transaction_uuid,
-            job_id=job_id,
+        run = partial(
+            messages.CatalogRecord, catalog_uuid=str(uuid.uuid4()), transaction_uuid=transaction_uuid, job_id=job_id
         )
+        unstored = None
+        if last and not reason:
+            record = run(catalog=last.head, version=self._compiler.version(node))
+            reason = None if self._channel.store(record) else ("store", "")
+        if reason or not last:
+            last, catalog = self._compile_and_keep(node, job.rich)
+            if not self._channel.store(record := run(catalog=last.head, version=catalog["version"])):
+                unstored = replace(record, catalog=prepare_catalog(catalog))
         return messages.Catalog(
-            body=last.body.stamped(version, record.catalog_uuid, gzip=job.gzip),
-            record=record,
+            body=last.body.stamped(record.version, record.catalog_uuid, gzip=job.gzip),
+            record=unstored,
             environment=node.environment,
             logs=last.logs,
             seconds=time.perf_counter() - start,
@@ -112,7 +113,7 @@ class Jobs:
         changed = self._compiler.first_change(last.reads, node, self._channel)
         return reason_for(changed) if changed else None
 
-    def _compile_and_keep(self, node: Node, rich: bool) -> tuple[LastCatalog, int | str]:
+    def _compile_and_keep(self, node: Node, rich: bool) -> tuple[LastCatalog, WireCatalog]:
         compiled = self._compiler.compile(node, self._channel)
         served = for_agent(compiled.catalog)
         last = LastCatalog(
@@ -121,7 +122,7 @@ class Jobs:
             reads=compiled.reads,
             logs=compiled.logs,
             body=OpenBody.of(served if rich else plain_catalog(served)),
-            prepared=prepare_catalog(compiled.catalog),
+            head=head_of(compiled.catalog),
         )
         try:
             if self._last:
@@ -129,7 +130,7 @@ class Jobs:
         except OSError as error:
             warning = LogEntry("warning", f"The catalog cannot be kept for reuse: {error}", None)
             last = replace(last, logs=[*last.logs, warning])
-        return last, compiled.catalog["version"]
+        return last, compiled.catalog
 
     def _trial(self, job: messages.TrialJob) -> messages.Catalog:
         start = time.perf_counter()
@@ -197,7 +198,7 @@ def _encoded(reply: Json, compress: bool) -> bytes:
 
 def _record(compiled: Compiled, transaction_uuid: str | None, job_id: str | None) -> messages.CatalogRecord:
     return messages.CatalogRecord(
-        prepared=prepare_catalog(compiled.catalog),
+        catalog=prepare_catalog(compiled.catalog),
         catalog_uuid=compiled.catalog["catalog_uuid"],
         version=compiled.catalog["version"],
         transaction_uuid=transaction_uuid,

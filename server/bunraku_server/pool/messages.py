@@ -4,10 +4,11 @@ import pickle
 import struct
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Literal
 
 from bunraku_catalog.wire import Json
 from bunraku_compiler.request import LogEntry
+from bunraku_pdb.prepare import CatalogHead
 
 LENGTH = struct.Struct("!Q")
 
@@ -79,22 +80,24 @@ class Question:
     query: Json = None
 
 
-Aside = Facts | Question
+@dataclass(frozen=True, kw_only=True)
+class CatalogRecord:
+    """For the store. As an aside, its answer says whether the store took it."""
+
+    catalog: CatalogHead
+    catalog_uuid: str
+    version: int | str
+    transaction_uuid: str | None
+    job_id: str | None
+
+
+Aside = Facts | Question | CatalogRecord
 
 
 @dataclass(frozen=True)
 class Answer:
     value: Json = None
     refusal: str | None = None
-
-
-@dataclass(frozen=True, kw_only=True)
-class CatalogRecord:
-    prepared: Any  # From prepare_catalog.
-    catalog_uuid: str
-    version: int | str
-    transaction_uuid: str | None
-    job_id: str | None
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -4,7 +4,6 @@ import hashlib
 import os
 import pickle
 import struct
-import zlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self
@@ -12,12 +11,13 @@ from typing import Self
 import orjson
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+from isal import isal_zlib as zlib
 
 from bunraku_catalog.errors import BunrakuError
 from bunraku_catalog.wire import Json
 from bunraku_compiler.generation import Question
 from bunraku_compiler.request import LogEntry
-from bunraku_pdb.prepare import PreparedCatalog
+from bunraku_pdb.prepare import CatalogHead
 from bunraku_server.pool.shelf import Shelf
 
 _GZIP_HEADER = b"\x1f\x8b\x08\0\0\0\0\0\0\xff"
@@ -51,7 +51,7 @@ class OpenBody:
     def stamped(self, version: int | str, catalog_uuid: str, *, gzip: bool) -> bytes:
         end = b"," + as_json(dict(zip(_STAMPS, (version, catalog_uuid), strict=True)))[1:]
         trailer = struct.pack("<II", zlib.crc32(end, self.crc), (self.length + len(end)) % 2**32)
-        body = b"".join((_GZIP_HEADER, self.deflated, zlib.compress(end, 0, -zlib.MAX_WBITS), trailer))
+        body = b"".join((_GZIP_HEADER, self.deflated, zlib.compress(end, 1, -zlib.MAX_WBITS), trailer))
         return body if gzip else zlib.decompress(body, 16 + zlib.MAX_WBITS)
 
 
@@ -62,7 +62,7 @@ class LastCatalog:
     reads: Mapping[Question, str]
     logs: Sequence[LogEntry]
     body: OpenBody
-    prepared: PreparedCatalog
+    head: CatalogHead
 
 
 class LastCatalogs:

@@ -21,6 +21,16 @@ module Bunraku
     def respond_to_missing?(name, _private) {}.respond_to?(name) end
   end
 
+  # A variable's name, with the keys that the code goes on to apply to its value. See digging.py.
+  class Path < String
+    attr_reader :bunraku_keys
+
+    def initialize(name, *keys)
+      super(name)
+      @bunraku_keys = keys
+    end
+  end
+
   # What legacy functions run in, and what templates call `scope`. The number nil is top scope.
   class Scope
     include Puppet::Logging
@@ -30,7 +40,7 @@ module Bunraku
     def inspect() 'scope' end
     def to_s() "Scope(#{resource})" end
 
-    def lookupvar(name, _options = nil) ask('lookup', name) end
+    def lookupvar(name, _options = nil) ask('lookup', name, name.is_a?(Path) ? name.bunraku_keys : []) end
     alias [] lookupvar
     def exist?(name) ask('exist', name) end
     def include?(name) !ask('find', name).first.nil? end
