@@ -17,6 +17,7 @@ class Reference(NamedTuple):
     title: str
 
     @classmethod
+    @lru_cache(maxsize=4096)
     def of(cls, type_name: str, title: str) -> "Reference":
         type_name = capitalized(type_name)
         if type_name == "Class":

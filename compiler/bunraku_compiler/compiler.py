@@ -28,6 +28,7 @@ class Compiler:
 
     def __init__(self, settings: CompilerSettings) -> None:
         self.settings = settings
+        self.dropped = 0  # how many loaded environments have become garbage
         self._trees = TreeCache(settings)
         self._generations: dict[Hashable, Generation] = {}  # the least recently used first
         sys.setrecursionlimit(max(sys.getrecursionlimit(), settings.max_call_depth * _FRAMES_IN_A_CALL))
@@ -76,7 +77,7 @@ class Compiler:
         generation = self._generations.pop(key, None)
         if generation and (generation.overgrown or generation.swapped()):
             generation.close()
-            generation = None
+            generation, self.dropped = None, self.dropped + 1
         self._generations[key] = generation = generation or Generation()
         while len(self._generations) > max(self.settings.max_environments, 1):
             self._drop(next(iter(self._generations)))
@@ -112,6 +113,7 @@ class Compiler:
     def _drop(self, key: Hashable) -> None:
         if generation := self._generations.pop(key, None):
             generation.close()
+            self.dropped += 1
 
     def flush(self, environment: str | None = None) -> None:
         for key in [environment] if environment else list(self._generations):

@@ -13,17 +13,18 @@ _SHOWN_FRAMES = 24
 
 
 class Source:
-    """The text of a file. It pickles empty, so that one cached tree serves every file with the same content."""
+    """The text of a file. It pickles without it, so that one cached tree serves every file with the same content."""
 
-    __slots__ = ("_line_starts", "path", "text")
+    __slots__ = ("_line_starts", "path", "templates", "text")
 
-    def __init__(self, path: str = "", text: str = "") -> None:
+    def __init__(self, path: str = "", text: str = "", templates: frozenset[str] = frozenset()) -> None:
         self.path = path
         self.text = text
+        self.templates = templates  # its literal strings that look like templates
         self._line_starts: list[int] = []
 
-    def __reduce__(self) -> tuple[type["Source"], tuple[()]]:
-        return Source, ()
+    def __reduce__(self) -> tuple[type["Source"], tuple[str, str, frozenset[str]]]:
+        return Source, ("", "", self.templates)
 
     def line_of(self, offset: int) -> int:
         if not self._line_starts:

@@ -6,6 +6,8 @@ from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import cached_property
 from typing import Any, TypeVar
 
+import orjson
+
 from bunraku_catalog.values import Value
 from bunraku_catalog.wire import Json
 from bunraku_compiler.errors import CompileError
@@ -62,6 +64,11 @@ class Inputs:
         if kind.startswith("outside "):
             return {"file": self.read, "kind": self.kind, "names": self.names}[kind.removeprefix("outside ")](about[0])
         return getattr(self, kind.replace(" ", "_"))()
+
+    @property
+    def is_sharing(self) -> bool:
+        """Whether a memo is being made. Its reads must be asked anew, even if this compile has asked them before."""
+        return self._open is not self._own
 
     def memo(self, key: Hashable, make: Callable[..., _Made], *arguments: Any) -> _Made:
         """Makes a thing once for the generation. Each later use counts as making all its reads again."""
@@ -170,12 +177,17 @@ class Inputs:
             self.generation.weigh(len(data))
         return data
 
+    def has_read(self, data: bytes) -> bool:
+        """Whether this compile has read a file of the code with this content."""
+        summary = digest(data)
+        return any(question[0] == "file" and each == summary for question, each in self._own.reads.items())
+
     def resolve(self, path: str) -> str:
         return self.generation.pin(path)
 
     def exports(self, query: Json) -> Sequence[Export]:
         rows = self._store.exports(query) if self._store else ()
-        self._record(("exports", json.dumps(query)), [tuple(row) for row in rows])
+        self._record(("exports", json.dumps(query)), _as_text([tuple(row) for row in rows]))
         return rows
 
     def query(self, query: Json) -> Json:
@@ -193,6 +205,14 @@ class Inputs:
     def volatile(self, reason: str) -> None:
         """Says that the catalog depends on something that cannot be asked again, such as chance or Ruby code."""
         self._record(("volatile", reason), None)
+
+
+def _as_text(rows: Json) -> bytes | str:
+    """A fleet's exports are many, and JSON is much quicker to write than a repr."""
+    try:
+        return orjson.dumps(rows)
+    except orjson.JSONEncodeError:
+        return repr(rows)
 
 
 def _top_variables(node: Node, server_version: str) -> dict[str, Value]:

@@ -1,12 +1,12 @@
-"""Turns a compiled catalog into PuppetDB's form. It imports no database code, so that compile workers can call it."""
+"""Turns facts and compiled catalogs into PuppetDB's form. It imports no database code, so workers can call it."""
 
 import hashlib
-from collections.abc import Iterator
-from dataclasses import astuple, dataclass, field
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
 
 from bunraku_catalog.known_types import CORE_TYPES, MODULE_TYPES
 from bunraku_catalog.wire import Json, WireCatalog, WireResource
-from bunraku_pdb.jsontext import digest, dumps
+from bunraku_pdb.jsontext import clean, digest, dumps, text_of
 from bunraku_pdb.readable import as_text, readable
 
 _Address = tuple[str, str]
@@ -20,6 +20,16 @@ _ORDERINGS = (
 )
 _SCHEMAS = MODULE_TYPES | CORE_TYPES
 _UNORDERED = frozenset({"alias", "audit", "before", "notify", "require", "subscribe", "tag"})
+
+
+class PreparedFacts(dict[str, str]):
+    """The JSON text of each fact."""
+
+
+def prepare_facts(values: Mapping[str, Json]) -> PreparedFacts:
+    if isinstance(values, PreparedFacts):
+        return values
+    return PreparedFacts({name if name.isidentifier() else clean(name): text_of(each) for name, each in values.items()})
 
 
 @dataclass(frozen=True, slots=True)
@@ -56,7 +66,10 @@ def prepare_catalog(catalog: WireCatalog) -> PreparedCatalog:
     ]
     contents = dumps({"resources": resources, "edges": edges})
     exports = dumps([_exported(resource) for resource in catalog["resources"] if resource["exported"]])
-    return PreparedCatalog(*astuple(head_of(catalog)), digest(contents), contents, exports)
+    head = head_of(catalog)
+    return PreparedCatalog(
+        head.certname, head.environment, head.code_id, head.fingerprint, digest(contents), contents, exports
+    )
 
 
 def _exported(resource: WireResource) -> dict[str, Json]:

@@ -4,6 +4,7 @@ import threading
 from collections.abc import Iterator
 from datetime import datetime
 
+import orjson
 from sqlalchemy import Engine, case, func, select
 from sqlalchemy.exc import DBAPIError
 
@@ -19,7 +20,7 @@ from bunraku_pdb.ingest.payloads import validated
 from bunraku_pdb.ingest.reports import store_report
 from bunraku_pdb.ingest.transaction import Writer
 from bunraku_pdb.jsontext import clean, loads
-from bunraku_pdb.prepare import CatalogHead, PreparedCatalog
+from bunraku_pdb.prepare import CatalogHead, PreparedCatalog, prepare_facts
 from bunraku_pdb.query.reader import Reader
 from bunraku_pdb.query.request import Request
 from bunraku_pdb.sealing import Sealer
@@ -54,7 +55,9 @@ class PuppetDB:
         self._pruning_turn = threading.Lock()
 
     def store_facts(self, certname: str, environment: str, values: dict[str, Json], timestamp: datetime) -> None:
-        self.submit("replace facts", 5, {**self._origin(certname, environment, timestamp), "values": values})
+        """`values` may have been through `prepare_facts` already."""
+        facts = validated(payloads.Facts, self._origin(certname, environment, timestamp) | {"values": {}}, "the facts")
+        store_facts(self._writer, facts, prepare_facts(values), self.settings.max_query_depth)
 
     def store_catalog(
         self,
@@ -88,9 +91,8 @@ class PuppetDB:
             raise CommandError(f"'{command}' has the versions {', '.join(map(str, versions))}, not {brief(version)}")
         match command:
             case "replace facts":
-                store_facts(
-                    self._writer, validated(payloads.Facts, payload, "the facts"), self.settings.max_query_depth
-                )
+                facts = validated(payloads.Facts, payload, "the facts")
+                store_facts(self._writer, facts, prepare_facts(facts.values), self.settings.max_query_depth)
             case "replace catalog":
                 self._catalogs.store_command(validated(payloads.Catalog, payload, "the catalog"))
             case "replace catalog inputs":
@@ -133,10 +135,15 @@ class PuppetDB:
 
     def exports(self, query: Json) -> list[tuple[str, WireResource]]:
         """Active nodes' exported resources that match a condition on `resources`, each as it was compiled."""
-        return [
-            (certname, loads(self._sealer.unseal(data, certname) if encrypted else data))
+        return [(certname, resource) for certname, resource in loads(self.exports_as_json(query))]
+
+    def exports_as_json(self, query: Json) -> bytes:
+        """The same, without the cost of parsing it."""
+        rows = [
+            (certname, orjson.Fragment(self._sealer.unseal(data, certname) if encrypted else data))
             for certname, encrypted, data in self.reader.exports(query)
         ]
+        return orjson.dumps(rows)
 
     def query_all(self, query: Json) -> Json:
         """The answer of /pdb/query/v4 to PQL text or an AST query."""

@@ -96,7 +96,7 @@ class Catalogs:
                 case "facts":
                     value = self._pdb.latest_facts(certname)
                 case "exports":
-                    value = self._pdb.exports(question.query)
+                    value = self._pdb.exports_as_json(question.query)
                 case "query":
                     value = self._pdb.query_all(question.query)
         except BunrakuError as error:

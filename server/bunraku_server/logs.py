@@ -17,7 +17,7 @@ def start_logging(settings: ServerSettings) -> None:
     handler.setFormatter(_JsonLines() if settings.log_format == "json" else _TextLines())
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)
     # Libraries stay at warnings: below that they log URLs and SQL, which may hold secrets.
-    for package in ("bunraku_server", "bunraku_ca", "bunraku_pdb"):
+    for package in ("bunraku_server", "bunraku_ca", "bunraku_pdb", "bunraku_migrations"):
         logging.getLogger(package).setLevel(settings.log_level.upper())
 
 

@@ -115,14 +115,26 @@ class EnumType(DataType):
         return StringType(Bounds(min(lengths), max(lengths))) if lengths else STRING
 
 
+_MOST_REMEMBERED, _LONGEST_REMEMBERED = 1000, 100
+
+
 class PatternType(DataType):
     name = "Pattern"
 
     def __init__(self, patterns: Iterable[Regexp] = ()) -> None:
         self.patterns = tuple(dict.fromkeys(patterns))
+        self._accepted: set[str] = set()  # Every node brings the same paths and names.
 
     def accepts(self, value: Value) -> bool:
-        return type(value) is str and (not self.patterns or any(each.search(value) for each in self.patterns))
+        if type(value) is not str:
+            return False
+        if value in self._accepted or not self.patterns:
+            return True
+        if not any(each.search(value) for each in self.patterns):
+            return False
+        if len(self._accepted) < _MOST_REMEMBERED and len(value) <= _LONGEST_REMEMBERED:
+            self._accepted.add(value)
+        return True
 
     def covers(self, other: DataType, seen: Seen) -> bool:
         if (texts := _texts(other)) is not None:

@@ -36,13 +36,15 @@ class Signature:
 
     def fits(self, arguments: Sequence[Value]) -> bool:
         parameters = self.parameters
-        if not parameters.size[0] <= len(arguments) <= parameters.size[1]:
+        kinds, size = parameters.elements, parameters.size
+        if not size[0] <= len(arguments) <= size[1]:
             return False
-        for kind, argument in zip(parameters.elements, arguments, strict=False):
-            if kind is not ANY and not kind.accepts(argument):
+        place, last = 0, len(kinds) - 1
+        for argument in arguments:
+            if kinds[place] is not ANY and not kinds[place].accepts(argument):
                 return False
-        rest = arguments[len(parameters.elements) :]
-        return not rest or all(map(parameters.elements[-1].accepts, rest))
+            place += place < last
+        return True
 
     def complaint(self, arguments: Sequence[Value]) -> str:
         if not self.parameters.size.holds(len(arguments)):

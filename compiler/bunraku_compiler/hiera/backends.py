@@ -1,7 +1,8 @@
 """One place that Hiera looks in: a data file, or a function with its options."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING, Protocol
 
 from bunraku_catalog.values import Value, to_key
@@ -29,6 +30,9 @@ class Backend(Protocol):
     def keys(self, context: Context) -> Collection[Value] | None:
         """None if only asking for a key can tell."""
 
+    def parameters(self, name: str, context: Context) -> Collection[str] | None:
+        """Those of a class that are among its keys."""
+
     def place(self, key: str) -> str: ...
 
 
@@ -39,6 +43,19 @@ class DataFile:
     warning: str | None = None
     # For each key that has been asked for, whether its value has something to interpolate.
     dynamic: dict[Value, bool] = field(default_factory=dict)
+
+    @cached_property
+    def by_class(self) -> dict[str, list[str]]:
+        return _by_class(self.values)
+
+
+def _by_class(keys: Iterable[Value]) -> dict[str, list[str]]:
+    parameters: dict[str, list[str]] = {}
+    for key in keys:
+        if type(key) is str:
+            owner, _, name = key.rpartition("::")
+            parameters.setdefault(owner, []).append(name)
+    return parameters
 
 
 def load_data_file(path: str, syntax: str, compilation: "Compilation") -> DataFile:
@@ -99,6 +116,9 @@ class FileBackend:
     def keys(self, context: Context) -> Collection[Value]:
         return self._file.values.keys()
 
+    def parameters(self, name: str, context: Context) -> Collection[str]:
+        return self._file.by_class.get(name, ())
+
     def place(self, key: str) -> str:
         line = self._file.lines.get(key)
         return f"{self._options['path']}{f':{line}' if line else ''}"
@@ -157,6 +177,7 @@ class FunctionBackend:
         self._module = module
         self._cache: dict[Value, Value] = {}
         self._answers: dict[tuple[str | int, ...], Value] = {}
+        self._by_class: dict[str, list[str]] | None = None
 
     def _ask(self, question: tuple[str | int, ...], context: Context, *arguments: Value) -> Value:
         if question not in self._answers:
@@ -191,6 +212,11 @@ class FunctionBackend:
 
     def keys(self, context: Context) -> Collection[Value] | None:
         return None if self._level.kind in ("lookup_key", "data_dig") else self._all(context).keys()
+
+    def parameters(self, name: str, context: Context) -> Collection[str] | None:
+        if self._by_class is None and (keys := self.keys(context)) is not None:
+            self._by_class = _by_class(keys)
+        return None if self._by_class is None else self._by_class.get(name, ())
 
     def place(self, key: str) -> str:
         return f"the function {self._level.function} of the level '{self._level.name}'"

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from bunraku_catalog.values import Value, from_key, to_key
 from bunraku_compiler.errors import CompileError
@@ -16,7 +16,7 @@ _METHOD = re.compile(r"""(\w+)\((?:"([^"]+)"|'([^']+)')\)""")
 _EMPTY = ("", "::", '""', "''", '"::"', "'::'")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Context:
     """One lookup, and those that it leads to."""
 
@@ -31,7 +31,7 @@ class Context:
     def entering(self, name: str) -> "Context":
         if name in self.trail:
             raise CompileError(f"Recursive lookup: {' -> '.join([*self.trail, name])}")
-        return replace(self, trail=(*self.trail, name))
+        return Context(self.scope, self.overrides, self.defaults, self.global_only, (*self.trail, name), self.used)
 
     def variable(self, expression: str) -> Value:
         name, *segments = split_key(expression)

@@ -13,6 +13,7 @@ from bunraku_compiler.hiera.interpolation import Context
 from bunraku_compiler.hiera.merging import Merge
 from bunraku_compiler.layout import glob
 from bunraku_compiler.runtime.scope import Scope
+from bunraku_compiler.values.basic import MISSING
 
 # What cannot differ from one scope to the next.
 _FIXED = tuple(f"{prefix}{name}." for prefix in ("", "::") for name in ("facts", "trusted", "server_facts"))
@@ -28,6 +29,8 @@ class Layer:
 
     def backends(self, scope: Scope) -> list[list[Backend]]:
         """For each level, the places that exist."""
+        if self._variables == []:
+            return self._filled[()]
         context = Context(scope, used={})
         if self._variables is not None and (known := self._filled.get(self._state(context))) is not None:
             return known
@@ -83,6 +86,12 @@ class Layer:
 
     def lookup(self, path: Sequence[str | int], context: Context, merge: Merge) -> Value:
         levels = self.backends(context.scope)
+        if merge.strategy == "first":
+            for backends in levels:
+                for backend in backends:
+                    if (value := backend.get(path, context)) is not MISSING:
+                        return value
+            return MISSING
         found = (
             merge.combine((backend.get(path, context) for backend in backends), max(len(backends), len(level.patterns)))
             for level, backends in zip(self._levels, levels, strict=True)

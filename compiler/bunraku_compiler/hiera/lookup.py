@@ -122,16 +122,16 @@ class Hiera:
         return next((options[pattern] or {} for pattern in patterns if Regexp(pattern).search(key)), {})
 
     def class_parameters(self, recipe: Recipe, names: Sequence[str], scope: Scope) -> dict[str, Value]:
-        """Most parameters have no data, so one pass over each file's keys saves looking them up."""
+        """Most parameters have no data, so asking each file which it has saves looking them up."""
         if not names:
             return {}
-        keys = {f"{recipe.name}::{name}": name for name in names}
-        context, present = Context(scope), set[str]()
-        for layer in (each for layers in self._layers(f"{recipe.name}::") for each in layers):
-            for backend in (each for level in layer.backends(scope) for each in level):
-                known = backend.keys(context)
-                present |= keys.keys() if known is None else keys.keys() & known
-        found = ((name, self.lookup(key, context)) for key, name in keys.items() if key in present)
+        context, present, prefix = Context(scope), set[str](), f"{recipe.name}::"
+        for layer in (each for layers in self._layers(prefix) for each in layers):
+            for level in layer.backends(scope):
+                for backend in level:
+                    known = backend.parameters(recipe.name, context)
+                    present.update(names if known is None else known)
+        found = [(name, self.lookup(prefix + name, context)) for name in names if name in present]
         return {name: value for name, value in found if value is not MISSING}
 
     def origin(self, key: str, scope: Scope) -> str:

@@ -8,11 +8,14 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from bunraku_compiler.ruby.syntax import field, parse_ruby, parts_of, text_of
+from bunraku_compiler.syntax.cache import remembered
 
 if TYPE_CHECKING:
     from tree_sitter import Node
 
     from bunraku_compiler.loading.loader import Loader
+
+_Verdict = tuple[str | None, list[str]]
 
 _CONSTANTS = re.compile(
     r"""(?:::)?(?:
@@ -67,11 +70,28 @@ _BINDERS = frozenset(
 )
 
 
-def impurity(code: str, loader: "Loader", template: bool) -> str | None:
+def impurity(code: str, loader: "Loader", template: bool, in_file: bool = True) -> str | None:
     """The first thing that stops the proof, or None if the code is pure."""
+    examine = _examine_template if template else _examine_function
+    fault, unknown = remembered(examine, code, loader.settings) if in_file else examine(code)
+    # Calling a method that exists nowhere can only fail, and modules have such slips in branches that are never taken.
+    existing = loader.sidecar.call("Ruby code", ["existing_methods", unknown, code], lambda *_: None) if unknown else []
+    return f"the method {existing[0]}" if existing else fault
+
+
+def _examine_template(code: str) -> _Verdict:
+    return _examine(code, template=True)
+
+
+def _examine_function(code: str) -> _Verdict:
+    return _examine(code, template=False)
+
+
+def _examine(code: str, template: bool) -> _Verdict:
+    """A construct that is impure, or else the methods that are not known to be pure."""
     root = parse_ruby(code)
     if root.has_error:
-        return "syntax that could not be read"
+        return "syntax that could not be read", []
     nodes = list(_walk(root))
     # A name that is called, such as `system(...)`, is a method even if a variable has that name too.
     called = {text_of(field(node, "method")) for node in nodes if node.type == "call" and _on_self(node)}
@@ -81,18 +101,14 @@ def impurity(code: str, loader: "Loader", template: bool) -> str | None:
     unknown: dict[str, None] = {}
     for node in nodes:
         if fault := _fault(node, template):
-            return fault
+            return fault, []
         if (
             (name := _method_named(node, own))
             and name.removesuffix("!") not in _METHODS
             and not name.startswith("function_")
         ):
             unknown[name] = None
-    # Calling a method that exists nowhere can only fail, and modules have such slips in branches that are never taken.
-    existing = (
-        loader.sidecar.call("Ruby code", ["existing_methods", list(unknown), code], lambda *_: None) if unknown else []
-    )
-    return f"the method {existing[0]}" if existing else None
+    return None, list(unknown)
 
 
 def _walk(node: "Node") -> Iterator["Node"]:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from bunraku_catalog.schemas import TitlePattern, TypeSchema
 from bunraku_compiler.errors import CompileError
 from bunraku_compiler.ruby.syntax import field, parse_ruby, parts_of, text_of
+from bunraku_compiler.syntax.cache import remembered
 from bunraku_compiler.values.regexp import Regexp
 
 if TYPE_CHECKING:
@@ -45,7 +46,7 @@ class _Reading:
 
 
 def load_schema(name: str, path: str, loader: "Loader") -> TypeSchema:
-    reading = read_type((loader.inputs.read(path) or b"").decode("utf-8-sig", "replace"))
+    reading = remembered(read_type, (loader.inputs.read(path) or b"").decode("utf-8-sig", "replace"), loader.settings)
     if (reading.all_attributes and reading.all_naming) or (reading.all_naming and loader.sidecar.program is None):
         return reading.schema(name)
     return run_type(name, path, loader)

@@ -30,6 +30,12 @@ class Catalog:
         self.by_type.setdefault(resource.type, []).append(resource)
         self.claim_aliases(resource)
 
+    def remove(self, resource: Resource) -> None:
+        self.resources.remove(resource)
+        self.by_type[resource.type].remove(resource)
+        del self.contents[resource.container.resource][resource]
+        self._named = {key: each for key, each in self._named.items() if each is not resource}
+
     def claim_aliases(self, resource: Resource) -> None:
         if "alias" in resource.attributes:
             for alias in flatten([resource.get("alias")]):
@@ -38,7 +44,10 @@ class Catalog:
         schema = resource.schema
         if schema is None or schema.isomorphic:
             namevars = schema.namevars if schema else ("name",)
-            given = {name: value for name in (*namevars, "name") if (value := resource.get(name)) is not None}
+            given = {}
+            for name in (*namevars, "name"):
+                if (name in resource.attributes or name == "title") and (value := resource.get(name)) is not None:
+                    given[name] = value
             if given or len(namevars) > 1 or (schema and schema.title_patterns):
                 key = _unique_key(schema, resource.title_attributes() | given)
                 if any(part is not None for part in key):

@@ -9,8 +9,10 @@ from bunraku_catalog.known_types import CORE_TYPES
 from bunraku_catalog.references import Reference, capitalized
 from bunraku_catalog.values import Sensitive, Value
 from bunraku_catalog.wire import WireCatalog
+from bunraku_compiler.datatypes.base import DataType
 from bunraku_compiler.datatypes.references import ClassType, EntryType, ResourceType
 from bunraku_compiler.errors import CompileError, Position, Source, locate
+from bunraku_compiler.functions.registry import Function
 from bunraku_compiler.loading.loader import Loader
 from bunraku_compiler.request import LogEntry, Node
 from bunraku_compiler.runtime.catalog import Catalog
@@ -56,6 +58,8 @@ class Compilation:
         self.annotations: dict[Hashable, tuple[Value, Value]] = {}  # each with what it annotates, kept alive
         self._waiting: list[Resource] = []  # classes and defined types whose bodies have not run
         self._depth = 0
+        self._functions: dict[str, Function] = {}
+        self._types: dict[str, DataType] = {}
         self.top = self._open_main()
 
     def _open_main(self) -> Scope:
@@ -86,6 +90,18 @@ class Compilation:
         from bunraku_compiler.ruby.session import Session
 
         return Session(self)
+
+    def function(self, name: str) -> Function:
+        if name not in self._functions or self.inputs.is_sharing:
+            self._functions[name] = self.loader.required_function(name)
+        return self._functions[name]
+
+    def data_type(self, name: str) -> DataType:
+        if self.inputs.is_sharing:
+            return self.loader.required_type(name)
+        if name not in self._types:
+            self._types[name] = self.loader.required_type(name)
+        return self._types[name]
 
     def setting(self, name: str) -> Value:
         return puppet_setting(name, self)
@@ -176,13 +192,12 @@ class Compilation:
 
     def add(self, resource: Resource, attributes: Mapping[str, Attribute], container: Container) -> Resource:
         resource.container, resource.owner = container, container.recipe
-        for attribute in attributes.values():
-            resource.set(attribute)
+        resource.set_all(attributes.values())
         for layer in container.default_layers(resource.type):
             for name, attribute in layer.items():
                 if name not in resource.attributes:
                     resource.set(attribute)
-        if resource.type != "Class" and resource.get("stage") is not None:
+        if "stage" in resource.attributes and resource.type != "Class" and resource.get("stage") is not None:
             raise CompileError(f"Only a class can have a stage, and {resource.reference} is not one")
         self.catalog.add(resource)
         if resource.type not in ("Class", "Stage"):
@@ -245,10 +260,13 @@ class Compilation:
         if type_name.lower() != "class":
             kind = self.loader.required_resource_type(type_name)
             name = capitalized(kind.name)
+            declared: list[EntryType] = []
             for title in titles:
-                resource = Resource(Reference(name, to_text(title)), kind, position, form)
-                self.add(resource if type(title) is str else resource.titled(title), attributes, scope.container)
-            return [ResourceType(name, to_text(title)) for title in titles]
+                text = title if type(title) is str else to_text(title)
+                resource = Resource(Reference(name, text), kind, position, form)
+                self.add(resource if text is title else resource.titled(title), attributes, scope.container)
+                declared.append(ResourceType(name, text))
+            return declared
         if form:
             raise CompileError("A class cannot be virtual or exported")
         definitions = [self.loader.required_class(to_text(title).lower().removeprefix("::")) for title in titles]

@@ -8,7 +8,7 @@ import orjson
 
 from bunraku_catalog.schemas import METAPARAMETERS, RELATIONSHIPS
 from bunraku_catalog.values import Sensitive, Value
-from bunraku_catalog.wire import Json, WireCatalog, WireEdge, WireResource
+from bunraku_catalog.wire import Json, WireCatalog, WireResource
 from bunraku_compiler.datatypes.references import EntryType
 from bunraku_compiler.errors import CompileError
 from bunraku_compiler.runtime.catalog import Catalog
@@ -22,6 +22,8 @@ if TYPE_CHECKING:
     from bunraku_compiler.loading.loader import Loader
     from bunraku_compiler.runtime.compilation import Compilation
 
+_PLAIN = frozenset({str, bool, int})
+_KINDS = {"Class": "class", "Node": "unknown"}
 _INHERITED = sorted(METAPARAMETERS - set(RELATIONSHIPS))
 
 
@@ -29,6 +31,10 @@ def finish(compilation: "Compilation") -> WireCatalog:
     catalog = compilation.catalog
     compilation.relationships.apply()
     compilation.overrides.apply_waiting()
+    if compilation.loader.has_python:
+        from bunraku_compiler.python.finishing import finish_python
+
+        finish_python(compilation)
     for resource in catalog.resources[3:]:  # after Stage[main], Class[Settings] and Class[main]
         if not resource.evaluated:
             resource.tags |= resource.container.resource.tags
@@ -58,7 +64,7 @@ def finish(compilation: "Compilation") -> WireCatalog:
         classes=catalog.classes,
         resources=resources,
         edges=[
-            WireEdge(source=kept[container], target=kept[resource])
+            {"source": kept[container], "target": kept[resource]}
             for container, contents in catalog.contents.items()
             for resource in contents
             if resource in kept
@@ -107,7 +113,8 @@ def _pass_down(catalog: Catalog, main: Resource) -> None:
 
 
 def _metaparameters(resource: Resource) -> dict[str, Value]:
-    return {name: value for name in _INHERITED if (value := resource.get(name)) is not None}
+    given = resource.attributes
+    return {name: value for name in _INHERITED if name in given and (value := given[name].value) is not None}
 
 
 def _to_wire(resource: Resource) -> WireResource:
@@ -116,23 +123,27 @@ def _to_wire(resource: Resource) -> WireResource:
     parameters: dict[str, Json] = resource.title_attributes()
     sensitive = []
     for name, attribute in resource.attributes.items():
-        value = attribute.value
+        if (value := attribute.value) is None:
+            continue
         if type(value) is Sensitive:
             sensitive.append(name)
             value = value.value
         if value is not None:
             try:
-                data = value if type(value) in (str, bool) else _encoded(name, value)
+                data = value if type(value) in _PLAIN else _encoded(name, value)
             except CompileError as error:
                 error.message = f"The parameter '{name}' of {resource.reference}: {error.message}"
                 raise error.at(attribute.position or resource.position) from None
             parameters[namevar if name == "name" else name.lower()] = data
     if parameters.get(namevar) == resource.given_title:
         del parameters[namevar]
-    wire = WireResource(type=resource.type, title=resource.title, tags=list(resource.tags), exported=resource.exported)
-    wire["kind"] = (
-        "compilable_type" if schema else {"Class": "class", "Node": "unknown"}.get(resource.type, "defined_type")
-    )
+    wire: WireResource = {
+        "type": resource.type,
+        "title": resource.title,
+        "tags": list(resource.tags),
+        "exported": resource.exported,
+        "kind": "compilable_type" if schema else _KINDS.get(resource.type, "defined_type"),
+    }
     if (
         resource.position
         and not resource.exporter

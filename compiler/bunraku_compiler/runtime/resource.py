@@ -54,19 +54,8 @@ class Attribute:
 
 class Resource:
     __slots__ = (
-        *(
-            "attributes",
-            "checked",
-            "container",
-            "evaluated",
-            "exported",
-            "exporter",
-            "given_title",
-            "owner",
-            "position",
-            "recipe",
-        ),
-        *("reference", "schema", "tags", "title", "type", "virtual"),
+        *("_title_parts", "attributes", "checked", "container", "evaluated", "exported", "exporter", "given_title"),
+        *("owner", "position", "recipe", "reference", "schema", "tags", "title", "type", "virtual"),
     )
 
     container: "Container"  # where it was declared
@@ -88,6 +77,7 @@ class Resource:
         self.evaluated = False
         self.checked = False  # whether its present parameters are known to fit their types
         self.exporter: str | None = None
+        self._title_parts: dict[str, str] | None = None
 
     def titled(self, value: Value) -> "Resource":
         """A title that is not a string gives no tag, and never equals the resource's name."""
@@ -117,6 +107,14 @@ class Resource:
             self.add_tags([attribute.value])
         self.attributes[name] = attribute
 
+    def set_all(self, attributes: Iterable[Attribute]) -> None:
+        plain = self.recipe.parameters if self.recipe else (self.schema and self.schema.attributes) or ()
+        for attribute in attributes:
+            if attribute.name in plain and attribute.name != "tag":
+                self.attributes[attribute.name] = attribute
+            else:
+                self.set(attribute)
+
     def add_tags(self, tags: Iterable[Value]) -> None:
         for tag in flatten(tags):
             if tag is not None:
@@ -136,9 +134,10 @@ class Resource:
     def title_attributes(self) -> dict[str, str]:
         if self.schema is None:
             return {"name": self.title}
-        if (parts := self.schema.parse_title(self.title)) is None:
+        self._title_parts = self._title_parts or self.schema.parse_title(self.title)
+        if self._title_parts is None:
             raise CompileError(f"The title of {self.reference} fits none of its type's title patterns", self.position)
-        return parts
+        return self._title_parts.copy()
 
     def ancestry(self) -> list[tuple[str, Position | None]]:
         """The chain of declarations that led here, for an error."""

@@ -1,6 +1,7 @@
 """Variables, and the class, defined type or node that code runs in."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from bunraku_catalog.values import Value
@@ -15,6 +16,12 @@ if TYPE_CHECKING:
 
 _RESERVED = ("facts", "trusted", "server_facts")
 _ALWAYS_KNOWN = ("module_name", "caller_module_name")
+
+
+@lru_cache(maxsize=8192)
+def _split(name: str) -> tuple[str, str, str]:
+    owner, _, leaf = name.removeprefix("::").rpartition("::")
+    return owner, owner.lower(), leaf
 
 
 class Container:
@@ -69,7 +76,7 @@ class Scope:
         return Scope(self.compilation, self.container, self, variables)
 
     def call(self, name: str, arguments: list[Value], position: Position | None, block: Block | None = None) -> Value:
-        return self.compilation.loader.required_function(name).invoke(Call(self, position, block), arguments)
+        return self.compilation.function(name).invoke(Call(self, position, block), arguments)
 
     def group(self, index: int) -> str | None:
         if self.groups is None:
@@ -93,9 +100,9 @@ class Scope:
         """The scope that has a variable, the class that its name starts with, and the rest of its name."""
         holder: Scope | None = self
         if "::" in name:
-            owner, _, name = name.removeprefix("::").rpartition("::")
+            owner, class_name, name = _split(name)
             if owner:
-                container = self.compilation.classes.get(owner.lower())
+                container = self.compilation.classes.get(class_name)
                 while container is not None and name not in container.scope.variables:
                     container = container.inherited
                 return container.scope if container else None, owner, name
@@ -116,7 +123,7 @@ class Scope:
     def required(self, name: str, position: Position | None) -> Value:
         """A variable's value. An unknown one is an error in Puppet 8, and undef in 7."""
         try:
-            if (value := self.lookup(name)) is not MISSING:
+            if (value := self.lookup_path(name, ())[0]) is not MISSING:
                 return value
         except CompileError as error:
             raise error.at(position) from None

@@ -1,16 +1,21 @@
-"""Parsed trees on disk, by the digest of their text. Loading one is ten times quicker than parsing."""
+"""What is read out of code, kept on disk by the digest of its text. Loading a tree is much quicker than parsing."""
 
 import contextlib
 import hashlib
 import os
 import pickle
 import sys
+from collections.abc import Callable
+from functools import cache
 from pathlib import Path
+from typing import TypeVar
 
 from bunraku_compiler.errors import Source
 from bunraku_compiler.settings import CompilerSettings
 from bunraku_compiler.syntax.definitions import Program
 from bunraku_compiler.values.basic import to_bytes
+
+_Made = TypeVar("_Made")
 
 _SHARDS, _FILES_IN_A_SHARD = 256, 128
 
@@ -19,11 +24,6 @@ class TreeCache:
     def __init__(self, settings: CompilerSettings) -> None:
         self._max_nesting = settings.max_nesting
         self._folder = private_folder(settings.cache_dir)
-        # Trees are pickles of these classes, so any change to them must miss.
-        stats = sorted(
-            (each.name, each.stat().st_mtime_ns) for each in os.scandir(Path(__file__).parent) if each.is_file()
-        )
-        self._salt = hashlib.blake2b(repr((stats, sys.version, self._max_nesting)).encode(), digest_size=16).digest()
 
     def preload(self) -> None:
         from bunraku_compiler.syntax.parser import load_tables
@@ -34,23 +34,43 @@ class TreeCache:
         return self._folder / f"tables-{sys.implementation.cache_tag}" if self._folder else None
 
     def parse(self, source: Source, template: bool = False, keep: bool = True) -> Program:
-        key = hashlib.blake2b(
-            to_bytes(source.text), digest_size=20, salt=self._salt, person=b"%d" % template
-        ).hexdigest()
-        file = f"{self._folder}/{int(key[:4], 16) % _SHARDS}/{key}" if self._folder and keep else None
-        if file:
-            with contextlib.suppress(OSError, EOFError, pickle.UnpicklingError), open(file, "rb") as stored:
-                program: Program = pickle.load(stored)
-                program.source.path, program.source.text = source.path, source.text
-                return program
-        from bunraku_compiler.syntax.parser import parse
+        def parse_anew() -> Program:
+            from bunraku_compiler.syntax.parser import parse
 
-        program = parse(source, template, self._max_nesting, self._tables())
-        if file:
-            # A full disk, or a tree too deep to pickle, costs only speed.
-            with contextlib.suppress(OSError, RecursionError):
-                _store(Path(file), pickle.dumps(program, pickle.HIGHEST_PROTOCOL))
+            return parse(source, template, self._max_nesting, self._tables())
+
+        maker = f"{_edition(__file__)} {template} {self._max_nesting}"
+        program = _kept(self._folder if keep else None, maker, source.text, parse_anew)
+        program.source.path, program.source.text = source.path, source.text
         return program
+
+
+def remembered(read: Callable[[str], _Made], code: str, settings: CompilerSettings) -> _Made:
+    """`read(code)`, which must depend on nothing else."""
+    maker = f"{_edition(read.__code__.co_filename)} {read.__name__}"
+    return _kept(private_folder(settings.cache_dir), maker, code, lambda: read(code))
+
+
+@cache
+def _edition(module: str) -> str:
+    """What is kept are pickles of a package's classes, so any change to that package must miss."""
+    files = sorted((each.name, each.stat().st_mtime_ns) for each in os.scandir(Path(module).parent) if each.is_file())
+    return hashlib.blake2b(repr((files, sys.version)).encode(), digest_size=16).hexdigest()
+
+
+def _kept(folder: Path | None, maker: str, text: str, make: Callable[[], _Made]) -> _Made:
+    if folder is None:
+        return make()
+    key = hashlib.blake2b(to_bytes(f"{maker}\n{text}"), digest_size=20).hexdigest()
+    file = f"{folder}/{int(key[:4], 16) % _SHARDS}/{key}"
+    with contextlib.suppress(OSError, EOFError, pickle.UnpicklingError), open(file, "rb", buffering=0) as stored:
+        made: _Made = pickle.loads(stored.readall())
+        return made
+    made = make()
+    # A full disk, or a tree too deep to pickle, costs only speed.
+    with contextlib.suppress(OSError, RecursionError):
+        _store(Path(file), pickle.dumps(made, pickle.HIGHEST_PROTOCOL))
+    return made
 
 
 def _store(file: Path, data: bytes) -> None:

@@ -21,6 +21,7 @@ _Class = TypeVar("_Class")
 
 @dataclass_transform(eq_default=False)
 def node(cls: type[_Class]) -> type[_Class]:
+    cls.__doc__ = cls.__doc__ or cls.__name__  # Or dataclass would work one out, which takes most of its time.
     return dataclass(slots=True, eq=False, repr=False, match_args=False)(cls)
 
 
@@ -197,7 +198,7 @@ class TypeName(Expression):
 
     def evaluate(self, scope: "Scope") -> Value:
         try:
-            return scope.compilation.loader.required_type(self.name)
+            return scope.compilation.data_type(self.name)
         except CompileError as error:
             raise error.at(self.position) from None
 

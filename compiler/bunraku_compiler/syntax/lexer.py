@@ -82,7 +82,7 @@ class Token:
 
     def __init__(self, kind: str, value: Value, position: Position) -> None:
         self.type = kind
-        self.value = sys.intern(value) if kind in ("NAME", "TYPENAME", "VARIABLE") else value
+        self.value: Value = sys.intern(value) if kind in ("NAME", "TYPENAME", "VARIABLE") else value
         self.position = position
 
 

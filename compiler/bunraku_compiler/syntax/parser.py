@@ -48,6 +48,8 @@ def load_tables(cache_file: Path | None = None) -> Lark:
 
 def parse(source: Source, template: bool = False, max_nesting: int = 200, tables: Path | None = None) -> Program:
     tokens = tokenize(source, template, max_nesting)
+    literals = (token.value for token in tokens if token.type == "LITERAL")
+    source.templates = frozenset(text for text in literals if type(text) is str and "<%" in text)
     tokens.append(Token("$END", None, (source, len(source.text.rstrip()))))
     _BUILDER.begin(source)
     state: Any = load_tables(tables).parse_interactive(start="template" if template else "manifest").parser_state

@@ -30,9 +30,12 @@ def _attributes(
     owner = scope.container.recipe
     for operation in operations:
         value = operation.value.evaluate(scope)
-        if operation.name == "*" and (type(value) is not dict or not all(type(key) is str for key in value)):
+        if (name := operation.name) != "*" and name not in attributes:
+            attributes[name] = Attribute(name, value, owner, operation.position, operation.append, origin)
+            continue
+        if name == "*" and (type(value) is not dict or not all(type(key) is str for key in value)):
             raise CompileError(f"* => takes a Hash with String keys, got {described(value)}", operation.position)
-        for name, each in value.items() if operation.name == "*" else ((operation.name, value),):
+        for name, each in value.items() if name == "*" else ((name, value),):
             if name in attributes:
                 raise CompileError(f"The attribute '{name}' has already been set", operation.position)
             attributes[name] = Attribute(name, each, owner, operation.position, operation.append, origin)

@@ -8,6 +8,7 @@ from bunraku_compiler.runtime.closures import Next, NotYet, declared_type, evalu
 from bunraku_compiler.runtime.scope import Scope
 from bunraku_compiler.syntax.definitions import Parameter, Program
 from bunraku_compiler.syntax.expressions import interpolated
+from bunraku_compiler.values.basic import to_bytes
 
 
 def render_epp_file(call: Call, path: str, arguments: dict[str, Value]) -> Value:
@@ -26,10 +27,16 @@ def render_epp_file(call: Call, path: str, arguments: dict[str, Value]) -> Value
 def render_epp_text(call: Call, text: str, arguments: dict[str, Value]) -> Value:
     def load() -> Program:
         call.inputs.generation.weigh(len(text))
-        return call.compilation.loader.parse(Source("inline_epp", text), template=True, keep=False)
+        return call.compilation.loader.parse(Source("inline_epp", text), template=True, keep=_is_in_file(text, call))
 
     with call.compilation.deeper("in the template, rendered", call.position):
         return _render(call.inputs.memo(("inline epp", text), load), call.scope.child({}), arguments, call)
+
+
+def _is_in_file(text: str, call: Call) -> bool:
+    """Other text may hold a secret, so its tree is not written to disk."""
+    caller = call.position[0] if call.position else Source()
+    return (caller.path.startswith("/") and text in caller.templates) or call.inputs.has_read(to_bytes(text))
 
 
 def _render(program: Program, scope: Scope, arguments: dict[str, Value], call: Call) -> Value:

@@ -46,6 +46,11 @@ class Template:
         return bool(_MUTATES.search(self.code))
 
     @cached_property
+    def reflects(self) -> bool:
+        """Whether it might reach a variable without naming it."""
+        return bool(_REFLECTS.search(self.code))
+
+    @cached_property
     def key(self) -> str:
         return digest((self.source.path, self.source.text))
 
@@ -101,9 +106,11 @@ def render_in_ruby(call: Call, template: Template) -> str:
 
     source, ruby, variables = template.source, call.compilation.ruby, _variables(template, call.scope)
     loader = call.compilation.loader
-    if loader.sidecar.program and (
-        fault := call.inputs.memo(("impurity", template.key), lambda: impurity(to_ruby(source.text)[0], loader, True))
-    ):
+
+    def examine() -> str | None:
+        return impurity(to_ruby(source.text)[0], loader, template=True, in_file=source.path.startswith("/"))
+
+    if loader.sidecar.program and (fault := call.inputs.memo(("impurity", template.key), examine)):
         call.inputs.volatile(f"the template {source.path}, which uses {fault}")
     try:
         text = ruby.run(
@@ -124,7 +131,7 @@ def render_in_ruby(call: Call, template: Template) -> str:
 
 def _variables(template: Template, scope: Scope) -> dict[str, Value]:
     """Only what the code names, as sending all of a node's facts would take longer than the rendering."""
-    if _REFLECTS.search(template.code):
+    if template.reflects:
         from bunraku_compiler.ruby.session import visible_variables
 
         return {

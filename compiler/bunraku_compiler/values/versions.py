@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any, TypeAlias
 
 from bunraku_compiler.errors import CompileError
@@ -106,6 +107,7 @@ def _span(word: str, text: str) -> tuple[_Rank, _Rank]:
     return spans.get(operator, (start.rank(), end))
 
 
+@lru_cache(maxsize=1024)
 def compare_versions(left: str, right: str, ignore_trailing_zeroes: bool = False) -> int:
     if ignore_trailing_zeroes:
         left, right = (re.sub(r"\A([^-]*?)[.0]+(?=-|\Z)", r"\1", version) for version in (left, right))

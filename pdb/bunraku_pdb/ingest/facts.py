@@ -9,7 +9,8 @@ from bunraku_pdb.errors import CommandError
 from bunraku_pdb.ingest.nodes import hear_from, lock_node, note_origin
 from bunraku_pdb.ingest.payloads import LONGEST_NAME, Facts
 from bunraku_pdb.ingest.transaction import Transaction, Writer
-from bunraku_pdb.jsontext import check_depth, clean, digest, dumps, loads, text_of
+from bunraku_pdb.jsontext import check_depth, digest, dumps, loads, text_of
+from bunraku_pdb.prepare import PreparedFacts
 from bunraku_pdb.tables import fact_paths, fact_values, factsets, packages
 from bunraku_pdb.times import now
 
@@ -31,11 +32,10 @@ WHOLE_FACTS = (
 _Place = tuple[tuple[Any, ...], str]
 
 
-def store_facts(writer: Writer, facts: Facts, max_depth: int) -> None:
-    texts = {clean(name): text_of(value) for name, value in facts.values.items()}
-    if any(len(name) > LONGEST_NAME for name in texts):
+def store_facts(writer: Writer, facts: Facts, texts: PreparedFacts, max_depth: int) -> None:
+    if max(map(len, texts), default=0) > LONGEST_NAME:
         raise CommandError(f"the facts cannot be stored: a fact's name has more than {LONGEST_NAME} characters")
-    check_depth([value for value in facts.values.values() if type(value) is not str], max_depth + 1)
+    check_depth([loads(text) for text in texts.values() if _brackets(text) > max_depth], max_depth + 1)
     installed = {tuple(package) for package in facts.package_inventory or ()}
     row = {
         "environment": facts.environment,
@@ -56,6 +56,10 @@ def store_facts(writer: Writer, facts: Facts, max_depth: int) -> None:
         _replace_values(transaction, node.id, texts)
         if row["packages_hash"] != (previous.packages_hash if previous else None):
             transaction.replace(packages, node.id, installed)
+
+
+def _brackets(text: str) -> int:
+    return text.count("[") + text.count("{")
 
 
 def _replace_values(transaction: Transaction, node_id: int, texts: dict[str, str]) -> None:

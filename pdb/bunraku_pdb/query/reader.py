@@ -37,6 +37,7 @@ _BATCH = 2000
 _BATCH_WITH_CHILDREN = 25
 # A larger statement is not worth the memory that caching its SQL would take.
 _MOST_CACHED_CLAUSES = 50
+_MOST_KEPT_COLLECTORS, _LONGEST_KEPT_COLLECTOR = 200, 2000
 
 
 class _Explain(Executable, ClauseElement):
@@ -69,6 +70,7 @@ class Reader:
         self._engine = engine
         self._dialect = dialect
         self._settings = settings
+        self._collectors: dict[bytes, Executable] = {}
 
     def answer(self, request: Request) -> Answer:
         with self._session(request.timeout) as session:
@@ -97,17 +99,32 @@ class Reader:
 
     def exports(self, condition: Json) -> list[tuple[str, bool, bytes]]:
         """Each exporter, whether the resource is encrypted, and the resource."""
+        collector = None
+        match condition:
+            case ["and", kind, exported, ["not", ["=", "certname", str(name)]], *rest]:
+                # Without the name of the node that asks, one statement serves all that have this collector.
+                condition, collector = ["and", kind, exported, *rest], clean(name)
         with self._session(None) as session:
-            scope = Scope(ENTITIES["resources"], self._dialect)
-            where = None if condition is None else parse_condition(self._ast(condition, session.deadline))
-            filters = session.planner.filters(scope, where, active_only=True)
-            certname = scope.term("certname").value
-            held = (exports.c.node_id == catalog_resources.c.node_id) & (exports.c.resource_id == resources.c.id)
-            query = select(certname, exports.c.encrypted, exports.c.resource).select_from(
-                scope.source().join(exports, held)
-            )
-            query = query.where(resources.c.exported == true(), *filters)
-            return list(session.execute(query.order_by(certname, resources.c.type, resources.c.title)).all())
+            key = dumps(condition)
+            if (statement := self._collectors.get(key)) is None:
+                statement = self._exports_statement(session, condition)
+                if session.planner.clauses <= _MOST_CACHED_CLAUSES and len(key) <= _LONGEST_KEPT_COLLECTOR:
+                    if len(self._collectors) >= _MOST_KEPT_COLLECTORS:
+                        self._collectors.clear()
+                    self._collectors[key] = statement
+            return [row for row in session.execute(statement).all() if row[0] != collector]
+
+    def _exports_statement(self, session: _Session, condition: Json) -> Executable:
+        scope = Scope(ENTITIES["resources"], self._dialect)
+        where = None if condition is None else parse_condition(self._ast(condition, session.deadline))
+        filters = session.planner.filters(scope, where, active_only=True)
+        certname = scope.term("certname").value
+        held = (exports.c.node_id == catalog_resources.c.node_id) & (exports.c.resource_id == resources.c.id)
+        query = select(certname, exports.c.encrypted, exports.c.resource).select_from(
+            scope.source().join(exports, held)
+        )
+        query = query.where(resources.c.exported == true(), *filters)
+        return query.order_by(certname, resources.c.type, resources.c.title)
 
     @contextmanager
     def _session(self, timeout: float | None) -> Iterator[_Session]:

@@ -7,6 +7,7 @@ import sys
 from bunraku_catalog.errors import BunrakuError
 from bunraku_catalog.wire import Json
 from bunraku_compiler.request import Export
+from bunraku_pdb.jsontext import loads
 from bunraku_server.pool import messages
 
 
@@ -29,7 +30,7 @@ class Channel:
         return message
 
     def exports(self, query: Json) -> list[Export]:
-        return [Export(*row) for row in self._ask(messages.Question("exports", query))]
+        return [Export(*row) for row in loads(self._ask(messages.Question("exports", query)))]
 
     def query(self, query: Json) -> Json:
         return self._ask(messages.Question("query", query))

@@ -1,5 +1,6 @@
 """The work that a worker does: everything about a catalog that takes processor time."""
 
+import gc
 import gzip
 import socket
 import time
@@ -16,7 +17,8 @@ from bunraku_compiler.compiler import Compiler
 from bunraku_compiler.errors import CompileError, conceal
 from bunraku_compiler.request import Compiled, LogEntry, Node
 from bunraku_compiler.settings import CompilerSettings
-from bunraku_pdb.prepare import head_of, prepare_catalog
+from bunraku_pdb.jsontext import NestingError
+from bunraku_pdb.prepare import head_of, prepare_catalog, prepare_facts
 from bunraku_server.errors import BadRequest
 from bunraku_server.pool import messages
 from bunraku_server.pool.channel import Channel
@@ -29,6 +31,8 @@ from bunraku_server.pool.shelf import Shelf
 from bunraku_server.settings import ServerSettings
 
 _LOG_LEVELS = ("debug", "info", "notice", "warning", "err", "alert", "emerg", "crit")
+_OBJECTS_WORTH_COLLECTING = 10_000
+_COMPILES_BETWEEN_FULL_COLLECTIONS = 500
 
 
 class Jobs:
@@ -41,9 +45,19 @@ class Jobs:
         self._server_facts = server_facts_of(compiler)
         self._compiler = Compiler(compiler)
         self._compiler.preload()
+        self._dropped = 0
 
     def flush(self, environment: str | None) -> None:
         self._compiler.flush(environment)
+
+    def tidy(self) -> None:
+        """Frees what a job left, once its answer is sent. Loaded code is looked at only when some has been dropped."""
+        young, collections, _ = gc.get_count()
+        if self._compiler.dropped != self._dropped or collections >= _COMPILES_BETWEEN_FULL_COLLECTIONS:
+            self._dropped = self._compiler.dropped
+            gc.collect()
+        elif young > _OBJECTS_WORTH_COLLECTING:
+            gc.collect(0)
 
     def run(self, job: messages.Job) -> messages.Outcome:
         if isinstance(job, messages.ClassesJob):
@@ -177,7 +191,10 @@ class Jobs:
 
     def _store_facts(self, node: Node, environment: str, facts: dict[str, Json]) -> None:
         values = with_trusted(facts, node.name, node.extensions, node.external, node.authenticated)
-        self._channel.send(messages.Facts(environment, values))
+        try:
+            self._channel.send(messages.Facts(environment, prepare_facts(values)))
+        except NestingError as error:
+            raise BadRequest(f"the facts cannot be stored: {error}") from None
         if self._classifier.is_set:
             self._channel.wait_until_stored()
 

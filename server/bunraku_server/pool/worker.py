@@ -13,8 +13,8 @@ from bunraku_catalog.errors import BunrakuError
 from bunraku_server.pool import messages
 from bunraku_server.pool.channel import Channel
 
-# A compile makes about 200,000 objects that live until its end. Looking at them sooner frees nothing.
-_GC_THRESHOLDS = (400_000, 4, 10)
+# What a compile makes lives until its end, so only a very large one is interrupted. See `Jobs.tidy`.
+_GC_THRESHOLDS = (2_000_000, 10, 10)
 
 
 def main() -> None:
@@ -54,6 +54,7 @@ def main() -> None:
             frames = "".join(traceback.format_tb(error.__traceback__, -12))
             summary = f"Server Error: a bug in bunraku ({type(error).__name__}); the server's log has the traceback"
             channel.send(messages.Failure(summary, traceback=f"{frames}{type(error).__name__}"))
+        jobs.tidy()
 
 
 if __name__ == "__main__":
