@@ -3,11 +3,15 @@
 import hashlib
 import json
 import re
+from typing import TYPE_CHECKING
 
 import orjson
 
 from bunraku_catalog.errors import BunrakuError
 from bunraku_catalog.wire import Json
+
+if TYPE_CHECKING:
+    from typing_extensions import Buffer
 
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _DIGITS_AS_ZERO = bytes.maketrans(b"123456789", b"0" * 9)
@@ -48,7 +52,7 @@ def text_of(value: Json) -> str:
     return dumps(value).decode()
 
 
-def digest(data: bytes) -> str:
+def digest(data: "Buffer") -> str:
     # Forty hex digits, as clients expect of PuppetDB's SHA-1, but without its known collisions.
     return hashlib.sha256(data).hexdigest()[:40]
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from bunraku_catalog.known_types import CORE_TYPES, MODULE_TYPES
 from bunraku_catalog.wire import Json, WireCatalog, WireResource
-from bunraku_pdb.jsontext import clean, digest, dumps, text_of
+from bunraku_pdb.jsontext import clean, dumps, text_of
 from bunraku_pdb.readable import as_text, readable
 
 _Address = tuple[str, str]
@@ -45,10 +45,9 @@ class CatalogHead:
 
 @dataclass(frozen=True, slots=True)
 class PreparedCatalog(CatalogHead):
-    # Of `contents`, so it gives no hint of a secret.
-    hash: str
-    # JSON: `resources` and `edges` as the command `replace catalog` has them.
-    contents: bytes = field(repr=False)
+    # JSON, as the command `replace catalog` has them.
+    resources: bytes = field(repr=False)
+    edges: bytes = field(repr=False)
     # JSON: the exported resources as compiled, secrets included.
     exports: bytes = field(repr=False)
 
@@ -64,11 +63,10 @@ def prepare_catalog(catalog: WireCatalog) -> PreparedCatalog:
         {"source": _spec(source), "target": _spec(target), "relationship": relationship}
         for source, target, relationship in dict.fromkeys(_edges(catalog, resources))
     ]
-    contents = dumps({"resources": resources, "edges": edges})
     exports = dumps([_exported(resource) for resource in catalog["resources"] if resource["exported"]])
     head = head_of(catalog)
     return PreparedCatalog(
-        head.certname, head.environment, head.code_id, head.fingerprint, digest(contents), contents, exports
+        head.certname, head.environment, head.code_id, head.fingerprint, dumps(resources), dumps(edges), exports
     )
 
 

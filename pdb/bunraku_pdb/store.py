@@ -94,7 +94,7 @@ class PuppetDB:
                 facts = validated(payloads.Facts, payload, "the facts")
                 store_facts(self._writer, facts, prepare_facts(facts.values), self.settings.max_query_depth)
             case "replace catalog":
-                self._catalogs.store_command(validated(payloads.Catalog, payload, "the catalog"))
+                self._catalogs.store_command(payload)
             case "replace catalog inputs":
                 store_inputs(self._writer, validated(payloads.CatalogInputs, payload, "the catalog inputs"))
             case "store report" if version == 5:

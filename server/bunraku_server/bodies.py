@@ -1,9 +1,9 @@
 """Reads a request's body without ever holding more than its limit."""
 
 import asyncio
-import zlib
 from typing import TypeVar
 
+from isal import isal_zlib as zlib
 from pydantic import BaseModel, ValidationError
 from starlette.requests import Request
 
@@ -38,7 +38,12 @@ async def read_body(request: Request, limit: int, setting: str) -> bytes:
             raise too_large
     if encoding == "identity":
         return b"".join(chunks)
-    return await asyncio.to_thread(_inflate, b"".join(chunks), encoding, limit, too_large)
+    packed = b"".join(chunks)
+    if (small := _inflate(packed, encoding, min(limit, _STEP))) is not None:
+        return small
+    if (large := await asyncio.to_thread(_inflate, packed, encoding, limit)) is None:
+        raise too_large
+    return large
 
 
 async def read_model(request: Request, model: type[Model], limit: int, setting: str) -> Model:
@@ -49,16 +54,16 @@ async def read_model(request: Request, model: type[Model], limit: int, setting: 
         raise BadRequest(f"{'.'.join(map(str, first['loc'])) or 'the body'}: {first['msg']}") from None
 
 
-def _inflate(packed: bytes, encoding: str, limit: int, too_large: TooLarge) -> bytes:
-    # Measured first and kept only afterwards, so that a bomb costs no memory.
-    meter, rest, size = zlib.decompressobj(_WINDOW_BITS[encoding]), packed, 0
+def _inflate(packed: bytes, encoding: str, limit: int) -> bytes | None:
+    """None past the limit. A large body is measured first and kept only afterwards, so that a bomb costs no memory."""
+    meter, rest, size, last = zlib.decompressobj(_WINDOW_BITS[encoding]), packed, 0, b""
     try:
         while not meter.eof and (piece := meter.decompress(rest, _STEP)):
-            rest, size = meter.unconsumed_tail, size + len(piece)
+            rest, size, last = meter.unconsumed_tail, size + len(piece), piece
             if size > limit:
-                raise too_large
+                return None
         if meter.unused_data:
             raise BadRequest(f"the body has more after the end of its {encoding} data")
-        return zlib.decompress(packed, _WINDOW_BITS[encoding], size)
+        return last if meter.eof and size == len(last) else zlib.decompress(packed, _WINDOW_BITS[encoding], size)
     except zlib.error:
         raise BadRequest(f"the body is not whole {encoding} data, as its Content-Encoding says") from None

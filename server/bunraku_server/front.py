@@ -56,7 +56,7 @@ def serve(
     mounts = Mounts(settings, configuration.compiler, configuration.data.data_dir)
     Autosigner(configuration.authority).check()
     Classifier(settings).check()
-    check_processors(settings)
+    check_processors(settings, configuration.compiler)
     for name in settings.dns_alt_names:
         parse_alt_name(name)
     for folder in configuration.compiler.environmentpath:
@@ -94,7 +94,7 @@ def _assemble(
         classifier=Classifier(settings),
         mounts=mounts,
         bucket=Bucket(data.engine),
-        reports=ReportProcessors(settings, data, metrics),
+        reports=ReportProcessors(settings, data, metrics, compiler),
         metrics=metrics,
     )
 

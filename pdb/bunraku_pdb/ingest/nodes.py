@@ -12,9 +12,13 @@ _LOCK = select(nodes).where(nodes.c.certname == bindparam("name")).with_for_upda
 _CHANGE = update(nodes).where(nodes.c.id == bindparam("node"))
 
 
+def lock_known_node(transaction: Transaction, certname: str) -> Row[Any] | None:
+    return transaction.execute(_LOCK, {"name": certname}).first()
+
+
 def lock_node(transaction: Transaction, certname: str) -> Row[Any]:
     """Creates the node if it is new. Its commands then take turns."""
-    if node := transaction.execute(_LOCK, {"name": certname}).first():
+    if node := lock_known_node(transaction, certname):
         return node
     transaction.insert(nodes, [(certname, None, None, None, None, True, None)])
     return transaction.execute(_LOCK, {"name": certname}).one()

@@ -10,7 +10,7 @@ from fastapi.responses import PlainTextResponse
 from bunraku_catalog.errors import BunrakuError
 from bunraku_catalog.wire import Json
 from bunraku_pdb.errors import CommandError, brief
-from bunraku_pdb.jsontext import loads
+from bunraku_pdb.ingest.contents import parse, parse_catalog
 from bunraku_pdb.store import PuppetDB
 from bunraku_server.bodies import read_body
 from bunraku_server.puppetdb.replies import error_reply, json_reply
@@ -33,18 +33,12 @@ async def _carry_out(request: Request, action: Callable[[PuppetDB, Mapping[str, 
         return PlainTextResponse("a command's Content-Type must be application/json", 415)
     pdb = request.app.state.pdb
     body = await read_body(request, pdb.settings.max_command_size, "max_command_size")
+    read = parse_catalog if request.query_params.get("command", "").replace("_", " ") == "replace catalog" else parse
     try:
-        reply = await to_thread.run_sync(lambda: action(pdb, request.query_params, _parsed(body)), limiter=_THREADS)
+        reply = await to_thread.run_sync(lambda: action(pdb, request.query_params, read(body)), limiter=_THREADS)
     except BunrakuError as error:
         return error_reply(str(error), 400)
     return json_reply(reply)
-
-
-def _parsed(body: bytes) -> Json:
-    try:
-        return loads(body)
-    except ValueError as error:
-        raise CommandError(f"the body is not JSON in UTF-8: {error}") from None
 
 
 def _submit(pdb: PuppetDB, parameters: Mapping[str, str], body: Json) -> Json:
