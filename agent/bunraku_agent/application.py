@@ -6,20 +6,21 @@ import signal
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
+from functools import partial
 from pathlib import Path
 
 from bunraku_agent.deferred import Functions, Resolver
 from bunraku_agent.disk import save_private
-from bunraku_agent.errors import Interrupted, describe
+from bunraku_agent.errors import Interrupted, Unfinished, describe
+from bunraku_agent.lifecycle.course import Course
+from bunraku_agent.lifecycle.intent import Intent
 from bunraku_agent.log import Log
-from bunraku_agent.oversight import Overseer
 from bunraku_agent.preparation import Prepared
 from bunraku_agent.provider import Context
 from bunraku_agent.state import State
-from bunraku_agent.transaction import Transaction
 from bunraku_catalog.errors import BunrakuError
+from bunraku_catalog.outputs import outputs_of
 from bunraku_catalog.reports import Report
-from bunraku_catalog.resources import Catalog
 from bunraku_catalog.wire import WireCatalog
 
 
@@ -51,31 +52,56 @@ def _interruptible() -> Iterator[None]:
             signal.signal(number, handler)
 
 
-def apply_catalog(wire: WireCatalog, context: Context, report: Report, functions: Callable[[], Functions]) -> None:
-    """Fills in the report. A catalog that is refused, or a run that is cut short, leaves it not `completed`."""
+def apply_catalog(
+    wire: WireCatalog | None, context: Context, report: Report, functions: Callable[[], Functions], intent: Intent
+) -> None:
+    """Fills in the report. A run that is refused, or cut short, leaves it not `completed`. Destroying has no `wire`."""
     log, settings = context.log, context.settings
-    report.configuration_version, report.environment = wire["version"], wire["environment"]
-    report.catalog_uuid, report.code_id = wire.get("catalog_uuid"), wire.get("code_id")
-    eager = settings.preprocess_deferred
-    if eager is None:
-        eager = report.puppet_version.startswith("7.")
+    if wire:
+        report.configuration_version, report.environment = wire["version"], wire["environment"]
+        report.catalog_uuid, report.code_id = wire.get("catalog_uuid"), wire.get("code_id")
     settings.data_dir.mkdir(0o750, parents=True, exist_ok=True)
     state = State(settings.data_dir / "state.json", log)
     try:
         with closing(Resolver(functions, log)) as resolver, timed(report, "catalog_application"), _interruptible():
-            prepared = Prepared(Catalog.from_wire(wire), context, resolver, eager)
-            log.info(f"Applying configuration version '{wire['version']}'")
-            Transaction(prepared, context, state, report, Overseer()).run()
-        report.completed = True
-        log.notice(f"Applied catalog in {report.phases['catalog_application']:.2f} seconds")
+            # Until something says otherwise, so that `failed` tells of the resources alone.
+            report.completed = True
+            _pursue(Course(context, report, state, resolver, intent), wire)
+        if wire and not intent.save_plan:
+            for name, value in outputs_of(wire).items():
+                log.notice(f"Output: {name} = {json.dumps(value, ensure_ascii=False)}")
+            log.notice(f"Applied catalog in {report.phases['catalog_application']:.2f} seconds")
     except BunrakuError as error:
-        log.error(f"Failed to apply catalog: {error}")
+        report.completed = False
+        log.error(str(error) if isinstance(error, Unfinished) or not wire else f"Failed to apply catalog: {error}")
     except Interrupted as cause:
+        report.completed = False
         log.error(f"The run was cut short by {cause}")
     try:
-        state.save()
+        if not intent.save_plan:
+            state.save()
     except OSError as error:
         log.error(f"Could not save the state of this run: {describe(error)}")
+
+
+def _pursue(course: Course, wire: WireCatalog | None) -> None:
+    context, intent = course.context, course.intent
+    eager = context.settings.preprocess_deferred
+    if eager is None:
+        eager = course.report.puppet_version.startswith("7.")
+    prepare = partial(Prepared, context=context, resolver=course.resolver, eager=eager)
+    if intent.save_plan or intent.plan:
+        from bunraku_agent.lifecycle.planning import Planner
+
+        if intent.plan:
+            Planner(course, wire).follow(intent.plan, prepare)
+        elif intent.save_plan:
+            Planner(course, wire).save(intent.save_plan)
+    elif wire:
+        course.converge(wire, prepare)
+        course.prune(course.orphans())
+    else:
+        course.destroy(course.doomed())
 
 
 def finish_report(report: Report, data_dir: Path, log: Log) -> bytes:

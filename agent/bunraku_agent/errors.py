@@ -21,6 +21,10 @@ class TimedOut(Failure):
     pass
 
 
+class Unfinished(BunrakuError):
+    """A plan, a prune or a destroy was refused, or failed. The message says what became of the run."""
+
+
 class Interrupted(BaseException):
     """A signal ended the run. Like KeyboardInterrupt, it passes every handler of errors."""
 

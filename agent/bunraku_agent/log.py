@@ -23,7 +23,8 @@ def show(text: str, stream: TextIO) -> None:
 
 
 class Log:
-    def __init__(self, level: str = "notice") -> None:
+    def __init__(self, level: str = "notice", printed: bool = True) -> None:
+        self._printed = printed
         self._shown = LEVELS[LEVELS.index(level) :]
         self.lines: list[LogLine] = []
 
@@ -39,7 +40,8 @@ class Log:
         self.lines.append(LogLine(level, message, source or "Puppet", tags, location))
         stream = sys.stdout if level in LEVELS[:3] else sys.stderr
         line = ": ".join([_LABELS.get(level) or level.capitalize(), *([source] if source else []), message])
-        show(line, stream)
+        if self._printed:
+            show(line, stream)
 
     def info(self, message: str) -> None:
         self.say("info", message)

@@ -21,3 +21,25 @@ class Overseer:
 
     def refreshing(self, provider: Provider[Any]) -> None:
         """Before a refresh, or the prediction of one. Raising Failure fails a real refresh."""
+
+
+class Panel(Overseer):
+    """Several, in order. One that raises keeps the later ones from hearing of it."""
+
+    def __init__(self, members: Sequence[Overseer]) -> None:
+        self._members = members
+
+    def selects(self, resource: Resource) -> bool:
+        return all(member.selects(resource) for member in self._members)
+
+    def planned(self, provider: Provider[Any], have: object, changes: Sequence[Change]) -> None:
+        for member in self._members:
+            member.planned(provider, have, changes)
+
+    def converged(self, provider: Provider[Any], status: ResourceStatus) -> None:
+        for member in self._members:
+            member.converged(provider, status)
+
+    def refreshing(self, provider: Provider[Any]) -> None:
+        for member in self._members:
+            member.refreshing(provider)

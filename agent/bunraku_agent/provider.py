@@ -12,7 +12,7 @@ from bunraku_agent.sources import Sources
 from bunraku_catalog.references import Reference
 from bunraku_catalog.resources import Catalog, Resource
 from bunraku_catalog.schemas import METAPARAMETERS
-from bunraku_catalog.values import Value
+from bunraku_catalog.values import Deferred, Value
 from bunraku_catalog.wire import Json
 
 State = TypeVar("State")
@@ -57,6 +57,12 @@ class Context:
     catalog: Catalog = field(init=False)
     # Another resource's provider, with its deferred values resolved.
     provider_of: Callable[[Resource], "Provider[Any]"] = field(init=False)
+    # Calls a module's function on this node.
+    call_function: Callable[[Deferred], Value] = field(init=False)
+    # What the manifest under `apply` gave to `cmd.call`.
+    callables: dict[str, Callable[[], object]] = field(default_factory=dict)
+    # In the trial run behind a plan nothing is applied, not even with `noop => false`.
+    forecast: bool = False
     _kept: dict[Hashable, Any] = field(default_factory=dict)
     _listings: dict[Hashable, Any] = field(default_factory=dict)
 
@@ -101,7 +107,8 @@ class Provider(Generic[State]):
 
     def __init__(self, resource: Resource, given: Attributes, context: Context) -> None:
         self.resource, self.given, self.context = resource, given, context
-        self.noop = given.flag("noop", context.settings.noop)
+        self.wants_noop = given.flag("noop", context.settings.noop)
+        self.noop = self.wants_noop or context.forecast
         self.loglevel = given.choice("loglevel", (*LEVELS, "verbose"), "notice").replace("verbose", "info")
         self.schedule = given.text("schedule")
         self.provider_name = given.choice("provider", self.names, self.names[0]) if self.names else None

@@ -1,6 +1,7 @@
 """How a node finds its facts, applies a catalog and reaches its server."""
 
 import os
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import timedelta
 from pathlib import Path
@@ -44,8 +45,17 @@ class RunSettings:
         bool | None, "Resolve Deferred values before the run, not in each resource's turn. Default: as Puppet 7 only."
     ] = None
     keep_refreshes: Annotated[bool, "Deliver in a later run each refresh that this run could not."] = False
+    max_removals: Annotated[int, "The most things that one run prunes without confirmation."] = 10
+    prune_also: Annotated[
+        tuple[str, ...], "Which of service and package are pruned too, if a run started or installed them."
+    ] = ()
     log_level: Annotated[Literal["debug", "info", "notice", "warning", "err"], "The least that is printed."] = "notice"
     http_timeout: Annotated[timedelta, "How long to wait for an answer over HTTP."] = timedelta(minutes=10)
+
+    def selects(self, tags: Sequence[str]) -> bool:
+        """Whether `tags` and `skip_tags` let a resource with these take part."""
+        wanted, unwanted = ({tag.lower() for tag in each} for each in (self.tags, self.skip_tags))
+        return unwanted.isdisjoint(tags) and not (wanted and wanted.isdisjoint(tags))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,6 +86,7 @@ class AgentSettings:
     runtimeout: Annotated[timedelta, "End a daemon's run that takes longer; 0 never does."] = timedelta(hours=1)
     usecacheonfailure: Annotated[bool, "Apply the last catalog when no new one can be had."] = True
     use_cached_catalog: Annotated[bool, "Apply the last catalog without asking for a new one."] = False
+    prune: Annotated[bool, "Remove what a run created and the catalog no longer has, where that is safe."] = False
     report: Annotated[bool, "Send a report of each run."] = True
     max_kept_reports: Annotated[int, "How many unsent reports are kept for later."] = 100
     http_connect_timeout: Annotated[timedelta, "How long to wait for a connection."] = timedelta(seconds=30)

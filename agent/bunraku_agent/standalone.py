@@ -1,16 +1,19 @@
 """`bunraku apply`: compile here, then apply."""
 
-from contextlib import closing
+from contextlib import ExitStack, closing
 from dataclasses import replace
 from functools import cache
 
 from bunraku_agent.application import apply_catalog, finish_report, new_uuid, timed
 from bunraku_agent.deferred import Functions
 from bunraku_agent.facts import Plugins, client_facts, collect, default_certname
+from bunraku_agent.facts.machine import Facts
+from bunraku_agent.lifecycle.intent import Intent
 from bunraku_agent.log import Log
 from bunraku_agent.provider import Context
 from bunraku_agent.settings import FactSettings, RunSettings
 from bunraku_agent.sources import ModuleFiles, Origin, Sources
+from bunraku_agent.this_host import ThisHost
 from bunraku_catalog.reports import Report
 from bunraku_catalog.wire import WireCatalog, for_agent
 from bunraku_compiler.layout import find_modules
@@ -19,7 +22,12 @@ from bunraku_compiler.settings import CompilerSettings
 
 
 def apply_manifest(
-    source: Standalone, environment: str, run: RunSettings, about_facts: FactSettings, compiling: CompilerSettings
+    source: Standalone,
+    environment: str,
+    run: RunSettings,
+    about_facts: FactSettings,
+    compiling: CompilerSettings,
+    intent: Intent,
 ) -> int:
     log, version = Log(run.log_level), compiling.full_puppet_version
     certname = run.certname or default_certname(about_facts, log)
@@ -28,7 +36,7 @@ def apply_manifest(
         environment=environment,
         puppet_version=version,
         transaction_uuid=new_uuid(),
-        noop=run.noop,
+        noop=run.noop or intent.save_plan is not None,
         logs=log.lines,
     )
     run.data_dir.mkdir(0o750, parents=True, exist_ok=True)
@@ -44,11 +52,10 @@ def apply_manifest(
         puppet_version=version,
         puppet_settings={"vardir": str(run.data_dir), "certname": certname, "environment": environment},
     )
-    with timed(report, "fact_generation"):
-        facts = collect(about_facts, plugins, log) | client_facts(certname, version, run.noop)
-    with timed(report, "config_retrieval"):
-        catalog = _compile(Node(name=certname, environment=environment, facts=facts), source, compiling, log)
-    log.notice(f"Compiled catalog for {certname} in {report.phases['config_retrieval']:.2f} seconds")
+    facts: Facts = {}
+    if not intent.destroy:
+        with timed(report, "fact_generation"):
+            facts = collect(about_facts, plugins, log) | client_facts(certname, version, run.noop)
 
     @cache
     def web() -> Origin:
@@ -63,7 +70,22 @@ def apply_manifest(
 
     sources = Sources(ModuleFiles(modules), web)
     context = Context(settings=run, log=log, facts=facts, sources=sources, plugin_folders=plugins.libraries)
-    apply_catalog(catalog, context, report, functions)
+    with ExitStack() as stack:
+        # Plain runs may overlap, as Puppet's may.
+        if intent.prune or not intent.is_ordinary:
+            from bunraku_agent.client.locks import exclusive
+
+            stack.enter_context(exclusive(run.data_dir / "run.lock", "another run"))
+        catalog = None
+        if not intent.destroy:
+            # A plan must see every change before any is made, and cannot hold a function.
+            if not (intent.plan or intent.save_plan):
+                refusal = "--target cannot limit what is applied at once" if intent.targets else ""
+                source = replace(source, host=ThisHost(context, report, functions, refusal))
+            with timed(report, "config_retrieval"):
+                catalog = _compile(Node(name=certname, environment=environment, facts=facts), source, compiling, log)
+            log.notice(f"Compiled catalog for {certname} in {report.phases['config_retrieval']:.2f} seconds")
+        apply_catalog(catalog, context, report, functions, intent)
     finish_report(report, run.data_dir, log)
     return report.exit_status(run.detailed_exitcodes)
 

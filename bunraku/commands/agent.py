@@ -1,9 +1,12 @@
 """`bunraku agent`."""
 
 import argparse
+from dataclasses import replace
 
+from bunraku._lifecycle import add_lifecycle, asks_for_one_run, load_intent
 from bunraku.commands.apply import add_verbosity
 from bunraku.settings import add_settings, load_settings
+from bunraku_agent.lifecycle.intent import AGENT, Intent
 from bunraku_agent.settings import AgentSettings, FactSettings, RunSettings
 from bunraku_compiler.settings import CompilerSettings
 
@@ -30,11 +33,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
     instead.add_argument("--fingerprint", action="store_true", help="Print that of the certificate or its request.")
     parser.add_argument("--no-daemonize", action="store_true", help="Stay in the foreground, as the agent always does.")
     add_verbosity(parser)
+    add_lifecycle(parser)
     for kind in (AgentSettings, RunSettings, FactSettings):
         add_settings(parser, kind)
     add_settings(parser, CompilerSettings, {"puppet_version", "ruby", "ruby_timeout"})
     parser.epilog = (
-        "Without --test or --onetime it keeps running. SIGUSR1 starts a run, and SIGHUP rereads the settings.\n\n"
+        "Without --test, --onetime, a plan, a target or --destroy it keeps running.\n"
+        "SIGUSR1 starts a run, and SIGHUP rereads the settings.\n\n"
         "Example:\n  bunraku agent --test --server puppet.example.com --waitforcert 30"
     )
 
@@ -45,14 +50,19 @@ def run(arguments: argparse.Namespace) -> int:
 
     if arguments.test:
         vars(arguments).update(_TEST | vars(arguments))
+    if asks_for_one_run(arguments):
+        if not getattr(arguments, "onetime", True):
+            arguments.usage_error("plans, targets, --destroy, --remove and --yes are for one run, not for --no-onetime")
+        vars(arguments).update({"onetime": True, "splay": False, "usecacheonfailure": False} | vars(arguments))
 
     def load() -> Configuration:
-        return Configuration(
-            load_settings(AgentSettings, arguments),
-            load_settings(RunSettings, arguments),
-            load_settings(FactSettings, arguments),
-            load_settings(CompilerSettings, arguments),
-        )
+        agent = load_settings(AgentSettings, arguments)
+        base = Intent(source=AGENT, prune=agent.prune, may_ask=agent.onetime)
+        intent, running = load_intent(arguments, load_settings(RunSettings, arguments), base)
+        if intent.plan and not agent.environment:
+            agent = replace(agent, environment=intent.plan["request"]["environment"])
+        facts, compiler = load_settings(FactSettings, arguments), load_settings(CompilerSettings, arguments)
+        return Configuration(agent, running, facts, compiler, intent)
 
     configuration = load()
     if arguments.disable is not None:

@@ -5,7 +5,9 @@ import os
 import sys
 from pathlib import Path
 
+from bunraku._lifecycle import add_lifecycle, load_intent
 from bunraku.settings import add_settings, load_settings
+from bunraku_agent.lifecycle.intent import INLINE, Intent
 from bunraku_agent.settings import FactSettings, RunSettings
 from bunraku_catalog.errors import BunrakuError
 from bunraku_compiler.settings import CompilerSettings
@@ -23,7 +25,7 @@ def add_verbosity(parser: argparse.ArgumentParser) -> None:
         )
 
 
-def add_modulepath(parser: argparse.ArgumentParser) -> None:
+def add_modulepath(parser: "argparse._ActionsContainer") -> None:
     def folders(text: str) -> tuple[Path, ...]:
         return tuple(Path(folder).expanduser().absolute() for folder in text.split(os.pathsep) if folder)
 
@@ -31,13 +33,19 @@ def add_modulepath(parser: argparse.ArgumentParser) -> None:
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    code = parser.add_mutually_exclusive_group(required=True)
+    code = parser.add_mutually_exclusive_group()
     code.add_argument("manifest", nargs="?", help="A manifest, a folder of them, or - for standard input.")
     code.add_argument("-e", "--execute", metavar="CODE", help="Apply this code.")
     add_modulepath(parser)
-    parser.add_argument("--environment", default="production", help="The value of $environment.")
+    parser.add_argument("--environment", help="The value of $environment. Default: production.")
     parser.add_argument("-t", "--test", action="store_true", help="--verbose, --show_diff and --detailed-exitcodes.")
     add_verbosity(parser)
+    add_lifecycle(parser).add_argument(
+        "--prune",
+        action="store_true",
+        default=argparse.SUPPRESS,
+        help="Remove what this manifest created and no longer declares, where that is safe.",
+    )
     add_settings(parser, RunSettings)
     add_settings(parser, FactSettings)
     compiling = {"basemodulepath", "hiera_config", "puppet_version", "allow_append", "max_nesting", "cache_dir"}
@@ -53,9 +61,18 @@ def run(arguments: argparse.Namespace) -> int:
         vars(arguments).update({"log_level": "info", "show_diff": True, "detailed_exitcodes": True} | vars(arguments))
     compiling = load_settings(CompilerSettings, arguments)
     code = sys.stdin.read() if arguments.manifest == "-" else arguments.execute
-    manifest = None if code is not None else Path(arguments.manifest).absolute()
-    if manifest and not manifest.exists():
-        raise BunrakuError(f"there is no manifest {arguments.manifest}")
-    source = Standalone(modulepath=(*arguments.modulepath, *compiling.basemodulepath), manifest=manifest, code=code)
-    running, about_facts = load_settings(RunSettings, arguments), load_settings(FactSettings, arguments)
-    return apply_manifest(source, arguments.environment, running, about_facts, compiling)
+    named = INLINE if code is not None else arguments.manifest and os.path.abspath(arguments.manifest)
+    if not (named or arguments.destroy or arguments.plan):
+        arguments.usage_error("give a manifest, or -e CODE")
+    folders, prunes = tuple(map(str, arguments.modulepath)), getattr(arguments, "prune", False)
+    base = Intent(source=named, modulepath=folders, prune=prunes, may_ask=True)
+    intent, running = load_intent(arguments, load_settings(RunSettings, arguments), base)
+    manifest = None if intent.source in (None, INLINE) else Path(arguments.manifest or intent.source).absolute()
+    if not intent.destroy and manifest and not manifest.exists():
+        raise BunrakuError(f"there is no manifest {arguments.manifest or manifest}")
+    if not intent.destroy and not manifest and code is None:
+        raise BunrakuError("a plan holds no code, which may be secret: give the same -e CODE again")
+    modulepath = (*map(Path, intent.modulepath), *compiling.basemodulepath)
+    source = Standalone(modulepath=modulepath, manifest=manifest, code=code)
+    environment = arguments.environment or (intent.plan["request"]["environment"] if intent.plan else "production")
+    return apply_manifest(source, environment, running, load_settings(FactSettings, arguments), compiling, intent)

@@ -36,6 +36,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     from bunraku_compiler.analysis.code_files import code_files
     from bunraku_compiler.analysis.file_checks import FileChecks
+    from bunraku_compiler.analysis.validation import module_findings
     from bunraku_compiler.compiler import Compiler
     from bunraku_compiler.layout import find_layout
     from bunraku_compiler.request import Node
@@ -52,6 +53,7 @@ def run(arguments: argparse.Namespace) -> int:
         if not files:
             raise BunrakuError(f"there is no manifest, template or Hiera file in {', '.join(map(str, paths))}")
         findings: dict[Finding, list[str]] = {finding: [] for file in files for finding in checks.check(file)}
+    findings |= {finding: [] for finding in module_findings(paths, settings, arguments.environment)}
     if arguments.facts_dir or arguments.stored_facts:
         checked = {finding.location: finding for finding in findings}
         for finding, nodes in _audit(arguments, paths, files, checks).items():

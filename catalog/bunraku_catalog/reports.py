@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from bunraku_catalog.errors import Location
 from bunraku_catalog.resources import Resource
@@ -129,6 +129,14 @@ class ResourceStatus:
         }
 
 
+class Orphan(NamedTuple):
+    """A thing that a run created, and that has left the catalog."""
+
+    resource: str
+    # None if pruning may remove it.
+    kept_because: str | None
+
+
 @dataclass(kw_only=True)
 class Report:
     host: str
@@ -145,6 +153,9 @@ class Report:
     completed: bool = False
     logs: list[LogLine] = field(default_factory=list)
     statuses: list[ResourceStatus] = field(default_factory=list)
+    orphans: list[Orphan] = field(default_factory=list)
+    # What --target limited the run to.
+    targets: Sequence[str] = ()
     # Seconds spent in each phase, under Puppet's names for them.
     phases: dict[str, float] = field(default_factory=dict)
     time: float = field(default_factory=time.time)
@@ -183,6 +194,8 @@ class Report:
             "code_id": self.code_id,
             "cached_catalog_status": self.cached_catalog_status,
             "server_used": self.server_used,
+            **({"orphans": [orphan._asdict() for orphan in self.orphans]} if self.orphans else {}),
+            **({"partial": True, "targets": list(self.targets)} if self.targets else {}),
         }
 
     def metrics(self) -> dict[str, dict[str, float]]:

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from bunraku_agent.facts import default_certname
+from bunraku_agent.lifecycle.intent import Intent
 from bunraku_agent.log import Log
 from bunraku_agent.settings import AgentSettings, FactSettings, RunSettings
 from bunraku_catalog.errors import BunrakuError
@@ -37,6 +38,7 @@ class Configuration:
     run: RunSettings
     facts: FactSettings
     compiler: CompilerSettings
+    intent: Intent
 
     def __post_init__(self) -> None:
         if not re.fullmatch(r"\w+", self.agent.environment or "production", re.ASCII):

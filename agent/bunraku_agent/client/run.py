@@ -44,7 +44,7 @@ class Run:
             environment=self._settings.environment or "production",
             puppet_version=configuration.compiler.full_puppet_version,
             transaction_uuid=new_uuid(),
-            noop=configuration.run.noop,
+            noop=configuration.run.noop or configuration.intent.save_plan is not None,
             logs=self._log.lines,
         )
         self._connections: dict[Address, Connection] = {}
@@ -53,9 +53,15 @@ class Run:
         self._facts: Facts | None = None
 
     def perform(self) -> int:
-        if not self._configuration.credentials.certificate_file.exists():
+        enrolled, destroys = (
+            self._configuration.credentials.certificate_file.exists(),
+            self._configuration.intent.destroy,
+        )
+        if not (enrolled or destroys):
             self._wait_for_certificate()
-        if catalog := self._catalog():
+        # Destroying needs no catalog. It looks for a server only to send its report to.
+        catalog = self._catalog() if enrolled or not destroys else None
+        if catalog or destroys:
             self._apply(catalog)
         body = finish_report(self._report, self._data_dir, self._log)
         if self._settings.report:
@@ -98,7 +104,8 @@ class Run:
         return self._connections[address]
 
     def _catalog(self) -> WireCatalog | None:
-        if self._settings.use_cached_catalog:
+        destroys = self._configuration.intent.destroy
+        if self._settings.use_cached_catalog and not destroys:
             self._report.cached_catalog_status = "explicitly_requested"
         fresh, servers = None, self._configuration.servers
         for server in servers:
@@ -107,12 +114,12 @@ class Run:
                 break
             except (Unreachable, Untrusted) as error:
                 self._server = None
-                self._log.say("err" if server == servers[-1] else "warning", str(error))
+                self._log.say("err" if server == servers[-1] and not destroys else "warning", str(error))
             except Failure as error:
                 self._log.error(f"Could not retrieve the catalog from {server}: {error}")
                 break
         self._report.server_used = self._server and str(self._server)
-        if fresh or not (self._settings.usecacheonfailure or self._settings.use_cached_catalog):
+        if fresh or destroys or not (self._settings.usecacheonfailure or self._settings.use_cached_catalog):
             return fresh
         try:
             cached = catalogs.cached_catalog(self._data_dir, self._report.host)
@@ -129,10 +136,11 @@ class Run:
         enrolment = self._enrolment(server)
         enrolment.complete()
         self._server = server
+        wants_none = self._settings.use_cached_catalog or self._configuration.intent.destroy
         try:
-            if has_next or self._settings.use_cached_catalog:
+            if has_next or wants_none:
                 self._connect("").request("GET", "/status/v1/simple/server", wait=False, headers={"Accept": "*/*"})
-            return None if self._settings.use_cached_catalog else self._negotiate(self._connect(""))
+            return None if wants_none else self._negotiate(self._connect(""))
         except (Rejected, Unreachable) as error:
             # Stock servers end the handshake with a revoked node, where this one answers 403.
             if error.status in (401, 403) if isinstance(error, Rejected) else error.connected:
@@ -181,12 +189,12 @@ class Run:
         )
         with timed(report, "fact_generation"):
             self._facts = collect(self._configuration.facts, plugins, self._log)
-        self._facts |= client_facts(report.host, report.puppet_version, report.noop)
+        self._facts |= client_facts(report.host, report.puppet_version, self._configuration.run.noop)
         return self._facts
 
-    def _apply(self, catalog: WireCatalog) -> None:
+    def _apply(self, catalog: WireCatalog | None) -> None:
         configuration, library = self._configuration, self._data_dir / "lib"
-        facts = self._facts or self._collect_facts()
+        facts = (self._facts or self._collect_facts()) if catalog else {}
 
         @cache
         def web() -> Origin:
@@ -198,8 +206,10 @@ class Run:
             settings = replace(configuration.compiler, cache_dir=self._data_dir / "cache")
             return DeferredFunctions(settings, certname=configuration.certname, facts=facts, libdir=library)
 
-        sources = Sources(ServerFiles(self._connect, catalog["environment"]), web)
+        sources = Sources(
+            ServerFiles(self._connect, catalog["environment"] if catalog else self._report.environment), web
+        )
         context = Context(
             settings=configuration.run, log=self._log, facts=facts, sources=sources, plugin_folders=[library]
         )
-        apply_catalog(catalog, context, self._report, functions)
+        apply_catalog(catalog, context, self._report, functions, configuration.intent)

@@ -89,6 +89,13 @@ class Dpkg(Manager):
     def remove(self, have: Installed, purge: bool) -> None:
         self._change("dpkg", *self.uninstall_options, "--purge" if purge else "--remove", have.name)
 
+    def dependents(self, have: Installed) -> list[str]:
+        result = run(["dpkg", "--dry-run", "--remove", have.name], ok=None)
+        names = re.findall(r"(?m)^ (\S+) (?:pre-)?depends on ", result.errors)
+        if result.status and not names:
+            raise Failure(f"dpkg would not remove {have.name}: {result.complaint}")
+        return names
+
     def is_held(self) -> bool:
         return self.name in self._database.held
 
@@ -144,6 +151,10 @@ class Apt(Dpkg):
         else:
             # apt does not know a package that no source offers and of which only configuration is left.
             self._change("dpkg", "--purge", have.name)
+
+    def dependents(self, have: Installed) -> list[str]:
+        output = run(["apt-get", "--simulate", "remove", have.name]).output
+        return [name for name in re.findall(r"(?m)^(?:Remv|Purg|Inst) (\S+)", output) if name != have.name]
 
 
 def _candidates(names: list[str]) -> dict[str, str]:

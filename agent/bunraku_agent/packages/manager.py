@@ -86,6 +86,13 @@ class Manager:
     def remove(self, have: Installed, purge: bool) -> None:
         raise NotImplementedError
 
+    def dependents(self, have: Installed) -> list[str]:
+        """The other packages that its removal would remove, break or bring in. Nothing is changed to find out."""
+        raise NotImplementedError
+
+    def canonical(self, name: str) -> str:
+        return name
+
     def is_held(self) -> bool:
         return False
 

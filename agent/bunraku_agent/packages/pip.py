@@ -53,7 +53,7 @@ class Pip(Manager):
         return self._list("version")
 
     def find(self) -> Installed | None:
-        return self.everything().get(canonicalize_name(self.name.partition("[")[0]))
+        return self.everything().get(self.canonical(self.name))
 
     def newest(self, have: Installed) -> str:
         words = self.install_options
@@ -92,6 +92,16 @@ class Pip(Manager):
 
     def remove(self, have: Installed, purge: bool) -> None:
         self._run("uninstall", "--quiet", "--yes", *self.uninstall_options, have.name)
+
+    def dependents(self, have: Installed) -> list[str]:
+        # The last such line, since the text of a licence comes before it.
+        listed = re.findall(r"(?m)^Required-by:(.*)", self._run("show", have.name))
+        if not listed:
+            raise Failure(f"{self.program} does not say what requires {have.name}")
+        return [self.canonical(name.strip()) for name in listed[-1].split(",") if name.strip()]
+
+    def canonical(self, name: str) -> str:
+        return canonicalize_name(name.partition("[")[0])
 
 
 class Pip3(Pip):

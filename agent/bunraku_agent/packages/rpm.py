@@ -78,6 +78,13 @@ class Rpm(Manager):
     def remove(self, have: Installed, purge: bool) -> None:
         run(["rpm", "--erase", "--allmatches", *self.uninstall_options, have.name])
 
+    def dependents(self, have: Installed) -> list[str]:
+        result = run(["rpm", "--erase", "--test", "--allmatches", have.name], ok=None)
+        names = re.findall(r"(?m) is needed by \(installed\) (\S+)-[^-\s]+-[^-\s]+$", result.errors)
+        if result.status and not names:
+            raise Failure(f"rpm would not erase {have.name}: {result.complaint}")
+        return list(dict.fromkeys(names))
+
     def _is_downgrade(self, version: str | None, have: Installed | None) -> bool:
         return bool(version and have and not self.side_by_side and self.compare(have.versions[0], version) > 0)
 

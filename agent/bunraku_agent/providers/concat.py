@@ -25,7 +25,7 @@ def _tag(resource: Resource) -> tuple[str, ...]:
     return tuple(map(str, flattened(resource.parameters.get("tag"))))
 
 
-def _fragments_by_file(context: Context) -> dict[Resource, list[Resource]]:
+def _match_fragments(context: Context) -> dict[Resource, list[Resource]]:
     files: dict[object, list[Resource]] = defaultdict(list)
     for file in context.catalog.by_type["concat_file"]:
         for key in {file.reference.title, file.name, _tag(file)} - {()}:
@@ -39,8 +39,8 @@ def _fragments_by_file(context: Context) -> dict[Resource, list[Resource]]:
     return fragments
 
 
-def _fragments(context: Context) -> dict[Resource, list[Resource]]:
-    return context.once("fragments", lambda: _fragments_by_file(context))
+def fragments_by_file(context: Context) -> dict[Resource, list[Resource]]:
+    return context.once("fragments", lambda: _match_fragments(context))
 
 
 class ConcatFragment(Passive):
@@ -55,7 +55,7 @@ class ConcatFragment(Passive):
             raise Invalid("give either 'content' or 'source'")
 
     def read(self) -> None:
-        _fragments(self.context)
+        fragments_by_file(self.context)
 
     def data(self) -> bytes:
         if self.content is not None:
@@ -85,7 +85,7 @@ class ConcatFile(Passive):
     def read(self) -> None:
         if self.absent:
             return
-        providers = map(self.context.provider_of, _fragments(self.context)[self.resource])
+        providers = map(self.context.provider_of, fragments_by_file(self.context)[self.resource])
         fragments = sorted((each for each in providers if isinstance(each, ConcatFragment)), key=self._rank)
         parts = [fragment.data() for fragment in fragments]
         if self.ensure_newline:

@@ -33,6 +33,8 @@ def read_content(given: Attributes) -> bytes | None:
 
 class File(Provider[os.stat_result | None]):
     names = ("posix",)
+    # For pruning. Puppet removes a directory only with `force`, and then with all that it holds.
+    removes_empty_directory = False
 
     def parse(self, given: Attributes) -> None:
         self.content = read_content(given)
@@ -160,6 +162,9 @@ class File(Provider[os.stat_result | None]):
         if not current.satisfies(wanted):
             diff = (lambda: unified_diff(self.path, chunks_of(self.path), self._chunks())) if self.show_diff else None
             yield Change("content", str(current), str(wanted), partial(self._write, have), "", _SECRET_CONTENT, diff)
+
+    def diff_from_nothing(self) -> str:
+        return unified_diff(self.path, [], self._chunks())
 
     def _permission_changes(self, have: os.stat_result) -> Iterator[Change]:
         if self.owners and have.st_uid not in map(accounts.find_uid, self.owners):
@@ -291,7 +296,9 @@ class File(Provider[os.stat_result | None]):
             shutil.rmtree(self.path)
 
     def _remove(self, have: os.stat_result | None) -> None:
-        if self._is_real_directory(have) and not self.force:
+        if self._is_real_directory(have) and self.removes_empty_directory:
+            os.rmdir(self.path)
+        elif self._is_real_directory(have) and not self.force:
             self.say("notice", "Not removing directory; use 'force' to override")
         elif have:
             self._make_way(have)

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 from bunraku_catalog.errors import Location
 from bunraku_compiler.errors import CompileError, conceal
 
-Kind = Literal["syntax", "compile", "cycle", "source", "unused", "knockout", "puppet8", "incomplete"]
+Kind = Literal["syntax", "compile", "cycle", "source", "unused", "knockout", "puppet8", "modules", "incomplete"]
 
 _ERRORS = ("syntax", "compile", "cycle", "source")
 

@@ -1,1 +1,33 @@
 """`output`, which publishes a value with a node's catalog."""
+
+from bunraku_catalog.outputs import OUTPUT_TYPE
+from bunraku_catalog.references import Reference
+from bunraku_catalog.values import REDACTED, Deferred, Sensitive, Value, from_key, to_key
+from bunraku_compiler.errors import CompileError, Source
+from bunraku_compiler.functions.registry import Call, extension
+from bunraku_compiler.runtime.resource import Attribute, Resource
+from bunraku_compiler.syntax.definitions import Recipe
+from bunraku_compiler.syntax.statements import Block
+
+_NOWHERE = (Source(), 0)
+_EMPTY_DEFINED_TYPE = Recipe(_NOWHERE, OUTPUT_TYPE.lower(), {}, Block(_NOWHERE, ()))
+
+
+@extension("output", "String[1]", "Any")
+def output(call: Call, name: str, value: Value) -> None:
+    resource = Resource(Reference(OUTPUT_TYPE, name), _EMPTY_DEFINED_TYPE, call.position)
+    resource.evaluated = resource.checked = True
+    resource.attributes["value"] = Attribute("value", _published(value), call.scope.container.recipe, call.position)
+    call.compilation.add(resource, {}, call.scope.container)
+
+
+def _published(value: Value) -> Value:
+    """An output is there to be read by others, so a secret in it does not even enter the catalog."""
+    kind = type(value)
+    if kind is Deferred:
+        raise CompileError("An output comes from the compile, so it cannot hold a Deferred")
+    if kind is list:
+        return list(map(_published, value))
+    if kind is dict:
+        return {to_key(_published(from_key(key))): _published(item) for key, item in value.items()}
+    return REDACTED if kind is Sensitive else value

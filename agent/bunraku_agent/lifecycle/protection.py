@@ -1,0 +1,103 @@
+"""Stopping `ensure => absent`, purges and replacements from destroying what is protected."""
+
+import os
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import suppress
+from typing import Any
+
+from bunraku_agent.deferred import deferred_parameters
+from bunraku_agent.disk import status_of
+from bunraku_agent.errors import Failure, Invalid
+from bunraku_agent.lifecycle.kinds import KINDS, PACKAGE, Place, kind_of_provider, real_path, removing_provider
+from bunraku_agent.lifecycle.ledger import PROTECTION_TAG, Ledger
+from bunraku_agent.oversight import Overseer
+from bunraku_agent.preparation import Prepared
+from bunraku_agent.provider import Change, Context, Provider
+from bunraku_agent.providers.file import File
+from bunraku_agent.sources import kind_of
+from bunraku_catalog.errors import BunrakuError
+from bunraku_catalog.resources import Resource
+
+_REMOVED = ("absent", "purged")
+_ADVICE = f"Take away the tag {PROTECTION_TAG}, then lift the protection with `bunraku ledger unprotect ADDRESS`."
+
+
+class Guard(Overseer):
+    def __init__(self, ledger: Ledger | None, context: Context) -> None:
+        # Each protected thing, by its place, or by its address if it has none.
+        self._protected: dict[Place, str] = {}
+        for entry in ledger.entries.values() if ledger else ():
+            if entry.protected:
+                self._protected[entry.address,] = entry.label
+                with suppress(BunrakuError, OSError):
+                    if provider := removing_provider(entry, context):
+                        self._protected[KINDS[entry.type].place(provider)] = entry.label
+                        del self._protected[entry.address,]
+
+    def check(self, prepared: Prepared, tagged: Collection[Resource], applies: Callable[[Resource], bool]) -> None:
+        """Raises BunrakuError before any change. What shows only later is stopped in its resource's turn.
+
+        `tagged` are declared resources only: what a purge finds inherits its tags, and has not asked for protection.
+        """
+        steps = [step for step in prepared.graph.after if isinstance(step, Resource) and not step.is_container]
+        known = [each for each in steps if not deferred_parameters(each)]
+        for resource in tagged:
+            self._protected[str(resource),] = str(resource)
+            with suppress(Failure, OSError):
+                if not deferred_parameters(resource) and (
+                    kind := kind_of_provider(own := prepared.provider_of(resource))
+                ):
+                    self._protected[kind.place(own)] = str(resource)
+        problems: list[str] = []
+        for resource in known:
+            if applies(resource) and resource.parameters.get("noop") not in (True, "true"):
+                with suppress(Failure, Invalid, OSError):
+                    for provider in self._suspects(prepared, resource):
+                        problems += filter(None, [self._harm(provider, have := provider.read(), provider.plan(have))])
+        if problems:
+            raise BunrakuError("\n".join([*problems, f"Nothing was changed. {_ADVICE}"]))
+
+    def _suspects(self, prepared: Prepared, resource: Resource) -> Iterator[Provider[Any]]:
+        """Each is built anew, so that reading the host now leaves the run's own providers as they are."""
+        provider = prepared.provider_of(resource)
+        if resource.parameters.get("ensure") in _REMOVED:
+            yield prepared.build(resource)
+        elif isinstance(provider, File) and (status := status_of(provider.path)):
+            if provider.ensure not in (None, "present", kind_of(status)):
+                yield prepared.build(resource)
+            elif provider.purge and self._below(provider.path):
+                children = (child for child, _ in prepared.build(resource).expand())
+                yield from (prepared.build(each) for each in children if each.parameters.get("ensure") == "absent")
+
+    def planned(self, provider: Provider[Any], have: object, changes: Sequence[Change]) -> None:
+        if changes and not provider.noop and (harm := self._harm(provider, have, changes)):
+            raise Failure(f"{harm}. {_ADVICE}")
+
+    def _harm(self, provider: Any, have: Any, changes: Any) -> str | None:
+        resource = provider.resource
+        if not any(
+            each.property == "ensure"
+            and (each.after in _REMOVED or (resource.type == "file" and each.before != "absent"))
+            for each in changes
+        ):
+            return None
+        kind = kind_of_provider(provider)
+        places: list[Place] = [(str(resource),), *([kind.place(provider)] if kind else [])]
+        if kind and resource.type == "file" and provider.force and not os.path.islink(provider.path):
+            places += self._below(provider.path)
+        elif kind and resource.type == "user" and provider.managehome:
+            places += [("file", real_path(have["home"])), *self._below(have["home"])]
+        elif kind is PACKAGE and any(place[0] == "package" for place in self._protected):
+            places += PACKAGE.casualties(provider)
+        victim = next((self._protected[place] for place in places if place in self._protected), None)
+        return (
+            victim and f"{resource} would destroy {'' if victim == str(resource) else f'{victim}, '}what is protected"
+        )
+
+    def _below(self, folder: str) -> list[Place]:
+        prefix = os.path.join(os.path.realpath(folder), "")
+        return [
+            place
+            for place in self._protected
+            if place[0] == "file" and place[1].startswith(prefix) and os.path.lexists(place[1])
+        ]

@@ -1,0 +1,99 @@
+"""Running a part of a catalog: the targets, what they depend on, and the refreshes that they cause."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
+
+from bunraku_agent.lifecycle.addresses import Enclosures, Selector
+from bunraku_agent.oversight import Overseer
+from bunraku_agent.preparation import Prepared
+from bunraku_agent.provider import Provider
+from bunraku_catalog.dependencies import End, Step
+from bunraku_catalog.reports import ResourceStatus
+from bunraku_catalog.resources import Resource, flattened
+
+
+def receivers(prepared: Prepared, source: Resource) -> Iterator[Resource]:
+    """The resources that a change of `source` refreshes, through any containers."""
+    steps: list[Step] = [source]
+    seen = set(steps)
+    for step in steps:
+        for listener in prepared.graph.listeners(step):
+            if listener in seen:
+                continue
+            seen.add(listener)
+            if isinstance(listener, End) or listener.is_container:
+                steps.append(listener)
+            elif prepared.kind_of(listener).refreshable:
+                yield listener
+
+
+class Targeting(Overseer):
+    """A receiver of a refresh joins in if all that it depends on does. Otherwise the refresh stays due."""
+
+    def __init__(self, prepared: Prepared, targets: Sequence[Selector]) -> None:
+        self._prepared = prepared
+        enclosures = Enclosures()
+        resources = [step for step in prepared.graph.after if isinstance(step, Resource)]
+        names = {each: [*_addresses(each), *enclosures.around(each)] for each in resources}
+        self._chosen = set[Resource]()
+        for target in targets:
+            if not (covered := [each for each in resources if target.covers(names[each])]):
+                raise target.unknown("the catalog", map(str, resources))
+            self._choose(covered)
+        # Unlike a refresh, what these requisites react to cannot be kept for a later run.
+        reacting = {each: _awaited(each) for each in resources if each.requisites}
+        while reacting:
+            running = {name for each in self._chosen for name in names[each]}
+            if not (joining := [each for each, awaited in reacting.items() if not running.isdisjoint(awaited)]):
+                break
+            self._choose(joining)
+            reacting = {each: awaited for each, awaited in reacting.items() if each not in joining}
+        self._notified: dict[Resource, None] = {}
+        self._top: Resource | None = None
+
+    def _choose(self, resources: list[Resource]) -> None:
+        # What a class holds, or a concat's file, comes before the end of its holder.
+        ends = [End(each) for each in resources if End(each) in self._prepared.graph.before]
+        self._chosen |= {*resources, *self._ancestors([*resources, *ends])}
+
+    def _ancestors(self, steps: Iterable[Step]) -> Iterator[Resource]:
+        waiting, seen = list(steps), set[Step]()
+        for step in waiting:
+            for first in self._prepared.graph.before[step]:
+                if first not in seen:
+                    seen.add(first)
+                    waiting.append(first)
+                    if isinstance(first, Resource) and not first.is_container:
+                        yield first
+
+    @property
+    def postponed(self) -> list[Resource]:
+        return [each for each in self._notified if each not in self._chosen]
+
+    def selects(self, resource: Resource) -> bool:
+        if resource in self._notified and self._chosen.issuperset(self._ancestors([resource])):
+            self._chosen.add(resource)
+        return resource.is_container or resource in self._chosen
+
+    def converged(self, provider: Provider[Any], status: ResourceStatus) -> None:
+        if provider.resource in self._prepared.graph.after:
+            self._top = provider.resource
+        tried_out = provider.context.settings.noop or provider.context.forecast
+        if self._top and (status.changed or (tried_out and status.count("noop"))):
+            self._notified |= dict.fromkeys(receivers(self._prepared, self._top))
+
+    def refreshing(self, provider: Provider[Any]) -> None:
+        if provider.resource in self._prepared.graph.after:
+            self._notified |= dict.fromkeys(receivers(self._prepared, provider.resource))
+
+
+def _awaited(resource: Resource) -> set[str]:
+    return {
+        address for kind in ("listen", "onchanges", "onfail") for address in (resource.requisites or {}).get(kind, ())
+    }
+
+
+def _addresses(resource: Resource) -> list[str]:
+    names = [resource.reference.title, *map(str, flattened(resource.parameters.get("alias")))]
+    named = resource.schema is not None and resource.schema.isomorphic
+    return [f"{resource.reference.type}[{name}]" for name in [*names, *([resource.name] if named else [])]]

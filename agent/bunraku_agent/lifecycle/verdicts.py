@@ -1,0 +1,160 @@
+"""Whether each thing that is no longer wanted may go. Any doubt keeps it."""
+
+import os
+import re
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from bunraku_agent.attributes import as_text
+from bunraku_agent.errors import describe
+from bunraku_agent.lifecycle.addresses import Selector
+from bunraku_agent.lifecycle.kinds import KINDS, Place, removing_provider
+from bunraku_agent.lifecycle.ledger import Entry, Ledger
+from bunraku_agent.lifecycle.recording import marks_of
+from bunraku_agent.lifecycle.seals import Sealer
+from bunraku_agent.provider import Context, Provider
+from bunraku_catalog.errors import BunrakuError
+from bunraku_catalog.resources import Resource
+from bunraku_catalog.schemas import METAPARAMETERS
+from bunraku_catalog.values import Sensitive, Value
+
+NO_INVERSE = "no way to undo it is known"
+PROTECTED = "it is protected"
+
+
+@dataclass(slots=True)
+class Verdict:
+    key: str
+    entry: Entry
+    # Why it stays. None if it may go.
+    kept: str | None = None
+    # It is no longer on the host.
+    gone: bool = False
+    named: bool = False
+    provider: Provider[Any] | None = None
+
+    @property
+    def goes(self) -> bool:
+        return not (self.kept or self.gone)
+
+
+def edits(entry: Entry, provider: Provider[Any], seal: Sealer) -> str | None:
+    """Raises Failure or OSError."""
+    marks = marks_of(provider, KINDS[entry.type], seal)
+    differing = sorted(name for name in {*marks, *entry.marks} if marks.get(name) != entry.marks.get(name))
+    if not differing:
+        return None
+    return f"it has been edited since ({'type' if 'type' in differing and entry.type == 'file' else differing[0]})"
+
+
+class Judge:
+    def __init__(
+        self, ledger: Ledger, seal: Sealer, context: Context, requested: Collection[str], names: Sequence[Selector]
+    ) -> None:
+        self._ledger, self._seal, self._context = ledger, seal, context
+        self._requested, self._names = requested, names
+
+    def examine(self, key: str, objection: str | None = None) -> Verdict:
+        """By itself. Only naming it overrides the `objection`."""
+        entry = self._ledger.entries[key]
+        verdict = Verdict(key, entry, named=any(each.is_one_of((entry.address, entry.label)) for each in self._names))
+        try:
+            verdict.kept = self._objection(verdict, objection)
+        except (BunrakuError, OSError) as error:
+            verdict.kept = f"it could not be examined: {describe(error)}"
+        return verdict
+
+    def _objection(self, verdict: Verdict, objection: str | None) -> str | None:
+        entry = verdict.entry
+        if (provider := removing_provider(entry, self._context)) is None:
+            return "only a secret says where it is" if entry.type in KINDS else NO_INVERSE
+        verdict.provider, goes = provider, KINDS[entry.type].goes
+        if goes == "by name":
+            objection = objection or f"a {entry.type} goes only if --remove names it"
+        elif goes == "on request" and entry.type not in self._requested:
+            objection = objection or f"a {entry.type} goes only with --prune-also {entry.type}, or if --remove names it"
+        objection = None if verdict.named else objection
+        # Asking after a service can run a command of code that is gone, which nobody has asked for.
+        if objection and entry.type == "service":
+            return objection
+        if lacking := provider.lacks():
+            return f"this host does not have {lacking}"
+        verdict.gone = not list(provider.plan(provider.read()))
+        if verdict.gone:
+            return None
+        return PROTECTED if entry.protected else edits(entry, provider, self._seal) or objection
+
+    def spare_needed(self, verdicts: Sequence[Verdict], remaining: Sequence[Resource]) -> None:
+        """Keeps what the `remaining` resources use, and what anything else that stays depends on."""
+        uses = _Uses(remaining)
+        for verdict in verdicts:
+            if verdict.goes and (user := uses.first(verdict)):
+                verdict.kept = f"{user} still uses it"
+        while (going := {each.key: each for each in verdicts if each.goes}) and (
+            self._spare_dependencies(going, {each.key for each in verdicts if each.gone})
+            or self._spare_obstructed(list(going.values()))
+        ):
+            pass
+
+    def _spare_dependencies(self, going: dict[str, Verdict], gone: set[str]) -> bool:
+        seen = set[str]()
+        for key, entry in self._ledger.entries.items():
+            if entry.type in KINDS and key not in going and key not in gone:
+                for need in self._ledger.reach([key], seen):
+                    if need in going:
+                        going[need].kept = f"{entry.label} stays, and depends on it"
+        return not seen.isdisjoint(going)
+
+    def _spare_obstructed(self, going: list[Verdict]) -> bool:
+        places: set[Place] = {KINDS[each.entry.type].place(each.provider) for each in going}
+        for each in going:
+            try:
+                each.kept = KINDS[each.entry.type].obstacle(each.provider, places, each.named)
+            except (BunrakuError, OSError) as error:
+                each.kept = f"it could not be examined: {describe(error)}"
+        return any(each.kept for each in going)
+
+
+class _Uses:
+    """A catalog cannot state a dependency on what has left it, so the attributes of its resources are searched."""
+
+    def __init__(self, resources: Sequence[Resource]) -> None:
+        self._resources = resources
+
+    @cached_property
+    def _texts(self) -> list[tuple[Resource, str, str]]:
+        texts = []
+        for resource in self._resources:
+            given = resource.attributes()
+            if resource.type == "notify" or given.get("ensure") in ("absent", "purged"):
+                continue
+            for name in given.keys() - METAPARAMETERS:
+                texts += [(resource, name, text) for text in _leaves(given[name])]
+            if resource.type == "file":
+                targets = (os.path.join(os.path.dirname(resource.name), each) for each in _leaves(given.get("target")))
+                texts += [(resource, "path", os.path.normpath(path)) for path in (resource.name, *targets)]
+        return texts
+
+    def first(self, verdict: Verdict) -> Resource | None:
+        entry, name = verdict.entry, verdict.entry.name or ""
+        if entry.type in ("file", "mount"):
+            # Augeas puts /files before a path, and a URL its scheme.
+            path = re.compile(rf"(?:(?<![\w./-])|(?<=/files)|(?<=://)){re.escape(name)}(?![\w.-])")
+            return next((user for user, _, text in self._texts if name in text and path.search(text)), None)
+        if entry.type == "package":
+            return next((each for each in self._resources if each.type == "service" and each.name == name), None)
+        kind = KINDS[entry.type]
+        names = kind.names(verdict.provider)
+        return next((user for user, key, text in self._texts if key in kind.named_in and text in names), None)
+
+
+def _leaves(value: Value) -> Iterator[str]:
+    if isinstance(value, Sensitive):
+        yield from _leaves(value.value)
+    elif isinstance(value, list | dict):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _leaves(item)
+    elif value is not None:
+        yield as_text(value)

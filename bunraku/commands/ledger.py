@@ -1,0 +1,101 @@
+"""`bunraku ledger`: what runs manage on this node, and the two edits that a person may make to that."""
+
+import argparse
+import json
+from typing import TYPE_CHECKING
+
+from bunraku.settings import add_settings, load_settings
+from bunraku_agent.settings import RunSettings
+from bunraku_catalog.errors import BunrakuError
+
+if TYPE_CHECKING:
+    from bunraku_agent.lifecycle.ledger import Ledger
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "action",
+        nargs="?",
+        choices=("show", "unprotect", "forget"),
+        default="show",
+        help="unprotect lifts prevent_destroy. forget leaves a thing on the host for good.",
+    )
+    parser.add_argument(
+        "addresses", nargs="*", metavar="ADDRESS", help="A resource, a type, a class or a defined type."
+    )
+    parser.add_argument("--json", action="store_true", help="Print JSON.")
+    add_settings(parser, RunSettings, {"data_dir"})
+    parser.set_defaults(usage_error=parser.error)
+    parser.epilog = "Examples:\n  bunraku ledger\n  bunraku ledger unprotect 'File[/srv/shop/orders.db]'"
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from bunraku_agent.client import locks
+    from bunraku_agent.lifecycle.ledger import Ledger
+
+    data_dir = load_settings(RunSettings, arguments).data_dir
+    if arguments.action == "show":
+        ledger = Ledger(data_dir)
+        _show(
+            ledger, _covered(ledger, arguments.addresses) if arguments.addresses else [*ledger.entries], arguments.json
+        )
+        return 0
+    if not arguments.addresses:
+        arguments.usage_error(f"name what to {arguments.action}")
+    with locks.exclusive(data_dir / "run.lock", "a run"):
+        ledger = Ledger(data_dir)
+        keys = _covered(ledger, arguments.addresses)
+        protected = [key for key in keys if ledger.entries[key].protected]
+        if arguments.action == "forget" and protected:
+            raise BunrakuError(f"{ledger.entries[protected[0]].label} is protected: unprotect it first")
+        if arguments.action == "unprotect" and not protected:
+            raise BunrakuError(f"{', '.join(arguments.addresses)} has no protection to lift")
+        labels = [ledger.entries[key].label for key in protected or keys]
+        for key in protected:
+            ledger.put(key, ledger.entries[key]._replace(protected=False))
+        for key in keys if arguments.action == "forget" else ():
+            ledger.forget(key)
+        ledger.save()
+    done = "Forgot" if arguments.action == "forget" else "Lifted the protection of"
+    _print([json.dumps(labels)] if arguments.json else [f"{done} {label}" for label in labels])
+    return 0
+
+
+def _covered(ledger: "Ledger", addresses: list[str]) -> list[str]:
+    from bunraku_agent.lifecycle.addresses import Selector
+
+    return ledger.covered(list(map(Selector, addresses)), ledger.entries, str(ledger.path))
+
+
+def _show(ledger: "Ledger", keys: list[str], as_json: bool) -> None:
+    from bunraku_agent.lifecycle.kinds import KINDS
+
+    entries = sorted(((ledger.entries[key], key) for key in keys), key=lambda pair: pair[0].label)
+    rows = [
+        {
+            "resource": entry.label,
+            "address": entry.address,
+            "provider": entry.provider,
+            "origin": ("created" if entry.type in KINDS else "changed") if entry.created else "found",
+            "protected": entry.protected,
+            "declared_by": list(entry.claims),
+            "depends_on": sorted({ledger.entries[need].label for need in ledger.nearest(key)}),
+        }
+        for entry, key in entries
+    ]
+    if as_json:
+        print(json.dumps(rows, indent=2))
+    elif not rows:
+        print(f"{ledger.path} holds nothing")
+    else:
+        table = [("RESOURCE", "ORIGIN", "PROTECTED", "DECLARED BY")]
+        for (entry, _), row in zip(entries, rows, strict=True):
+            table.append((entry.label, str(row["origin"]), "yes" * entry.protected, ", ".join(entry.claims)))
+        widths = [max(map(len, column)) for column in zip(*table, strict=True)]
+        _print(["  ".join(map(str.ljust, cells, widths)).rstrip() for cells in table])
+
+
+def _print(lines: list[str]) -> None:
+    from bunraku_compiler.analysis.wording import printable
+
+    print("\n".join(map(printable, lines)))

@@ -1,0 +1,10 @@
+"""Values that a node publishes. Each travels as an empty instance of a defined type, which any agent passes over."""
+
+from bunraku_catalog.wire import Json, WireCatalog, redacted
+
+OUTPUT_TYPE = "Bunraku::Output"
+
+
+def outputs_of(catalog: WireCatalog) -> dict[str, Json]:
+    found = (redacted(resource) for resource in catalog["resources"] if resource["type"] == OUTPUT_TYPE)
+    return {resource["title"]: resource.get("parameters", {}).get("value") for resource in found}
