@@ -50,7 +50,7 @@ class Resolver:
         if self._functions:
             self._functions.close()
 
-    def _call(self, deferred: Deferred) -> Value:
+    def call(self, deferred: Deferred) -> Value:
         functions = self._functions = self._functions or self._start()
         said = len(functions.logs)
         try:
@@ -61,7 +61,7 @@ class Resolver:
 
     def _resolved(self, value: Value, is_argument: bool) -> Value:
         if isinstance(value, Deferred):
-            return self._call(Deferred(value.name, self._resolved(value.arguments, True)))
+            return self.call(Deferred(value.name, self._resolved(value.arguments, True)))
         if isinstance(value, Sensitive):
             inner = self._resolved(value.value, is_argument)
             return inner if isinstance(inner, Sensitive) else Sensitive(inner)

@@ -1,5 +1,6 @@
 """All that happens before the first change: a provider for each resource, generated resources, and the graph."""
 
+import os
 from typing import Any
 
 from bunraku_agent.attributes import Attributes
@@ -9,7 +10,9 @@ from bunraku_agent.provider import Context, Provider
 from bunraku_agent.providers import TYPES, provider_class
 from bunraku_catalog.dependencies import Edge, dependency_graph
 from bunraku_catalog.errors import BunrakuError
+from bunraku_catalog.known_types import CORE_TYPES
 from bunraku_catalog.resources import Catalog, Resource
+from bunraku_catalog.schemas import PLUGIN_FOLDER
 
 _MOST_PROBLEMS_SHOWN = 20
 
@@ -18,7 +21,10 @@ class Prepared:
     """A catalog that is known to be fit to apply. Making one raises BunrakuError if it is not."""
 
     def __init__(self, catalog: Catalog, context: Context, resolver: Resolver, eager: bool) -> None:
-        _refuse_unknown_types(catalog)
+        if python_types := _python_types(catalog, context):
+            catalog = Catalog(catalog.resources)  # Their schemas give them names.
+        self._python_types = python_types
+        _refuse_unknown_types(catalog, python_types)
         self._context, self._resolver = context, resolver
         self._providers: dict[Resource, Provider[Any]] = {}
         # Why a resource could not find the resources that it stands for. It fails in its turn.
@@ -28,8 +34,12 @@ class Prepared:
                 resolver.resolve(resource)
             catalog = Catalog(catalog.resources)  # A deferred path is a name too.
         context.catalog, context.provider_of = catalog, self.provider_of
+        context.call_function = resolver.call
         self._check(catalog)
         self.graph = dependency_graph(catalog, *self._generate(catalog))
+
+    def kind_of(self, resource: Resource) -> type[Provider[Any]]:
+        return self._python_types.get(resource.type) or provider_class(resource.type)
 
     def provider_of(self, resource: Resource) -> Provider[Any]:
         """Resolves what is still deferred. An error here ends the run."""
@@ -47,7 +57,7 @@ class Prepared:
         schema = resource.schema
         assert schema is not None
         unknown = [name for name in leaving_out or () if not schema.accepts(name)]
-        provider = provider_class(resource.type)(resource, given, self._context)
+        provider = self.kind_of(resource)(resource, given, self._context)
         if unread := unknown + given.unread():
             which = f"the {provider.provider_name} provider" if provider.provider_name else "this agent"
             raise Invalid(f"{which} does not implement {', '.join(map(repr, unread))}", unread[0])
@@ -81,10 +91,10 @@ class Prepared:
         implied: list[Edge] = []
         parts: list[Edge] = []
         for resource in catalog.resources:
-            if resource.is_container or provider_class(resource.type).generate is Provider.generate:
+            if resource.is_container or self.kind_of(resource).generate is Provider.generate:
                 ordered.append(resource)
                 continue
-            place, made = provider_class(resource.type).generates, []
+            place, made = self.kind_of(resource).generates, []
             for each in self._generated_by(resource):
                 if (known := catalog.find(each.reference)) is None:
                     catalog.index(known := each)
@@ -96,7 +106,7 @@ class Prepared:
         return implied, parts
 
     def _generated_by(self, resource: Resource) -> list[Resource]:
-        kind = provider_class(resource.type)
+        kind = self.kind_of(resource)
         # A user whose password is deferred keeps it deferred, unless it has keys to purge.
         if resource not in self._providers and not kind.may_generate(resource):
             return []
@@ -110,8 +120,24 @@ class Prepared:
         return list(made)
 
 
-def _refuse_unknown_types(catalog: Catalog) -> None:
-    unknown = {name: found for name, found in catalog.by_type.items() if found and name not in TYPES}
+def _python_types(catalog: Catalog, context: Context) -> dict[str, type[Provider[Any]]]:
+    """As in the compile, a module's own type wins over the agent's of the same name, unless that is Puppet's."""
+    kinds = {}
+    folders = [folder / PLUGIN_FOLDER / "types" for folder in context.plugin_folders]
+    for folder in filter(os.path.isdir, folders):
+        for name, resources in catalog.by_type.items():
+            if resources and name not in CORE_TYPES and name not in kinds and (folder / f"{name}.py").is_file():
+                from bunraku_agent.python_types import load_type
+
+                schema, kinds[name] = load_type(folder / f"{name}.py")
+                for resource in resources:
+                    resource.own_schema = schema
+    return kinds
+
+
+def _refuse_unknown_types(catalog: Catalog, python_types: dict[str, type[Provider[Any]]]) -> None:
+    known = TYPES.keys() | python_types.keys()
+    unknown = {name: found for name, found in catalog.by_type.items() if found and name not in known}
     if unknown:
         lines = [f"  {name}: {len(found)}, such as {found[0]}" for name, found in sorted(unknown.items())]
         advice = "A node that needs them can run the stock Puppet agent against the same server."

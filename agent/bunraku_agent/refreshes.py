@@ -4,26 +4,30 @@ import time
 from collections import defaultdict
 from collections.abc import Iterator
 
-from bunraku_agent.providers import provider_class
+from bunraku_agent.preparation import Prepared
 from bunraku_agent.state import State
 from bunraku_catalog.dependencies import End, Step
-from bunraku_catalog.graph import Graph
 from bunraku_catalog.resources import Resource
 
 
 class Refreshes:
-    def __init__(self, graph: Graph[Step], state: State, keep: bool) -> None:
-        self._graph, self._state, self._keep = graph, state, keep
+    def __init__(self, prepared: Prepared, state: State, keep: bool) -> None:
+        self._graph, self._kind_of, self._state, self._keep = prepared.graph, prepared.kind_of, state, keep
+        self._sent: set[Step] = set()
         # For each step, one entry an event: True if it really happened, False under noop.
         self._queued: dict[Step, list[bool]] = defaultdict(list)
 
     def send(self, source: Step, events: list[bool]) -> None:
         if events:
+            self._sent.add(source)
             for listener in self._graph.listeners(source):
                 self._queued[listener] += events
 
-    def take(self, step: Step) -> list[bool]:
-        events = self._queued.pop(step, [])
+    def senders(self, step: Step) -> list[Step]:
+        return [first for first in self._graph.before[step] if first in self._sent and self._graph.after[first][step]]
+
+    def due(self, step: Step) -> list[bool]:
+        events = self._queued.get(step, [])
         owed = self._keep and isinstance(step, Resource) and str(step) in self._state.owed
         return [*events, True] if owed and not any(events) else events
 
@@ -52,5 +56,5 @@ class Refreshes:
                 seen.add(listener)
                 if isinstance(listener, End) or listener.is_container:
                     steps.append(listener)
-                elif provider_class(listener.type).refreshable:
+                elif self._kind_of(listener).refreshable:
                     yield listener

@@ -2,10 +2,12 @@
 
 import time
 import zlib
-from typing import Any
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
 from bunraku_agent.changes import carry_out, failure, perform
 from bunraku_agent.errors import Failure, describe
+from bunraku_agent.outcomes import Reported
 from bunraku_agent.oversight import Overseer
 from bunraku_agent.preparation import Prepared
 from bunraku_agent.provider import Context, Provider
@@ -16,16 +18,26 @@ from bunraku_catalog.graph import Walk
 from bunraku_catalog.reports import Event, Report, ResourceStatus
 from bunraku_catalog.resources import Resource
 
+if TYPE_CHECKING:
+    from bunraku_agent.gates import Gates
+
 
 class Transaction:
     def __init__(self, prepared: Prepared, context: Context, state: State, report: Report, overseer: Overseer) -> None:
         self._prepared, self._context, self._state, self._report = prepared, context, state, report
         self._overseer = overseer
-        self._refreshes = Refreshes(prepared.graph, state, context.settings.keep_refreshes)
+        self._refreshes = Refreshes(prepared, state, context.settings.keep_refreshes)
         self._tags = {tag.lower() for tag in context.settings.tags}
         self._skip_tags = {tag.lower() for tag in context.settings.skip_tags}
         # For each step that failed or follows a failure, the resource that is to blame.
         self._blame: dict[Step, Resource] = {}
+        self._gates: Gates | None = None
+        if prepared.graph.requisites:
+            from bunraku_agent import gates
+
+            self._gates = gates.Gates(
+                prepared.graph.requisites, prepared, self._refreshes, self._blame, self._takes_part
+            )
 
     def run(self) -> None:
         walk = Walk(self._prepared.graph)
@@ -34,7 +46,7 @@ class Transaction:
         while True:
             if (step := walk.take()) is None:
                 if not waiting:
-                    return
+                    break
                 # What lacked a program gets another turn, for as long as anything else has had one.
                 last_chance, progressed = not progressed, False
                 while waiting:
@@ -44,21 +56,32 @@ class Transaction:
                 progressed, last_chance = True, False
             else:
                 waiting.append(step)
+        for resource, happened in self._gates.listeners() if self._gates else ():
+            self._listen(self._prepared.provider_of(resource), happened is happened.YES)
 
     def _take_turn(self, step: Step, may_wait: bool) -> bool:
-        blamed = (self._blame[first] for first in self._prepared.graph.before[step] if first in self._blame)
+        gates = self._gates
+        blamed = (
+            self._blame[first]
+            for first in self._prepared.graph.before[step]
+            if first in self._blame and (gates is None or gates.spreads(first, step))
+        )
         if culprit := next(blamed, None):
             self._blame[step] = culprit
         if isinstance(step, End) or step.is_container:
-            events = self._refreshes.take(step)
+            if gates and not (culprit or isinstance(step, End)) and self._selected(step):
+                self._passes(gates, step, None)
+            events = self._refreshes.due(step)
             if events and not culprit and self._selected(step.of if isinstance(step, End) else step):
                 self._refreshes.send(step, [any(events) and not self._context.settings.noop])
             return True
         provider = self._prepared.provider_of(step)
-        if not (self._selected(step) and self._scheduled(provider)):
+        if not self._takes_part(provider):
             self._skip(provider)
         elif culprit:
             self._skip(provider, culprit)
+        elif gates and not self._passes(gates, step, provider):
+            return True
         elif (lacking := provider.lacks()) and may_wait:
             return False
         elif problem := self._prepared.failures.get(step) or (lacking and f"This host does not have {lacking}"):
@@ -68,6 +91,38 @@ class Transaction:
         else:
             self._apply(provider)
         return True
+
+    def _passes(self, gates: "Gates", resource: Resource, provider: Provider[Any] | None) -> bool:
+        """Whether its requisites let it run. A container has no provider."""
+        try:
+            happened = gates.judge(resource)
+        except Failure as error:
+            self._context.log.say("err", str(error), "/".join(["", *resource.containment_path()]), resource.tags)
+            self._report.statuses.append(
+                ResourceStatus(resource, events=[Event("failure", "resource_error", str(error))])
+            )
+            self._blame[resource] = resource
+            return False
+        if provider and not happened:
+            self._status(provider)
+            provider.say("debug", "Not run, because its onchanges, onfail or prereq is not met")
+        elif provider and happened is happened.PREDICTED:
+            provider.noop = True
+        return bool(happened)
+
+    def _listen(self, provider: Provider[Any], really: bool) -> None:
+        if not self._takes_part(provider):
+            return
+        status, reference = self._status(provider), provider.resource.reference
+        status.resource = replace(status.resource, reference=reference._replace(title=f"listener_{reference.title}"))
+        if provider.refreshable:
+            self._refresh(provider, status, [really], passes_on=False)
+        else:
+            status.events.append(failure(provider, f"It listens, but a {provider.resource.type} cannot be refreshed"))
+        status.seconds = time.time() - status.time
+
+    def _takes_part(self, provider: Provider[Any]) -> bool:
+        return self._selected(provider.resource) and self._scheduled(provider)
 
     def _selected(self, resource: Resource) -> bool:
         if not (self._overseer.selects(resource) and self._skip_tags.isdisjoint(resource.tags)):
@@ -113,11 +168,15 @@ class Transaction:
                 failed.add(child)
 
         events = [event.status == "success" for each in statuses for event in each.events]
-        received = self._refreshes.take(resource) + (events if provider.refreshes_itself else [])
-        if refreshed and not provider.noop:
+        received = self._refreshes.due(resource) + (events if provider.refreshes_itself else [])
+        # Unlike `subscribe`, `watch` omits the refresh of a resource that changed by itself.
+        omitted = bool(self._gates and events and not provider.refreshes_itself and self._gates.only_watches(resource))
+        if (refreshed or omitted) and not (provider.noop or status.failed):
             self._refreshes.settle(str(resource))
-        elif received and provider.refreshable and not failed:
+        elif received and provider.refreshable and not (failed or omitted):
             events += self._refresh(provider, status, received)
+        if self._gates:
+            self._gates.record(resource, statuses, bool(events) and not (failed or status.failed))
         if failed or status.failed:
             self._blame[resource] = resource
         else:
@@ -137,7 +196,10 @@ class Transaction:
         if changes:
             promised = [] if provider.noop else self._refreshes.promise(sender)
             corrective = wanted is not None and self._state.settled.get(address) == wanted
-            status.events += carry_out(provider, changes, corrective)
+            try:
+                status.events += carry_out(provider, changes, corrective)
+            except Reported as outcome:
+                status.events += outcome.events
             if not status.changed:
                 self._refreshes.settle(*promised)
         self._overseer.converged(provider, status)
@@ -147,17 +209,26 @@ class Transaction:
                 self._state.settled[address] = wanted
         return not status.failed and any(change.satisfies_refresh for change in changes)
 
-    def _refresh(self, provider: Provider[Any], status: ResourceStatus, received: list[bool]) -> list[bool]:
+    def _refresh(
+        self, provider: Provider[Any], status: ResourceStatus, received: list[bool], passes_on: bool = True
+    ) -> list[bool]:
         cause = f"'refresh' from {len(received)} event{'s' * (len(received) > 1)}"
         if provider.noop or not any(received):
             self._overseer.refreshing(provider)
             provider.say("notice", f"Would have triggered {cause}")
             return [False]
-        promised = self._refreshes.promise(provider.resource)
+        promised = self._refreshes.promise(provider.resource) if passes_on else []
         try:
             self._overseer.refreshing(provider)
             for action in provider.refresh():
                 perform(provider, action)
+        except Reported as outcome:
+            status.events += outcome.events
+            status.failed_to_restart, status.restarted = status.failed, not status.failed
+            self._refreshes.settle(
+                *([] if status.changed else promised), *([] if status.failed else [str(provider.resource)])
+            )
+            return [True for event in outcome.events if event.status == "success"]
         except (Failure, OSError) as error:
             self._refreshes.settle(*promised)
             status.failed_to_restart = True

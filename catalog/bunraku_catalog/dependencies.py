@@ -1,7 +1,7 @@
 """The graph of a catalog: relationships, automatic requirements and containment. It needs no host."""
 
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple, TypeAlias
+from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
 from bunraku_catalog.automatic import automatic_edges
 from bunraku_catalog.errors import BunrakuError
@@ -9,6 +9,9 @@ from bunraku_catalog.graph import Graph
 from bunraku_catalog.references import Reference
 from bunraku_catalog.resources import Catalog, Resource, flattened
 from bunraku_catalog.schemas import RELATIONSHIPS
+
+if TYPE_CHECKING:
+    from bunraku_catalog.requisites import Requisites
 
 
 class End(NamedTuple):
@@ -26,6 +29,10 @@ class Edge(NamedTuple):
     refreshes: bool = False
 
 
+class Dependencies(Graph[Step]):
+    requisites: "Requisites | None" = None
+
+
 class CycleError(BunrakuError):
     def __init__(self, cycles: list[list[Step]]) -> None:
         self.paths = [_addresses(cycle) for cycle in cycles]
@@ -33,7 +40,7 @@ class CycleError(BunrakuError):
         super().__init__("\n".join([f"Found {count}:", *(f"({' => '.join(path)})" for path in self.paths)]))
 
 
-def dependency_graph(catalog: Catalog, implied: Iterable[Edge] = (), parts: Iterable[Edge] = ()) -> Graph[Step]:
+def dependency_graph(catalog: Catalog, implied: Iterable[Edge] = (), parts: Iterable[Edge] = ()) -> Dependencies:
     """Raises BunrakuError for a missing dependency or a cycle."""
     graph = graph_with_cycles(catalog, implied, parts)
     if cycles := graph.cycles():
@@ -41,7 +48,7 @@ def dependency_graph(catalog: Catalog, implied: Iterable[Edge] = (), parts: Iter
     return graph
 
 
-def graph_with_cycles(catalog: Catalog, implied: Iterable[Edge] = (), parts: Iterable[Edge] = ()) -> Graph[Step]:
+def graph_with_cycles(catalog: Catalog, implied: Iterable[Edge] = (), parts: Iterable[Edge] = ()) -> Dependencies:
     """Raises BunrakuError for a missing dependency.
 
     `implied` edges give way to declared ones, as automatic requirements do.
@@ -51,13 +58,16 @@ def graph_with_cycles(catalog: Catalog, implied: Iterable[Edge] = (), parts: Ite
     pairs = {edge[:2] for edge in edges}
     held = [(holder, resource) for resource in catalog.resources for holder in resource.containers]
     held += [(whole, part) for whole, part, _ in parts if (part, whole) not in pairs]
+    requiring = [resource for resource in catalog.resources if resource.requisites]
+    declared = set(pairs) if requiring else pairs
+    pairs.update(pair for resource in requiring for pair in _ordered_by_requisites(resource, catalog))
     for first, then in [*(edge[:2] for edge in implied), *automatic_edges(catalog)]:
         if (then, first) not in pairs:
             pairs.add((first, then))
             edges.append(Edge(first, then))
 
     holders = {holder for holder, _ in held}
-    graph = Graph[Step]()
+    graph = Dependencies()
     ends: dict[Resource, Step] = {}
     for resource in catalog.resources:
         graph.add(resource)
@@ -73,7 +83,19 @@ def graph_with_cycles(catalog: Catalog, implied: Iterable[Edge] = (), parts: Ite
     for first, then, refreshes in edges:
         if (first, then) not in inside:
             graph.connect(ends[first], then, refreshes)
+    if requiring:
+        from bunraku_catalog.requisites import Requisites
+
+        graph.requisites = Requisites(catalog, graph, ends, held, declared)
     return graph
+
+
+def _ordered_by_requisites(resource: Resource, catalog: Catalog) -> Iterator[tuple[Resource, Resource]]:
+    """Automatic requirements give way to these too."""
+    for kind in ("onchanges", "onfail", "prereq"):
+        for address in (resource.requisites or {}).get(kind, ()):
+            if other := catalog.find(Reference.parse(address)):
+                yield (resource, other) if kind == "prereq" else (other, resource)
 
 
 def _declared(catalog: Catalog) -> Iterator[Edge]:

@@ -148,3 +148,8 @@ MODULE_TYPES = dict(
         ),
     ]
 )
+
+# What `cmd.call` declares. `function` names a plugin, and `callable` something that `apply` holds in memory.
+CALL_TYPE = TypeSchema(
+    "python_call", frozenset({"name", "function", "arguments", "callable", "refreshonly"}), python=True
+)

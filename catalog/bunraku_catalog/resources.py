@@ -6,13 +6,13 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from bunraku_catalog.errors import BunrakuError, Location
-from bunraku_catalog.known_types import CORE_TYPES, MODULE_TYPES
+from bunraku_catalog.known_types import CALL_TYPE, CORE_TYPES, MODULE_TYPES
 from bunraku_catalog.references import Reference
-from bunraku_catalog.schemas import TypeSchema
+from bunraku_catalog.schemas import REQUISITES, TypeSchema
 from bunraku_catalog.values import Sensitive, Value
 from bunraku_catalog.wire import WireCatalog, WireResource, from_wire
 
-SCHEMAS = MODULE_TYPES | CORE_TYPES
+SCHEMAS = MODULE_TYPES | CORE_TYPES | {CALL_TYPE.name: CALL_TYPE}
 
 
 def flattened(value: Value) -> list[Value]:
@@ -42,6 +42,10 @@ class Resource:
     # A class, a stage, a node or an instance of a defined type.
     is_container: bool = False
     containers: list["Resource"] = field(default_factory=list)
+    # Those that Puppet's relationships cannot express, each with the addresses of its targets.
+    requisites: dict[str, list[str]] | None = None
+    # Set for a type that a module brings in Python.
+    own_schema: TypeSchema | None = None
 
     def __str__(self) -> str:
         return str(self.reference)
@@ -52,7 +56,7 @@ class Resource:
 
     @property
     def schema(self) -> TypeSchema | None:
-        return None if self.is_container else SCHEMAS.get(self.type)
+        return None if self.is_container else self.own_schema or SCHEMAS.get(self.type)
 
     def attributes(self) -> dict[str, Value]:
         """The parameters, with what the title and `name` stand for filled in."""
@@ -137,4 +141,5 @@ def _decode(wire: WireResource, holds_others: bool) -> Resource:
         wire["tags"],
         Location(wire["file"], wire.get("line") or 0) if wire.get("file") else None,
         holds_others or kind == "defined_type" or type_name in ("Class", "Stage", "Node") or "::" in type_name,
+        requisites=parameters.pop(REQUISITES, None),
     )

@@ -8,6 +8,10 @@ METAPARAMETERS = frozenset(
     {"alias", "audit", "before", "loglevel", "noop", "notify", "require", "schedule", "stage", "subscribe", "tag"}
 )
 RELATIONSHIPS = ("before", "notify", "require", "subscribe")
+# Only bunraku's agent sends this fact, and only it is sent this parameter: each requisite with its targets.
+AGENT_FACT, REQUISITES = "bunraku_agent", "bunraku_requisites"
+# In a module's `lib`, the folder of its Python plugins.
+PLUGIN_FOLDER = "bunraku"
 
 
 class Found(Protocol):
@@ -31,6 +35,8 @@ class TypeSchema:
     title_patterns: tuple[TitlePattern, ...] = ()
     # Whether two resources with equal namevars are one thing. Two execs may share a command.
     isomorphic: bool = True
+    # Whether Python code applies it, which a stock agent cannot run.
+    python: bool = False
 
     def accepts(self, attribute: str) -> bool:
         return self.attributes is None or attribute in self.attributes or attribute in METAPARAMETERS

@@ -1,12 +1,15 @@
 """What a compile takes and gives."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from bunraku_catalog.errors import Location
 from bunraku_catalog.wire import Json, WireCatalog, WireResource
+
+if TYPE_CHECKING:
+    from bunraku_catalog.reports import ResourceStatus
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,6 +27,19 @@ class Node:
     parameters: Mapping[str, Json] = field(default_factory=dict)
 
 
+class Host(Protocol):
+    """The machine that compiles, when it is also the one that the catalog is for."""
+
+    def keep(self, call: Callable[[], object]) -> str:
+        """A name by which a `cmd.call` resource finds this callable in the run that follows."""
+
+    def say(self, entry: "LogEntry") -> None:
+        """Logs what such a callable printed."""
+
+    def apply(self, resources: Sequence[WireResource]) -> "Sequence[ResourceStatus] | None":
+        """Applies resources now. Under noop it does nothing, and gives None."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class Standalone:
     """Code outside any environment, as `apply` takes it: a manifest (a file or a folder), or its text."""
@@ -33,6 +49,8 @@ class Standalone:
     code: str | None = None
     # A folder named lib, holding all modules' plugins as pluginsync leaves them.
     libdir: Path | None = None
+    # Only `apply` gives one. No fact can stand in for it, since a node chooses its own facts.
+    host: Host | None = field(default=None, compare=False)
 
 
 class Export(NamedTuple):

@@ -9,6 +9,7 @@ import orjson
 
 from bunraku_catalog.errors import BunrakuError
 from bunraku_catalog.wire import Json
+from bunraku_compiler.settings import CompilerSettings
 from bunraku_server.data_dir import DataDir
 from bunraku_server.errors import BadRequest
 from bunraku_server.logs import level_of
@@ -17,15 +18,25 @@ from bunraku_server.settings import ServerSettings
 
 if TYPE_CHECKING:
     from bunraku_server.forwarder import Forwarder
+    from bunraku_server.report_plugins import ReportPlugin
 
 log = logging.getLogger(__name__)
 
 _STORING = {"store", "puppetdb"}
 
 
-def check_processors(settings: ServerSettings) -> None:
-    if settings.reports != ("none",) and (unknown := set(settings.reports) - {*_STORING, "log", "http"}):
-        raise BunrakuError(f"reports: '{min(unknown)}' is not store, log or http; 'none' stands alone")
+def _plugin_names(settings: ServerSettings) -> list[str]:
+    return [] if settings.reports == ("none",) else sorted(set(settings.reports) - {*_STORING, "log", "http"})
+
+
+def check_processors(settings: ServerSettings, compiler: CompilerSettings) -> None:
+    for name in _plugin_names(settings):
+        from bunraku_server.report_plugins import locate
+
+        try:
+            locate(name, compiler)
+        except BunrakuError as error:
+            raise BunrakuError(f"reports: '{name}' is not store, log or http; 'none' stands alone; {error}") from None
     if ("http" in settings.reports) != (settings.reporturl is not None):
         raise BunrakuError("reporturl and the report processor 'http' go together: set both, or neither")
     if settings.reporturl is not None:
@@ -33,9 +44,14 @@ def check_processors(settings: ServerSettings) -> None:
 
 
 class ReportProcessors:
-    def __init__(self, settings: ServerSettings, data: DataDir, metrics: Metrics) -> None:
+    def __init__(self, settings: ServerSettings, data: DataDir, metrics: Metrics, compiler: CompilerSettings) -> None:
         self.names = [] if settings.reports == ("none",) else list(settings.reports)
         self._pdb = data.pdb
+        self._plugins: list[ReportPlugin] = []
+        for name in _plugin_names(settings):
+            from bunraku_server import report_plugins
+
+            self._plugins.append(report_plugins.ReportPlugin(name, compiler))
         self._forwarder: Forwarder | None = None
         if settings.reporturl is not None:
             from bunraku_server import forwarder
@@ -57,8 +73,12 @@ class ReportProcessors:
                 log.log(level_of(str(entry.get("level"))), "%s", entry.get("message"), extra={"fields": fields})
         if self._forwarder:
             self._forwarder.offer(certname, body)
+        for plugin in self._plugins:
+            plugin.offer(certname, body)
 
     def close(self) -> None:
+        for plugin in self._plugins:
+            plugin.close()
         if self._forwarder:
             self._forwarder.close()
 

@@ -16,10 +16,13 @@ from bunraku_agent.facts.legacy import legacy_facts
 from bunraku_agent.facts.machine import Facts, Machine
 from bunraku_agent.log import Log, printable
 from bunraku_agent.settings import FactSettings
+from bunraku_catalog.schemas import AGENT_FACT, PLUGIN_FOLDER
 from bunraku_catalog.wire import Json
 
 # The Facter release whose facts these are. Modules compare it to choose between fact names.
 FACTER_VERSION = "4.3.0"
+# Raised when this agent comes to follow more than Puppet's catalogs, requisites and Python plugins.
+_CATALOG_LEVEL = 1
 
 Resolver = Callable[[Machine], Facts]
 RESOLVERS: tuple[Resolver, ...] = (
@@ -64,6 +67,10 @@ def collect(settings: FactSettings, plugins: Plugins, log: Log, machine: Machine
     if plugins.libraries:
         puppet = {**plugins.puppet_settings, **_default_providers(core)}
         custom = custom_facts(plugins.libraries, core | legacy_facts(core), fixed, puppet, plugins.ruby, timeout, log)
+    if paths := [path for each in plugins.libraries for path in sorted(each.glob(f"{PLUGIN_FOLDER}/facts/*.py"))]:
+        from bunraku_agent.facts.python import python_facts
+
+        custom |= python_facts(paths, core | custom, fixed, timeout, log)
     if settings.include_legacy_facts is not False:
         core |= legacy_facts(core | ({"ruby": custom["ruby"]} if "ruby" in custom else {}))
     return {name: _plain(value) for name, value in sorted((core | custom | fixed).items()) if value is not None}
@@ -103,7 +110,7 @@ def default_certname(settings: FactSettings, log: Log) -> str:
 
 
 def client_facts(certname: str, puppet_version: str, noop: bool) -> Facts:
-    return {"clientcert": certname, "clientversion": puppet_version, "clientnoop": noop}
+    return {"clientcert": certname, "clientversion": puppet_version, "clientnoop": noop, AGENT_FACT: _CATALOG_LEVEL}
 
 
 def _default_providers(core: Facts) -> Facts:

@@ -28,6 +28,7 @@ TYPES = {
     "mount": "mount.Mount",
     "notify": "markers.Notify",
     "package": "package.Package",
+    "python_call": "python_call.PythonCall",
     "resources": "purge.Resources",
     "schedule": "schedule.Schedule",
     "selboolean": "selboolean.Selboolean",

@@ -10,10 +10,10 @@ from typing import Literal, NamedTuple
 from bunraku_catalog.errors import BunrakuError
 from bunraku_compiler.errors import CompileError
 from bunraku_compiler.hiera.config import load_config
-from bunraku_compiler.layout import glob
-from bunraku_compiler.loading.loader import Loader
+from bunraku_compiler.layout import LIVE, glob
+from bunraku_compiler.loading.loader import Loader, is_python_manifest
 
-Form = Literal["manifest", "epp", "erb", "template", "ruby function", "hiera.yaml", "yaml", "json", "hocon"]
+Form = Literal["manifest", "epp", "erb", "template", "ruby function", "python", "hiera.yaml", "yaml", "json", "hocon"]
 
 _CODE: dict[str, Form] = {".pp": "manifest", ".epp": "epp", ".erb": "erb"}
 _DATA: dict[str, Form] = {".yaml": "yaml", ".yml": "yaml", ".eyaml": "yaml", ".json": "json", ".conf": "hocon"}
@@ -26,6 +26,7 @@ _FUNCTIONS: dict[str, Form] = {
 # A module's folders that no compile parses. Plans are in Bolt's dialect.
 _FOREIGN = frozenset({"files", "spec", "plans", "tasks", "vendor", "pkg"})
 _RUBY_FUNCTION = re.compile(r"/lib/puppet/(?:parser/)?functions/(.+)\.rb$")
+_PYTHON_PLUGIN = re.compile(r"/lib/bunraku/(?:functions|facts|types|reports)/")
 
 
 class CodeFile(NamedTuple):
@@ -64,6 +65,8 @@ def hiera_layer(path: str, loader: Loader) -> str:
 def _form(path: str) -> Form | None:
     if os.path.basename(path) == "hiera.yaml":
         return "hiera.yaml"
+    if path.endswith(".py"):
+        return "python" if _PYTHON_PLUGIN.search(path) or is_python_manifest(LIVE.read(path)) else None
     return "ruby function" if ruby_function_name(path) else _CODE.get(os.path.splitext(path)[1])
 
 

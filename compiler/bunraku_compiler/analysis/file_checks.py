@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import partial
+from pathlib import Path
 
 from bunraku_catalog.errors import Location
 from bunraku_catalog.values import Value
@@ -17,10 +18,12 @@ from bunraku_compiler.hiera.merging import Merge
 from bunraku_compiler.loading.loader import Loader
 from bunraku_compiler.ruby.syntax import parse_ruby
 from bunraku_compiler.syntax.cache import TreeCache
+from bunraku_compiler.syntax.definitions import Program
 from bunraku_compiler.templates.erb_scanner import to_ruby
 
 _METHOD = re.compile(r"""%\{\s*(\w+)\((?:"[^"]+"|'[^']+')\)\s*\}""")
 _METHODS = ("lookup", "hiera", "alias", "literal", "scope")
+_MARKS_OF_AN_ENVIRONMENT = ("environment.conf", "modules", "manifests/site.pp", "manifests/site.py")
 
 
 class FileChecks:
@@ -40,6 +43,8 @@ class FileChecks:
                 yield from self._puppet(source, template=form == "epp")
             elif form in ("erb", "ruby function"):
                 yield from _ruby(path, to_ruby(source.text.removeprefix("\ufeff"))[0] if form == "erb" else source.text)
+            elif form == "python":
+                self._python(path)
             elif form == "hiera.yaml":
                 config = load_config(path, hiera_layer(path, self._loader), self._loader)
                 if config and config.version == 3:
@@ -60,7 +65,22 @@ class FileChecks:
             if kind == "duplicate_key" or not self._settings.allow_append:
                 tolerated = kind == "duplicate_key" and not self._settings.strict
                 yield Finding.of("puppet8" if tolerated else "syntax", CompileError(message, position))
-        self.definitions[source.path] = [
+        self._note_definitions(program)
+
+    def _python(self, path: str) -> None:
+        """It is read, and not run."""
+        from bunraku_compiler.python.files import PythonFile
+        from bunraku_compiler.python.manifests import program_of
+        from bunraku_compiler.python.resource_types import schema_of
+
+        file = PythonFile.of(path, self._loader.inputs.read(path) or b"")
+        if "/lib/bunraku/types/" in path:
+            schema_of(Path(path).stem, file)
+        elif "/lib/bunraku/" not in path:
+            self._note_definitions(program_of(file, None if file.decorated("node") else _namespace(path)))
+
+    def _note_definitions(self, program: Program) -> None:
+        self.definitions[program.source.path] = [
             (type(each).__name__, each.name.lower(), locate(each.position).line) for each in program.definitions
         ]
 
@@ -80,6 +100,14 @@ class FileChecks:
         for key, value in values.items():
             for fault in dict.fromkeys(_option_faults(value) if key == "lookup_options" else _value_faults(value)):
                 yield Finding("syntax", Location(path, lines.get(key, 0)), f"In '{key}': {fault}")
+
+
+def _namespace(path: str) -> str | None:
+    """For a module's manifest, the name that its path stands for. It may be checked apart from any environment."""
+    root, _, rest = path.removesuffix(".py").rpartition("/manifests/")
+    if not root or any(Path(root, mark).exists() for mark in _MARKS_OF_AN_ENVIRONMENT):
+        return None
+    return f"{Path(root).name}::{rest.replace('/', '::')}".removesuffix("::init")
 
 
 def _value_faults(value: Value) -> Iterator[str]:

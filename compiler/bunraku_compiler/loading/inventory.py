@@ -16,9 +16,30 @@ _CLOSERS = ("_RPAREN", "_RBRACK", "_RBRACE", "_UNQUOTE")
 def describe_classes(loader: Loader) -> list[Json]:
     paths = loader.main_files()
     paths += [
-        path for folder in loader.layout.modules.values() for path in glob(f"{folder}/manifests/**/*.pp", loader.inputs)
+        path
+        for folder in loader.layout.modules.values()
+        for path in glob(f"{folder}/manifests/**/*.p[py]", loader.inputs)
     ]
-    return [_describe_file(path, loader) for path in paths if loader.inputs.kind(path) == "file"]
+    files = (path for path in paths if loader.inputs.kind(path) == "file")
+    described = ((_describe_python if path.endswith(".py") else _describe_file)(path, loader) for path in files)
+    return list(filter(None, described))
+
+
+def _describe_python(path: str, loader: Loader) -> Json:
+    from bunraku_compiler.python.manifests import describe_parameter
+
+    try:
+        program = loader.manifest(path, loader.namespace_of(path))
+    except CompileError as error:
+        return {"path": path, "error": str(error)}
+    return program and {
+        "path": path,
+        "classes": [
+            {"name": each.name, "params": list(map(describe_parameter, each.parameters.values()))}
+            for each in program.definitions
+            if isinstance(each, ClassDefinition)
+        ],
+    }
 
 
 def _describe_file(path: str, loader: Loader) -> Json:

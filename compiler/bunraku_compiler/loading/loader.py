@@ -1,5 +1,6 @@
 """Finds the classes, types and functions that one compile names. What it loads is shared through `Inputs.memo`."""
 
+import codecs
 import os
 import re
 from functools import cached_property
@@ -7,7 +8,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 from bunraku_catalog.known_types import CORE_TYPES, MODULE_TYPES
 from bunraku_catalog.references import capitalized
-from bunraku_catalog.schemas import TypeSchema
+from bunraku_catalog.schemas import PLUGIN_FOLDER, TypeSchema
 from bunraku_compiler.datatypes.base import Alias, DataType
 from bunraku_compiler.datatypes.builtin import BUILTIN
 from bunraku_compiler.datatypes.references import ResourceType
@@ -23,7 +24,7 @@ from bunraku_compiler.inputs import Inputs
 from bunraku_compiler.layout import Layout, find_layout, find_modules, glob
 from bunraku_compiler.loading.aliases import resolve_alias
 from bunraku_compiler.loading.site import Site, add_definition
-from bunraku_compiler.request import LogEntry, Standalone
+from bunraku_compiler.request import Host, LogEntry, Standalone
 from bunraku_compiler.runtime.closures import UserFunction
 from bunraku_compiler.settings import CompilerSettings
 from bunraku_compiler.syntax.cache import TreeCache
@@ -40,12 +41,23 @@ from bunraku_compiler.syntax.definitions import (
 from bunraku_compiler.values.basic import from_bytes
 
 if TYPE_CHECKING:
+    from bunraku_compiler.python.files import PythonFile
+    from bunraku_compiler.python.session import Session
     from bunraku_compiler.ruby.sidecar import Sidecar
 
 _Kind = TypeVar("_Kind", bound=Definition)
 
 _NAME = re.compile(r"[a-z]\w*(?:::[a-z_]\w*)*", re.ASCII)
+# Among manifests, a .py file without this import is somebody's script, and is left alone.
+_IMPORTS_DSL = re.compile(
+    r"(?:^|[\r\n\ufeff])(?:(?:from|import) +bunraku\.dsl\b|from +bunraku +import\b[^#\n]*\bdsl\b)"
+)
 _MODERN, _LEGACY = "lib/puppet/functions", "lib/puppet/parser/functions"
+
+
+def is_python_manifest(data: bytes | None) -> bool:
+    wide = data is not None and data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+    return data is not None and bool(_IMPORTS_DSL.search(data.decode("utf-16" if wide else "utf-8", "replace")))
 
 
 class Loader:
@@ -60,6 +72,7 @@ class Loader:
         self._source = source
         # As in Puppet, a file's other definitions are known once any name has led to it.
         self._recipes: dict[str, Recipe] = {}
+        self.python: Session | None = None  # made when Python code first runs
 
     @property
     def layout(self) -> Layout:
@@ -82,6 +95,26 @@ class Loader:
             generation.sidecar = Sidecar(self.settings, [generation.real(folder) or folder for folder in folders])
         return generation.sidecar
 
+    @property
+    def host(self) -> Host | None:
+        return self._source.host if self._source else None
+
+    @property
+    def has_python(self) -> bool:
+        """Whether this compile ran Python code, or could have named a Python plugin."""
+        return bool(self.python or self._python_roots())
+
+    def _python_roots(self) -> list[str]:
+        return self.inputs.memo("python roots", self._find_python_roots)
+
+    def _find_python_roots(self) -> list[str]:
+        return list(filter(self.inputs.kind, (f"{root}/lib/{PLUGIN_FOLDER}" for root in self._plugin_roots())))
+
+    def python_plugin(self, kind: str, name: str) -> str | None:
+        """The file of a function, type or report processor that is written in Python. The first of a name wins."""
+        paths = (f"{root}/{kind}/{name.replace('::', '/')}.py" for root in self._python_roots())
+        return next(filter(self.inputs.kind, paths), None) if _NAME.fullmatch(name) else None
+
     def source(self, path: str) -> Source | None:
         data = self.inputs.read(path)
         return None if data is None else Source(path, from_bytes(data))
@@ -102,16 +135,39 @@ class Loader:
     def _load_site(self) -> Site:
         if self._source and self._source.code is not None:
             return Site.of([self.parse(Source("(command line)", self._source.code), keep=False)])
-        sources = [self.source(path) for path in self.main_files()]
+        programs = [self.manifest(path, None) for path in self.main_files()]
         if self._source and self._source.manifest and not self.inputs.kind(str(self.layout.manifest)):
             raise CompileError(f"There is no manifest {self._source.manifest}")
-        return Site.of(self.parse(source) for source in sources if source)
+        return Site.of(filter(None, programs))
 
     def main_files(self) -> list[str]:
         manifest = self.layout.manifest
         if manifest and self.inputs.kind(manifest) == "directory":
-            return sorted(glob(re.sub(r"([*?\[])", r"[\1]", manifest) + "/**/*.pp", self.inputs))
+            return sorted(glob(re.sub(r"([*?\[])", r"[\1]", manifest) + "/**/*.p[py]", self.inputs))
         return [manifest] if manifest else []
+
+    def manifest(self, path: str, namespace: str | None) -> Program | None:
+        """A file in either language. `namespace` is what its path stands for, if it is a module's."""
+        if not path.endswith(".py"):
+            return self._program(path)
+        data = self.inputs.read(path)
+        if data is None or not (path == self.layout.manifest or is_python_manifest(data)):
+            return None
+        from bunraku_compiler.python.manifests import program_of
+
+        return program_of(self._python_file(path), namespace)
+
+    def namespace_of(self, path: str) -> str | None:
+        """What the path of a module's manifest stands for."""
+        for module, folder in self.layout.modules.items():
+            if path.startswith(prefix := f"{folder}/manifests/"):
+                return f"{module}::{path[len(prefix) : -3].replace('/', '::')}".removesuffix("::init")
+        return None
+
+    def _python_file(self, path: str) -> "PythonFile":
+        from bunraku_compiler.python.files import PythonFile
+
+        return self.inputs.memo(("python", path), lambda: PythonFile.of(path, self.inputs.read(path) or b""))
 
     def recipe(self, name: str) -> Recipe | None:
         """A class or defined type, by its name in lower case."""
@@ -129,19 +185,24 @@ class Loader:
         loaded: list[Recipe] = []
         if (folder := self.layout.modules.get(module)) and _NAME.fullmatch(name):
             for count in reversed(range(len(parts) + 1)):
-                path = f"{folder}/manifests/{'/'.join(parts[:count]) or 'init'}.pp"
+                path = f"{folder}/manifests/{'/'.join(parts[:count]) or 'init'}"
                 namespace = "::".join([module, *parts[:count]])
                 loaded += self.inputs.memo(("definitions", path), self._load_definitions, path, namespace)
                 if found := next((each for each in loaded if each.name == name), None):
                     break
         return found, [each for each in loaded if isinstance(each, Recipe)]
 
-    def _load_definitions(self, path: str, namespace: str) -> list[Recipe]:
-        program = self._program(path)
+    def _load_definitions(self, stem: str, namespace: str) -> list[Recipe]:
+        program = self._program(f"{stem}.pp")
         for statement in program.body.statements if program else ():
             if not isinstance(statement, Definition) or isinstance(statement, NodeDefinition):
                 raise CompileError("A module's manifest can hold only classes and defined types", statement.position)
         recipes = [each for each in program.definitions if isinstance(each, Recipe)] if program else []
+        if python := self.manifest(f"{stem}.py", namespace):
+            recipes += [each for each in python.definitions if isinstance(each, Recipe)]
+            known: dict[str, Recipe] = {}
+            for recipe in recipes:
+                add_definition(known, recipe)
         for recipe in recipes:
             if not recipe.name.startswith(namespace):
                 raise CompileError(f"'{recipe.name}' does not belong in the file for '{namespace}'", recipe.position)
@@ -163,7 +224,7 @@ class Loader:
         module = name.partition("::")[0]
         known = [*others, *self.site.recipes, *self.layout.modules]
         if folder := self.layout.modules.get(module):
-            files = glob(f"{folder}/manifests/**/*.pp", self.inputs)
+            files = glob(f"{folder}/manifests/**/*.p[py]", self.inputs)
             known += [f"{module}::" + file[len(folder) + 11 : -3].replace("/", "::") for file in files]
         hint = did_you_mean(name, set(known) - {name})
         return hint or (f" No module '{module}' is on the module path." if not folder else "")
@@ -184,6 +245,12 @@ class Loader:
 
             return load_schema(name, path, self)
         found, _ = self.inputs.memo(("recipe", name), self._find_recipe, name)
+        if "::" not in name and (path := self.python_plugin("types", name)):
+            from bunraku_compiler.python.resource_types import schema_of
+
+            if isinstance(found, DefineDefinition):
+                raise CompileError(f"'{name}' is also defined in {path}", found.position)
+            return schema_of(name, self._python_file(path))
         return found if isinstance(found, DefineDefinition) else MODULE_TYPES.get(name)
 
     def required_resource_type(self, name: str) -> TypeSchema | DefineDefinition:
@@ -266,9 +333,15 @@ class Loader:
     def _find_function(self, name: str) -> Function | None:
         if core := core_function(name):
             return core
+        if path := self.python_plugin("functions", name):
+            from bunraku_compiler.python.functions import PythonFunction
+
+            if rival := self.site.functions.get(name) or self._single_definition(name, "functions", FunctionDefinition):
+                raise CompileError(f"'{name}' is also defined in {path}", rival.position)
+            return PythonFunction(name, self._python_file(path))
         if definition := self.site.functions.get(name):
             return UserFunction(definition)
-        path = self._ruby_function_file(name)
+        path = self.ruby_function_file(name)
         # stdlib's own Ruby gives way to the native functions. Anyone else's of the same name does not.
         stdlib = self.layout.modules.get("stdlib") or (self._source and self._source.libdir)
         native = stdlib_function(name) if path is None or path.startswith(f"{stdlib}/") else None
@@ -283,7 +356,7 @@ class Loader:
 
         return RubyFunction(name, path, legacy)
 
-    def _ruby_function_file(self, name: str) -> str | None:
+    def ruby_function_file(self, name: str) -> str | None:
         if "::" not in name:
             return self.plugins(_MODERN).get(name) or self.plugins(_LEGACY).get(name)
         paths = self._paths(name, _MODERN, ".rb", keep_module=True)

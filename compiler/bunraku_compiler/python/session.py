@@ -1,0 +1,137 @@
+"""The Python side of one compile: its modules, its declarations, and which body of code is running."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from types import FrameType, ModuleType
+from typing import TYPE_CHECKING, Any
+
+from bunraku_catalog.schemas import AGENT_FACT
+from bunraku_catalog.values import Value
+from bunraku_compiler.errors import CompileError, Position, Source
+from bunraku_compiler.python.files import PythonFile, explained, line_start
+from bunraku_compiler.python.purity import impurity
+from bunraku_compiler.python.values import to_puppet, to_python
+from bunraku_compiler.runtime.resource import Resource
+
+if TYPE_CHECKING:
+    from bunraku_compiler.python.declarations import State
+    from bunraku_compiler.python.entries import Amendment, Entry
+    from bunraku_compiler.python.targets import Link
+    from bunraku_compiler.runtime.compilation import Compilation
+    from bunraku_compiler.runtime.scope import Scope
+
+
+@dataclass(eq=False)
+class Body:
+    """One run of a class, a defined type, a node, a function or the top of a file."""
+
+    session: "Session"
+    scope: "Scope"
+    # Why nothing may be declared here, if that is so.
+    refusal: str | None
+    entries: list["Entry"] = field(default_factory=list)
+    links: list["Link"] = field(default_factory=list)
+    amendments: list["Amendment"] = field(default_factory=list)
+    includes: list[str] = field(default_factory=list)
+    delayed: list[tuple[str, Position | None]] = field(default_factory=list)
+    included: list[Resource] = field(default_factory=list)
+    ordered: bool = False
+    ordered_from: int = 0  # how many entries it had when ordered mode began
+    # An error that the compile met on this code's behalf. Catching it would leave a class half evaluated.
+    failure: CompileError | None = None
+
+    def here(self) -> Position | None:
+        """The line of users' code that is running."""
+        frame: FrameType | None = sys._getframe(1)
+        while frame and frame.f_code.co_filename not in self.session.sources:
+            frame = frame.f_back
+        return line_start(self.session.sources[frame.f_code.co_filename], frame.f_lineno) if frame else None
+
+
+_running: ContextVar[Body] = ContextVar("body")
+
+
+def current() -> Body:
+    if body := _running.get(None):
+        return body
+    raise CompileError("bunraku.dsl works only in code that bunraku runs. Try: bunraku apply FILE")
+
+
+@contextmanager
+def calling(declares: bool = False) -> Iterator[Body]:
+    """Around the work of each call from users' code into the compile."""
+    body = current()
+    try:
+        if declares and body.refusal:
+            raise CompileError(body.refusal)
+        yield body
+    except CompileError as error:
+        body.failure = body.failure or error.at(body.here())
+        raise
+
+
+class Session:
+    def __init__(self, compilation: "Compilation") -> None:
+        self.compilation = compilation
+        self.sources: dict[str, Source] = {}
+        self.files: dict[str, PythonFile] = {}
+        self.modules: dict[str, ModuleType] = {}
+        self.states: dict[str, State] = {}
+        self.entries: dict[tuple[str, str], Entry] = {}  # by type and id
+        self.links: list[Link] = []
+        self.amendments: list[Amendment] = []  # those whose resource is not declared yet
+        self.anonymous: dict[Resource, int] = {}  # how many each container has had
+        self.signatures: dict[object, Any] = {}
+
+    @classmethod
+    def of(cls, compilation: "Compilation") -> "Session":
+        compilation.loader.python = compilation.loader.python or cls(compilation)
+        return compilation.loader.python
+
+    @contextmanager
+    def running(self, scope: "Scope", refusal: str | None = None) -> Iterator[Body]:
+        """Around users' code. Whatever it raises leaves as a CompileError at its own line."""
+        token = _running.set(body := Body(self, scope, refusal))
+        try:
+            yield body
+            if body.failure:
+                raise body.failure
+        except MemoryError:
+            raise
+        except (Exception, SystemExit) as error:
+            raise explained(error, self.sources) from None
+        finally:
+            _running.reset(token)
+
+    def load(self, file: PythonFile) -> None:
+        """Runs a file. The caller is `running`."""
+        inputs, path = self.compilation.inputs, file.source.path
+        if reason := inputs.memo((file, "impurity"), impurity, file):
+            inputs.volatile(f"{path} {reason}")
+        self.files[path], self.sources[path] = file, file.source
+        self.modules[path] = file.new_module(_print)
+        exec(file.code, vars(self.modules[path]))
+
+    def inward(self, value: object) -> Value:
+        converted = to_puppet(value)
+        self.compilation.note_secrets(converted, inside=False)
+        return converted
+
+    def outward(self, value: Value) -> Any:
+        self.compilation.note_secrets(value, inside=False)
+        return to_python(value)
+
+    def serves_own_agent(self) -> bool:
+        return self.compilation.inputs.variable("facts", [AGENT_FACT])[0] is not None
+
+
+def _print(*values: object, sep: str | None = " ", end: object = None, file: Any = None, flush: bool = False) -> None:
+    """Standard output may be carrying the catalog, so what is printed becomes a notice."""
+    if file is not None:
+        print(*values, sep=sep, end=None if end is None else str(end), file=file, flush=flush)
+        return
+    body = current()
+    body.session.compilation.log("notice", (" " if sep is None else sep).join(map(str, values)), body.here())
