@@ -1,5 +1,6 @@
 """Compiling from facts files, for one node or for many."""
 
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -68,6 +69,7 @@ _SETTINGS: list[CompilerSettings] = []  # filled in each worker
 
 @cache
 def _worker_compiler() -> Compiler:
+    gc.set_threshold(300_000)  # Loaded code lives to the end, so frequent collections only cost time.
     return Compiler(_SETTINGS[0])
 
 

@@ -66,7 +66,7 @@ def classified(population: "Population", arguments: argparse.Namespace) -> "Popu
 
 
 @contextmanager
-def progress_bar() -> Iterator["Progress"]:
+def progress_bar(doing: str = "Compiling") -> Iterator["Progress"]:
     if not sys.stderr.isatty():
         yield lambda label, done, total: None
         return
@@ -80,7 +80,7 @@ def progress_bar() -> Iterator["Progress"]:
     with progress.Progress(
         *columns, progress.MofNCompleteColumn(), console=Console(stderr=True), transient=True, auto_refresh=False
     ) as bar:
-        task = bar.add_task("Compiling", total=None)
+        task = bar.add_task(doing, total=None)
         yield lambda label, done, total: bar.update(
-            task, description=f"Compiling {printable(label)}", completed=done, total=total, refresh=True
+            task, description=f"{doing} {printable(label)}", completed=done, total=total, refresh=True
         )

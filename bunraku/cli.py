@@ -5,6 +5,8 @@ import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
+from keyword import iskeyword
+from types import ModuleType
 
 from bunraku_catalog.errors import BunrakuError
 
@@ -16,15 +18,26 @@ COMMANDS = {
     "impact": "Show what a change to the code does to every node.",
     "validate": "Check manifests, templates and Hiera files.",
     "lookup": "Print what Hiera gives a node for a key.",
+    "modules": "List an environment's modules, and check what they require of each other.",
     "facts": "Print this node's facts.",
-    "ca": "List, sign, revoke and clean certificates.",
+    "ledger": "Show what the agent manages on this node, or lift a protection.",
+    "ca": "List, sign, revoke, clean and import certificates.",
     "query": "Run a PQL query.",
     "node": "Show, deactivate or purge a node.",
+    "import": "Take in a PuppetDB export, or turn puppet.conf into settings.",
+    "backup": "Write the CA, its keys and the database to one file.",
+    "restore": "Make a server's data from a backup.",
+    "migrate": "Move a stopped server's SQLite database to PostgreSQL.",
+}
+# What the agent's package leaves out, with the name by which each is imported.
+SERVER_LIBRARIES = {
+    name: name.replace("-", "_")
+    for name in "alembic fastapi httptools isal msgspec prometheus-client pydantic sqlalchemy uvicorn uvloop".split()
 }
 
 
-def main(argv: Sequence[str] | None = None) -> int:
-    argv = sys.argv[1:] if argv is None else argv
+def parser_for(command: str | None) -> argparse.ArgumentParser:
+    """It lists every command, and knows the flags of this one."""
     parser = argparse.ArgumentParser(prog="bunraku", description="Puppet Server, its CA, PuppetDB and an agent.")
     parser.add_argument("--version", action="store_true", help="Print the version.")
     commands = parser.add_subparsers(dest="command", metavar="COMMAND")
@@ -36,8 +49,14 @@ def main(argv: Sequence[str] | None = None) -> int:
             allow_abbrev=False,
             formatter_class=argparse.RawDescriptionHelpFormatter,
         )
-        if argv and argv[0] == name:
-            import_module(f"bunraku.commands.{name}").configure(subparser)
+        if name == command:
+            _module(name).configure(subparser)
+    return parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    argv = sys.argv[1:] if argv is None else argv
+    parser = parser_for(argv[0] if argv else None)
     arguments = parser.parse_args(argv)
     if arguments.version:
         from importlib.metadata import version
@@ -49,12 +68,23 @@ def main(argv: Sequence[str] | None = None) -> int:
     return _run(arguments)
 
 
+def _module(command: str) -> ModuleType:
+    return import_module(f"bunraku.commands.{command}{'_' * iskeyword(command)}")
+
+
 def _run(arguments: argparse.Namespace) -> int:
     try:
-        status: int = import_module(f"bunraku.commands.{arguments.command}").run(arguments)
+        status: int = _module(arguments.command).run(arguments)
         sys.stdout.flush()
     except BunrakuError as error:
         print(f"Error: {error}", file=sys.stderr)
+        return 1
+    except ModuleNotFoundError as error:
+        if error.name not in SERVER_LIBRARIES.values():
+            raise
+        print(
+            f"Error: only the agent is installed, and this needs {error.name}: install bunraku-server", file=sys.stderr
+        )
         return 1
     except BrokenPipeError:
         # The reader left, as `head` does. Python would complain again when it flushes at exit.

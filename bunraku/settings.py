@@ -24,9 +24,9 @@ Settings = TypeVar("Settings", bound="DataclassInstance")
 DEFAULT_FILE = Path("/etc/bunraku/bunraku.toml")
 _MODULES = tuple(f"bunraku_{name}.settings" for name in ("server", "ca", "pdb", "compiler", "agent"))
 # A table of the file holds what is true for these commands only.
-_SECTIONS = {
-    "agent": ("agent", "apply", "facts"),
-    "server": ("server", "compile", "validate", "lookup", "impact", "ca", "query", "node"),
+SECTIONS = {
+    "agent": "agent apply facts ledger".split(),
+    "server": "server compile validate lookup impact modules ca query node import backup restore migrate".split(),
 }
 _SECONDS = {"": 1, "ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400, "y": 365 * 86400}
 _BYTES = {"": 1, "KiB": 2**10, "MiB": 2**20, "GiB": 2**30}
@@ -39,18 +39,18 @@ def add_settings(parser: argparse.ArgumentParser, kind: "type[DataclassInstance]
         parser.add_argument("--config", metavar="FILE", default="", help=f"The settings file. Default: {DEFAULT_FILE}.")
     for field in dataclasses.fields(kind):
         annotation, summary = get_args(field.type)
-        if (only and field.name not in only) or _is_table(annotation):
+        if (only and field.name not in only) or is_table(annotation):
             continue
         flags = dict.fromkeys([f"--{field.name.replace('_', '-')}", f"--{field.name}"])
         options: dict[str, Any] = {"dest": field.name, "default": argparse.SUPPRESS}
         if bool in (annotation, *get_args(annotation)):
             options["action"] = argparse.BooleanOptionalAction
         else:
-            options |= {"type": _flag_type(annotation), "metavar": _metavar(annotation)}
+            options |= {"type": _flag_type(annotation), "metavar": metavar(annotation)}
             if annotation == tuple[str, ...]:
                 options["action"] = "extend"
         if field.default not in (None, (), "", False, dataclasses.MISSING):
-            summary += f" Default: {_spelled(field.default)}."
+            summary += f" Default: {spelled(field.default)}."
         parser.add_argument(*flags, help=summary.replace("%", "%%"), **options)
 
 
@@ -63,9 +63,9 @@ def load_settings(kind: type[Settings], arguments: argparse.Namespace) -> Settin
             given = getattr(arguments, field.name)
             values[field.name] = tuple(given) if isinstance(given, list) else given
         elif variable in os.environ:
-            values[field.name] = _checked(annotation, os.environ[variable], variable)
+            values[field.name] = checked(annotation, os.environ[variable], variable)
         elif field.name in stored:
-            values[field.name] = _checked(annotation, stored[field.name], f"{file}: {field.name}")
+            values[field.name] = checked(annotation, stored[field.name], f"{file}: {field.name}")
         elif field.default is dataclasses.MISSING and field.default_factory is dataclasses.MISSING:
             raise BunrakuError(f"give --{field.name.replace('_', '-')}, or set {variable}")
     return kind(**values)
@@ -89,7 +89,7 @@ def _read_file(arguments: argparse.Namespace) -> tuple[Path, dict[str, Any]]:
         stored = tomllib.loads(file.read_text("utf-8-sig"))
     except ValueError as error:
         raise BunrakuError(f"{file} is not TOML in UTF-8: {error}") from None
-    sections = {name: stored.pop(name) for name in _SECTIONS if isinstance(stored.get(name), dict)}
+    sections = {name: stored.pop(name) for name in SECTIONS if isinstance(stored.get(name), dict)}
     known = {field.name for kind in all_settings() for field in dataclasses.fields(kind)}
     for name in [*stored, *(name for section in sections.values() for name in section)]:
         if name not in known:
@@ -98,17 +98,17 @@ def _read_file(arguments: argparse.Namespace) -> tuple[Path, dict[str, Any]]:
             hint = "".join(f" Did you mean '{close}'?" for close in get_close_matches(name, known, 1))
             raise BunrakuError(f"{file}: there is no setting '{name}'.{hint}")
     for name, section in sections.items():
-        if arguments.command in _SECTIONS[name]:
+        if arguments.command in SECTIONS[name]:
             stored |= section
     return file, stored
 
 
-def _is_table(annotation: Any) -> bool:
+def is_table(annotation: Any) -> bool:
     """Tables, and lists of them, can be set in the file only."""
-    return get_origin(annotation) is dict or any(map(_is_table, get_args(annotation)))
+    return get_origin(annotation) is dict or any(map(is_table, get_args(annotation)))
 
 
-def _checked(annotation: Any, given: object, origin: str) -> Any:
+def checked(annotation: Any, given: object, origin: str) -> Any:
     try:
         return _convert(annotation, given)
     except ValueError as error:
@@ -171,17 +171,17 @@ def _quantity(text: str, units: dict[str, Any], expected: str) -> float:
     return float(float(found[1]) * units[found[2]])
 
 
-def _metavar(annotation: Any) -> str:
+def metavar(annotation: Any) -> str:
     if get_origin(annotation) is Literal:
         return "|".join(map(str, get_args(annotation)))
     if get_origin(annotation) is tuple:
         return "DIRS" if get_args(annotation)[0] is Path else "A,B"
     if get_args(annotation):
-        return _metavar(get_args(annotation)[0])
+        return metavar(get_args(annotation)[0])
     return {Path: "PATH", int: "N", float: "N", timedelta: "TIME"}.get(annotation, "TEXT")
 
 
-def _spelled(default: object) -> str:
+def spelled(default: object) -> str:
     """A default as a user would write it."""
     if isinstance(default, timedelta):
         seconds = default.total_seconds()

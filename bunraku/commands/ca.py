@@ -1,6 +1,7 @@
 """`bunraku ca`. It works on the database, so a running server sees each change at its next request."""
 
 import argparse
+import contextlib
 import json
 import sys
 from pathlib import Path
@@ -27,6 +28,7 @@ _ACTIONS = {
         "puppetboard --ssldir /etc/puppetboard/ssl",
         ("ca_ttl",),
     ),
+    "import": ("Take over a Puppet Server's CA, before the first start.", "/etc/puppetlabs/puppetserver/ca", ()),
     "extend": ("Lengthen the CA's life, with the same key.", "--ca-lifetime 15y", ("ca_lifetime",)),
 }
 
@@ -45,7 +47,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         if settings:
             add_settings(action, AuthoritySettings, settings)
         action.add_argument("--json", action="store_true", help="Print JSON.")
-        if name != "extend":
+        if name not in ("extend", "import"):
             action.add_argument("names", nargs="*", metavar="CERTNAME")
             action.add_argument("--certname", action="append", default=[], metavar="A,B", help="The same, as a flag.")
     parsers["list"].add_argument("--all", action="store_true", help="Signed and revoked certificates too.")
@@ -54,6 +56,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     generate("--ssldir", type=Path, metavar="DIR", help="Where the files go. Default: the server's own ssl folder.")
     generate("--subject-alt-names", default="", metavar="A,B", help="Other names, each a host or IP:ADDRESS.")
     generate("--admin", action="store_true", help="Give it the admin's powers (pp_cli_auth).")
+    parsers["import"].add_argument("folder", type=Path, metavar="DIR", help="Puppet's cadir, which is only read.")
     parsers["extend"].add_argument(
         "--root-key", type=Path, metavar="FILE", help="The issuer's key, for an intermediate."
     )
@@ -61,13 +64,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from bunraku_server.data_dir import DataDir
-    from bunraku_server.outages import DATABASE_FAILURES, database_failure
+    from bunraku_server.outages import worded_failures
 
-    try:
-        with DataDir(load_settings(DataSettings, arguments), load_settings(AuthoritySettings, arguments)) as data:
-            statuses = _extend(data, arguments) if arguments.action == "extend" else _act(data, arguments)
-    except DATABASE_FAILURES as error:
-        raise BunrakuError(database_failure(error)) from None
+    settings = load_settings(DataSettings, arguments), load_settings(AuthoritySettings, arguments)
+    if arguments.action == "import":
+        with worded_failures():
+            _import(*settings, arguments)
+        return 0
+    with worded_failures(), DataDir(*settings) as data:
+        statuses = _extend(data, arguments) if arguments.action == "extend" else _act(data, arguments)
     rows = [status.describe(data.authority.settings.trusted_oids) for status in statuses]
     if arguments.action == "clean":
         rows = [row | {"state": "cleaned"} for row in rows]
@@ -75,7 +80,7 @@ def run(arguments: argparse.Namespace) -> int:
         print(json.dumps(rows, indent=2))
     elif rows:
         _print_table(rows)
-    else:
+    elif arguments.action in ("list", "sign"):
         print("No requests are waiting.", file=sys.stderr)
     return 0
 
@@ -91,7 +96,7 @@ def _act(data: "DataDir", arguments: argparse.Namespace) -> list["Status"]:
     if not names and not everything:
         raise BunrakuError(f"name the certnames to {action}")
     if action == "clean":
-        before = list(map(authority.status, names))
+        before = _known(data, names)
         authority.clean(*names)
         return before
     if action == "sign":
@@ -99,9 +104,36 @@ def _act(data: "DataDir", arguments: argparse.Namespace) -> list["Status"]:
         authority.sign_many(names)
     elif action == "revoke":
         authority.revoke(*names)
+        return _known(data, names)
     elif action == "generate":
         _generate(data, names, arguments)
     return list(map(authority.status, names))
+
+
+def _known(data: "DataDir", names: list[str]) -> list["Status"]:
+    """A certificate that only an imported inventory knew can be revoked, but not shown."""
+    from bunraku_ca.errors import UnknownName
+
+    statuses = []
+    for name in names:
+        with contextlib.suppress(UnknownName):
+            statuses.append(data.authority.status(name))
+    return statuses
+
+
+def _import(data: DataSettings, authority: AuthoritySettings, arguments: argparse.Namespace) -> None:
+    from bunraku_ca.chain import label
+    from bunraku_compiler.analysis.wording import counted, printable
+    from bunraku_server.moving.authority import import_authority
+
+    ca = import_authority(arguments.folder, data, authority)
+    name = label(ca.chain.certificates[0].subject)
+    counts = {"certificates": len(ca.issued), "revocations": len(ca.revoked), "requests": len(ca.requests)}
+    if arguments.json:
+        print(json.dumps({"name": name, **counts, "remarks": ca.remarks}, indent=2))
+        return
+    tally = ", ".join(counted(count, noun.removesuffix("s")) for noun, count in counts.items())
+    print(*map(printable, [f"Imported '{name}' into {data.data_dir}: {tally}.", *ca.remarks]), sep="\n")
 
 
 def _generate(data: "DataDir", names: list[str], arguments: argparse.Namespace) -> None:

@@ -9,7 +9,6 @@ from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from bunraku.settings import add_settings, load_settings
-from bunraku_catalog.errors import BunrakuError
 from bunraku_catalog.wire import Json
 from bunraku_pdb.settings import StoreSettings
 from bunraku_server.settings import DataSettings
@@ -48,13 +47,11 @@ def run(arguments: argparse.Namespace) -> int:
 @contextmanager
 def open_data(arguments: argparse.Namespace) -> Iterator["DataDir"]:
     from bunraku_server.data_dir import DataDir
-    from bunraku_server.outages import DATABASE_FAILURES, database_failure
+    from bunraku_server.outages import worded_failures
 
-    try:
-        with DataDir(load_settings(DataSettings, arguments), store=load_settings(StoreSettings, arguments)) as data:
-            yield data
-    except DATABASE_FAILURES as error:
-        raise BunrakuError(database_failure(error)) from None
+    settings, store = load_settings(DataSettings, arguments), load_settings(StoreSettings, arguments)
+    with worded_failures(), DataDir(settings, store=store) as data:
+        yield data
 
 
 def print_table(rows: Sequence[Mapping[str, Json]]) -> None:

@@ -16,6 +16,7 @@ from bunraku_ca import extensions, keys, names
 from bunraku_ca.autosign import Autosigner
 from bunraku_ca.chain import Published, label, load_crls
 from bunraku_ca.errors import AuthorityError, Refused, TooMany, UnknownName, WrongState
+from bunraku_ca.puppet_ca import PuppetCa
 from bunraku_ca.records import Records
 from bunraku_ca.settings import AuthoritySettings
 from bunraku_ca.signer import Grant, Signer, to_pem
@@ -42,6 +43,19 @@ def create_authority(engine: Engine, key_file: Path, name: str, settings: Author
     signer = Signer.self_signed(keys.read_key(key_file), f"Puppet CA: {name}"[:64], 1, settings.ca_lifetime)
     with contextlib.suppress(IntegrityError), engine.execution_options(write=True, durable=True).begin() as connection:
         Records(connection).found(signer, settings.crl_ttl)
+
+
+def adopt_authority(engine: Engine, key_file: Path, ca: PuppetCa, settings: AuthoritySettings) -> None:
+    with engine.execution_options(write=True, durable=True).begin() as connection:
+        if (records := Records(connection)).exist():
+            raise AuthorityError(
+                "this database already has a CA. Import into a new one, before its server first starts"
+            )
+        records.adopt(ca, settings.crl_ttl)
+        if not key_file.exists():
+            keys.write_key(key_file, ca.key, replace=False)
+        elif keys.read_key(key_file).public_key() != ca.key.public_key():
+            raise AuthorityError(f"{key_file} is another CA's key, and is not overwritten")
 
 
 class Authority:
@@ -153,7 +167,7 @@ class Authority:
         """Every certificate that these names ever had: all of them, or none."""
         with self._writing() as records:
             for name in certnames:
-                if _known(records, name).state == "requested":
+                if not _is_revocable(records, name) and _known(records, name).state == "requested":
                     raise WrongState(f"{name} has only a request, which cannot be revoked: clean it")
             self._revoke(records, certnames)
 
@@ -161,7 +175,8 @@ class Authority:
         """Revokes the names' certificates, drops their requests, and frees the names: all of them, or none."""
         with self._writing() as records:
             for name in dict.fromkeys(certnames):
-                _known(records, name)
+                if not _is_revocable(records, name):
+                    _known(records, name)
                 records.forget(name)
             self._revoke(records, certnames)
 
@@ -244,6 +259,11 @@ def _known(records: Records, name: str) -> Status:
     if status is None:
         raise UnknownName(f"there is no certificate or request for {name!r}")
     return status
+
+
+def _is_revocable(records: Records, name: str) -> bool:
+    """True also of a name that has no status, as only an imported inventory knew its certificate."""
+    return name.isprintable() and bool(records.unrevoked(name))
 
 
 def _check_free(records: Records, name: str) -> None:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 
 from cryptography import x509
+from cryptography.exceptions import InvalidSignature
 
 from bunraku_ca import names
 from bunraku_ca.errors import Refused
@@ -56,7 +57,7 @@ class Chain:
         """Takes newer lists of the issuers. A copy of the signing CA's own list, as a bundle has, changes nothing."""
         held = {crl.issuer: crl for crl in self.issuer_crls}
         for crl in offered:
-            if not any(_signed(each, crl) for each in self.certificates):
+            if not any(is_signed_by(crl, each) for each in self.certificates):
                 raise Refused(f"the revocation list of {label(crl.issuer)!r} is not signed by a CA of this chain")
             old = held.get(crl.issuer)
             if old is not None and crl != old and crl_number(crl) <= crl_number(old):
@@ -80,5 +81,13 @@ def label(subject: x509.Name) -> str:
     return ", ".join(names.common_names(subject)) or subject.rfc4514_string()
 
 
-def _signed(certificate: x509.Certificate, crl: Crl) -> bool:
+def is_issued_by(certificate: x509.Certificate, issuer: x509.Certificate) -> bool:
+    try:
+        certificate.verify_directly_issued_by(issuer)
+    except (ValueError, TypeError, InvalidSignature):
+        return False
+    return True
+
+
+def is_signed_by(crl: Crl, certificate: x509.Certificate) -> bool:
     return crl.issuer == certificate.subject and crl.is_signature_valid(certificate.public_key())  # type: ignore[arg-type]

@@ -35,9 +35,13 @@ def write_key(path: Path, key: PrivateKey, *, replace: bool) -> None:
     pem = key.private_bytes(
         serialization.Encoding.PEM, serialization.PrivateFormat.TraditionalOpenSSL, serialization.NoEncryption()
     )
+    write_secret(path, pem.decode(), replace=replace)
+
+
+def write_secret(path: Path, text: str, *, replace: bool) -> None:
     path.parent.parent.mkdir(parents=True, exist_ok=True)
     path.parent.mkdir(0o700, exist_ok=True)
-    write_file(path, pem.decode(), 0o600, replace=replace)
+    write_file(path, text, 0o600, replace=replace)
 
 
 def write_file(path: Path, text: str, mode: int = 0o644, *, replace: bool = True) -> None:
@@ -55,7 +59,12 @@ def write_file(path: Path, text: str, mode: int = 0o644, *, replace: bool = True
         raise OSError(error.errno, error.strerror, str(path)) from None
     finally:
         Path(draft).unlink(missing_ok=True)
-    folder = os.open(path.parent, os.O_RDONLY)
+    sync_folder(path.parent)
+
+
+def sync_folder(path: Path) -> None:
+    """Puts the names in it on disk."""
+    folder = os.open(path, os.O_RDONLY)
     try:
         os.fsync(folder)
     finally:

@@ -9,6 +9,7 @@ from sqlalchemy import Connection, bindparam, delete, func, insert, or_, select,
 
 from bunraku_ca.chain import Chain, Published, crl_number, load_crls
 from bunraku_ca.csr import Csr
+from bunraku_ca.puppet_ca import PuppetCa
 from bunraku_ca.signer import Signer, to_pem
 from bunraku_ca.status import State, Status
 from bunraku_ca.tables import certificates, requests, revocations, server_names, state
@@ -35,6 +36,32 @@ class Records:
                 crl_due=now,
             )
         )
+        self.sign_crl(signer, crl_ttl)
+
+    def adopt(self, ca: PuppetCa, crl_ttl: timedelta) -> None:
+        signer = Signer(ca.key, ca.chain.certificates[0])
+        self.found(signer, crl_ttl)
+        self.set_chain(ca.chain)
+        # The next list is numbered after this one.
+        self._db.execute(update(state).values(next_serial=f"{ca.next_serial:x}", crl=to_pem(ca.crl)))
+        latest = {each.name: serial for serial, each in sorted(ca.issued.items()) if each.certificate}
+        issued = [
+            {
+                "serial": f"{serial:x}",
+                "name": name,
+                "pem": to_pem(certificate) if certificate else "",
+                "issued": start.timestamp(),
+                "expires": end.timestamp(),
+                "latest": latest.get(name) == serial,
+            }
+            for serial, (name, start, end, certificate) in ca.issued.items()
+        ]
+        revoked = [{"serial": f"{serial:x}", "revoked": when.timestamp()} for serial, when in ca.revoked.items()]
+        for table, rows in ((certificates, issued), (revocations, revoked)):
+            if rows:
+                self._db.execute(insert(table), rows)
+        for name, request in ca.requests.items():
+            self.add_request(name, request)
         self.sign_crl(signer, crl_ttl)
 
     def exist(self) -> bool:
@@ -83,6 +110,10 @@ class Records:
         serial = int(self._db.execute(select(state.c.next_serial)).scalar_one(), 16)
         self._db.execute(update(state).values(next_serial=f"{serial + 1:x}"))
         return serial
+
+    def skip_serials(self) -> None:
+        """Passes every serial that a copy of these records can have given out since: none signs 1,000 a second."""
+        self._db.execute(update(state).values(next_serial=f"{max(self.take_serial(), time.time_ns() // 10**6):x}"))
 
     def statuses(self, name: str | None = None, wanted: State | None = None) -> list[Status]:
         waiting = select(requests.c.name, requests.c.pem)
@@ -136,11 +167,13 @@ class Records:
     def is_revoked(self, serial: int) -> bool:
         return self._db.scalar(_IS_REVOKED, {"serial": f"{serial:x}"}) is not None
 
+    def unrevoked(self, name: str) -> list[str]:
+        query = select(certificates.c.serial).select_from(_WITH_REVOCATION)
+        return list(self._db.scalars(query.where(certificates.c.name == name, revocations.c.serial.is_(None))))
+
     def revoke_all(self, name: str) -> bool:
         """Whether any certificate of the name was still good."""
-        query = select(certificates.c.serial).select_from(_WITH_REVOCATION)
-        serials = self._db.scalars(query.where(certificates.c.name == name, revocations.c.serial.is_(None))).all()
-        if serials:
+        if serials := self.unrevoked(name):
             self._db.execute(insert(revocations), [{"serial": serial, "revoked": time.time()} for serial in serials])
         return bool(serials)
 

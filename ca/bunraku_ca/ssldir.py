@@ -6,10 +6,10 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from cryptography import x509
-from cryptography.exceptions import InvalidSignature
 
 from bunraku_ca import extensions, keys, names
 from bunraku_ca.authority import Authority
+from bunraku_ca.chain import is_issued_by
 from bunraku_ca.errors import AuthorityError, Refused
 from bunraku_ca.signer import CLOCK_SKEW, Grant, to_pem
 
@@ -55,7 +55,7 @@ class SslDir:
     def keep_server_certified(self, authority: Authority, alt_names: Sequence[str]) -> None:
         """Replaces the certificate if it is missing, revoked, for other names, or in the last third of its life."""
         held = self.certificate() if self.certificate_file.exists() else None
-        if held is not None and not _issued_by(held, authority):
+        if held is not None and not is_issued_by(held, x509.load_pem_x509_certificate(authority.bundle().pem.encode())):
             raise AuthorityError(f"{self.certificate_file} is from another CA than the one in the database")
         revoked = held is not None and authority.is_revoked(held.serial_number)
         if revoked or not self.key_file.exists():
@@ -67,14 +67,6 @@ class SslDir:
             keys.write_file(self.certificate_file, to_pem(certificate))
             until = f"{certificate.not_valid_after_utc:%Y-%m-%d}"
             log.info("signed a certificate for this server, %s, until %s: %s", self.certname, until, reason)
-
-
-def _issued_by(certificate: x509.Certificate, authority: Authority) -> bool:
-    try:
-        certificate.verify_directly_issued_by(x509.load_pem_x509_certificate(authority.bundle().pem.encode()))
-    except (ValueError, InvalidSignature):
-        return False
-    return True
 
 
 def _shortcoming(held: x509.Certificate | None, grant: Grant) -> str | None:

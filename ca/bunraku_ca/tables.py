@@ -30,7 +30,7 @@ certificates = Table(
     metadata,
     Column("serial", Text, primary_key=True),
     Column("name", Text, nullable=False, index=True),
-    Column("pem", Text, nullable=False),
+    Column("pem", Text, nullable=False),  # Empty for one that only an imported inventory knew.
     Column("issued", Double, nullable=False),
     Column("expires", Double, nullable=False),
     # False once renewed or cleaned. The row stays, so that revoking a name reaches all its certificates.

@@ -1,15 +1,19 @@
 """Opens the database, and brings its schema up to this release's."""
 
+import logging
 import os
 import sqlite3
 import time
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 from sqlalchemy import URL, Connection, Engine, create_engine, event, inspect, make_url, text
 from sqlalchemy.exc import ArgumentError, DBAPIError
 
 from bunraku_catalog.errors import BunrakuError
+
+log = logging.getLogger(__name__)
 
 SCRIPTS = Path(__file__).parent
 # A revision's file starts with its number, so an up-to-date database is recognised without importing Alembic.
@@ -33,18 +37,27 @@ class DatabaseError(BunrakuError):
 
 def open_database(url: str) -> Engine:
     """Writers use `engine.execution_options(write=True)`, and add `durable=True` for what must outlive a power cut."""
-    address = _parse(url)
-    engine = _sqlite(address) if address.get_backend_name() == "sqlite" else _postgresql(address)
+    engine = connect(url)
     try:
         _prepare(engine)
     except (DBAPIError, sqlite3.Error) as error:
         engine.dispose()
         cause = error.orig if isinstance(error, DBAPIError) else error
-        raise DatabaseError(f"cannot open the database {_shown(address)}: {str(cause).strip()}") from None
+        raise DatabaseError(f"cannot open the database {shown(engine.url)}: {str(cause).strip()}") from None
     except DatabaseError:
         engine.dispose()
         raise
     return engine
+
+
+def connect(url: str) -> Engine:
+    """Leaves the schema as it is."""
+    address = _parse(url)
+    return _sqlite(address) if address.get_backend_name() == "sqlite" else _postgresql(address)
+
+
+def sqlite_url(file: Path) -> str:
+    return URL.create("sqlite", database=str(file)).render_as_string()
 
 
 def _parse(url: str) -> URL:
@@ -58,8 +71,8 @@ def _parse(url: str) -> URL:
     return address
 
 
-def _shown(address: URL) -> str:
-    return address.set(query={}).render_as_string(hide_password=True)
+def shown(address: URL) -> str:
+    return address.set(drivername=address.get_backend_name(), query={}).render_as_string(hide_password=True)
 
 
 def _sqlite(address: URL) -> Engine:
@@ -106,14 +119,19 @@ def _postgresql(address: URL) -> Engine:
 
 def _prepare(engine: Engine) -> None:
     with engine.connect() as connection:
-        current = _revision(connection)
-        if engine.name == "postgresql" and connection.scalar(text("SHOW server_encoding")) != "UTF8":
-            raise DatabaseError(f"the database {_shown(engine.url)} must have the encoding UTF8")
+        current = revision_of(connection)
+        _check_encoding(connection)
     if engine.name == "sqlite":
         # Only now, since it writes to the file.
         _use_write_ahead_log(engine)
     if current != REVISIONS[-1]:
-        _migrate(engine)
+        with migrating(engine) as connection:
+            upgrade(connection, REVISIONS[-1])
+
+
+def _check_encoding(connection: Connection) -> None:
+    if connection.engine.name == "postgresql" and connection.scalar(text("SHOW server_encoding")) != "UTF8":
+        raise DatabaseError(f"the database {shown(connection.engine.url)} must have the encoding UTF8")
 
 
 def _use_write_ahead_log(engine: Engine) -> None:
@@ -130,27 +148,35 @@ def _use_write_ahead_log(engine: Engine) -> None:
                 time.sleep(0.05)
 
 
-def _revision(connection: Connection) -> str | None:
+def revision_of(connection: Connection) -> str | None:
     if not inspect(connection).has_table("alembic_version"):
         return None
     current: str | None = connection.scalar(text("SELECT version_num FROM alembic_version"))
     if current is not None and current not in REVISIONS:
         raise DatabaseError(
-            f"the database {_shown(connection.engine.url)} has schema {current}, from a newer release of bunraku; "
+            f"the database {shown(connection.engine.url)} has schema {current}, from a newer release of bunraku; "
             f"this one knows up to {REVISIONS[-1]}. Nothing was changed: upgrade bunraku, or restore a backup"
         )
     return current
 
 
-def _migrate(engine: Engine) -> None:
-    from alembic.command import upgrade
-    from alembic.config import Config
-
+@contextmanager
+def migrating(engine: Engine) -> Iterator[Connection]:
+    """A transaction in which no other process changes the schema."""
     with engine.execution_options(write=True, durable=True).begin() as connection:
         if engine.name == "postgresql":
             connection.execute(text("SELECT pg_advisory_xact_lock(:key)"), {"key": _MIGRATION_LOCK})
-        # Another server may have migrated while this one waited for the lock.
-        _revision(connection)
+        _check_encoding(connection)
+        yield connection
+
+
+def upgrade(connection: Connection, revision: str) -> None:
+    from alembic import command
+    from alembic.config import Config
+
+    # Another server may have migrated while this one waited for the lock.
+    if (current := revision_of(connection)) != revision:
         config = Config(attributes={"connection": connection})
         config.set_main_option("script_location", str(SCRIPTS).replace("%", "%%"))
-        upgrade(config, "head")
+        command.upgrade(config, revision)
+        log.info("migrated the database from %s to schema %s", f"schema {current}" if current else "nothing", revision)

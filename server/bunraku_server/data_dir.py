@@ -1,20 +1,51 @@
 """The server's data folder, with the database, the authority and the store that belong to it."""
 
+import contextlib
+import fcntl
 import json
+import os
 import socket
-from typing import Self
-
-from sqlalchemy import URL
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple, Self
 
 from bunraku_ca import keys
 from bunraku_ca.authority import Authority, authority_exists, create_authority
 from bunraku_ca.settings import AuthoritySettings
 from bunraku_ca.ssldir import SslDir
 from bunraku_catalog.errors import BunrakuError
-from bunraku_migrations.database import open_database
+from bunraku_migrations.database import open_database, sqlite_url
 from bunraku_pdb.settings import StoreSettings
 from bunraku_pdb.store import PuppetDB
 from bunraku_server.settings import DataSettings, ServerSettings
+
+KEY_FILE, NOTE_FILE, SQLITE_FILE, SSL_FOLDER = "ca/ca_key.pem", "server.json", "bunraku.db", "ssl"
+
+
+class Note(NamedTuple):
+    """What the server last ran with, so that an admin's command needs only the folder."""
+
+    certname: str | None
+    database_url: str | None
+
+    @classmethod
+    def parse(cls, text: bytes) -> Self:
+        stored = json.loads(text)
+        if not isinstance(stored, dict) or not all(isinstance(stored.get(key, 0), str | None) for key in cls._fields):
+            raise ValueError("not a note")
+        return cls(stored["certname"], stored["database_url"])
+
+    @classmethod
+    def read(cls, folder: Path) -> Self | None:
+        try:
+            return cls.parse((folder / NOTE_FILE).read_bytes())
+        except FileNotFoundError:
+            return None
+        except ValueError:
+            raise BunrakuError(f"{folder / NOTE_FILE} is damaged: remove it, and the server writes it again") from None
+
+    def write(self, folder: Path) -> None:
+        keys.write_file(folder / NOTE_FILE, json.dumps(self._asdict(), indent=2) + "\n", 0o600)
 
 
 class DataDir:
@@ -26,43 +57,73 @@ class DataDir:
         authority: AuthoritySettings | None = None,
         store: StoreSettings | None = None,
         server: ServerSettings | None = None,
+        *,
+        alone: bool = False,
     ) -> None:
         self.path = settings.data_dir
-        self.key_file = self.path / "ca/ca_key.pem"
-        self._note_file = self.path / "server.json"
-        note = self._read_note()
-        if server is None and not note:
+        self.key_file = self.path / KEY_FILE
+        if server is None and not (self.path / NOTE_FILE).exists():
             raise BunrakuError(f"no server has run on {self.path}: check --data-dir, or start `bunraku server`")
-        certname = (server and server.certname) or note.get("certname") or socket.getfqdn().lower()
-        url = settings.database_url or (None if server else note["database_url"])
-        self.ssl = SslDir(self.path / "ssl", certname)
-        self.path.mkdir(0o750, parents=True, exist_ok=True)
-        self.engine = open_database(
-            url or URL.create("sqlite", database=str(self.path / "bunraku.db")).render_as_string()
-        )
-        authority = authority or AuthoritySettings()
-        if not authority_exists(self.engine):
-            # Starting afresh would forget every revocation, and give out old serials again.
-            if server is None or self.ssl.ca_file.exists():
-                raise BunrakuError(f"{self.path} belongs to a CA that is not in this database: check --database-url")
-            create_authority(self.engine, self.key_file, certname, authority)
-        self.authority = Authority(self.engine, self.key_file, authority)
-        if server and note != (used := {"certname": certname, "database_url": url}):
-            keys.write_file(self._note_file, json.dumps(used, indent=2) + "\n", 0o600)
-        secret_key = self.authority.derive_key("bunraku exported secrets")
-        self.pdb = PuppetDB(self.engine, store or StoreSettings(), secret_key=secret_key, producer=certname)
+        with contextlib.ExitStack() as stack:
+            stack.enter_context(holding(self.path, alone=alone))
+            self.note = note = Note.read(self.path) or Note(None, None)
+            certname = (server and server.certname) or note.certname or socket.getfqdn().lower()
+            url = settings.database_url or (None if server else note.database_url)
+            self.ssl = SslDir(self.path / SSL_FOLDER, certname)
+            self.engine = open_database(database_of(self.path, url))
+            stack.callback(self.engine.dispose)
+            self.authority = self._open_authority(authority or AuthoritySettings(), may_create=server is not None)
+            if server and note != (used := Note(certname, url)):
+                used.write(self.path)
+            secret_key = self.authority.derive_key("bunraku exported secrets")
+            self.pdb = PuppetDB(self.engine, store or StoreSettings(), secret_key=secret_key, producer=certname)
+            self._opened = stack.pop_all()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self.engine.dispose()
+        self._opened.close()
 
-    def _read_note(self) -> dict[str, str | None]:
+    def _open_authority(self, settings: AuthoritySettings, may_create: bool) -> Authority:
+        if not authority_exists(self.engine):
+            # Starting afresh would forget every revocation, and give out old serials again.
+            if not may_create or self.ssl.ca_file.exists():
+                raise BunrakuError(
+                    f"{self.path} belongs to a CA that is not in this database: check --database-url, "
+                    "or move the data there with `bunraku migrate`"
+                )
+            create_authority(self.engine, self.key_file, self.ssl.certname, settings)
+        return Authority(self.engine, self.key_file, settings)
+
+
+def database_of(folder: Path, url: str | None) -> str:
+    return url or sqlite_url(folder / SQLITE_FILE)
+
+
+@contextlib.contextmanager
+def holding(folder: Path, *, alone: bool) -> Iterator[None]:
+    """Makes the folder, and locks it. What fills or empties it does so `alone`; all others share it."""
+    folder.mkdir(0o750, parents=True, exist_ok=True)
+    handle = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+    try:
         try:
-            note = json.loads(self._note_file.read_bytes())
-            return {"certname": note["certname"], "database_url": note["database_url"]}
-        except FileNotFoundError:
-            return {}
-        except (ValueError, KeyError, TypeError):
-            raise BunrakuError(f"{self._note_file} is damaged: remove it, and the server writes it again") from None
+            fcntl.flock(handle, (fcntl.LOCK_EX if alone else fcntl.LOCK_SH) | fcntl.LOCK_NB)
+        except BlockingIOError:
+            user = "a server or another command: stop it" if alone else "an import, a restore or a migration: wait"
+            raise BunrakuError(f"{folder} is in use by {user} first") from None
+        yield
+    finally:
+        os.close(handle)
+
+
+def hand_over(folder: Path) -> None:
+    """Gives what root wrote to the folder's owner, who runs the server."""
+    owner = folder.stat()
+    if os.geteuid() != 0 or owner.st_uid == 0:
+        return
+    for _, folders, files, parent in os.fwalk(folder):
+        for name in (*folders, *files):
+            # The owner could have linked a file of root's here.
+            if name in folders or os.lstat(name, dir_fd=parent).st_nlink == 1:
+                os.chown(name, owner.st_uid, owner.st_gid, dir_fd=parent, follow_symlinks=False)

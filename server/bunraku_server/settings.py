@@ -8,7 +8,8 @@ from typing import Annotated, Any, Literal
 
 
 def _default_data_dir() -> Path:
-    return Path("/var/lib/bunraku/server") if os.geteuid() == 0 else Path.home() / ".local/share/bunraku/server"
+    system = Path("/var/lib/bunraku/server")
+    return system if os.geteuid() == 0 or os.access(system, os.W_OK) else Path.home() / ".local/share/bunraku/server"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,7 +41,9 @@ class ServerSettings:
     classifier_timeout: Annotated[timedelta, "How long either of those commands may take."] = timedelta(seconds=30)
     mounts: Annotated[dict[str, str], "More folders to serve as puppet:///NAME, by name."] = field(default_factory=dict)
     links_leave_mounts: Annotated[bool, "Serve a symlink's target even outside the code and the mounts."] = False
-    reports: Annotated[tuple[str, ...], "What is done with reports: store, log, http, or none."] = ("store",)
+    reports: Annotated[
+        tuple[str, ...], "What is done with reports: store, log, http, a module's Python processor, or none."
+    ] = ("store",)
     reporturl: Annotated[str | None, "Where the http processor posts reports."] = None
     reporturl_format: Annotated[Literal["yaml", "json"], "The form in which it posts them."] = "yaml"
 

@@ -3,8 +3,8 @@
 import ssl
 
 from cryptography import x509
-from cryptography.exceptions import InvalidSignature
 
+from bunraku_ca.chain import is_issued_by
 from bunraku_ca.signer import to_pem
 from bunraku_ca.ssldir import SslDir
 
@@ -31,8 +31,4 @@ class Tls:
 
     def is_ours(self, certificate: x509.Certificate) -> bool:
         """Revocations are kept by serial, which means nothing for a certificate from a CA below this one."""
-        try:
-            certificate.verify_directly_issued_by(self._issuer)
-        except (ValueError, InvalidSignature):
-            return False
-        return True
+        return is_issued_by(certificate, self._issuer)

@@ -1,0 +1,25 @@
+"""`bunraku backup`. It reads the database as of one moment, so the server may go on running."""
+
+import argparse
+from pathlib import Path
+
+from bunraku.commands.query import open_data
+from bunraku.settings import add_settings
+from bunraku_server.settings import DataSettings
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = (
+        "The file holds the CA's key, and has mode 0600.\n\nexample:\n  bunraku backup /srv/backups/monday.zip"
+    )
+    parser.add_argument("file", type=Path, metavar="FILE", help="The archive to write. It must not exist yet.")
+    add_settings(parser, DataSettings)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from bunraku_server.moving.backup import back_up
+
+    with open_data(arguments) as data:
+        manifest = back_up(data, arguments.file)
+    print(f"Wrote {arguments.file}, with the CA's key and {manifest.rows} rows of the database.")
+    return 0

@@ -1,0 +1,27 @@
+"""`bunraku restore`."""
+
+import argparse
+from pathlib import Path
+
+from bunraku.settings import add_settings, load_settings
+from bunraku_server.settings import DataSettings
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = (
+        "The data folder, and any database that --database-url names, must be empty.\n\n"
+        "example:\n  bunraku restore /srv/backups/monday.zip"
+    )
+    parser.add_argument("file", type=Path, metavar="FILE", help="What `bunraku backup` wrote.")
+    add_settings(parser, DataSettings)
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from bunraku_server.moving.backup import restore
+
+    data = load_settings(DataSettings, arguments)
+    manifest = restore(arguments.file, data)
+    database = "the database that was named" if data.database_url else "SQLite"
+    print(f"Restored {data.data_dir}, and {manifest.rows} rows in {database}.")
+    print(f"Revoke again whatever was revoked after {manifest.taken:%Y-%m-%d %H:%M:%S} UTC.")
+    return 0

@@ -1,0 +1,1 @@
+"""Moving a site: in from Puppet, between databases, and through a backup."""

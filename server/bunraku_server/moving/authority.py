@@ -1,0 +1,30 @@
+"""Founds a data folder on the CA of a Puppet Server."""
+
+from pathlib import Path
+
+from bunraku_ca.authority import adopt_authority
+from bunraku_ca.puppet_ca import PuppetCa, read_puppet_ca
+from bunraku_ca.settings import AuthoritySettings
+from bunraku_catalog.errors import BunrakuError
+from bunraku_migrations.database import open_database
+from bunraku_server.data_dir import KEY_FILE, NOTE_FILE, DataDir, Note, database_of, hand_over, holding
+from bunraku_server.settings import DataSettings
+
+
+def import_authority(source: Path, data: DataSettings, settings: AuthoritySettings) -> PuppetCa:
+    ca, folder = read_puppet_ca(source), data.data_dir
+    with holding(folder, alone=True):
+        if (folder / NOTE_FILE).exists():
+            raise BunrakuError(
+                f"{folder} already has a CA. Import into a new --data-dir, before its server first starts"
+            )
+        engine = open_database(database_of(folder, data.database_url))
+        try:
+            adopt_authority(engine, folder / KEY_FILE, ca, settings)
+        finally:
+            engine.dispose()
+        Note(None, data.database_url).write(folder)
+    with DataDir(data, settings) as opened:
+        opened.ssl.copy_trust(opened.authority)
+    hand_over(folder)
+    return ca

@@ -1,0 +1,171 @@
+"""Sets this compiler's catalogs beside those that a PuppetDB holds. Both are compared in PuppetDB's form."""
+
+import os
+import secrets
+from collections import defaultdict
+from collections.abc import Collection, Hashable, Iterator, Sequence
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple, cast
+
+import orjson
+
+from bunraku_catalog.diff import differences
+from bunraku_catalog.errors import BunrakuError
+from bunraku_catalog.masking import masked_parameters, quiet_fragments
+from bunraku_catalog.wire import Json, WireResource
+from bunraku_compiler.analysis.facts_files import node_with
+from bunraku_compiler.analysis.fleet import Progress
+from bunraku_compiler.analysis.impact import Change, NodeImpact
+from bunraku_compiler.analysis.outcome import CONTAINERS, Failure
+from bunraku_compiler.compiler import Compiler
+from bunraku_compiler.errors import CompileError
+from bunraku_compiler.request import Export, Node
+from bunraku_compiler.settings import CompilerSettings
+from bunraku_migrations.database import open_database, sqlite_url
+from bunraku_pdb.prepare import prepare_catalog
+from bunraku_pdb.settings import StoreSettings
+from bunraku_pdb.store import PuppetDB
+from bunraku_server.moving.export_archive import COMMANDS, import_archive
+from bunraku_server.pool.classifier import Classifier
+from bunraku_server.pool.jobs import server_facts_of
+from bunraku_server.settings import ServerSettings
+
+_TAGS = "(tags)"
+
+
+class Compared(NamedTuple):
+    nodes: dict[str, NodeImpact]
+    # Nodes of which the archive has only the facts, or only the catalog.
+    left_out: list[str]
+    # PuppetDB keeps no Sensitive parameter, so there is nothing to compare these with.
+    secrets: int
+
+
+@dataclass(frozen=True)
+class Comparison:
+    compiler: CompilerSettings
+    server: ServerSettings
+    store: StoreSettings
+    scratch: Path  # a private folder, for a store that holds the archive
+    environment: str | None  # None is that of each node's old catalog
+
+    def run(self, archive: Path, progress: Progress) -> Compared:
+        Classifier(self.server).check()
+        pdb = self._load(archive, progress)
+        listed = pdb.query_all("nodes[certname, facts_environment, catalog_environment] { order by certname }")
+        whole = {row["certname"]: row["catalog_environment"] for row in listed if all(row.values())}
+        if not whole:
+            raise BunrakuError(f"{archive} has no node with both facts and a catalog")
+        nodes, hidden, shared = {}, 0, dict[Hashable, Change]()
+        try:
+            with ProcessPoolExecutor(min(len(whole), os.cpu_count() or 1)) as pool:
+                for name, (node, count) in zip(whole, pool.map(self._compare, whole, whole.values()), strict=True):
+                    node.changes = [shared.setdefault(change.essence, change) for change in node.changes]
+                    nodes[name], hidden = node, hidden + count
+                    progress("catalogs", len(nodes), len(whole))
+        except BrokenExecutor:
+            raise BunrakuError("a compiling process was killed. Did the host run out of memory?") from None
+        return Compared(nodes, [row["certname"] for row in listed if row["certname"] not in whole], hidden)
+
+    def _load(self, archive: Path, progress: Progress) -> PuppetDB:
+        pdb = _open_store(self.scratch, self.store, os.getpid())
+        imported = import_archive(archive, pdb, progress, COMMANDS.keys() - {"reports"})
+        for name, reason in imported.refused:
+            raise BunrakuError(f"{archive}: {name!r:.300}: {reason}")
+        if self.store.node_ttl:
+            # An export does not say which nodes had expired, and nobody collected from those.
+            ttl = self.store.node_ttl + (datetime.now(UTC) - imported.taken)
+            _open_store(self.scratch, replace(self.store, node_ttl=ttl), os.getpid()).prune()
+        return pdb
+
+    def _compare(self, certname: str, environment: str) -> tuple[NodeImpact, int]:
+        pdb = _open_store(self.scratch, self.store, os.getpid())
+        if not _COMPILER:
+            _COMPILER.append(Compiler(self.compiler))
+        try:
+            (catalog, known), inputs = _COMPILER[0].examine(
+                self._node(pdb, certname, environment), lambda each: (each.run(), each.secrets), _OldStore(pdb)
+            )
+        except BunrakuError as error:
+            location = error.location if isinstance(error, CompileError) else None
+            return NodeImpact(failure=Failure(str(location or error), str(error))), 0
+        prepared = prepare_catalog(catalog)
+        new = {"resources": orjson.loads(prepared.resources), "edges": orjson.loads(prepared.edges)}
+        changes = list(_changes(_old_contents(pdb, certname), new, known))
+        volatile = [question[1] for question in inputs.reads() if question[0] == "volatile"]
+        hidden = sum(len(resource.get("sensitive_parameters", ())) for resource in catalog["resources"])
+        return NodeImpact(changes=changes, volatile=volatile), hidden
+
+    def _node(self, pdb: PuppetDB, certname: str, environment: str) -> Node:
+        node = node_with(certname, self.environment or environment, pdb.latest_facts(certname) or {})
+        said = Classifier(self.server).classify(certname)
+        return replace(
+            node, server_facts=server_facts_of(self.compiler), classes=said.classes, parameters=said.parameters
+        )
+
+
+_COMPILER: list[Compiler] = []  # of a worker
+
+
+@cache
+def _open_store(folder: Path, settings: StoreSettings, _process: int) -> PuppetDB:
+    """One for each process, as connections do not survive a fork. An archive holds nothing to encrypt."""
+    engine = open_database(sqlite_url(folder / "archive.db"))
+    return PuppetDB(engine, settings, secret_key=secrets.token_bytes(32), producer="")
+
+
+class _OldStore(NamedTuple):
+    pdb: PuppetDB
+
+    def exports(self, query: Json) -> Sequence[Export]:
+        return [Export(*row) for row in self.pdb.exports(query)]
+
+    def query(self, query: Json) -> Json:
+        return self.pdb.query_all(query)
+
+
+def _old_contents(pdb: PuppetDB, certname: str) -> dict[str, Json]:
+    own = ["=", "certname", certname]
+    edges = [
+        {end: {part: row[f"{end}_{part}"] for part in ("type", "title")} for end in ("source", "target")} | row
+        for row in pdb.query_all(["from", "edges", own])
+    ]
+    return {"resources": pdb.query_all(["from", "resources", own]), "edges": edges}
+
+
+def _changes(old: dict[str, Json], new: dict[str, Json], known: Collection[str]) -> Iterator[Change]:
+    olds, news = _attributes(old, known), _attributes(new, known)
+    places = {_name(each): f"{each['file']}:{each['line']}" for each in new["resources"] if each["file"]}
+    for name in sorted(olds.keys() | news.keys()):
+        if name not in news:
+            yield Change("removed", name, None, ())
+        elif found := list(differences(olds.get(name, {}), news[name])):
+            yield Change("changed" if name in olds else "added", name, places.get(name), found)
+
+
+def _attributes(contents: dict[str, Json], known: Collection[str]) -> dict[str, dict[str, Json]]:
+    """Each resource's parameters, masked, with its tags and its containers. Other edges follow from parameters."""
+    containers = defaultdict(set)
+    for edge in contents["edges"]:
+        if edge["relationship"] == "contains":
+            containers[_reference(edge["target"])].add(_reference(edge["source"]))
+    resources = cast(list[WireResource], contents["resources"])
+    quiet = quiet_fragments(resources)
+    attributes = {}
+    for each in resources:
+        attributes[_name(each)] = own = masked_parameters(each, known, _reference(each) in quiet)
+        own |= {_TAGS: sorted(set(each["tags"])), CONTAINERS: sorted(containers[_reference(each)])}
+        own.pop("alias", None)  # Puppet adds its own on the way to PuppetDB, which no agent sees.
+    return attributes
+
+
+def _reference(resource: Json) -> str:
+    return f"{resource['type']}[{resource['title']}]"
+
+
+def _name(resource: Json) -> str:
+    return _reference(resource) + (" (exported)" if resource["exported"] else "")

@@ -1,0 +1,151 @@
+"""`backup`, `restore` and `migrate`."""
+
+import json
+import os
+import shutil
+import threading
+import zipfile
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+
+from bunraku_server.data_dir import DataDir
+from bunraku_server.settings import DataSettings
+from support import PROJECT
+from support.moving import all_rows, origin
+from support.postgres import new_database, private_postgres
+from support.server import back_up, bucket_url, eventually, notices, post_catalog, put_report, running_server
+
+SAMPLE = PROJECT / "tests/formats/backup-1.zip"
+SITE = "node 'web' { @@notify { 'key': message => Sensitive('hunter2') } } node default { Notify <<| |>> }"
+
+
+@pytest.fixture(scope="module")
+def postgres():
+    with private_postgres() as url:
+        yield url
+
+
+@pytest.fixture
+def restored(bunraku, tmp_path):
+    bunraku("restore", SAMPLE, "--data-dir", tmp_path / "data")
+    return tmp_path / "data"
+
+
+def test_a_backup_of_a_busy_server_gives_one_that_its_agents_trust(bunraku, old_ca, data, tmp_path):
+    file, content, done, reports = tmp_path / "backup.zip", os.urandom(3000), threading.Event(), []
+    with running_server(data[1]) as server, ThreadPoolExecutor() as pool:
+        (server.environments / "production/manifests/site.pp").write_text(SITE)
+        identity = server.identity("lb")
+        web = server.client(old_ca.identity("web"))
+        assert [post_catalog(web, "web").status_code, back_up(web, content).status_code] == [200, 200]
+
+        def report():
+            while not done.is_set():
+                reports.append(put_report(web, "web").raise_for_status())
+
+        reporting = pool.submit(report)
+        acknowledged = eventually(lambda: len(reports))
+        try:
+            bunraku("backup", file, *data)
+        finally:
+            done.set()
+        reporting.result()
+        server.identity("late")
+        (late,) = json.loads(bunraku("ca", "list", "late", "--json", *data).out)
+        assert "is in use" in bunraku("migrate", *data, "--database-url", "postgresql://127.0.0.1:1/x", status=1).err
+
+    assert file.stat().st_mode & 0o777 == 0o600
+    names = zipfile.ZipFile(file).namelist()
+    assert "files/server.json" in names and (data[1] / "cache").exists() and "cache" not in str(names)
+    bunraku("restore", file, "--data-dir", tmp_path / "new")
+    secrets = ("ca/ca_key.pem", "ssl/private_keys/puppet.pem", "server.json", "bunraku.db")
+    assert {(tmp_path / "new" / name).stat().st_mode & 0o777 for name in secrets} == {0o600}
+    rows = all_rows(f"sqlite:///{tmp_path}/new/bunraku.db")
+    assert len(rows["report_bodies"]) == len(rows["reports"]) >= acknowledged
+
+    with running_server(tmp_path / "new", "--environmentpath", server.environments) as new:
+        shutil.copy(old_ca.path / "ca_crt.pem", new.ssl / "certs/ca.pem")  # What its clients verify it with.
+        assert notices(post_catalog(new.client(identity), "lb")) == {"key": "hunter2"}
+        assert new.client(old_ca.identity("web")).get(bucket_url(content)).content == content
+        assert post_catalog(new.client(old_ca.identity("retired")), "retired").status_code == 403
+    (signed,) = json.loads(bunraku("ca", "sign", "waiting", "--json", "--data-dir", new.data_dir).out)
+    assert signed["serial_number"] > late["serial_number"]
+
+
+def test_nothing_is_overwritten(bunraku, restored, tmp_path):
+    (tmp_path / "taken.zip").write_text("mine")
+    assert "not overwritten" in bunraku("backup", tmp_path / "taken.zip", "--data-dir", restored, status=1).err
+    assert "is not empty" in bunraku("restore", SAMPLE, "--data-dir", restored, status=1).err
+    in_use = ("--data-dir", tmp_path / "other", "--database-url", f"sqlite:///{restored}/bunraku.db")
+    assert "is not empty" in bunraku("restore", SAMPLE, *in_use, status=1).err
+    assert ((tmp_path / "taken.zip").read_text(), os.listdir(tmp_path / "other")) == ("mine", [])
+    assert "web" in bunraku("node", "status", "--data-dir", restored).out
+
+
+def stating(**changes):
+    return lambda text: json.dumps(json.loads(text) | changes)
+
+
+@pytest.mark.parametrize(
+    ("member", "change", "cause"),
+    [
+        ("manifest.json", stating(format=2, tables=None), "from a newer release"),
+        ("manifest.json", stating(revision="9999"), "from a newer release"),
+        ("manifest.json", lambda _: "[]", "manifest.json cannot be read"),
+        ("files/ssl/../../escaped.pem", lambda _: "x", "which no backup does"),
+        ("files/ca/ca_key.pem", None, "lacks files/ca/ca_key.pem"),
+        (
+            "files/ca/ca_key.pem",
+            lambda _: zipfile.ZipFile(SAMPLE).read("files/ssl/private_keys/puppet.pem"),
+            "key is not",
+        ),
+        ("tables/ca_revocations.jsonl", lambda _: "", "ca_revocations has 0 rows"),
+        ("tables/reports.jsonl", lambda text: text[:20], "row 1 of its table reports"),
+        ("tables/nodes.jsonl", lambda text: text.replace(b'"web"', b"null"), "cannot fill the database"),
+    ],
+)
+def test_a_bad_backup_is_refused_and_leaves_nothing(bunraku, tmp_path, member, change, cause):
+    with zipfile.ZipFile(SAMPLE) as good, zipfile.ZipFile(tmp_path / "bad.zip", "w") as bad:
+        contents = {name: good.read(name) for name in good.namelist()}
+        original = contents.pop(member, None)
+        for name, content in (contents | ({member: change(original)} if change else {})).items():
+            bad.writestr(name, content)
+    assert cause in bunraku("restore", tmp_path / "bad.zip", "--data-dir", tmp_path / "data", status=1).err
+    assert [path.name for path in tmp_path.rglob("*") if path.name != "data"] == ["bad.zip"]
+
+
+def test_a_backup_that_was_cut_short_is_refused(bunraku, tmp_path):
+    (tmp_path / "cut.zip").write_bytes(SAMPLE.read_bytes()[:-100])
+    assert "not a whole backup" in bunraku("restore", tmp_path / "cut.zip", "--data-dir", tmp_path / "d", status=1).err
+
+
+@pytest.mark.needs("postgresql")
+def test_every_row_survives_sqlite_to_postgresql_and_back(bunraku, restored, postgres, tmp_path):
+    url, rows = new_database(postgres), all_rows(f"sqlite:///{restored}/bunraku.db")
+    data = ("--data-dir", restored)
+    # A start that came before the move.
+    assert "bunraku migrate" in bunraku("ca", "list", *data, "--database-url", url, status=1).err
+    bunraku("migrate", *data, "--database-url", url)
+    assert all_rows(url) == rows
+    assert [path.name for path in restored.glob("bunraku.db*")] == ["bunraku.db.migrated"]
+    assert "already uses PostgreSQL" in bunraku("migrate", *data, "--database-url", url, status=1).err
+
+    bunraku("backup", tmp_path / "backup.zip", *data)
+    bunraku("restore", tmp_path / "backup.zip", "--data-dir", tmp_path / "back")
+    assert all_rows(f"sqlite:///{tmp_path}/back/bunraku.db") == rows
+    assert json.loads((tmp_path / "back/server.json").read_text())["database_url"] is None
+    refused = bunraku("migrate", "--data-dir", tmp_path / "back", "--database-url", url, status=1).err
+    assert "is not empty" in refused and url.split(":")[2].partition("@")[0] not in refused
+    assert (tmp_path / "back/bunraku.db").exists()
+
+    with DataDir(DataSettings(data_dir=restored)) as moved:  # New rows must not take the ids of old ones.
+        moved.pdb.submit("replace facts", 5, origin("new") | {"values": {"fresh": 1}})
+        assert (moved.engine.name, moved.pdb.latest_facts("new")) == ("postgresql", {"fresh": 1})
+
+
+@pytest.mark.needs("postgresql")
+def test_a_backup_restores_to_postgresql(bunraku, restored, postgres, tmp_path):
+    url = new_database(postgres)
+    bunraku("restore", SAMPLE, "--data-dir", tmp_path / "other", "--database-url", url)
+    assert all_rows(url) == all_rows(f"sqlite:///{restored}/bunraku.db")
