@@ -1,6 +1,8 @@
 """Gives each request its connection's certificate, and bounds what an unfinished request can hold."""
 
 import asyncio
+import contextlib
+import socket
 from collections.abc import Mapping
 
 from cryptography import x509
@@ -15,10 +17,12 @@ _MAX_HEAD_SIZE = 128 * 2**10
 def protocol_for(tls: Tls, own_names: Mapping[str, str], idle_timeout: float) -> type[asyncio.Protocol]:
     class Connection(HttpToolsProtocol):
         _head_size = 0
+        _stopping = False
         _idle_timer: asyncio.TimerHandle | None = None
 
         def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
             super().connection_made(transport)
+            self._socket: socket.socket = transport.get_extra_info("socket")
             secure = transport.get_extra_info("ssl_object")
             presented = secure and secure.getpeercert(binary_form=True)
             certificate = x509.load_der_x509_certificate(presented) if presented else None
@@ -49,7 +53,19 @@ def protocol_for(tls: Tls, own_names: Mapping[str, str], idle_timeout: float) ->
 
         def on_response_complete(self) -> None:
             super().on_response_complete()
+            self._end_input_if_stopping()
             self._await_request()
+
+        def shutdown(self) -> None:
+            super().shutdown()
+            self._stopping = True
+            self._end_input_if_stopping()
+
+        def _end_input_if_stopping(self) -> None:
+            """Closing TLS waits for a farewell that an idle client never sends. What is being sent is not cut short."""
+            if self._stopping and self.transport.is_closing():
+                with contextlib.suppress(OSError), self._socket.dup() as same:
+                    same.shutdown(socket.SHUT_RD)
 
         def _await_request(self) -> None:
             """uvicorn's own timer stops at the first byte, which would let a trickle hold a connection for ever."""
