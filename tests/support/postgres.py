@@ -1,8 +1,10 @@
 """A private PostgreSQL on loopback."""
 
 import contextlib
+import os
 import subprocess
 import uuid
+from pathlib import Path
 
 from support import PROJECT
 
@@ -25,3 +27,24 @@ def new_database(url, options=""):
     with psycopg.connect(url, autocommit=True) as connection:
         connection.execute(f"CREATE DATABASE {name} {options}")
     return f"{url.rpartition('/')[0]}/{name}"
+
+
+@contextlib.contextmanager
+def crashed(url):
+    """Stops that PostgreSQL as a crash would, and starts it again at the end."""
+    import psycopg
+
+    with psycopg.connect(url) as connection:
+        data = Path(connection.execute("SHOW data_directory").fetchone()[0])
+    program = Path((data / "postmaster.opts").read_text().split()[0]).with_name("pg_ctl")
+
+    def control(*words):
+        owner = {"user": data.owner(), "group": data.group()} if os.geteuid() == 0 else {}
+        subprocess.run([program, *words, "-s", "-D", data], check=True, cwd="/", **owner)
+
+    control("stop", "-m", "immediate")
+    try:
+        yield
+    finally:
+        # `restart`, as only that takes up the options of the last start.
+        control("restart", "-w", "-l", data.with_name("log"))
