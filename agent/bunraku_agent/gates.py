@@ -56,11 +56,11 @@ class Gates:
 
     def judge(self, resource: Resource) -> Happened:
         """In the turn of a resource or a container. Raises Failure if the dry run of a `prereq` target fails."""
-        if resource in self._requisites.of and resource not in self._judged:
-            self._judged[resource] = self._own_verdict(resource)
-        return min(
-            (self._judged.get(each, Happened.YES) for each in self._holders.get(resource, ())), default=Happened.YES
-        )
+        holders = self._holders.get(resource, ())
+        # Tags can select a resource and not its container, which then had no turn.
+        for holder in (each for each in holders if each not in self._judged):
+            self._judged[holder] = self._own_verdict(holder)
+        return min((self._judged[each] for each in holders), default=Happened.YES)
 
     def _own_verdict(self, resource: Resource) -> Happened:
         kinds, verdict = self._requisites.of[resource], Happened.YES

@@ -1,10 +1,11 @@
 """Resource types that modules bring in Python."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from bunraku_agent.attributes import Attributes
 from bunraku_agent.errors import Failure, Invalid, describe
 from bunraku_agent.provider import Action, Change, Provider
 from bunraku_catalog.errors import BunrakuError
@@ -29,8 +30,7 @@ def _guarded(file: PythonFile, as_error: type[BunrakuError], work: Callable[...,
 
     def attempt(*arguments: Any) -> Any:
         try:
-            result = work(*arguments)
-            return list(result) if isinstance(result, Iterator) else result
+            return work(*arguments)
         except (Exception, SystemExit) as error:
             if isinstance(error, as_error):
                 raise
@@ -46,6 +46,12 @@ def _contained(kind: type[Provider[Any]], file: PythonFile) -> type[Provider[Any
     def action(given: Action) -> Action:
         return _guarded(file, Failure, given) if callable(given) else given
 
+    def parse(provider: Provider[Any], given: Attributes) -> None:
+        try:
+            _guarded(file, Invalid, kind.parse)(provider, given)
+        except Invalid as error:
+            raise Invalid(given.scrub(str(error)), error.attribute) from None
+
     def plan(provider: Provider[Any], have: object) -> list[Change]:
         return [replace(each, action=action(each.action)) for each in kind.plan(provider, have) or ()]
 
@@ -60,7 +66,7 @@ def _contained(kind: type[Provider[Any]], file: PythonFile) -> type[Provider[Any
         return lacking
 
     methods = {
-        "parse": _guarded(file, Invalid, kind.parse),
+        "parse": parse,
         "read": _guarded(file, Failure, kind.read),
         "plan": _guarded(file, Failure, plan),
         "refresh": _guarded(file, Failure, refresh),

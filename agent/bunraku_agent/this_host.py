@@ -23,6 +23,8 @@ class ThisHost:
     def __init__(self, context: Context, report: Report, functions: Callable[[], Functions], refusal: str = "") -> None:
         """`refusal` says why this run applies nothing ahead of its catalog."""
         self._context, self._report, self._functions, self._refusal = context, report, functions, refusal
+        # A compile starts afresh if its code moves, as what was applied here can make it do. Nothing runs twice.
+        self._applied: dict[tuple[str, ...], tuple[Sequence[WireResource], Sequence[ResourceStatus]]] = {}
 
     def keep(self, call: Callable[[], object]) -> str:
         name = str(len(self._context.callables))
@@ -37,6 +39,15 @@ class ThisHost:
             return None
         if self._refusal:
             raise BunrakuError(self._refusal)
+        addresses = tuple(f"{each['type']}[{each['title']}]" for each in resources)
+        if addresses not in self._applied:
+            self._applied[addresses] = resources, self._run(resources)
+        applied, statuses = self._applied[addresses]
+        if applied != resources:
+            raise BunrakuError(f"{addresses[0]} has already been applied in this run, as it was declared then")
+        return statuses
+
+    def _run(self, resources: Sequence[WireResource]) -> Sequence[ResourceStatus]:
         # What providers remember of the host would be stale by the time that the catalog is applied.
         context, known = replace(self._context, _kept={}, _listings={}), len(self._report.statuses)
         state = State(context.settings.data_dir / "state.json", context.log)

@@ -2,6 +2,7 @@
 
 import pytest
 
+from support.agent import run_command
 from support.python import Machine, done
 
 RETURNS = {
@@ -85,6 +86,29 @@ def test_a_declaration_that_is_called_runs_there_and_then_and_leaves_the_run(mac
     assert "True True False True" in outcome.output and "True ('Could not evaluate: it broke',)" in outcome.output
     assert outcome.calls == [("read", "failed"), ("read", "in the run"), ("change", "in the run")]
     assert "File[early]" in outcome.having("changed") and outcome.status == 6
+
+
+def test_it_runs_once_though_it_changes_the_code_and_the_compile_starts_afresh(machine):
+    outcome = machine.apply("""
+        state("fetch").cmd.run(f"echo x >> {d}/runs; mkdir -p {d}/../modules/new")()
+        state("after").notify.declared()
+    """)
+    assert "Notify[after]" in outcome.having("changed") and (machine.d / "runs").read_text() == "x\n"
+
+
+def test_a_saved_plan_follows_requisites(machine):
+    code = """
+        conf = state("conf").file.managed(f"{d}/conf", content="new")
+        state("before").file.managed(f"{d}/before").prereq(conf)
+        state("after").file.managed(f"{d}/after").onchanges(conf)
+        state("never").file.managed(f"{d}/never").onfail(conf)
+        state("last").cmd.wait(f"touch {d}/last").listen(conf)
+    """
+    plan = machine.folder / "plan"
+    machine.apply(code, "--save-plan", plan)
+    assert not list(machine.d.iterdir())
+    outcome = run_command(machine.folder / "data", "apply", "--plan", plan)
+    assert sorted(path.name for path in machine.d.iterdir()) == ["after", "before", "conf", "last"], outcome.output
 
 
 def test_under_noop_it_does_not_run_and_its_change_is_predicted(machine):

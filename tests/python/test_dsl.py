@@ -178,9 +178,7 @@ def test_what_is_included_comes_first_and_once_wherever_the_call_stands(site, de
 def test_extend_reaches_puppet_code_and_what_a_defined_type_declares_later(site):
     site.python(
         "extend('later').pkg.latest(); extend('e').cmd.run(cwd='/')",
-        {
-            "manifests/a.pp": "define d { package { 'later': ensure => absent } } d { a: } exec { e: refreshonly => true }"
-        },
+        {"manifests/a.pp": "define d { package { later: ensure => absent } } d{a:} exec{e: refreshonly => true}"},
     )
     declared = site.declared()
     assert (declared["Package[later]"], declared["Exec[e]"]) == ({"ensure": "latest"}, {"cwd": "/"})
@@ -269,6 +267,10 @@ def test_functions_lookups_variables_exports_and_collectors(site):
     assert declared["File[/out]"]["require"] == "Package[elsewhere]"
     exports = {each["title"]: "virtual" in each for each in site.compile().catalog["resources"] if each["exported"]}
     assert exports == {"/out": True, "/in": False}
+
+
+def test_an_output(site):
+    assert list(site.python("output('port', [80])").declared().values()) == [{"value": [80]}]
 
 
 TARGET = "t = state('t').pkg.installed(); "

@@ -22,7 +22,9 @@ TWINS = {
           @@host { 'app': ensure => present, tag => 'pool' }
         }
         class app::base { notify { 'base': } }
-        define app::site (Optional[Sensitive[String]] $key) { file { "/srv/${title}": ensure => file, content => $key } }
+        define app::site (Optional[Sensitive[String]] $key) {
+          file { "/srv/${title}": ensure => file, content => $key }
+        }
     """,
     "py": manifest("""
         @puppet_class
@@ -131,12 +133,17 @@ def test_a_condition_never_shows_a_secret(site, check):
     assert "is weak" in error and "hunter2" not in error
 
 
+def test_a_secret_that_lacks_its_wrapping_is_not_shown(site):
+    error = with_parameter(site, "x: Sensitive[str]", data="app::x: hunter2").error()
+    assert "expects Sensitive[String]" in error and "hunter2" not in error
+
+
 def test_an_exception_shows_the_users_lines_and_no_secret(site):
     site.python("""
         def helper(secret):
             return int(secret.unwrap())
 
-        helper(call("new", call("type", Sensitive("")), "hunter" + "2"))
+        helper(Sensitive("hunter2"))
     """)
     lines = site.error().splitlines()
     assert lines[0] == "manifests/site.py:3:5: ValueError: invalid literal for int() with base 10: '[redacted]'"
@@ -192,6 +199,15 @@ def test_scripts_among_manifests_and_libraries_are_left_alone(site):
     site.write(dict.fromkeys(names, b"print 'python 2 \xff'") | {"modules/app/manifests/init.pp": "class app {}"})
     assert "Class[App]" in site.resources("include app")
     assert all("error" not in each for each in site.compiler.classes("production"))
+
+
+@pytest.mark.parametrize(
+    "imports", ["import os, bunraku.dsl as dsl", "from bunraku import (\n  dsl,\n)", "if 1:\n  from bunraku import dsl"]
+)
+def test_any_import_of_the_dsl_makes_a_file_a_manifest(site, imports):
+    assert site.write({"manifests/a.py": f"{imports}\ndsl.state('a').notify.declared()"}).declared() == {
+        "Notify[a]": {}
+    }
 
 
 @pytest.mark.parametrize(

@@ -211,6 +211,17 @@ def test_a_defined_type_stands_for_all_that_it_holds(machine):
     assert "Pair[bad drain]" in outcome.having("failed")
 
 
+def test_tags_that_select_a_resource_and_not_its_container_open_no_gate(machine):
+    code = """
+        @define
+        def rollback():
+            probe("inside", "changed")
+
+        state("r").rollback.declared().onfail(probe("fine"))
+    """
+    assert machine.apply(code, "--tags", "probe").calls == [("read", "fine")]
+
+
 def test_ordered_mode_lets_one_failure_block_the_rest_and_keeps_explicit_requisites(machine):
     outcome = machine.apply("""
         other = probe("other")

@@ -1,11 +1,16 @@
 """Python manifests for tests: compiled in a control repository, or applied with a type that logs each call."""
 
+import re
 import textwrap
 
+from support import PROJECT
 from support.agent import run_command
 from support.compiling import FACTS, Site
 from support.server import write_files
 
+PAGE = (PROJECT / "docs/python.md").read_text()
+EXAMPLES = dict(re.findall(r"```python\n# (\S+)\n(.*?)```", PAGE, re.DOTALL))
+MODULES = {name: code for name, code in EXAMPLES.items() if name.startswith("modules/")}
 OWN_AGENT = FACTS | {"bunraku_agent": 1}
 HEAD = "from bunraku.dsl import *; from typing import Annotated, Literal, NotRequired, Optional, TypedDict\n"
 
@@ -74,7 +79,8 @@ class Machine:
     def apply(self, code, *flags):
         log = self.folder / "log"
         log.write_text("")
-        helpers = f"d = '{self.d}'; probe = lambda id, does='same', **more: getattr(state(id).probe, does)(log='{log}', **more)"
+        probe = f"lambda id, does='same', **more: getattr(state(id).probe, does)(log='{log}', **more)"
+        helpers = f"d = '{self.d}'; probe = {probe}"
         (self.folder / "site.py").write_text(manifest(code).replace("\n", f"; {helpers}\n", 1))
         words = ["apply", self.folder / "site.py", "--detailed-exitcodes", "--modulepath", self.folder / "modules"]
         outcome = run_command(self.folder / "data", *words, *flags)

@@ -68,5 +68,5 @@ def _data(value: object, depth: int = 0) -> object:
     if isinstance(value, list | tuple):
         return [_data(item, depth + 1) for item in value]
     if not isinstance(value, str | int | float | None):
-        raise Failure(f"a fact cannot hold a {type(value).__name__}")
+        raise Failure(f"a fact cannot hold a value of type {type(value).__name__}")
     return value

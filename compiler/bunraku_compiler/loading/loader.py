@@ -50,7 +50,8 @@ _Kind = TypeVar("_Kind", bound=Definition)
 _NAME = re.compile(r"[a-z]\w*(?:::[a-z_]\w*)*", re.ASCII)
 # Among manifests, a .py file without this import is somebody's script, and is left alone.
 _IMPORTS_DSL = re.compile(
-    r"(?:^|[\r\n\ufeff])(?:(?:from|import) +bunraku\.dsl\b|from +bunraku +import\b[^#\n]*\bdsl\b)"
+    r"(?:^|[\r\n\ufeff])[ \t]*"
+    r"(?:(?:from|import)\b[^#\r\n]*\bbunraku\.dsl|from +bunraku +import(?: *\([^)]*|\b[^#\r\n]*)\bdsl)\b"
 )
 _MODERN, _LEGACY = "lib/puppet/functions", "lib/puppet/parser/functions"
 

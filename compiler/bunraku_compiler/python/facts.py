@@ -39,7 +39,7 @@ class Facts(Convertible, Mapping[str, Any]):
         return self._dig(key) is not None
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._as_value())
+        return iter(list[str](self._as_value()))
 
     def __len__(self) -> int:
         return len(self._as_value())

@@ -164,6 +164,9 @@ class _Annotation(Expression):
             with self.body.at_definition(session):
                 session.signatures[self] = puppet_type(annotation, scope.compilation.loader)
         kind: DataType = session.signatures[self]
+        # What should have been Sensitive is a secret all the same, and the error is about to describe it.
+        if "Sensitive" in str(kind) and not kind.accepts(value := scope.variables.get(self.name)):
+            scope.compilation.note_secrets(value)
         return kind
 
 
@@ -225,7 +228,7 @@ def _recipe(
             raise CompileError("A module's manifest can hold only classes and defined types")
         if parameters or keywords.keys() - {"matching"} or not (arguments or keywords):
             raise CompileError("@node takes names or matching=PATTERN, and its function takes no parameters")
-        hosts = (*map(str.lower, arguments), *map(Regexp, keywords.values()))
+        hosts: tuple[str | Regexp, ...] = (*map(str.lower, arguments), *map(Regexp, keywords.values()))
         return NodeDefinition(body.position, "", {}, body, hosts=hosts)
     if keywords or len(arguments) > 1:
         raise CompileError(f"@{decorator} takes a name, or nothing")

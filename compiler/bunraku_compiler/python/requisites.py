@@ -82,7 +82,7 @@ class Requisites:
                 holder.attributes[REQUISITES] = Attribute(
                     REQUISITES, {}, holder.owner, link.position, origin="requisite"
                 )
-            listed = holder.attributes[REQUISITES].value.setdefault(link.kind, [])
+            listed = holder.get(REQUISITES).setdefault(link.kind, [])
             listed += [str(each.reference) for each in targets if str(each.reference) not in listed]
         elif link.kind == "listen":
             _relate(holder, "subscribe", targets, link)

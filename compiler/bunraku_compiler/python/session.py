@@ -60,6 +60,12 @@ def current() -> Body:
     raise CompileError("bunraku.dsl works only in code that bunraku runs. Try: bunraku apply FILE")
 
 
+def note_secret(value: object) -> None:
+    """From now on it is kept out of errors."""
+    if body := _running.get(None):
+        body.session.compilation.note_secrets(value)
+
+
 @contextmanager
 def calling(declares: bool = False) -> Iterator[Body]:
     """Around the work of each call from users' code into the compile."""

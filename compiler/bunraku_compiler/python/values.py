@@ -26,6 +26,9 @@ class Sensitive(Generic[_Held]):
         self._value = value
 
     def unwrap(self) -> _Held:
+        from bunraku_compiler.python.session import note_secret
+
+        note_secret(self._value)
         return self._value
 
     def __repr__(self) -> str:

@@ -4,4 +4,5 @@ node /^web\d+\./ {
 
 node /^lb\d+\./ {
   include shop::balancer
+  include shop::status
 }
