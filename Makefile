@@ -1,9 +1,10 @@
 PYTHON ?= python3
+DIST ?= dist
 BIN := .venv/bin
 # An editable install has no bytecode, and where Python may not write any, each start would pay for that.
 COMPILE := $(BIN)/python -m compileall -q bunraku */bunraku_*/
 
-.PHONY: run test lint lock
+.PHONY: run test lint bench growth packages settings lock
 
 run: .venv/.product
 	@$(BIN)/python examples/demo.py
@@ -16,6 +17,19 @@ lint: .venv/.tools
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+bench: .venv/.product
+	PYTHONPATH=tests $(BIN)/python benchmarks/speed.py
+
+growth: .venv/.product
+	PYTHONPATH=tests $(BIN)/python benchmarks/growth.py
+
+# The wheel, and the .deb and .rpm files of the agent and the server.
+packages: .venv/.tools
+	$(BIN)/python packaging/build.py $(DIST)
+
+settings: .venv/.product
+	$(BIN)/python docs/settings.py > docs/settings.md
 
 # Pins every package of the development environment anew.
 lock: .venv/.tools

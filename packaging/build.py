@@ -1,0 +1,223 @@
+"""What `make packages` runs: builds the wheel, and from it a .deb and an .rpm of the agent and of the server.
+
+The agent's package is a virtual environment in /opt/bunraku, on the system's Python of the version that runs this.
+The server's package adds its libraries to that environment.
+"""
+
+import compileall
+import os
+import platform
+import py_compile
+import shutil
+import subprocess
+import sys
+import tempfile
+import tomllib
+from dataclasses import dataclass
+from pathlib import Path
+
+from packaging.requirements import Requirement
+
+from bunraku.cli import SERVER_LIBRARIES
+
+HERE = Path(__file__).resolve().parent
+PROJECT = HERE.parent
+METADATA = tomllib.loads((PROJECT / "pyproject.toml").read_text())["project"]
+VERSION = METADATA["version"]
+PYTHON = f"python{sys.version_info.major}.{sys.version_info.minor}"
+LIBRARIES = f"opt/bunraku/lib/{PYTHON}/site-packages"
+SETTINGS = "etc/bunraku/bunraku.toml"
+UV = str(Path(sys.executable).with_name("uv"))
+PACKAGER = os.environ.get("PACKAGER", "The bunraku project")
+GLIBC = "2.28"  # RHEL 8's
+
+LAUNCHER = """\
+#!/opt/bunraku/bin/python -I
+import sys
+
+from bunraku.cli import main
+
+sys.exit(main())
+"""
+MAKE_ACCOUNT = """\
+getent group bunraku >/dev/null || groupadd --system bunraku
+getent passwd bunraku >/dev/null ||
+  useradd --system --gid bunraku --home-dir /var/lib/bunraku/server --shell /usr/sbin/nologin bunraku
+[ -d /var/lib/bunraku ] || install -d -m 755 /var/lib/bunraku
+[ -d /var/lib/bunraku/server ] || install -d -m 750 -o bunraku -g bunraku /var/lib/bunraku/server
+"""
+
+
+@dataclass(frozen=True)
+class Package:
+    name: str
+    summary: str
+    root: Path
+    deb_needs: str
+    rpm_needs: str
+    setup: str = ""
+
+    @property
+    def after_install(self) -> str:
+        """Nothing is enabled. A restart does not wait, as it may be the agent that is upgrading itself."""
+        return self.setup + _with_systemd(f"systemctl daemon-reload; systemctl --no-block try-restart {self.name}")
+
+    @property
+    def before_removal(self) -> str:
+        return _with_systemd(f"systemctl --no-block disable --now {self.name}")
+
+    @property
+    def has_settings(self) -> bool:
+        return (self.root / SETTINGS).exists()
+
+
+def _with_systemd(commands: str) -> str:
+    return f"if [ -d /run/systemd/system ]; then {commands}; fi\n"
+
+
+def run(*command: str | Path) -> None:
+    subprocess.run(command, check=True)
+
+
+def write(path: Path, text: str, mode: int = 0o644) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_text(text)
+    path.chmod(mode)
+
+
+def install(folder: Path, *requirements: str | Path) -> None:
+    target = f"{platform.machine()}-manylinux_{GLIBC.replace('.', '_')}"
+    options = ["--quiet", "--system-certs", "--link-mode=copy", f"--python-platform={target}"]
+    pins = PROJECT / "requirements.lock"
+    run(
+        UV,
+        "pip",
+        "install",
+        *options,
+        "--python",
+        sys.executable,
+        "--constraint",
+        pins,
+        "--target",
+        folder,
+        *requirements,
+    )
+    # Libraries' own commands, uv's lock, and where the wheel lay on this machine.
+    shutil.rmtree(folder / "bin", ignore_errors=True)
+    for leftover in (*folder.glob(".lock"), *folder.glob("*/direct_url.json"), *folder.glob("*/uv_cache.json")):
+        leftover.unlink()
+
+
+def lay_out(wheel: Path, agent: Path, server: Path) -> None:
+    install(
+        agent / LIBRARIES,
+        *(each for each in METADATA["dependencies"] if Requirement(each).name not in SERVER_LIBRARIES),
+    )
+    install(agent / LIBRARIES, "--no-deps", wheel)
+    install(server / LIBRARIES, f"bunraku[postgres] @ {wheel.as_uri()}")
+    for shared in (agent / LIBRARIES).iterdir():
+        twin = server / LIBRARIES / shared.name
+        shutil.rmtree(twin) if twin.is_dir() else twin.unlink()
+
+    write(agent / "opt/bunraku/pyvenv.cfg", "home = /usr/bin\ninclude-system-site-packages = false\n")
+    (agent / "opt/bunraku/bin").mkdir()
+    (agent / "opt/bunraku/bin/python").symlink_to(f"/usr/bin/{PYTHON}")  # Absolute, as /opt may itself be a link.
+    write(agent / "usr/bin/bunraku", LAUNCHER, 0o755)
+    write(agent / SETTINGS, (HERE / "bunraku.toml").read_text())
+    for root in (agent, server):
+        write(root / f"usr/lib/systemd/system/{root.name}.service", (HERE / f"{root.name}.service").read_text())
+        # Never checked against the source: a package replaces both, and need not keep their times.
+        mode = py_compile.PycInvalidationMode.UNCHECKED_HASH
+        if not compileall.compile_dir(
+            root / LIBRARIES, quiet=1, workers=0, invalidation_mode=mode, stripdir=root, prependdir="/"
+        ):
+            sys.exit("A library could not be compiled.")
+        run("chmod", "-R", "u=rwX,go=rX", root)
+
+
+def build_rpm(package: Package, out: Path) -> None:
+    # The system's own folders belong to its packages.
+    listed = ["/opt/bunraku", f"/usr/lib/systemd/system/{package.name}.service"]
+    if package.has_settings:
+        listed += ["/usr/bin/bunraku", "%dir /etc/bunraku", f"%config(noreplace) /{SETTINGS}"]
+    spec = [
+        *(f"Name: {package.name}", f"Version: {VERSION}", "Release: 1", f"Summary: {package.summary}"),
+        *("License: NOASSERTION", f"Packager: {PACKAGER}", "AutoReqProv: no", f"Requires: {package.rpm_needs}"),
+        *("Recommends: ruby", "%description", f"{package.summary}."),
+        *("%install", 'cp -a "$TREE/." %{buildroot}'),
+        *("%post", package.after_install, "%preun", f'if [ "$1" = 0 ]; then {package.before_removal}fi'),
+        *("%files", "%defattr(-,root,root,-)", *listed),
+    ]
+    top = package.root.with_name(f"{package.name}-rpm")
+    write(top / "package.spec", "\n".join(spec) + "\n")
+    macros = {
+        "_topdir": top,
+        "_rpmdir": out,
+        "_build_name_fmt": "%%{NAME}-%%{VERSION}-%%{RELEASE}.%%{ARCH}.rpm",
+        "_buildhost": "localhost",
+        "_binary_payload": "w3.gzdio",
+        # The libraries stay as their makers built them.
+        "__os_install_post": "%{nil}",
+        "debug_package": "%{nil}",
+        "_build_id_links": "none",
+    }
+    command = ["rpmbuild", "-bb", "--quiet", *(f"--define={name} {value}" for name, value in macros.items())]
+    run("env", f"TREE={package.root}", *command, top / "package.spec")
+
+
+def build_deb(package: Package, out: Path) -> None:
+    size = sum(path.lstat().st_size for path in package.root.rglob("*")) // 1024
+    fields = {
+        "Package": package.name,
+        "Version": VERSION,
+        "Architecture": subprocess.check_output(["dpkg", "--print-architecture"], text=True).strip(),
+        "Maintainer": PACKAGER,
+        "Installed-Size": size,
+        "Depends": package.deb_needs,
+        "Recommends": "ruby",
+        "Section": "admin",
+        "Priority": "optional",
+        "Description": package.summary,
+    }
+    control = package.root / "DEBIAN"
+    write(control / "control", "".join(f"{name}: {value}\n" for name, value in fields.items()))
+    for script, when, body in (
+        ("postinst", "configure", package.after_install),
+        ("prerm", "remove", package.before_removal),
+    ):
+        write(control / script, f'#!/bin/sh\nset -e\n[ "$1" = {when} ] || exit 0\n{body}', 0o755)
+    if package.has_settings:
+        write(control / "conffiles", f"/{SETTINGS}\n")
+    run("dpkg-deb", "--root-owner-group", "-Zgzip", "-z3", "--build", package.root, out)
+
+
+def main() -> None:
+    if missing := [program for program in ("dpkg-deb", "rpmbuild") if not shutil.which(program)]:
+        sys.exit(f"Install {' and '.join(missing)} first; on Debian: apt-get install rpm")
+    out = Path(sys.argv[1]).absolute()
+    os.umask(0o022)
+    run(UV, "build", "--quiet", "--system-certs", "--wheel", "--no-create-gitignore", "--out-dir", out, PROJECT)
+    with tempfile.TemporaryDirectory() as scratch:
+        agent = Package(
+            "bunraku-agent",
+            "An agent for Puppet manifests, and the bunraku command",
+            Path(scratch, "bunraku-agent"),
+            f"{PYTHON}, libc6 (>= {GLIBC})",
+            f"/usr/bin/{PYTHON}, glibc >= {GLIBC}",
+        )
+        server = Package(
+            "bunraku-server",
+            "Puppet Server, its CA and PuppetDB as one program",
+            Path(scratch, "bunraku-server"),
+            f"bunraku-agent (= {VERSION}), passwd",
+            f"bunraku-agent = {VERSION}-1, /usr/sbin/useradd",
+            MAKE_ACCOUNT,
+        )
+        lay_out(out / f"bunraku-{VERSION}-py3-none-any.whl", agent.root, server.root)
+        for package in (agent, server):
+            build_rpm(package, out)
+            build_deb(package, out)  # Last, as it adds its own folder to the tree.
+
+
+if __name__ == "__main__":
+    main()
