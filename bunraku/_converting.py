@@ -84,6 +84,8 @@ def _value(view: View, role: str, name: str, place: str, remarks: list[str]) -> 
     text = view.get(name)
     if not text or (name, text) in (("maxwaitforcert", "unlimited"), ("external_nodes", "none")):
         return None
+    if " #" in text.replace("\t", " "):
+        raise ValueError("Puppet takes the `#` for part of the value. Give the comment a line of its own")
     if name == "external_nodes" and view.get("node_terminus") != "exec":
         raise ValueError("Puppet does not run it, as node_terminus is not exec")
     if name == "reporturl" and not (

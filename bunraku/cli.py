@@ -21,7 +21,7 @@ COMMANDS = {
     "modules": "List an environment's modules, and check what they require of each other.",
     "facts": "Print this node's facts.",
     "ledger": "Show what the agent manages on this node, or lift a protection.",
-    "ca": "List, sign, revoke, clean and import certificates.",
+    "ca": "List, sign, revoke and clean certificates, or import a CA.",
     "query": "Run a PQL query.",
     "node": "Show, deactivate or purge a node.",
     "import": "Take in a PuppetDB export, or turn puppet.conf into settings.",

@@ -29,6 +29,7 @@ _ACTIONS = {
         ("ca_ttl",),
     ),
     "import": ("Take over a Puppet Server's CA, before the first start.", "/etc/puppetlabs/puppetserver/ca", ()),
+    "export": ("Write the CA as a Puppet Server's, to move back.", "/root/ca-for-puppet", ()),
     "extend": ("Lengthen the CA's life, with the same key.", "--ca-lifetime 15y", ("ca_lifetime",)),
 }
 
@@ -47,7 +48,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         if settings:
             add_settings(action, AuthoritySettings, settings)
         action.add_argument("--json", action="store_true", help="Print JSON.")
-        if name not in ("extend", "import"):
+        if name not in ("extend", "import", "export"):
             action.add_argument("names", nargs="*", metavar="CERTNAME")
             action.add_argument("--certname", action="append", default=[], metavar="A,B", help="The same, as a flag.")
     parsers["list"].add_argument("--all", action="store_true", help="Signed and revoked certificates too.")
@@ -57,6 +58,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     generate("--subject-alt-names", default="", metavar="A,B", help="Other names, each a host or IP:ADDRESS.")
     generate("--admin", action="store_true", help="Give it the admin's powers (pp_cli_auth).")
     parsers["import"].add_argument("folder", type=Path, metavar="DIR", help="Puppet's cadir, which is only read.")
+    parsers["export"].add_argument("folder", type=Path, metavar="DIR", help="A new folder. It will hold the CA's key.")
     parsers["extend"].add_argument(
         "--root-key", type=Path, metavar="FILE", help="The issuer's key, for an intermediate."
     )
@@ -67,9 +69,9 @@ def run(arguments: argparse.Namespace) -> int:
     from bunraku_server.outages import worded_failures
 
     settings = load_settings(DataSettings, arguments), load_settings(AuthoritySettings, arguments)
-    if arguments.action == "import":
+    if arguments.action in ("import", "export"):
         with worded_failures():
-            _import(*settings, arguments)
+            _move(*settings, arguments)
         return 0
     with worded_failures(), DataDir(*settings) as data:
         statuses = _extend(data, arguments) if arguments.action == "extend" else _act(data, arguments)
@@ -121,19 +123,22 @@ def _known(data: "DataDir", names: list[str]) -> list["Status"]:
     return statuses
 
 
-def _import(data: DataSettings, authority: AuthoritySettings, arguments: argparse.Namespace) -> None:
+def _move(data: DataSettings, authority: AuthoritySettings, arguments: argparse.Namespace) -> None:
     from bunraku_ca.chain import label
     from bunraku_compiler.analysis.wording import counted, printable
-    from bunraku_server.moving.authority import import_authority
+    from bunraku_server.moving.authority import export_authority, import_authority
 
-    ca = import_authority(arguments.folder, data, authority)
+    if arguments.action == "import":
+        ca, verb, folder = import_authority(arguments.folder, data, authority), "Imported", data.data_dir
+    else:
+        ca, verb, folder = export_authority(data, arguments.folder), "Exported", arguments.folder
     name = label(ca.chain.certificates[0].subject)
     counts = {"certificates": len(ca.issued), "revocations": len(ca.revoked), "requests": len(ca.requests)}
     if arguments.json:
         print(json.dumps({"name": name, **counts, "remarks": ca.remarks}, indent=2))
         return
     tally = ", ".join(counted(count, noun.removesuffix("s")) for noun, count in counts.items())
-    print(*map(printable, [f"Imported '{name}' into {data.data_dir}: {tally}.", *ca.remarks]), sep="\n")
+    print(*map(printable, [f"{verb} '{name}' into {folder}: {tally}.", *ca.remarks]), sep="\n")
 
 
 def _generate(data: "DataDir", names: list[str], arguments: argparse.Namespace) -> None:

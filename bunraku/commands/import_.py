@@ -34,7 +34,7 @@ def _print_settings(file: Path) -> int:
     from bunraku._converting import convert
 
     converted = convert(file)
-    sys.stdout.write(converted.toml)
+    sys.stdout.buffer.write(converted.toml.encode())  # TOML is UTF-8, whatever the locale.
     for remark in converted.remarks:
         print(printable(remark), file=sys.stderr)
     return 0

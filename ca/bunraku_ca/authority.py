@@ -209,6 +209,10 @@ class Authority:
             records.sign_crl(self._signer, max(ttl, self.settings.crl_ttl))
         return chain.certificates[0]
 
+    def as_puppet_ca(self) -> PuppetCa:
+        with self._writing() as records:  # For its lock: nothing may be signed while the tables are read.
+            return records.as_puppet_ca(self._signer.key)
+
     def own_expiries(self) -> tuple[dict[str, datetime], dict[str, datetime]]:
         """When each CA of the chain runs out, and when each one's revocation list does."""
         certificates = x509.load_pem_x509_certificates(self.bundle().pem.encode())

@@ -9,7 +9,8 @@ from sqlalchemy import Connection, bindparam, delete, func, insert, or_, select,
 
 from bunraku_ca.chain import Chain, Published, crl_number, load_crls
 from bunraku_ca.csr import Csr
-from bunraku_ca.puppet_ca import PuppetCa
+from bunraku_ca.keys import PrivateKey
+from bunraku_ca.puppet_ca import Issued, PuppetCa
 from bunraku_ca.signer import Signer, to_pem
 from bunraku_ca.status import State, Status
 from bunraku_ca.tables import certificates, requests, revocations, server_names, state
@@ -64,6 +65,20 @@ class Records:
             self.add_request(name, request)
         self.sign_crl(signer, crl_ttl)
 
+    def as_puppet_ca(self, key: PrivateKey) -> PuppetCa:
+        issued = {
+            int(row.serial, 16): Issued(
+                row.name,
+                datetime.fromtimestamp(row.issued, UTC),
+                datetime.fromtimestamp(row.expires, UTC),
+                x509.load_pem_x509_certificate(row.pem.encode()) if row.latest else None,
+            )
+            for row in self._db.execute(select(certificates))
+        }
+        waiting = {row.name: Csr(row.pem.encode()) for row in self._db.execute(select(requests))}
+        serial, crl = self._db.execute(select(state.c.next_serial, state.c.crl)).one()
+        return PuppetCa(key, self.chain(), load_crls(crl)[0], int(serial, 16), issued, waiting)
+
     def exist(self) -> bool:
         return self._db.scalar(select(state.c.id)) is not None
 
@@ -111,9 +126,11 @@ class Records:
         self._db.execute(update(state).values(next_serial=f"{serial + 1:x}"))
         return serial
 
-    def skip_serials(self) -> None:
-        """Passes every serial that a copy of these records can have given out since: none signs 1,000 a second."""
-        self._db.execute(update(state).values(next_serial=f"{max(self.take_serial(), time.time_ns() // 10**6):x}"))
+    def skip_serials(self, since: datetime) -> None:
+        """Passes the serials that a copy of these records may have given out: a million, and ten more a second."""
+        # Not a clock's reading, as Puppet Server takes only 31 bits, and a site may move back.
+        skipped = 10**6 + 10 * max(0, int(time.time() - since.timestamp()))
+        self._db.execute(update(state).values(next_serial=f"{self.take_serial() + skipped:x}"))
 
     def statuses(self, name: str | None = None, wanted: State | None = None) -> list[Status]:
         waiting = select(requests.c.name, requests.c.pem)

@@ -20,6 +20,8 @@ SCRIPTS = Path(__file__).parent
 REVISIONS = sorted(file.name[:4] for file in (SCRIPTS / "versions").glob("[0-9]*.py"))
 _MIGRATION_LOCK = int.from_bytes(b"bunraku")
 _BUSY_SECONDS = 30
+# Without these, a host that vanishes, as in a failover, holds each connection for a quarter of an hour or more.
+_PATIENCE = {"connect_timeout": "10", "keepalives_idle": "30", "keepalives_interval": "10", "tcp_user_timeout": "60000"}
 _SQLITE_PRAGMAS = (
     f"busy_timeout={_BUSY_SECONDS * 1000}",
     "synchronous=NORMAL",
@@ -105,7 +107,7 @@ def _sqlite(address: URL) -> Engine:
 def _postgresql(address: URL) -> Engine:
     try:
         return create_engine(
-            address.set(drivername="postgresql+psycopg"),
+            address.set(drivername="postgresql+psycopg", query={**_PATIENCE, **address.query}),
             hide_parameters=True,
             pool_pre_ping=True,
             pool_size=10,

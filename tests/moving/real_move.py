@@ -69,7 +69,11 @@ def test_the_catalogs_are_those_of_the_old_server(site):
 
 
 def test_the_same_agents_run_against_bunraku_and_against_its_backup(site):
-    identities = {file: file.read_bytes() for file in site.root.glob("agents/*/ssl/*/*.pem")}
+    identities = {
+        file: file.read_bytes()
+        for part in ("certs", "private_keys")
+        for file in site.root.glob(f"agents/*/ssl/{part}/*")
+    }
     bunraku(site, "ca", "import", site.server / "ca")
     assert "facts: 2, reports: 3), 0 refused" in bunraku(site, "import", site.archive)
     states = {row["name"]: row["state"] for row in json.loads(bunraku(site, "ca", "list", "--all", "--json"))}
@@ -85,9 +89,20 @@ def test_the_same_agents_run_against_bunraku_and_against_its_backup(site):
         bunraku(site, "ca", "sign", WAITING)
         converges(site, WAITING)
         bunraku(site, "backup", site.root / "backup.zip")
-    assert {file: file.read_bytes() for file in identities} == identities
+    assert identities and {file: file.read_bytes() for file in identities} == identities
 
     bunraku(site, "restore", site.root / "backup.zip", data="restored")
     with serving(site, "restored"):
         converges(site, WAITING)
         stays_out(site, RETIRED)
+
+
+def test_the_site_moves_back_with_what_changed_here(site):
+    bunraku(site, "ca", "revoke", BALANCER)
+    (site.server / "ca").rename(site.server / "ca.before")
+    bunraku(site, "ca", "export", site.server / "ca")
+    with site.serving() as admin:
+        listed = admin.get("/puppet-ca/v1/certificate_statuses/any").raise_for_status().json()
+        assert {row["name"] for row in listed if row["state"] == "revoked"} == {BALANCER, RETIRED}
+        converges(site, WAITING)  # bunraku signed its certificate.
+        assert site.agent(BALANCER).returncode == 1

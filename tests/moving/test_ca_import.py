@@ -5,6 +5,7 @@ import pytest
 from cryptography import x509
 
 from bunraku_ca.chain import crl_number, load_crls
+from bunraku_ca.puppet_ca import read_puppet_ca
 from bunraku_ca.signer import Grant, to_pem
 from support.moving import LIFE, PuppetCaFolder, new_root
 from support.server import CA, key_pem, make_csr, node_key, post_catalog, running_server, write_files
@@ -96,6 +97,22 @@ def test_no_ca_is_overwritten(bunraku, data, tmp_path):
     elsewhere = ("--data-dir", tmp_path / "second", "--database-url", f"sqlite:///{data[1]}/bunraku.db")
     assert "already has a CA" in bunraku("ca", "import", other, *elsewhere, status=1).err
     assert (data[1] / "ca/ca_key.pem").read_bytes() == key
+
+
+def test_an_export_has_what_changed_since_the_import(bunraku, old_ca, data, tmp_path):
+    bunraku("ca", "sign", "waiting", *data)
+    bunraku("ca", "clean", "web", *data)
+    bunraku("ca", "export", back := tmp_path / "back", *data)
+    ca = read_puppet_ca(back)
+    assert (sorted(ca.revoked), sorted(ca.issued), (back / "serial").read_text()) == (
+        [2, 3, 4],
+        [1, 2, 3, 4, 0x1A, 0x2A],
+        "002B",
+    )
+    assert sorted(os.listdir(back / "signed")) == ["puppet.pem", "retired.pem", "waiting.pem"]
+    assert (back / "inventory.txt").read_text().startswith((old_ca.path / "inventory.txt").read_text())
+    assert (back / "ca_key.pem").stat().st_mode & 0o777 == 0o600
+    assert "is not empty" in bunraku("ca", "export", old_ca.path, *data, status=1).err
 
 
 @pytest.mark.needs("root")

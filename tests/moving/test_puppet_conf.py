@@ -32,6 +32,7 @@ certname = puppet.example.com
   maxwaitforcert = unlimited
   splaylimit = soon
   csr_attributes = $vardir/csr.yaml
+  environment = staging # for now
 """
 
 
@@ -77,6 +78,7 @@ def test_settings_carry_over_and_the_rest_are_listed(bunraku, conf, saved, tmp_p
         ["puppet.conf:21", "[agent] runinterval gives way to line 20"],
         ["puppet.conf:26", "splaylimit is left out of [agent]"],
         ["puppet.conf:27", "csr_attributes is left out of [agent]"],
+        ["puppet.conf:28", "environment is left out of [agent]"],
         ["puppet.conf:6", "[main] http_proxy_password has no counterpart"],
         ["puppet.conf:7", "[main] reports gives way to line 14"],
     ]

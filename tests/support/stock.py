@@ -1,6 +1,7 @@
 """A small site that lives on stock Puppet Server and PuppetDB. All of it must run inside `isolated`."""
 
 import contextlib
+import os
 import ssl
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
@@ -12,6 +13,8 @@ from support import SHARED
 from support.server import CA, eventually, write_files
 
 WEB, BALANCER, RETIRED, WAITING = (f"{name}.example.test" for name in ("web", "balancer", "retired", "waiting"))
+# Optimising costs more than it saves in a JVM that serves a few requests.
+BRIEF_JVM = {"JAVA_TOOL_OPTIONS": "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Djruby.compile.mode=OFF"}
 SITE = """
 $out = '%(out)s'
 file { "${out}/${trusted['certname']}": content => "role ${trusted['extensions']['pp_role']}", mode => '0644' }
@@ -45,7 +48,7 @@ class StockSite:
         self.out.mkdir(parents=True)
         write_files(self.environments, {"production/manifests/site.pp": SITE % {"out": self.out}})
         write_files(self.root, {"autosign.conf": f"{WEB}\n{BALANCER}\n{RETIRED}\n"})
-        with self._serving() as admin:
+        with self.serving("--with-puppetdb") as admin:
             # Side by side, as each enrolment idles for half a minute.
             with ThreadPoolExecutor() as pool:
                 runs = list(pool.map(self.agent, (WEB, BALANCER, RETIRED, WAITING)))
@@ -70,11 +73,14 @@ class StockSite:
         self.archive.write_bytes(_store("GET", "/pdb/admin/v1/archive").content)
 
     @contextlib.contextmanager
-    def _serving(self):
+    def serving(self, *flags):
         command = [SHARED / "bin/stock-server", "--data-dir", self.server, "--environmentpath", self.environments]
-        command += ["--autosign", self.root / "autosign.conf", "--workers", "1", "--with-puppetdb"]
+        command += ["--autosign", self.root / "autosign.conf", "--workers", "1", *flags]
         log, own = self.root / "stock.log", self.server / "ssl"
-        with log.open("w") as output, subprocess.Popen(command, stdout=output, stderr=output) as process:
+        with (
+            log.open("w") as output,
+            subprocess.Popen(command, stdout=output, stderr=output, env=os.environ | BRIEF_JVM) as process,
+        ):
             try:
                 eventually(lambda: process.poll() is not None or "ready to handle requests" in log.read_text(), 600)
                 assert process.poll() is None, log.read_text()

@@ -1,8 +1,9 @@
-"""Founds a data folder on the CA of a Puppet Server."""
+"""Founds a data folder on the CA of a Puppet Server, and hands a CA back to one."""
 
 from pathlib import Path
 
 from bunraku_ca.authority import adopt_authority
+from bunraku_ca.handback import write_puppet_ca
 from bunraku_ca.puppet_ca import PuppetCa, read_puppet_ca
 from bunraku_ca.settings import AuthoritySettings
 from bunraku_catalog.errors import BunrakuError
@@ -27,4 +28,11 @@ def import_authority(source: Path, data: DataSettings, settings: AuthoritySettin
     with DataDir(data, settings) as opened:
         opened.ssl.copy_trust(opened.authority)
     hand_over(folder)
+    return ca
+
+
+def export_authority(data: DataSettings, target: Path) -> PuppetCa:
+    with DataDir(data) as opened:
+        ca = opened.authority.as_puppet_ca()
+    write_puppet_ca(ca, target)
     return ca

@@ -66,17 +66,20 @@ def back_up(data: DataDir, file: Path) -> Manifest:
     """The file appears only once it is whole and on disk."""
     if os.path.lexists(file):
         raise BunrakuError(f"{file} is already there, and is not overwritten")
+    if not file.parent.is_dir():
+        raise BunrakuError(f"there is no folder {file.parent}")
+    handle, draft = tempfile.mkstemp(dir=file.parent, prefix=f".{file.name}-")  # Its mode is 0600.
     try:
-        with tempfile.NamedTemporaryFile(dir=file.parent, prefix=".draft-") as draft:  # Its mode is 0600.
-            with zipfile.ZipFile(draft, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        with open(handle, "wb") as written:
+            with zipfile.ZipFile(written, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
                 manifest = _write(data, archive)
-            draft.flush()
-            os.fsync(draft.fileno())
-            os.link(draft.name, file)
+            written.flush()
+            os.fsync(handle)
+        os.rename(draft, file)
     except OSError as error:
-        # A failure to write has no name, or the draft's.
-        named = error.filename if error.filename and ".draft-" not in str(error.filename) else file
-        raise OSError(error.errno, error.strerror, str(named)) from None
+        raise OSError(error.errno, error.strerror, error.filename or str(file)) from None
+    finally:
+        Path(draft).unlink(missing_ok=True)
     keys.sync_folder(file.parent)
     return manifest
 
@@ -112,7 +115,7 @@ def restore(file: Path, data: DataSettings) -> Manifest:
             with _filling(data.data_dir):
                 _write_files(files, data)
                 url, source = database_of(data.data_dir, data.database_url), partial(_read_rows, archive, manifest)
-                fill(url, manifest.revision, source, partial(_take_charge, data.data_dir / KEY_FILE))
+                fill(url, manifest.revision, source, partial(_take_charge, data.data_dir / KEY_FILE, manifest.taken))
     except (_Damaged, *_DAMAGE) as error:
         raise BunrakuError(f"{file} is not a whole backup of bunraku, so nothing was restored: {error}") from None
     hand_over(data.data_dir)
@@ -196,12 +199,12 @@ def _read_rows(archive: zipfile.ZipFile, manifest: Manifest, table: Table) -> It
         raise _Damaged(f"its table {table.name} has {count} rows, and should have {listed.rows}")
 
 
-def _take_charge(key_file: Path, connection: Connection) -> None:
+def _take_charge(key_file: Path, taken: datetime, connection: Connection) -> None:
     records = Records(connection)
     if not records.exist() or records.chain().certificates[0].public_key() != keys.read_key(key_file).public_key():
         raise _Damaged("its key is not that of its CA")
     # Certificates signed after the backup are still out there, and a serial must never name two.
-    records.skip_serials()
+    records.skip_serials(taken)
 
 
 def _open(archive: zipfile.ZipFile, name: str) -> IO[bytes]:
