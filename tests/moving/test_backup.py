@@ -28,6 +28,7 @@ def postgres():
 
 @pytest.fixture
 def restored(bunraku, tmp_path):
+    (tmp_path / "data/ca").mkdir(parents=True)  # As in the image.
     bunraku("restore", SAMPLE, "--data-dir", tmp_path / "data")
     return tmp_path / "data"
 

@@ -9,7 +9,6 @@ import base64
 import contextlib
 import os
 import re
-import shutil
 import tempfile
 import zipfile
 import zlib
@@ -124,17 +123,16 @@ def restore(file: Path, data: DataSettings) -> Manifest:
 
 @contextlib.contextmanager
 def _filling(folder: Path) -> Iterator[None]:
-    def contents() -> list[Path]:
-        return [path for path in folder.iterdir() if path.name != "lost+found"]
-
     with holding(folder, alone=True):
-        if contents():
+        # Empty folders may be there, such as lost+found or a mount point.
+        before = set(folder.rglob("*"))
+        if any(path.is_symlink() or not path.is_dir() for path in before):
             raise BunrakuError(f"{folder} is not empty: move it away, or restore to another --data-dir")
         try:
             yield
         except BaseException:
-            for path in contents():
-                shutil.rmtree(path) if path.is_dir() else path.unlink()
+            for path in sorted(set(folder.rglob("*")) - before, reverse=True):
+                path.rmdir() if path.is_dir() else path.unlink()
             raise
 
 

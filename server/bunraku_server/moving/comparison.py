@@ -143,8 +143,16 @@ def _changes(old: dict[str, Json], new: dict[str, Json], known: Collection[str])
     for name in sorted(olds.keys() | news.keys()):
         if name not in news:
             yield Change("removed", name, None, ())
-        elif found := list(differences(olds.get(name, {}), news[name])):
-            yield Change("changed" if name in olds else "added", name, places.get(name), found)
+            continue
+        before, after = olds.get(name, {}), news[name]
+        # Nodes' tags differ, so only those that came or went are shown, and one change is listed once.
+        tags = [set(side.pop(_TAGS, ())) for side in (before, after)]
+        if name not in olds:
+            yield Change("added", name, places.get(name), list(differences({}, after)))
+            continue
+        before[_TAGS], after[_TAGS] = sorted(tags[0] - tags[1]) or None, sorted(tags[1] - tags[0]) or None
+        if found := list(differences(before, after)):
+            yield Change("changed", name, places.get(name), found)
 
 
 def _attributes(contents: dict[str, Json], known: Collection[str]) -> dict[str, dict[str, Json]]:
@@ -158,7 +166,7 @@ def _attributes(contents: dict[str, Json], known: Collection[str]) -> dict[str, 
     attributes = {}
     for each in resources:
         attributes[_name(each)] = own = masked_parameters(each, known, _reference(each) in quiet)
-        own |= {_TAGS: sorted(set(each["tags"])), CONTAINERS: sorted(containers[_reference(each)])}
+        own |= {_TAGS: each["tags"], CONTAINERS: sorted(containers[_reference(each)])}
         own.pop("alias", None)  # Puppet adds its own on the way to PuppetDB, which no agent sees.
     return attributes
 
