@@ -1,0 +1,77 @@
+"""What `make settings` runs: prints settings.md from the settings' own declarations."""
+
+import dataclasses
+from collections.abc import Iterator
+from typing import Any, get_args
+
+from bunraku.settings import DEFAULT_FILE, SECTIONS, all_settings, is_table, metavar, spelled
+
+HEADINGS = {
+    "DataSettings": "The server's data",
+    "ServerSettings": "The server",
+    "AuthoritySettings": "The certificate authority",
+    "StoreSettings": "The store",
+    "CompilerSettings": "The compiler",
+    "FactSettings": "Facts",
+    "RunSettings": "A run, of `agent` or `apply`",
+    "AgentSettings": "The agent",
+}
+COMMANDS = {section: ", ".join(f"`{command}`" for command in commands) for section, commands in SECTIONS.items()}
+INTRODUCTION = f"""\
+# Settings
+
+<!-- `make settings` writes this page from the code. -->
+
+Each setting is a flag (`--compile-timeout 5m`, or `--compile_timeout`), a variable (`BUNRAKU_COMPILE_TIMEOUT`) or a
+key in the settings file, and they win in that order. The file is `{DEFAULT_FILE}`, unless `--config`
+or `BUNRAKU_CONFIG` names another. A key that is not on this page is an error. A command's `--help` lists its flags.
+
+```toml
+puppet_version = 7            # for every command
+
+[server]
+environmentpath = ["/etc/puppetlabs/code/environments"]
+compile_timeout = "5m"
+
+[agent]
+server = "puppet.example.com"
+```
+
+| Table | Commands that read it |
+|---|---|
+| `[server]` | {COMMANDS["server"]} |
+| `[agent]` | {COMMANDS["agent"]} |
+
+| Value | Written as |
+|---|---|
+| `TIME` | `250ms`, `90s`, `30m`, `12h`, `7d` or `5y`. A bare number is seconds |
+| `N` | A number. A size may be `64KiB`, `16MiB` or `2GiB` |
+| `A,B`, `DIRS` | An array in the file. Elsewhere, commas divide names, and colons divide folders |
+| `true\\|false` | As a flag, `--NAME` or `--no-NAME` |
+| table | In the file only |
+"""
+
+
+def _row(field: "dataclasses.Field[Any]") -> str:
+    kind, summary = get_args(field.type)
+    value = "table" if is_table(kind) else f"`{'true|false' if bool in (kind, *get_args(kind)) else metavar(kind)}`"
+    default = "" if field.default in (None, (), "", dataclasses.MISSING) else f"`{spelled(field.default)}`"
+    cells = (cell.replace("|", "\\|") for cell in (f"`{field.name}`", value, default, summary))
+    return f"| {' | '.join(cells)} |"
+
+
+def _lines() -> Iterator[str]:
+    yield INTRODUCTION.rstrip()
+    for kind in all_settings():
+        yield from (
+            "",
+            f"## {HEADINGS[kind.__name__]}",
+            "",
+            "| Setting | Value | Default | Meaning |",
+            "|---|---|---|---|",
+        )
+        yield from map(_row, dataclasses.fields(kind))
+
+
+if __name__ == "__main__":
+    print(*_lines(), sep="\n")
