@@ -22,6 +22,11 @@ class Outcome:
     def report(self):
         return json.loads((self.data_dir / "last_run_report.json").read_text())
 
+    @property
+    def orphans(self):
+        """Why each stays, or None."""
+        return {each["resource"]: each["kept_because"] for each in self.report.get("orphans", ())}
+
     def having(self, state):
         """The resources that the report calls changed, failed, skipped or out_of_sync."""
         return {name for name, status in self.report["resource_statuses"].items() if status[state]}
@@ -46,6 +51,15 @@ class Node:
 
     def apply(self, code, *flags):
         return run_command(self.data_dir, "apply", "--detailed-exitcodes", "-e", self.manifest(code), *flags)
+
+    def command(self, *words):
+        return run_command(self.data_dir, *words)
+
+    @property
+    def ledger(self):
+        """What `bunraku ledger` shows, with `$d` for the scratch folder."""
+        rows = json.loads(self.command("ledger", "--json").output.replace(str(self.d), "$d"))
+        return {row["resource"]: row for row in rows}
 
     def read(self, name):
         return (self.d / name).read_bytes().decode()

@@ -146,6 +146,8 @@ class Forecaster(Overseer):
         upstream: dict[Node, str] = {}
         blocked: dict[Node, str] = {}
         notified: dict[Resource, str] = {}
+        # The trial also sends refreshes that a run may not: from Deferred values, and from `noop => true`.
+        refreshed, only_in_trial = set[Resource](), set[Resource]()
         steps: dict[str, Step] = {}
         walk = Walk(graph)
         while (node := walk.take()) is not None:
@@ -156,10 +158,14 @@ class Forecaster(Overseer):
                 continue
             provider, name = self._prepared.provider_of(node), self._name(node)
             status, turn = statuses.get(str(provider.as_reported())), self._turns.get(node, _Turn(provider, (), ""))
+            if node in self._refreshed or (status and status.events):
+                only_in_trial.update(receivers(self._prepared, node))
             if provider.wants_noop or not provider.context.settings.selects(node.tags):
                 continue
             step = self._step(turn)
-            step["refresh"] = node in self._refreshed
+            step["refresh"] = node in self._refreshed and (node in refreshed or node not in only_in_trial)
+            if turn.changes or turn.parts or step["refresh"]:
+                refreshed.update(receivers(self._prepared, node))
             if status and status.failed:
                 blocked[node], step["seal"] = name, self._seal("unexamined")
                 step["changes"] = [self._scrub(status.events[-1].message)]

@@ -90,9 +90,7 @@ class Guard(Overseer):
         elif kind is PACKAGE and any(place[0] == "package" for place in self._protected):
             places += PACKAGE.casualties(provider)
         victim = next((self._protected[place] for place in places if place in self._protected), None)
-        return (
-            victim and f"{resource} would destroy {'' if victim == str(resource) else f'{victim}, '}what is protected"
-        )
+        return victim and f"{resource} would destroy {victim}, which is protected"
 
     def _below(self, folder: str) -> list[Place]:
         prefix = os.path.join(os.path.realpath(folder), "")
