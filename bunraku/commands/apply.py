@@ -1,6 +1,7 @@
 """`bunraku apply`."""
 
 import argparse
+import gc
 import os
 import sys
 from pathlib import Path
@@ -57,6 +58,7 @@ def run(arguments: argparse.Namespace) -> int:
     from bunraku_agent.standalone import apply_manifest
     from bunraku_compiler.request import Standalone
 
+    gc.set_threshold(300_000)  # The catalog and the ledger live to the end, so frequent collections only cost time.
     if arguments.test:
         vars(arguments).update({"log_level": "info", "show_diff": True, "detailed_exitcodes": True} | vars(arguments))
     compiling = load_settings(CompilerSettings, arguments)

@@ -273,6 +273,7 @@ def test_a_service_that_was_running_already_is_not_stopped_even_after_a_restart(
     node.write("running", "")
     node.apply(SERVICE)
     (node.d / "running").unlink()
+    assert node.apply(SERVICE.replace("touch", "false")).status == 4
     assert node.apply(SERVICE).status == 2
     assert (node.apply("", "--destroy", "--yes").status, node.names()) == (0, ["conf", "running"])
 

@@ -46,9 +46,9 @@ def test_plan_target_prune_and_destroy(node, server, agent):
 
 def test_an_output_is_shown_queried_redacted_and_withdrawn(server, agent):
     def published():
-        query = f'resources[title, parameters] {{ type = "Bunraku::Output" and certname = "{agent.name}" }}'
+        query = f'resources[title, parameters.value] {{ type = "Bunraku::Output" and certname = "{agent.name}" }}'
         rows = server.admin.get("/pdb/query/v4", params={"query": query}).raise_for_status().json()
-        return {row["title"]: row["parameters"]["value"] for row in rows}
+        return {row["title"]: row["parameters.value"] for row in rows}
 
     shown = agent("output(url, 'https://shop') output(db, {port => 5432, password => Sensitive(hunter2)})", "--test")
     assert shown.status == 0 and 'Output: url = "https://shop"' in shown.output and "hunter2" not in shown.output

@@ -52,6 +52,17 @@ class Sighting:
     created: bool = False
     marks: dict[str, str] = field(default_factory=dict)
 
+    @property
+    def deserves_entry(self) -> bool:
+        # A tree can be large, and a secret path must not come back in the names of what is below it.
+        if self.top:
+            return self.created and "path" not in self.top.provider.given.sensitive
+        return bool(self.exists)
+
+    @property
+    def is_unwanted(self) -> bool:
+        return self.provider.resource.parameters.get("ensure") in (*_GONE, False, "false")
+
 
 class Recorder(Overseer):
     def __init__(self, prepared: Prepared, ledger: Ledger, seal: Sealer, source: str, claim: str) -> None:
@@ -138,21 +149,18 @@ class Recorder(Overseer):
     def never_seen(self, skipped: Collection[Resource]) -> Resource | None:
         """One of these that is wanted, and that no run has yet found in place."""
         for each in filter(None, map(self.sightings.get, skipped)):
-            resource = each.provider.resource
-            if each.kind and each.key not in self._ledger.entries and resource.parameters.get("ensure") not in _GONE:
-                return resource
+            if each.kind and each.key not in self._ledger.entries and not each.is_unwanted:
+                return each.provider.resource
         return None
 
     def _enter(self, sightings: list[Sighting]) -> None:
         ledger, entering = self._ledger, dict[str, Sighting]()
         for each in sightings:
             known = ledger.entries.get(each.key)
-            if each.exists is False and not (known and known.protected):
+            # What was found stays so while it is missing by accident, or a later run would seem to create it.
+            if known and each.exists is False and not known.protected and (known.created or each.is_unwanted):
                 ledger.forget(each.key)
-            # A tree can be large, and a secret path must not come back in the names of what is below it.
-            elif known or (
-                each.created and "path" not in each.top.provider.given.sensitive if each.top else each.exists
-            ):
+            elif known or each.deserves_entry:
                 rival = entering.get(each.key)
                 entering[each.key] = rival if rival and (rival.changed or not each.changed) else each
         needs = self._needs(entering) if entering else {}
