@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple, Self
 
-from bunraku_ca import keys
+from bunraku_ca import keys, names
 from bunraku_ca.authority import Authority, authority_exists, create_authority
 from bunraku_ca.settings import AuthoritySettings
 from bunraku_ca.ssldir import SslDir
@@ -64,6 +64,8 @@ class DataDir:
         self.key_file = self.path / KEY_FILE
         if server is None and not (self.path / NOTE_FILE).exists():
             raise BunrakuError(f"no server has run on {self.path}: check --data-dir, or start `bunraku server`")
+        if server and server.certname:
+            names.check_certname(server.certname)  # Before the folder is made.
         with contextlib.ExitStack() as stack:
             stack.enter_context(holding(self.path, alone=alone))
             self.note = note = Note.read(self.path) or Note(None, None)
