@@ -11,21 +11,26 @@ from bunraku_catalog.errors import BunrakuError
 if TYPE_CHECKING:
     from bunraku_agent.lifecycle.ledger import Ledger
 
+_ACTIONS = {
+    "show": "List what is recorded. This is the default.",
+    "unprotect": "Lift the protection that the tag prevent_destroy gave.",
+    "forget": "Leave a thing on the host for good.",
+}
+
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "action",
-        nargs="?",
-        choices=("show", "unprotect", "forget"),
-        default="show",
-        help="unprotect lifts prevent_destroy. forget leaves a thing on the host for good.",
-    )
-    parser.add_argument(
-        "addresses", nargs="*", metavar="ADDRESS", help="A resource, a type, a class or a defined type."
-    )
     parser.add_argument("--json", action="store_true", help="Print JSON.")
     add_settings(parser, RunSettings, {"data_dir"})
-    parser.set_defaults(usage_error=parser.error)
+    actions = parser.add_subparsers(dest="action", metavar="ACTION")
+    parser.set_defaults(action="show", addresses=[])
+    for name, summary in _ACTIONS.items():
+        action = actions.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        count = "*" if name == "show" else "+"
+        action.add_argument("addresses", nargs=count, metavar="ADDRESS", help="A resource, a type or a container.")
+        # With no default, these leave alone what was given before the action.
+        action.add_argument("--json", action="store_true", default=argparse.SUPPRESS, help="Print JSON.")
+        action.add_argument("--config", metavar="FILE", default=argparse.SUPPRESS, help="The settings file.")
+        add_settings(action, RunSettings, {"data_dir"})
     parser.epilog = "Examples:\n  bunraku ledger\n  bunraku ledger unprotect 'File[/srv/shop/orders.db]'"
 
 
@@ -40,8 +45,6 @@ def run(arguments: argparse.Namespace) -> int:
             ledger, _covered(ledger, arguments.addresses) if arguments.addresses else [*ledger.entries], arguments.json
         )
         return 0
-    if not arguments.addresses:
-        arguments.usage_error(f"name what to {arguments.action}")
     with locks.exclusive(data_dir / "run.lock", "a run"):
         ledger = Ledger(data_dir)
         keys = _covered(ledger, arguments.addresses)
