@@ -2,8 +2,6 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cache
 
@@ -15,7 +13,7 @@ from bunraku_compiler.analysis.fleet import Population
 from bunraku_compiler.settings import CompilerSettings
 from bunraku_pdb.store import PuppetDB
 from bunraku_server.data_dir import DataDir
-from bunraku_server.outages import DATABASE_FAILURES, database_failure
+from bunraku_server.outages import worded_failures
 from bunraku_server.pool.jobs import server_facts_of
 from bunraku_server.settings import DataSettings
 
@@ -23,7 +21,7 @@ from bunraku_server.settings import DataSettings
 def stored_population(data: DataSettings, compiler: CompilerSettings, environment: str, only: str | None) -> Population:
     """Every active node that has facts, or only the one that is named."""
     server_facts, exports = server_facts_of(compiler), defaultdict(list)
-    with _worded_failures(), DataDir(data) as opened:
+    with worded_failures(), DataDir(data) as opened:
         pdb = opened.pdb
         names = [only] if only else sorted(row["certname"] for row in pdb.query_all("nodes[certname] {}"))
         nodes = [
@@ -43,7 +41,7 @@ class _StoredQuery:
     data: DataSettings
 
     def __call__(self, query: Json) -> Json:
-        with _worded_failures():
+        with worded_failures():
             return _store(self.data, os.getpid()).query_all(query)
 
 
@@ -51,11 +49,3 @@ class _StoredQuery:
 def _store(data: DataSettings, _process: int) -> PuppetDB:
     """One for each process, as connections do not survive a fork."""
     return DataDir(data).pdb
-
-
-@contextmanager
-def _worded_failures() -> Iterator[None]:
-    try:
-        yield
-    except DATABASE_FAILURES as error:
-        raise BunrakuError(database_failure(error)) from None

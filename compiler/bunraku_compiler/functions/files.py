@@ -60,18 +60,27 @@ def _template_path(call: Call, name: str) -> str:
     return path
 
 
-_EPP_ARGUMENTS = r"Optional[Hash[Pattern[/^\w+$/], Any]]"
+_EPP_ARGUMENTS = "Optional[Hash[String, Any]]"
+_WORD_LINE = re.compile(r"^\w+$", re.ASCII | re.MULTILINE)
+
+
+def _template_arguments(given: dict[str, Value] | None) -> dict[str, Value]:
+    """Checked here, since a Pattern in the signature would load the library for Ruby's expressions."""
+    for name in given or ():
+        if not _WORD_LINE.search(name):
+            raise CompileError(f"A template's parameter is named with letters, digits and _, not {brief(name)}")
+    return given or {}
 
 
 @function("epp", "String", optional=[_EPP_ARGUMENTS])
 def epp(call: Call, name: str, arguments: dict[str, Value] | None = None) -> Value:
     exact = name.endswith(".epp") or (name.startswith("/") and call.inputs.kind(name))
-    return render_epp_file(call, _template_path(call, name if exact else f"{name}.epp"), arguments or {})
+    return render_epp_file(call, _template_path(call, name if exact else f"{name}.epp"), _template_arguments(arguments))
 
 
 @function("inline_epp", "String", optional=[_EPP_ARGUMENTS])
 def inline_epp(call: Call, text: str, arguments: dict[str, Value] | None = None) -> Value:
-    return render_epp_text(call, text, arguments or {})
+    return render_epp_text(call, text, _template_arguments(arguments))
 
 
 @function("template", "String", repeated="String", legacy=True)

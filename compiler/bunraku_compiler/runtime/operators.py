@@ -214,11 +214,11 @@ def matches(value: Value, pattern: Value, scope: "Scope") -> bool:
 
 def contained(wanted: Value, within: Value, scope: "Scope") -> bool:
     if type(within) in (list, dict):
+        if type(wanted) is str and wanted in within:
+            return True
         items = within if type(within) is list else keys_of(within)
         if isinstance(wanted, Regexp | DataType):
             return any(matches(item, wanted, scope) for item in items)
-        if type(wanted) is str and wanted in within:
-            return True
         return any(
             matches(wanted, item, scope) if type(wanted) in (str, SemVer) else equal(item, wanted) for item in items
         )

@@ -64,8 +64,7 @@ def _brackets(text: str) -> int:
 
 def _replace_values(transaction: Transaction, node_id: int, texts: dict[str, str]) -> None:
     stored = dict(transaction.execute(WHOLE_FACTS, {"node": node_id}).all())
-    old = _flattened({name: text for name, text in stored.items() if texts.get(name) != text})
-    new = _flattened({name: text for name, text in texts.items() if stored.get(name) != text})
+    old, new = _flattened(stored, texts), _flattened(texts, stored)
     changed = {place: text for place, text in new.items() if old.get(place) != text}
     removed = old.keys() - new.keys()
 
@@ -80,20 +79,22 @@ def _replace_values(transaction: Transaction, node_id: int, texts: dict[str, str
     transaction.upsert(fact_values, sorted((node_id, ids[digests[place]], text) for place, text in changed.items()))
 
 
-def _flattened(texts: dict[str, str]) -> dict[_Place, str]:
-    """The JSON text of each whole fact, and of each leaf."""
+def _flattened(texts: dict[str, str], others: dict[str, str]) -> dict[_Place, str]:
+    """The JSON text of each whole fact and of each leaf, less the branches that `others` has just the same."""
     rows: dict[_Place, str] = {}
 
-    def descend(steps: tuple[Any, ...], value: Json) -> None:
+    def descend(steps: tuple[Any, ...], value: Json, other: Json) -> None:
+        beside = other if type(other) is dict else dict(enumerate(other)) if type(other) is list else {}
         for step, item in value.items() if type(value) is dict else enumerate(value):
-            if type(item) in (dict, list):
-                descend((*steps, step), item)
-            else:
+            if type(item) not in (dict, list):
                 rows[(*steps, step), _TYPES[type(item)]] = text_of(item)
+            elif step not in beside or dumps(item) != dumps(beside[step]):
+                descend((*steps, step), item, beside.get(step))
 
     for name, text in texts.items():
-        value = loads(text)
-        rows[(name,), _TYPES[type(value)]] = text
-        if type(value) in (dict, list):
-            descend((name,), value)
+        if text != others.get(name):
+            value = loads(text)
+            rows[(name,), _TYPES[type(value)]] = text
+            if type(value) in (dict, list):
+                descend((name,), value, loads(others.get(name, "null")))
     return rows
