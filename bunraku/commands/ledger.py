@@ -24,7 +24,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     actions = parser.add_subparsers(dest="action", metavar="ACTION")
     parser.set_defaults(action="show", addresses=[])
     for name, summary in _ACTIONS.items():
-        action = actions.add_parser(name, help=summary, description=summary, allow_abbrev=False)
+        example = f"example: bunraku ledger {name} 'File[/srv/shop/orders.db]'"
+        action = actions.add_parser(name, help=summary, description=summary, epilog=example, allow_abbrev=False)
         count = "*" if name == "show" else "+"
         action.add_argument("addresses", nargs=count, metavar="ADDRESS", help="A resource, a type or a container.")
         # With no default, these leave alone what was given before the action.
