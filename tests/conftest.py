@@ -46,6 +46,12 @@ def private_cache(tmp_path_factory):
     os.environ["XDG_CACHE_HOME"] = str(tmp_path_factory.mktemp("cache"))
 
 
+@pytest.fixture
+def one_cache(monkeypatch):
+    """Otherwise each new data folder of an agent builds the parser's tables again."""
+    monkeypatch.setenv("BUNRAKU_CACHE_DIR", f"{os.environ['XDG_CACHE_HOME']}/bunraku")
+
+
 @pytest.fixture(scope="session")
 def forge():
     """A module path of real Forge modules."""

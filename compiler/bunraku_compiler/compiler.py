@@ -33,6 +33,10 @@ class Compiler:
         self._generations: dict[Hashable, Generation] = {}  # the least recently used first
         sys.setrecursionlimit(max(sys.getrecursionlimit(), settings.max_call_depth * _FRAMES_IN_A_CALL))
 
+    @property
+    def loaded(self) -> int:
+        return len(self._generations)
+
     def preload(self) -> None:
         """Does now what the first compile would otherwise wait for."""
         from bunraku_compiler.functions.registry import import_natives

@@ -65,5 +65,5 @@ def _inflate(packed: bytes, encoding: str, limit: int) -> bytes | None:
         if meter.unused_data:
             raise BadRequest(f"the body has more after the end of its {encoding} data")
         return last if meter.eof and size == len(last) else zlib.decompress(packed, _WINDOW_BITS[encoding], size)
-    except zlib.error:
+    except zlib.error:  # type: ignore[misc]  # The stub declares an instance.
         raise BadRequest(f"the body is not whole {encoding} data, as its Content-Encoding says") from None

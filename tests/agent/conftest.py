@@ -8,7 +8,7 @@ from support.agent import Node
 
 
 @pytest.fixture
-def node(tmp_path):
+def node(tmp_path, one_cache):
     return Node(tmp_path)
 
 

@@ -31,6 +31,7 @@ from bunraku_server.pool.shelf import Shelf
 from bunraku_server.settings import ServerSettings
 
 _LOG_LEVELS = ("debug", "info", "notice", "warning", "err", "alert", "emerg", "crit")
+_LOADED_FOR_EACH_DROPPED = 3
 _OBJECTS_WORTH_COLLECTING = 10_000
 _COMPILES_BETWEEN_FULL_COLLECTIONS = 500
 
@@ -51,9 +52,13 @@ class Jobs:
         self._compiler.flush(environment)
 
     def tidy(self) -> None:
-        """Frees what a job left, once its answer is sent. Loaded code is looked at only when some has been dropped."""
+        """Frees what a job left, once its answer is sent. Loaded code is looked at only when enough has been dropped."""
         young, collections, _ = gc.get_count()
-        if self._compiler.dropped != self._dropped or collections >= _COMPILES_BETWEEN_FULL_COLLECTIONS:
+        garbage = self._compiler.dropped - self._dropped
+        if (
+            garbage > self._compiler.loaded // _LOADED_FOR_EACH_DROPPED
+            or collections >= _COMPILES_BETWEEN_FULL_COLLECTIONS
+        ):
             self._dropped = self._compiler.dropped
             gc.collect()
         elif young > _OBJECTS_WORTH_COLLECTING:
