@@ -139,6 +139,20 @@ def test_the_log_and_the_metrics_say_why_it_was_compiled_again(server, certname,
     assert any(f'reasons_total{{cause="{cause}"' in line and detail in line for line in metrics)
 
 
+def test_a_purged_node_is_compiled_and_stored_again(server):
+    node = server.enrol("secret4.test")
+    post_catalog(node, "secret4.test").raise_for_status()
+    stored, so_far = server.stored("resources", "secret4.test"), reuses(server)
+    purge = {"command": "delete", "version": 1, "payload": {"certname": "secret4.test"}}
+    server.admin.post("/pdb/admin/v1/cmd", json=purge).raise_for_status()
+    assert server.stored("catalogs", "secret4.test") == []
+    catalog = post_catalog(node, "secret4.test").json()
+    assert reuses(server) == so_far
+    assert "certname=secret4.test cause=store" in server.log
+    assert server.stored("catalogs", "secret4.test")[0]["catalog_uuid"] == catalog["catalog_uuid"]
+    assert len(server.stored("resources", "secret4.test")) == len(stored) > 0
+
+
 def test_a_client_without_rich_data_does_not_get_the_rich_catalog(server):
     node = server.enrol("secret.test")
     for accept in (RICH_JSON, "application/json"):

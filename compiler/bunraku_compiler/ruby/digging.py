@@ -9,7 +9,7 @@ from bunraku_compiler.values.basic import from_bytes, to_bytes
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-_LOOKUP = re.compile(rb"""(?:scope\[|lookupvar\()(['"][\w:]+['"])[\])](?:\[|\.dig\()['"]""")
+_LOOKUP = re.compile(rb"""(?:scope\[|\blookupvar\()(['"][\w:]+['"])[\])](?:\[|\.dig\()['"]""")
 _PLAIN_STRING = re.compile(r"""'[^'\\\n]*'|"[^"\\#\n]*\"""")
 
 

@@ -56,7 +56,7 @@ def _spelling(opening: str, parts: Iterable[Expression]) -> str | None:
             case e.Literal():
                 word = repr(part.value)
             case e.TypeName():
-                word = part.name
+                word = f"<{part.name}>"  # or a type named None would be spelled as undef is
             case _:
                 word = part.spelling if isinstance(part, e.ConstantType) else None
         if word is None:

@@ -76,7 +76,10 @@ class Contents(NamedTuple):
         if self.exports is None:
             exports = {place: parse(bytes(texts[place])) for place in exported_at.values()}
         else:
-            exports = {exported_at[each["type"], each["title"]]: each for each in parse(self.exports)}
+            exported = parse(self.exports)
+            if [(each.get("type"), each.get("title")) for each in exported] != list(exported_at):
+                raise CommandError("the catalog cannot be stored: an export's type and title must be plain strings")
+            exports = dict(zip(exported_at.values(), exported, strict=True))
         return Rows(texts, list(map(digest, texts)), links, exports)
 
 
@@ -94,7 +97,7 @@ def parse_catalog(body: bytes) -> Json:
     except _UNREADABLE:
         return parse(body)
     return {
-        key: text if key in LISTS and memoryview(text)[:1] == b"[" else parse(bytes(text))
+        key: text if key in LISTS and memoryview(text)[0] == ord("[") else parse(bytes(text))
         for key, text in parts.items()
     }
 
