@@ -169,3 +169,11 @@ def test_a_plan_remembers_its_manifest_its_targets_and_a_destroy(node, plan):
     assert "1 to remove" in node.command("apply", "--destroy", "--save-plan", plan).output
     assert (node.command("apply", "--plan", plan).status, node.names()) == (1, ["m"])
     assert (node.command("apply", "--plan", plan, "--yes").status, node.names()) == (0, [])
+
+
+def test_it_shows_no_removal_that_waits_for_a_schedule(node, plan):
+    node.apply('file { "${d}/old": content => x }')
+    code = 'file { "${d}/new": content => x, schedule => never }'
+    shown = node.apply(code, "--prune", "--save-plan", str(plan)).output
+    assert "waits for its schedule" in shown and "0 to remove" in shown
+    assert (node.apply(code, "--plan", str(plan)).status, node.names()) == (0, ["old"])

@@ -324,3 +324,21 @@ def test_no_variable_destroys_or_confirms(node, monkeypatch):
     assert [node.apply("").status, node.apply("", "--destroy").status, node.names()] == [0, 1, ["old"]]
     assert "not user" in node.apply("", "--prune", "--prune-also", "user").output
     assert "use --target" in node.apply("", "--destroy", "--yes", "--tags", "a").output
+
+
+@pytest.mark.parametrize(
+    "user",
+    [
+        'file { "${d}/link": ensure => "./real/old" }',
+        'file { "${d}/link": ensure => link, target => "${d}/way/old" }',
+        'file_line { line: path => "${d}/way/old", line => x }',
+        'exec { "cat ${d}/real//old": refreshonly => true }',
+    ],
+)
+def test_what_is_used_under_another_spelling_stays(node, user):
+    (node.d / "real").mkdir()
+    (node.d / "way").symlink_to("real")
+    node.apply('file { ["${d}/real/old", "${d}/old"]: content => "x\\n" }')
+    pruned = node.apply(user, "--prune")
+    assert pruned.orphans[f"File[{node.d}/real/old]"].endswith("still uses it")
+    assert (node.read("real/old"), (node.d / "old").exists()) == ("x\n", False)

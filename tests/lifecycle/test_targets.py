@@ -60,3 +60,31 @@ def test_a_receiver_that_needs_more_gets_its_refresh_from_the_next_run(node):
     plain = [node.apply(code) for _ in "12"]
     assert ([each.status for each in plain], node.read("log")) == ([2, 0], "x\n")
     assert "partial" not in plain[1].report
+
+
+OWING = """
+    file { conf: path => "${d}/conf", content => x } ~> Exec[reload]
+    file { "${d}/other": content => x } -> exec { reload: command => "echo x >>${d}/log", refreshonly => true }
+"""
+
+
+def test_a_refresh_that_is_due_waits_for_its_own_manifest_under_any_name(node, tmp_path):
+    (site := tmp_path / "site.pp").write_text(node.manifest(OWING))
+    node.command("apply", str(site), "--target", "File[conf]")
+    another = node.apply('exec { reload: command => "touch ${d}/wrong", refreshonly => true }')
+    assert (another.status, node.names()) == (0, ["conf"])
+    node.command("apply", str(site.rename(tmp_path / "renamed.pp")))
+    assert node.read("log") == "x\n"
+
+
+def test_a_plain_run_keeps_only_the_refreshes_that_follow_from_one_that_was_due(node):
+    code = f"""{OWING}
+        exec {{ gate: command => "test -e ${{d}}/open", unless => "test -e ${{d}}/open" }}
+        exec {{ default: refreshonly => true, require => Exec[gate];
+          "touch ${{d}}/follows": subscribe => Exec[reload]; "touch ${{d}}/apart": subscribe => File["${{d}}/other"] }}
+    """
+    node.apply(code, "--target", "File[conf]")
+    assert node.apply(code).status == 6
+    node.write("open", "")
+    node.apply(code)
+    assert node.names() == ["conf", "follows", "log", "open", "other"]

@@ -1,6 +1,7 @@
 """The course of one run: the catalog under its overseers, then the ledger, then what is no longer wanted."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -57,20 +58,32 @@ class Course:
             assert intent.source is not None
             self._recorder = Recorder(prepared, self.ledger, self.seal, intent.source, self._claim)
             overseers.append(self._recorder)
-        # What a partial run owes, the next run delivers.
-        if targeting or (self.state.owed and any(str(each) in self.state.owed for each in declared)):
-            context.settings = replace(context.settings, keep_refreshes=True)
         context.log.info(f"Applying configuration version '{wire['version']}'")
         finished = False
         try:
             overseer = overseers[0] if len(overseers) == 1 else Panel(overseers)
-            Transaction(prepared, context, self.state, self.report, overseer).run()
+            with self._keeping_refreshes(prepared):
+                Transaction(prepared, context, self.state, self.report, overseer).run()
             finished = True
         finally:
             self._record(finished)
         if targeting and targeting.postponed:
             whom = ", ".join(map(str, targeting.postponed))
             context.log.warning(f"The refresh of {whom} is left to the next run that includes it")
+
+    @contextmanager
+    def _keeping_refreshes(self, prepared: Prepared) -> Iterator[None]:
+        """What a partial run owes, the next run of the same source delivers."""
+        keeps_new = bool(self.intent.targets) or self.context.settings.keep_refreshes
+        if not (keeps_new or self.state.owed):
+            yield
+            return
+        from bunraku_agent.lifecycle.debts import debts_of
+
+        assert self.intent.source is not None
+        with debts_of(self.intent.source, self.state, prepared, keeps_new) as is_owed:
+            self.context.settings = replace(self.context.settings, keep_refreshes=keeps_new or is_owed)
+            yield
 
     def _targeting(self, prepared: Prepared) -> "Targeting | None":
         if not self.intent.targets:
@@ -207,10 +220,9 @@ class Course:
             return "tags select a part of the catalog"
         if self.intent.targets:
             return "the run is targeted"
-        if self.context.forecast:
-            return None
         if report.failed:
-            return "a resource failed"
+            # What a trial cannot examine yet may well succeed in its turn.
+            return None if self.context.forecast else "a resource failed"
         waiting = self._recorder and self._recorder.never_seen(
             {each.resource for each in report.statuses if each.skipped}
         )

@@ -1,5 +1,6 @@
 """What a run is asked for beyond applying its catalog."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -31,6 +32,10 @@ class Intent:
     def is_ordinary(self) -> bool:
         """Whether the run applies its whole catalog, as Puppet's does, whatever it prunes afterwards."""
         return not (self.destroy or self.targets or self.save_plan or self.plan)
+
+
+def still_exists(source: str) -> bool:
+    return source in (AGENT, INLINE) or os.path.lexists(source)
 
 
 def described(source: str) -> str:

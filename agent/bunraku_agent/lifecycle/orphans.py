@@ -1,13 +1,12 @@
 """Which entries of the ledger are no longer wanted: those that left the catalog, or all that is to be destroyed."""
 
-import os
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 
 from bunraku_agent.errors import Unfinished, describe
 from bunraku_agent.lifecycle.addresses import Selector
-from bunraku_agent.lifecycle.intent import AGENT, INLINE, described
+from bunraku_agent.lifecycle.intent import described, still_exists
 from bunraku_agent.lifecycle.kinds import KINDS, Place, removing_provider
 from bunraku_agent.lifecycle.ledger import Entry, Ledger
 from bunraku_agent.lifecycle.recording import Sighting, marks_of
@@ -20,7 +19,7 @@ from bunraku_catalog.errors import BunrakuError
 def _is_wanted_by_another(entry: Entry, source: str | None) -> bool:
     """A manifest that no longer exists wants nothing."""
     others = (each for each in entry.claims if source not in (None, each))
-    return any(each in (AGENT, INLINE) or os.path.lexists(each) for each in others)
+    return any(map(still_exists, others))
 
 
 def left_to_others(entries: Iterable[Entry], source: str | None) -> list[str]:

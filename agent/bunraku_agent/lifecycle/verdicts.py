@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -10,7 +10,7 @@ from typing import Any
 from bunraku_agent.attributes import as_text
 from bunraku_agent.errors import describe
 from bunraku_agent.lifecycle.addresses import Selector
-from bunraku_agent.lifecycle.kinds import KINDS, Place, removing_provider
+from bunraku_agent.lifecycle.kinds import KINDS, Place, real_path, removing_provider
 from bunraku_agent.lifecycle.ledger import Entry, Ledger
 from bunraku_agent.lifecycle.recording import marks_of
 from bunraku_agent.lifecycle.seals import Sealer
@@ -22,6 +22,8 @@ from bunraku_catalog.values import Sensitive, Value
 
 NO_INVERSE = "no way to undo it is known"
 PROTECTED = "it is protected"
+# Any other `ensure` of a file is the target of a link.
+_FILE_ENSURES = ("absent", "false", "present", "file", "directory", "link")
 
 
 @dataclass(slots=True)
@@ -133,21 +135,36 @@ class _Uses:
             for name in given.keys() - METAPARAMETERS:
                 texts += [(resource, name, text) for text in _leaves(given[name])]
             if resource.type == "file":
-                targets = (os.path.join(os.path.dirname(resource.name), each) for each in _leaves(given.get("target")))
+                linked = [each for each in _leaves(given.get("ensure")) if each not in _FILE_ENSURES]
+                linked += _leaves(given.get("target"))
+                targets = (os.path.join(os.path.dirname(resource.name), each) for each in linked)
                 texts += [(resource, "path", os.path.normpath(path)) for path in (resource.name, *targets)]
         return texts
 
     def first(self, verdict: Verdict) -> Resource | None:
         entry, name = verdict.entry, verdict.entry.name or ""
         if entry.type in ("file", "mount"):
-            # Augeas puts /files before a path, and a URL its scheme.
-            path = re.compile(rf"(?:(?<![\w./-])|(?<=/files)|(?<=://)){re.escape(name)}(?![\w.-])")
-            return next((user for user, _, text in self._texts if name in text and path.search(text)), None)
+            mentions = _mentions(name)
+            return next((user for user, _, text in self._texts if mentions(text)), None)
         if entry.type == "package":
             return next((each for each in self._resources if each.type == "service" and each.name == name), None)
         kind = KINDS[entry.type]
         names = kind.names(verdict.provider)
         return next((user for user, key, text in self._texts if key in kind.named_in and text in names), None)
+
+
+def _mentions(path: str) -> Callable[[str], bool]:
+    """Tells whether a text holds the path, as it is or by way of a link, such as /lib for /usr/lib."""
+    last, real = os.path.basename(path), real_path(path)
+    # Augeas puts /files before a path, and a URL its scheme.
+    start, end = r"(?:(?<![\w./-])|(?<=/files)|(?<=://))", r"(?![\w.-])"
+    same = re.compile(f"{start}{re.escape(path)}{end}")
+    alike = re.compile(rf"{start}(?=(/(?:[\w.@-]*/)*{re.escape(last)}){end})")
+
+    def mentions(text: str) -> bool:
+        return f"/{last}" in text and bool(same.search(text) or real in map(real_path, set(alike.findall(text))))
+
+    return mentions
 
 
 def _leaves(value: Value) -> Iterator[str]:
