@@ -112,6 +112,10 @@ class Transaction:
 
     def _listen(self, provider: Provider[Any], really: bool) -> None:
         if not self._takes_part(provider):
+            if really and provider.refreshable and self._context.settings.keep_refreshes:
+                self._state.owed.setdefault(str(provider.resource), int(time.time()))
+                self._state.save()
+                provider.say("notice", "It listens but is not part of this run, so its refresh stays due")
             return
         status, reference = self._status(provider), provider.resource.reference
         status.resource = replace(status.resource, reference=reference._replace(title=f"listener_{reference.title}"))

@@ -124,6 +124,10 @@ def test_under_noop_it_does_not_run_and_its_change_is_predicted(machine):
         ("probe('a').require(probe('b'))()", "cannot be called with its 'require'"),
         ("probe('a')(); state('a')()", "has already run"),
         ("probe('a')(); probe('b').watch(probe='a')", "has already run, so 'watch' cannot name it"),
+        ("a = probe('a'); a(); a.onfail_in(probe('b'))", "has already run, so it cannot have 'onfail_in'"),
+        ("a = probe('a'); a(); a.require(probe('b'))", "has already run, so it cannot have 'require'"),
+        ("a = probe('a', 'failed'); a(check=False); probe('b').require(a)", "was called and failed"),
+        ("a = probe('a', 'failed'); a(check=False); a.require_in(probe('b'))", "was called and failed"),
     ],
 )
 def test_a_call_that_fails_or_cannot_be_honoured_ends_the_compile(machine, code, message):
@@ -135,3 +139,14 @@ def test_a_call_that_fails_or_cannot_be_honoured_ends_the_compile(machine, code,
 def test_saving_a_plan_runs_nothing(machine, code):
     outcome = machine.apply(code, "--save-plan", machine.d / "plan")
     assert outcome.status == 1 and "not when it saves a plan" in outcome.output and not outcome.calls
+
+
+def test_a_listener_that_a_targeted_run_leaves_out_is_refreshed_by_the_next(machine):
+    code = """
+        conf = state("conf").file.managed(f"{d}/conf", content="new")
+        probe("listens").listen(probe("service").watch(conf))
+    """
+    first = machine.apply(code, "--target", "File[conf]")
+    assert "refresh" in done(first, "service"), first.output
+    assert [*done(first, "listens"), *done(machine.apply(code), "listens")].count("refresh") == 1
+    assert done(machine.apply(code), "listens") == ["read"]

@@ -315,3 +315,37 @@ def test_what_a_stock_agent_cannot_follow_fails_the_compile(site, code, word):
 def test_an_export_has_only_what_any_agent_follows(site):
     site.python(TARGET + "state('d').cmd.run(exported=True).onfail(t)")
     assert "An exported resource cannot have 'onfail'" in site.error(facts=OWN_AGENT)
+
+
+@pytest.mark.parametrize("gate", ["onchanges", "onfail", "prereq"])
+def test_the_in_form_of_a_gate_holds_when_its_target_is_empty_or_virtual(site, gate):
+    start = "d = state('d').cmd.run(); t = state('t').pkg.installed"
+    direct = site.python(f"{start}(for_each=[]); d.{gate}(t)").declared(facts=OWN_AGENT)
+    assert gate in str(direct)
+    assert site.python(f"{start}(for_each=[]); t.{gate}_in(d)").declared(facts=OWN_AGENT) == direct
+    assert "never realized" in site.python(f"{start}(virtual=True); t.{gate}_in(d)").error(facts=OWN_AGENT)
+
+
+@pytest.mark.parametrize("value", ["Sensitive('hunter2')", "Deferred('f')"])
+@pytest.mark.parametrize("text", ["'a=%s' % value", "str(value)"])
+def test_no_way_of_making_text_puts_a_placeholder_in_the_catalog(site, value, text):
+    site.python(f"value = {value}; print(value); state('/a').file.managed(content={text})")
+    assert "cannot be part of a text" in site.error()
+
+
+@pytest.mark.parametrize("use", ["int(key)", "float(key.splitlines()[1])", "raise ValueError(Sensitive(key))"])
+def test_a_part_of_a_secret_stays_out_of_an_error(site, use):
+    site.python(f"key = Sensitive('BEGIN\\n' + 'abc'.upper() * 90).unwrap()\n{use}")
+    assert "ValueError" in (error := site.error()) and "ABC" not in error
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "import asyncio; raise asyncio.CancelledError",
+        "raise type('Stop', (BaseException,), {})",
+        "raise type('Mute', (Exception,), {'__str__': None})",
+    ],
+)
+def test_any_exception_is_an_error_at_its_line(site, code):
+    assert site.python(code).error().startswith("manifests/site.py:2:")

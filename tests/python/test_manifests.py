@@ -288,12 +288,25 @@ def test_the_kind_of_agent_ends_reuse_where_a_requisite_depends_on_it(site):
         ("x = state.__globals__", False),
         ("x = __import__", False),
         ("x = getattr", False),
+        ("def f(x: 'open(1)'): pass", False),
+        ("def f(x: list['state.__globals__']): pass", False),
+        ("from typing import *", False),
+        ("from typing import Annotated, Literal\ndef f(x: Annotated[Literal['open'], 'input']) -> 'int': pass", True),
+        ("state.seen = 1", False),
+        ("class A:\n  def __init__(self): self.seen = 1", True),
+        ("x = '{0.__globals__}'.format(state)", False),
     ],
 )
 def test_a_catalog_is_reused_only_if_its_python_is_proven_or_declared_pure(site, code, reused):
     site.write({"manifests/site.py": f"from bunraku.dsl import state\n{code}"})
     change = first_change(site, FACTS, FACTS)
     assert change is None if reused else change[0] == "volatile" and "site.py" in change[1]
+
+
+def test_a_postponed_annotation_that_reads_a_file_ends_reuse(site):
+    code = "from __future__ import annotations\nfrom bunraku.dsl import Check\nfrom typing import Annotated\n"
+    site.write({"manifests/site.py": code + "def f(x: Annotated[str, Check(lambda x: x in open('/a'), 'no')]): pass"})
+    assert "uses open" in first_change(site, FACTS, FACTS)[1]
 
 
 def test_the_list_of_classes_and_validate_know_python(site, tmp_path):

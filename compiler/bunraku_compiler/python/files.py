@@ -4,10 +4,10 @@ import ast
 import builtins
 import codecs
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from importlib.util import decode_source
-from itertools import pairwise
+from itertools import groupby, pairwise
 from traceback import walk_tb
 from types import CodeType, ModuleType
 
@@ -16,6 +16,8 @@ from bunraku_compiler.errors import CompileError, Position, Source
 
 # What a decorator of bunraku.plugins leaves on its function or class: the kind of plugin.
 MARK = "__bunraku_plugin__"
+# So many characters in a row that a secret has too are taken to be a part of it.
+_PIECE = 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,7 +94,22 @@ def marked(module: ModuleType, kind: str) -> list[Callable[..., object]]:
     return list(dict.fromkeys(each for each in vars(module).values() if getattr(each, MARK, None) == kind))
 
 
-def explained(error: BaseException, sources: Mapping[str, Source]) -> CompileError:
+def _text_of(error: BaseException, secrets: Collection[str]) -> str:
+    """Python's messages cut a value short, escape it or quote a line of it, so a secret is looked for in pieces."""
+    try:
+        text = str(error)
+    except Exception:
+        text = ", ".join(each if type(each) is str else f"a {type(each).__name__}" for each in error.args)
+    for secret in sorted(secrets, key=len, reverse=True):  # First, or a piece could leave the rest of one unknown.
+        text = text.replace(secret, "[redacted]")
+    pieces = {secret[at : at + _PIECE] for secret in secrets for at in range(len(secret) - _PIECE + 1)}
+    starts = (at for at in range(len(text)) if text[at : at + _PIECE] in pieces)
+    hidden = {at + step for at in starts for step in range(_PIECE)}
+    runs = groupby(range(len(text)), hidden.__contains__)
+    return "".join("[redacted]" if hide else "".join(text[at] for at in run) for hide, run in runs)
+
+
+def explained(error: BaseException, sources: Mapping[str, Source], secrets: Collection[str] = ()) -> CompileError:
     """The error with the frames of users' own files, and no others."""
     places = [
         (frame.f_code.co_name, line_start(sources[frame.f_code.co_filename], line))
@@ -102,7 +119,7 @@ def explained(error: BaseException, sources: Mapping[str, Source]) -> CompileErr
     if isinstance(error, CompileError):
         fault = error
     else:
-        text = str(error) if isinstance(error, BunrakuError) else f"{type(error).__name__}: {error}"
+        text = ("" if isinstance(error, BunrakuError) else f"{type(error).__name__}: ") + _text_of(error, secrets)
         fault = CompileError(text.removesuffix(": "))
     if places and not fault.traced:
         fault.at(places[0][1])

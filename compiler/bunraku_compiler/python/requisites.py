@@ -19,16 +19,25 @@ class Requisites:
     def __init__(self, session: Session) -> None:
         self._session = session
         self._ran = {each for entry in session.entries.values() if entry.ran for each in entry.instances.values()}
+        self._failed = {each for entry in session.entries.values() if entry.failed for each in entry.instances.values()}
         # For a stock agent: the execs that stand for `onchanges`, each with its first link and all its targets.
         self._triggered: dict[Resource, tuple[Link, list[Resource]]] = {}
 
     def write(self) -> None:
         for link in self._session.links:
             try:
-                for carrier in required(link.carrier, link, self._session):
+                carriers = required(link.carrier, link, self._session)
+                for carrier in carriers:
                     self._check_owner(link, carrier)
-                    if link.kind != "use" and carrier not in self._ran:
+                    if link.kind == "use":
+                        continue
+                    if carrier in self._ran:
+                        self._check_called(link, carrier)
+                    else:
                         self._write(link, carrier)
+                if not carriers and link.kind in _GATES and link.word != link.kind:  # Nothing can ever open these.
+                    for holder in self._named(link):
+                        self._give(link, holder, None)
             except CompileError as error:
                 raise error.at(link.position) from None
         self._write_triggered()
@@ -37,6 +46,20 @@ class Requisites:
         if link.container not in (None, carrier.container) and carrier.type != "Class":
             message = f"{carrier.reference} is declared in {carrier.container.resource.reference}"
             raise CompileError(f"{message}. To give it a requisite, use extend(), or an _in form on your own")
+
+    def _named(self, link: Link) -> list[Resource]:
+        return [each for target in link.targets for each in required(target, link, self._session)]
+
+    def _check_called(self, link: Link, carrier: Resource) -> None:
+        """It has left the catalog, so only an order that already holds can be asked of it."""
+        if link.word == "require_in":
+            self._check_succeeded(link, carrier)
+        elif link.word != "require" or not self._ran.issuperset(self._named(link)):
+            raise CompileError(f"{carrier.reference} has already run, so it cannot have '{link.word}'. Use its result")
+
+    def _check_succeeded(self, link: Link, target: Resource) -> None:
+        if target in self._failed:
+            raise CompileError(f"{target.reference} was called and failed, so '{link.word}' is not met. Use its result")
 
     def _write(self, link: Link, carrier: Resource) -> None:
         targets = [each for target in link.targets for each in self._targets(link, carrier, target)]
@@ -62,6 +85,7 @@ class Requisites:
                 raise CompileError(f"{carrier.reference} names itself in '{link.word}'")
             if each in self._ran and link.word != "require":
                 raise CompileError(f"{each.reference} has already run, so '{link.word}' cannot name it. Use its result")
+            self._check_succeeded(link, each)
             if each.virtual and not carrier.virtual:
                 raise CompileError(f"{each.reference}, which '{link.word}' names, is never realized or collected")
         return [each for each in found if each not in self._ran]
@@ -75,8 +99,11 @@ class Requisites:
         targets = [target] if target else []
         if holder.exported:
             self._portable(link)
-        elif holder.virtual or (target and target.virtual):
+        elif holder.virtual:
             return
+        elif target and target.virtual:
+            if link.kind in _GATES:  # Without its gate, the holder would always run.
+                raise CompileError(f"{target.reference}, which has '{link.word}', is never realized or collected")
         elif self._session.serves_own_agent():
             if REQUISITES not in holder.attributes:
                 holder.attributes[REQUISITES] = Attribute(

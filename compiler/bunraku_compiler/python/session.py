@@ -13,7 +13,7 @@ from bunraku_catalog.values import Value
 from bunraku_compiler.errors import CompileError, Position, Source
 from bunraku_compiler.python.files import PythonFile, explained, line_start
 from bunraku_compiler.python.purity import impurity
-from bunraku_compiler.python.values import to_puppet, to_python
+from bunraku_compiler.python.values import Deferred, Sensitive, to_puppet, to_python
 from bunraku_compiler.runtime.resource import Resource
 
 if TYPE_CHECKING:
@@ -105,10 +105,12 @@ class Session:
             yield body
             if body.failure:
                 raise body.failure
-        except MemoryError:
+        except (MemoryError, KeyboardInterrupt):
             raise
-        except (Exception, SystemExit) as error:
-            raise explained(error, self.sources) from None
+        except BaseException as error:
+            if not isinstance(error, Exception) and _is_ours(type(error)):
+                raise
+            raise explained(error, self.sources, self.compilation.secrets) from None
         finally:
             _running.reset(token)
 
@@ -134,8 +136,14 @@ class Session:
         return self.compilation.inputs.variable("facts", [AGENT_FACT])[0] is not None
 
 
+def _is_ours(kind: type) -> bool:
+    """Users' files run under the name of this package, which has no exception of its own."""
+    return kind.__module__.startswith("bunraku") and kind.__module__ != __package__
+
+
 def _print(*values: object, sep: str | None = " ", end: object = None, file: Any = None, flush: bool = False) -> None:
     """Standard output may be carrying the catalog, so what is printed becomes a notice."""
+    values = tuple(repr(each) if isinstance(each, Sensitive | Deferred) else each for each in values)
     if file is not None:
         print(*values, sep=sep, end=None if end is None else str(end), file=file, flush=flush)
         return

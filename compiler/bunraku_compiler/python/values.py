@@ -37,6 +37,9 @@ class Sensitive(Generic[_Held]):
     def __format__(self, format_spec: str) -> str:
         raise CompileError('A Sensitive cannot be part of a text. Write Sensitive(f"...{secret.unwrap()}...")')
 
+    def __str__(self) -> str:
+        return format(self)
+
 
 @dataclass(frozen=True)
 class Deferred:
@@ -47,6 +50,9 @@ class Deferred:
 
     def __format__(self, format_spec: str) -> str:
         raise CompileError("A Deferred has no value yet, so it cannot be part of a text. Defer sprintf as well")
+
+    def __str__(self) -> str:
+        return format(self)
 
 
 class Convertible:
