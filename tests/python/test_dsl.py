@@ -349,3 +349,25 @@ def test_a_part_of_a_secret_stays_out_of_an_error(site, use):
 )
 def test_any_exception_is_an_error_at_its_line(site, code):
     assert site.python(code).error().startswith("manifests/site.py:2:")
+
+
+@pytest.mark.parametrize(
+    ("first", "then", "attribute", "value"),
+    [
+        ("pkg.installed(version='1')", "pkg.installed('vim')", "ensure", "1"),
+        ("pkg.installed(version='1')", "pkg.installed(provider='apt')", "ensure", "1"),
+        ("pkg.installed(version='1')", "pkg.installed(version='2')", "ensure", "2"),
+        ("cmd.run('/a', provider='posix')", "cmd.run('/b')", "provider", "posix"),
+        ("cmd.run('a')", "cmd.run(['/b', '*'])", "provider", None),
+        ("cmd.run('a')", "cmd.run(cwd='/')", "provider", "shell"),
+        ("cmd.run(['/a'])", "cmd.run('b')", "provider", "shell"),
+    ],
+)
+@pytest.mark.parametrize("way", ["state", "extend"])
+def test_adding_arguments_undoes_nothing_that_was_stated(site, way, first, then, attribute, value):
+    (given,) = site.python(f"state('a').{first}; {way}('a').{then}").declared().values()
+    assert given.get(attribute) == value
+
+
+def test_nothing_can_be_kept_on_the_facts_for_a_later_compile(site):
+    assert "AttributeError" in site.python("facts.seen = 1").error()

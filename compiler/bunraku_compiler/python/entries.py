@@ -218,8 +218,23 @@ def _amend(amendment: Amendment, origin: str) -> None:
             changes = {name: each for name, each in changes.items() if each.origin != "verb" or "version" in arguments}
         elif origin == "extend" and verb in ("run", "call"):
             changes.setdefault("refreshonly", Attribute("refreshonly", None, resource.owner, position, origin="verb"))
+        _respect_earlier(amendment, resource, changes)
         for attribute in changes.values():
             attribute.owner = resource.owner
             resource.set(attribute)
         resource.checked = False
         session.compilation.renamed.append(resource)
+
+
+def _respect_earlier(amendment: Amendment, resource: Resource, changes: dict[str, Attribute]) -> None:
+    """What a verb only implies does not undo what was stated, and does not outlast its reason."""
+    address, verb, arguments, _, position = amendment
+    if address.type == "package" and verb == "installed" and "version" not in arguments:
+        if resource.get("ensure") not in (None, "latest", "absent", "purged"):
+            changes.pop("ensure", None)
+    elif address.type == "exec" and verb in ("run", "wait") and "provider" not in arguments:
+        provider = resource.attributes.get("provider")
+        if provider and provider.origin in ("declaration", "extend"):
+            changes.pop("provider", None)
+        elif provider and provider.origin == "verb" and not {"name", "command"}.isdisjoint(arguments):
+            changes.setdefault("provider", Attribute("provider", None, resource.owner, position, origin="verb"))

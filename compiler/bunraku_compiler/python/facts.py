@@ -14,6 +14,8 @@ _NO_KEY = "\0"
 class Facts(Convertible, Mapping[str, Any]):
     """A hash that cannot be changed. `copy()` gives a plain dict."""
 
+    __slots__ = ("_path",)  # Every compile shares `facts`, so nothing may be kept on it.
+
     def __init__(self, *path: str) -> None:
         self._path = path
 

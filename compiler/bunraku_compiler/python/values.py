@@ -58,6 +58,8 @@ class Deferred:
 class Convertible:
     """Something of the Python API that stands for a value of Puppet's."""
 
+    __slots__ = ()
+
     def _as_value(self) -> Value:
         raise NotImplementedError
 
