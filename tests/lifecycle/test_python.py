@@ -37,6 +37,15 @@ def test_what_reacts_to_a_target_takes_part(node, apply):
     assert (apply(SITE, "--target", "File[conf]").status, node.names()) == (2, ["changed", "conf", "heard"])
 
 
+def test_what_reacts_to_a_refreshed_resource_takes_part(node, apply):
+    code = """
+        conf = state("conf").file.managed(path=f"{d}/conf", content="x")
+        reload = state("reload").cmd.wait("/bin/false").watch(conf)
+        state("rollback").cmd.run(f"/bin/touch {d}/rolled-back").onfail(reload)
+    """
+    assert (apply(code, "--target", "File[conf]").status, node.names()) == (6, ["conf", "rolled-back"])
+
+
 @pytest.mark.parametrize("flags", [["--save-plan", "plan"], ["--target", "File[conf]"]])
 def test_nothing_is_applied_ahead_of_a_plan_or_a_target(node, apply, flags, monkeypatch):
     monkeypatch.chdir(node.d)

@@ -34,22 +34,32 @@ class Targeting(Overseer):
         self._prepared = prepared
         enclosures = Enclosures()
         resources = [step for step in prepared.graph.after if isinstance(step, Resource)]
-        names = {each: [*_addresses(each), *enclosures.around(each)] for each in resources}
+        self._names = names = {each: [*_addresses(each), *enclosures.around(each)] for each in resources}
         self._chosen = set[Resource]()
         for target in targets:
             if not (covered := [each for each in resources if target.covers(names[each])]):
                 raise target.unknown("the catalog", map(str, resources))
             self._choose(covered)
-        # Unlike a refresh, what these requisites react to cannot be kept for a later run.
-        reacting = {each: _awaited(each) for each in resources if each.requisites}
-        while reacting:
-            running = {name for each in self._chosen for name in names[each]}
-            if not (joining := [each for each, awaited in reacting.items() if not running.isdisjoint(awaited)]):
-                break
-            self._choose(joining)
-            reacting = {each: awaited for each, awaited in reacting.items() if each not in joining}
+        self._reacting = {each: _awaited(each) for each in resources if each.requisites}
         self._notified: dict[Resource, None] = {}
         self._top: Resource | None = None
+        self._passed = set[Resource]()  # Their turns came before anything chose them.
+        while joining := self._reacting_to(self._chosen):
+            self._choose(joining)
+
+    def _reacting_to(self, resources: set[Resource]) -> list[Resource]:
+        """Unlike a refresh, what these requisites react to cannot be kept for a later run."""
+        running = {name for each in resources for name in self._names[each]} if self._reacting else set()
+        return [each for each, awaited in self._reacting.items() if each not in resources and running & awaited]
+
+    def _join(self, receiver: Resource) -> None:
+        """With all that reacts to it, or not at all: then its refresh stays due, and a whole run delivers it."""
+        joining = self._chosen | {receiver}
+        while reacting := self._reacting_to(joining):
+            joining.update(reacting)
+        added = joining - self._chosen
+        if joining.issuperset(self._ancestors(added)) and self._passed.isdisjoint(added):
+            self._chosen = joining
 
     def _choose(self, resources: list[Resource]) -> None:
         # What a class holds, or a concat's file, comes before the end of its holder.
@@ -71,8 +81,10 @@ class Targeting(Overseer):
         return [each for each in self._notified if each not in self._chosen]
 
     def selects(self, resource: Resource) -> bool:
-        if resource in self._notified and self._chosen.issuperset(self._ancestors([resource])):
-            self._chosen.add(resource)
+        if resource in self._notified and resource not in self._chosen:
+            self._join(resource)
+        if resource not in self._chosen:
+            self._passed.add(resource)
         return resource.is_container or resource in self._chosen
 
     def converged(self, provider: Provider[Any], status: ResourceStatus) -> None:

@@ -19,7 +19,7 @@ from bunraku_compiler.values.text import inspect, leading_float, leading_integer
 
 Kinds = tuple[type, ...]
 
-TEXT, ARRAY, HASH, INTEGER, NUMBER, NIL = (str,), (list,), (dict,), (int,), (int, float), (NoneType,)
+TEXT, ARRAY, HASH, INTEGER, NUMBER = (str,), (list,), (dict,), (int,), (int, float)
 COLLECTION, SIZED, ITEMS = (list, dict), (str, list, dict), (list, dict, range)
 # The values whose every method here behaves in Ruby as in Python. Anything else is left to Ruby.
 PLAIN = (str, int, float, bool, NoneType, list, dict, Symbol)

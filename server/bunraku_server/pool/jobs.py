@@ -52,7 +52,7 @@ class Jobs:
         self._compiler.flush(environment)
 
     def tidy(self) -> None:
-        """Frees what a job left, once its answer is sent. Loaded code is looked at only when enough has been dropped."""
+        """Frees what a job left, once it is answered. Loaded code is looked at only when enough has been dropped."""
         young, collections, _ = gc.get_count()
         garbage = self._compiler.dropped - self._dropped
         if (
