@@ -1,5 +1,5 @@
 import sys
 
-from bunraku.cli import main
+from bunraku.cli import program
 
-sys.exit(main())
+sys.exit(program())

@@ -1,6 +1,7 @@
 """The command line. A command's module is imported only when it runs, so that each starts quickly."""
 
 import argparse
+import gc
 import os
 import sys
 from collections.abc import Sequence
@@ -66,6 +67,13 @@ def main(argv: Sequence[str] | None = None) -> int:
     if arguments.command is None:
         parser.error("name a command")
     return _run(arguments)
+
+
+def program() -> int:
+    """`main`, for a process that ends with it."""
+    status = main()
+    gc.freeze()  # Python would look for garbage in all that was loaded, only to exit.
+    return status
 
 
 def _module(command: str) -> ModuleType:

@@ -35,9 +35,9 @@ LAUNCHER = """\
 #!/opt/bunraku/bin/python -I
 import sys
 
-from bunraku.cli import main
+from bunraku.cli import program
 
-sys.exit(main())
+sys.exit(program())
 """
 MAKE_ACCOUNT = """\
 getent group bunraku >/dev/null || groupadd --system bunraku

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 _USUAL_ENVIRONMENTPATH = Path("/etc/puppetlabs/code/environments")
 # Loaded code lives to the end, so frequent collections only cost time.
-_ALLOCATIONS_BETWEEN_COLLECTIONS = 300_000
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 1_000_000
 
 
 def configure(parser: argparse.ArgumentParser) -> None:

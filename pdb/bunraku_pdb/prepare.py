@@ -18,6 +18,8 @@ _ORDERINGS = (
     ("notify", "notifies", True),
     ("subscribe", "subscription-of", False),
 )
+# Raise this when `prepare_catalog` gives something else, or unchanged catalogs would keep their old rows.
+_FORM = 1
 _SCHEMAS = MODULE_TYPES | CORE_TYPES
 _UNORDERED = frozenset({"alias", "audit", "before", "notify", "require", "subscribe", "tag"})
 
@@ -53,7 +55,7 @@ class PreparedCatalog(CatalogHead):
 
 
 def head_of(catalog: WireCatalog) -> CatalogHead:
-    fingerprint = hashlib.sha256(dumps([catalog["resources"], catalog["edges"]])).digest()
+    fingerprint = hashlib.sha256(dumps([_FORM, catalog["resources"], catalog["edges"]])).digest()
     return CatalogHead(catalog["name"], catalog["environment"], catalog["code_id"], fingerprint)
 
 

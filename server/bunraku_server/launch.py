@@ -1,6 +1,7 @@
 """The first moments of a server. This module is light, so that the workers load while the front does."""
 
 import contextlib
+import ctypes
 import os
 import resource
 import signal
@@ -20,6 +21,7 @@ from bunraku_server.settings import DataSettings, ServerSettings
 
 _MOST_WORKERS_BY_DEFAULT = 8
 _OPEN_FILES = 65536
+_M_ARENA_MAX = -8
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,8 @@ def launch(configuration: Configuration) -> None:
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     wanted = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(hard, _OPEN_FILES)
     resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))  # Each agent holds a connection.
+    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+        mallopt(_M_ARENA_MAX, 1)  # glibc would give each thread a heap, and each would keep what it once needed.
     with contextlib.ExitStack() as stack:
         sockets = Sockets(
             _listen(settings.bind, settings.port),

@@ -15,7 +15,7 @@ from bunraku_compiler.analysis.exports import FleetStore
 from bunraku_compiler.analysis.outcome import Failure, Outcome, summarise
 from bunraku_compiler.compiler import Compiler
 from bunraku_compiler.errors import CompileError
-from bunraku_compiler.generation import CODE, Generation, Question
+from bunraku_compiler.generation import CODE, Generation, Question, digest
 from bunraku_compiler.inputs import Inputs
 from bunraku_compiler.layout import Layout, find_layout
 from bunraku_compiler.loading.loader import Loader
@@ -160,7 +160,8 @@ class Version(Compiler):
 
     def _ask(self, generation: Generation, kind: str, path: str) -> str | None:
         try:
-            return generation.ask(kind, self.root + path[1:] if path.startswith(".") else path)[1]
+            path = self.root + path[1:] if path.startswith(".") else path
+            return digest(CODE[kind](generation.real(path) or path))
         except CompileError:
             return None  # The compile that follows reports it.
 
