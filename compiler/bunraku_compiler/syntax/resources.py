@@ -33,9 +33,9 @@ def _attributes(
         if (name := operation.name) != "*" and name not in attributes:
             attributes[name] = Attribute(name, value, owner, operation.position, operation.append, origin)
             continue
-        if name == "*" and (type(value) is not dict or not all(type(key) is str for key in value)):
+        if operation.name == "*" and (type(value) is not dict or not all(type(key) is str for key in value)):
             raise CompileError(f"* => takes a Hash with String keys, got {described(value)}", operation.position)
-        for name, each in value.items() if name == "*" else ((name, value),):
+        for name, each in value.items() if operation.name == "*" else ((operation.name, value),):
             if name in attributes:
                 raise CompileError(f"The attribute '{name}' has already been set", operation.position)
             attributes[name] = Attribute(name, each, owner, operation.position, operation.append, origin)
