@@ -11,6 +11,9 @@ from bunraku_catalog.dependencies import End, Step
 from bunraku_catalog.reports import ResourceStatus
 from bunraku_catalog.resources import Resource, flattened
 
+# Unlike a refresh, what these requisites react to cannot be kept for a later run.
+_GATES = ("onchanges", "onfail")
+
 
 def receivers(prepared: Prepared, source: Resource) -> Iterator[Resource]:
     """The resources that a change of `source` refreshes, through any containers."""
@@ -40,22 +43,21 @@ class Targeting(Overseer):
             if not (covered := [each for each in resources if target.covers(names[each])]):
                 raise target.unknown("the catalog", map(str, resources))
             self._choose(covered)
-        self._reacting = {each: _awaited(each) for each in resources if each.requisites}
+        self._reacting = [each for each in resources if each.requisites]
         self._notified: dict[Resource, None] = {}
         self._top: Resource | None = None
         self._passed = set[Resource]()  # Their turns came before anything chose them.
-        while joining := self._reacting_to(self._chosen):
+        while joining := self._reacting_to(self._chosen, ("listen", *_GATES)):
             self._choose(joining)
 
-    def _reacting_to(self, resources: set[Resource]) -> list[Resource]:
-        """Unlike a refresh, what these requisites react to cannot be kept for a later run."""
+    def _reacting_to(self, resources: set[Resource], kinds: Sequence[str]) -> list[Resource]:
         running = {name for each in resources for name in self._names[each]} if self._reacting else set()
-        return [each for each, awaited in self._reacting.items() if each not in resources and running & awaited]
+        return [each for each in self._reacting if each not in resources and running & _awaited(each, kinds)]
 
     def _join(self, receiver: Resource) -> None:
-        """With all that reacts to it, or not at all: then its refresh stays due, and a whole run delivers it."""
+        """With all that it gates, or not at all: then its refresh stays due, and a whole run delivers it."""
         joining = self._chosen | {receiver}
-        while reacting := self._reacting_to(joining):
+        while reacting := self._reacting_to(joining, _GATES):
             joining.update(reacting)
         added = joining - self._chosen
         if joining.issuperset(self._ancestors(added)) and self._passed.isdisjoint(added):
@@ -99,10 +101,8 @@ class Targeting(Overseer):
             self._notified |= dict.fromkeys(receivers(self._prepared, provider.resource))
 
 
-def _awaited(resource: Resource) -> set[str]:
-    return {
-        address for kind in ("listen", "onchanges", "onfail") for address in (resource.requisites or {}).get(kind, ())
-    }
+def _awaited(resource: Resource, kinds: Sequence[str]) -> set[str]:
+    return {address for kind in kinds for address in (resource.requisites or {}).get(kind, ())}
 
 
 def _addresses(resource: Resource) -> list[str]:
