@@ -10,9 +10,24 @@ from bunraku_catalog.dependencies import End, Step
 from bunraku_catalog.resources import Resource
 
 
+def receivers(prepared: Prepared, source: Resource) -> Iterator[Resource]:
+    """The resources that a change of `source` refreshes, through any containers."""
+    steps: list[Step] = [source]
+    seen = set(steps)
+    for step in steps:
+        for listener in prepared.graph.listeners(step):
+            if listener in seen:
+                continue
+            seen.add(listener)
+            if isinstance(listener, End) or listener.is_container:
+                steps.append(listener)
+            elif prepared.kind_of(listener).refreshable:
+                yield listener
+
+
 class Refreshes:
     def __init__(self, prepared: Prepared, state: State, keep: bool) -> None:
-        self._graph, self._kind_of, self._state, self._keep = prepared.graph, prepared.kind_of, state, keep
+        self._prepared, self._graph, self._state, self._keep = prepared, prepared.graph, state, keep
         self._sent: set[Step] = set()
         # For each step, one entry an event: True if it really happened, False under noop.
         self._queued: dict[Step, list[bool]] = defaultdict(list)
@@ -35,7 +50,7 @@ class Refreshes:
         """Called before a change, so that a crash just after it loses nothing. Returns who is newly owed."""
         if not self._keep:
             return []
-        added = [address for address in map(str, self._receivers(source)) if address not in self._state.owed]
+        added = [address for address in map(str, receivers(self._prepared, source)) if address not in self._state.owed]
         if added:
             self._state.owed |= dict.fromkeys(added, int(time.time()))
             self._state.save()
@@ -45,16 +60,3 @@ class Refreshes:
         """The refresh was delivered, or the change that promised it did not happen."""
         if [address for address in addresses if self._state.owed.pop(address, None)]:
             self._state.save()
-
-    def _receivers(self, source: Resource) -> Iterator[Resource]:
-        steps: list[Step] = [source]
-        seen = set(steps)
-        for step in steps:
-            for listener in self._graph.listeners(step):
-                if listener in seen:
-                    continue
-                seen.add(listener)
-                if isinstance(listener, End) or listener.is_container:
-                    steps.append(listener)
-                elif self._kind_of(listener).refreshable:
-                    yield listener

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from bunraku_agent.lifecycle.intent import still_exists
-from bunraku_agent.lifecycle.targeting import receivers
 from bunraku_agent.preparation import Prepared
+from bunraku_agent.refreshes import receivers
 from bunraku_agent.state import State
 from bunraku_catalog.resources import Resource
 

@@ -14,13 +14,13 @@ from bunraku_agent.lifecycle.ledger import Ledger
 from bunraku_agent.lifecycle.plans import Step
 from bunraku_agent.lifecycle.recording import key_of
 from bunraku_agent.lifecycle.seals import Sealer
-from bunraku_agent.lifecycle.targeting import receivers
 from bunraku_agent.oversight import Overseer
 from bunraku_agent.preparation import Prepared
 from bunraku_agent.provider import Change, Context, Passive, Provider
 from bunraku_agent.providers.concat import fragments_by_file
 from bunraku_agent.providers.exec import Exec
 from bunraku_agent.providers.file import File
+from bunraku_agent.refreshes import receivers
 from bunraku_catalog.dependencies import End
 from bunraku_catalog.dependencies import Step as Node
 from bunraku_catalog.errors import BunrakuError

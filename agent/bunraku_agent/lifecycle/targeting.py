@@ -7,27 +7,13 @@ from bunraku_agent.lifecycle.addresses import Enclosures, Selector
 from bunraku_agent.oversight import Overseer
 from bunraku_agent.preparation import Prepared
 from bunraku_agent.provider import Provider
+from bunraku_agent.refreshes import receivers
 from bunraku_catalog.dependencies import End, Step
 from bunraku_catalog.reports import ResourceStatus
 from bunraku_catalog.resources import Resource, flattened
 
 # Unlike a refresh, what these requisites react to cannot be kept for a later run.
 _GATES = ("onchanges", "onfail")
-
-
-def receivers(prepared: Prepared, source: Resource) -> Iterator[Resource]:
-    """The resources that a change of `source` refreshes, through any containers."""
-    steps: list[Step] = [source]
-    seen = set(steps)
-    for step in steps:
-        for listener in prepared.graph.listeners(step):
-            if listener in seen:
-                continue
-            seen.add(listener)
-            if isinstance(listener, End) or listener.is_container:
-                steps.append(listener)
-            elif prepared.kind_of(listener).refreshable:
-                yield listener
 
 
 class Targeting(Overseer):
