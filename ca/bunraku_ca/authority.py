@@ -17,7 +17,7 @@ from bunraku_ca.autosign import Autosigner
 from bunraku_ca.chain import Published, label, load_crls
 from bunraku_ca.errors import AuthorityError, Refused, TooMany, UnknownName, WrongState
 from bunraku_ca.puppet_ca import PuppetCa
-from bunraku_ca.records import Records
+from bunraku_ca.records import Records, Standing
 from bunraku_ca.settings import AuthoritySettings
 from bunraku_ca.signer import Grant, Signer, to_pem
 from bunraku_ca.status import State, Status
@@ -94,9 +94,24 @@ class Authority:
         with self._reading() as records:
             return records.changed()
 
-    def is_revoked(self, serial: int) -> bool:
+    def standing(self, name: str, certificate: x509.Certificate) -> Standing:
         with self._reading() as records:
-            return records.is_revoked(serial)
+            return records.standing(name, certificate)
+
+    def record_stray(self, name: str, certificate: x509.Certificate) -> Standing:
+        """So that it is listed, can be renewed, and reaches the revocation list. Its standing is not changed."""
+        with self._writing() as records:
+            if (standing := records.standing(name, certificate)).stray:  # Another request may have been first.
+                records.add_stray(name, certificate, revoked=standing.revoked)
+                if standing.revoked:
+                    records.sign_crl(self._signer, self.settings.crl_ttl)
+                log.warning("recorded a certificate of %r that this CA had signed but had no record of", name)
+        return standing
+
+    def knows(self, name: str) -> bool:
+        """Whether there is anything to clean."""
+        with self._reading() as records:
+            return _is_revocable(records, name) or (name.isprintable() and records.status(name) is not None)
 
     def statuses(self, state: State | None = None) -> list[Status]:
         with self._reading() as records:
@@ -145,7 +160,7 @@ class Authority:
         """The old certificate stays good until it expires, as the new one may never reach the node."""
         with self._writing() as records:
             latest = _known(records, name)
-            if latest.state != "signed" or records.is_revoked(certificate.serial_number):
+            if latest.state != "signed" or records.standing(name, certificate).revoked:
                 raise WrongState(f"{name} has no certificate in force to renew")
             if records.issued_within(name, timedelta(hours=1)) >= _CERTIFICATES_AN_HOUR:
                 raise TooMany(f"{name} has had {_CERTIFICATES_AN_HOUR} certificates within the hour")

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
+from typing import NamedTuple
 
 from cryptography import x509
 from sqlalchemy import Connection, bindparam, delete, func, insert, or_, select, update
@@ -11,12 +12,24 @@ from bunraku_ca.chain import Chain, Published, crl_number, load_crls
 from bunraku_ca.csr import Csr
 from bunraku_ca.keys import PrivateKey
 from bunraku_ca.puppet_ca import Issued, PuppetCa
-from bunraku_ca.signer import Signer, to_pem
+from bunraku_ca.signer import CLOCK_SKEW, Signer, to_pem
 from bunraku_ca.status import State, Status
-from bunraku_ca.tables import certificates, requests, revocations, server_names, state
+from bunraku_ca.tables import certificates, requests, revocations, revoked_names, server_names, state
 
-_IS_REVOKED = select(revocations.c.serial).where(revocations.c.serial == bindparam("serial"))
 _WITH_REVOCATION = certificates.outerjoin(revocations, certificates.c.serial == revocations.c.serial)
+_STANDING = select(
+    select(revocations.c.revoked).where(revocations.c.serial == bindparam("serial")).scalar_subquery(),
+    select(certificates.c.name).where(certificates.c.serial == bindparam("serial")).scalar_subquery(),
+    select(revoked_names.c.revoked).where(revoked_names.c.name == bindparam("name")).scalar_subquery(),
+)
+# A serial that is further ahead was drawn at random by another program. The counter does not follow it.
+_COUNTERS_REACH = 10**9
+
+
+class Standing(NamedTuple):
+    revoked: bool
+    # It has no row, and could have one: it was signed after a backup, or an imported CA had lost track of it.
+    stray: bool
 
 
 class Records:
@@ -122,7 +135,7 @@ class Records:
         self._db.execute(update(state).values(crl=to_pem(crl), crl_changed=time.time(), crl_due=due))
 
     def take_serial(self) -> int:
-        serial = int(self._db.execute(select(state.c.next_serial)).scalar_one(), 16)
+        serial = self._next_serial()
         self._db.execute(update(state).values(next_serial=f"{serial + 1:x}"))
         return serial
 
@@ -154,8 +167,9 @@ class Records:
     def add_request(self, name: str, request: Csr) -> None:
         self._db.execute(insert(requests).values(name=name, pem=to_pem(request)))
 
-    def add_certificate(self, name: str, certificate: x509.Certificate) -> None:
-        self.forget(name)
+    def add_certificate(self, name: str, certificate: x509.Certificate, *, latest: bool = True) -> None:
+        if latest:
+            self.forget(name)
         self._db.execute(
             insert(certificates).values(
                 serial=f"{certificate.serial_number:x}",
@@ -163,9 +177,22 @@ class Records:
                 pem=to_pem(certificate),
                 issued=time.time(),
                 expires=certificate.not_valid_after_utc.timestamp(),
-                latest=True,
+                latest=latest,
             )
         )
+
+    def add_stray(self, name: str, certificate: x509.Certificate, *, revoked: bool) -> None:
+        serial, held = certificate.serial_number, self.status(name)
+        superseded = (
+            held is not None
+            and isinstance(held.document, x509.Certificate)
+            and held.document.not_valid_before_utc > certificate.not_valid_before_utc
+        )
+        self.add_certificate(name, certificate, latest=not (revoked or superseded))
+        if revoked:
+            self._db.execute(insert(revocations).values(serial=f"{serial:x}", revoked=time.time()))
+        if 0 <= serial - self._next_serial() < _COUNTERS_REACH:
+            self._db.execute(update(state).values(next_serial=f"{serial + 1:x}"))
 
     def forget(self, name: str) -> None:
         self._db.execute(delete(requests).where(requests.c.name == name))
@@ -181,15 +208,24 @@ class Records:
         in_use = query.where(certificates.c.latest, revocations.c.serial.is_(None))
         return [(name, expires) for name, expires in self._db.execute(in_use.order_by(certificates.c.expires))]
 
-    def is_revoked(self, serial: int) -> bool:
-        return self._db.scalar(_IS_REVOKED, {"serial": f"{serial:x}"}) is not None
+    def standing(self, name: str, certificate: x509.Certificate) -> Standing:
+        """Of a certificate that this CA signed. It is asked on every request, so it is one statement."""
+        keys = {"serial": f"{certificate.serial_number:x}", "name": name}
+        serial_revoked, holder, name_revoked = self._db.execute(_STANDING, keys).one()
+        if serial_revoked is not None or holder == name:
+            return Standing(revoked=serial_revoked is not None, stray=False)
+        # Its serial has no row, or another name's. Puppet dates a certificate back by as much as this CA does.
+        signed = (certificate.not_valid_before_utc + CLOCK_SKEW).timestamp()
+        return Standing(revoked=name_revoked is not None and signed <= name_revoked, stray=holder is None)
 
     def unrevoked(self, name: str) -> list[str]:
         query = select(certificates.c.serial).select_from(_WITH_REVOCATION)
         return list(self._db.scalars(query.where(certificates.c.name == name, revocations.c.serial.is_(None))))
 
     def revoke_all(self, name: str) -> bool:
-        """Whether any certificate of the name was still good."""
+        """Whether any recorded certificate of the name was still good."""
+        self._db.execute(delete(revoked_names).where(revoked_names.c.name == name))
+        self._db.execute(insert(revoked_names).values(name=name, revoked=time.time()))
         if serials := self.unrevoked(name):
             self._db.execute(insert(revocations), [{"serial": serial, "revoked": time.time()} for serial in serials])
         return bool(serials)
@@ -200,3 +236,6 @@ class Records:
     def add_server_names(self, names: Iterable[str]) -> None:
         if new := set(names) - self.server_names():
             self._db.execute(insert(server_names), [{"name": name} for name in new])
+
+    def _next_serial(self) -> int:
+        return int(self._db.execute(select(state.c.next_serial)).scalar_one(), 16)

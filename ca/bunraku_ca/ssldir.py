@@ -57,7 +57,7 @@ class SslDir:
         held = self.certificate() if self.certificate_file.exists() else None
         if held is not None and not is_issued_by(held, x509.load_pem_x509_certificate(authority.bundle().pem.encode())):
             raise AuthorityError(f"{self.certificate_file} is from another CA than the one in the database")
-        revoked = held is not None and authority.is_revoked(held.serial_number)
+        revoked = held is not None and self._is_revoked(held, authority)
         if revoked or not self.key_file.exists():
             keys.write_key(self.key_file, keys.new_key(keys.HOST_BITS), replace=True)
         key, others = keys.read_key(self.key_file).public_key(), list(map(names.parse_alt_name, alt_names))
@@ -67,6 +67,10 @@ class SslDir:
             keys.write_file(self.certificate_file, to_pem(certificate))
             until = f"{certificate.not_valid_after_utc:%Y-%m-%d}"
             log.info("signed a certificate for this server, %s, until %s: %s", self.certname, until, reason)
+
+    def _is_revoked(self, held: x509.Certificate, authority: Authority) -> bool:
+        standing = authority.standing(self.certname, held)
+        return (authority.record_stray(self.certname, held) if standing.stray else standing).revoked
 
 
 def _shortcoming(held: x509.Certificate | None, grant: Grant) -> str | None:

@@ -44,5 +44,13 @@ revocations = Table(
     Column("revoked", Double, nullable=False),
 )
 
+# When each name was last revoked or cleaned here. That also reaches its certificates which have no row above.
+revoked_names = Table(
+    "ca_revoked_names",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("revoked", Double, nullable=False),
+)
+
 # A node that held one of these names could pose as a server.
 server_names = Table("ca_server_names", metadata, Column("name", Text, primary_key=True))

@@ -80,13 +80,18 @@ class Gate:
 
 
 def by_certificate(services: Services, rules: AccessRules) -> Admit:
+    authority, lanes = services.data.authority, services.lanes
+
     async def admit(request: Request) -> None:
         peer: Peer | None = request.state.peer
         if peer is not None:
             # On every request: a connection may outlive its certificate, and another server may have revoked it.
             if peer.certificate.not_valid_after_utc < datetime.now(UTC):
                 raise Forbidden(f"the certificate of {peer.name} has expired")
-            if await services.lanes.lookups(services.data.authority.is_revoked, peer.certificate.serial_number):
+            standing = await lanes.lookups(authority.standing, peer.name, peer.certificate)
+            if standing.stray:
+                standing = await lanes.store(authority.record_stray, peer.name, peer.certificate)
+            if standing.revoked:
                 raise Forbidden(f"the certificate of {peer.name} is revoked")
         if not rules.allow(peer, request.method, path := request.scope["path"]):
             caller = peer.name if peer else "a client without a certificate"

@@ -112,7 +112,7 @@ def test_revoking_a_name_reaches_the_certificates_that_it_renewed(open_authority
     authority.submit("a", make_csr("a"))
     first = authority.certificate("a")
     second = authority.renew("a", first)
-    assert not authority.is_revoked(first.serial_number)
+    assert not authority.standing("a", first).revoked
     authority.revoke("a")
     assert revoked_serials(authority) == {first.serial_number, second.serial_number}
     assert crl_number(load_crls(authority.crls().pem)[0]) == 1

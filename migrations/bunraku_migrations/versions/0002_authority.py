@@ -32,6 +32,9 @@ def upgrade() -> None:
     op.create_table(
         "ca_revocations", Column("serial", Text, primary_key=True), Column("revoked", Double, nullable=False)
     )
+    op.create_table(
+        "ca_revoked_names", Column("name", Text, primary_key=True), Column("revoked", Double, nullable=False)
+    )
     op.create_table("ca_server_names", Column("name", Text, primary_key=True))
     op.create_table(
         "bucket_contents", Column("sha256", Text, primary_key=True), Column("content", LargeBinary, nullable=False)
