@@ -3,6 +3,8 @@
 from bunraku_catalog.wire import Json, WireCatalog, redacted
 
 OUTPUT_TYPE = "Bunraku::Output"
+# An agent sends this fact once it has destroyed what it created. The catalog that it is then given has no outputs.
+DESTROYED_FACT = "bunraku_destroyed"
 
 
 def outputs_of(catalog: WireCatalog) -> dict[str, Json]:
