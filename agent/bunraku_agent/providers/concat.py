@@ -10,7 +10,6 @@ from bunraku_agent.errors import Failure, Invalid
 from bunraku_agent.provider import Context, Passive
 from bunraku_agent.providers.file import File, read_content
 from bunraku_agent.sources import SOURCE_PATTERN, Query
-from bunraku_catalog.references import Reference
 from bunraku_catalog.resources import Resource, flattened
 from bunraku_catalog.wire import Json
 
@@ -68,6 +67,7 @@ class ConcatFile(Passive):
     """Its `file` does the writing, so that purges spare it and other resources can name it."""
 
     generates = "inside"
+    _assembled: tuple[bytes, bool] | None = None
 
     def parse(self, given: Attributes) -> None:
         self.absent = given.choice("ensure", ("present", "absent")) == "absent"
@@ -83,19 +83,25 @@ class ConcatFile(Passive):
         yield self.file
 
     def read(self) -> None:
-        if self.absent:
-            return
+        self._assembled = None if self.absent else self._assemble()
+
+    def fill(self, file: File) -> None:
+        """Tags can select the file and not this resource, which then has had no turn."""
+        if not self.absent:
+            file.content, is_secret = self._assembled or self._assemble()
+            file.ensure = file.ensure or "file"
+            if is_secret:
+                file.given.sensitive.add("content")
+
+    def _assemble(self) -> tuple[bytes, bool]:
+        """The content, and whether a part of it is secret."""
         providers = map(self.context.provider_of, fragments_by_file(self.context)[self.resource])
         fragments = sorted((each for each in providers if isinstance(each, ConcatFragment)), key=self._rank)
         parts = [fragment.data() for fragment in fragments]
         if self.ensure_newline:
             parts = [part if part.endswith(b"\n") else part + b"\n" for part in parts]
-        file = self.context.provider_of(self.context.catalog.find(Reference("File", self.path)) or self.file)
-        assert isinstance(file, File)
-        file.content = b"".join(parts) if self.format == "plain" else self._merged(fragments, parts)
-        file.ensure = file.ensure or "file"
-        if any(fragment.given.sensitive for fragment in fragments):
-            file.given.sensitive.add("content")
+        content = b"".join(parts) if self.format == "plain" else self._merged(fragments, parts)
+        return content, any(fragment.given.sensitive for fragment in fragments)
 
     def _rank(self, fragment: ConcatFragment) -> list[tuple[int, int, str]]:
         keys = (fragment.order, fragment.name)
@@ -128,3 +134,11 @@ class ConcatFile(Passive):
         if first != second and not self.force:
             raise Failure(f"Two fragments give different values for '{key}'. With 'force', the first is kept.")
         return first
+
+
+def fill_from_fragments(file: File) -> None:
+    """Gives a file its content, if a concat_file has its path."""
+    context = file.context
+    wholes = context.once("concat files", lambda: {each.name: each for each in context.catalog.by_type["concat_file"]})
+    if file.path in wholes and isinstance(whole := context.provider_of(wholes[file.path]), ConcatFile):
+        whole.fill(file)

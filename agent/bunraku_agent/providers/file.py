@@ -105,6 +105,10 @@ class File(Provider[os.stat_result | None]):
 
     def read(self) -> os.stat_result | None:
         self.url: str | None = None
+        if self.context.catalog.by_type.get("concat_file"):
+            from bunraku_agent.providers.concat import fill_from_fragments
+
+            fill_from_fragments(self)
         if self.sources and not self.checksum:
             self._learn_from_source()
         elif self.content is not None:

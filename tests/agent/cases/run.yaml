@@ -53,3 +53,55 @@
       ./b/y
       log: b
       log: told
+
+- name: tags-file-and-a-concat-target
+  setup: echo old >kept; chmod 600 kept; echo old >unwanted
+  forge: [concat, stdlib]
+  manifest: |
+    concat { ['/srv/t/new', '/srv/t/kept']: mode => '0640' }
+    concat { '/srv/t/unwanted': ensure => absent }
+    concat::fragment { 'a': target => '/srv/t/new', content => 'a'; 'b': target => '/srv/t/kept', content => 'b' }
+    Concat['/srv/t/new'] ~> exec { '/usr/bin/mark told': refreshonly => true, tag => 'file' }
+  flags: [--tags, file]
+  observe: show; log
+  expect:
+    exits: [2, 0]
+    state: |
+      kept 0640 root:root 'b'
+      new 0640 root:root 'a'
+
+- name: skip-tags-file-and-a-concat-target
+  setup: echo old >kept
+  forge: [concat, stdlib]
+  manifest: |
+    concat { ['/srv/t/new', '/srv/t/kept']: mode => '0640' }
+    concat::fragment { 'a': target => '/srv/t/new', content => 'a'; 'b': target => '/srv/t/kept', content => 'b' }
+  flags: [--skip_tags, file]
+  observe: show
+  expect:
+    exits: [0, 0]
+    state: |
+      kept 0644 root:root 'old\n'
+
+- name: tags-on-a-concat-and-not-its-fragments
+  forge: [concat, stdlib]
+  manifest: |
+    concat { '/srv/t/whole': tag => 'wanted'; '/srv/t/other': }
+    concat::fragment { 'a': target => '/srv/t/whole', content => 'a'; 'b': target => '/srv/t/other', content => 'b', tag => 'wanted' }
+  flags: [--tags, wanted]
+  observe: show
+  expect:
+    exits: [2, 0]
+    state: |
+      whole 0644 root:root 'a'
+
+- name: tags-file-and-a-tidy
+  setup: mkdir d; touch d/x
+  manifest: |
+    tidy { '/srv/t/d': recurse => true }
+  flags: [--tags, file]
+  observe: show
+  expect:
+    exits: [2, 0]
+    state: |
+      d/ 0755 root:root
