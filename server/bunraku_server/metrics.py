@@ -29,7 +29,7 @@ class Metrics(Collector):
             "bunraku_compile_seconds", "Time that a catalog took in its worker.", buckets=_SECONDS, registry=registry
         )
         self.catalogs = Counter("bunraku_catalogs", "Catalog requests, by outcome.", ["outcome"], registry=registry)
-        self.forwarded_reports = Counter(
+        self._forwarded_reports = Counter(
             "bunraku_forwarded_reports", "Reports for the http processor, by outcome.", ["outcome"], registry=registry
         )
         self._compile_reasons = Counter(
@@ -47,6 +47,9 @@ class Metrics(Collector):
         if len(self._details) < _MOST_DETAILS:
             self._details.add(detail)
         self._compile_reasons.labels(cause, detail if detail in self._details else "other").inc()
+
+    def count_forwarded_report(self, outcome: str) -> None:
+        self._forwarded_reports.labels(outcome).inc()
 
     def render(self) -> bytes:
         return generate_latest(self._registry)

@@ -2,7 +2,6 @@
 
 import logging
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 import orjson
@@ -10,15 +9,13 @@ import orjson
 from bunraku_catalog.errors import BunrakuError
 from bunraku_catalog.wire import Json
 from bunraku_compiler.settings import CompilerSettings
+from bunraku_server.backlog import Backlog
 from bunraku_server.data_dir import DataDir
 from bunraku_server.errors import BadRequest
 from bunraku_server.logs import level_of
 from bunraku_server.metrics import Metrics
+from bunraku_server.report_plugins import ReportPlugin, locate
 from bunraku_server.settings import ServerSettings
-
-if TYPE_CHECKING:
-    from bunraku_server.forwarder import Forwarder
-    from bunraku_server.report_plugins import ReportPlugin
 
 log = logging.getLogger(__name__)
 
@@ -31,8 +28,6 @@ def _plugin_names(settings: ServerSettings) -> list[str]:
 
 def check_processors(settings: ServerSettings, compiler: CompilerSettings) -> None:
     for name in _plugin_names(settings):
-        from bunraku_server.report_plugins import locate
-
         try:
             locate(name, compiler)
         except BunrakuError as error:
@@ -47,18 +42,13 @@ class ReportProcessors:
     def __init__(self, settings: ServerSettings, data: DataDir, metrics: Metrics, compiler: CompilerSettings) -> None:
         self.names = [] if settings.reports == ("none",) else list(settings.reports)
         self._pdb = data.pdb
-        self._plugins: list[ReportPlugin] = []
-        for name in _plugin_names(settings):
-            from bunraku_server import report_plugins
-
-            self._plugins.append(report_plugins.ReportPlugin(name, compiler))
-        self._forwarder: Forwarder | None = None
+        self._plugins = {name: ReportPlugin(name, compiler) for name in _plugin_names(settings)}
+        self._backlogs = [Backlog(f"the report processor {name}", each.deliver) for name, each in self._plugins.items()]
         if settings.reporturl is not None:
-            from bunraku_server import forwarder
+            from bunraku_server.forwarder import Forwarder  # httpx is slow to load.
 
-            self._forwarder = forwarder.Forwarder(
-                settings.reporturl, settings.reporturl_format, data.ssl, metrics.forwarded_reports
-            )
+            forwarder = Forwarder(settings.reporturl, settings.reporturl_format, data.ssl)
+            self._backlogs.append(Backlog("reporturl", forwarder.deliver, metrics.count_forwarded_report))
 
     def process(self, certname: str, body: bytes) -> None:
         report = _parse(certname, body)
@@ -71,16 +61,14 @@ class ReportProcessors:
             for entry in report.get("logs", []):
                 fields = {"certname": certname, "source": str(entry.get("source"))}
                 log.log(level_of(str(entry.get("level"))), "%s", entry.get("message"), extra={"fields": fields})
-        if self._forwarder:
-            self._forwarder.offer(certname, body)
-        for plugin in self._plugins:
-            plugin.offer(certname, body)
+        for backlog in self._backlogs:
+            backlog.offer(certname, body)
 
     def close(self) -> None:
-        for plugin in self._plugins:
-            plugin.close()
-        if self._forwarder:
-            self._forwarder.close()
+        for backlog in self._backlogs:
+            backlog.close()
+        for plugin in self._plugins.values():
+            plugin.kill()
 
 
 def _parse(certname: str, body: bytes) -> dict[str, Json]:

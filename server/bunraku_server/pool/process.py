@@ -26,7 +26,7 @@ class WorkerProcess:
                 stdin=subprocess.PIPE,
                 pass_fds=[theirs.fileno()],
                 start_new_session=True,
-                env={name: value for name, value in os.environ.items() if name not in _WITHHELD},
+                env=environment_for_modules(),
                 bufsize=0,
             )
         self.pid = self._process.pid
@@ -42,6 +42,10 @@ class WorkerProcess:
                 os.killpg(self.pid, signal.SIGKILL)
             self._lifeline.close()
         return self._process.wait()
+
+
+def environment_for_modules() -> dict[str, str]:
+    return {name: value for name, value in os.environ.items() if name not in _WITHHELD}
 
 
 def _for_workers(settings: ServerSettings) -> ServerSettings:
