@@ -6,13 +6,15 @@ from pathlib import Path
 from typing import Any, ClassVar, Generic, Literal, TypeAlias, TypeVar
 
 from bunraku_agent.attributes import Attributes
+from bunraku_agent.deferred import is_deferred
 from bunraku_agent.log import LEVELS, Log
 from bunraku_agent.settings import RunSettings
 from bunraku_agent.sources import Sources
 from bunraku_catalog.references import Reference
+from bunraku_catalog.reports import Event
 from bunraku_catalog.resources import Catalog, Resource
 from bunraku_catalog.schemas import METAPARAMETERS
-from bunraku_catalog.values import Deferred, Value
+from bunraku_catalog.values import Deferred, Sensitive, Value
 from bunraku_catalog.wire import Json
 
 State = TypeVar("State")
@@ -34,6 +36,13 @@ class Change:
     diff: Callable[[], str] | None = None
     # A service that was just started needs no restart.
     satisfies_refresh: bool = False
+
+
+class Reported(Exception):
+    """Raised by an action that alone can tell what it did. These events, if any, stand in place of the usual one."""
+
+    def __init__(self, events: list[Event]) -> None:
+        self.events = events
 
 
 def creation(action: Action) -> Change:
@@ -73,6 +82,13 @@ class Context:
     def listing(self, key: Hashable, load: Callable[[], Loaded]) -> Loaded:
         """Loads again only after a change that may have touched anything, such as an exec or a package."""
         return _remembered(self._listings, key, load)
+
+    def resolve_names(self, type_name: str) -> None:
+        """Deferred names are resolved ahead of their turns, or a purge would take their things for strays."""
+        for resource in self.catalog.by_type[type_name]:
+            if is_deferred([resource.parameters.get("name"), resource.parameters.get("path")]):
+                self.provider_of(resource)
+                self.catalog.learn_names(resource)
 
     def forget(self, key: Hashable) -> None:
         self._listings.pop(key, None)
@@ -164,6 +180,10 @@ class Provider(Generic[State]):
         inherited = {name: value for name, value in self.resource.parameters.items() if name in names}
         tags = [*dict.fromkeys([type_name, *self.resource.tags])]
         own = self.resource
+        if type_name == "file" and "path" in self.given.sensitive:
+            # Titles are logged and reported.
+            parameters = parameters | {"path": Sensitive(title)}
+            title = title.replace(self.given.required_path("path"), str(own), 1)
         return Resource(
             Reference.of(type_name, title), inherited | parameters, tags, own.location, False, own.containers
         )

@@ -54,6 +54,8 @@ class RunSettings:
 
     def selects(self, tags: Sequence[str]) -> bool:
         """Whether `tags` and `skip_tags` let a resource with these take part."""
+        if not (self.tags or self.skip_tags):
+            return True
         wanted, unwanted = ({tag.lower() for tag in each} for each in (self.tags, self.skip_tags))
         return unwanted.isdisjoint(tags) and not (wanted and wanted.isdisjoint(tags))
 

@@ -7,10 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 from bunraku_agent.changes import carry_out, failure, perform
 from bunraku_agent.errors import Failure, describe
-from bunraku_agent.outcomes import Reported
 from bunraku_agent.oversight import Overseer
 from bunraku_agent.preparation import Prepared
-from bunraku_agent.provider import Context, Provider
+from bunraku_agent.provider import Context, Provider, Reported
 from bunraku_agent.refreshes import Refreshes
 from bunraku_agent.state import State
 from bunraku_catalog.dependencies import End, Step
@@ -27,8 +26,6 @@ class Transaction:
         self._prepared, self._context, self._state, self._report = prepared, context, state, report
         self._overseer = overseer
         self._refreshes = Refreshes(prepared, state, context.settings.keep_refreshes)
-        self._tags = {tag.lower() for tag in context.settings.tags}
-        self._skip_tags = {tag.lower() for tag in context.settings.skip_tags}
         # For each step that failed or follows a failure, the resource that is to blame.
         self._blame: dict[Step, Resource] = {}
         self._gates: Gates | None = None
@@ -129,9 +126,7 @@ class Transaction:
         return self._selected(provider.resource) and self._scheduled(provider)
 
     def _selected(self, resource: Resource) -> bool:
-        if not (self._overseer.selects(resource) and self._skip_tags.isdisjoint(resource.tags)):
-            return False
-        return not self._tags or not self._tags.isdisjoint(resource.tags)
+        return self._overseer.selects(resource) and self._context.settings.selects(resource.tags)
 
     def _scheduled(self, provider: Provider[Any]) -> bool:
         if provider.schedule is None or self._context.settings.ignoreschedules:

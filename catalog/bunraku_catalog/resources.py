@@ -112,10 +112,14 @@ class Catalog:
 
     def index(self, resource: Resource) -> None:
         """Makes a resource known by its names. Its place in `resources` is the caller's to choose."""
-        kind, schema = resource.reference.type, resource.schema
         self._titles[resource.reference] = resource
         if not resource.is_container:
             self.by_type[resource.type].append(resource)
+        self.learn_names(resource)
+
+    def learn_names(self, resource: Resource) -> None:
+        """Its aliases and its real name, which may have been deferred until now."""
+        kind, schema = resource.reference.type, resource.schema
         for alias in flattened(resource.parameters.get("alias")):
             self._aliases[Reference(kind, str(alias))] = resource
         if resource.type != "class" and (schema is None or schema.isomorphic):

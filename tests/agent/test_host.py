@@ -45,3 +45,13 @@ def test_a_firewall_rule_loses_what_its_manifest_drops_and_is_saved():
         expect 0 "firewall { $name: dport => 80, action => accept } resources { firewall: purge => true }"
         same "$(grep -c -- '-A INPUT -p tcp' saved) $(grep -c 192.0.2.1 saved)" '1 0'
     """)
+
+
+def test_purges_spare_what_has_a_deferred_name():
+    on_a_copy_of_the_host("""
+        useradd -m -d /srv/t/app app; mkdir app/.ssh; echo 'ssh-rsa AAAA kept' >app/.ssh/authorized_keys
+        chown -R app app; echo '192.0.2.1 kept' >/srv/t/hosts; mount --bind hosts /etc/hosts
+        expect 0 "resources { host: purge => true } host { h: name => Deferred(downcase, ['KEPT']), ip => '192.0.2.1' }
+          user { app: purge_ssh_keys => true }
+          ssh_authorized_key { k: name => Deferred(downcase, ['KEPT']), user => app, type => rsa, key => 'AAAA' }"
+    """)

@@ -75,7 +75,7 @@ class ConcatFile(Passive):
         self.format = given.choice("format", _FORMATS, "plain")
         self.ensure_newline, self.force = given.flag("ensure_newline"), given.flag("force")
         self.path = given.required_path("path")
-        passed = {name: value for name in _FOR_THE_FILE if (value := given.raw(name)) is not None}
+        passed = {name: self.resource.parameters[name] for name in _FOR_THE_FILE if given.raw(name) is not None}
         self.file = self.derived("file", self.path, {"ensure": "absent" if self.absent else "file", **passed}, False)
         File(self.file, Attributes(self.file.attributes()), self.context)  # Refuses bad values with the catalog.
 

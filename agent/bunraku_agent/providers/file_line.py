@@ -1,6 +1,5 @@
 """file_line: one line of a file that is otherwise left alone."""
 
-import codecs
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -26,7 +25,7 @@ class FileLine(Provider[TextFile]):
         self.multiple = given.flag("multiple", self.replace_all)
         self.encoding = given.text("encoding", "UTF-8")
         try:
-            codecs.lookup(self.encoding)
+            "a".encode(self.encoding)  # Unlike a lookup, this refuses codecs that are not for text, such as hex.
         except LookupError:
             given.refuse("encoding", "the name of an encoding")
         self.line = given.text("line", "") if self.by_match else given.required("line")

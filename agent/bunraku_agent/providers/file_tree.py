@@ -5,7 +5,6 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from bunraku_agent.deferred import is_deferred
 from bunraku_agent.errors import Failure
 from bunraku_agent.provider import Context
 from bunraku_agent.sources import Entry, LocalFiles, walk
@@ -64,11 +63,8 @@ def _from_sources(top: "File") -> dict[str, Entry]:
 
 
 def _declared_paths(context: Context) -> list[str]:
-    files = context.catalog.by_type["file"]
-    for file in files:
-        if is_deferred(file.parameters.get("path")):
-            context.provider_of(file)  # Resolved ahead of its turn, or a purge would take it for a stray.
-    return sorted(file.name for file in files)
+    context.resolve_names("file")
+    return sorted(file.name for file in context.catalog.by_type["file"])
 
 
 def _declared_below(top: "File") -> set[str]:

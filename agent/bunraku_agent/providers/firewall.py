@@ -23,6 +23,7 @@ _PROGRAMS = {"IPv4": "iptables", "IPv6": "ip6tables"}
 
 
 def _strays(program: str, context: Context) -> Iterator[tuple[Rule, dict[str, Value]]]:
+    context.resolve_names("firewall")
     for rule in iptables.ruleset(program, context).rules:
         declared = context.catalog.find(Reference("Firewall", rule.name))
         if not declared or declared.parameters.get("provider", "iptables") != program:

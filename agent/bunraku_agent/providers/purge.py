@@ -24,7 +24,10 @@ class Resources(Passive):
             self.spared = set(map(int, given.each_matching("unless_uid", r"[0-9]+", "uids") or ()))
 
     def generate(self) -> Iterator[Resource]:
-        for title, identity in list(provider_class(self.kind).unmanaged(self.context)) if self.purge else ():
+        if not self.purge:
+            return
+        self.context.resolve_names(self.kind)
+        for title, identity in list(provider_class(self.kind).unmanaged(self.context)):
             if self.kind != "user" or not self._spares(title):
                 yield self.derived(self.kind, title, {**identity, "ensure": "absent"})
 

@@ -41,6 +41,7 @@ class Tidy(Passive):
         return int(found[1]) * units[found[2]] if found else None
 
     def generate(self) -> Iterator[Resource]:
+        self.context.once("file names", lambda: self.context.resolve_names("file"))
         paths = [self.path, *(os.path.join(self.path, name) for name in walk(self.path, self.depth))]
         if 0 < self.max_files < len(paths) - 1:
             raise Failure(f"{self.path} has {len(paths) - 1} entries, which is more than max_files ({self.max_files})")

@@ -119,14 +119,12 @@ class User(Provider[dict[str, Value] | None]):
         return resource.parameters.get("purge_ssh_keys") not in (None, False, "false")
 
     def generate(self) -> Iterator[Resource]:
-        files, catalog = [each for each in self.key_files if each != "false"], self.context.catalog
+        files = [each for each in self.key_files if each != "false"]
         if not files or self.ensure == "absent" or (entry := self._entry()) is None:
             return
         from bunraku_agent.providers.ssh import AuthorizedKey
 
-        declared = self.context.once(
-            "declared keys", lambda: {key.name for key in catalog.by_type["ssh_authorized_key"]}
-        )
+        declared = self.context.once("declared keys", lambda: _declared_keys(self.context))
         for file in files:
             path = clean_path(re.sub(r"\A(~|%h)", lambda _: self.wanted.get("home", entry.pw_dir), file))
             # A file that is the user's to change is read and written as the user.
@@ -141,3 +139,8 @@ class User(Provider[dict[str, Value] | None]):
     def unmanaged(cls, context: Context) -> Iterator[tuple[str, dict[str, Value]]]:
         names = local_entries("/etc/passwd")
         return ((name, {}) for name in names if not context.catalog.find(Reference("User", name)))
+
+
+def _declared_keys(context: Context) -> set[str]:
+    context.resolve_names("ssh_authorized_key")
+    return {key.name for key in context.catalog.by_type["ssh_authorized_key"]}
