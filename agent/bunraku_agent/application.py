@@ -71,9 +71,10 @@ def apply_catalog(
             for name, value in outputs_of(wire).items():
                 log.notice(f"Output: {name} = {json.dumps(value, ensure_ascii=False)}")
             log.notice(f"Applied catalog in {report.phases['catalog_application']:.2f} seconds")
-    except BunrakuError as error:
+    except (BunrakuError, OSError) as error:
         report.completed = False
-        log.error(str(error) if isinstance(error, Unfinished) or not wire else f"Failed to apply catalog: {error}")
+        told = isinstance(error, Unfinished) or intent.destroy
+        log.error(describe(error) if told else f"Failed to apply catalog: {describe(error)}")
     except Interrupted as cause:
         report.completed = False
         log.error(f"The run was cut short by {cause}")
@@ -107,7 +108,8 @@ def _pursue(course: Course, wire: WireCatalog | None) -> None:
 def finish_report(report: Report, data_dir: Path, log: Log) -> bytes:
     """Keeps the report as the node's last, and returns it as it is sent."""
     report.phases["total"] = time.time() - report.time
-    body = json.dumps(report.to_wire()).encode()
+    # A file's name need not be UTF-8, and a server refuses JSON that is not.
+    body = json.dumps(report.to_wire(), ensure_ascii=False).encode(errors="replace")
     try:
         save_private(data_dir / "last_run_report.json", body)
     except OSError as error:

@@ -38,12 +38,15 @@ def _unwrap(value: Value, secrets: list[Value]) -> Value:
     return value
 
 
-def _leaves(value: Value) -> Iterator[str]:
-    for item in flattened(value):
-        if isinstance(item, dict):
-            yield from _leaves(list(item.values()))
-        else:
-            yield as_text(item).strip()
+def texts_in(value: Value) -> Iterator[str]:
+    """Each single value, at any depth, secret or not."""
+    if isinstance(value, Sensitive):
+        yield from texts_in(value.value)
+    elif isinstance(value, list | dict):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from texts_in(item)
+    elif value is not None:
+        yield as_text(value)
 
 
 class Attributes:
@@ -71,9 +74,12 @@ class Attributes:
             self.sensitive.add(name)
             self._secrets.append(self._values[name])
 
+    def secrets(self) -> list[str]:
+        return [text.strip() for text in texts_in(self._secrets)]
+
     def scrub(self, text: str) -> str:
         """Takes secrets out of text that came from elsewhere, such as a tool's complaint."""
-        for secret in sorted(_leaves(self._secrets), key=len, reverse=True):
+        for secret in sorted(self.secrets(), key=len, reverse=True):
             if len(secret) > 3:
                 text = text.replace(secret, "[redacted]")
             elif secret:

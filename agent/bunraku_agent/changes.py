@@ -74,7 +74,8 @@ def _event_name(provider: Provider[Any], change: Change) -> str:
 def _reported(value: Json) -> Json:
     if isinstance(value, list | tuple):
         return [_reported(item) for item in value]
-    return "absent" if value is None else printable(value) if isinstance(value, str) else value
+    # A module's own type may give any object, and a report is JSON.
+    return "absent" if value is None else value if isinstance(value, int) else printable(as_text(value))
 
 
 def _quoted(value: Json) -> str:

@@ -62,7 +62,7 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.test:
         vars(arguments).update({"log_level": "info", "show_diff": True, "detailed_exitcodes": True} | vars(arguments))
     compiling = load_settings(CompilerSettings, arguments)
-    code = sys.stdin.read() if arguments.manifest == "-" else arguments.execute
+    code = sys.stdin.buffer.read().decode(errors="surrogateescape") if arguments.manifest == "-" else arguments.execute
     named = INLINE if code is not None else arguments.manifest and os.path.abspath(arguments.manifest)
     if not (named or arguments.destroy or arguments.plan):
         arguments.usage_error("give a manifest, or -e CODE")

@@ -27,12 +27,17 @@ class Graph(Generic[Node]):
     def listeners(self, node: Node) -> list[Node]:
         return [then for then, refreshes in self.after[node].items() if refreshes]
 
-    def cycles(self) -> list[list[Node]]:
-        """A shortest closed path through each knot, from its first node back to that node."""
+    def in_order(self) -> Iterator[Node]:
+        """As a walk hands them out, if none has to wait. What is in a cycle, or after one, is left out."""
         walk = Walk(self)
         while (node := walk.take()) is not None:
             walk.finish(node)
-        stuck = dict.fromkeys(node for node in self.after if walk.waiting[node])
+            yield node
+
+    def cycles(self) -> list[list[Node]]:
+        """A shortest closed path through each knot, from its first node back to that node."""
+        reached = set(self.in_order())
+        stuck = {node: rank for rank, node in enumerate(self.after) if node not in reached}
         # Kosaraju's algorithm, over only what a walk cannot reach.
         knots, seen = [], set[Node]()
         for root in reversed(list(self.postorder(stuck))):
@@ -45,8 +50,8 @@ class Graph(Generic[Node]):
                 seen.update(joined)
                 knot += joined
             if len(knot) > 1 or root in self.after[root]:
-                knots.append((min(knot, key=walk.rank.__getitem__), set(knot)))
-        return [self._loop(start, knot) for start, knot in sorted(knots, key=lambda pair: walk.rank[pair[0]])]
+                knots.append((min(knot, key=stuck.__getitem__), set(knot)))
+        return [self._loop(start, knot) for start, knot in sorted(knots, key=lambda pair: stuck[pair[0]])]
 
     def postorder(self, roots: Iterable[Node]) -> Iterator[Node]:
         seen = set[Node]()
@@ -82,18 +87,18 @@ class Walk(Generic[Node]):
     def __init__(self, graph: Graph[Node]) -> None:
         self._graph = graph
         self._nodes = list(graph.after)
-        self.rank = {node: rank for rank, node in enumerate(self._nodes)}
-        self.waiting = {node: len(firsts) for node, firsts in graph.before.items()}
-        self._ready = [rank for node, rank in self.rank.items() if not self.waiting[node]]
+        self._rank = {node: rank for rank, node in enumerate(self._nodes)}
+        self._waiting = {node: len(firsts) for node, firsts in graph.before.items()}
+        self._ready = [rank for node, rank in self._rank.items() if not self._waiting[node]]
 
     def take(self) -> Node | None:
         return self._nodes[heapq.heappop(self._ready)] if self._ready else None
 
     def put_back(self, node: Node) -> None:
-        heapq.heappush(self._ready, self.rank[node])
+        heapq.heappush(self._ready, self._rank[node])
 
     def finish(self, node: Node) -> None:
         for then in self._graph.after[node]:
-            self.waiting[then] -= 1
-            if not self.waiting[then]:
+            self._waiting[then] -= 1
+            if not self._waiting[then]:
                 self.put_back(then)

@@ -249,6 +249,13 @@ def test_without_a_server_the_cached_catalog_is_applied_and_reports_wait(agent, 
     assert (len(server.stored("reports", agent.name)), os.listdir(agent.data_dir / "reports")) == (5, [])
 
 
+def test_a_report_is_stored_though_a_files_name_is_not_utf8(agent, server):
+    agent.write("t/caf\udce9", "")
+    agent.serve('file { "${d}/t": recurse => true, purge => true }')
+    assert agent.run().status == 2
+    assert [event["resource_title"] for event in server.stored("events", agent.name)] == [f"{agent.d}/t/caf?"]
+
+
 def test_a_compile_error_is_shown_and_reported(agent, server):
     agent.serve("fail('no good')")
     outcome = agent.run()

@@ -66,6 +66,7 @@ def test_tags(node, flags, made):
         ("host { x: ip => '1.2.3' }", "an IPv4 or IPv6 address"),
         ("augeas { x: changes => 'set onlyapath' }", "each with all its arguments"),
         ("file_line { x: path => '/x', line => a, match => '(' }", "a regular expression"),
+        ("file_line { x: path => '/x', line => a, encoding => hex }", "the name of an encoding"),
         ("resources { package: purge => true }", "a type that can be purged"),
         ("file { '/x': content => Deferred('upcase', [a]), mode => bad }", "'mode' must be octal"),
         (
@@ -216,3 +217,41 @@ def test_secrets_stay_out_of_output_reports_and_state(node, noop):
     kept = "".join(path.read_text() for path in node.data_dir.glob("*.json"))
     assert "hunter2" not in outcome.output + kept
     assert node.read("joined") == ("old-hunter2\n" if noop else "hunter2")
+
+
+def test_a_manifest_on_standard_input_is_read_as_a_file_is(node):
+    command = [BUNRAKU, "apply", "--data-dir", node.data_dir, "-"]
+    strict = os.environ | {"PYTHONIOENCODING": "utf-8:strict"}
+    done = subprocess.run(command, input=b"# caf\xe9\nnotify { read: }", env=strict, capture_output=True)
+    assert (done.returncode, b"Notice: read" in done.stdout) == (0, True)
+
+
+def test_state_that_cannot_be_saved_ends_the_run_with_a_report(node):
+    block = f"exec {{ 'mkdir -p {node.data_dir}/state.json': }}"
+    outcome = node.apply(f'{block} -> file {{ "${{d}}/conf": content => x }} ~> {RELOAD}', "--keep-refreshes")
+    assert (outcome.status, outcome.report["status"], node.names()) == (1, "failed", [])
+
+
+OWN_TYPE = """
+from pathlib import Path
+from bunraku.plugins import Change, Provider, resource_type
+
+@resource_type("key")
+class Own(Provider):
+    def parse(self, given):
+        self.name, self.key = given.text("name"), given.text("key")
+
+    def read(self):
+        return self.key and int(self.key.splitlines()[1])
+
+    def plan(self, have):
+        yield Change("place", {1}, Path("/a"), ["true" if self.name == "fine" else 1])
+"""
+
+
+def test_a_modules_type_spoils_no_report_and_shows_no_part_of_a_secret(node):
+    node.write("m/lib/bunraku/types/own.py", OWN_TYPE)
+    code = 'own { [fine, odd]:; keyed: key => Sensitive("BEGIN\\ncorrect horse battery\\nEND") }'
+    outcome = node.apply(code, "--modulepath", node.d)
+    assert (outcome.having("changed"), outcome.having("failed")) == ({"Own[fine]"}, {"Own[odd]", "Own[keyed]"})
+    assert "ValueError" in outcome.output and "horse" not in outcome.output + json.dumps(outcome.report)

@@ -89,6 +89,24 @@ def test_bytes_that_are_not_utf8_survive_an_edit_and_a_log(node):
     assert "caf\\xe9" in outcome.output
 
 
+def test_a_diff_breaks_lines_at_newlines_only(node):
+    node.write("f", "one\fpage\n")
+    assert "\n-one\fpage\n+two\n" in node.apply('file { "${d}/f": content => "two\\n" }', "--show_diff").output
+
+
+def test_a_secret_path_stays_out_of_the_titles_of_what_is_below_it(node):
+    node.write("hunter2/leaf", "")
+    node.write("hunter3/leaf", "")
+    outcome = node.apply("""
+        file { tree: path => Sensitive("${d}/hunter2"), recurse => true, mode => '0600' }
+        tidy { old: path => Sensitive("${d}/hunter3"), recurse => true, rmdirs => true }
+        concat_file { whole: path => Sensitive("${d}/hunter4") } concat_fragment { a: target => whole, content => x }
+    """)
+    assert (node.names(), node.read("hunter4")) == (["hunter2", "hunter2/leaf", "hunter4"], "x")
+    assert len(outcome.having("changed")) == 5
+    assert "hunter" not in outcome.output + "".join(path.read_text() for path in node.data_dir.glob("*.json"))
+
+
 def test_a_tree_is_copied_purged_and_backed_up(node, tmp_path):
     write_files(tmp_path, {"modules/m/files/tree/a": "new\n", "modules/m/files/tree/sub/b": "b"})
     for name in ("t/a", "t/stray/x", "t/own", "t/spared.keep"):
@@ -114,13 +132,13 @@ def test_a_purge_never_goes_through_a_link(node):
     assert node.names() == ["outside", "outside/precious", "t"]
 
 
-def test_a_purge_spares_a_file_whose_path_is_still_deferred(node):
+@pytest.mark.parametrize(
+    "purge", ['file { "${d}/t": recurse => true, purge => true }', 'tidy { "${d}/t": recurse => true }']
+)
+def test_a_purge_spares_a_file_whose_path_is_still_deferred(node, purge):
     node.write("t/kept", "")
     node.write("t/stray", "")
-    code = """
-        file { "${d}/t": recurse => true, purge => true }
-        file { kept: path => Deferred(join, [["${d}/t/", kept]]) }
-    """
+    code = purge + 'file { kept: path => Deferred(join, [["${d}/t/", kept]]) }'
     node.apply(code, "--no-preprocess-deferred")
     assert node.names() == ["t", "t/kept"]
 

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from bunraku_catalog.dependencies import CycleError, dependency_graph
 from bunraku_catalog.errors import BunrakuError
-from bunraku_catalog.graph import Graph, Walk
+from bunraku_catalog.graph import Graph
 from bunraku_catalog.references import Reference
 from bunraku_catalog.resources import Catalog, Resource
 
@@ -20,18 +20,10 @@ def graph_of(count, edges):
     return graph
 
 
-def walked(graph):
-    walk, order = Walk(graph), []
-    while (node := walk.take()) is not None:
-        order.append(node)
-        walk.finish(node)
-    return order
-
-
 @given(st.sets(st.tuples(st.integers(0, 7), st.integers(0, 7)), max_size=12))
 def test_a_graph_is_walked_whole_or_shows_a_real_cycle(edges):
     graph = graph_of(8, edges)
-    order, cycles = walked(graph), graph.cycles()
+    order, cycles = list(graph.in_order()), graph.cycles()
     assert (len(order) == 8) == (not cycles)
     for cycle in cycles:
         assert cycle[0] == cycle[-1]
@@ -54,7 +46,7 @@ def resource(address, inside=None, **parameters):
 
 
 def order(*resources):
-    return [str(step) for step in walked(dependency_graph(Catalog(resources))) if isinstance(step, Resource)]
+    return [str(step) for step in dependency_graph(Catalog(resources)).in_order() if isinstance(step, Resource)]
 
 
 @pytest.mark.parametrize(

@@ -62,7 +62,10 @@ class Credentials:
             return f"(SHA256) {fingerprint(self.certificate().public_bytes(Encoding.DER))}"
         if not self.request_file.exists():
             raise BunrakuError(f"{self.certname} has neither a certificate nor a request yet: run the agent once")
-        request = x509.load_pem_x509_csr(self.request_file.read_bytes())
+        try:
+            request = x509.load_pem_x509_csr(self.request_file.read_bytes())
+        except ValueError:
+            raise CertificateProblem(f"{self.request_file} is not a request in PEM: run the agent again") from None
         return f"(SHA256) {fingerprint(request.public_bytes(Encoding.DER))}"
 
     def check(self, certificate: x509.Certificate, origin: str) -> None:

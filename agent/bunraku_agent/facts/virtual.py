@@ -43,9 +43,8 @@ def virtualisation(machine: Machine) -> Facts:
 
 
 def cloud_provider(machine: Machine) -> str | None:
-    if "Amazon EC2" in (machine.dmi("sys_vendor"), machine.dmi("bios_vendor")) or "amazon" in machine.dmi(
-        "bios_version"
-    ):
+    vendors = machine.dmi("sys_vendor"), machine.dmi("bios_vendor")
+    if "Amazon EC2" in vendors or "amazon" in machine.dmi("bios_version"):
         return "aws"
     if machine.dmi("product_name") == "Google Compute Engine":
         return "gce"

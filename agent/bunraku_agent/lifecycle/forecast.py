@@ -1,12 +1,11 @@
 """What a run would do, as a trial run shows it, and which parts of that cannot be known yet."""
 
-import json
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-from bunraku_agent.attributes import Attributes
+from bunraku_agent.attributes import Attributes, as_text
 from bunraku_agent.deferred import Resolver, deferred_parameters
 from bunraku_agent.errors import Failure
 from bunraku_agent.lifecycle.kinds import kind_of_provider
@@ -24,7 +23,6 @@ from bunraku_agent.refreshes import receivers
 from bunraku_catalog.dependencies import End
 from bunraku_catalog.dependencies import Step as Node
 from bunraku_catalog.errors import BunrakuError
-from bunraku_catalog.graph import Walk
 from bunraku_catalog.masking import hides_content
 from bunraku_catalog.reports import Report
 from bunraku_catalog.resources import Catalog, Resource, flattened
@@ -149,9 +147,7 @@ class Forecaster(Overseer):
         # The trial also sends refreshes that a run may not: from Deferred values, and from `noop => true`.
         refreshed, only_in_trial = set[Resource](), set[Resource]()
         steps: dict[str, Step] = {}
-        walk = Walk(graph)
-        while (node := walk.take()) is not None:
-            walk.finish(node)
+        for node in graph.in_order():
             for table in (upstream, blocked):
                 table[node] = next(filter(None, map(table.get, graph.before[node])), "")
             if isinstance(node, End) or node.is_container:
@@ -249,7 +245,7 @@ class Forecaster(Overseer):
     def _spelled(self, value: object) -> str:
         if isinstance(value, list | tuple):
             return f"[{', '.join(map(self._spelled, value))}]"
-        return "absent" if value is None else self._scrub(value if isinstance(value, str) else json.dumps(value))
+        return "absent" if value is None else self._scrub(as_text(value))
 
 
 def _files_read(provider: Provider[Any]) -> list[str]:

@@ -14,7 +14,6 @@ from bunraku_agent.oversight import Overseer
 from bunraku_agent.preparation import Prepared
 from bunraku_agent.provider import Change, Passive, Provider
 from bunraku_catalog.dependencies import End, Step
-from bunraku_catalog.graph import Walk
 from bunraku_catalog.reports import ResourceStatus
 from bunraku_catalog.resources import Resource
 from bunraku_catalog.schemas import METAPARAMETERS
@@ -198,8 +197,7 @@ class Recorder(Overseer):
             if each.top:
                 parts[each.top.key].add(key)
         passed: dict[Step, list[str]] = {}
-        walk = Walk(graph)
-        while (step := walk.take()) is not None:
+        for step in graph.in_order():
             own = {need for first in graph.before[step] for need in passed[first]}
             sighting = None if isinstance(step, End) else self.sightings.get(step)
             key = sighting.key if sighting else ""
@@ -207,7 +205,6 @@ class Recorder(Overseer):
                 needs[key] = sorted(own)
                 own = {key, *parts.get(key, ())}
             passed[step] = ledger.joined(own)
-            walk.finish(step)
         return needs
 
 

@@ -20,7 +20,6 @@ from bunraku_agent.state import State
 from bunraku_agent.transaction import Transaction
 from bunraku_catalog.dependencies import Dependencies
 from bunraku_catalog.errors import BunrakuError
-from bunraku_catalog.graph import Walk
 from bunraku_catalog.references import Reference
 from bunraku_catalog.reports import Report, ResourceStatus
 from bunraku_catalog.resources import Catalog, Resource
@@ -71,11 +70,8 @@ class Removal(Overseer):
         return graph
 
     def in_order(self) -> list[Verdict]:
-        walk, ordered = Walk(self._graph), []
-        while (step := walk.take()) is not None:
-            ordered += [self._verdicts[step]] if isinstance(step, Resource) and step in self._verdicts else []
-            walk.finish(step)
-        return ordered
+        steps = (step for step in self._graph.in_order() if isinstance(step, Resource))
+        return [self._verdicts[step] for step in steps if step in self._verdicts]
 
     def run(self, context: Context, resolver: Resolver, state: State) -> None:
         prepared = Prepared(Catalog(self._verdicts), context, resolver, False)

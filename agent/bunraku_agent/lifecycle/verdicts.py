@@ -2,12 +2,12 @@
 
 import os
 import re
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from bunraku_agent.attributes import as_text
+from bunraku_agent.attributes import texts_in
 from bunraku_agent.errors import describe
 from bunraku_agent.lifecycle.addresses import Selector
 from bunraku_agent.lifecycle.kinds import KINDS, Place, real_path, removing_provider
@@ -18,7 +18,6 @@ from bunraku_agent.provider import Context, Provider
 from bunraku_catalog.errors import BunrakuError
 from bunraku_catalog.resources import Resource
 from bunraku_catalog.schemas import METAPARAMETERS
-from bunraku_catalog.values import Sensitive, Value
 
 NO_INVERSE = "no way to undo it is known"
 PROTECTED = "it is protected"
@@ -133,10 +132,10 @@ class _Uses:
             if resource.type == "notify" or given.get("ensure") in ("absent", "purged"):
                 continue
             for name in given.keys() - METAPARAMETERS:
-                texts += [(resource, name, text) for text in _leaves(given[name])]
+                texts += [(resource, name, text) for text in texts_in(given[name])]
             if resource.type == "file":
-                linked = [each for each in _leaves(given.get("ensure")) if each not in _FILE_ENSURES]
-                linked += _leaves(given.get("target"))
+                linked = [each for each in texts_in(given.get("ensure")) if each not in _FILE_ENSURES]
+                linked += texts_in(given.get("target"))
                 targets = (os.path.join(os.path.dirname(resource.name), each) for each in linked)
                 texts += [(resource, "path", os.path.normpath(path)) for path in (resource.name, *targets)]
         return texts
@@ -165,13 +164,3 @@ def _mentions(path: str) -> Callable[[str], bool]:
         return f"/{last}" in text and bool(same.search(text) or real in map(real_path, set(alike.findall(text))))
 
     return mentions
-
-
-def _leaves(value: Value) -> Iterator[str]:
-    if isinstance(value, Sensitive):
-        yield from _leaves(value.value)
-    elif isinstance(value, list | dict):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _leaves(item)
-    elif value is not None:
-        yield as_text(value)
