@@ -20,6 +20,8 @@ from bunraku_pdb.store import PuppetDB
 from bunraku_server.settings import DataSettings, ServerSettings
 
 KEY_FILE, NOTE_FILE, SQLITE_FILE, SSL_FOLDER = "ca/ca_key.pem", "server.json", "bunraku.db", "ssl"
+# It is there while the folder is being filled, and so stays if that is killed.
+_UNFINISHED_FILE = "unfinished"
 
 
 class Note(NamedTuple):
@@ -114,9 +116,36 @@ def holding(folder: Path, *, alone: bool) -> Iterator[None]:
         except BlockingIOError:
             user = "a server or another command: stop it" if alone else "an import, a restore or a migration: wait"
             raise BunrakuError(f"{folder} is in use by {user} first") from None
+        if (folder / _UNFINISHED_FILE).exists():
+            raise BunrakuError(
+                f"`restore` or `ca import` was killed while it filled {folder}: empty that folder, and run it again"
+            )
         yield
     finally:
         os.close(handle)
+
+
+@contextlib.contextmanager
+def filling(folder: Path) -> Iterator[None]:
+    """Holds an empty folder. A failure leaves it empty, and after a kill nothing opens it."""
+    with holding(folder, alone=True):
+        if (folder / NOTE_FILE).exists():
+            raise BunrakuError(f"{folder} is not empty, and already has a CA: move it away, or give another --data-dir")
+        # Empty folders may be there, such as lost+found or a mount point.
+        before, mark = set(folder.rglob("*")), folder / _UNFINISHED_FILE
+        if any(path.is_symlink() or not path.is_dir() for path in before):
+            raise BunrakuError(f"{folder} is not empty: move it away, or give another --data-dir")
+        keys.write_file(mark, "")
+        try:
+            yield
+            hand_over(folder)
+        except BaseException:
+            for path in sorted(set(folder.rglob("*")) - before - {mark}, reverse=True):
+                path.rmdir() if path.is_dir() else path.unlink()
+            mark.unlink()
+            raise
+        mark.unlink()
+        keys.sync_folder(folder)
 
 
 def hand_over(folder: Path) -> None:

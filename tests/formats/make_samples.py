@@ -59,9 +59,12 @@ def fill(server, web):
 with tempfile.TemporaryDirectory() as scratch:
     ca, data = PuppetCaFolder(Path(scratch, "ca")), Path(scratch, "data")
     assert main(["ca", "import", str(ca.path), "--data-dir", str(data)]) == 0
+    assert main(["ca", "revoke", "retired", "--data-dir", str(data)]) == 0
     with running_server(data) as running:
         fill(running, running.client(ca.identity("web")))
-    assert main(["backup", str(HERE / f"backup-{FORMAT}.zip"), "--data-dir", str(data)]) == 0
+    # A released sample stays: its older schema is what a later release must still restore.
+    backup = HERE / f"backup-{FORMAT}.zip"
+    assert backup.exists() or main(["backup", str(backup), "--data-dir", str(data)]) == 0
     with closing(sqlite3.connect(data / "bunraku.db")) as database:
         database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
     (HERE / f"database-{REVISIONS[-1]}.db.gz").write_bytes(gzip.compress((data / "bunraku.db").read_bytes(), mtime=0))

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from bunraku_ca.chain import load_crls
 from bunraku_migrations.database import REVISIONS
 from bunraku_server.bucket import Bucket
 from bunraku_server.data_dir import DataDir
@@ -37,7 +38,7 @@ def test_a_sample_opens_whole(name, tmp_path):
     with DataDir(settings) as data:
         states = {status.name: status.state for status in data.authority.statuses()}
         assert states == {"puppet": "signed", "web": "signed", "retired": "revoked", "waiting": "requested"}
-        assert [data.authority.is_revoked(serial) for serial in (2, 3, 4)] == [False, True, True]
+        assert {entry.serial_number for entry in load_crls(data.authority.crls().pem)[0]} == {3, 4}
         assert data.pdb.latest_facts("web") == {"os": {"name": "Debian"}, "snow": "☃"}
         exports = {each["title"]: each["parameters"] for _, each in data.pdb.exports(["=", "exported", True])}
         assert exports == {"plain": {"message": "Debian"}, "secret": {"message": "test-only"}}

@@ -3,14 +3,18 @@
 import json
 import os
 import shutil
+import signal
+import subprocess
+import sys
 import threading
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from bunraku_catalog.errors import BunrakuError
 from bunraku_server.data_dir import DataDir
-from bunraku_server.settings import DataSettings
+from bunraku_server.settings import DataSettings, ServerSettings
 from support import PROJECT
 from support.moving import all_rows, origin
 from support.postgres import new_database, private_postgres
@@ -18,6 +22,19 @@ from support.server import back_up, bucket_url, eventually, notices, post_catalo
 
 SAMPLE = PROJECT / "tests/formats/backup-1.zip"
 SITE = "node 'web' { @@notify { 'key': message => Sensitive('hunter2') } } node default { Notify <<| |>> }"
+# With a key and no records, a server would found a new CA that knows no revocation.
+KILLED_AFTER_THE_KEY = """
+import os, signal
+from bunraku.cli import main
+from bunraku_ca import keys
+
+def write_and_die(*given, write=keys.write_secret, **named):
+    write(*given, **named)
+    os.kill(os.getpid(), signal.SIGKILL)
+
+keys.write_secret = write_and_die
+main()
+"""
 
 
 @pytest.fixture(scope="module")
@@ -119,6 +136,21 @@ def test_a_bad_backup_is_refused_and_leaves_nothing(bunraku, tmp_path, member, c
 def test_a_backup_that_was_cut_short_is_refused(bunraku, tmp_path):
     (tmp_path / "cut.zip").write_bytes(SAMPLE.read_bytes()[:-100])
     assert "not a whole backup" in bunraku("restore", tmp_path / "cut.zip", "--data-dir", tmp_path / "d", status=1).err
+
+
+@pytest.mark.parametrize("command", ["restore", "ca import"])
+def test_a_folder_that_was_left_half_filled_is_not_opened(bunraku, old_ca, tmp_path, command):
+    flags = ("--data-dir", tmp_path / "data")
+    words = (*command.split(), SAMPLE if command == "restore" else old_ca.path, *flags)
+    assert subprocess.run([sys.executable, "-c", KILLED_AFTER_THE_KEY, *words]).returncode == -signal.SIGKILL
+    assert (tmp_path / "data/ca/ca_key.pem").exists()
+    with pytest.raises(BunrakuError, match="was killed while it filled"):
+        DataDir(DataSettings(data_dir=tmp_path / "data"), server=ServerSettings(certname="puppet"))
+    assert "empty that folder" in bunraku(*words, status=1).err
+
+    shutil.rmtree(tmp_path / "data")
+    bunraku(*words)
+    assert "waiting" in bunraku("ca", "list", *flags).out
 
 
 @pytest.mark.needs("postgresql")

@@ -6,19 +6,14 @@ from bunraku_ca.authority import adopt_authority
 from bunraku_ca.handback import write_puppet_ca
 from bunraku_ca.puppet_ca import PuppetCa, read_puppet_ca
 from bunraku_ca.settings import AuthoritySettings
-from bunraku_catalog.errors import BunrakuError
 from bunraku_migrations.database import open_database
-from bunraku_server.data_dir import KEY_FILE, NOTE_FILE, DataDir, Note, database_of, hand_over, holding
+from bunraku_server.data_dir import KEY_FILE, DataDir, Note, database_of, filling, hand_over
 from bunraku_server.settings import DataSettings
 
 
 def import_authority(source: Path, data: DataSettings, settings: AuthoritySettings) -> PuppetCa:
     ca, folder = read_puppet_ca(source), data.data_dir
-    with holding(folder, alone=True):
-        if (folder / NOTE_FILE).exists():
-            raise BunrakuError(
-                f"{folder} already has a CA. Import into a new --data-dir, before its server first starts"
-            )
+    with filling(folder):
         engine = open_database(database_of(folder, data.database_url))
         try:
             adopt_authority(engine, folder / KEY_FILE, ca, settings)

@@ -6,7 +6,6 @@ tables/NAME.jsonl    a JSON array for each row, with bytes in base64
 """
 
 import base64
-import contextlib
 import os
 import re
 import tempfile
@@ -28,7 +27,7 @@ from bunraku_ca.records import Records
 from bunraku_catalog.errors import BunrakuError
 from bunraku_migrations.copying import Row, fill, snapshot
 from bunraku_migrations.database import REVISIONS
-from bunraku_server.data_dir import KEY_FILE, NOTE_FILE, SSL_FOLDER, DataDir, Note, database_of, hand_over, holding
+from bunraku_server.data_dir import KEY_FILE, NOTE_FILE, SSL_FOLDER, DataDir, Note, database_of, filling
 from bunraku_server.settings import DataSettings
 
 FORMAT = 1
@@ -111,29 +110,13 @@ def restore(file: Path, data: DataSettings) -> Manifest:
     try:
         with zipfile.ZipFile(file) as archive:
             manifest, files = _read_manifest(archive, file), _read_files(archive)
-            with _filling(data.data_dir):
+            with filling(data.data_dir):
                 _write_files(files, data)
                 url, source = database_of(data.data_dir, data.database_url), partial(_read_rows, archive, manifest)
                 fill(url, manifest.revision, source, partial(_take_charge, data.data_dir / KEY_FILE, manifest.taken))
     except (_Damaged, *_DAMAGE) as error:
         raise BunrakuError(f"{file} is not a whole backup of bunraku, so nothing was restored: {error}") from None
-    hand_over(data.data_dir)
     return manifest
-
-
-@contextlib.contextmanager
-def _filling(folder: Path) -> Iterator[None]:
-    with holding(folder, alone=True):
-        # Empty folders may be there, such as lost+found or a mount point.
-        before = set(folder.rglob("*"))
-        if any(path.is_symlink() or not path.is_dir() for path in before):
-            raise BunrakuError(f"{folder} is not empty: move it away, or restore to another --data-dir")
-        try:
-            yield
-        except BaseException:
-            for path in sorted(set(folder.rglob("*")) - before, reverse=True):
-                path.rmdir() if path.is_dir() else path.unlink()
-            raise
 
 
 def _read_manifest(archive: zipfile.ZipFile, file: Path) -> Manifest:
