@@ -55,7 +55,7 @@ def _interruptible() -> Iterator[None]:
 def apply_catalog(
     wire: WireCatalog | None, context: Context, report: Report, functions: Callable[[], Functions], intent: Intent
 ) -> None:
-    """Fills in the report. A run that is refused, or cut short, leaves it not `completed`. Destroying has no `wire`."""
+    """A run that is refused, or cut short, leaves the report not `completed`. Only destroying may lack a `wire`."""
     log, settings = context.log, context.settings
     if wire:
         report.configuration_version, report.environment = wire["version"], wire["environment"]
@@ -67,7 +67,7 @@ def apply_catalog(
             # Until something says otherwise, so that `failed` tells of the resources alone.
             report.completed = True
             _pursue(Course(context, report, state, resolver, intent), wire)
-        if wire and not intent.save_plan:
+        if wire and not (intent.save_plan or intent.destroy):
             for name, value in outputs_of(wire).items():
                 log.notice(f"Output: {name} = {json.dumps(value, ensure_ascii=False)}")
             log.notice(f"Applied catalog in {report.phases['catalog_application']:.2f} seconds")
@@ -98,11 +98,17 @@ def _pursue(course: Course, wire: WireCatalog | None) -> None:
             Planner(course, wire).follow(intent.plan, prepare)
         elif intent.save_plan:
             Planner(course, wire).save(intent.save_plan)
-    elif wire:
+        return
+    if wire and not intent.destroy:
         course.converge(wire, prepare)
-        course.prune(course.orphans())
-    else:
-        course.destroy(course.doomed())
+    if intent.destroy or intent.prune or course.left():
+        from bunraku_agent.lifecycle.cleanup import Cleanup
+
+        cleanup = Cleanup(course)
+        if intent.destroy:
+            cleanup.destroy(cleanup.doomed(wire))
+        else:
+            cleanup.prune(cleanup.orphans())
 
 
 def finish_report(report: Report, data_dir: Path, log: Log) -> bytes:

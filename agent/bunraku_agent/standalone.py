@@ -1,19 +1,22 @@
 """`bunraku apply`: compile here, then apply."""
 
+from collections.abc import Callable
 from contextlib import ExitStack, closing
 from dataclasses import replace
 from functools import cache
 
 from bunraku_agent.application import apply_catalog, finish_report, new_uuid, timed
 from bunraku_agent.deferred import Functions
+from bunraku_agent.errors import Unfinished
 from bunraku_agent.facts import Plugins, client_facts, collect, default_certname
 from bunraku_agent.facts.machine import Facts
-from bunraku_agent.lifecycle.intent import Intent
+from bunraku_agent.lifecycle.intent import DESTROY_NEEDS_CATALOG, Intent
 from bunraku_agent.log import Log
 from bunraku_agent.provider import Context
 from bunraku_agent.settings import FactSettings, RunSettings
 from bunraku_agent.sources import ModuleFiles, Origin, Sources
 from bunraku_agent.this_host import ThisHost
+from bunraku_catalog.errors import BunrakuError
 from bunraku_catalog.reports import Report
 from bunraku_catalog.wire import WireCatalog, for_agent
 from bunraku_compiler.layout import find_modules
@@ -53,7 +56,8 @@ def apply_manifest(
         puppet_settings={"vardir": str(run.data_dir), "certname": certname, "environment": environment},
     )
     facts: Facts = {}
-    if not intent.destroy:
+    has_code = source.manifest is not None or source.code is not None
+    if has_code:
         with timed(report, "fact_generation"):
             facts = collect(about_facts, plugins, log) | client_facts(certname, version, run.noop)
 
@@ -77,17 +81,28 @@ def apply_manifest(
 
             stack.enter_context(exclusive(run.data_dir / "run.lock", "another run"))
         catalog = None
-        if not intent.destroy:
-            # A plan must see every change before any is made, and cannot hold a function.
-            if not (intent.plan or intent.save_plan):
-                refusal = "--target cannot limit what is applied at once" if intent.targets else ""
-                source = replace(source, host=ThisHost(context, report, functions, refusal))
-            with timed(report, "config_retrieval"):
-                catalog = _compile(Node(name=certname, environment=environment, facts=facts), source, compiling, log)
+        if has_code:
+            source = replace(source, host=_host(context, report, functions, intent))
+            node = Node(name=certname, environment=environment, facts=facts)
+            try:
+                with timed(report, "config_retrieval"):
+                    catalog = _compile(node, source, compiling, log)
+            except BunrakuError as error:
+                if intent.destroy:
+                    raise Unfinished(f"{error}\n{DESTROY_NEEDS_CATALOG}") from None
+                raise
             log.notice(f"Compiled catalog for {certname} in {report.phases['config_retrieval']:.2f} seconds")
         apply_catalog(catalog, context, report, functions, intent)
     finish_report(report, run.data_dir, log)
     return report.exit_status(run.detailed_exitcodes)
+
+
+def _host(context: Context, report: Report, functions: Callable[[], Functions], intent: Intent) -> ThisHost | None:
+    if intent.destroy:
+        return ThisHost(replace(context, settings=replace(context.settings, noop=True)), report, functions)
+    if intent.plan or intent.save_plan:
+        return None  # A plan must see every change before any is made, and cannot hold a function.
+    return ThisHost(context, report, functions, "--target cannot limit what is applied at once" * bool(intent.targets))
 
 
 def _compile(node: Node, source: Standalone, settings: CompilerSettings, log: Log) -> WireCatalog:

@@ -64,5 +64,5 @@ def _guard(context: Context) -> Overseer:
 
     try:
         return Guard(Ledger(context.settings.data_dir), context)
-    except UnreadableLedger:
-        return Overseer()  # The run warns of it when it comes to its catalog.
+    except UnreadableLedger as error:
+        return Guard(None, context, str(error))

@@ -70,9 +70,11 @@ def run(arguments: argparse.Namespace) -> int:
     base = Intent(source=named, modulepath=folders, prune=prunes, may_ask=True)
     intent, running = load_intent(arguments, load_settings(RunSettings, arguments), base)
     manifest = None if intent.source in (None, INLINE) else Path(arguments.manifest or intent.source).absolute()
-    if not intent.destroy and manifest and not manifest.exists():
-        raise BunrakuError(f"there is no manifest {arguments.manifest or manifest}")
-    if not intent.destroy and not manifest and code is None:
+    if manifest and not manifest.exists():
+        if not intent.destroy:
+            raise BunrakuError(f"there is no manifest {arguments.manifest or manifest}")
+        manifest = None
+    if intent.source == INLINE and code is None:
         raise BunrakuError("a plan holds no code, which may be secret: give the same -e CODE again")
     modulepath = (*map(Path, intent.modulepath), *compiling.basemodulepath)
     source = Standalone(modulepath=modulepath, manifest=manifest, code=code)

@@ -56,7 +56,7 @@ def run(arguments: argparse.Namespace) -> int:
             raise BunrakuError(f"{', '.join(arguments.addresses)} has no protection to lift")
         labels = [ledger.entries[key].label for key in protected or keys]
         for key in protected:
-            ledger.put(key, ledger.entries[key]._replace(protected=False))
+            ledger.put(key, ledger.entries[key]._replace(protected=False, unprotected=True))
         for key in keys if arguments.action == "forget" else ():
             ledger.forget(key)
         ledger.save()

@@ -124,14 +124,19 @@ def test_rpm_and_pip_packages_stay_while_another_depends_on_them(tmp_path):
     """)
 
 
-def test_stock_puppet_applies_a_catalog_with_outputs_in_silence():
+def test_a_stock_agent_passes_over_outputs_and_they_are_published():
     on_a_copy_of_the_host(f"""
         mkdir -p code/production/manifests
-        echo "class a {{ output(url, 'https://shop') output(db, {{password => Sensitive(x), ports => [1]}}) }}
-          include a Class[a] -> file {{ '/srv/t/f': content => x }} output(key, Sensitive(y))
+        echo "class a {{ output(url, 'https://shop') output(db, {{password => Sensitive(hunter2), ports => [1]}}) }}
+          include a Class[a] ~> file {{ '/srv/t/f': content => x }} output('odd [name]', [undef, Timestamp(0)])
         " >code/production/manifests/site.pp
-        {BUNRAKU} compile sandbox --environmentpath code >catalog.json
-        same "$(grep -c '"type": "Bunraku::Output"' catalog.json)" 3
-        puppet apply --color false --catalog catalog.json >output 2>&1
-        same "$(cat f) $(grep -vc Notice output)" 'x 0'
+        {BUNRAKU} server --data-dir server --environmentpath code --certname puppet --autosign true \\
+          --bind 127.0.0.1 --workers 1 >server.log 2>&1 &
+        until grep -q 'serving as' server.log; do kill -0 $!; sleep 0.1; done
+        run() {{ puppet agent --onetime --no-daemonize --logdest console --detailed-exitcodes --color false \\
+          --server puppet --keylength 2048 "$@" >>output 2>&1 && echo 0 || echo $?; }}
+        same "$(run) $(run) $(run --use_cached_catalog) $(cat f)" '2 0 0 x'
+        same "$(grep -v '^Notice' output; grep -i 'output' output)" ''
+        {BUNRAKU} query --data-dir server --json 'resources[title, parameters] {{ type = "Bunraku::Output" }}' >found
+        same "$(grep -c '"title"' found) $(grep -c https://shop found) $(grep -c hunter2 found)" '3 1 0'
     """)

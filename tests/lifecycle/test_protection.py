@@ -61,3 +61,62 @@ def test_it_allows_changes_and_purges_of_other_things(node):
     code = PROTECTED.replace("directory", "directory, recurse => true, purge => true").replace("=> x", "=> y")
     assert (node.apply(code).status, node.read("dir/db")) == (2, "y")
     assert "dir/stray" not in node.names()
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        'file { "${d}/dir/db": content => x, tag => prevent_destroy }',
+        'file { db: path => Deferred(join, [["${d}/alias", "/db"]]), content => x, tag => prevent_destroy }',
+        'concat_file { "${d}/dir/db": tag => prevent_destroy }',
+        'class data { file { "${d}/dir": source => "${d}/../tree", recurse => true } }'
+        "class { data: tag => prevent_destroy }",
+    ],
+)
+def test_destroy_sees_a_tag_that_no_run_has_seen(node, code):
+    node.write("../tree/db", "x")
+    (node.d / "alias").symlink_to("dir")
+    node.apply(BYSTANDER + 'file { "${d}/dir": source => "${d}/../tree", recurse => true }')
+    before, plan = node.names(), node.d.parent / "plan"
+    assert node.apply("", "--destroy", "--save-plan", plan).status == 0
+    for flags in (["--destroy"], ["--plan", plan]):
+        refused = node.apply(code, "--yes", *flags)
+        assert (refused.status, node.names()) == (1, before)
+        assert "the new tag prevent_destroy on" in refused.output and f"File[{node.d}/dir/db]" in refused.output
+    assert (node.apply("", "--plan", plan, "--yes").status, node.names()) == (2, ["alias"])
+
+
+def test_a_lifted_protection_lets_destroy_pass_the_tag_until_the_next_run(node):
+    node.apply(PROTECTED)
+    node.command("ledger", "unprotect", "File", "Host")
+    node.apply(PROTECTED.replace("prevent_destroy", "other"))
+    assert node.apply(PROTECTED, "--destroy", "--yes").status == 1
+    node.apply(PROTECTED)
+    node.command("ledger", "unprotect", "File", "Host")
+    assert (node.apply(PROTECTED, "--destroy", "--yes").status, node.names()) == (2, ["hosts"])
+
+
+def test_destroy_refuses_code_that_does_not_compile_and_says_when_it_reads_none(node):
+    node.write("../site.pp", node.manifest(BYSTANDER))
+    node.command("apply", site := node.d.parent / "site.pp")
+    site.write_text("fail('no good')")
+    refused = node.command("apply", site, "--destroy", "--yes")
+    assert (refused.status, node.names()) == (1, ["bystander"])
+    assert "no good" in refused.output and "goes by the ledger alone" in refused.output
+    site.unlink()
+    assert ("No code is read" in node.command("apply", site, "--destroy", "--yes").output, node.names()) == (True, [])
+
+
+@pytest.mark.parametrize("spoiled", ["{", '{"format": 99}'])
+def test_while_the_ledger_is_unreadable_nothing_is_removed_and_the_rest_is_applied(node, spoiled):
+    node.apply(PROTECTED)
+    (node.data_dir / "ledger.json").write_text(spoiled)
+    code = """
+        file { "${d}/dir": recurse => true, purge => true; "${d}/plain": ensure => link, target => '/etc' }
+        host { db: ensure => absent, target => "${d}/hosts" }
+    """
+    outcome = node.apply(BYSTANDER + code)
+    assert (outcome.status, outcome.output.count("it may be protected")) == (6, 3)
+    assert [node.read(name) for name in ("bystander", "dir/db", "plain")] == ["x"] * 3 and "db" in node.read("hosts")
+    (node.data_dir / "ledger.json").unlink()
+    assert (node.apply(code).status, node.read("hosts")) == (2, "")

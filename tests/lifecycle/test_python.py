@@ -60,3 +60,12 @@ def test_what_is_applied_at_once_is_no_orphan_and_respects_protection(node, appl
     apply(host.format("present", ', tag="prevent_destroy"'))
     assert "which is protected" in apply(host.format("absent", "") + "()").output
     assert "db" in node.read("hosts")
+    (node.data_dir / "ledger.json").write_text("{")
+    assert "it may be protected" in apply(host.format("absent", "") + "()").output
+    assert "db" in node.read("hosts")
+
+
+def test_destroy_applies_nothing_at_once(node, apply):
+    apply('state("old").file.managed(path=f"{d}/old", content="x")')
+    code = 'state("new").file.managed(path=f"{d}/new", content="x")()'
+    assert (apply(code, "--destroy", "--yes").status, node.names()) == (2, [])

@@ -17,11 +17,13 @@ from bunraku_agent.deferred import Functions
 from bunraku_agent.errors import Failure
 from bunraku_agent.facts import Plugins, client_facts, collect
 from bunraku_agent.facts.machine import Facts
+from bunraku_agent.lifecycle.intent import DESTROY_NEEDS_CATALOG
 from bunraku_agent.log import Log
 from bunraku_agent.provider import Context
 from bunraku_agent.sources import Origin, Sources
 from bunraku_agent.web import WebFiles
 from bunraku_catalog.errors import BunrakuError
+from bunraku_catalog.outputs import DESTROYED_FACT, outputs_of
 from bunraku_catalog.reports import Report
 from bunraku_catalog.wire import WireCatalog
 
@@ -53,16 +55,15 @@ class Run:
         self._facts: Facts | None = None
 
     def perform(self) -> int:
-        enrolled, destroys = (
-            self._configuration.credentials.certificate_file.exists(),
-            self._configuration.intent.destroy,
-        )
-        if not (enrolled or destroys):
+        destroys = self._configuration.intent.destroy
+        if not self._configuration.credentials.certificate_file.exists():
             self._wait_for_certificate()
-        # Destroying needs no catalog. It looks for a server only to send its report to.
-        catalog = self._catalog() if enrolled or not destroys else None
-        if catalog or destroys:
+        if catalog := self._catalog():
             self._apply(catalog)
+            if destroys:
+                self._withdraw_outputs(catalog)
+        elif destroys:
+            self._log.error(DESTROY_NEEDS_CATALOG)
         body = finish_report(self._report, self._data_dir, self._log)
         if self._settings.report:
             outbox = Outbox(self._data_dir / "reports", self._settings.max_kept_reports, self._log)
@@ -104,8 +105,7 @@ class Run:
         return self._connections[address]
 
     def _catalog(self) -> WireCatalog | None:
-        destroys = self._configuration.intent.destroy
-        if self._settings.use_cached_catalog and not destroys:
+        if self._settings.use_cached_catalog:
             self._report.cached_catalog_status = "explicitly_requested"
         fresh, servers = None, self._configuration.servers
         for server in servers:
@@ -114,12 +114,12 @@ class Run:
                 break
             except (Unreachable, Untrusted) as error:
                 self._server = None
-                self._log.say("err" if server == servers[-1] and not destroys else "warning", str(error))
+                self._log.say("err" if server == servers[-1] else "warning", str(error))
             except Failure as error:
                 self._log.error(f"Could not retrieve the catalog from {server}: {error}")
                 break
         self._report.server_used = self._server and str(self._server)
-        if fresh or destroys or not (self._settings.usecacheonfailure or self._settings.use_cached_catalog):
+        if fresh or not (self._settings.usecacheonfailure or self._settings.use_cached_catalog):
             return fresh
         try:
             cached = catalogs.cached_catalog(self._data_dir, self._report.host)
@@ -136,7 +136,7 @@ class Run:
         enrolment = self._enrolment(server)
         enrolment.complete()
         self._server = server
-        wants_none = self._settings.use_cached_catalog or self._configuration.intent.destroy
+        wants_none = self._settings.use_cached_catalog
         try:
             if has_next or wants_none:
                 self._connect("").request("GET", "/status/v1/simple/server", wait=False, headers={"Accept": "*/*"})
@@ -160,8 +160,8 @@ class Run:
             with timed(report, "config_retrieval"):
                 catalog = catalogs.request_catalog(connection, report, facts, configured)
             if catalog["environment"] == report.environment:
-                # A noop run tries a catalog out. It must not be what a later run falls back on.
-                if not report.noop:
+                # A later run must not fall back on a catalog that was never applied.
+                if not (report.noop or self._configuration.intent.destroy):
                     catalogs.save_catalog(self._data_dir, catalog)
                 return catalog
             self._require_configured_environment(catalog["environment"])
@@ -192,9 +192,9 @@ class Run:
         self._facts |= client_facts(report.host, report.puppet_version, self._configuration.run.noop)
         return self._facts
 
-    def _apply(self, catalog: WireCatalog | None) -> None:
+    def _apply(self, catalog: WireCatalog) -> None:
         configuration, library = self._configuration, self._data_dir / "lib"
-        facts = (self._facts or self._collect_facts()) if catalog else {}
+        facts = self._facts or self._collect_facts()
 
         @cache
         def web() -> Origin:
@@ -206,10 +206,23 @@ class Run:
             settings = replace(configuration.compiler, cache_dir=self._data_dir / "cache")
             return DeferredFunctions(settings, certname=configuration.certname, facts=facts, libdir=library)
 
-        sources = Sources(
-            ServerFiles(self._connect, catalog["environment"] if catalog else self._report.environment), web
-        )
+        sources = Sources(ServerFiles(self._connect, catalog["environment"]), web)
         context = Context(
             settings=configuration.run, log=self._log, facts=facts, sources=sources, plugin_folders=[library]
         )
         apply_catalog(catalog, context, self._report, functions, configuration.intent)
+
+    def _withdraw_outputs(self, catalog: WireCatalog) -> None:
+        """After a whole destroy. A server stores each catalog that it compiles, so it is asked for one with none."""
+        report, outputs = self._report, ", ".join(outputs_of(catalog))
+        if report.noop or report.failed or report.targets or not outputs:
+            return
+        facts = (self._facts or {}) | {DESTROYED_FACT: True}
+        try:
+            if outputs_of(catalogs.request_catalog(self._connect(""), report, facts, self._settings.environment)):
+                raise Failure("the server's new catalog has them too")
+        except Failure as error:
+            advice = f"`bunraku node deactivate {report.host}` on the server drops them"
+            self._log.warning(f"The outputs {outputs} are still published, and {advice}: {error}")
+        else:
+            self._log.notice(f"Withdrew the outputs {outputs}")

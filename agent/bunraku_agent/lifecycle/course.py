@@ -1,6 +1,6 @@
-"""The course of one run: the catalog under its overseers, then the ledger, then what is no longer wanted."""
+"""The course of one run: the catalog under its overseers, then the ledger."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from typing import TYPE_CHECKING
@@ -9,7 +9,7 @@ from bunraku_agent.deferred import Resolver, deferred_parameters
 from bunraku_agent.errors import Unfinished, describe
 from bunraku_agent.lifecycle.addresses import Selector
 from bunraku_agent.lifecycle.intent import Intent
-from bunraku_agent.lifecycle.kinds import KINDS, kind_of_provider
+from bunraku_agent.lifecycle.kinds import kind_of_provider
 from bunraku_agent.lifecycle.ledger import PROTECTION_TAG, Ledger, UnreadableLedger
 from bunraku_agent.lifecycle.recording import Recorder, key_of
 from bunraku_agent.lifecycle.seals import Sealer
@@ -18,13 +18,12 @@ from bunraku_agent.preparation import Prepared
 from bunraku_agent.provider import Context
 from bunraku_agent.state import State
 from bunraku_agent.transaction import Transaction
-from bunraku_catalog.reports import Orphan, Report
+from bunraku_catalog.reports import Report
 from bunraku_catalog.resources import Catalog, Resource
 from bunraku_catalog.wire import WireCatalog
 
 if TYPE_CHECKING:
     from bunraku_agent.lifecycle.targeting import Targeting
-    from bunraku_agent.lifecycle.verdicts import Judge, Verdict
 
 
 class Course:
@@ -32,7 +31,9 @@ class Course:
         self.context, self.report, self.state, self.resolver, self.intent = context, report, state, resolver, intent
         self.seal = Sealer(context.settings.data_dir)
         self.ledger: Ledger | None = None
-        self._recorder: Recorder | None = None
+        self.recorder: Recorder | None = None
+        # Why there is no ledger, if it could not be read.
+        self._unreadable = ""
         # What a Python manifest applied ahead of its catalog is wanted, though no catalog holds it.
         self._early = {(status.resource.type, status.resource.name) for status in report.statuses}
         self._tries_out = context.settings.noop or context.forecast
@@ -41,10 +42,11 @@ class Course:
         except UnreadableLedger as error:
             if intent.destroy or intent.plan or intent.save_plan:
                 raise Unfinished(f"Nothing was done: {error}") from None
-            context.log.warning(f"This run records nothing, and knows of no orphan or protection: {error}")
+            self._unreadable = str(error)
+            context.log.warning(f"This run records nothing and removes nothing, because {error}")
 
     @property
-    def _claim(self) -> str:
+    def claim(self) -> str:
         return f"{self.report.host} in environment {self.report.environment}"
 
     def converge(self, wire: WireCatalog, prepare: Callable[[Catalog], Prepared], *watchers: Overseer) -> None:
@@ -56,8 +58,8 @@ class Course:
         overseers = [*filter(None, [self._guard(prepared, declared, targeting), targeting]), *watchers]
         if self.ledger:
             assert intent.source is not None
-            self._recorder = Recorder(prepared, self.ledger, self.seal, intent.source, self._claim)
-            overseers.append(self._recorder)
+            self.recorder = Recorder(prepared, self.ledger, self.seal, intent.source, self.claim)
+            overseers.append(self.recorder)
         context.log.info(f"Applying configuration version '{wire['version']}'")
         finished = False
         try:
@@ -91,24 +93,24 @@ class Course:
         from bunraku_agent.lifecycle.targeting import Targeting
 
         targeting = Targeting(prepared, list(map(Selector, self.intent.targets)))
-        self._say_partial("what that depends on")
+        self.say_partial("what that depends on")
         return targeting
 
-    def _say_partial(self, besides: str) -> None:
+    def say_partial(self, besides: str) -> None:
         self.report.targets = self.intent.targets
         self.context.log.warning(f"This run is partial: only {', '.join(self.intent.targets)}, and {besides}")
 
     def _guard(self, prepared: Prepared, declared: list[Resource], targeting: Overseer | None) -> Overseer | None:
         ledger, settings = self.ledger, self.context.settings
         tagged = [each for each in declared if PROTECTION_TAG in each.tags and not each.is_container]
-        if not (tagged or (ledger and any(entry.protected for entry in ledger.entries.values()))):
+        if not (tagged or self._unreadable or (ledger and any(entry.protected for entry in ledger.entries.values()))):
             return None
         from bunraku_agent.lifecycle.protection import Guard
 
         def applies(resource: Resource) -> bool:
             return settings.selects(resource.tags) and (targeting is None or targeting.selects(resource))
 
-        guard = Guard(ledger, self._apart())
+        guard = Guard(ledger, self.apart(), self._unreadable)
         guard.check(prepared, tagged, applies)
         # A crash must not lose a protection, so it is saved ahead of the run.
         if ledger and not self._tries_out:
@@ -118,7 +120,7 @@ class Course:
             self.save()
         return guard
 
-    def _apart(self) -> Context:
+    def apart(self) -> Context:
         """For resources that are not the catalog's."""
         settings = replace(self.context.settings, tags=(), skip_tags=(), keep_refreshes=False)
         context = replace(self.context, settings=settings, _kept={}, _listings={})
@@ -126,14 +128,14 @@ class Course:
         return context
 
     def _record(self, finished: bool) -> None:
-        if not (self._recorder and self.ledger):
+        if not (self.recorder and self.ledger):
             return
         changed = self.report.changed
         if changed and (self._tries_out or not finished):
-            self._recorder.enter_changes()
+            self.recorder.enter_changes()
             self._write(True)
         if finished:
-            self._recorder.enter_all()
+            self.recorder.enter_all()
             self.save(changed or self.intent.plan is not None)
 
     def save(self, count_run: bool = False) -> None:
@@ -151,139 +153,9 @@ class Course:
                 f"Could not save the ledger, so what this run created is unknown to it: {describe(error)}"
             )
 
-    def _judge(self, ledger: Ledger) -> "Judge":
-        from bunraku_agent.lifecycle.verdicts import Judge
-
-        intent = self.intent
-        if intent.destroy:
-            return Judge(ledger, self.seal, self._apart(), KINDS, [*map(Selector, intent.names + intent.targets)])
-        requested = self.context.settings.prune_also if intent.prune else ()
-        return Judge(ledger, self.seal, self._apart(), requested, [*map(Selector, intent.names)])
-
-    def orphans(self) -> list["Verdict"]:
-        """After `converge`."""
-        ledger, recorder, source = self.ledger, self._recorder, self.intent.source
-        if not (ledger and recorder and source) or self.report.cached_catalog_status != "not_used":
+    def left(self) -> list[str]:
+        """After `converge`: the keys of the things that have left the catalog."""
+        if not (self.ledger and self.recorder) or self.report.cached_catalog_status != "not_used":
             return []
-        entries = ledger.entries
-        left = [
-            key
-            for key in recorder.left(self.report.failed)
-            if (entries[key].type, entries[key].name) not in self._early
-        ]
-        if not (left or self.intent.prune):
-            return []
-        from bunraku_agent.lifecycle import orphans
-
-        if self.intent.prune:
-            for line in orphans.left_to_others((e for e in entries.values() if source not in e.claims), source):
-                self.context.log.notice(line)
-        judge = self._judge(ledger)
-        left = orphans.follow_moves(ledger, left, list(recorder.sightings.values()), self.seal, self._apart())
-        verdicts = orphans.examine_orphans(ledger, left, judge, source, self._claim)
-        self.spare_needed(verdicts)
-        return verdicts
-
-    def spare_needed(self, verdicts: Sequence["Verdict"]) -> None:
-        # Statuses also hold the files of trees, and what a Python manifest applied ahead of its catalog.
-        if self.ledger:
-            self._judge(self.ledger).spare_needed(verdicts, [status.resource for status in self.report.statuses])
-
-    def doomed(self) -> list["Verdict"]:
-        """What --destroy covers."""
-        from bunraku_agent.lifecycle import orphans
-
-        ledger, source = self.ledger, self.intent.source
-        assert ledger is not None
-        covered = orphans.to_destroy(ledger, source, list(map(Selector, self.intent.targets)))
-        if self.intent.targets:
-            self._say_partial("what depends on that")
-        else:
-            others = (ledger.entries[key] for key in ledger.entries.keys() - covered)
-            for line in orphans.left_to_others(others, source):
-                self.context.log.notice(f"{line}. `bunraku apply --destroy`, with no manifest, covers that too.")
-        judge = self._judge(ledger)
-        verdicts = [judge.examine(key) for key in covered if ledger.entries[key].created]
-        orphans.refuse_protected(verdicts)
-        for key in covered:
-            if not (ledger.entries[key].created or ledger.entries[key].protected):
-                ledger.forget(key)
-        self.spare_needed(verdicts)
-        return verdicts
-
-    def why_not_prune(self) -> str | None:
-        """Each is a reason to doubt that the catalog is whole, or that what replaces an orphan is in place."""
-        report, settings = self.report, self.context.settings
-        if report.cached_catalog_status != "not_used":
-            return "the catalog is a cached one"
-        if settings.tags or settings.skip_tags:
-            return "tags select a part of the catalog"
-        if self.intent.targets:
-            return "the run is targeted"
-        if report.failed:
-            # What a trial cannot examine yet may well succeed in its turn.
-            return None if self.context.forecast else "a resource failed"
-        waiting = self._recorder and self._recorder.never_seen(
-            {each.resource for each in report.statuses if each.skipped}
-        )
-        return f"{waiting} waits for its schedule" if waiting else None
-
-    def require_named(self, verdicts: Sequence["Verdict"]) -> None:
-        for name in map(Selector, self.intent.names):
-            if not any(name.is_one_of((each.entry.address, each.entry.label)) for each in verdicts):
-                error = name.unknown("what could be removed", (each.entry.label for each in verdicts))
-                raise Unfinished(f"Nothing was removed: {error}")
-
-    def prune(self, verdicts: list["Verdict"]) -> None:
-        """Lists the orphans, and removes them if that was asked for and is safe."""
-        log, pruning = self.context.log, self.intent.prune
-        if pruning and not self.ledger:
-            raise Unfinished("Nothing was pruned, for lack of a ledger")
-        if pruning and (reason := self.why_not_prune()):
-            log.warning(f"Nothing is pruned, because {reason}")
-            pruning = False
-        for each in verdicts:
-            if not each.gone:
-                fate = f"stays: {each.kept}" if each.kept else "is to go" if pruning else "--prune would remove it"
-                log.notice(f"Orphan: {each.entry.label} has left the catalog, and {fate}")
-                self.report.orphans.append(Orphan(each.entry.label, each.kept))
-        if pruning:
-            self.require_named(verdicts)
-        self._let_go(verdicts)
-        self.save()
-        if pruning:
-            self._remove(verdicts)
-
-    def destroy(self, verdicts: list["Verdict"]) -> None:
-        self.require_named(verdicts)
-        for each in verdicts:
-            if each.kept:
-                self.context.log.warning(f"{each.entry.label} stays: {each.kept}")
-        if not any(each.goes for each in verdicts):
-            self.context.log.notice("There is nothing to destroy")
-        self._let_go(verdicts)
-        self._remove(verdicts)
-        self.save(self.intent.plan is not None)
-
-    def _let_go(self, verdicts: Sequence["Verdict"]) -> None:
-        """What has no inverse is reported once."""
-        for each in verdicts:
-            if self.ledger and (each.gone or each.entry.type not in KINDS) and not each.entry.protected:
-                self.ledger.forget(each.key)
-
-    def _remove(self, verdicts: Sequence["Verdict"]) -> None:
-        if not (self.ledger and (going := [each for each in verdicts if each.goes])):
-            return
-        from bunraku_agent.lifecycle.removal import Removal, confirm
-
-        removal, settings = Removal(going, self.ledger, self.seal, self.report), self.context.settings
-        if not settings.noop:
-            labels = [each.entry.label for each in removal.in_order()]
-            if refusal := confirm(labels, self.intent, settings.max_removals):
-                raise Unfinished(refusal)
-        try:
-            removal.run(self._apart(), self.resolver, self.state)
-        finally:
-            self.save()
-        if self.report.failed and not settings.detailed_exitcodes:
-            raise Unfinished("Not all could be removed. What is left stays in the ledger.")
+        entries, keys = self.ledger.entries, self.recorder.left(self.report.failed)
+        return [key for key in keys if (entries[key].type, entries[key].name) not in self._early]

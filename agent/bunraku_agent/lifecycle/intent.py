@@ -9,6 +9,10 @@ if TYPE_CHECKING:
     from bunraku_agent.lifecycle.plans import Plan
 
 AGENT, INLINE = "agent", "-e"
+DESTROY_NEEDS_CATALOG = (
+    "Nothing was destroyed, because there is no catalog to say what is protected. "
+    "`bunraku apply --destroy`, with no manifest, goes by the ledger alone."
+)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -6,7 +6,6 @@ import json
 import os
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from pathlib import Path
-from types import NoneType
 from typing import Any, NamedTuple
 
 from bunraku_agent.disk import save_private
@@ -48,6 +47,8 @@ class Entry(NamedTuple):
     within: list[str]
     # The key of the recursive file that it came with.
     part_of: str | None
+    # Whether a person has lifted its protection since the last run. --destroy then passes over its tag.
+    unprotected: bool = False
 
     @property
     def name(self) -> str | None:
@@ -59,20 +60,21 @@ class Entry(NamedTuple):
         return f"{self.type.capitalize()}[{self.name}]" if self.name else self.address
 
 
-_OPTIONAL_TEXT = (str, NoneType)
+# The type of each field of an entry.
 _SHAPE: tuple[Any, ...] = (
     str,
     str,
-    _OPTIONAL_TEXT,
+    str | None,
     bool,
     bool,
     bool,
     dict,
-    (dict, NoneType),
+    dict | None,
     dict,
     list,
     list,
-    _OPTIONAL_TEXT,
+    str | None,
+    bool,
 )
 
 

@@ -1,14 +1,14 @@
 """Which entries of the ledger are no longer wanted: those that left the catalog, or all that is to be destroyed."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 
 from bunraku_agent.errors import Unfinished, describe
 from bunraku_agent.lifecycle.addresses import Selector
 from bunraku_agent.lifecycle.intent import described, still_exists
 from bunraku_agent.lifecycle.kinds import KINDS, Place, removing_provider
-from bunraku_agent.lifecycle.ledger import Entry, Ledger
+from bunraku_agent.lifecycle.ledger import PROTECTION_TAG, Entry, Ledger
 from bunraku_agent.lifecycle.recording import Sighting, marks_of
 from bunraku_agent.lifecycle.seals import Sealer
 from bunraku_agent.lifecycle.verdicts import PROTECTED, Judge, Verdict
@@ -104,9 +104,13 @@ def to_destroy(ledger: Ledger, source: str | None, targets: Sequence[Selector]) 
     return [key for key in own if key in chosen]
 
 
-def refuse_protected(verdicts: Sequence[Verdict]) -> None:
-    if protected := [each.entry.label for each in verdicts if each.kept == PROTECTED]:
-        raise Unfinished(
-            f"Nothing was destroyed, because of the protection of {', '.join(protected)}. "
-            "`bunraku ledger unprotect ADDRESS` lifts it, and --target can leave it out."
-        )
+def refuse_protected(verdicts: Sequence[Verdict], newly_tagged: Collection[str]) -> None:
+    protected = [each for each in verdicts if each.kept == PROTECTED]
+    reasons = []
+    if stored := ", ".join(each.entry.label for each in protected if each.key not in newly_tagged):
+        reasons.append(f"the protection of {stored}. `bunraku ledger unprotect ADDRESS` lifts it")
+    if new := ", ".join(each.entry.label for each in protected if each.key in newly_tagged):
+        reasons.append(f"the new tag {PROTECTION_TAG} on {new}. Taking it out of the code lifts it")
+    if reasons:
+        why = ". Also because of ".join(reasons)
+        raise Unfinished(f"Nothing was destroyed, because of {why}, and --target can leave it out.")

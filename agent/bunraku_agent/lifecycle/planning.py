@@ -9,6 +9,7 @@ from typing import Any
 
 from bunraku_agent.attributes import Attributes
 from bunraku_agent.errors import Failure, Unfinished
+from bunraku_agent.lifecycle.cleanup import Cleanup
 from bunraku_agent.lifecycle.course import Course
 from bunraku_agent.lifecycle.forecast import Forecaster, seal_of
 from bunraku_agent.lifecycle.plan_text import plan_lines
@@ -28,10 +29,10 @@ _MOST_SHOWN = 20
 
 
 class Planner(Overseer):
-    """`wire` is None when the run destroys."""
-
     def __init__(self, course: Course, wire: WireCatalog | None) -> None:
-        self._course, self._wire, self._seal = course, wire, course.seal
+        self._course, self._seal, self._compiled = course, course.seal, wire
+        # What the run applies. One that destroys reads its catalog only for protections, and is not bound to it.
+        self._wire = None if course.intent.destroy else wire
         secrets = [value for resource in (wire["resources"] if wire else ()) for value in sensitive_values(resource)]
         self._scrub = Attributes({"secrets": Sensitive(secrets)}).scrub
         self._diffs: dict[str, str] = {}
@@ -51,21 +52,22 @@ class Planner(Overseer):
         trial = Course(context, report, real.state, real.resolver, real.intent)
         assert trial.ledger is not None
         plan = self._blank(f"{trial.ledger.lineage}:{trial.ledger.serial}")
+        cleanup = Cleanup(trial)
         if wire is None:
-            verdicts = trial.doomed()
+            verdicts = cleanup.doomed(self._compiled)
         else:
             forecaster = Forecaster(trial.ledger, self._seal, self._name, self._scrub)
             trial.converge(wire, partial(forecaster.prepare, context=context, resolver=real.resolver), forecaster)
             plan["steps"], plan["sources"], self._diffs = forecaster.steps(report), forecaster.sources, forecaster.diffs
             # Where a Deferred has not told its path, a thing only seems to have left.
             unexamined = {str(status.resource) for status in report.statuses if status.failed}
-            verdicts = [each for each in trial.orphans() if not unexamined or each.entry.address not in unexamined]
+            verdicts = [each for each in cleanup.orphans() if not unexamined or each.entry.address not in unexamined]
         removes = wire is None or real.intent.prune
-        if wire and removes and (reason := trial.why_not_prune()):
+        if wire and removes and (reason := cleanup.why_not_prune()):
             self._log.warning(f"Nothing is pruned, because {reason}")
             removes = False
         if removes:
-            trial.require_named(verdicts)
+            cleanup.require_named(verdicts)
             going = Removal([each for each in verdicts if each.goes], trial.ledger, self._seal, report).in_order()
             plan["removals"] = {self._seal(each.key): self._name(each.entry.label) for each in going}
         staying = (each for each in verdicts if each.kept or (each.goes and not removes))
@@ -131,17 +133,19 @@ class Planner(Overseer):
         if not settings.noop and (why := confirm([*saved["removals"].values()], course.intent, settings.max_removals)):
             raise Unfinished(why)
         course.intent = replace(course.intent, confirmed=True)
+        cleanup = Cleanup(course)
         if self._wire is None:
-            course.destroy(self._only_planned(course.doomed()))
+            cleanup.destroy(self._only_planned(cleanup, cleanup.doomed(self._compiled)))
         else:
             course.converge(self._wire, prepare, self)
-            course.prune(self._only_planned(course.orphans()) if course.intent.prune else course.orphans())
+            orphans = cleanup.orphans()
+            cleanup.prune(self._only_planned(cleanup, orphans) if course.intent.prune else orphans)
 
-    def _only_planned(self, verdicts: list[Verdict]) -> list[Verdict]:
+    def _only_planned(self, cleanup: Cleanup, verdicts: list[Verdict]) -> list[Verdict]:
         for each in verdicts:
             if each.goes and self._seal(each.key) not in self._saved["removals"]:
                 each.kept = "its removal is not in the plan"
-        self._course.spare_needed(verdicts)
+        cleanup.spare_needed(verdicts)
         return verdicts
 
     def planned(self, provider: Provider[Any], have: object, changes: Sequence[Change]) -> None:

@@ -1,38 +1,34 @@
 """Stopping `ensure => absent`, purges and replacements from destroying what is protected."""
 
 import os
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from typing import Any
 
-from bunraku_agent.deferred import deferred_parameters
+from bunraku_agent.deferred import Resolver, deferred_parameters
 from bunraku_agent.disk import status_of
 from bunraku_agent.errors import Failure, Invalid
 from bunraku_agent.lifecycle.kinds import KINDS, PACKAGE, Place, kind_of_provider, real_path, removing_provider
-from bunraku_agent.lifecycle.ledger import PROTECTION_TAG, Ledger
+from bunraku_agent.lifecycle.ledger import PROTECTION_TAG, Entry, Ledger
+from bunraku_agent.lifecycle.recording import key_of
 from bunraku_agent.oversight import Overseer
 from bunraku_agent.preparation import Prepared
 from bunraku_agent.provider import Change, Context, Provider
 from bunraku_agent.providers.file import File
 from bunraku_agent.sources import kind_of
 from bunraku_catalog.errors import BunrakuError
-from bunraku_catalog.resources import Resource
+from bunraku_catalog.resources import Catalog, Resource
 
 _REMOVED = ("absent", "purged")
 _ADVICE = f"Take away the tag {PROTECTION_TAG}, then lift the protection with `bunraku ledger unprotect ADDRESS`."
 
 
 class Guard(Overseer):
-    def __init__(self, ledger: Ledger | None, context: Context) -> None:
-        # Each protected thing, by its place, or by its address if it has none.
-        self._protected: dict[Place, str] = {}
-        for entry in ledger.entries.values() if ledger else ():
-            if entry.protected:
-                self._protected[entry.address,] = entry.label
-                with suppress(BunrakuError, OSError):
-                    if provider := removing_provider(entry, context):
-                        self._protected[KINDS[entry.type].place(provider)] = entry.label
-                        del self._protected[entry.address,]
+    def __init__(self, ledger: Ledger | None, context: Context, unreadable: str = "") -> None:
+        """`unreadable` says why there is no ledger. Anything may then be protected."""
+        self._unreadable = unreadable
+        entries = ledger.entries.values() if ledger else ()
+        self._protected = {_place(entry, context): entry.label for entry in entries if entry.protected}
 
     def check(self, prepared: Prepared, tagged: Collection[Resource], applies: Callable[[Resource], bool]) -> None:
         """Raises BunrakuError before any change. What shows only later is stopped in its resource's turn.
@@ -43,10 +39,9 @@ class Guard(Overseer):
         known = [each for each in steps if not deferred_parameters(each)]
         for resource in tagged:
             self._protected[str(resource),] = str(resource)
-            with suppress(Failure, OSError):
-                if not deferred_parameters(resource) and (
-                    kind := kind_of_provider(own := prepared.provider_of(resource))
-                ):
+            own = None if deferred_parameters(resource) else prepared.provider_of(resource)
+            if own and (kind := kind_of_provider(own)):
+                with suppress(Failure, OSError):
                     self._protected[kind.place(own)] = str(resource)
         problems: list[str] = []
         for resource in known:
@@ -70,16 +65,16 @@ class Guard(Overseer):
                 yield from (prepared.build(each) for each in children if each.parameters.get("ensure") == "absent")
 
     def planned(self, provider: Provider[Any], have: object, changes: Sequence[Change]) -> None:
-        if changes and not provider.noop and (harm := self._harm(provider, have, changes)):
+        if provider.noop or not _destroys(provider, changes):
+            return
+        if harm := self._harm(provider, have, changes):
             raise Failure(f"{harm}. {_ADVICE}")
+        if self._unreadable:
+            raise Failure(f"it may be protected, and is not removed while {self._unreadable}")
 
-    def _harm(self, provider: Any, have: Any, changes: Any) -> str | None:
+    def _harm(self, provider: Any, have: Any, changes: Iterable[Change]) -> str | None:
         resource = provider.resource
-        if not any(
-            each.property == "ensure"
-            and (each.after in _REMOVED or (resource.type == "file" and each.before != "absent"))
-            for each in changes
-        ):
+        if not _destroys(provider, changes):
             return None
         kind = kind_of_provider(provider)
         places: list[Place] = [(str(resource),), *([kind.place(provider)] if kind else [])]
@@ -99,3 +94,38 @@ class Guard(Overseer):
             for place in self._protected
             if place[0] == "file" and place[1].startswith(prefix) and os.path.lexists(place[1])
         ]
+
+
+def _destroys(provider: Provider[Any], changes: Iterable[Change]) -> bool:
+    """A file is also lost when one of another type takes its place."""
+    is_file = provider.resource.type == "file"
+    return any(
+        each.property == "ensure" and (each.after in _REMOVED or (is_file and each.before != "absent"))
+        for each in changes
+    )
+
+
+def tagged_entries(ledger: Ledger, catalog: Catalog, context: Context, resolver: Resolver) -> list[str]:
+    """The keys of the things that a run of this catalog would protect. Nothing is applied to find out."""
+    if not any(PROTECTION_TAG in each.tags for each in catalog.resources):
+        return []
+    prepared, keys, places = Prepared(catalog, context, resolver, False), set[str](), set[Place]()
+    for step in prepared.graph.after:
+        if isinstance(step, Resource) and not step.is_container and PROTECTION_TAG in step.tags:
+            kind = kind_of_provider(provider := prepared.provider_of(step))
+            keys.add(key_of(provider, kind))
+            places.update([kind.place(provider)] if kind else [])
+    # The catalog may by now spell a name in another way than the ledger does.
+    types = {place[0] for place in places}
+    keys.update(
+        key for key, entry in ledger.entries.items() if entry.type in types and _place(entry, context) in places
+    )
+    return [key for key, entry in ledger.entries.items() if key in keys or entry.part_of in keys]
+
+
+def _place(entry: Entry, context: Context) -> Place:
+    """Its address stands in if it has none, or if the host cannot tell."""
+    with suppress(BunrakuError, OSError):
+        if provider := removing_provider(entry, context):
+            return KINDS[entry.type].place(provider)
+    return (entry.address,)
