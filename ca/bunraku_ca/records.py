@@ -6,6 +6,7 @@ from datetime import UTC, datetime, timedelta
 from typing import NamedTuple
 
 from cryptography import x509
+from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 from sqlalchemy import Connection, bindparam, delete, func, insert, or_, select, update
 
 from bunraku_ca.chain import Chain, Published, crl_number, load_crls
@@ -19,7 +20,9 @@ from bunraku_ca.tables import certificates, requests, revocations, revoked_names
 _WITH_REVOCATION = certificates.outerjoin(revocations, certificates.c.serial == revocations.c.serial)
 _STANDING = select(
     select(revocations.c.revoked).where(revocations.c.serial == bindparam("serial")).scalar_subquery(),
-    select(certificates.c.name).where(certificates.c.serial == bindparam("serial")).scalar_subquery(),
+    select(certificates.c.name)
+    .where(certificates.c.serial == bindparam("serial"), certificates.c.pem != "")
+    .scalar_subquery(),
     select(revoked_names.c.revoked).where(revoked_names.c.name == bindparam("name")).scalar_subquery(),
 )
 # A serial that is further ahead was drawn at random by another program. The counter does not follow it.
@@ -28,7 +31,7 @@ _COUNTERS_REACH = 10**9
 
 class Standing(NamedTuple):
     revoked: bool
-    # It has no row, and could have one: it was signed after a backup, or an imported CA had lost track of it.
+    # The records lack it, and can take it: it was signed after a backup, or an imported CA had no file of it.
     stray: bool
 
 
@@ -182,13 +185,9 @@ class Records:
         )
 
     def add_stray(self, name: str, certificate: x509.Certificate, *, revoked: bool) -> None:
-        serial, held = certificate.serial_number, self.status(name)
-        superseded = (
-            held is not None
-            and isinstance(held.document, x509.Certificate)
-            and held.document.not_valid_before_utc > certificate.not_valid_before_utc
-        )
-        self.add_certificate(name, certificate, latest=not (revoked or superseded))
+        serial, latest = certificate.serial_number, not revoked and _supersedes(certificate, self.status(name))
+        self._db.execute(delete(certificates).where(certificates.c.serial == f"{serial:x}"))  # An inventory's line.
+        self.add_certificate(name, certificate, latest=latest)
         if revoked:
             self._db.execute(insert(revocations).values(serial=f"{serial:x}", revoked=time.time()))
         if 0 <= serial - self._next_serial() < _COUNTERS_REACH:
@@ -214,7 +213,7 @@ class Records:
         serial_revoked, holder, name_revoked = self._db.execute(_STANDING, keys).one()
         if serial_revoked is not None or holder == name:
             return Standing(revoked=serial_revoked is not None, stray=False)
-        # Its serial has no row, or another name's. Puppet dates a certificate back by as much as this CA does.
+        # The serial is unknown, or another name's. Puppet dates a certificate back by as much as this CA does.
         signed = (certificate.not_valid_before_utc + CLOCK_SKEW).timestamp()
         return Standing(revoked=name_revoked is not None and signed <= name_revoked, stray=holder is None)
 
@@ -239,3 +238,14 @@ class Records:
 
     def _next_serial(self) -> int:
         return int(self._db.execute(select(state.c.next_serial)).scalar_one(), 16)
+
+
+def _supersedes(certificate: x509.Certificate, held: Status | None) -> bool:
+    """Whether it is newer than the name's certificate, or is the answer to the name's request."""
+    if held is None:
+        return True
+    if isinstance(held.document, x509.Certificate):
+        return certificate.not_valid_before_utc >= held.document.not_valid_before_utc
+    # As bytes, since an imported request's key may be of a kind that cannot be loaded.
+    key = certificate.public_key().public_bytes(Encoding.DER, PublicFormat.SubjectPublicKeyInfo)
+    return key in held.document.public_bytes(Encoding.DER)

@@ -46,7 +46,7 @@ class SslDir:
             raise Refused(f"{self.key_file} is already there, and is not overwritten") from None
         try:
             certificate = authority.generate(grant)
-        except AuthorityError:
+        except Exception:  # The database's too: the key would stand in the way of the next try.
             self.key_file.unlink()
             raise
         keys.write_file(self.certificate_file, to_pem(certificate))

@@ -9,6 +9,7 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import padding
 from hypothesis import given
 from hypothesis import strategies as st
+from sqlalchemy.exc import OperationalError
 
 from bunraku_ca import extensions, keys, names
 from bunraku_ca.authority import Authority, create_authority
@@ -208,6 +209,15 @@ def test_a_server_does_not_take_a_nodes_name(open_authority, tmp_path):
     authority.generate(Grant("web", node_key().public_key()))
     with pytest.raises(WrongState, match="a node holds"):
         SslDir(tmp_path / "ssl", "web").keep_server_certified(authority, [])
+
+
+def test_a_generate_that_fails_leaves_no_key(open_authority, engine, tmp_path):
+    authority, ssldir = open_authority(), SslDir(tmp_path / "ssl", "board")
+    with engine.begin() as connection:
+        connection.exec_driver_sql("DROP TABLE ca_requests")
+    with pytest.raises(OperationalError):
+        ssldir.generate(authority, [], admin=False)
+    assert not ssldir.key_file.exists()
 
 
 def test_extending_never_shortens(open_authority):

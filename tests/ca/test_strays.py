@@ -54,7 +54,7 @@ def listed_serials(authority):
     return {entry.serial_number for entry in load_crls(authority.crls().pem)[0]} - {3, 4}
 
 
-@pytest.mark.parametrize("name", ["new", "Upper Case", "web", "retired", "cleaned", "lost", "waiting"])
+@pytest.mark.parametrize("name", ["new", "Upper Case", "web", "retired", "cleaned", "lost"])
 def test_a_stray_is_good_whatever_its_name_held_before_and_can_then_be_revoked(authority, old, name):
     certificate = stray(old, name, 100, ec.generate_private_key(ec.SECP256R1()))
     assert authority.standing(name, certificate) == authority.record_stray(name, certificate) == STRAY
@@ -67,7 +67,22 @@ def test_a_stray_is_good_whatever_its_name_held_before_and_can_then_be_revoked(a
 
 def test_what_the_import_knew_keeps_its_standing(authority, old):
     standings = {name: authority.standing(name, each) for name, each in old.certificates.items()}
-    assert standings == {"puppet": GOOD, "web": GOOD, "lost": GOOD, "retired": REVOKED, "cleaned": REVOKED}
+    assert standings == {"puppet": GOOD, "web": GOOD, "lost": STRAY, "retired": REVOKED, "cleaned": REVOKED}
+
+
+def test_one_that_only_the_inventory_knew_is_renewed(authority, old):
+    authority.record_stray("lost", lost := old.certificates["lost"])
+    assert authority.standing("lost", lost) == GOOD
+    assert authority.renew("lost", lost).serial_number == 0x2A
+
+
+def test_a_request_gives_way_only_to_its_own_certificate(authority, old):
+    authority.record_stray("waiting", stray(old, "waiting", 100, ec.generate_private_key(ec.SECP256R1())))
+    assert authority.status("waiting").state == "requested"
+    authority.record_stray("waiting", own := stray(old, "waiting", 101))
+    assert authority.certificate("waiting") == own
+    authority.revoke("waiting")
+    assert listed_serials(authority) == {100, 101}
 
 
 def test_a_recorded_stray_holds_its_name_and_its_serial_and_is_renewed(authority, old):
