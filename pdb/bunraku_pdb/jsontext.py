@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _DIGITS_AS_ZERO = bytes.maketrans(b"123456789", b"0" * 9)
+_CONTAINERS = frozenset({dict, list, tuple})
 _DEEPEST = 250  # orjson writes no deeper
 
 
@@ -62,13 +63,13 @@ def clean(text: str) -> str:
 
 
 def check_depth(value: Json, limit: int) -> None:
-    level = [value]
-    for _ in range(limit + 1):
-        nested = [each.values() if type(each) is dict else each for each in level if type(each) in (dict, list, tuple)]
-        if not nested:
+    level = [value] if type(value) in _CONTAINERS else []
+    for _ in range(limit):
+        inside = (each.values() if type(each) is dict else each for each in level)
+        if not (level := [item for items in inside for item in items if type(item) in _CONTAINERS]):
             return
-        level = [item for each in nested for item in each]
-    raise NestingError(limit)
+    if level:
+        raise NestingError(limit)
 
 
 def _storable(value: Json) -> Json:

@@ -73,10 +73,11 @@ def _check(configuration: Configuration) -> None:
         raise BunrakuError("give --environmentpath: the folder that holds `production` and the other environments")
     if configuration.server.workers == 0:
         raise BunrakuError("workers must be 1 or more")
-    for settings in (configuration.server, configuration.authority):
-        for name, value in vars(settings).items():
-            if value == timedelta(0) and name != "expiry_warning":
-                raise BunrakuError(f"{name} must be longer than 0")
+    # The store's other spans are lifetimes, for which 0 is for ever.
+    spans = vars(configuration.server) | vars(configuration.authority)
+    for name, value in (spans | {"query_timeout": configuration.store.query_timeout}).items():
+        if value == timedelta(0) and name != "expiry_warning":
+            raise BunrakuError(f"{name} must be longer than 0")
 
 
 def _listen(address: str, port: int) -> socket.socket:

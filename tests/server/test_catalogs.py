@@ -17,6 +17,7 @@ from support.server import (
     put_facts,
     put_report,
 )
+from support.store import facts
 
 ODD = 'a+b c%20d&e=f "é" \\ ☃ 𝄞 =3D\n'
 TRANSACTION = "6d1c9c2e-5a53-4c0e-9d0e-0123456789ab"
@@ -71,6 +72,13 @@ def test_without_facts_the_last_ones_are_used(server):
         "environment": "production",
         "parameters": {"colour": "green", "environment": "production"},
     }
+
+
+def test_a_stored_fact_past_64_bits_reaches_the_node(server):
+    command, version, payload = facts("counter.test", {"huge": 2**70})
+    server.admin.post("/pdb/cmd/v1", json={"command": command, "version": version, "payload": payload})
+    node = server.enrol("counter.test").get(f"{V3}/node/counter.test", params=PRODUCTION)
+    assert node.json()["parameters"]["huge"] == 2**70
 
 
 def test_environments(server):

@@ -119,6 +119,11 @@ def test_what_cannot_be_served_is_named(get, folder):
         (folder / name).unlink()
 
 
+def test_a_links_target_that_is_not_utf8_is_named(get, folder):
+    os.symlink(b"caf\xe9", folder / "link")
+    assert "link is not UTF-8" in get("file_metadata", source(folder / "link")).json()["message"]
+
+
 def test_extra_mounts(get, server):
     assert get("file_content", "extra/notes.txt").text == "notes"
     assert get("file_content", "private/key.txt").text == "for files.test"

@@ -38,6 +38,7 @@ from support.server import (
         (["--certname", "Not A Name"], "cannot be a certname"),
         (["--workers", "0"], "1 or more"),
         (["--compile-timeout", "0"], "longer than 0"),
+        (["--query-timeout", "0"], "query_timeout must be longer than 0"),
     ],
 )
 def test_a_setting_that_cannot_work_stops_the_start_and_makes_nothing(tmp_path, flags, cause):
@@ -72,12 +73,10 @@ def test_sigterm_lets_a_compile_finish(tmp_path):
         reply = pool.submit(post_catalog, node, "node.test")
         eventually((tmp_path / "started").exists)
         (worker,) = server.workers()
-        server.anonymous.close()  # TLS would wait for each open client to say goodbye.
         server.process.terminate()
         worker.terminate()  # As systemd does.
         (tmp_path / "go").touch()
         assert reply.result().status_code == 200
-        node.close()
         assert server.process.wait(60) == 0
         assert not worker.is_running()
 
@@ -132,24 +131,21 @@ def test_a_full_disk_gives_errors_and_then_recovers(tmp_path):
 
 
 @pytest.mark.needs("postgresql")
-def test_two_servers_on_one_postgresql_agree(tmp_path):
-    with private_postgres() as url, running_server(tmp_path / "one", "--database-url", url) as one:
-        keyless = Server(tmp_path / "two", "--database-url", url, "--certname", "two")
-        assert (keyless.process.wait(60), "copy that file" in keyless.log) == (1, True)
-        shutil.copytree(one.data_dir / "ca", tmp_path / "two/ca")
-        with running_server(tmp_path / "two", "--database-url", url, "--certname", "two") as two:
-            strangers, names = (one.anonymous, two.anonymous), [f"node{number}.test" for number in range(40)]
+def test_on_postgresql_serials_are_unique_and_another_process_revokes(tmp_path):
+    """Several servers are the matter of tests/scale/real_cluster.py."""
+    with private_postgres() as url, running_server(tmp_path / "data", "--database-url", url) as server:
+        stranger = server.anonymous
 
-            def submit(number, name):
-                return strangers[number % 2].put(f"{CA}/certificate_request/{name}", content=make_csr(name)).status_code
+        def submit(name):
+            return stranger.put(f"{CA}/certificate_request/{name}", content=make_csr(name)).status_code
 
-            with ThreadPoolExecutor(20) as pool:
-                assert set(pool.map(submit, range(40), names)) == {200}
-            listed = two.admin.get(f"{CA}/certificate_statuses/any").json()
-            assert len({each["serial_number"] for each in listed}) == len(listed) == 42
+        with ThreadPoolExecutor(20) as pool:
+            assert set(pool.map(submit, (f"node{number}.test" for number in range(40)))) == {200}
+        listed = server.admin.get(f"{CA}/certificate_statuses/any").json()
+        assert len({each["serial_number"] for each in listed}) == len(listed) == 41
 
-            at_one, at_two = one.enrol("roamer.test"), two.client(one.identity("roamer.test"))
-            assert back_up(at_one, b"\x00shared").status_code == 200
-            assert at_two.get(bucket_url(b"\x00shared")).content == b"\x00shared"
-            assert one.command("ca", "revoke", "roamer.test").returncode == 0
-            assert at_two.get(f"{V3}/environments").status_code == 403
+        node = server.enrol("roamer.test")
+        assert back_up(node, b"\x00saved").status_code == 200
+        assert node.get(bucket_url(b"\x00saved")).content == b"\x00saved"
+        assert server.command("ca", "revoke", "roamer.test").returncode == 0
+        assert node.get(f"{V3}/environments").status_code == 403

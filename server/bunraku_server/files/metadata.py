@@ -120,6 +120,9 @@ def _entry(root: str, relative: str | None, stat: os.stat_result, view: View, fe
     path = root if relative in (None, ".") else f"{root}/{relative}"
     if not (kind := _KINDS.get(modes.S_IFMT(stat.st_mode))):
         raise HttpError(f"{path} is not a file, a folder or a symlink, so it cannot be served")
+    destination = os.readlink(path) if kind == "link" else None
+    if destination and not _is_utf8(destination):
+        raise HttpError(f"the target of {path} is not UTF-8, so it cannot be sent to an agent")
     checksum_type: ChecksumType = "ctime" if kind == "directory" else view.checksum_type
     value = None
     if kind != "link":
@@ -135,5 +138,5 @@ def _entry(root: str, relative: str | None, stat: os.stat_result, view: View, fe
         "mode": modes.S_IMODE(stat.st_mode) if view.own_permissions else 0o644,
         "checksum": {"type": checksum_type, "value": value},
         "type": kind,
-        "destination": os.readlink(path) if kind == "link" else None,
+        "destination": destination,
     }

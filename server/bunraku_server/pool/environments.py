@@ -2,9 +2,19 @@
 
 import os
 
+from bunraku_compiler.layout import ENVIRONMENT_NAME
 from bunraku_compiler.settings import CompilerSettings
+from bunraku_server.errors import BadRequest
 
 _DEFAULT = "production"
+
+
+def check_environment(name: str | None) -> str:
+    if not name:
+        raise BadRequest("the parameter 'environment' is missing")
+    if not ENVIRONMENT_NAME.fullmatch(name):
+        raise BadRequest(f"{name!r:.300} cannot name an environment: use letters, digits and underscores")
+    return name
 
 
 def has_environment(settings: CompilerSettings, name: str) -> bool:

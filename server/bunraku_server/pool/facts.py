@@ -7,7 +7,7 @@ from collections.abc import Mapping
 import orjson
 
 from bunraku_catalog.wire import Json
-from bunraku_compiler.layout import ENVIRONMENT_NAME
+from bunraku_pdb.jsontext import NestingError, check_depth
 from bunraku_server.errors import BadRequest
 
 # PSON is JSON wherever the text is UTF-8.
@@ -40,25 +40,15 @@ def parse_facts(document: bytes, certname: str, max_nesting: int) -> dict[str, J
     if facts["name"] != certname:
         raise BadRequest(f"the facts are those of {facts['name']!r:.300}, but were sent for '{certname}'")
     values: dict[str, Json] = facts["values"]
-    check_nesting(values, max_nesting, "the facts")
+    check_nesting(values, max_nesting)
     return values
 
 
-def check_nesting(data: Json, max_nesting: int, what: str) -> None:
-    level = [data]
-    for _ in range(max_nesting):
-        inside = (item for each in level for item in (each.values() if type(each) is dict else each))
-        if not (level := [item for item in inside if type(item) is dict or type(item) is list]):
-            return
-    raise BadRequest(f"{what} are nested deeper than max_nesting ({max_nesting})")
-
-
-def check_environment(name: str | None) -> str:
-    if not name:
-        raise BadRequest("the parameter 'environment' is missing")
-    if not ENVIRONMENT_NAME.fullmatch(name):
-        raise BadRequest(f"{name!r:.300} cannot name an environment: use letters, digits and underscores")
-    return name
+def check_nesting(facts: dict[str, Json], max_nesting: int) -> None:
+    try:
+        check_depth(facts, max_nesting)
+    except NestingError:
+        raise BadRequest(f"the facts are nested deeper than max_nesting ({max_nesting})") from None
 
 
 def with_trusted(

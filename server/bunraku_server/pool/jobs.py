@@ -23,8 +23,8 @@ from bunraku_server.errors import BadRequest
 from bunraku_server.pool import messages
 from bunraku_server.pool.channel import Channel
 from bunraku_server.pool.classifier import Classifier
-from bunraku_server.pool.environments import environment_for, has_environment
-from bunraku_server.pool.facts import FORMATS, check_environment, parse_facts, parse_form, unescape, with_trusted
+from bunraku_server.pool.environments import check_environment, environment_for, has_environment
+from bunraku_server.pool.facts import FORMATS, parse_facts, parse_form, unescape, with_trusted
 from bunraku_server.pool.plain import plain_catalog
 from bunraku_server.pool.reuse import LastCatalog, LastCatalogs, OpenBody, as_json, reason_for
 from bunraku_server.pool.shelf import Shelf

@@ -4,7 +4,6 @@ from datetime import UTC, timedelta
 from email.utils import parsedate_to_datetime
 from typing import Annotated, Literal
 
-import orjson
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import PlainTextResponse
 from pydantic import BaseModel, ConfigDict, Field
@@ -12,8 +11,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from bunraku_ca.authority import Authority
 from bunraku_ca.chain import Published
 from bunraku_ca.signer import LONGEST_TTL, to_pem
-from bunraku_ca.status import State, Status, spelled_time
-from bunraku_catalog.wire import Json
+from bunraku_ca.status import State, spelled_time
 from bunraku_server.bodies import read_body, read_model
 from bunraku_server.errors import BadRequest, NotFound
 from bunraku_server.routes import common
@@ -111,7 +109,7 @@ async def renew(request: Request) -> str:
 @router.get("/certificate_status/{certname}", responses=gives("Its state.", _STATUS, JSON))
 def get_status(certname: str, request: Request) -> Response:
     authority = _authority(request)
-    return common.json_reply(request, _described(authority, authority.status(certname)))
+    return common.json_reply(request, authority.status(certname).describe(authority.settings.trusted_oids))
 
 
 @router.put("/certificate_status/{certname}", status_code=204, openapi_extra=takes_model(StatusChange))
@@ -136,7 +134,7 @@ def delete_status(certname: str, request: Request) -> None:
 def list_statuses(key: str, request: Request, state: State | None = None) -> Response:
     """The key means nothing; clients give `any_key`."""
     authority = _authority(request)
-    return common.json_reply(request, [_described(authority, status) for status in authority.statuses(state)])
+    return common.json_reply(request, [s.describe(authority.settings.trusted_oids) for s in authority.statuses(state)])
 
 
 @router.put("/clean", response_class=PlainTextResponse, openapi_extra=takes_model(Certnames))
@@ -170,13 +168,6 @@ def sign_all(request: Request) -> Response:
 def expirations(request: Request) -> Response:
     pairs = zip(("ca-certs", "crls"), _authority(request).own_expiries(), strict=True)
     return common.json_reply(request, {k: {name: spelled_time(end) for name, end in ends.items()} for k, ends in pairs})
-
-
-def _described(authority: Authority, status: Status) -> Json:
-    described = status.describe(authority.settings.trusted_oids)
-    if "serial_number" in described:  # Another program's may pass the 64 bits that orjson writes.
-        described["serial_number"] = orjson.Fragment(str(described["serial_number"]))
-    return described
 
 
 def _clean_known(authority: Authority, names: list[str]) -> list[str]:

@@ -8,8 +8,8 @@ from pydantic import BaseModel, ConfigDict, Field
 from bunraku_server.bodies import read_body, read_model
 from bunraku_server.errors import BadRequest, NotFound
 from bunraku_server.pool import messages
-from bunraku_server.pool.environments import has_environment
-from bunraku_server.pool.facts import check_environment, check_nesting
+from bunraku_server.pool.environments import check_environment, has_environment
+from bunraku_server.pool.facts import check_nesting
 from bunraku_server.routes import common
 from bunraku_server.routes.common import JSON, RICH_JSON, Certname, services_of
 from bunraku_server.routes.schemas import ENVIRONMENT, OBJECT, STRING, array, gives, record, takes, takes_model
@@ -123,7 +123,7 @@ async def trial_catalog(request: Request) -> Response:
     if {trial.facts and trial.facts.name, trusted and trusted.certname} - {None, trial.certname}:
         raise BadRequest(f"the facts or the trusted facts name another node than '{trial.certname}'")
     if trial.facts:
-        check_nesting(trial.facts.values, services.compiler.max_nesting, "the facts")
+        check_nesting(trial.facts.values, services.compiler.max_nesting)
     job = messages.TrialJob(
         certname=trial.certname,
         extensions=await common.extensions_of(trial.certname, request),

@@ -11,9 +11,10 @@ import orjson
 from fastapi import Depends, Path, Query, Request, Response
 
 from bunraku_catalog.wire import Json
+from bunraku_pdb.jsontext import dumps
 from bunraku_server.errors import MissingHeader, NotAcceptable, UnsupportedBody
 from bunraku_server.peers import Peer
-from bunraku_server.pool.facts import check_environment
+from bunraku_server.pool.environments import check_environment
 from bunraku_server.routes.schemas import ENVIRONMENT
 from bunraku_server.services import Services
 
@@ -79,7 +80,7 @@ def accepts_gzip(request: Request) -> bool:
 
 
 def json_reply(request: Request, data: Json) -> Response:
-    body = orjson.dumps(data, option=orjson.OPT_NON_STR_KEYS)
+    body = dumps(data, orjson.OPT_NON_STR_KEYS)  # A serial or a stored fact may pass the 64 bits that orjson writes.
     if len(body) > _WORTH_COMPRESSING and accepts_gzip(request):
         return Response(gzip.compress(body, 1), headers={"Content-Encoding": "gzip"}, media_type=JSON)
     return Response(body, media_type=JSON)

@@ -9,8 +9,7 @@ from bunraku_compiler.layout import environment_names, find_layout
 from bunraku_compiler.settings import CompilerSettings
 from bunraku_server.errors import HttpError, NotFound
 from bunraku_server.pool import messages
-from bunraku_server.pool.environments import has_environment
-from bunraku_server.pool.facts import check_environment
+from bunraku_server.pool.environments import check_environment, has_environment
 from bunraku_server.routes import common
 from bunraku_server.routes.common import JSON, Environment, services_of
 from bunraku_server.routes.schemas import OBJECT, STRING, array, gives, mapping, record
