@@ -83,6 +83,18 @@ def test_deep_nesting_is_answered(filled):
     assert certnames(filled, "nodes", condition) == ["db1"]
 
 
+def test_alternating_junctions_are_answered_to_80_levels_and_then_refused_cleanly(filled):
+    def nested(levels):
+        condition = ["=", "certname", "db1"]
+        for _ in range(levels // 2):
+            condition = ["and", ["~", "certname", "."], ["or", ["=", "facts_environment", "none"], condition]]
+        return condition
+
+    assert certnames(filled, "nodes", nested(80)) == ["db1"]
+    with pytest.raises(QueryError, match="deep"):
+        certnames(filled, "nodes", nested(190))
+
+
 def test_limits_name_their_settings(fleet_engine):
     pdb = store_on(fleet_engine, max_query_size=1000, max_query_depth=10, max_query_clauses=3)
     for query, setting in (
