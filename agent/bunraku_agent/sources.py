@@ -4,7 +4,6 @@ import os
 import re
 import stat
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from fnmatch import fnmatchcase
 from typing import NamedTuple, Protocol
 
 from bunraku_agent.checksums import Checksum, checksum_of
@@ -59,13 +58,18 @@ def walk(top: str, depth: int | None, ignore: Sequence[str] = (), follow: bool =
         if depth is not None and level > depth:
             continue
         for name in sorted(os.listdir(os.path.join(top, prefix))):
-            # As in a shell, a wildcard does not match a leading dot.
-            if any(fnmatchcase(name, pattern) and (name[0] != "." or pattern[0] == ".") for pattern in ignore):
+            if ignore and _is_ignored(name, ignore):
                 continue
             if status := status_of(os.path.join(top, prefix + name), follow):
                 yield prefix + name
                 if stat.S_ISDIR(status.st_mode) and (identity := (status.st_dev, status.st_ino)) not in above:
                     folders.append((f"{prefix}{name}/", level + 1, above | {identity}))
+
+
+def _is_ignored(name: str, patterns: Sequence[str]) -> bool:
+    from bunraku_catalog.globs import name_matches
+
+    return any(name_matches(name, pattern) for pattern in patterns)
 
 
 class LocalFiles:

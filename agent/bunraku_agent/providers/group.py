@@ -19,7 +19,8 @@ def local_entries(path: str) -> dict[str, list[str]]:
 
 
 def local_groups() -> list[grp.struct_group]:
-    rows = local_entries("/etc/group").values()
+    # The C library too passes over a line without a number.
+    rows = (row for row in local_entries("/etc/group").values() if row[2].isdecimal())
     return [grp.struct_group((row[0], row[1], int(row[2]), row[3].split(",") if row[3] else [])) for row in rows]
 
 

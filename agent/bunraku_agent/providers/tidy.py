@@ -6,13 +6,13 @@ import stat
 import time
 from collections import defaultdict
 from collections.abc import Iterator
-from fnmatch import fnmatchcase
 
 from bunraku_agent.attributes import Attributes
 from bunraku_agent.disk import status_of
 from bunraku_agent.errors import Failure, Invalid
 from bunraku_agent.provider import Passive
 from bunraku_agent.sources import walk
+from bunraku_catalog.globs import name_matches
 from bunraku_catalog.references import Reference
 from bunraku_catalog.resources import Resource, flattened
 
@@ -58,7 +58,8 @@ class Tidy(Passive):
             yield self.derived("file", path, {"ensure": "absent", "force": True, "require": needs})
 
     def _is_due(self, path: str, status: os.stat_result) -> bool:
-        if self.patterns is not None and not any(fnmatchcase(os.path.basename(path), each) for each in self.patterns):
+        name = os.path.basename(path)
+        if self.patterns is not None and not any(name_matches(name, each, dots=True) for each in self.patterns):
             return False
         old = self.age is not None and int(time.time()) - int(getattr(status, f"st_{self.clock}")) >= self.age
         large = self.size is not None and status.st_size >= self.size

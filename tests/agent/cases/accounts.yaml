@@ -23,3 +23,14 @@
       ann:!:0::7::
       bob::0:99999:7::
       cat:!:3:99999:7::25567
+
+- name: group-file-with-an-odd-line
+  setup: echo 'broken:x:none:' >>/etc/group; echo 'empty:x::' >>/etc/group
+  manifest: |
+    group { 'root': forcelocal => true, gid => 0 }
+    user { 'root': forcelocal => true, groups => [] }
+  observe: getent group root
+  expect:
+    exits: [0, 0]
+    state: |
+      root:x:0:

@@ -139,3 +139,55 @@
       live root:root -> linked
       t 0644 root:root 'y'
       t.puppet-bak 0644 root:root 'x\n'
+
+- name: tidy-matches-classes
+  setup: mkdir d; touch d/a1 d/b1 d/c1 'd/*'
+  manifest: |
+    tidy { '/srv/t/d': recurse => true, matches => ['[^ab]1', '\*'] }
+  observe: find . | sort
+  expect:
+    exits: [2, 0]
+    state: |
+      .
+      ./d
+      ./d/a1
+      ./d/b1
+
+- name: tidy-matches-with-a-folder
+  setup: mkdir -p d/sub; touch d/sub/x.log d/y.log d/.z.log d/sub/k
+  manifest: |
+    tidy { '/srv/t/d': recurse => true, matches => ['sub/*.log', '*z.log', '{y,q}.log'] }
+  observe: find . | sort
+  expect:
+    exits: [2, 0]
+    state: |
+      .
+      ./d
+      ./d/sub
+      ./d/sub/k
+      ./d/sub/x.log
+      ./d/y.log
+
+- name: ignore-globs
+  setup: mkdir d; touch d/a1 d/b1 d/c1 d/x.keep d/y.save d/.h.keep
+  manifest: |
+    file { '/srv/t/d': recurse => true, purge => true, ignore => ['[^ab]1', '*.{keep,save}'] }
+  observe: find . | sort
+  expect:
+    exits: [2, 0]
+    state: |
+      .
+      ./d
+      ./d/c1
+
+- name: purge-and-a-failed-source
+  setup: mkdir d; touch d/precious
+  manifest: |
+    file { '/srv/t/d': ensure => directory, source => '/srv/t/missing', recurse => true, purge => true }
+  observe: find . | sort
+  expect:
+    exits: [4, 4]
+    state: |
+      .
+      ./d
+      ./d/precious
