@@ -38,6 +38,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     from bunraku_agent.client import locks
     from bunraku_agent.lifecycle.ledger import Ledger
+    from bunraku_compiler.analysis.wording import printable
 
     data_dir = load_settings(RunSettings, arguments).data_dir
     if arguments.action == "show":
@@ -61,7 +62,7 @@ def run(arguments: argparse.Namespace) -> int:
             ledger.forget(key)
         ledger.save()
     done = "Forgot" if arguments.action == "forget" else "Lifted the protection of"
-    _print([json.dumps(labels)] if arguments.json else [f"{done} {label}" for label in labels])
+    print(json.dumps(labels) if arguments.json else "\n".join(printable(f"{done} {label}") for label in labels))
     return 0
 
 
@@ -72,6 +73,7 @@ def _covered(ledger: "Ledger", addresses: list[str]) -> list[str]:
 
 
 def _show(ledger: "Ledger", keys: list[str], as_json: bool) -> None:
+    from bunraku._tables import print_columns
     from bunraku_agent.lifecycle.kinds import KINDS
 
     entries = sorted(((ledger.entries[key], key) for key in keys), key=lambda pair: pair[0].label)
@@ -95,11 +97,4 @@ def _show(ledger: "Ledger", keys: list[str], as_json: bool) -> None:
         table = [("RESOURCE", "ORIGIN", "PROTECTED", "DECLARED BY")]
         for (entry, _), row in zip(entries, rows, strict=True):
             table.append((entry.label, str(row["origin"]), "yes" * entry.protected, ", ".join(entry.claims)))
-        widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-        _print(["  ".join(map(str.ljust, cells, widths)).rstrip() for cells in table])
-
-
-def _print(lines: list[str]) -> None:
-    from bunraku_compiler.analysis.wording import printable
-
-    print("\n".join(map(printable, lines)))
+        print_columns(table)

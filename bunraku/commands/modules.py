@@ -62,6 +62,7 @@ def _row(name: str, found: "Requirements") -> dict[str, Json]:
 
 
 def _show(rows: list[dict[str, Json]], problems: list[str]) -> None:
+    from bunraku._tables import print_columns
     from bunraku_compiler.analysis.wording import counted, printable, some_of
 
     table = [("MODULE", "VERSION", "ALLOWED", "REQUIRED BY")]
@@ -69,9 +70,7 @@ def _show(rows: list[dict[str, Json]], problems: list[str]) -> None:
         version = row["version"] or ("" if row["folder"] else "missing")
         needy = some_of([each["module"] for each in row["required_by"]], 3)
         table.append((row["address"], version, row["allowed"] or "", needy))
-    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-    for cells in table:
-        print("  ".join(map(str.ljust, cells, widths)).rstrip())
+    print_columns(table)
     for problem in problems:
         print(printable(problem))
     print(f"{counted(sum(bool(row['folder']) for row in rows), 'module')}: {counted(len(problems), 'problem')}")
