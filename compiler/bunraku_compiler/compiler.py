@@ -23,6 +23,15 @@ _ATTEMPTS = 20
 _FRAMES_IN_A_CALL = 24
 
 
+def _with_roomy_stack(work: Callable[[Loader], _Result], loader: Loader) -> _Result:
+    return work(loader)
+
+
+# CPython keeps frames in 16 KiB chunks, and maps and unmaps one for each call that crosses a chunk's end. A frame of
+# just over 512 KiB gets a chunk of 1 MiB, whose other half then holds all the calls of a compile.
+_with_roomy_stack.__code__ = _with_roomy_stack.__code__.replace(co_stacksize=2**16)
+
+
 class Compiler:
     """Long-lived, and for one thread."""
 
@@ -95,7 +104,7 @@ class Compiler:
         for _ in range(_ATTEMPTS):
             loader = self.open(node, store, source)
             try:
-                result = work(loader)
+                result = _with_roomy_stack(work, loader)
             except CompileError:
                 if self._still_current(loader.inputs, source):
                     raise
