@@ -2,6 +2,7 @@
 
 import os
 import re
+import stat
 from collections.abc import Iterable
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
@@ -42,7 +43,10 @@ class LiveDisk:
     """The disk as it is now, with nothing recorded."""
 
     def kind(self, path: str) -> Kind | None:
-        return "directory" if os.path.isdir(path) else "file" if os.path.exists(path) else None
+        try:
+            return "directory" if stat.S_ISDIR(os.stat(path).st_mode) else "file"
+        except (OSError, ValueError):
+            return None
 
     def names(self, folder: str) -> tuple[str, ...]:
         try:

@@ -1,8 +1,8 @@
 """Nodes that compute a value: literals, variables, operators and access."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar, TypeVar, dataclass_transform
+from dataclasses import dataclass, fields
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar, cast, dataclass_transform
 
 from bunraku_catalog.values import Value, to_key
 from bunraku_compiler.datatypes.base import Alias
@@ -22,7 +22,11 @@ _Class = TypeVar("_Class")
 @dataclass_transform(eq_default=False)
 def node(cls: type[_Class]) -> type[_Class]:
     cls.__doc__ = cls.__doc__ or cls.__name__  # Or dataclass would work one out, which takes most of its time.
-    return dataclass(slots=True, eq=False, repr=False, match_args=False)(cls)
+    made: Any = dataclass(slots=True, eq=False, repr=False, match_args=False)(cls)
+    names = [each.name for each in fields(made)]
+    # Unpickling by a call is quicker than by setting each slot.
+    made.__reduce__ = lambda self: (type(self), tuple(getattr(self, name) for name in names))
+    return cast(type[_Class], made)
 
 
 @node

@@ -3,7 +3,6 @@
 import re
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta, timezone, tzinfo
-from fractions import Fraction
 
 from bunraku_compiler.errors import CompileError
 
@@ -56,6 +55,11 @@ def nanoseconds(seconds: float) -> int:
     return int(seconds * SECOND)
 
 
+def _fraction(digits: str) -> int:
+    """The nanoseconds that the digits after a decimal point stand for."""
+    return int(digits[:9].ljust(9, "0"))
+
+
 def find_zone(name: str) -> tzinfo:
     if name.upper() in _ZONE_HOURS:
         return timezone(timedelta(hours=_ZONE_HOURS[name.upper()]))
@@ -78,9 +82,7 @@ class Timespan:
             if set(letters) <= UNITS.keys() and (found := re.fullmatch(f"(-?){pattern}", text)):
                 whole = letters == ["N"] or letters == ["L"]
                 total = sum(
-                    int(Fraction(f"0.{digits}") * SECOND)
-                    if letter in "LN" and not whole
-                    else int(digits) * UNITS[letter]
+                    _fraction(digits) if letter in "LN" and not whole else int(digits) * UNITS[letter]
                     for letter, digits in zip(letters, found.groups()[1:], strict=True)
                 )
                 return cls(-total if found[1] else total)
@@ -182,7 +184,7 @@ def _from_fields(fields: dict[str, str], zone: str | None) -> int:
     def number(letters: str, default: int = 0) -> int:
         return next((int(fields[letter]) for letter in letters if letter in fields), default)
 
-    fraction = int(Fraction(f"0.{fields.get('N', 0)}") * SECOND)
+    fraction = _fraction(fields.get("N", ""))
     if "s" in fields:
         return number("s") * SECOND + fraction
     if zone and "z" in fields:
