@@ -82,7 +82,6 @@ def _codes(arguments: argparse.Namespace, environment: str, stack: ExitStack) ->
 
 
 def _report(impact: "Impact", arguments: argparse.Namespace) -> None:
-    from bunraku_compiler.analysis.impact_page import as_html
     from bunraku_compiler.analysis.impact_report import as_json
     from bunraku_compiler.analysis.impact_text import as_markdown, as_text
 
@@ -90,6 +89,9 @@ def _report(impact: "Impact", arguments: argparse.Namespace) -> None:
         print(json.dumps(as_json(impact), indent=2))
     else:
         sys.stdout.write(as_text(impact, colour=sys.stdout.isatty() and not os.environ.get("NO_COLOR")))
-    for file, render in ((arguments.markdown, as_markdown), (arguments.html, as_html)):
-        if file:
-            file.write_text(render(impact), "utf-8")
+    if arguments.markdown:
+        arguments.markdown.write_text(as_markdown(impact), "utf-8")
+    if arguments.html:
+        from bunraku_compiler.analysis.impact_page import as_html
+
+        arguments.html.write_text(as_html(impact), "utf-8")

@@ -166,9 +166,10 @@ def test_secrets_are_compared_but_neither_shown_nor_kept(site, content):
             "hunter" not in run.out + answer.out + (site.root / "i.html").read_text() + (site.root / "i.md").read_text()
         )
     kept = list((site.cache / "impact").iterdir())
-    assert [file.stat().st_mode & 0o777 for file in kept] == [0o600] * 3
+    assert [file.stat().st_mode & 0o777 for file in kept] == [0o600]
     assert not any(b"hunter" in zlib.decompress(file.read_bytes()) for file in kept)
-    assert not any("hunter" in str(pickle.loads(zlib.decompress(file.read_bytes())).contents()) for file in kept)
+    outcomes = pickle.loads(zlib.decompress(kept[0].read_bytes()))
+    assert {name: "hunter" in str(each.contents()) for name, each in outcomes.items()} == dict.fromkeys("abc", False)
 
 
 def test_what_an_agent_would_not_diff_is_not_shown(site):
@@ -217,6 +218,7 @@ def test_the_cache_is_bounded_and_optional(site, monkeypatch):
     site.impact("--no-cache")
     assert not (site.cache / "impact").exists()
     monkeypatch.setattr(known, "MAX_BYTES", 2000)
+    monkeypatch.setattr(known, "NODES_IN_A_FILE", 1)
     site.impact()
     sizes = [file.stat().st_size for file in (site.cache / "impact").iterdir()]
     assert 0 < len(sizes) < 3 and sum(sizes) <= 2000

@@ -4,13 +4,13 @@ import json
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import TYPE_CHECKING, NamedTuple, Self, TypeAlias
+from functools import cache
+from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeAlias
 
 from bunraku_catalog.errors import BunrakuError
 from bunraku_compiler.analysis.exports import Exported, ExportTable, FleetStore, Query
 from bunraku_compiler.analysis.outcome import Outcome
-from bunraku_compiler.analysis.version import Code, Version
-from bunraku_compiler.generation import Question
+from bunraku_compiler.analysis.version import Code, Version, disk_digest
 from bunraku_compiler.request import Node
 
 if TYPE_CHECKING:
@@ -46,7 +46,9 @@ class Fleet:
         self._progress = progress
         self._pool: ProcessPoolExecutor | None = None
         self._workers = min(os.cpu_count() or 1, 8)
-        self._questions: dict[Question, Question] = {}
+        self._shared: dict[Any, Any] = {}
+        self._given: dict[str, Outcome] = {}  # those whose facts are checked, which then holds for any version
+        self._disk = cache(disk_digest)  # Two versions share the modules outside them.
 
     def __enter__(self) -> Self:
         return self
@@ -64,13 +66,13 @@ class Fleet:
         outcomes = {
             node.name: known[node.name]
             for node in nodes
-            if node.name in known and version.reads_the_same(known[node.name].reads, node, store)
+            if node.name in known and self._holds(known[node.name], version, node, store)
         }
         sound = {name for name, outcome in outcomes.items() if not outcome.failure}
         waiting, compiled = [node for node in nodes if node.name not in outcomes], set[str]()
         for _ in range(_MAX_ROUNDS):
             for done, (name, outcome) in enumerate(self._compile(version, waiting, table), 1):
-                outcomes[name] = self.compact(outcome)
+                outcomes[name] = self._compact(outcome)
                 compiled.add(name)
                 if not outcome.failure:
                     exports[name] = outcome.exports
@@ -86,10 +88,21 @@ class Fleet:
             "Does an exported resource depend on chance, or on what its own node collects?"
         )
 
-    def compact(self, outcome: Outcome) -> Outcome:
-        """Nodes ask mostly the same questions, so one copy of each serves them all."""
-        shared = self._questions
-        return replace(outcome, reads={shared.setdefault(each, each): text for each, text in outcome.reads.items()})
+    def _holds(self, outcome: Outcome, version: Version, node: Node, store: FleetStore) -> bool:
+        if self._given.get(node.name) is not outcome:
+            if not version.is_given(outcome.reads, node, store):
+                return False
+            self._given[node.name] = outcome
+        return version.has_code(outcome.code, self._disk)
+
+    def _compact(self, outcome: Outcome) -> Outcome:
+        """Nodes read mostly the same things, so one copy of each serves them all, here and in the cache."""
+        shared = self._shared.setdefault
+        return replace(
+            outcome,
+            code=[shared(each, each) for each in outcome.code],
+            reads={shared(each, each): summary for each, summary in outcome.reads.items()},
+        )
 
     def _compile(self, version: Version, nodes: list[Node], table: ExportTable) -> Iterator[tuple[str, Outcome]]:
         query = self.population.query

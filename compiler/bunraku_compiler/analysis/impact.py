@@ -64,9 +64,9 @@ class Comparison:
         self._shared: dict[Hashable, Change] = {}
 
     def run(self, fleet: Fleet, use_cache: bool) -> Impact:
-        kept = KnownOutcomes(self._before) if use_cache else None
         names = [node.name for node in fleet.population.nodes]
-        known = {name: fleet.compact(found) for name in names if kept and (found := kept.load(name))}
+        kept = KnownOutcomes(self._before, names) if use_cache else None
+        known = kept.load() if kept else {}
         try:
             old, new = self._settle(fleet, known, kept)
         except SealedExport:
@@ -82,7 +82,7 @@ class Comparison:
     ) -> tuple[Settled, Settled]:
         old = fleet.settle(self._before, self._labels[0], known, fleet.population.stored_exports)
         if kept:
-            kept.save({name: old.outcomes[name] for name in old.compiled})
+            kept.save(old.outcomes, old.compiled)
         reusable = old.outcomes if self._before.shape == self._after.shape else {}
         return old, fleet.settle(self._after, self._labels[1], reusable, old.exports)
 

@@ -5,9 +5,9 @@ import hashlib
 import os
 import pickle
 import sys
-import tempfile
 import zlib
-from collections.abc import Mapping
+from collections import defaultdict
+from collections.abc import Collection, Mapping
 from dataclasses import replace
 from pathlib import Path
 
@@ -19,42 +19,58 @@ from bunraku_compiler.generation import digest
 from bunraku_compiler.syntax.cache import private_folder
 
 MAX_BYTES = 512 * 2**20
+# About so many at most. Nodes in one file share what they read, and are written again together.
+NODES_IN_A_FILE = 128
 
 
 class KnownOutcomes:
-    def __init__(self, version: Version) -> None:
+    def __init__(self, version: Version, certnames: Collection[str]) -> None:
         cache = private_folder(version.settings.cache_dir)
         self._folder = cache and private_folder(cache / "impact")
         # A revision is checked out in a new place each time.
         settings = replace(version.settings, environmentpath=())
-        self._key = digest((_program_digest(), settings, version.code.home, version.shape))
+        count = 2 ** (len(certnames) // NODES_IN_A_FILE).bit_length()
+        key = digest((_program_digest(), settings, version.code.home, version.shape, count))
+        self._files: dict[str, list[str]] = defaultdict(list)
+        for certname in certnames:
+            self._files[f"{key}-{zlib.crc32(os.fsencode(certname)) % count}"].append(certname)
 
-    def load(self, certname: str) -> Outcome | None:
+    def load(self) -> dict[str, Outcome]:
+        outcomes: dict[str, Outcome] = {}
         if self._folder:
-            with contextlib.suppress(OSError, zlib.error):
-                file = self._folder / digest((self._key, certname))
-                outcome: Outcome = pickle.loads(zlib.decompress(file.read_bytes()))
-                file.touch()
-                return outcome
-        return None
+            for file, certnames in self._files.items():
+                with contextlib.suppress(OSError, zlib.error):
+                    kept = pickle.loads(zlib.decompress((self._folder / file).read_bytes()))
+                    outcomes |= {name: kept[name] for name in certnames if name in kept}
+                    (self._folder / file).touch()
+        return outcomes
 
-    def save(self, outcomes: Mapping[str, Outcome]) -> None:
-        worthwhile = {
-            name: outcome
-            for name, outcome in outcomes.items()
-            if not (outcome.failure or outcome.volatile or any(each.fetch.secret for each in outcome.served))
-        }
-        if self._folder is None or not worthwhile:
+    def save(self, outcomes: Mapping[str, Outcome], compiled: Collection[str]) -> None:
+        """Writes the files that gain something from the nodes which were `compiled`."""
+        news = {name for name in compiled if _is_worthwhile(outcomes[name])}
+        if self._folder is None or not news:
             return
+        import tempfile
+
         # A full disk, or another run that is trimming, costs only speed.
         with contextlib.suppress(OSError):
-            for certname, outcome in worthwhile.items():
-                sealed = replace(outcome, exports=[export.sealed() for export in outcome.exports])
-                with tempfile.NamedTemporaryFile(dir=self._folder, delete=False) as partial:
-                    partial.write(zlib.compress(pickle.dumps(sealed), 1))
-                os.replace(partial.name, self._folder / digest((self._key, certname)))
+            for file, certnames in self._files.items():
+                if not news.isdisjoint(certnames):
+                    kept = {name: _sealed(outcomes[name]) for name in certnames if _is_worthwhile(outcomes[name])}
+                    with tempfile.NamedTemporaryFile(dir=self._folder, delete=False) as partial:
+                        # Most of it is compressed already. This adds a checksum.
+                        partial.write(zlib.compress(pickle.dumps(kept), level=0))
+                    os.replace(partial.name, self._folder / file)
         with contextlib.suppress(OSError):
             _trim(self._folder)
+
+
+def _is_worthwhile(outcome: Outcome) -> bool:
+    return not (outcome.failure or outcome.volatile or any(each.fetch.secret for each in outcome.served))
+
+
+def _sealed(outcome: Outcome) -> Outcome:
+    return replace(outcome, exports=[export.sealed() for export in outcome.exports])
 
 
 def _trim(folder: Path) -> None:
@@ -72,5 +88,6 @@ def _program_digest() -> str:
         for folder, folders, names in os.walk(package.__path__[0]):
             folders[:] = sorted(set(folders) - {"__pycache__"})
             for name in sorted(names):
-                summary.update(Path(folder, name).read_bytes())
+                with open(f"{folder}/{name}", "rb", buffering=0) as file:
+                    summary.update(file.readall())
     return summary.hexdigest()

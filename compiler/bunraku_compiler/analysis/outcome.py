@@ -3,7 +3,7 @@
 import zlib
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple, TypedDict
+from typing import NamedTuple, TypeAlias, TypedDict
 
 import orjson
 
@@ -21,6 +21,10 @@ from bunraku_compiler.generation import Question
 # Stands among a class's parameters, as `contain` changes the order of a run and no parameter.
 CONTAINERS = "(contained in)"
 
+# A kind of question, a path, and the answer's digest. A path inside the environment is relative here, so that the
+# question can be put to another version.
+CodeRead: TypeAlias = tuple[str, str, str]
+
 
 class Failure(NamedTuple):
     cause: str  # the same for all nodes that fail in one place
@@ -37,8 +41,10 @@ class Contents(TypedDict):
 
 @dataclass
 class Outcome:
-    # A path inside the environment is relative here, so that the questions can be put to another version.
-    reads: dict[Question, str] = field(default_factory=dict)
+    """What a compile read, and what came of it."""
+
+    code: Sequence[CodeRead] = ()
+    reads: dict[Question, str] = field(default_factory=dict)  # of all but code
     failure: Failure | None = None
     exports: Sequence[Exported] = ()
     cycles: Sequence[Sequence[str]] = ()

@@ -2,9 +2,11 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
+from itertools import filterfalse
 from pathlib import Path
+from typing import TypeAlias
 
 import orjson
 
@@ -12,7 +14,7 @@ from bunraku_catalog.errors import BunrakuError
 from bunraku_catalog.masking import sensitive_values
 from bunraku_catalog.wire import WireCatalog
 from bunraku_compiler.analysis.exports import FleetStore
-from bunraku_compiler.analysis.outcome import Failure, Outcome, summarise
+from bunraku_compiler.analysis.outcome import CodeRead, Failure, Outcome, summarise
 from bunraku_compiler.compiler import Compiler
 from bunraku_compiler.errors import CompileError
 from bunraku_compiler.generation import CODE, Generation, Question, digest
@@ -22,6 +24,8 @@ from bunraku_compiler.loading.loader import Loader
 from bunraku_compiler.request import Node, Standalone, Store
 from bunraku_compiler.runtime.compilation import Compilation
 from bunraku_compiler.settings import CompilerSettings
+
+DiskDigest: TypeAlias = Callable[[str, str], str | None]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,7 +80,8 @@ class Version(Compiler):
         self.layout = find_layout(code.settings, code.folder)
         self.root = str(self.layout.root)
         self._roots = list(dict.fromkeys([self.root, os.path.realpath(self.root)]))
-        self._answers: dict[Question, str | None] = {}
+        self._paths = _Moved(code, self.root)
+        self._confirmed: set[CodeRead] = set()
         # Reads do not tell where environment.conf or a symlink leads, so this must be equal too.
         folders = [str(self.layout.manifest), *self.layout.modulepath, *self.layout.modules.values()]
         self.shape = [self._portable(each) for folder in folders for each in (folder, os.path.realpath(folder))]
@@ -92,14 +97,17 @@ class Version(Compiler):
 
     def assess(self, node: Node, store: FleetStore) -> Outcome:
         outcome, inputs = self.examine(node, lambda compilation: self._attempt(compilation, store), store)
+        code = []
         for question, summary in inputs.reads().items():
-            if question[0] == "exports":
-                summary = store.table.digest(orjson.loads(question[1]))
-            elif question[0] in CODE:
-                question = (question[0], self._portable(question[1]))
+            if question[0] in CODE:
+                code.append((question[0], self._portable(question[1]), summary))
+            elif question[0] == "exports":
+                outcome.reads[question] = store.table.digest(orjson.loads(question[1]))
             elif question[0] == "volatile":
-                question = (question[0], self.shortened(question[1]))
-            outcome.reads[question] = summary
+                outcome.reads["volatile", self.shortened(question[1])] = summary
+            else:
+                outcome.reads[question] = summary
+        outcome.code = code
         return outcome
 
     def _attempt(self, compilation: Compilation, store: FleetStore) -> Outcome:
@@ -110,6 +118,7 @@ class Version(Compiler):
             return self.failed(error)
 
     def _compile(self, compilation: Compilation, store: FleetStore) -> Outcome:
+        compilation.loader.sidecar.start()
         try:
             catalog = compilation.run()
         finally:
@@ -142,28 +151,31 @@ class Version(Compiler):
             text = text.replace(f"{root}/", "")
         return text
 
-    def reads_the_same(self, reads: Mapping[Question, str], node: Node, store: FleetStore) -> bool:
-        """Whether this version answers all that an earlier compile asked as it was answered then, but for exports."""
-        inputs, others = self.open(node, store).inputs, {}
-        for question, summary in reads.items():
-            if question[0] in CODE:
-                if question not in self._answers:
-                    self._answers[question] = self._ask(inputs.generation, *question)
-                if self._answers[question] != summary:
-                    return False
-            elif question[0] != "exports":
-                others[question] = summary
+    def has_code(self, reads: Iterable[CodeRead], disk: DiskDigest) -> bool:
+        """Whether this version's files are as an earlier compile found them."""
+        # Nodes read mostly the same code, so few of a node's reads are new here.
+        for read in filterfalse(self._confirmed.__contains__, reads):
+            kind, path, summary = read
+            path = self.root + path[1:] if path.startswith(".") else path
+            if disk(kind, self._paths.real(path) or path) != summary:
+                return False
+            self._confirmed.add(read)
+        return True
+
+    def is_given(self, reads: Mapping[Question, str], node: Node, store: FleetStore) -> bool:
+        """Whether facts and all else from outside the code are as an earlier compile found them, but for exports."""
+        others = {question: summary for question, summary in reads.items() if question[0] != "exports"}
         try:
-            return inputs.first_change(others) is None
+            return self.open(node, store).inputs.first_change(others) is None
         except BunrakuError:
             return False
 
-    def _ask(self, generation: Generation, kind: str, path: str) -> str | None:
-        try:
-            path = self.root + path[1:] if path.startswith(".") else path
-            return digest(CODE[kind](generation.real(path) or path))
-        except CompileError:
-            return None  # The compile that follows reports it.
+
+def disk_digest(kind: str, path: str) -> str | None:
+    try:
+        return digest(CODE[kind](path))
+    except CompileError:
+        return None  # The compile that follows reports it.
 
 
 def _note_collected_secrets(compilation: Compilation, store: FleetStore) -> None:

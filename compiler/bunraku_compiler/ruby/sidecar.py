@@ -15,6 +15,7 @@ from bunraku_compiler.runtime.closures import Break, Jump
 from bunraku_compiler.settings import CompilerSettings
 
 _SHIM = Path(__file__).with_name("shim") / "main.rb"
+_PIPE_BYTES = 2**16
 
 
 class RubyError(CompileError):
@@ -66,15 +67,19 @@ class Sidecar:
         _, text, backtrace, number = message
         raise raised[number] if number is not None and number < len(raised) else RubyError(text, backtrace)
 
-    def _send(self, message: list[Json], file: str) -> None:
-        if self._process is None:
-            if self.program is None:
-                raise CompileError(
-                    f"{file} needs Ruby, and '{self._settings.ruby}' is not on the PATH. Install the package ruby"
-                )
+    def start(self) -> None:
+        """Returns at once, so that Ruby can start up beside the compile."""
+        if self._process is None and self.program:
             command = [self.program, "--disable-gems", "-W0", "-EUTF-8:UTF-8", str(_SHIM), *self._load_path]
             environment = {**os.environ, "BUNRAKU_PUPPET_RELEASE": self._settings.full_puppet_version}
             self._process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment)
+
+    def _send(self, message: list[Json], file: str) -> None:
+        self.start()
+        if self._process is None:
+            raise CompileError(
+                f"{file} needs Ruby, and '{self._settings.ruby}' is not on the PATH. Install the package ruby"
+            )
         assert self._process.stdin is not None
         try:
             self._process.stdin.write(json.dumps(message, check_circular=False).encode() + b"\n")
@@ -92,7 +97,7 @@ class Sidecar:
                 raise _Lost(
                     f"Ruby ran {file} for longer than ruby_timeout ({self._settings.ruby_timeout:g} s), and was stopped"
                 )
-            chunks.append(os.read(pipe, 1 << 20))
+            chunks.append(os.read(pipe, _PIPE_BYTES))
             if not chunks[-1]:
                 raise _Lost(f"Ruby ended while it ran {file}")
         line, _, self._unread = b"".join(chunks).partition(b"\n")

@@ -18,6 +18,7 @@ module Bunraku
 
     class << self
       def serve
+        Loading::OFTEN_USED.each { |library| require library unless IO.select([INPUT], nil, nil, 0) }
         answer(read) while true
       end
 

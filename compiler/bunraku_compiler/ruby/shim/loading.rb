@@ -12,6 +12,8 @@ module Bunraku
       'rubygems' => /\bGem\b/, 'resolv' => /Resolv/, 'open3' => /Open3/, 'find' => /\bFind\./, 'singleton' => /Singleton/,
       'tmpdir' => /tmpdir/, 'benchmark' => /Benchmark/, 'forwardable' => /Forwardable/
     }.freeze
+    # A sidecar that was started ahead of need loads these while it waits.
+    OFTEN_USED = %w[erb ipaddr set resolv].freeze
 
     class << self
       attr_reader :folders, :busy
