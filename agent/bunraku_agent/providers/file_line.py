@@ -26,7 +26,7 @@ class FileLine(Provider[TextFile]):
         self.encoding = given.text("encoding", "UTF-8")
         try:
             "a".encode(self.encoding)  # Unlike a lookup, this refuses codecs that are not for text, such as hex.
-        except LookupError:
+        except (LookupError, UnicodeError):
             given.refuse("encoding", "the name of an encoding")
         self.line = given.text("line", "") if self.by_match else given.required("line")
         self.path = given.required_path("path")
