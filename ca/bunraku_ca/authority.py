@@ -52,10 +52,7 @@ def adopt_authority(engine: Engine, key_file: Path, ca: PuppetCa, settings: Auth
                 "this database already has a CA. Import into a new one, before its server first starts"
             )
         records.adopt(ca, settings.crl_ttl)
-        if not key_file.exists():
-            keys.write_key(key_file, ca.key, replace=False)
-        elif keys.read_key(key_file).public_key() != ca.key.public_key():
-            raise AuthorityError(f"{key_file} is another CA's key, and is not overwritten")
+        keys.write_key(key_file, ca.key, replace=False)
 
 
 class Authority:
