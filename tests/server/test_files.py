@@ -72,7 +72,7 @@ def test_recursion(get):
         "sub",
         "top.txt",
     ]
-    assert list(listed(get("file_metadatas", TREE, recurse=True, ignore=["sub", "o*"]))) == [".", "top.txt"]
+    assert list(listed(get("file_metadatas", TREE, recurse=True, ignore=["s\\ub", "o*"]))) == [".", "top.txt"]
     assert get("file_metadatas", TREE, recurse=True, max_files=4).status_code == 200
     assert "max_files" in get("file_metadatas", TREE, recurse=True, max_files=3).json()["message"]
 

@@ -6,9 +6,9 @@ import stat as modes
 from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from fnmatch import fnmatchcase
 from typing import BinaryIO, Literal
 
+from bunraku_catalog.globs import name_matches
 from bunraku_catalog.wire import Json
 from bunraku_server.errors import BadRequest, HttpError, NotFound
 from bunraku_server.files.checksums import ChecksumType, checksum
@@ -92,9 +92,7 @@ def _walk(root: str, view: View, reach: Reach, fence: Fence) -> Iterator[tuple[s
 
 
 def _ignored(name: str, reach: Reach) -> bool:
-    # As in a shell, a wildcard does not match a leading dot.
-    globs = (glob for glob in reach.ignore if glob.startswith(".") or not name.startswith("."))
-    return any(fnmatchcase(name, glob.replace("[^", "[!")) for glob in globs)
+    return any(name_matches(name, glob) for glob in reach.ignore)
 
 
 def _is_utf8(name: str) -> bool:
