@@ -58,6 +58,7 @@ def test_verbs(site, code, name, parameters):
         ("state('x').cmd.run('a', command='b')", "Give one of the two"),
         ("state('x').pkg.installed(); state('x').pkg.removed()", "is already 'installed'"),
         ("state().user.present()", "needs a name"),
+        ("state('x').pkg.installed", "This has no effect. To call it, write installed()"),
         ("state('')", "An id must be"),
         ("state('x').notify.declared(message={1})", "use sorted()"),
         ("state('x').notify.declared(message=object())", "no value for a Python object"),
@@ -229,6 +230,27 @@ def test_count_and_for_each_nest_and_a_removed_key_disturbs_no_other(site):
     assert whole["Notify[end]"] == {"require": "Vhost[site[c]]"}
     fewer = site.python(code % {"a": 10, "c": 30}).declared()
     assert fewer == {name: given for name, given in whole.items() if "[b]" not in name}
+
+
+def test_a_member_of_an_enum_is_its_value_as_a_key(site):
+    site.python("""
+        import enum
+
+        class Tool(str, enum.Enum):
+            GIT = "git"
+
+        tools = state("tools").pkg.installed(for_each=list(Tool))
+        state("end").notify.declared().require(tools[Tool.GIT])
+    """)
+    assert site.declared() == {
+        "Package[tools[git]]": {"ensure": "installed", "name": "git"},
+        "Notify[end]": {"require": "Package[tools[git]]"},
+    }
+
+
+def test_standard_output_is_left_to_the_catalog(site, capsys):
+    site.python("import sys; sys.stdout.write('hello')").declared()
+    assert tuple(capsys.readouterr()) == ("", "hello")
 
 
 def test_a_types_own_attribute_is_not_taken_for_a_word_of_the_dsl(site):

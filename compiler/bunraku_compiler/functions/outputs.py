@@ -1,6 +1,6 @@
 """`output`, which publishes a value with a node's catalog."""
 
-from bunraku_catalog.outputs import OUTPUT_TYPE
+from bunraku_catalog.outputs import DESTROYED_FACT, OUTPUT_TYPE
 from bunraku_catalog.references import Reference
 from bunraku_catalog.values import REDACTED, Deferred, Sensitive, Value, from_key, to_key
 from bunraku_compiler.errors import CompileError, Source
@@ -15,6 +15,8 @@ _EMPTY_DEFINED_TYPE = Recipe(_NOWHERE, OUTPUT_TYPE.lower(), {}, Block(_NOWHERE, 
 
 @extension("output", "String[1]", "Any")
 def output(call: Call, name: str, value: Value) -> None:
+    if call.inputs.variable("facts", [DESTROYED_FACT])[0] is True:
+        return
     resource = Resource(Reference(OUTPUT_TYPE, name), _EMPTY_DEFINED_TYPE, call.position)
     resource.evaluated = resource.checked = True
     resource.attributes["value"] = Attribute("value", _published(value), call.scope.container.recipe, call.position)

@@ -5,7 +5,7 @@ import re
 from functools import lru_cache
 from typing import Any
 
-from bunraku_catalog.values import Binary, Value, from_key, to_key
+from bunraku_catalog.values import Binary, Value, to_key
 from bunraku_compiler.errors import CompileError, Position, Source
 from bunraku_compiler.values.basic import MISSING, Symbol
 
@@ -167,7 +167,7 @@ class _Reader:
                 key = to_key(key.name if type(key) is Symbol else key)
                 table[key] = value
                 if depth == 1 and self._lines is not None:
-                    self._lines[from_key(key) if type(key) is str else key] = event.start_mark.line + 1
+                    self._lines[key] = event.start_mark.line + 1
         return table
 
     def _scalar(self, event: Any) -> Value:

@@ -1,6 +1,7 @@
 """`state(id).TYPE.VERB(...)`: the objects that users hold. They are only addresses; the compile has the resources."""
 
 from collections.abc import Callable
+from enum import Enum
 from typing import Any, Protocol, Self, TypeAlias, TypeVar
 
 from bunraku_catalog.values import Value
@@ -40,6 +41,7 @@ class Declaration(Addressed, Convertible):
 
     def __getitem__(self, key: str | int) -> Self:
         """One instance of a `count` or a `for_each`."""
+        key = key.value if isinstance(key, Enum) else key
         if type(key) not in (str, int):
             raise CompileError(f"The key of an instance is a string or a number, not a {type(key).__name__}")
         return type(self)(self._state, self._address._replace(key=key))

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from bunraku_compiler.errors import CompileError
-from bunraku_compiler.python.values import Deferred, Sensitive
+from bunraku_compiler.python.values import Deferred, Sensitive, to_puppet
 
 
 class Each(NamedTuple):
@@ -28,8 +28,9 @@ def expand(word: str, given: object, most: int) -> list[Each]:
             raise CompileError(f"A key of for_each cannot be {type(key).__name__}: it becomes part of a title")
         if not isinstance(key, str) or not key:
             raise CompileError("Each key of for_each must be a string that is not empty")
+    # A member of an Enum is its value here, as in an attribute.
     if isinstance(given, Mapping):
-        return [Each(key, value) for key, value in given.items()]
+        return [Each(to_puppet(key), value) for key, value in given.items()]
     if len(set(given)) < len(given):
         raise CompileError("for_each has the same key twice")
-    return [Each(key, key) for key in (sorted(given) if isinstance(given, set | frozenset) else given)]
+    return [Each(to_puppet(key), key) for key in (sorted(given) if isinstance(given, set | frozenset) else given)]

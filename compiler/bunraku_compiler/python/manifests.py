@@ -196,6 +196,7 @@ def describe_parameter(parameter: Parameter) -> Json:
 
 def program_of(file: PythonFile, namespace: str | None) -> Program:
     """`namespace` is what the path of a module's file stands for, and None in the main manifest."""
+    _check_calls(file)
     manifest, recipes, seen = Manifest(file, namespace is None), [], set()
     for decorator, expression, definition in file.decorated(*DECORATORS):
         position = file.position_of(definition)
@@ -210,6 +211,16 @@ def program_of(file: PythonFile, namespace: str | None) -> Program:
         except CompileError as error:
             raise error.at(position) from None
     return Program(file.source, TopLevel((file.source, 0), (), manifest), tuple(recipes), ())
+
+
+def _check_calls(file: PythonFile) -> None:
+    """A verb without its parentheses would declare nothing. Only `try` has a use for a bare attribute."""
+    for parent in ast.walk(file.tree):
+        tried = parent.body if isinstance(parent, ast.Try) else ()
+        for child in ast.iter_child_nodes(parent):
+            if isinstance(child, ast.Expr) and isinstance(child.value, ast.Attribute) and child not in tried:
+                message = f"This has no effect. To call it, write {child.value.attr}()"
+                raise CompileError(message, file.position_of(child))
 
 
 def _recipe(

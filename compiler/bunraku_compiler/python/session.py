@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, redirect_stdout
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from types import FrameType, ModuleType
@@ -15,6 +15,7 @@ from bunraku_compiler.python.files import PythonFile, explained, line_start
 from bunraku_compiler.python.purity import impurity
 from bunraku_compiler.python.values import Deferred, Sensitive, to_puppet, to_python
 from bunraku_compiler.runtime.resource import Resource
+from bunraku_compiler.values.secrets import noting_secrets
 
 if TYPE_CHECKING:
     from bunraku_compiler.python.declarations import State
@@ -60,12 +61,6 @@ def current() -> Body:
     raise CompileError("bunraku.dsl works only in code that bunraku runs. Try: bunraku apply FILE")
 
 
-def note_secret(value: object) -> None:
-    """From now on it is kept out of errors."""
-    if body := _running.get(None):
-        body.session.compilation.note_secrets(value)
-
-
 @contextmanager
 def calling(declares: bool = False) -> Iterator[Body]:
     """Around the work of each call from users' code into the compile."""
@@ -102,7 +97,12 @@ class Session:
         """Around users' code. Whatever it raises leaves as a CompileError at its own line."""
         token = _running.set(body := Body(self, scope, refusal))
         try:
-            yield body
+            # Except under `apply`, standard output may be carrying a catalog.
+            with (
+                noting_secrets(self.compilation.secrets),
+                redirect_stdout(sys.stdout if self.compilation.loader.host else sys.stderr),
+            ):
+                yield body
             if body.failure:
                 raise body.failure
         except (MemoryError, KeyboardInterrupt):
@@ -142,7 +142,7 @@ def _is_ours(kind: type) -> bool:
 
 
 def _print(*values: object, sep: str | None = " ", end: object = None, file: Any = None, flush: bool = False) -> None:
-    """Standard output may be carrying the catalog, so what is printed becomes a notice."""
+    """What is printed becomes a notice."""
     values = tuple(repr(each) if isinstance(each, Sensitive | Deferred) else each for each in values)
     if file is not None:
         print(*values, sep=sep, end=None if end is None else str(end), file=file, flush=flush)

@@ -10,6 +10,7 @@ from bunraku_catalog import values
 from bunraku_catalog.values import REDACTED, Binary, HashKey, Value, from_key, to_key
 from bunraku_compiler.errors import CompileError
 from bunraku_compiler.values.basic import MAX_INTEGER, MIN_INTEGER
+from bunraku_compiler.values.secrets import note_unwrapped
 
 _Held = TypeVar("_Held", covariant=True)
 
@@ -26,9 +27,7 @@ class Sensitive(Generic[_Held]):
         self._value = value
 
     def unwrap(self) -> _Held:
-        from bunraku_compiler.python.session import note_secret
-
-        note_secret(self._value)
+        note_unwrapped(self._value)
         return self._value
 
     def __repr__(self) -> str:

@@ -123,7 +123,7 @@ class Collector:
             name: Attribute(name, Sensitive(decode(data)) if name in secret else decode(data), owner, None)
             for name, data in stored.get("parameters", {}).items()
         }
-        if self._kind is not None and not isinstance(self._kind, TypeSchema):
+        if not isinstance(self._kind, TypeSchema):
             # A catalog holds parameters' names in lower case.
             spelled = {name.lower(): name for name in self._kind.parameters}
             for attribute in attributes.values():

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from bunraku_catalog.known_types import CORE_TYPES
 from bunraku_catalog.references import Reference, capitalized
-from bunraku_catalog.values import Sensitive, Value
+from bunraku_catalog.values import Value
 from bunraku_catalog.wire import WireCatalog
 from bunraku_compiler.datatypes.base import DataType
 from bunraku_compiler.datatypes.references import ClassType, EntryType, ResourceType
@@ -28,7 +28,8 @@ from bunraku_compiler.runtime.scope import Container, Scope
 from bunraku_compiler.syntax.definitions import ClassDefinition, Recipe
 from bunraku_compiler.syntax.statements import Block
 from bunraku_compiler.values.basic import Symbol
-from bunraku_compiler.values.text import literal, to_text
+from bunraku_compiler.values.secrets import add_secrets
+from bunraku_compiler.values.text import to_text
 
 if TYPE_CHECKING:
     from bunraku_compiler.hiera.lookup import Hiera
@@ -36,8 +37,6 @@ if TYPE_CHECKING:
 
 _MAX_ROUNDS = 1000
 _MAX_LOGS = 10_000
-# Hiding every `a` or `1` would leave no message to read.
-_SHORTEST_SECRET = 4
 _NOWHERE = (Source(), 0)
 
 
@@ -111,14 +110,7 @@ class Compilation:
             self.logs.append(LogEntry(level, message, position and locate(position)))
 
     def note_secrets(self, value: Value, inside: bool = True) -> None:
-        """`inside` says that the value itself is secret, and not only any Sensitive within it."""
-        if type(value) is Sensitive:
-            self.note_secrets(value.value)
-        elif type(value) in (list, dict):
-            for item in value.values() if type(value) is dict else value:
-                self.note_secrets(item, inside)
-        elif inside and type(value) in (str, int) and len(str(value)) >= _SHORTEST_SECRET:
-            self.secrets |= {str(value), literal(value).strip("'\"")}
+        add_secrets(self.secrets, value, inside)
 
     @contextmanager
     def deeper(self, description: str | None, position: Position | None) -> Iterator[None]:
