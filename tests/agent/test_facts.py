@@ -257,6 +257,25 @@ def test_external_facts_as_people_save_them_and_as_they_break(tmp_path):
     assert "hunter2" not in warnings
 
 
+def test_a_python_fact_that_fails_shows_no_part_of_a_secret(tmp_path):
+    code = """
+from bunraku.dsl import Sensitive
+from bunraku.plugins import fact, run
+
+KEY = Sensitive("BEGIN\\ncorrect horse battery\\nEND").unwrap()
+
+@fact
+def a_line():
+    return int(KEY.splitlines()[1])
+
+@fact
+def a_command():
+    run(["false", Sensitive("hunter2").unwrap()])
+"""
+    _, warnings = gather(tmp_path, {"lib/bunraku/facts/a.py": code})
+    assert "base 10: '[redacted]'" in warnings and "'false [redacted]' returned 1" in warnings
+
+
 RUBY_FACTS = """
 require 'facter'
 require 'puppet/util/package'

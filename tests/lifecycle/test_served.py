@@ -38,7 +38,14 @@ def test_plan_target_prune_and_destroy(node, server, agent):
     node.apply("", "--prune")
     assert node.names() == ["kept", "old"]
     assert (agent(kept, "--test", "--prune").status, node.names()) == (2, ["kept"])
-    assert (agent("fail('unused')", "--destroy", "--yes").status, node.names()) == (2, [])
+    for code, flags, message in [
+        ("fail('no good')", [], "goes by the ledger alone"),
+        (kept, ["--serverport", free_port(), "--no-report"], "goes by the ledger alone"),
+        (kept.replace("content", "tag => prevent_destroy, content"), [], "the new tag prevent_destroy"),
+    ]:
+        refused = agent(code, "--destroy", "--yes", *flags)
+        assert (refused.status, node.names(), message in refused.output) == (1, ["kept"], True)
+    assert (agent(both, "--destroy", "--yes").status, node.names()) == (2, [])
     removals = [each for each in server.stored("events", agent.name) if each["new_value"] == "absent"]
     assert sorted(each["resource_title"] for each in removals) == [f"{node.d}/kept", f"{node.d}/old"]
     assert "This run is partial" in json.dumps(server.stored("reports", agent.name))
@@ -55,6 +62,13 @@ def test_an_output_is_shown_queried_redacted_and_withdrawn(server, agent):
     assert published() == {"url": "https://shop", "db": {"port": 5432, "password": "Sensitive [value redacted]"}}
     agent("output(url, 'https://new')", "--test")
     assert published() == {"url": "https://new"}
+    code = 'output(url, new) file { f: path => "${d}/f", content => x }'
+    agent(code, "--test")
+    for flags in (["--noop"], ["--yes", "--target", "File[f]"]):
+        assert (agent(code, "--destroy", *flags).status != 1, published()) == (True, {"url": "new"})
+    assert ("Withdrew the outputs url" in agent(code, "--destroy", "--yes").output, published()) == (True, {})
+    agent(code, "--test")
+    assert published() == {"url": "new"}
     assert server.command("node", "deactivate", agent.name).returncode == 0
     assert published() == {}
 

@@ -13,17 +13,19 @@ from bunraku_agent.facts.machine import Facts
 from bunraku_agent.log import Log
 from bunraku_catalog.errors import BunrakuError
 from bunraku_compiler.python.files import PythonFile, explained, marked
+from bunraku_compiler.values.secrets import noting_secrets
 
 
 def python_facts(paths: Sequence[Path], known: Facts, fixed: Facts, timeout: float, log: Log) -> Facts:
     """Each sees the `known` facts and those before it. None can replace one that is `fixed`."""
     found: Facts = {}
+    secrets: set[str] = set()  # A file may unwrap one as it loads, and a later fact fail on it.
     for path in paths:
         try:
             file = PythonFile.of(str(path), path.read_bytes())
             # `bunraku facts` writes its answer to standard output.
             module = file.new_module(lambda *values, **_: log.say("debug", " ".join(map(str, values))))
-            _attempt(partial(exec, file.code, vars(module)), file, timeout)
+            _attempt(partial(exec, file.code, vars(module)), file, secrets, timeout)
         except (BunrakuError, OSError) as error:
             log.warning(f"The facts of {path} are left out: {describe(error)}")
             continue
@@ -32,22 +34,23 @@ def python_facts(paths: Sequence[Path], known: Facts, fixed: Facts, timeout: flo
                 continue
             given = [copy.deepcopy(known | found | fixed)] if inspect.signature(function).parameters else []
             try:
-                if (value := _attempt(partial(function, *given), file, timeout)) is not None:
+                if (value := _attempt(partial(function, *given), file, secrets, timeout)) is not None:
                     found[name] = _data(value)
             except Failure as error:
                 log.warning(f"The fact {name} is left out: {error}")
     return found
 
 
-def _attempt(work: Callable[[], object], file: PythonFile, timeout: float) -> Any:
+def _attempt(work: Callable[[], object], file: PythonFile, secrets: set[str], timeout: float) -> Any:
     """In a thread, since nothing can interrupt a call that hangs."""
     outcome: list[object] = []
 
     def run() -> None:
         try:
-            outcome.append(work())
+            with noting_secrets(secrets):
+                outcome.append(work())
         except (Exception, SystemExit) as error:
-            fault = explained(error, {file.source.path: file.source})
+            fault = explained(error, {file.source.path: file.source}, secrets.copy())
             outcome.append(Failure(f"{fault.location or file.source.path}: {fault.message}"))
 
     thread = threading.Thread(target=run, daemon=True)
