@@ -1,12 +1,32 @@
-"""Tables on a terminal."""
+"""Tables on a terminal. No cell is wrapped or cut."""
 
-from collections.abc import Iterable, Sequence
+import json
+import sys
+from collections.abc import Iterable, Mapping, Sequence
 
+from bunraku_catalog.wire import Json
 from bunraku_compiler.analysis.wording import printable
 
+# One long value of a record does not widen its column past this.
+_WIDEST_FIELD = 60
 
-def print_columns(table: Iterable[Sequence[str]]) -> None:
+
+def print_columns(table: Iterable[Sequence[str]], widest: int = sys.maxsize) -> None:
     rows = [list(map(printable, row)) for row in table]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    widths = [min(max(map(len, column)), widest) for column in zip(*rows, strict=True)]
     for cells in rows:
         print("  ".join(map(str.ljust, cells, widths)).rstrip())
+
+
+def print_records(records: Sequence[Mapping[str, Json]]) -> None:
+    """Under the keys of the first."""
+    rows = (records[0].keys(), *(record.values() for record in records))
+    print_columns(([_cell(value) for value in row] for row in rows), _WIDEST_FIELD)
+
+
+def _cell(value: Json) -> str:
+    if value is None:
+        return "-"
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    # As JSON, so that an escape is not taken for the text of the value.
+    return text if text.isprintable() else json.dumps(value)

@@ -88,20 +88,8 @@ def write(path: Path, text: str, mode: int = 0o644) -> None:
 def install(folder: Path, *requirements: str | Path) -> None:
     target = f"{platform.machine()}-manylinux_{GLIBC.replace('.', '_')}"
     options = ["--quiet", "--system-certs", "--link-mode=copy", f"--python-platform={target}"]
-    pins = PROJECT / "requirements.lock"
-    run(
-        UV,
-        "pip",
-        "install",
-        *options,
-        "--python",
-        sys.executable,
-        "--constraint",
-        pins,
-        "--target",
-        folder,
-        *requirements,
-    )
+    options += [f"--python={sys.executable}", f"--constraint={PROJECT / 'requirements.lock'}", f"--target={folder}"]
+    run(UV, "pip", "install", *options, *requirements)
     # Libraries' own commands, uv's lock, and where the wheel lay on this machine.
     shutil.rmtree(folder / "bin", ignore_errors=True)
     for leftover in (*folder.glob(".lock"), *folder.glob("*/direct_url.json"), *folder.glob("*/uv_cache.json")):

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from bunraku.commands.query import open_data
+from bunraku._admin import open_data
 from bunraku.settings import add_settings
 from bunraku_server.settings import DataSettings
 

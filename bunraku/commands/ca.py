@@ -7,6 +7,8 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from bunraku._admin import add_actions
+from bunraku._tables import print_columns
 from bunraku.settings import add_settings, load_settings
 from bunraku_ca.settings import AuthoritySettings
 from bunraku_catalog.errors import BunrakuError
@@ -16,41 +18,33 @@ if TYPE_CHECKING:
     from bunraku_ca.status import Status
     from bunraku_server.data_dir import DataDir
 
-_SIGNING = ("ca_ttl", "allow_subject_alt_names", "allow_authorization_extensions")
-# Action: its summary, an example, and the authority's settings that it has flags for.
 _ACTIONS = {
-    "list": ("Show waiting requests, or every certificate.", "--all", ()),
-    "sign": ("Sign waiting requests.", "web1.example.com", _SIGNING),
-    "revoke": ("Revoke every certificate of a name.", "web1.example.com", ()),
-    "clean": ("Revoke, and free the name for a new request.", "web1.example.com", ()),
-    "generate": (
-        "Make a key and a certificate for a client.",
-        "puppetboard --ssldir /etc/puppetboard/ssl",
-        ("ca_ttl",),
-    ),
-    "import": ("Take over a Puppet Server's CA, before the first start.", "/etc/puppetlabs/puppetserver/ca", ()),
-    "export": ("Write the CA as a Puppet Server's, to move back.", "/root/ca-for-puppet", ()),
-    "extend": ("Lengthen the CA's life, with the same key.", "--ca-lifetime 15y", ("ca_lifetime",)),
+    "list": ("Show waiting requests, or every certificate.", "--all"),
+    "sign": ("Sign waiting requests.", "web1.example.com"),
+    "revoke": ("Revoke every certificate of a name.", "web1.example.com"),
+    "clean": ("Revoke, and free the name for a new request.", "web1.example.com"),
+    "generate": ("Make a key and a certificate for a client.", "puppetboard --ssldir /etc/puppetboard/ssl"),
+    "import": ("Take over a Puppet Server's CA, before the first start.", "/etc/puppetlabs/puppetserver/ca"),
+    "export": ("Write the CA as a Puppet Server's, to move back.", "/root/ca-for-puppet"),
+    "extend": ("Lengthen the CA's life, with the same key.", "--ca-lifetime 15y"),
+}
+_SETTINGS = {
+    "sign": ("ca_ttl", "allow_subject_alt_names", "allow_authorization_extensions"),
+    "generate": ("ca_ttl",),
+    "extend": ("ca_lifetime",),
 }
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "example:\n  bunraku ca list\n  bunraku ca sign web1.example.com"
-    add_settings(parser, DataSettings)
-    actions, parsers = parser.add_subparsers(dest="action", metavar="ACTION", required=True), {}
-    for name, (summary, example, settings) in _ACTIONS.items():
-        parsers[name] = action = actions.add_parser(
-            name, help=summary, description=summary, epilog=f"example: bunraku ca {name} {example}", allow_abbrev=False
+    parsers = add_actions(parser, _ACTIONS)
+    for name, settings in _SETTINGS.items():
+        add_settings(parsers[name], AuthoritySettings, settings)
+    for name in ("list", "sign", "revoke", "clean", "generate"):
+        parsers[name].add_argument("names", nargs="*", metavar="CERTNAME")
+        parsers[name].add_argument(
+            "--certname", action="append", default=[], metavar="A,B", help="The same, as a flag."
         )
-        # Left unset unless given, so that it does not undo a --config before the action.
-        action.add_argument("--config", metavar="FILE", default=argparse.SUPPRESS, help="The settings file.")
-        add_settings(action, DataSettings)
-        if settings:
-            add_settings(action, AuthoritySettings, settings)
-        action.add_argument("--json", action="store_true", help="Print JSON.")
-        if name not in ("extend", "import", "export"):
-            action.add_argument("names", nargs="*", metavar="CERTNAME")
-            action.add_argument("--certname", action="append", default=[], metavar="A,B", help="The same, as a flag.")
     parsers["list"].add_argument("--all", action="store_true", help="Signed and revoked certificates too.")
     parsers["sign"].add_argument("--all", action="store_true", help="Every waiting request.")
     generate = parsers["generate"].add_argument
@@ -164,13 +158,10 @@ def _extend(data: "DataDir", arguments: argparse.Namespace) -> list["Status"]:
 
 
 def _print_table(rows: list[dict[str, Any]]) -> None:
-    """One line a name, never wrapped or cut, so that a fingerprint can be compared whole."""
     table = [("NAME", "STATE", "EXPIRES", "FINGERPRINT (SHA256)", "ALSO")]
     for row in rows:
         others = [name for name in row["subject_alt_names"] if name != f"DNS:{row['name']}"]
         powers = [f"{name}={value!r}" for name, value in row["authorization_extensions"].items()]
         expires = row.get("not_after", "-")[:10]
         table.append((row["name"], row["state"], expires, row["fingerprint"], " ".join(others + powers)))
-    widths = [max(map(len, column)) for column in zip(*table, strict=True)]
-    for line in table:
-        print("  ".join(map(str.ljust, line, widths)).rstrip())
+    print_columns(table)

@@ -4,7 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from bunraku.commands.query import open_data
+from bunraku._admin import open_data
 from bunraku.settings import add_settings
 from bunraku_compiler.analysis.wording import printable
 from bunraku_pdb.settings import StoreSettings

@@ -35,6 +35,12 @@ def test_the_old_certificates_count_and_the_revoked_ones_stay_out(bunraku, old_c
     assert (data[1] / "ca/ca_key.pem").stat().st_mode & 0o777 == 0o600
 
 
+def test_purging_a_node_revokes_a_certificate_that_only_the_inventory_knew(bunraku, data, tmp_path):
+    (row,) = json.loads(bunraku("node", "purge", "lost", "--json", *data).out)
+    bunraku("ca", "export", tmp_path / "back", *data)
+    assert (row["certificate"], 0x1A in read_puppet_ca(tmp_path / "back").revoked) == ("cleaned", True)
+
+
 def test_a_counter_that_fell_behind_gives_no_serial_twice(bunraku, old_ca, tmp_path):
     (old_ca.path / "serial").write_text("0002\n")
     bunraku("ca", "import", old_ca.path, "--data-dir", tmp_path / "data")

@@ -2,25 +2,22 @@
 
 import os
 import secrets
-from collections import defaultdict
-from collections.abc import Collection, Hashable, Iterator, Sequence
+from collections.abc import Hashable, Sequence
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 import orjson
 
-from bunraku_catalog.diff import differences
 from bunraku_catalog.errors import BunrakuError
-from bunraku_catalog.masking import masked_parameters, quiet_fragments
-from bunraku_catalog.wire import Json, WireResource
+from bunraku_catalog.wire import Json
 from bunraku_compiler.analysis.facts_files import node_with
 from bunraku_compiler.analysis.fleet import Progress
 from bunraku_compiler.analysis.impact import Change, NodeImpact
-from bunraku_compiler.analysis.outcome import CONTAINERS, Failure
+from bunraku_compiler.analysis.outcome import Failure
 from bunraku_compiler.compiler import Compiler
 from bunraku_compiler.errors import CompileError
 from bunraku_compiler.request import Export, Node
@@ -29,12 +26,11 @@ from bunraku_migrations.database import open_database, sqlite_url
 from bunraku_pdb.prepare import prepare_catalog
 from bunraku_pdb.settings import StoreSettings
 from bunraku_pdb.store import PuppetDB
+from bunraku_server.moving.catalog_changes import catalog_changes
 from bunraku_server.moving.export_archive import COMMANDS, import_archive
 from bunraku_server.pool.classifier import Classifier
 from bunraku_server.pool.jobs import server_facts_of
 from bunraku_server.settings import ServerSettings
-
-_TAGS = "(tags)"
 
 
 class Compared(NamedTuple):
@@ -74,7 +70,8 @@ class Comparison:
     def _load(self, archive: Path, progress: Progress) -> PuppetDB:
         pdb = _open_store(self.scratch, self.store, os.getpid())
         imported = import_archive(archive, pdb, progress, COMMANDS.keys() - {"reports"})
-        for name, reason in imported.refused:
+        if imported.refused:
+            name, reason = imported.refused[0]
             raise BunrakuError(f"{archive}: {name!r:.300}: {reason}")
         if self.store.node_ttl:
             # An export does not say which nodes had expired, and nobody collected from those.
@@ -95,7 +92,7 @@ class Comparison:
             return NodeImpact(failure=Failure(str(location or error), str(error))), 0
         prepared = prepare_catalog(catalog)
         new = {"resources": orjson.loads(prepared.resources), "edges": orjson.loads(prepared.edges)}
-        changes = list(_changes(_old_contents(pdb, certname), new, known))
+        changes = list(catalog_changes(_old_contents(pdb, certname), new, known))
         volatile = [question[1] for question in inputs.reads() if question[0] == "volatile"]
         hidden = sum(len(resource.get("sensitive_parameters", ())) for resource in catalog["resources"])
         return NodeImpact(changes=changes, volatile=volatile), hidden
@@ -135,45 +132,3 @@ def _old_contents(pdb: PuppetDB, certname: str) -> dict[str, Json]:
         for row in pdb.query_all(["from", "edges", own])
     ]
     return {"resources": pdb.query_all(["from", "resources", own]), "edges": edges}
-
-
-def _changes(old: dict[str, Json], new: dict[str, Json], known: Collection[str]) -> Iterator[Change]:
-    olds, news = _attributes(old, known), _attributes(new, known)
-    places = {_name(each): f"{each['file']}:{each['line']}" for each in new["resources"] if each["file"]}
-    for name in sorted(olds.keys() | news.keys()):
-        if name not in news:
-            yield Change("removed", name, None, ())
-            continue
-        before, after = olds.get(name, {}), news[name]
-        # Nodes' tags differ, so only those that came or went are shown, and one change is listed once.
-        tags = [set(side.pop(_TAGS, ())) for side in (before, after)]
-        if name not in olds:
-            yield Change("added", name, places.get(name), list(differences({}, after)))
-            continue
-        before[_TAGS], after[_TAGS] = sorted(tags[0] - tags[1]) or None, sorted(tags[1] - tags[0]) or None
-        if found := list(differences(before, after)):
-            yield Change("changed", name, places.get(name), found)
-
-
-def _attributes(contents: dict[str, Json], known: Collection[str]) -> dict[str, dict[str, Json]]:
-    """Each resource's parameters, masked, with its tags and its containers. Other edges follow from parameters."""
-    containers = defaultdict(set)
-    for edge in contents["edges"]:
-        if edge["relationship"] == "contains":
-            containers[_reference(edge["target"])].add(_reference(edge["source"]))
-    resources = cast(list[WireResource], contents["resources"])
-    quiet = quiet_fragments(resources)
-    attributes = {}
-    for each in resources:
-        attributes[_name(each)] = own = masked_parameters(each, known, _reference(each) in quiet)
-        own |= {_TAGS: each["tags"], CONTAINERS: sorted(containers[_reference(each)])}
-        own.pop("alias", None)  # Puppet adds its own on the way to PuppetDB, which no agent sees.
-    return attributes
-
-
-def _reference(resource: Json) -> str:
-    return f"{resource['type']}[{resource['title']}]"
-
-
-def _name(resource: Json) -> str:
-    return _reference(resource) + (" (exported)" if resource["exported"] else "")
