@@ -35,6 +35,7 @@ SERVER_LIBRARIES = {
     name: name.replace("-", "_")
     for name in "alembic fastapi httptools isal msgspec prometheus-client pydantic sqlalchemy uvicorn uvloop".split()
 }
+_DETAILED = frozenset({"-t", "--test", "--detailed-exitcodes", "--detailed_exitcodes"})
 
 
 def parser_for(command: str | None) -> argparse.ArgumentParser:
@@ -57,6 +58,16 @@ def parser_for(command: str | None) -> argparse.ArgumentParser:
 
 def main(argv: Sequence[str] | None = None) -> int:
     argv = sys.argv[1:] if argv is None else argv
+    try:
+        return _main(argv)
+    except SystemExit as stop:
+        # Where the detailed exit codes are asked for, argparse's 2 would read as a run that made changes.
+        if stop.code == 2 and not _DETAILED.isdisjoint(argv) and argv[0] in ("agent", "apply"):
+            raise SystemExit(1) from None
+        raise
+
+
+def _main(argv: Sequence[str]) -> int:
     parser = parser_for(argv[0] if argv else None)
     arguments = parser.parse_args(argv)
     if arguments.version:

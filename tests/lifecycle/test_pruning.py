@@ -313,7 +313,7 @@ def test_a_targeted_destroy_takes_dependents_and_not_dependencies(node):
     "flags", [["--yes"], ["--remove", "User[a]"], ["--prune-also", "service"], ["--prune", "--destroy"]]
 )
 def test_a_flag_that_would_do_nothing_is_bad_usage(node, flags):
-    with pytest.raises(SystemExit, match="2"):
+    with pytest.raises(SystemExit, match="1"):  # With detailed exit codes, 2 would mean changes.
         node.apply("", *flags)
 
 
