@@ -1,6 +1,7 @@
 import os
 import pickle
 import pty
+import re
 import subprocess
 import zlib
 
@@ -112,6 +113,25 @@ def test_served_files_are_compared_without_a_compile(site):
     assert "Refreshed\n  Service[s]" in out and "and 0 under feature" in out and "private" not in out
     site.deploy(files, {"modules/m/files/unused": "new\n"})
     assert site.impact().status == 0
+
+
+@pytest.mark.parametrize(
+    ("options", "wanted"),
+    [
+        ("", ["a.bak", "sub/b", "top"]),
+        ("ignore => ['*.bak', sub]", ["top"]),
+        ("recurselimit => 1", ["a.bak", "top"]),
+        ("links => follow", ["a.bak", "link/c", "sub/b", "top"]),
+    ],
+)
+def test_a_served_folder_is_compared_as_an_agent_would_fetch_it(site, options, wanted):
+    names = [f"modules/m/files/{name}" for name in ("tree/top", "tree/a.bak", "tree/sub/b", "other/c")]
+    code = f"file {{ '/t': source => 'puppet:///modules/m/tree', recurse => true, {options} }}"
+    site.deploy({SITE: code} | dict.fromkeys(names, "old\n"), dict.fromkeys(names, "new\n"))
+    for tree in site.production.parent.glob("*/modules/m/files/tree"):
+        (tree / "link").symlink_to("../other")
+        (tree / "sub/loop").symlink_to("..")
+    assert re.findall(r"served file (\S+):", site.impact().out) == wanted
 
 
 def test_refreshes_follow_classes_execs_and_fragments(site):

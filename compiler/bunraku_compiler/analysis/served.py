@@ -2,15 +2,16 @@
 
 import os
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
 from urllib.parse import unquote
 
 from bunraku_catalog.diff import Difference, content_difference, hidden_difference
 from bunraku_catalog.errors import Location
+from bunraku_catalog.globs import name_matches
 from bunraku_catalog.masking import hides_content
 from bunraku_catalog.resources import Catalog, flattened
-from bunraku_catalog.values import Sensitive
+from bunraku_catalog.values import Sensitive, Value
 from bunraku_compiler.layout import LIVE, Layout
 
 _URL = re.compile(r"puppet://[^/]*/+(modules|scripts|tasks)/+([^/]+)/*(.*)", re.DOTALL)
@@ -18,9 +19,15 @@ _MOUNT = re.compile(r"puppet://[^/]*/+([^/]+)")
 _FOLDERS = {"modules": "files", "scripts": "scripts", "tasks": "tasks"}
 
 
+class Recursion(NamedTuple):
+    depth: int | None
+    ignore: tuple[str, ...]
+    follows_links: bool
+
+
 class Fetch(NamedTuple):
     urls: tuple[str, ...]  # those that lead into modules
-    recurses: bool
+    recursion: Recursion | None
     takes_all: bool  # or only the first that exists
     hidden: bool  # its content
     secret: bool  # its URLs
@@ -45,10 +52,17 @@ def served_files(catalog: Catalog, quiet: Collection[str]) -> Iterator[Served]:
         if served:
             urls = tuple(each.string for each in served if _URL.fullmatch(each.string))
             mounts = tuple(each[1] for each in served if each.string not in urls)
-            recurses = given.get("recurse") in (True, "true", "remote")
             hidden = secret or hides_content(given) or str(resource) in quiet
-            fetch = Fetch(urls, recurses, given.get("sourceselect") == "all", hidden, secret)
+            fetch = Fetch(urls, _recursion(given), given.get("sourceselect") == "all", hidden, secret)
             yield Served(str(resource), resource.location, fetch, mounts, len(served) < len(sources))
+
+
+def _recursion(given: Mapping[str, Value]) -> Recursion | None:
+    if given.get("recurse") not in (True, "true", "remote"):
+        return None
+    limit = str(given.get("recurselimit"))
+    ignore = tuple(each for each in flattened(given.get("ignore")) if isinstance(each, str))
+    return Recursion(int(limit) if re.fullmatch("[0-9]{1,9}", limit) else None, ignore, given.get("links") == "follow")
 
 
 def existing(fetch: Fetch, layout: Layout) -> list[tuple[str, str]]:
@@ -83,18 +97,28 @@ def _files(fetch: Fetch, layout: Layout) -> dict[str, bytes | None]:
     for _, source in reversed(existing(fetch, layout)):
         if not os.path.isdir(source):
             files[""] = LIVE.read(source)
-        elif fetch.recurses:
-            for folder, folders, names in os.walk(source):
-                for path in (os.path.join(folder, name) for name in folders + names):
-                    name = os.path.relpath(path, source)
-                    if os.path.islink(path):
-                        files[name] = b"-> %s\n%s" % (os.fsencode(os.readlink(path)), _inside(path, layout))
-                    else:
-                        files[name + "/" * os.path.isdir(path)] = LIVE.read(path) or b""
+        elif fetch.recursion:
+            files |= _below(source, fetch.recursion, os.path.realpath(str(layout.root)), ())
     return files
 
 
-def _inside(link: str, layout: Layout) -> bytes:
-    """What a link leads to, unless that is outside the environment, and so the same for both versions."""
-    inside = os.path.realpath(link).startswith(os.path.realpath(str(layout.root)) + "/")
-    return (LIVE.read(link) or b"") if inside else b""
+def _below(folder: str, how: Recursion, root: str, above: tuple[str, ...]) -> Iterator[tuple[str, bytes | None]]:
+    if len(above) == how.depth:
+        return
+    above = (*above, os.path.realpath(folder))
+    for name in LIVE.names(folder):
+        if any(name_matches(name, pattern) for pattern in how.ignore):
+            continue
+        path = f"{folder}/{name}"
+        if os.path.islink(path) and not (how.follows_links and _can_follow(os.path.realpath(path), root, above)):
+            yield name, b"-> %s\n" % os.fsencode(os.readlink(path))
+        elif os.path.isdir(path):
+            yield f"{name}/", b""
+            yield from ((f"{name}/{inner}", data) for inner, data in _below(path, how, root, above))
+        else:
+            yield name, LIVE.read(path)
+
+
+def _can_follow(target: str, root: str, above: tuple[str, ...]) -> bool:
+    """What lies outside the environment is the same for both versions, and is not for a report to show."""
+    return target.startswith(f"{root}/") and os.path.exists(target) and target not in above
