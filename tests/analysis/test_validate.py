@@ -70,6 +70,20 @@ def test_each_syntax_error_of_a_manifest_and_no_echo(site, code, lines):
     assert places(bunraku("validate", site.production, "--json"), site) == [f"{SITE}:{line}" for line in lines]
 
 
+@pytest.mark.parametrize(
+    ("text", "lines"),
+    [
+        ("<%= 1 + %>\nfine <%= 2 %>\n<% $a = = 1 -%>\n", [1, 3]),
+        ("<% if $a = = 1 { -%>\nx\n<% } elsif = { %>\n<% } %>\n<%= [1 2] %>", [1, 3, 5]),
+        ("<% if $a { %>\nnever closed\n", [2]),
+    ],
+)
+def test_each_syntax_error_of_a_template_and_no_echo(site, text, lines):
+    site.deploy({"modules/m/templates/a.epp": text})
+    run = bunraku("validate", site.production, "--json")
+    assert places(run, site) == [f"modules/m/templates/a.epp:{line}" for line in lines]
+
+
 def test_paths_that_cannot_be_checked(site):
     write(site.root, {"notes/a.txt": ""})
     for path, message in [

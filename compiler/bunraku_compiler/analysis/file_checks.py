@@ -9,7 +9,7 @@ from bunraku_catalog.errors import Location
 from bunraku_catalog.values import Value
 from bunraku_compiler.analysis.code_files import CodeFile, hiera_layer
 from bunraku_compiler.analysis.findings import Finding
-from bunraku_compiler.analysis.recovery import later_errors
+from bunraku_compiler.analysis.recovery import later_errors, later_template_errors
 from bunraku_compiler.datatypes.builtin import RICH_DATA
 from bunraku_compiler.errors import CompileError, Source, locate
 from bunraku_compiler.hiera.config import load_config
@@ -58,7 +58,8 @@ class FileChecks:
         try:
             program = self._trees.parse(source, template)
         except CompileError as error:
-            later = () if template else later_errors(source, error, partial(self._trees.parse, keep=False))
+            parse = partial(self._trees.parse, template=template, keep=False)
+            later = (later_template_errors if template else later_errors)(source, error, parse)
             yield from (Finding.of("syntax", each, source.path) for each in (error, *later))
             return
         for kind, message, position in program.findings:

@@ -1,4 +1,4 @@
-"""Finds more than the first syntax error of a manifest, by blanking the statement at fault and parsing again."""
+"""Finds more than the first syntax error of a file, by blanking the statement or tag at fault and parsing again."""
 
 import itertools
 import re
@@ -8,9 +8,8 @@ from bunraku_compiler.errors import CompileError, Source
 from bunraku_compiler.syntax.definitions import Program
 from bunraku_compiler.syntax.lexer import tokenize
 
-_OPENERS = ("LPAREN", "_GROUP", "LBRACK", "LISTSTART", "LBRACE", "_CHOICES", "QUOTE")
-_CLOSERS = ("_RPAREN", "_RBRACK", "_RBRACE", "_UNQUOTE")
 _MOST_ERRORS = 50
+_TAG = re.compile(r"<%(?![%#])[-=]?(.*?)-?%>", re.DOTALL)
 
 
 def later_errors(source: Source, error: CompileError, parse: Callable[[Source], Program]) -> Iterator[CompileError]:
@@ -36,6 +35,36 @@ def later_errors(source: Source, error: CompileError, parse: Callable[[Source], 
             return
 
 
+def later_template_errors(
+    source: Source, error: CompileError, parse: Callable[[Source], Program]
+) -> Iterator[CompileError]:
+    """The tag at fault gives way to one that opens and closes the same blocks."""
+    for _ in range(_MOST_ERRORS):
+        offset = error.position[1] if error.position else -1
+        tag = next((each for each in _TAG.finditer(source.text) if each.start() <= offset < each.end()), None)
+        if tag is None or (stand_in := _stand_in(tag)) is None:
+            return
+        source = Source(source.path, source.text[: tag.start()] + stand_in + source.text[tag.end() :])
+        try:
+            parse(source)
+        except CompileError as later:
+            if not later.position or later.position[1] < tag.end():
+                return
+            yield (error := later)
+        else:
+            return
+
+
+def _stand_in(tag: re.Match[str]) -> str | None:
+    """Of the tag's own length and lines. None if it is not plain which blocks the tag was to open or close."""
+    code, blank = tag[1].strip(), re.sub(r"[^\n]", " ", tag[0])
+    braces = code.startswith("}"), code.count("{") - code.count("}"), code.endswith("{")
+    start = {(False, 0, False): "<%", (False, 1, True): "<%if 1{", (True, 0, True): "<%}elsif 1{"}.get(braces)
+    if start is None or "\n" in blank[: len(start)] or len(blank) < len(start) + 2:
+        return None
+    return f"{start}{blank[len(start) : -2]}%>"
+
+
 def _line_starts(source: Source) -> list[tuple[int, int]]:
     """The offset of each line's first token, and how many brackets are open there. The last is the file's end."""
     try:
@@ -47,7 +76,7 @@ def _line_starts(source: Source) -> list[tuple[int, int]]:
         offset = token.position[1]
         if not source.text[source.text.rfind("\n", 0, offset) + 1 : offset].strip("\ufeff \t"):
             starts.append((offset, depth))
-        depth += (token.type in _OPENERS) - (token.type in _CLOSERS)
+        depth += token.nesting
     return [] if depth else [*sorted(starts), (len(source.text), 0)]
 
 

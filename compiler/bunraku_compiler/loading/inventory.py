@@ -9,9 +9,6 @@ from bunraku_compiler.syntax.definitions import ClassDefinition, Parameter
 from bunraku_compiler.syntax.expressions import Literal
 from bunraku_compiler.syntax.lexer import Token, tokenize
 
-_OPENERS = ("LPAREN", "_GROUP", "LBRACK", "LISTSTART", "LBRACE", "_CHOICES", "QUOTE")
-_CLOSERS = ("_RPAREN", "_RBRACK", "_RBRACE", "_UNQUOTE")
-
 
 def describe_classes(loader: Loader) -> list[Json]:
     paths = loader.main_files()
@@ -70,7 +67,7 @@ def _describe(parameter: Parameter, tokens: list[Token], index: int) -> Json:
     if parameter.default:
         end, depth = index + 2, 0
         while depth or tokens[end].type not in ("_COMMA", "_RPAREN"):
-            depth += (tokens[end].type in _OPENERS) - (tokens[end].type in _CLOSERS)
+            depth += tokens[end].nesting
             end += 1
         described["default_source"] = _between(tokens[index + 2].position, tokens[end].position)
         default = parameter.default

@@ -63,6 +63,8 @@ _CONSTANTS = {"true": True, "false": False, "undef": None}
 _ENDS_OPERAND = frozenset(
     {"_RPAREN", "_RBRACK", "END_QUERY", "NAME", "TYPENAME", "NUMBER", "LITERAL", "VARIABLE", "_UNQUOTE"}
 )
+_OPENERS = ("LPAREN", "_GROUP", "LBRACK", "LISTSTART", "LBRACE", "_CHOICES", "QUOTE")
+_CLOSERS = ("_RPAREN", "_RBRACK", "_RBRACE", "_UNQUOTE")
 _NAME = re.compile(r"(?:::)?[a-z]\w*(?:::[a-z]\w*)*")
 _BEFORE_ARROW = re.compile(r"\s*[=+]>")
 _REGEX_REST = re.compile(r"[^/\\]*(?:\\.[^/\\]*)*/", re.DOTALL)
@@ -84,6 +86,11 @@ class Token:
         self.type = kind
         self.value: Value = sys.intern(value) if kind in ("NAME", "TYPENAME", "VARIABLE") else value
         self.position = position
+
+    @property
+    def nesting(self) -> int:
+        """1 if it opens a bracket or a quote, and -1 if it closes one."""
+        return (self.type in _OPENERS) - (self.type in _CLOSERS)
 
 
 def tokenize(source: Source, template: bool = False, max_nesting: int = 200) -> list[Token]:
