@@ -11,7 +11,7 @@ import orjson
 
 from bunraku_catalog.errors import BunrakuError
 from bunraku_catalog.wire import for_agent, redacted
-from bunraku_compiler.analysis.facts_files import facts_files, read_facts
+from bunraku_compiler.analysis.facts_files import facts_files, node_with, read_facts
 from bunraku_compiler.analysis.wording import some_of
 from bunraku_compiler.compiler import Compiler
 from bunraku_compiler.errors import CompileError
@@ -20,7 +20,7 @@ from bunraku_compiler.settings import CompilerSettings
 
 
 def node_from(name: str, environment: str, facts: Path | None) -> Node:
-    return Node(name=name, environment=environment, facts=read_facts(facts) if facts else {})
+    return node_with(name, environment, read_facts(facts) if facts else {})
 
 
 def compile_node(

@@ -29,7 +29,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from bunraku_compiler.analysis.requirements import Requirements
-    from bunraku_compiler.analysis.validation import environment_modules
+    from bunraku_compiler.analysis.surroundings import environment_modules
     from bunraku_compiler.layout import find_modules
 
     settings = load_settings(CompilerSettings, arguments)

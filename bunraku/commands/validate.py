@@ -36,7 +36,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     from bunraku_compiler.analysis.code_files import code_files
     from bunraku_compiler.analysis.file_checks import FileChecks
-    from bunraku_compiler.analysis.validation import module_findings
+    from bunraku_compiler.analysis.surroundings import module_findings
     from bunraku_compiler.compiler import Compiler
     from bunraku_compiler.layout import find_layout
     from bunraku_compiler.request import Node
@@ -68,7 +68,8 @@ def _audit(
 ) -> dict["Finding", list[str]]:
     from bunraku_compiler.analysis.audit import Auditor
     from bunraku_compiler.analysis.fleet import Fleet
-    from bunraku_compiler.analysis.validation import audit_fleet, environment_around
+    from bunraku_compiler.analysis.surroundings import environment_around
+    from bunraku_compiler.analysis.validation import audit_fleet
 
     with (
         environment_around(paths[0], compiler_settings(arguments), arguments.environment) as code,

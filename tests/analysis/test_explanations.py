@@ -33,6 +33,19 @@ def test_each_level_each_line_and_the_merge(site):
     assert lookup(site, "users.ann").out == "uid: 1\nshell: zsh\n"
 
 
+def test_a_merge_that_only_lookup_options_can_name(site):
+    options = "lookup_options: {k: {merge: reverse_deep}}\nk: {a: low}"
+    site.deploy({"data/common.yaml": options, "data/roles/web.yaml": "k: {a: high}", SITE: ""})
+    out = lookup(site, "k", "--explain").out
+    assert "the lower value wins" in out and out.endswith('Result: {"a": "low"}\n')
+
+
+def test_compile_takes_the_certificate_from_stored_facts_as_impact_does(site):
+    site.deploy({SITE: "notify { $trusted['extensions']['pp_role']: }"})
+    site.nodes(a={"trusted": {"extensions": {"pp_role": "signed-role"}}})
+    assert "signed-role" in site.compile().out
+
+
 def test_facts_from_one_file_or_none(site, monkeypatch):
     site.deploy(DATA)
     monkeypatch.setenv("BUNRAKU_DATA_DIR", str(site.root / "none"))

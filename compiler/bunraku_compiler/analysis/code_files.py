@@ -9,6 +9,7 @@ from typing import Literal, NamedTuple
 
 from bunraku_catalog.errors import BunrakuError
 from bunraku_compiler.errors import CompileError
+from bunraku_compiler.hiera.backends import FILE_FUNCTIONS
 from bunraku_compiler.hiera.config import load_config
 from bunraku_compiler.layout import LIVE, glob
 from bunraku_compiler.loading.loader import Loader, is_python_manifest
@@ -17,12 +18,6 @@ Form = Literal["manifest", "epp", "erb", "template", "ruby function", "python", 
 
 _CODE: dict[str, Form] = {".pp": "manifest", ".epp": "epp", ".erb": "erb"}
 _DATA: dict[str, Form] = {".yaml": "yaml", ".yml": "yaml", ".eyaml": "yaml", ".json": "json", ".conf": "hocon"}
-_FUNCTIONS: dict[str, Form] = {
-    "yaml_data": "yaml",
-    "eyaml_lookup_key": "yaml",
-    "json_data": "json",
-    "hocon_data": "hocon",
-}
 # A module's folders that no compile parses. Plans are in Bolt's dialect.
 _FOREIGN = frozenset({"files", "spec", "plans", "tasks", "vendor", "pkg"})
 _RUBY_FUNCTION = re.compile(r"/lib/puppet/(?:parser/)?functions/(.+)\.rb$")
@@ -106,7 +101,7 @@ def _data_files(path: str, loader: Loader) -> dict[str, Form]:
     with contextlib.suppress(CompileError):
         config = load_config(path, hiera_layer(path, loader), loader)
         for level in (*config.hierarchy, *config.default_hierarchy) if config else ():
-            if form := _FUNCTIONS.get(level.function):
+            if form := FILE_FUNCTIONS.get(level.function):
                 for pattern in level.patterns[2:] if level.location == "mapped_paths" else level.patterns:
                     wide = re.sub(r"%\{[^}]*\}", "*", os.path.normpath(os.path.join(level.datadir, pattern)))
                     files |= dict.fromkeys(glob(wide, loader.inputs), form)

@@ -20,6 +20,7 @@ _STRATEGIES = {
     "unique": "all values are joined in one array, without repeats",
     "hash": "the hashes' keys are joined, and for each the higher value wins",
     "deep": "hashes and arrays are joined at every depth, and otherwise the higher value wins",
+    "reverse_deep": "hashes and arrays are joined at every depth, and otherwise the lower value wins",
 }
 
 

@@ -1,88 +1,21 @@
 """What is wrong with an environment, as all its nodes' compiles show it."""
 
 import os
-import time
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import replace
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
-from bunraku_catalog.errors import BunrakuError, Location
+from bunraku_catalog.errors import Location
 from bunraku_compiler.analysis.audit import Audited, Auditor, Usage
 from bunraku_compiler.analysis.code_files import CodeFile, ruby_function_name
 from bunraku_compiler.analysis.file_checks import FileChecks
 from bunraku_compiler.analysis.findings import Finding
 from bunraku_compiler.analysis.fleet import Fleet
-from bunraku_compiler.analysis.requirements import Requirements
 from bunraku_compiler.analysis.served import existing
-from bunraku_compiler.analysis.version import Code, is_inside
+from bunraku_compiler.analysis.version import is_inside
 from bunraku_compiler.analysis.wording import counted
-from bunraku_compiler.layout import Layout, find_layout, find_modules
-from bunraku_compiler.settings import CompilerSettings
+from bunraku_compiler.layout import Layout
 
 _NOUNS = {"ClassDefinition": "class", "DefineDefinition": "defined type", "FunctionDefinition": "function"}
-_MARKS_OF_A_ROOT = ("environment.conf", "manifests/site.pp")
-
-
-@contextmanager
-def environment_around(path: Path, settings: CompilerSettings, name: str | None) -> Iterator[Code]:
-    """The one that is named, or holds the path. Without an environmentpath, the path is in a control repository."""
-    places, instant = [Path(os.path.abspath(path)), *Path(os.path.abspath(path)).parents], time.time_ns()
-    if settings.environmentpath:
-        holders = (each.name for each in places if each.parent in settings.environmentpath)
-        name = name or next(holders, "production")
-        yield Code(settings=settings, folder=name, home=str(find_layout(settings, name).root), instant=instant)
-        return
-    root = next((each for each in places if any((each / mark).exists() for mark in _MARKS_OF_A_ROOT)), None)
-    if root is None:
-        raise BunrakuError(f"no {' or '.join(_MARKS_OF_A_ROOT)} lies at or above {path}: give --environmentpath")
-    # A checkout's own name is seldom one that an environment can have.
-    with TemporaryDirectory(prefix="bunraku-") as scratch:
-        name = name or "production"
-        Path(scratch, os.path.basename(name)).symlink_to(root)
-        settings = replace(settings, environmentpath=(Path(scratch),))
-        yield Code(settings=settings, folder=name, home=str(root), instant=instant)
-
-
-def environment_modules(path: Path, settings: CompilerSettings, name: str | None) -> dict[str, str]:
-    with environment_around(path, settings, name) as code:
-        layout = find_layout(code.settings, code.folder)
-    return {key: folder.replace(f"{layout.root}/", f"{code.home}/") for key, folder in layout.modules.items()}
-
-
-def module_findings(paths: Sequence[Path], settings: CompilerSettings, name: str | None) -> Iterator[Finding]:
-    """Unmet requirements that a module under `paths` is party to, and all those of an environment under them."""
-    for path in paths:
-        real = os.path.realpath(path)
-        for root, modules in _module_sets(path, settings, name):
-            whole = is_inside(os.path.realpath(root), real) or os.path.realpath(root) == real
-            for problem in Requirements(modules).problems:
-                if whole or any(is_inside(os.path.realpath(file), real) for file in problem.files):
-                    yield Finding("modules", Location(problem.files[0]), problem.message)
-
-
-def _module_sets(path: Path, settings: CompilerSettings, name: str | None) -> Iterator[tuple[str, dict[str, str]]]:
-    """Of the environment around a path, or those just below it, or else of the path as a folder of modules."""
-
-    def is_root(folder: Path) -> bool:
-        marked = any((folder / mark).exists() for mark in _MARKS_OF_A_ROOT)
-        return marked or (folder.parent in settings.environmentpath and folder.is_dir())
-
-    path = Path(os.path.abspath(path))
-    if not path.is_dir():
-        return
-    around = [each for each in (path, *path.parents) if is_root(each)]
-    roots = around[:1] or [each for each in sorted(path.iterdir()) if is_root(each)]
-    for root in roots:
-        served = root.parent in settings.environmentpath
-        own = settings if served else replace(settings, environmentpath=())
-        yield str(root), environment_modules(root, own, None if served else name)
-    # A module on its own is not expected to have its dependencies beside it.
-    if not roots and not (path / "metadata.json").exists():
-        holder = path / "modules" if (path / "modules").is_dir() else path
-        yield str(path), find_modules(map(str, (holder, *settings.basemodulepath)))
 
 
 def audit_fleet(
@@ -92,9 +25,8 @@ def audit_fleet(
     found: dict[Finding, list[str]] = defaultdict(list)
     first: dict[object, Finding] = {}
     usage, failed = Usage(), 0
-    for name, outcome in fleet.settle(
-        auditor, auditor.code.folder, {}, fleet.population.stored_exports
-    ).outcomes.items():
+    settled = fleet.settle(auditor, auditor.code.folder, {}, fleet.population.stored_exports)
+    for name, outcome in settled.outcomes.items():
         assert isinstance(outcome, Audited)
         failed += outcome.error is not None
         own = (_at_home(each, auditor) for each in _of_node(outcome, auditor.layout, mounts))

@@ -81,13 +81,9 @@ def call_deferred(call: Call, deferred: Deferred) -> Value:
             return Sensitive(resolved(value.value))
         if type(value) is dict:
             return {key: resolved(item) for key, item in value.items()}
-        return (
-            list(map(resolved, value))
-            if type(value) is list
-            else call_deferred(call, value)
-            if type(value) is Deferred
-            else value
-        )
+        if type(value) is list:
+            return list(map(resolved, value))
+        return call_deferred(call, value) if type(value) is Deferred else value
 
     arguments = resolved(deferred.arguments)
     if not deferred.name.startswith("$"):

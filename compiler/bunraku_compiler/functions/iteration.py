@@ -57,11 +57,13 @@ def all_(call: Call, value: Value) -> bool:
 
 @function("index", "Iterable", block="required")
 def index_where(call: Call, value: Value) -> Value:
-    for index, (item, result) in enumerate(results(call, value) if call.closure.takes(2) else ()):
+    if not call.closure.takes(2):
+        entries = _items(value) if type(value) is dict else enumerate(_items(value))
+        return next((key for key, item in entries if is_true(call.closure(item))), None)
+    for index, (item, result) in enumerate(results(call, value)):
         if is_true(result):
             return item[0] if type(value) is dict else index
-    entries = () if call.closure.takes(2) else _items(value) if type(value) is dict else enumerate(_items(value))
-    return next((key for key, item in entries if is_true(call.closure(item))), None)
+    return None
 
 
 @function("group_by", "Collection", block="required")

@@ -3,14 +3,12 @@
 from bunraku_catalog.outputs import DESTROYED_FACT, OUTPUT_TYPE
 from bunraku_catalog.references import Reference
 from bunraku_catalog.values import REDACTED, Deferred, Sensitive, Value, from_key, to_key
-from bunraku_compiler.errors import CompileError, Source
+from bunraku_compiler.errors import CompileError
 from bunraku_compiler.functions.registry import Call, extension
 from bunraku_compiler.runtime.resource import Attribute, Resource
-from bunraku_compiler.syntax.definitions import Recipe
-from bunraku_compiler.syntax.statements import Block
+from bunraku_compiler.syntax.definitions import empty_recipe
 
-_NOWHERE = (Source(), 0)
-_EMPTY_DEFINED_TYPE = Recipe(_NOWHERE, OUTPUT_TYPE.lower(), {}, Block(_NOWHERE, ()))
+_EMPTY_DEFINED_TYPE = empty_recipe(OUTPUT_TYPE.lower())
 
 
 @extension("output", "String[1]", "Any")

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Literal, Protocol
 
 from bunraku_catalog.values import Value, to_key
 from bunraku_compiler.datatypes.builtin import RICH_DATA
@@ -20,7 +20,12 @@ from bunraku_compiler.values.basic import MISSING, from_bytes, pairs_of
 if TYPE_CHECKING:
     from bunraku_compiler.runtime.compilation import Compilation
 
-FILE_FUNCTIONS = {"yaml_data": "yaml", "json_data": "json", "hocon_data": "hocon", "eyaml_lookup_key": "yaml"}
+FILE_FUNCTIONS: dict[str, Literal["yaml", "json", "hocon"]] = {
+    "yaml_data": "yaml",
+    "json_data": "json",
+    "hocon_data": "hocon",
+    "eyaml_lookup_key": "yaml",
+}
 
 
 class Backend(Protocol):

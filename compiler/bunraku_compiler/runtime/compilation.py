@@ -11,7 +11,7 @@ from bunraku_catalog.values import Value
 from bunraku_catalog.wire import WireCatalog
 from bunraku_compiler.datatypes.base import DataType
 from bunraku_compiler.datatypes.references import ClassType, EntryType, ResourceType
-from bunraku_compiler.errors import CompileError, Position, Source, locate
+from bunraku_compiler.errors import CompileError, Position, locate
 from bunraku_compiler.functions.registry import Function
 from bunraku_compiler.loading.loader import Loader
 from bunraku_compiler.request import LogEntry, Node
@@ -25,8 +25,7 @@ from bunraku_compiler.runtime.recipes import run_recipe
 from bunraku_compiler.runtime.relationships import Relationships
 from bunraku_compiler.runtime.resource import Attribute, Form, Resource, tags_for
 from bunraku_compiler.runtime.scope import Container, Scope
-from bunraku_compiler.syntax.definitions import ClassDefinition, Recipe
-from bunraku_compiler.syntax.statements import Block
+from bunraku_compiler.syntax.definitions import ClassDefinition, empty_recipe
 from bunraku_compiler.values.basic import Symbol
 from bunraku_compiler.values.secrets import add_secrets
 from bunraku_compiler.values.text import to_text
@@ -37,7 +36,6 @@ if TYPE_CHECKING:
 
 _MAX_ROUNDS = 1000
 _MAX_LOGS = 10_000
-_NOWHERE = (Source(), 0)
 
 
 class Compilation:
@@ -62,7 +60,7 @@ class Compilation:
         self.top = self._open_main()
 
     def _open_main(self) -> Scope:
-        recipe = Recipe(_NOWHERE, "", {}, Block(_NOWHERE, ()))
+        recipe = empty_recipe("")
         stage = Resource(Reference("Stage", "main"), CORE_TYPES["stage"], None).titled(Symbol("main"))
         settings, main = (Resource(Reference("Class", title), recipe, None) for title in ("Settings", "main"))
         container = Container(main, recipe, None)

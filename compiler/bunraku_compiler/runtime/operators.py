@@ -13,10 +13,10 @@ from bunraku_compiler.values.basic import (
     DEFAULT,
     MAX_INTEGER,
     MIN_INTEGER,
+    as_array,
     hash_of,
     is_number,
     keys_of,
-    pairs_of,
     parse_number,
     to_bytes,
 )
@@ -104,10 +104,6 @@ def _time_arithmetic(left: Value, symbol: str, right: Value) -> Value:
     raise CompileError(f"Operator '{symbol}' is not applicable to a {type_name(left)} and a {type_name(right)}")
 
 
-def _as_items(value: Value) -> list[Value]:
-    return value if type(value) is list else pairs_of(value) if type(value) is dict else [value]
-
-
 def _merge(left: dict[Value, Value], right: Value) -> dict[Value, Value]:
     if type(right) not in (list, dict):
         raise CompileError(f"Only a Hash or an Array can be added to a Hash, got {described(right)}")
@@ -115,12 +111,12 @@ def _merge(left: dict[Value, Value], right: Value) -> dict[Value, Value]:
 
 
 def _without_keys(left: dict[Value, Value], right: Value) -> dict[Value, Value]:
-    gone = right if type(right) is dict else set(map(to_key, _as_items(right)))
+    gone = right if type(right) is dict else set(map(to_key, as_array(right)))
     return {key: value for key, value in left.items() if key not in gone}
 
 
 def _without_items(left: list[Value], right: Value) -> list[Value]:
-    gone = _as_items(right)
+    gone = as_array(right)
     texts = {item for item in gone if type(item) is str}
     return [item for item in left if not (item in texts if type(item) is str else ruby_includes(gone, item))]
 
@@ -138,7 +134,7 @@ def _join_uris(left: Uri, right: Value) -> Uri:
 
 
 _COMBINATIONS: dict[tuple[type, str], Callable[[Any, Value], Value]] = {
-    (list, "+"): lambda left, right: left + _as_items(right),
+    (list, "+"): lambda left, right: left + as_array(right),
     (list, "-"): _without_items,
     (list, "<<"): lambda left, right: [*left, right],
     (dict, "+"): _merge,

@@ -47,6 +47,11 @@ class Recipe(Definition):
     module: str = ""
 
 
+def empty_recipe(name: str) -> Recipe:
+    nowhere = (Source(), 0)
+    return Recipe(nowhere, name, {}, Block(nowhere, ()))
+
+
 @node
 class ClassDefinition(Recipe):
     parent: str | None = None

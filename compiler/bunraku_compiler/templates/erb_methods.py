@@ -97,10 +97,9 @@ def _filter(value: Value, block: Callable[..., Value], keep: bool) -> Value:
 
 def _sort_by(value: Value, block: Callable[..., Value]) -> list[Value]:
     ranked = [(block(item), item) for item in _items(value)]
+    ranks = [rank for rank, _ in ranked]
     # Ruby's sort is not stable, so the order of ties is its own secret.
-    if any(order(rank, ranked[0][0]) is None for rank, _ in ranked) or len(unique(rank for rank, _ in ranked)) < len(
-        ranked
-    ):
+    if any(order(rank, ranks[0]) is None for rank in ranks) or len(unique(ranks)) < len(ranks):
         raise NeedsRuby("sort_by has ties, or keys that cannot be compared.")
     return sorted_by_rank(ranked)
 
@@ -123,14 +122,15 @@ def _divide(left: float, right: float) -> float:
 
 def _dig(value: Value, *keys: Value) -> Value:
     for key in keys:
-        value = (
-            None
-            if value is None
-            else send("[]", [value, key])
-            if type(value) in COLLECTION
-            else _refuse("dig needs collections.")
-        )
+        if value is None:
+            break
+        value = send("[]", [value, key]) if type(value) in COLLECTION else _refuse("dig needs collections.")
     return value
+
+
+def _among(items: list[Value], others: list[Value], wanted: bool) -> list[Value]:
+    known = set(map(identity, others))
+    return [item for item in items if (identity(item) in known) is wanted]
 
 
 _ANYTHING = (*PLAIN, Sensitive, Regexp, RubyClass)
@@ -192,18 +192,8 @@ _define("reverse", (str, list), run=lambda value: value[::-1])
 _define("[]", (str, list), INTEGER, run=_at)
 
 _define("+", ARRAY, ARRAY, run=operator.add)
-_define(
-    "-",
-    ARRAY,
-    ARRAY,
-    run=lambda items, gone: [item for item in items if identity(item) not in set(map(identity, gone))],
-)
-_define(
-    "&",
-    ARRAY,
-    ARRAY,
-    run=lambda items, kept: unique(item for item in items if identity(item) in set(map(identity, kept))),
-)
+_define("-", ARRAY, ARRAY, run=lambda items, gone: _among(items, gone, False))
+_define("&", ARRAY, ARRAY, run=lambda items, kept: unique(_among(items, kept, True)))
 _define("|", ARRAY, ARRAY, run=lambda first, second: unique(first + second))
 _define("join", ARRAY, run=ruby_join)
 _define("join *", ARRAY, TEXT, run=ruby_join)

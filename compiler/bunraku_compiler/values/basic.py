@@ -86,6 +86,11 @@ def pairs_of(table: dict[Value, Value]) -> list[list[Value]]:
     return [[from_key(key), value] for key, value in table.items()]
 
 
+def as_array(value: Value) -> list[Value]:
+    """A hash gives its pairs, and any other single value is wrapped."""
+    return value if type(value) is list else pairs_of(value) if type(value) is dict else [value]
+
+
 def keys_of(table: dict[Value, Value]) -> list[Value]:
     return [from_key(key) for key in table]
 

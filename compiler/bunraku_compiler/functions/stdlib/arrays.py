@@ -12,7 +12,7 @@ from bunraku_compiler.functions.numbers import fqdn, seeded
 from bunraku_compiler.functions.registry import Call, stdlib
 from bunraku_compiler.functions.stdlib.numbers import str2bool
 from bunraku_compiler.functions.stdlib.release import stdlib_major
-from bunraku_compiler.values.basic import MISSING, flatten, hash_of, is_true, pairs_of
+from bunraku_compiler.values.basic import MISSING, as_array, flatten, hash_of, is_true, pairs_of
 from bunraku_compiler.values.comparison import ruby_equal, ruby_includes, sorted_by_rank, unique
 from bunraku_compiler.values.regexp import Regexp
 from bunraku_compiler.values.ruby_strings import character_set, string_range
@@ -28,11 +28,6 @@ def _like(original: Value, items: Iterable[Value]) -> Value:
     return "".join(items) if type(original) is str else list(items)
 
 
-def _listed(value: Value) -> list[Value]:
-    """Ruby's `Array()`."""
-    return value if type(value) is list else pairs_of(value) if type(value) is dict else [value]
-
-
 def _keep(collection: Value, keeps: Value) -> Value:
     """The items of an array, or the entries of a hash, whose item or key passes a test."""
     if type(collection) is dict:
@@ -46,7 +41,7 @@ def any2array(call: Call, *values: Value) -> list[Value]:
         return list(values)
     if type(values[0]) is dict:
         return [part for pair in pairs_of(values[0]) for part in pair]
-    return [] if values[0] == "" else _listed(values[0])
+    return [] if values[0] == "" else as_array(values[0])
 
 
 @stdlib("concat", "Array", "Any", repeated="Any", legacy=True)
@@ -73,7 +68,7 @@ def difference(call: Call, first: list[Value], second: list[Value]) -> list[Valu
 
 @stdlib("member", "Array", "Variant[String, Integer, Array[Any, 1]]", legacy=True, lenient=True)
 def member(call: Call, items: list[Value], wanted: Value) -> bool:
-    return not difference(call, _listed(wanted), items)
+    return not difference(call, as_array(wanted), items)
 
 
 @stdlib("count", "String", "String", legacy=True)
@@ -85,15 +80,15 @@ def count_characters(call: Call, text: str, wanted: str) -> int:
 @stdlib("count", "Collection", optional=["Any"], legacy=True)
 def count(call: Call, collection: Value, wanted: Value = None) -> int:
     if is_true(wanted):
-        return sum(ruby_equal(item, wanted) for item in _listed(collection))
-    return sum(item is not None and item != "" for item in _listed(collection))
+        return sum(ruby_equal(item, wanted) for item in as_array(collection))
+    return sum(item is not None and item != "" for item in as_array(collection))
 
 
 @stdlib("delete", "Variant[Collection, String]", "Any", legacy=True)
 def delete(call: Call, collection: Value, unwanted: Value) -> Value:
     if type(collection) is not str:
-        return _keep(collection, lambda item: not ruby_includes(_listed(unwanted), item))
-    for text in _listed(unwanted):
+        return _keep(collection, lambda item: not ruby_includes(as_array(unwanted), item))
+    for text in as_array(unwanted):
         collection = collection.replace(ruby_text(text), "")
     return collection
 
@@ -108,7 +103,7 @@ def delete_at(call: Call, items: list[Value], index: int | str) -> list[Value]:
 
 @stdlib("delete_regex", "Collection", "Any", legacy=True)
 def delete_regex(call: Call, collection: Value, patterns: Value) -> Value:
-    regexps = [Regexp(rf"\b{ruby_text(pattern)}\b") for pattern in _listed(patterns)]
+    regexps = [Regexp(rf"\b{ruby_text(pattern)}\b") for pattern in as_array(patterns)]
     return _keep(collection, lambda item: not (type(item) is str and any(regexp.search(item) for regexp in regexps)))
 
 
