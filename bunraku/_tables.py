@@ -20,7 +20,7 @@ def print_columns(table: Iterable[Sequence[str]], widest: int = sys.maxsize) -> 
 
 def print_records(records: Sequence[Mapping[str, Json]]) -> None:
     """Under the keys of the first."""
-    rows = (records[0].keys(), *(record.values() for record in records))
+    rows = [list(records[0]), *(list(record.values()) for record in records)]
     print_columns(([_cell(value) for value in row] for row in rows), _WIDEST_FIELD)
 
 
