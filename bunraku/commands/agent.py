@@ -40,7 +40,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.epilog = (
         "Without --test, --onetime, a plan, a target or --destroy it keeps running.\n"
         "SIGUSR1 starts a run, and SIGHUP rereads the settings.\n\n"
-        "Example:\n  bunraku agent --test --server puppet.example.com --waitforcert 30"
+        "example:\n  bunraku agent --test --server puppet.example.com --waitforcert 30"
     )
 
 

@@ -51,7 +51,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_settings(parser, FactSettings)
     compiling = {"basemodulepath", "hiera_config", "puppet_version", "allow_append", "max_nesting", "cache_dir"}
     add_settings(parser, CompilerSettings, {*compiling, "ruby", "ruby_timeout"})
-    parser.epilog = "Example:\n  bunraku apply site.pp --modulepath modules --noop --show_diff"
+    parser.epilog = "example:\n  bunraku apply site.pp --modulepath modules --noop --show_diff"
 
 
 def run(arguments: argparse.Namespace) -> int:

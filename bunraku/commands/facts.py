@@ -21,7 +21,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_settings(parser, CompilerSettings, {"puppet_version", "ruby"})
     parser.epilog = (
         "Modules' facts come from --modulepath, or else from what the agent last synced.\n\n"
-        "Example:\n  bunraku facts os.family networking.ip --json"
+        "example:\n  bunraku facts os.family networking.ip --json"
     )
 
 

@@ -32,7 +32,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         action.add_argument("--json", action="store_true", default=argparse.SUPPRESS, help="Print JSON.")
         action.add_argument("--config", metavar="FILE", default=argparse.SUPPRESS, help="The settings file.")
         add_settings(action, RunSettings, {"data_dir"})
-    parser.epilog = "Examples:\n  bunraku ledger\n  bunraku ledger unprotect 'File[/srv/shop/orders.db]'"
+    parser.epilog = "examples:\n  bunraku ledger\n  bunraku ledger unprotect 'File[/srv/shop/orders.db]'"
 
 
 def run(arguments: argparse.Namespace) -> int:

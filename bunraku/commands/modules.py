@@ -23,7 +23,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_settings(parser, CompilerSettings, {"environmentpath", "basemodulepath"})
     parser.epilog = (
         "The exit status is 1 if a requirement is not met.\n\n"
-        "Example:\n  bunraku modules --environmentpath environments --environment production"
+        "example:\n  bunraku modules --environmentpath environments --environment production"
     )
 
 
