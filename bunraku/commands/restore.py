@@ -23,5 +23,7 @@ def run(arguments: argparse.Namespace) -> int:
     manifest = restore(arguments.file, data)
     database = "the database that was named" if data.database_url else "SQLite"
     print(f"Restored {data.data_dir}, and {manifest.rows} rows in {database}.")
+    # A service may get its URL from a file that this command does not read.
+    print(f"Start the server with {'the same' if data.database_url else 'no'} database_url.")
     print(f"Revoke again whatever was revoked after {manifest.taken:%Y-%m-%d %H:%M:%S} UTC.")
     return 0

@@ -101,6 +101,12 @@ def test_nothing_is_overwritten(bunraku, restored, tmp_path):
     assert "web" in bunraku("node", "status", "--data-dir", restored).out
 
 
+def test_a_dash_is_not_taken_for_a_files_name(bunraku, restored, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    assert "name a file" in bunraku("backup", "-", "--data-dir", restored, status=1).err
+    assert os.listdir() == ["data"]
+
+
 def stating(**changes):
     return lambda text: json.dumps(json.loads(text) | changes)
 

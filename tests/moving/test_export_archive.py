@@ -1,4 +1,5 @@
 import json
+import os
 
 import pytest
 
@@ -126,3 +127,9 @@ def test_a_classifier_is_run_and_a_failure_is_shown(compare, tmp_path):
     write_files(tmp_path, {"classify": '#!/bin/sh\n[ "$1" = web ] && echo "classes: [absent]" || echo "classes: []"\n'})
     said = compare(SITE, "--external-nodes", tmp_path / "classify", status=1)
     assert "absent" in said and "1 the same, 0 different, 1 failed" in said
+
+
+def test_a_pipe_is_refused(bunraku, data):
+    reading, writing = os.pipe()
+    with open(reading), open(writing, "w"):
+        assert "is a pipe" in bunraku("import", f"/dev/fd/{reading}", *data, status=1).err

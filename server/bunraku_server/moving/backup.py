@@ -49,6 +49,8 @@ class Manifest(BaseModel):
 
 def back_up(data: DataDir, file: Path) -> Manifest:
     """The file appears only once it is whole and on disk."""
+    if file == Path("-"):
+        raise BunrakuError("a backup is not written to standard output: name a file")
     if os.path.lexists(file):
         raise BunrakuError(f"{file} is already there, and is not overwritten")
     if not file.parent.is_dir():

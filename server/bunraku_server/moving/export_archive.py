@@ -54,6 +54,8 @@ def import_archive(
     """A member that cannot be stored does not stop the others. Newer data stays, and a second import adds nothing."""
     imported, versions, size = Imported(), None, file.stat().st_size
     with file.open("rb") as raw, _worded_damage(file, imported):
+        if not raw.seekable():
+            raise BunrakuError(f"{file} is a pipe: save the export in a file first")
         for name, content in _members(raw):
             progress(file.name, raw.tell(), size)
             if versions is None:
