@@ -24,6 +24,7 @@ from support.postgres import private_postgres
 from support.server import eventually, write_files
 
 UNITS = Path("/usr/lib/systemd/system")
+SETTINGS = Path("/etc/bunraku/bunraku.toml")
 BARE = {"PATH": "/usr/sbin:/usr/bin"}
 
 
@@ -56,6 +57,24 @@ def as_systemd_would(name, log, *flags):
         finally:
             process.terminate()
     assert process.returncode == 0, log.read_text()
+
+
+def test_the_rpms_install_and_go(tmp_path):
+    # Here dpkg, and not rpm, knows of Python and glibc.
+    rpm, files = ("rpm", "--nodeps"), [built(f"bunraku-{part}-*.rpm") for part in ("agent", "server")]
+    run(*rpm, "--install", *files)
+    run(*rpm, "--verify", "bunraku-agent", "bunraku-server")
+    run("bunraku", "ca", "import", PuppetCaFolder(tmp_path / "ca").path)
+    assert "waiting" in run("runuser", "--user", "bunraku", "--", "bunraku", "ca", "list")
+    SETTINGS.write_text("# mine\n")
+    run(*rpm, "--upgrade", "--replacepkgs", *files)
+    assert SETTINGS.read_text() == "# mine\n"
+    run(*rpm, "--erase", "bunraku-server", "bunraku-agent")
+    assert not any(map(os.path.exists, ("/opt/bunraku", "/usr/bin/bunraku")))
+    assert Path("/var/lib/bunraku/server/ca/ca_key.pem").exists()
+    # The .deb must make these for itself.
+    run("userdel", "bunraku")
+    run("rm", "-r", "/var/lib/bunraku", SETTINGS.parent)
 
 
 def test_the_agent_works_without_the_servers_libraries(tmp_path):
@@ -96,7 +115,7 @@ def test_an_rpm_holds_what_its_deb_does(name):
     assert "digests OK" in run("rpm", "--checksig", "--nosignature", file)
     is_server = name == "bunraku-server"
     assert ("bunraku-agent = " if is_server else "/usr/bin/python3.") in run("rpm", "-qp", "--requires", file)
-    assert run("rpm", "-qp", "--configfiles", file).split() == ["/etc/bunraku/bunraku.toml"] * (not is_server)
+    assert run("rpm", "-qp", "--configfiles", file).split() == [str(SETTINGS)] * (not is_server)
     assert ("useradd --system" in run("rpm", "-qp", "--scripts", file)) == is_server
 
 
