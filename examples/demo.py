@@ -16,14 +16,10 @@ ENVIRONMENTS = PROJECT / "examples/environments"
 
 
 def agent_arguments(name: str) -> list[str]:
+    data, facts = os.path.relpath(SCRATCH / "agents" / name), os.path.relpath(SCRATCH / "facts")
     return [
         *("agent", "--test", "--certname", f"{name}.example.test", "--server", "localhost", "--serverport", PORT),
-        *(
-            "--data-dir",
-            os.path.relpath(SCRATCH / "agents" / name),
-            "--external-dir",
-            os.path.relpath(SCRATCH / "facts"),
-        ),
+        *("--data-dir", data, "--external-dir", facts),
     ]
 
 
@@ -31,6 +27,7 @@ def start_server(log: Path) -> "subprocess.Popen[bytes]":
     arguments = [
         *("server", "--bind", "127.0.0.1", "--port", PORT, "--certname", "localhost", "--autosign", "true"),
         *("--data-dir", str(SCRATCH / "server"), "--environmentpath", str(ENVIRONMENTS), "--workers", "1"),
+        *("--cache-dir", str(SCRATCH / "cache")),
     ]
     with log.open("wb") as output:
         return subprocess.Popen([BUNRAKU, *arguments], stdout=output, stderr=output)

@@ -69,7 +69,7 @@ def test_a_backup_of_a_busy_server_gives_one_that_its_agents_trust(bunraku, old_
         finally:
             done.set()
         reporting.result()
-        server.identity("late")
+        latecomer = server.identity("late")
         (late,) = json.loads(bunraku("ca", "list", "late", "--json", *data).out)
         assert "is in use" in bunraku("migrate", *data, "--database-url", "postgresql://127.0.0.1:1/x", status=1).err
 
@@ -87,6 +87,9 @@ def test_a_backup_of_a_busy_server_gives_one_that_its_agents_trust(bunraku, old_
         assert notices(post_catalog(new.client(identity), "lb")) == {"key": "hunter2"}
         assert new.client(old_ca.identity("web")).get(bucket_url(content)).content == content
         assert post_catalog(new.client(old_ca.identity("retired")), "retired").status_code == 403
+        assert post_catalog(new.client(latecomer), "late").status_code == 200
+        bunraku("ca", "revoke", "late", "--data-dir", new.data_dir)
+        assert post_catalog(new.client(latecomer), "late").status_code == 403
     (signed,) = json.loads(bunraku("ca", "sign", "waiting", "--json", "--data-dir", new.data_dir).out)
     assert signed["serial_number"] > late["serial_number"]
 

@@ -48,14 +48,8 @@ class Cluster:
         write_files(root, {"environments/production/manifests/site.pp": SITE})
 
     def start(self, *names):
-        flags = (
-            "--database-url",
-            self.database,
-            "--environmentpath",
-            self.root / "environments",
-            "--autosign",
-            "false",
-        )
+        flags = ["--database-url", self.database, "--autosign", "false"]
+        flags += ["--environmentpath", self.root / "environments"]
         for name in names:
             self.servers[name] = Server(
                 self.root / name, *flags, "--certname", f"server-{name}", port=self.ports.get(name)
