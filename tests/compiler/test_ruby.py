@@ -32,7 +32,8 @@ OWN_TEMPLATES = [
 
 def rendered_by_both(site, modulepath, source, rounds):
     """How many sets of variables the native engine took. For each, Ruby must agree, on failures too."""
-    template, chance, agreed = Template.of(source), random.Random(source.text), 0
+    Template.of(source, site.settings)  # What is rendered then comes from the disk.
+    template, chance, agreed = Template.of(source, site.settings), random.Random(source.text), 0
     for attempt in range(rounds if template.native else 0):
         loader = site.compiler.open(Node(name="n"), source=Standalone(modulepath=modulepath))
         # Most templates want one kind of value throughout, so the first rounds give them that.

@@ -10,9 +10,10 @@ from bunraku_compiler.functions.registry import Call
 from bunraku_compiler.generation import digest
 from bunraku_compiler.ruby.purity import impurity
 from bunraku_compiler.runtime.scope import Scope
+from bunraku_compiler.settings import CompilerSettings
+from bunraku_compiler.syntax.cache import remembered
 from bunraku_compiler.templates.erb_runtime import Frame, NeedsRuby, Step, template_variable
 from bunraku_compiler.templates.erb_scanner import to_ruby
-from bunraku_compiler.templates.erb_translation import translate
 from bunraku_compiler.values.basic import MISSING, grafted
 
 _VARIABLE = re.compile(r"""@([A-Za-z_]\w*)((?:\[(?:'[^'\\]*'|"[^"\\#]*")\])*)""", re.ASCII)
@@ -29,12 +30,12 @@ class Template:
     native: Step | None
 
     @classmethod
-    def of(cls, source: Source) -> "Template":
-        source = Source(source.path, source.text.removeprefix("\ufeff"))
-        try:
-            return cls(source, translate(source))
-        except NeedsRuby:
-            return cls(source, None)
+    def of(cls, source: Source, settings: CompilerSettings | None = None) -> "Template":
+        """With `settings`, its translation is kept on disk."""
+        text = source.text.removeprefix("\ufeff")
+        blank, native = remembered(_translated, text, settings) if settings else _translated(text)
+        blank.path, blank.text = source.path, text
+        return cls(blank, native)
 
     @cached_property
     def code(self) -> str:
@@ -63,10 +64,24 @@ class Template:
         return paths
 
 
+def _translated(text: str) -> tuple[Source, Step | None]:
+    from bunraku_compiler.templates.erb_translation import translate
+
+    source = Source("", text)
+    try:
+        return source, translate(source)
+    except NeedsRuby:
+        return source, None
+
+
 def render_erb_file(call: Call, path: str) -> str:
-    return _render(
-        call, call.inputs.memo(("erb", path), lambda: Template.of(call.compilation.loader.source(path) or Source(path)))
-    )
+    def load() -> Template:
+        loader = call.compilation.loader
+        # A file outside the code may hold a secret.
+        settings = loader.settings if call.inputs.generation.real(path) else None
+        return Template.of(loader.source(path) or Source(path), settings)
+
+    return _render(call, call.inputs.memo(("erb", path), load))
 
 
 def render_erb_text(call: Call, text: str) -> str:

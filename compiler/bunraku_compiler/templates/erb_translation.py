@@ -1,19 +1,18 @@
-"""Turns a template's Ruby into Python closures, or says that it is outside the native subset."""
+"""Turns a template's Ruby into steps, or says that it is outside the native subset."""
 
 import re
 from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING
 
-from bunraku_catalog.values import Value, to_key
-from bunraku_compiler.errors import CompileError, Position, Source
+from bunraku_catalog.values import Value
+from bunraku_compiler.errors import Source
 from bunraku_compiler.ruby.syntax import field, parse_ruby, parts_of, text_of
+from bunraku_compiler.templates import erb_steps as steps
 from bunraku_compiler.templates.erb_literals import LITERALS, unescaped
-from bunraku_compiler.templates.erb_methods import METHODS, send
-from bunraku_compiler.templates.erb_operations import case_equal, constant, printed, scope_method, search, send_to
-from bunraku_compiler.templates.erb_runtime import OUTPUT, Frame, NeedsRuby, Step, template_variable
+from bunraku_compiler.templates.erb_methods import METHODS
+from bunraku_compiler.templates.erb_runtime import NeedsRuby, Step
 from bunraku_compiler.templates.erb_scanner import PRINT, TEXT, to_ruby
-from bunraku_compiler.values.basic import MISSING, is_true
-from bunraku_compiler.values.text import ruby_text
 
 if TYPE_CHECKING:
     from tree_sitter import Node
@@ -29,11 +28,12 @@ _SEQUENCES = (
     "interpolation",
 )
 _CONSTANTS = {"true": True, "false": False, "nil": None}
-_Setter = Callable[[Frame, Value], None]
+_OF_ONE_ARGUMENT = {"has_variable?": steps.has_variable, "Array": steps.as_array}
+_SHOWN_RECEIVER = 80
 
 
-class _Next(Exception):
-    pass
+def constant(value: Value) -> Step:
+    return partial(steps.constant, value)
 
 
 def translate(source: Source) -> Step:
@@ -70,33 +70,12 @@ class _Translator:
     def _steps(self, node: "Node | None") -> list[Step]:
         return [self.step(part) for part in parts_of(node)]
 
-    def _position(self, node: "Node") -> Position:
-        return self._source, self._source.offset_of(node.start_point[0] + 1)
-
     def _located(self, node: "Node", step: Step) -> Step:
-        position = self._position(node)
-
-        def run(frame: Frame) -> Value:
-            try:
-                return step(frame)
-            except (NeedsRuby, CompileError) as error:
-                error.position = error.position or position
-                raise
-
-        return run
+        return partial(steps.located, (self._source, self._source.offset_of(node.start_point[0] + 1)), step)
 
     def _on_sequence(self, node: "Node") -> Step:
-        steps = self._steps(node)
-        if len(steps) == 1:
-            return steps[0]
-
-        def run(frame: Frame) -> Value:
-            value = None
-            for step in steps:
-                value = step(frame)
-            return value
-
-        return run
+        parts = self._steps(node)
+        return parts[0] if len(parts) == 1 else partial(steps.sequence, parts)
 
     def _on_if(self, node: "Node") -> Step:
         # A modifier's body stands first, and so do the local variables that it assigns.
@@ -107,9 +86,7 @@ class _Translator:
         then, otherwise = body or self.step(field(node, "consequence")), self.step(field(node, "alternative"))
         if node.type.startswith("unless"):
             then, otherwise = otherwise, then
-        return lambda frame: (
-            then(frame) if (value := test(frame)) is not None and value is not False else otherwise(frame)
-        )
+        return partial(steps.branch, test, then, otherwise)
 
     _on_unless = _on_elsif = _on_conditional = _on_if
 
@@ -126,14 +103,7 @@ class _Translator:
                 ]
                 body = self.step(field(part, "body"))
                 options += [(pattern, body) for pattern in patterns]
-
-        def run(frame: Frame) -> Value:
-            value = subject(frame)
-            return next((body for pattern, body in options if case_equal(frame, pattern(frame), value)), otherwise)(
-                frame
-            )
-
-        return self._located(node, run)
+        return self._located(node, partial(steps.case, subject, options, otherwise))
 
     def _on_string(self, node: "Node") -> Step:
         written = text_of(node)
@@ -145,34 +115,25 @@ class _Translator:
             self.step(part) if part.type == "interpolation" else constant(unescaped(part))
             for part in node.named_children
         ]
-        return lambda frame: "".join([printed(part(frame)) for part in parts])
+        return partial(steps.string, parts)
 
     def _on_global_variable(self, node: "Node") -> Step:
         if not re.fullmatch(r"\$[1-9]", text_of(node)):
             raise NeedsRuby
-        index = int(text_of(node)[1])
-        return lambda frame: frame.groups[index] if index < len(frame.groups) else None
+        return partial(steps.group, int(text_of(node)[1]))
 
     def _on_array(self, node: "Node") -> Step:
-        items = self._steps(node)
-        return lambda frame: [item(frame) for item in items]
+        return partial(steps.array, self._steps(node))
 
     def _on_hash(self, node: "Node") -> Step:
         if any(pair.type != "pair" or pair.children[1].type != "=>" for pair in parts_of(node)):
             raise NeedsRuby
         pairs = [(self.step(field(pair, "key")), self.step(field(pair, "value"))) for pair in parts_of(node)]
-        return lambda frame: {to_key(key(frame)): value(frame) for key, value in pairs}
+        return partial(steps.table, pairs)
 
     def _on_range(self, node: "Node") -> Step:
         first, last = self.step(field(node, "begin")), self.step(field(node, "end"))
-        inclusive = text_of(field(node, "operator")) == ".."
-
-        def run(frame: Frame) -> range:
-            if type(start := first(frame)) is not int or type(stop := last(frame)) is not int:
-                raise NeedsRuby("Only a range of integers is known.")
-            return range(start, stop + inclusive)
-
-        return self._located(node, run)
+        return self._located(node, partial(steps.span, first, last, text_of(field(node, "operator")) == ".."))
 
     def _slot(self, name: str) -> int | None:
         return next((scope[name] for scope in reversed(self._scopes) if name in scope), None)
@@ -180,27 +141,16 @@ class _Translator:
     def _on_identifier(self, node: "Node") -> Step:
         if (slot := self._slot(text_of(node))) is None:
             raise NeedsRuby
-        return lambda frame: frame.locals.get(slot)
+        return partial(steps.local, slot)
 
     def _on_instance_variable(self, node: "Node", keys: tuple[str, ...] = ()) -> Step:
-        """With the literal keys that follow it, so that a read of facts is recorded with its path."""
-        name = text_of(node)[1:]
-
-        def run(frame: Frame) -> Value:
-            value, used = (
-                (frame.assigned[name], 0) if name in frame.assigned else template_variable(frame.call.scope, name, keys)
-            )
-            value = None if value is MISSING else value
-            for index in range(used, len(keys)):
-                value = send_to(f"@{name}" + "".join(f"[{key!r}]" for key in keys[:index]), "[]", [value, keys[index]])
-            return value
-
-        return self._located(node, run) if keys else run
+        step = partial(steps.instance_variable, text_of(node)[1:], keys)
+        return self._located(node, step) if keys else step
 
     def _on_element_reference(self, node: "Node") -> Step:
         target, *keys = parts_of(node)
         if text_of(target) == "scope" and self._slot("scope") is None:
-            return self._located(node, scope_method("lookupvar", [self.step(key) for key in keys]))
+            return self._located(node, steps.scope_method("lookupvar", [self.step(key) for key in keys]))
         path: list[str] = []
         inner = node
         while (
@@ -214,37 +164,25 @@ class _Translator:
             return self._on_instance_variable(inner, tuple(path))
         return self._sending(node, "[]", target, [self.step(key) for key in keys])
 
-    def _setter(self, node: "Node | None", new: bool = False) -> _Setter:
+    def _setter(self, node: "Node | None", new: bool = False) -> steps.Setter:
         name = text_of(node)
         if node and node.type == "instance_variable":
-            return lambda frame, value: frame.assigned.__setitem__(name[1:], value)
+            return partial(steps.set_instance_variable, name[1:])
         if node and node.type in ("destructured_parameter", "left_assignment_list", "block_parameters"):
-            setters = [self._setter(part, new) for part in parts_of(node)]
-
-            def spread(frame: Frame, value: Value) -> None:
-                values = value if type(value) is list else [value]
-                for index, setter in enumerate(setters):
-                    setter(frame, values[index] if index < len(values) else None)
-
-            return spread
+            return partial(steps.spread, [self._setter(part, new) for part in parts_of(node)])
         if not node or node.type != "identifier" or (new and name in self._scopes[-1]):
             raise NeedsRuby
         slot = None if new else self._slot(name)
         if slot is None:
             self._slots += 1
             slot = self._scopes[-1][name] = self._slots
-        return lambda frame, value: frame.locals.__setitem__(slot, value)
+        return partial(steps.set_local, slot)
 
     def _on_assignment(self, node: "Node") -> Step:
         setter = self._setter(field(node, "left"))
         symbol = text_of(field(node, "operator"))[:-1] if node.type == "operator_assignment" else ""
         value = self._operation(node, symbol) if symbol else self.step(field(node, "right"))
-
-        def run(frame: Frame) -> Value:
-            setter(frame, result := value(frame))
-            return result
-
-        return run
+        return partial(steps.assignment, setter, value)
 
     _on_operator_assignment = _on_assignment
 
@@ -255,41 +193,25 @@ class _Translator:
         if symbol not in ("&&", "and", "||", "or", "=~", "!~"):
             return self._sending(node, symbol, field(node, "left"), lambda: [self.step(field(node, "right"))])
         left, right = self.step(field(node, "left")), self.step(field(node, "right"))
-        if symbol in ("&&", "and"):
-            return lambda frame: right(frame) if is_true(value := left(frame)) else value
-        if symbol in ("||", "or"):
-            return lambda frame: value if is_true(value := left(frame)) else right(frame)
-        found = self._located(node, lambda frame: search(frame, left(frame), right(frame)))
-        return found if symbol == "=~" else lambda frame: found(frame) is None
+        if symbol not in ("=~", "!~"):
+            return partial(steps.both if symbol in ("&&", "and") else steps.either, left, right)
+        found = self._located(node, partial(steps.search, left, right))
+        return found if symbol == "=~" else partial(steps.negation, found)
 
     def _on_unary(self, node: "Node") -> Step:
         symbol, operand = text_of(field(node, "operator")), field(node, "operand")
         if symbol in ("!", "not"):
-            value = self.step(operand)
-            return lambda frame: not is_true(value(frame))
+            return partial(steps.negation, self.step(operand))
         if symbol != "defined?":
             return self._sending(node, f"{symbol}@", operand, [])
         if not (found := re.fullmatch(r"\(?\s*@(\w+)\s*\)?", text_of(operand))):
             raise NeedsRuby
-
-        def defined(frame: Frame) -> str | None:
-            value = template_variable(frame.call.scope, found[1], ())[0]
-            return (
-                "instance-variable"
-                if found[1] in frame.assigned or (value is not None and value is not MISSING)
-                else None
-            )
-
-        return defined
+        return partial(steps.defined, found[1])
 
     def _on_next(self, node: "Node") -> Step:
         if parts_of(node) or len(self._scopes) == 1:
             raise NeedsRuby
-
-        def run(frame: Frame) -> None:
-            raise _Next
-
-        return run
+        return steps.leave_block
 
     def _on_call(self, node: "Node") -> Step:
         name, receiver, arguments = (
@@ -301,8 +223,10 @@ class _Translator:
         if receiver is None or (text_of(receiver) == "scope" and self._slot("scope") is None):
             if block:
                 raise NeedsRuby
-            steps = [self.step(argument) for argument in arguments]
-            return self._located(node, scope_method(name, steps)) if receiver else self._bare_call(node, name, steps)
+            given = [self.step(argument) for argument in arguments]
+            if receiver is None:
+                return self._bare_call(node, name, given)
+            return self._located(node, steps.scope_method(name, given))
         safe = text_of(field(node, "operator")) == "&."
         return self._sending(node, name, receiver, lambda: [self.step(argument) for argument in arguments], block, safe)
 
@@ -311,17 +235,12 @@ class _Translator:
             raise NeedsRuby
         (argument,) = arguments
         if name == TEXT:
-            text = self._texts[int(text_of(field(node, "arguments"))[1:-1])]
-            return lambda frame: frame.output.append(text) or OUTPUT  # type: ignore[func-returns-value]
+            return partial(steps.write_text, self._texts[int(text_of(field(node, "arguments"))[1:-1])])
         if name == PRINT:
-            return self._located(node, lambda frame: frame.output.append(printed(argument(frame))) or OUTPUT)  # type: ignore[func-returns-value]
-        if name == "has_variable?":
-            return lambda frame: frame.call.scope.lookup(ruby_text(argument(frame))) not in (None, MISSING)
-        if name != "Array":
+            return self._located(node, partial(steps.write_value, argument))
+        if name not in _OF_ONE_ARGUMENT:
             raise NeedsRuby
-        return lambda frame: (
-            [value] if type(value := argument(frame)) in (str, int, float, bool) else send("to_a", [value])
-        )
+        return partial(_OF_ONE_ARGUMENT[name], argument)
 
     def _sending(
         self,
@@ -332,46 +251,23 @@ class _Translator:
         block: "Node | None" = None,
         safe: bool = False,
     ) -> Step:
-        target, written = self.step(receiver), text_of(receiver)
+        target, written = self.step(receiver), text_of(receiver)[:_SHOWN_RECEIVER]
         given = arguments() if callable(arguments) else arguments
         if not any(
             len(each.kinds) == len(given) + 1 and each.takes_block is bool(block) for each in METHODS.get(name, ())
         ):
             raise NeedsRuby
-        make_block = self._block(block) if block else constant(None)
-
-        def run(frame: Frame) -> Value:
-            value = target(frame)
-            return (
-                None
-                if safe and value is None
-                else send_to(written, name, [value, *[each(frame) for each in given]], make_block(frame))
-            )
-
-        return self._located(field(node, "method") or node, run)
+        step = partial(steps.method, written, name, target, given, self._block(block) if block else None, safe)
+        return self._located(field(node, "method") or node, step)
 
     def _block(self, node: "Node") -> Step:
         if node.type == "block_argument":
             if not (found := re.fullmatch(r"&:(\w+\??)", text_of(node))) or found[1] not in METHODS:
                 raise NeedsRuby
-            return constant(lambda *values: send(found[1], list(values)))
+            return partial(steps.method_as_block, found[1])
         self._scopes.append({})
         parameters = field(node, "parameters")
         single = len(parts_of(parameters)) == 1 and not re.search(r",\s*\|$", text_of(parameters))
         bind = self._setter(parts_of(parameters)[0] if single else parameters, new=True) if parameters else None
         body = self.step(field(node, "body"))
-        slots = dict.fromkeys(self._scopes.pop().values())
-
-        def make(frame: Frame) -> Callable[..., Value]:
-            def run(*values: Value) -> Value:
-                frame.locals |= slots
-                if bind:
-                    bind(frame, values[0] if single or len(values) == 1 else list(values))
-                try:
-                    return body(frame)
-                except _Next:
-                    return None
-
-            return run
-
-        return make
+        return partial(steps.block, bind, single, dict.fromkeys(self._scopes.pop().values()), body)
