@@ -3,7 +3,6 @@ import pickle
 import pty
 import re
 import subprocess
-import zlib
 
 import pytest
 
@@ -187,8 +186,8 @@ def test_secrets_are_compared_but_neither_shown_nor_kept(site, content):
         )
     kept = list((site.cache / "impact").iterdir())
     assert [file.stat().st_mode & 0o777 for file in kept] == [0o600]
-    assert not any(b"hunter" in zlib.decompress(file.read_bytes()) for file in kept)
-    outcomes = pickle.loads(zlib.decompress(kept[0].read_bytes()))
+    assert not any(b"hunter" in file.read_bytes() for file in kept)
+    outcomes = pickle.loads(kept[0].read_bytes())
     assert {name: "hunter" in str(each.contents()) for name, each in outcomes.items()} == dict.fromkeys("abc", False)
 
 

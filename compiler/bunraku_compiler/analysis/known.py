@@ -39,10 +39,11 @@ class KnownOutcomes:
         outcomes: dict[str, Outcome] = {}
         if self._folder:
             for file, certnames in self._files.items():
-                with contextlib.suppress(OSError, zlib.error):
-                    kept = pickle.loads(zlib.decompress((self._folder / file).read_bytes()))
+                path = self._folder / file
+                with contextlib.suppress(OSError, EOFError, pickle.UnpicklingError), path.open("rb") as stored:
+                    kept = pickle.load(stored)
                     outcomes |= {name: kept[name] for name in certnames if name in kept}
-                    (self._folder / file).touch()
+                    path.touch()
         return outcomes
 
     def save(self, outcomes: Mapping[str, Outcome], compiled: Collection[str]) -> None:
@@ -58,8 +59,7 @@ class KnownOutcomes:
                 if not news.isdisjoint(certnames):
                     kept = {name: _sealed(outcomes[name]) for name in certnames if _is_worthwhile(outcomes[name])}
                     with tempfile.NamedTemporaryFile(dir=self._folder, delete=False) as partial:
-                        # Most of it is compressed already. This adds a checksum.
-                        partial.write(zlib.compress(pickle.dumps(kept), level=0))
+                        pickle.dump(kept, partial)
                     os.replace(partial.name, self._folder / file)
         with contextlib.suppress(OSError):
             _trim(self._folder)
