@@ -46,11 +46,12 @@ def run(arguments: argparse.Namespace) -> int:
     gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
     from bunraku_compiler.analysis.fleet import Fleet
     from bunraku_compiler.analysis.impact import Comparison
-    from bunraku_compiler.analysis.version import Version
+    from bunraku_compiler.analysis.version import Snapshot, Version
 
     environment = arguments.environment or ("production" if arguments.repo else arguments.before)
     with ExitStack() as stack:
-        before, after = (stack.enter_context(closing(Version(code))) for code in _codes(arguments, environment, stack))
+        codes, snapshot = _codes(arguments, environment, stack), Snapshot()
+        before, after = (stack.enter_context(closing(Version(code, snapshot))) for code in codes)
         fleet = stack.enter_context(Fleet(load_population(arguments, environment), stack.enter_context(progress_bar())))
         impact = Comparison(before, after, (arguments.before, arguments.after)).run(fleet, not arguments.no_cache)
     _report(impact, arguments)

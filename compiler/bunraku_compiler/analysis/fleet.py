@@ -4,13 +4,12 @@ import json
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
 from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeAlias
 
 from bunraku_catalog.errors import BunrakuError
 from bunraku_compiler.analysis.exports import Exported, ExportTable, FleetStore, Query
 from bunraku_compiler.analysis.outcome import Outcome
-from bunraku_compiler.analysis.version import Code, Version, disk_digest
+from bunraku_compiler.analysis.version import Code, Version
 from bunraku_compiler.request import Node
 
 if TYPE_CHECKING:
@@ -48,7 +47,6 @@ class Fleet:
         self._workers = min(os.cpu_count() or 1, 8)
         self._shared: dict[Any, Any] = {}
         self._given: dict[str, Outcome] = {}  # those whose facts are checked, which then holds for any version
-        self._disk = cache(disk_digest)  # Two versions share the modules outside them.
 
     def __enter__(self) -> Self:
         return self
@@ -93,7 +91,7 @@ class Fleet:
             if not version.is_given(outcome.reads, node, store):
                 return False
             self._given[node.name] = outcome
-        return version.has_code(outcome.code, self._disk)
+        return version.has_code(outcome.code)
 
     def _compact(self, outcome: Outcome) -> Outcome:
         """Nodes read mostly the same things, so one copy of each serves them all, here and in the cache."""

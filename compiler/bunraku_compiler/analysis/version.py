@@ -2,11 +2,11 @@
 
 import os
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from itertools import filterfalse
 from pathlib import Path
-from typing import TypeAlias
+from typing import Any
 
 import orjson
 
@@ -17,15 +17,13 @@ from bunraku_compiler.analysis.exports import FleetStore
 from bunraku_compiler.analysis.outcome import CodeRead, Failure, Outcome, summarise
 from bunraku_compiler.compiler import Compiler
 from bunraku_compiler.errors import CompileError
-from bunraku_compiler.generation import CODE, Generation, Question, digest
+from bunraku_compiler.generation import CODE, Generation, Question, Survey, digest
 from bunraku_compiler.inputs import Inputs
 from bunraku_compiler.layout import Layout, find_layout
 from bunraku_compiler.loading.loader import Loader
 from bunraku_compiler.request import Node, Standalone, Store
 from bunraku_compiler.runtime.compilation import Compilation
 from bunraku_compiler.settings import CompilerSettings
-
-DiskDigest: TypeAlias = Callable[[str, str], str | None]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -41,14 +39,30 @@ def is_inside(path: str, folder: str) -> bool:
     return path == folder or path.startswith(f"{folder}/")
 
 
+class Snapshot(dict[tuple[str, str], tuple[Any, str]]):
+    """Each answer about the disk, with its digest, as it was first given. Two versions can share one."""
+
+    def __missing__(self, question: tuple[str, str]) -> tuple[Any, str]:
+        answer = CODE[question[0]](question[1])
+        self[question] = found = answer, digest(answer)
+        return found
+
+
 class _Moved(Generation):
     """What names the environment's usual folder, as a global hiera.yaml may, is led to this version's."""
 
-    def __init__(self, code: Code, root: str) -> None:
+    def __init__(self, code: Code, root: str, snapshot: Snapshot) -> None:
         super().__init__()
-        self._home, self._root = code.home, root
+        self._home, self._root, self._snapshot = code.home, root, snapshot
         self._unmoved = [str(folder.absolute()) for folder in code.settings.basemodulepath]
         self.pin(root)
+
+    def ask(self, kind: str, path: str) -> tuple[Any, str]:
+        return self._snapshot[kind, self.real(path) or path]
+
+    def survey(self, reads: Mapping[Question, str]) -> Survey:
+        """Nothing moves in a snapshot."""
+        return Survey(None, 0)
 
     def real(self, path: str) -> str | None:
         if is_inside(path, self._home) and not any(is_inside(path, folder) for folder in self._unmoved):
@@ -74,13 +88,14 @@ class UnversionedLoader(Loader):
 class Version(Compiler):
     loader_class: type[Loader] = UnversionedLoader
 
-    def __init__(self, code: Code) -> None:
+    def __init__(self, code: Code, snapshot: Snapshot | None = None) -> None:
         super().__init__(code.settings)
+        self._snapshot = Snapshot() if snapshot is None else snapshot
         self.code = code
         self.layout = find_layout(code.settings, code.folder)
         self.root = str(self.layout.root)
         self._roots = list(dict.fromkeys([self.root, os.path.realpath(self.root)]))
-        self._paths = _Moved(code, self.root)
+        self._paths = _Moved(code, self.root, self._snapshot)
         self._confirmed: set[CodeRead] = set()
         # Reads do not tell where environment.conf or a symlink leads, so this must be equal too.
         folders = [str(self.layout.manifest), *self.layout.modulepath, *self.layout.modules.values()]
@@ -90,7 +105,7 @@ class Version(Compiler):
         generation = self._generations.get(node.environment)
         if generation is None or generation.overgrown:
             self._drop(node.environment)
-            generation = self._generations[node.environment] = _Moved(self.code, self.root)
+            generation = self._generations[node.environment] = _Moved(self.code, self.root, self._snapshot)
         inputs = _StoppedClock(generation, node, store, self.settings.full_puppet_version)
         inputs.instant = self.code.instant
         return self.loader_class(self.settings, inputs, self._trees, self.code.folder, source)
@@ -151,14 +166,16 @@ class Version(Compiler):
             text = text.replace(f"{root}/", "")
         return text
 
-    def has_code(self, reads: Iterable[CodeRead], disk: DiskDigest) -> bool:
+    def has_code(self, reads: Iterable[CodeRead]) -> bool:
         """Whether this version's files are as an earlier compile found them."""
         # Nodes read mostly the same code, so few of a node's reads are new here.
         for read in filterfalse(self._confirmed.__contains__, reads):
             kind, path, summary = read
-            path = self.root + path[1:] if path.startswith(".") else path
-            if disk(kind, self._paths.real(path) or path) != summary:
-                return False
+            try:
+                if self._paths.ask(kind, self.root + path[1:] if path.startswith(".") else path)[1] != summary:
+                    return False
+            except CompileError:
+                return False  # The compile that follows reports it.
             self._confirmed.add(read)
         return True
 
@@ -169,13 +186,6 @@ class Version(Compiler):
             return self.open(node, store).inputs.first_change(others) is None
         except BunrakuError:
             return False
-
-
-def disk_digest(kind: str, path: str) -> str | None:
-    try:
-        return digest(CODE[kind](path))
-    except CompileError:
-        return None  # The compile that follows reports it.
 
 
 def _note_collected_secrets(compilation: Compilation, store: FleetStore) -> None:
