@@ -22,7 +22,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.epilog = (
         "examples:\n"
         "  bunraku compile web01.example.test --environmentpath environments --facts web01.json\n"
-        "  bunraku compile web01.example.test --facts web01.json --explain 'File[/etc/motd]'\n"
+        "  bunraku compile web01 --environmentpath environments --facts web01.json --explain 'File[/etc/motd]'\n"
         "  bunraku compile --all --environmentpath environments --facts-dir facts --out catalogs\n"
         "  bunraku compile --all --environmentpath environments --compare-with export.tar.gz"
     )

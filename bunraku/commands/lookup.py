@@ -18,7 +18,10 @@ if TYPE_CHECKING:
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.epilog = "example:\n  bunraku lookup ntp::servers --node web01.example.test --facts-dir facts --explain"
+    parser.epilog = (
+        "example:\n"
+        "  bunraku lookup ntp::servers --node web01.example.test --environmentpath environments --facts-dir facts"
+    )
     parser.add_argument("key", metavar="KEY", help="Dots dig into the value.")
     parser.add_argument("--node", required=True, metavar="NAME", help="The node's certname.")
     parser.add_argument("--environment", default="production", metavar="NAME", help="Default: production.")

@@ -100,8 +100,10 @@ def find_layout(settings: CompilerSettings, name: str, disk: Disk = LIVE) -> Lay
         raise UnknownEnvironment(f"'{name}' cannot name an environment: use letters, digits and underscores")
     candidates = (f"{folder.absolute()}/{name}" for folder in settings.environmentpath)
     root = next((path for path in candidates if disk.kind(path) == "directory"), None)
+    if not settings.environmentpath:
+        raise UnknownEnvironment(f"Could not find environment '{name}': give --environmentpath, the folder above it")
     if root is None:
-        searched = os.pathsep.join(map(str, settings.environmentpath)) or "(no environmentpath is set)"
+        searched = os.pathsep.join(map(str, settings.environmentpath))
         raise UnknownEnvironment(f"Could not find environment '{name}' in {searched}")
     disk.resolve(root)
     conf, warnings = _read_conf(f"{root}/environment.conf", disk)

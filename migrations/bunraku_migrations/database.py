@@ -70,6 +70,9 @@ def _parse(url: str) -> URL:
     if address is None or address.drivername not in ("sqlite", "postgres", "postgresql", "postgresql+psycopg"):
         # The text is not repeated: it may hold a password.
         raise DatabaseError("the database URL must be sqlite:///FILE or postgresql://USER@HOST/NAME")
+    if address.password is not None and url.split(":", 2)[2].count("@") > 1:
+        # What follows the first would be taken for the host, and be shown in errors.
+        raise DatabaseError("the database URL has a second @: in a password, write it as %40")
     return address
 
 

@@ -65,7 +65,10 @@ class DataDir:
         self.path = settings.data_dir
         self.key_file = self.path / KEY_FILE
         if server is None and not (self.path / NOTE_FILE).exists():
-            raise BunrakuError(f"no server has run on {self.path}: check --data-dir, or start `bunraku server`")
+            raise BunrakuError(
+                f"no server has run on {self.path}: check --data-dir. To make a new CA there, start `bunraku server`; "
+                "to take over Puppet's, run `bunraku ca import`"
+            )
         if server and server.certname:
             names.check_certname(server.certname)  # Before the folder is made.
         with contextlib.ExitStack() as stack:

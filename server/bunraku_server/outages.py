@@ -24,3 +24,8 @@ def worded_failures() -> Iterator[None]:
         yield
     except DATABASE_FAILURES as error:
         raise BunrakuError(database_failure(error)) from None
+    except (exc.DatabaseError, sqlite3.DatabaseError) as error:
+        # The class itself stands for a damaged file. Its subclasses are our own bugs.
+        if type(getattr(error, "orig", error)) is not sqlite3.DatabaseError:
+            raise
+        raise BunrakuError(f"{database_failure(error)}. Restore it from a backup") from None

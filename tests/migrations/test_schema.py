@@ -111,6 +111,12 @@ def test_a_bad_url_is_refused_without_being_repeated(bad):
     assert "hunter2" not in str(refusal.value)
 
 
+def test_a_password_with_a_bare_at_sign_is_not_taken_for_the_host():
+    with pytest.raises(DatabaseError, match="%40") as refusal:
+        open_database("postgresql://bunraku:hun@127.0.0.1/ter2@127.0.0.1/bunraku")
+    assert "ter2" not in str(refusal.value)
+
+
 @pytest.mark.needs("postgresql")
 def test_postgresql_refusals_name_the_cause_but_no_password(postgres):
     with pytest.raises(DatabaseError, match="password authentication failed") as refusal:

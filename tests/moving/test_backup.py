@@ -4,11 +4,13 @@ import json
 import os
 import shutil
 import signal
+import sqlite3
 import subprocess
 import sys
 import threading
 import zipfile
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
 
@@ -102,6 +104,16 @@ def test_nothing_is_overwritten(bunraku, restored, tmp_path):
     assert "is not empty" in bunraku("restore", SAMPLE, *in_use, status=1).err
     assert ((tmp_path / "taken.zip").read_text(), os.listdir(tmp_path / "other")) == ("mine", [])
     assert "web" in bunraku("node", "status", "--data-dir", restored).out
+
+
+def test_a_damaged_database_is_named(bunraku, restored, tmp_path):
+    with closing(sqlite3.connect(restored / "bunraku.db")) as database:
+        query = "select rootpage - 1, page_size from sqlite_master, pragma_page_size where name = 'nodes'"
+        page, size = database.execute(query).fetchone()
+    with open(restored / "bunraku.db", "r+b") as file:
+        file.seek(page * size)
+        file.write(b"\xff" * size)
+    assert "malformed. Restore it" in bunraku("backup", tmp_path / "new", "--data-dir", restored, status=1).err
 
 
 def test_a_dash_is_not_taken_for_a_files_name(bunraku, restored, tmp_path, monkeypatch):
