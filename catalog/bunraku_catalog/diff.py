@@ -31,6 +31,8 @@ class Difference(NamedTuple):
 
 def differences(before: Mapping[str, Json], after: Mapping[str, Json]) -> Iterator[Difference]:
     """Both hold masked parameters."""
+    if canonical(before) == canonical(after):
+        return
     for name in {**after, **before}:
         old, new = before.get(name), after.get(name)
         if canonical(old) == canonical(new):

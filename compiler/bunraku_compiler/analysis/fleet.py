@@ -88,7 +88,7 @@ class Fleet:
 
     def _holds(self, outcome: Outcome, version: Version, node: Node, store: FleetStore) -> bool:
         if self._given.get(node.name) is not outcome:
-            if not version.is_given(outcome.reads, node, store):
+            if not version.is_given(outcome, node, store):
                 return False
             self._given[node.name] = outcome
         return version.has_code(outcome.code)

@@ -45,6 +45,7 @@ class Outcome:
 
     code: Sequence[CodeRead] = ()
     reads: dict[Question, str] = field(default_factory=dict)  # of all but code
+    node: str = ""  # the digest of its facts, and of all else that it came with
     failure: Failure | None = None
     exports: Sequence[Exported] = ()
     cycles: Sequence[Sequence[str]] = ()

@@ -1,6 +1,7 @@
 """One version of the code, compiled as if it were deployed as a given environment."""
 
 import os
+import pickle
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
@@ -65,7 +66,11 @@ class _Moved(Generation):
         return Survey(None, 0)
 
     def real(self, path: str) -> str | None:
-        if is_inside(path, self._home) and not any(is_inside(path, folder) for folder in self._unmoved):
+        if (
+            self._home != self._root
+            and is_inside(path, self._home)
+            and not any(is_inside(path, folder) for folder in self._unmoved)
+        ):
             path = self._root + path[len(self._home) :]
         return super().real(path)
 
@@ -122,7 +127,7 @@ class Version(Compiler):
                 outcome.reads["volatile", self.shortened(question[1])] = summary
             else:
                 outcome.reads[question] = summary
-        outcome.code = code
+        outcome.code, outcome.node = code, _node_digest(node)
         return outcome
 
     def _attempt(self, compilation: Compilation, store: FleetStore) -> Outcome:
@@ -179,13 +184,18 @@ class Version(Compiler):
             self._confirmed.add(read)
         return True
 
-    def is_given(self, reads: Mapping[Question, str], node: Node, store: FleetStore) -> bool:
+    def is_given(self, outcome: Outcome, node: Node, store: FleetStore) -> bool:
         """Whether facts and all else from outside the code are as an earlier compile found them, but for exports."""
-        others = {question: summary for question, summary in reads.items() if question[0] != "exports"}
+        settled = ("exports", "variable") if outcome.node == _node_digest(node) else ("exports",)
+        others = {question: summary for question, summary in outcome.reads.items() if question[0] not in settled}
         try:
             return self.open(node, store).inputs.first_change(others) is None
         except BunrakuError:
             return False
+
+
+def _node_digest(node: Node) -> str:
+    return digest(pickle.dumps(node))
 
 
 def _note_collected_secrets(compilation: Compilation, store: FleetStore) -> None:
