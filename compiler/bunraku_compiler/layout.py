@@ -4,11 +4,10 @@ import os
 import re
 import stat
 from collections.abc import Iterable
-from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from functools import partial
 from pathlib import Path
-from typing import Literal, Protocol
+from typing import Literal, NamedTuple, Protocol
 
 from bunraku_compiler.errors import CompileError
 from bunraku_compiler.settings import CompilerSettings
@@ -72,8 +71,7 @@ class LiveDisk:
 LIVE = LiveDisk()
 
 
-@dataclass(frozen=True)
-class Layout:
+class Layout(NamedTuple):
     name: str
     root: str | None  # None for standalone code
     manifest: str | None

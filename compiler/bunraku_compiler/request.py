@@ -77,8 +77,7 @@ class LogEntry(NamedTuple):
     location: Location | None
 
 
-@dataclass(frozen=True)
-class Compiled:
+class Compiled(NamedTuple):
     # Holds the node's exports too, marked `exported`. `bunraku_catalog.wire.for_agent` leaves them out.
     catalog: WireCatalog
     logs: Sequence[LogEntry]

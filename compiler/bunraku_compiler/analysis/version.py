@@ -4,7 +4,7 @@ import os
 import pickle
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import filterfalse
 from pathlib import Path
 from typing import Any
@@ -87,7 +87,7 @@ class UnversionedLoader(Loader):
     """Runs no config_version command: a catalog's version is nothing to compare."""
 
     def _find_layout(self) -> Layout:
-        return replace(super()._find_layout(), config_version=None)
+        return super()._find_layout()._replace(config_version=None)
 
 
 class Version(Compiler):

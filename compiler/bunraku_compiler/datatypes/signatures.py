@@ -16,7 +16,7 @@ from bunraku_compiler.errors import CompileError
 BlockUse = Literal["none", "optional", "required"]
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Signature:
     """Types given as text are built-in ones, and are parsed at the first call."""
 
@@ -62,7 +62,7 @@ def count_of(size: Bounds) -> str:
     return f"{count} argument{'' if count in ('1', 'at least 1') else 's'}"
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Overloads:
     name: str
     signatures: list[Signature] = field(default_factory=list)

@@ -2,7 +2,7 @@
 
 import base64
 import re
-from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from bunraku_catalog.references import capitalized
 from bunraku_catalog.values import Binary, Sensitive, Value, from_key
@@ -21,8 +21,7 @@ _NUMERIC = "dxXobBeEfgGaA"
 _DEFAULT_LETTERS = {float: "f", int: "d", list: "a", dict: "h", Binary: "B"}
 
 
-@dataclass(frozen=True)
-class Format:
+class Format(NamedTuple):
     letter: str
     flags: str = ""
     width: int = 0
@@ -64,8 +63,7 @@ def format_value(value: Value, formats: Value = DEFAULT) -> str:
 
 def _parse(given: Value) -> Format:
     if type(given) is dict and given.keys() <= {"format", "separator", "separator2", "string_formats"}:
-        return replace(
-            _parse(given.get("format", "%p")),
+        return _parse(given.get("format", "%p"))._replace(
             separator=to_text(given.get("separator", ", ")),
             arrow=to_text(given.get("separator2", " => ")),
             members=_rules(given.get("string_formats", {})),

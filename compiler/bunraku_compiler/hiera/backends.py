@@ -41,7 +41,7 @@ class Backend(Protocol):
     def place(self, key: str) -> str: ...
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class DataFile:
     values: dict[Value, Value]
     lines: dict[Value, int]

@@ -1,8 +1,9 @@
 """hiera.yaml."""
 
 import os
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from collections.abc import Mapping
+from types import MappingProxyType
+from typing import TYPE_CHECKING, NamedTuple
 
 from bunraku_catalog.values import Value
 from bunraku_compiler.datatypes.inference import mismatch
@@ -34,19 +35,17 @@ _SCHEMAS = {
 }
 
 
-@dataclass(frozen=True)
-class Level:
+class Level(NamedTuple):
     name: str
     kind: str
     function: str
     datadir: str = ""
     location: str | None = None  # path, glob, uri or mapped_paths
     patterns: tuple[str, ...] = ()
-    options: dict[str, Value] = field(default_factory=dict)
+    options: Mapping[str, Value] = MappingProxyType({})
 
 
-@dataclass(frozen=True)
-class Config:
+class Config(NamedTuple):
     path: str
     version: int
     hierarchy: tuple[Level, ...]

@@ -54,7 +54,7 @@ class Layer:
         return tuple((name, identity(context.variable(name))) for name in self._variables or ())
 
     def _fill(self, level: Level, context: Context) -> list[Backend]:
-        compilation, options = context.scope.compilation, context.interpolate(level.options)
+        compilation, options = context.scope.compilation, context.interpolate(dict(level.options))
         places: list[dict[str, Value]] = [{}]
         if level.location == "uri":
             places = [{"uri": context.interpolate(pattern)} for pattern in level.patterns]

@@ -1,7 +1,7 @@
 """How values from several places become one."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from bunraku_catalog.values import Value
 from bunraku_compiler.datatypes.inference import described, mismatch
@@ -23,8 +23,7 @@ _MERGEABLE = {
 }
 
 
-@dataclass(frozen=True, slots=True)
-class Merge:
+class Merge(NamedTuple):
     strategy: str = "first"
     knockout_prefix: str | None = None
     merge_hash_arrays: bool | None = False

@@ -26,7 +26,7 @@ def add_definition(table: dict[str, _Kind], definition: _Kind) -> None:
         )
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Site:
     programs: list[Program] = field(default_factory=list)
     recipes: dict[str, Recipe] = field(default_factory=dict)

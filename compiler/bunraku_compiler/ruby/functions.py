@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from bunraku_compiler.runtime.scope import Scope
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class _Dispatch(Signature):
     """Its body is its number in the function."""
 

@@ -31,7 +31,7 @@ _ENSURABLE_BY = {"exists?", "create", "destroy"}
 _ABOUT_NAMING = ("title_patterns", "key_attributes", "isomorphic?", "validattr?", "valid_parameter?", "namevar")
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class _Reading:
     attributes: list[str] = default(default_factory=list)
     namevars: list[str] = default(default_factory=list)

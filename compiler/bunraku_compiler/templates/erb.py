@@ -24,7 +24,7 @@ _MUTATES = re.compile(
 _TAG = re.compile(r"<%(?!%)(.*?)(?:%>|\Z)", re.DOTALL)
 
 
-@dataclass
+@dataclass(eq=False, repr=False)
 class Template:
     source: Source
     native: Step | None
