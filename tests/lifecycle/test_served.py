@@ -41,6 +41,8 @@ def test_plan_target_prune_and_destroy(node, server, agent):
     for code, flags, message in [
         ("fail('no good')", [], "goes by the ledger alone"),
         (kept, ["--serverport", free_port(), "--no-report"], "goes by the ledger alone"),
+        (kept, ["--onetime", "--use-cached-catalog", "--serverport", free_port()], "goes by the ledger alone"),
+        (kept, ["--certname", "never-enrolled"], "goes by the ledger alone"),
         (kept.replace("content", "tag => prevent_destroy, content"), [], "the new tag prevent_destroy"),
     ]:
         refused = agent(code, "--destroy", "--yes", *flags)

@@ -53,10 +53,14 @@ class Run:
         # The server that answered, if one did.
         self._server: Address | None = None
         self._facts: Facts | None = None
+        if configuration.intent.destroy:  # A cached catalog would not show what the code protects now.
+            self._settings = replace(self._settings, use_cached_catalog=False, usecacheonfailure=False)
 
     def perform(self) -> int:
         destroys = self._configuration.intent.destroy
         if not self._configuration.credentials.certificate_file.exists():
+            if destroys:
+                raise BunrakuError(DESTROY_NEEDS_CATALOG)
             self._wait_for_certificate()
         if catalog := self._catalog():
             self._apply(catalog)
