@@ -1,6 +1,6 @@
 """Replacing Deferred values by what their functions return."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Protocol
 
 from bunraku_agent.log import Log
@@ -39,8 +39,8 @@ class Resolver:
         self._start, self._log = start, log
         self._functions: Functions | None = None
 
-    def resolve(self, resource: Resource) -> None:
-        for name in deferred_parameters(resource):
+    def resolve(self, resource: Resource, only: Sequence[str] = ()) -> None:
+        for name in (each for each in deferred_parameters(resource) if each in only or not only):
             try:
                 resource.parameters[name] = self._resolved(resource.parameters[name], False)
             except BunrakuError as error:

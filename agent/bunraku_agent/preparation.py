@@ -13,6 +13,7 @@ from bunraku_catalog.errors import BunrakuError
 from bunraku_catalog.known_types import CORE_TYPES
 from bunraku_catalog.resources import Catalog, Resource
 from bunraku_catalog.schemas import PLUGIN_FOLDER
+from bunraku_catalog.values import Sensitive
 
 _MOST_PROBLEMS_SHOWN = 20
 
@@ -34,7 +35,7 @@ class Prepared:
                 resolver.resolve(resource)
             catalog = Catalog(catalog.resources)  # A deferred path is a name too.
         context.catalog, context.provider_of = catalog, self.provider_of
-        context.call_function = resolver.call
+        context.call_function, context.resolve_early = resolver.call, resolver.resolve
         self._check(catalog)
         self.graph = dependency_graph(catalog, *self._generate(catalog))
 
@@ -96,7 +97,10 @@ class Prepared:
                 continue
             place, made = self.kind_of(resource).generates, []
             for each in self._generated_by(resource):
-                if (known := catalog.find(each.reference)) is None:
+                known = catalog.find(each.reference)
+                if known is None and isinstance(each.parameters.get("path"), Sensitive):  # Its title hides its path.
+                    known = catalog.find(each.reference._replace(title=each.name))
+                if known is None:
                     catalog.index(known := each)
                     made.append(each)
                 edge = Edge(known, resource) if place == "before" else Edge(resource, known)

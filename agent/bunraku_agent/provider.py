@@ -66,6 +66,8 @@ class Context:
     catalog: Catalog = field(init=False)
     # Another resource's provider, with its deferred values resolved.
     provider_of: Callable[[Resource], "Provider[Any]"] = field(init=False)
+    # Resolves only some deferred attributes. The others may need what the run has yet to make.
+    resolve_early: Callable[[Resource, Sequence[str]], None] = field(init=False)
     # Calls a module's function on this node.
     call_function: Callable[[Deferred], Value] = field(init=False)
     # What the manifest under `apply` gave to `cmd.call`.
@@ -87,7 +89,7 @@ class Context:
         """Deferred names are resolved ahead of their turns, or a purge would take their things for strays."""
         for resource in self.catalog.by_type[type_name]:
             if is_deferred([resource.parameters.get("name"), resource.parameters.get("path")]):
-                self.provider_of(resource)
+                self.resolve_early(resource, ("name", "path"))
                 self.catalog.learn_names(resource)
 
     def forget(self, key: Hashable) -> None:

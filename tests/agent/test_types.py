@@ -107,6 +107,23 @@ def test_a_secret_path_stays_out_of_the_titles_of_what_is_below_it(node):
     assert "hunter" not in outcome.output + "".join(path.read_text() for path in node.data_dir.glob("*.json"))
 
 
+def test_a_concat_with_a_secret_path_fills_the_file_that_is_declared(node):
+    outcome = node.apply("""
+        file { own: path => Sensitive("${d}/a"), mode => '0600' }
+        concat_file { whole: path => Sensitive("${d}/a") } concat_fragment { a: target => whole, content => x }
+    """)
+    assert (outcome.status, node.read("a")) == (2, "x")
+
+
+def test_a_tidy_resolves_only_the_paths_of_other_files(node):
+    outcome = node.apply("""
+        tidy { $d: matches => none, recurse => 1 }
+        file { "${d}/token": content => x }
+        -> file { copy: path => Deferred(join, [[$d, '/copy']]), content => Deferred('file', ["${d}/token"]) }
+    """)
+    assert (outcome.status, node.read("copy")) == (2, "x")
+
+
 def test_a_tree_is_copied_purged_and_backed_up(node, tmp_path):
     write_files(tmp_path, {"modules/m/files/tree/a": "new\n", "modules/m/files/tree/sub/b": "b"})
     for name in ("t/a", "t/stray/x", "t/own", "t/spared.keep"):
