@@ -92,6 +92,13 @@ def test_a_cached_tree_serves_another_file_with_the_same_text(site):
     assert source.locate(offset) == ("two.pp", 2, 4)
 
 
+def test_a_damaged_cache_is_not_believed(new_site, tmp_path):
+    assert new_site(cache_dir=tmp_path / "cache").value("'hello'") == "hello"
+    (file,) = (each for each in (tmp_path / "cache").glob("*/*") if b"hello" in each.read_bytes())
+    file.write_bytes(file.read_bytes().replace(b"hello", b"hellp"))
+    assert new_site(cache_dir=tmp_path / "cache").value("'hello'") == "hello"
+
+
 def test_a_cache_folder_that_others_can_reach_is_not_used(new_site, tmp_path):
     (tmp_path / "open").mkdir(0o755)
     assert new_site(cache_dir=tmp_path / "open").value("1 + 1") == 2

@@ -3,7 +3,6 @@
 import contextlib
 import hashlib
 import os
-import pickle
 import sys
 import zlib
 from collections import defaultdict
@@ -16,7 +15,7 @@ import bunraku_compiler
 from bunraku_compiler.analysis.outcome import Outcome
 from bunraku_compiler.analysis.version import Version
 from bunraku_compiler.generation import digest
-from bunraku_compiler.syntax.cache import private_folder
+from bunraku_compiler.syntax.cache import dump_checked, load_checked, private_folder
 
 MAX_BYTES = 512 * 2**20
 # About so many at most. Nodes in one file share what they read, and are written again together.
@@ -40,8 +39,8 @@ class KnownOutcomes:
         if self._folder:
             for file, certnames in self._files.items():
                 path = self._folder / file
-                with contextlib.suppress(OSError, EOFError, pickle.UnpicklingError), path.open("rb") as stored:
-                    kept = pickle.load(stored)
+                with contextlib.suppress(OSError):
+                    kept = load_checked(path)
                     outcomes |= {name: kept[name] for name in certnames if name in kept}
                     path.touch()
         return outcomes
@@ -59,7 +58,7 @@ class KnownOutcomes:
                 if not news.isdisjoint(certnames):
                     kept = {name: _sealed(outcomes[name]) for name in certnames if _is_worthwhile(outcomes[name])}
                     with tempfile.NamedTemporaryFile(dir=self._folder, delete=False) as partial:
-                        pickle.dump(kept, partial)
+                        partial.write(dump_checked(kept))
                     os.replace(partial.name, self._folder / file)
         with contextlib.suppress(OSError):
             _trim(self._folder)

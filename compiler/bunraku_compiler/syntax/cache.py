@@ -5,10 +5,11 @@ import hashlib
 import os
 import pickle
 import sys
+import zlib
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from bunraku_compiler.errors import Source
 from bunraku_compiler.settings import CompilerSettings
@@ -63,14 +64,28 @@ def _kept(folder: Path | None, maker: str, text: str, make: Callable[[], _Made])
         return make()
     key = hashlib.blake2b(to_bytes(f"{maker}\n{text}"), digest_size=20).hexdigest()
     file = f"{folder}/{int(key[:4], 16) % _SHARDS}/{key}"
-    with contextlib.suppress(OSError, EOFError, pickle.UnpicklingError), open(file, "rb", buffering=0) as stored:
-        made: _Made = pickle.loads(stored.readall())
+    with contextlib.suppress(OSError):
+        made: _Made = load_checked(file)
         return made
     made = make()
     # A full disk, or a tree too deep to pickle, costs only speed.
     with contextlib.suppress(OSError, RecursionError):
-        _store(Path(file), pickle.dumps(made, pickle.HIGHEST_PROTOCOL))
+        _store(Path(file), dump_checked(made))
     return made
+
+
+def dump_checked(made: object) -> bytes:
+    data = pickle.dumps(made, pickle.HIGHEST_PROTOCOL)
+    return data + zlib.crc32(data).to_bytes(4)
+
+
+def load_checked(file: str | Path) -> Any:
+    """A damaged file could otherwise give a wrong catalog."""
+    with open(file, "rb", buffering=0) as stored:
+        data = memoryview(stored.readall())
+    if len(data) <= 4 or zlib.crc32(data[:-4]).to_bytes(4) != data[-4:]:
+        raise OSError(f"{file} is damaged")
+    return pickle.loads(data)
 
 
 def _store(file: Path, data: bytes) -> None:

@@ -1,5 +1,6 @@
 """ERB. A template of the common subset runs natively, and any other in Ruby. The choice is made before it runs."""
 
+import os
 import re
 from dataclasses import dataclass
 from functools import cached_property
@@ -78,7 +79,7 @@ def render_erb_file(call: Call, path: str) -> str:
     def load() -> Template:
         loader = call.compilation.loader
         # A file outside the code may hold a secret.
-        settings = loader.settings if call.inputs.generation.real(path) else None
+        settings = loader.settings if call.inputs.generation.real(path) and not os.path.islink(path) else None
         return Template.of(loader.source(path) or Source(path), settings)
 
     return _render(call, call.inputs.memo(("erb", path), load))
