@@ -36,19 +36,17 @@ def compile_node(
 def compile_all(
     settings: CompilerSettings, environment: str, folder: Path, out: Path | None, show_sensitive: bool
 ) -> int:
-    from concurrent.futures import ProcessPoolExecutor
-
     from rich.console import Console
     from rich.progress import track
+
+    from bunraku_compiler.analysis.workers import worker_pool
 
     files = list(facts_files(folder).values())
     if out:
         out.mkdir(parents=True, exist_ok=True)
     failures: dict[str, tuple[str, list[str]]] = {}
     console = Console(stderr=True)
-    with ProcessPoolExecutor(
-        min(len(files), os.cpu_count() or 1), initializer=_SETTINGS.append, initargs=(settings,)
-    ) as pool:
+    with worker_pool(min(len(files), os.cpu_count() or 1), partial(_SETTINGS.append, settings)) as pool:
         results = pool.map(partial(_compile_in_worker, environment, out, show_sensitive), files)
         shown = track(
             results, "Compiling", len(files), console=console, transient=True, disable=not console.is_terminal

@@ -4,11 +4,13 @@ import pty
 import re
 import subprocess
 
+import psutil
 import pytest
 
 from bunraku_compiler.analysis import known
 from support import BUNRAKU
 from support.analysis import SITE, write
+from support.server import eventually
 
 APP = {
     SITE: "include app",
@@ -133,6 +135,38 @@ def test_a_served_folder_is_compared_as_an_agent_would_fetch_it(site, options, w
     assert re.findall(r"served file (\S+):", site.impact().out) == wanted
 
 
+def test_served_links_in_a_module_that_lies_elsewhere(site):
+    code = """file { '/d': source => 'puppet:///modules/m/d', recurse => true, links => follow }
+      file { '/managed': source => 'puppet:///modules/m/l' }
+      file { '/followed': source => 'puppet:///modules/m/l', links => follow }"""
+    site.deploy({SITE: code, "modules/other/README": ""})
+    for name in ("production", "feature"):
+        files = site.root / f"release-{name}/files"
+        write(files, {"real": name, "d/plain": "", name: "equal"})
+        (files / "d/x").symlink_to("../real")
+        (files / "l").symlink_to(name)
+        (site.environments / name / "modules/m").symlink_to(files.parent)
+    assert site.impact("--json").json["nodes"]["a"]["changed"] == ["File[/d]", "File[/managed]"]
+
+
+def test_a_ruby_that_cannot_start_harms_no_code_that_needs_none(site):
+    write(site.root, {"ruby": "junk"})
+    (site.root / "ruby").chmod(0o755)
+    site.deploy(APP)
+    assert site.statuses("--ruby", site.root / "ruby") == UNCHANGED
+
+
+def test_workers_end_with_the_command(site):
+    site.nodes(**{f"web{number}": {} for number in range(12)})
+    site.deploy({SITE: f"generate('/bin/sh', '-c', 'echo $PPID >{site.root}/worker; sleep 1')"})
+    command = [BUNRAKU, "impact", "--from", "production", "--to", "feature", *site.flags, "--facts-dir", site.facts]
+    with subprocess.Popen(command) as process:
+        eventually(lambda: (site.root / "worker").exists())
+        workers = psutil.Process(process.pid).children()
+        process.kill()
+    eventually(lambda: not any(each.is_running() and each.status() != psutil.STATUS_ZOMBIE for each in workers))
+
+
 def test_refreshes_follow_classes_execs_and_fragments(site):
     code = """
       class config { file { '/a': content => '%s' } file { '/b': before => Service[ordered] } }
@@ -228,7 +262,7 @@ def test_the_cache_follows_facts_and_code_and_survives_damage(site):
     write(site.production, {"data/roles/db.yaml": "app::port: 6"})
     assert site.statuses() == UNCHANGED
     for file in (site.cache / "impact").iterdir():
-        file.write_bytes(file.read_bytes()[:-9])
+        file.write_bytes(file.read_bytes().replace(b"roles", b"rolez"))
     assert site.impact("--json").json["compiled"] == {"from": ["a", "b", "c"], "to": []}
 
 

@@ -75,6 +75,9 @@ def test_each_syntax_error_of_a_manifest_and_no_echo(site, code, lines):
     [
         ("<%= 1 + %>\nfine <%= 2 %>\n<% $a = = 1 -%>\n", [1, 3]),
         ("<% if $a = = 1 { -%>\nx\n<% } elsif = { %>\n<% } %>\n<%= [1 2] %>", [1, 3, 5]),
+        ("<% case $a $b { -%>\n<% 1: { -%>\na\n<% } -%>\n<% } -%>", [1]),
+        ("<% if $a { %>a\n<% foo(,) } %>\n<%= $b + %>", [2, 3]),
+        ("<% if $a { %>a\n<% } else , { %>\n<%= $b + %><% } %>", [2, 3]),
         ("<% if $a { %>\nnever closed\n", [2]),
     ],
 )

@@ -59,6 +59,7 @@ def test_verbs(site, code, name, parameters):
         ("state('x').pkg.installed(); state('x').pkg.removed()", "is already 'installed'"),
         ("state().user.present()", "needs a name"),
         ("state('x').pkg.installed", "This has no effect. To call it, write installed()"),
+        ("[state(name).file.absent for name in 'ab']", "write absent()"),
         ("state('')", "An id must be"),
         ("state('x').notify.declared(message={1})", "use sorted()"),
         ("state('x').notify.declared(message=object())", "no value for a Python object"),

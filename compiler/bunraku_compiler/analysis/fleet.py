@@ -107,9 +107,11 @@ class Fleet:
         if self._workers == 1 or (self._pool is None and len(nodes) <= _FEW_NODES):
             yield from ((node.name, version.assess(node, FleetStore(table, query))) for node in nodes)
             return
-        from concurrent.futures import BrokenExecutor, ProcessPoolExecutor, as_completed
+        from concurrent.futures import BrokenExecutor, as_completed
 
-        self._pool = self._pool or ProcessPoolExecutor(self._workers)
+        from bunraku_compiler.analysis.workers import worker_pool
+
+        self._pool = self._pool or worker_pool(self._workers)
         size = len(nodes) // (self._workers * _BATCHES_A_WORKER) + 1
         try:
             for batch in as_completed(

@@ -9,6 +9,8 @@ from bunraku_compiler.syntax.definitions import Program
 from bunraku_compiler.syntax.lexer import tokenize
 
 _MOST_ERRORS = 50
+# By what a tag's code looks like, sound code that opens the same kind of block.
+_OPENERS = {r":\s*\{$": "1:{", r"\bcase\b": "case 1{", r"\belsif\b": "elsif 1{", r"\belse\b": "else{", "": "if 1{"}
 _TAG = re.compile(r"<%(?![%#])[-=]?(.*?)-?%>", re.DOTALL)
 
 
@@ -58,11 +60,15 @@ def later_template_errors(
 def _stand_in(tag: re.Match[str]) -> str | None:
     """Of the tag's own length and lines. None if it is not plain which blocks the tag was to open or close."""
     code, blank = tag[1].strip(), re.sub(r"[^\n]", " ", tag[0])
-    braces = code.startswith("}"), code.count("{") - code.count("}"), code.endswith("{")
-    start = {(False, 0, False): "<%", (False, 1, True): "<%if 1{", (True, 0, True): "<%}elsif 1{"}.get(braces)
-    if start is None or "\n" in blank[: len(start)] or len(blank) < len(start) + 2:
+    braces = re.sub(r"[^{}]", "", code)
+    while "{}" in braces:
+        braces = braces.replace("{}", "")
+    opener = next(text for pattern, text in _OPENERS.items() if re.search(pattern, code))
+    start = f"<%{'-' * tag[0].startswith('<%-')}{braces.replace('{', opener)}"
+    end = "-%>" if tag[0].endswith("-%>") else "%>"
+    if braces.count("{") > 1 or "\n" in blank[: len(start)] or len(blank) < len(start + end):
         return None
-    return f"{start}{blank[len(start) : -2]}%>"
+    return f"{start}{blank[len(start) : -len(end)]}{end}"
 
 
 def _line_starts(source: Source) -> list[tuple[int, int]]:

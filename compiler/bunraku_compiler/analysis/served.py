@@ -22,12 +22,12 @@ _FOLDERS = {"modules": "files", "scripts": "scripts", "tasks": "tasks"}
 class Recursion(NamedTuple):
     depth: int | None
     ignore: tuple[str, ...]
-    follows_links: bool
 
 
 class Fetch(NamedTuple):
     urls: tuple[str, ...]  # those that lead into modules
     recursion: Recursion | None
+    follows_links: bool
     takes_all: bool  # or only the first that exists
     hidden: bool  # its content
     secret: bool  # its URLs
@@ -53,7 +53,8 @@ def served_files(catalog: Catalog, quiet: Collection[str]) -> Iterator[Served]:
             urls = tuple(each.string for each in served if _URL.fullmatch(each.string))
             mounts = tuple(each[1] for each in served if each.string not in urls)
             hidden = secret or hides_content(given) or str(resource) in quiet
-            fetch = Fetch(urls, _recursion(given), given.get("sourceselect") == "all", hidden, secret)
+            follows = given.get("links") == "follow" or resource.type != "file"
+            fetch = Fetch(urls, _recursion(given), follows, given.get("sourceselect") == "all", hidden, secret)
             yield Served(str(resource), resource.location, fetch, mounts, len(served) < len(sources))
 
 
@@ -62,7 +63,7 @@ def _recursion(given: Mapping[str, Value]) -> Recursion | None:
         return None
     limit = str(given.get("recurselimit"))
     ignore = tuple(each for each in flattened(given.get("ignore")) if isinstance(each, str))
-    return Recursion(int(limit) if re.fullmatch("[0-9]{1,9}", limit) else None, ignore, given.get("links") == "follow")
+    return Recursion(int(limit) if re.fullmatch("[0-9]{1,9}", limit) else None, ignore)
 
 
 def existing(fetch: Fetch, layout: Layout) -> list[tuple[str, str]]:
@@ -95,14 +96,20 @@ def _files(fetch: Fetch, layout: Layout) -> dict[str, bytes | None]:
     """By their paths below the source. A folder stands as an empty file whose name ends in a slash."""
     files: dict[str, bytes | None] = {}
     for _, source in reversed(existing(fetch, layout)):
+        if os.path.islink(source) and not fetch.follows_links:
+            files["(the link)"] = _link(os.readlink(source))
         if not os.path.isdir(source):
             files[""] = LIVE.read(source)
         elif fetch.recursion:
-            files |= _below(source, fetch.recursion, os.path.realpath(str(layout.root)), ())
+            code = [str(layout.root), *layout.modules.values()] if fetch.follows_links else []
+            files |= _below(source, fetch.recursion, tuple(f"{os.path.realpath(each)}/" for each in code), ())
     return files
 
 
-def _below(folder: str, how: Recursion, root: str, above: tuple[str, ...]) -> Iterator[tuple[str, bytes | None]]:
+def _below(
+    folder: str, how: Recursion, followed: tuple[str, ...], above: tuple[str, ...]
+) -> Iterator[tuple[str, bytes | None]]:
+    """Links are followed into the `followed` folders only. What lies outside the code is not for a report to show."""
     if len(above) == how.depth:
         return
     above = (*above, os.path.realpath(folder))
@@ -110,15 +117,17 @@ def _below(folder: str, how: Recursion, root: str, above: tuple[str, ...]) -> It
         if any(name_matches(name, pattern) for pattern in how.ignore):
             continue
         path = f"{folder}/{name}"
-        if os.path.islink(path) and not (how.follows_links and _can_follow(os.path.realpath(path), root, above)):
-            yield name, b"-> %s\n" % os.fsencode(os.readlink(path))
+        target = os.path.realpath(path) if os.path.islink(path) else None
+        if target and followed and not target.startswith(followed):
+            yield name, _link(target)  # Where both versions lead to one place, they get one content.
+        elif target and not (followed and os.path.exists(target) and target not in above):
+            yield name, _link(os.readlink(path))
         elif os.path.isdir(path):
             yield f"{name}/", b""
-            yield from ((f"{name}/{inner}", data) for inner, data in _below(path, how, root, above))
+            yield from ((f"{name}/{inner}", data) for inner, data in _below(path, how, followed, above))
         else:
             yield name, LIVE.read(path)
 
 
-def _can_follow(target: str, root: str, above: tuple[str, ...]) -> bool:
-    """What lies outside the environment is the same for both versions, and is not for a report to show."""
-    return target.startswith(f"{root}/") and os.path.exists(target) and target not in above
+def _link(target: str) -> bytes:
+    return b"-> %s\n" % os.fsencode(target)

@@ -4,6 +4,7 @@ import os
 import pickle
 import re
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import filterfalse
 from pathlib import Path
@@ -138,7 +139,8 @@ class Version(Compiler):
             return self.failed(error)
 
     def _compile(self, compilation: Compilation, store: FleetStore) -> Outcome:
-        compilation.loader.sidecar.start()
+        with suppress(OSError):  # Code that needs Ruby meets it again.
+            compilation.loader.sidecar.start()
         try:
             catalog = compilation.run()
         finally:

@@ -18,6 +18,7 @@ from bunraku_compiler.python.entries import settle_amendments
 from bunraku_compiler.python.files import PythonFile
 from bunraku_compiler.python.session import Body, Session
 from bunraku_compiler.python.uses import settle_uses
+from bunraku_compiler.python.verbs import KNOWN_VERBS
 from bunraku_compiler.runtime.resource import Attribute
 from bunraku_compiler.syntax.definitions import (
     ClassDefinition,
@@ -214,13 +215,15 @@ def program_of(file: PythonFile, namespace: str | None) -> Program:
 
 
 def _check_calls(file: PythonFile) -> None:
-    """A verb without its parentheses would declare nothing. Only `try` has a use for a bare attribute."""
+    """A verb without its parentheses would declare nothing. Another bare attribute may be a probe for an error."""
     for parent in ast.walk(file.tree):
-        tried = parent.body if isinstance(parent, ast.Try) else ()
-        for child in ast.iter_child_nodes(parent):
-            if isinstance(child, ast.Expr) and isinstance(child.value, ast.Attribute) and child not in tried:
-                message = f"This has no effect. To call it, write {child.value.attr}()"
-                raise CompileError(message, file.position_of(child))
+        probing = parent.body if isinstance(parent, ast.Try | ast.With) else ()
+        for child in (each for each in ast.iter_child_nodes(parent) if isinstance(each, ast.Expr)):
+            match child.value:
+                case ast.Tuple(elts=[*_, value]) | ast.ListComp(elt=value) | value:
+                    if isinstance(value, ast.Attribute) and (value.attr in KNOWN_VERBS or child not in probing):
+                        message = f"This has no effect. To call it, write {value.attr}()"
+                        raise CompileError(message, file.position_of(child))
 
 
 def _recipe(

@@ -22,6 +22,7 @@ _VERBS: dict[str, dict[str, dict[str, Value]]] = {
     "group": _ensures("present absent"),
     "exec": {"run": {}, "wait": {"refreshonly": True}, "call": {}, "wait_call": {"refreshonly": True}},
 }
+KNOWN_VERBS = frozenset({"declared"}).union(*_VERBS.values())
 
 
 def type_of(word: str) -> str:

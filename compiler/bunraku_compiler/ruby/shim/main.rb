@@ -1,5 +1,7 @@
 # The sidecar: runs modules' templates, functions and types for the compiler. Its arguments are the modules' lib folders.
 
+trap('INT', 'SYSTEM_DEFAULT') # Ctrl-C is the command's to report.
+
 require 'json'
 require_relative 'channel'
 require_relative 'values'
