@@ -1,6 +1,8 @@
 """Awkward text, huge queries and runaway ones."""
 
+import sys
 from datetime import timedelta
+from functools import partial
 
 import pytest
 from sqlalchemy import event
@@ -83,7 +85,11 @@ def test_deep_nesting_is_answered(filled):
     assert certnames(filled, "nodes", condition) == ["db1"]
 
 
-def test_alternating_junctions_are_answered_to_80_levels_and_then_refused_cleanly(filled):
+def test_alternating_junctions_are_answered_to_80_levels_and_then_refused_cleanly(filled, request):
+    # As in a server's front. A compile in an earlier test raises the limit.
+    request.addfinalizer(partial(sys.setrecursionlimit, sys.getrecursionlimit()))
+    sys.setrecursionlimit(1000)
+
     def nested(levels):
         condition = ["=", "certname", "db1"]
         for _ in range(levels // 2):
