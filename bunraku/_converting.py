@@ -26,6 +26,13 @@ _DEFAULTED = {
     "server": ("environmentpath", "basemodulepath", "hiera_config", "autosign"),
     "agent": ("ssldir", "csr_attributes"),
 }
+# Code reads these, so they go in the server's table puppet_settings. The folders do even where the file lacks them.
+_FOLDERS = ("vardir", "confdir", "ssldir")
+_FOR_CODE = (
+    *_FOLDERS,
+    *"codedir cadir server ca_server default_manifest disable_per_environment_manifest".split(),
+    *"environment_data_provider data_binding_terminus".split(),
+)
 _SERVER_LEVELS = {"notice": "info", "err": "error", "alert": "error", "emerg": "error", "crit": "error"}
 _PROCESSORS = ("store", "puppetdb", "log", "http", "none")
 _HINTS = {
@@ -34,11 +41,11 @@ _HINTS = {
     "strict strict_variables": "puppet_version, 7 or 8, chooses the strictness",
     "vardir confdir ssldir statedir reportdir bucketdir yamldir rundir pidfile": "data_dir holds all state",
     "logdir logdest": "logs go to stderr",
-    "cadir ca_name": "`bunraku ca import` takes the CA over",
+    "ca_name": "`bunraku ca import` takes the CA over",
     "trusted_oid_mapping_file": "name the extensions in the table trusted_oids",
     "fileserverconfig": "list the mounts in the table mounts",
     "user group daemonize": "the service manager decides this",
-    "modulepath manifest config_version default_manifest": "each environment.conf is read",
+    "modulepath manifest config_version": "each environment.conf is read",
 }
 _NEIGHBOURS = {
     "fileserver.conf": "list its mounts in the table mounts",
@@ -74,9 +81,25 @@ def convert(file: Path) -> Converted:
         used |= {line for name, line in view.lines.items() if name in (*_ALIKE[role], *_RENAMED[role])}
         used |= {line for name, line in view.lines.items() if _qualifies(view, role, name)}
         toml += [f"[{role}]", *(f"{name} = {value}" for name, value in values.items()), ""]
+        if role == "server":
+            toml += ["[server.puppet_settings]", *_for_code(view, file, remarks), ""]
+            used |= {line for name, line in view.lines.items() if name in _FOR_CODE}
     remarks += [f"{file}:{line.number}: {_why_not(line, used)}" for line in lines if line not in used]
     remarks += _neighbours(file.absolute().parent)
     return Converted("\n".join(toml), remarks)
+
+
+def _for_code(view: View, file: Path, remarks: list[str]) -> Iterator[str]:
+    for name in _FOR_CODE:
+        if name in _FOLDERS or name in view.lines:
+            try:
+                text = view.get(name)
+            except ValueError as error:
+                remarks.append(f"{file}: {name} is left out of [server.puppet_settings]: {error}")
+            else:
+                yield f"{name} = {_in_toml({'true': True, 'false': False}.get(text, text), text)}"
+                if name == "vardir":
+                    remarks.append(f"{text} stays the vardir: the server's user must be able to read and write it")
 
 
 def _value(view: View, role: str, name: str, place: str, remarks: list[str]) -> str | None:

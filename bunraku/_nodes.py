@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 from bunraku.settings import add_settings, load_settings
 from bunraku_catalog.errors import BunrakuError
 from bunraku_compiler.settings import CompilerSettings
+from bunraku_server.puppet_folders import for_preview
 from bunraku_server.settings import DataSettings, ServerSettings
 
 if TYPE_CHECKING:
@@ -28,7 +29,7 @@ def add_node_settings(parser: argparse.ArgumentParser) -> None:
 
 def compiler_settings(arguments: argparse.Namespace) -> CompilerSettings:
     """For a person's own command, which need not wait for a deploy to end."""
-    settings = load_settings(CompilerSettings, arguments)
+    settings = for_preview(load_settings(CompilerSettings, arguments), load_settings(DataSettings, arguments))
     return settings if hasattr(arguments, "deploy_settle") else replace(settings, deploy_settle=timedelta())
 
 

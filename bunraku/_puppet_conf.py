@@ -11,6 +11,7 @@ _SECTIONS = ("main", "server", "master", "agent", "user")
 ROLES = {"server": ("main", "master", "server"), "agent": ("main", "agent")}
 _OWNER_AND_MODE = re.compile(r"\s*\{\s*(?:(?:owner|group|mode)\s*=\s*\w+\s*,?\s*)+\}")
 _VARIABLE = re.compile(r"\$(\w+)|\$\{(\w+)\}")
+_SERVER_FOLDER = re.compile(r'(?m)^\s*(?:server|master)-(conf|code|var)-dir\s*[:=]\s*"?(/[^"#,\s]*)')
 
 
 class Line(NamedTuple):
@@ -45,7 +46,10 @@ class View:
         for section in ROLES[role]:
             # Within a section, the first line of a name is the one that counts.
             self.lines |= {line.name: line for line in reversed(lines) if line.section == section}
-        self._values = _defaults(file.absolute().parent) | {name: line.value for name, line in self.lines.items()}
+        folder = file.absolute().parent
+        self._values = _defaults(folder) | {name: line.value for name, line in self.lines.items()}
+        if role == "server":
+            self._values = _server_defaults(folder) | self._values | _server_folders(folder)
 
     def has_default(self, name: str) -> bool:
         return name in self._values
@@ -77,3 +81,17 @@ def _defaults(folder: Path) -> dict[str, str]:
         defaults["ssldir"] = "/var/lib/puppet/ssl"
     named = {"hiera_config": "hiera.yaml", "autosign": "autosign.conf", "csr_attributes": "csr_attributes.yaml"}
     return defaults | {name: f"$confdir/{file}" for name, file in named.items() if (folder / file).exists()}
+
+
+def _server_defaults(folder: Path) -> dict[str, str]:
+    debian = folder.parts[-2:] == ("etc", "puppet")
+    vardir = "/var/lib/puppetserver" if debian else "/opt/puppetlabs/server/data/puppetserver"
+    return {"vardir": vardir, "ssldir": "$confdir/ssl"}
+
+
+def _server_folders(folder: Path) -> dict[str, str]:
+    """What puppetserver.conf says, which Puppet Server takes over puppet.conf."""
+    for home in (folder.parent, folder):
+        if (file := home / "puppetserver/conf.d/puppetserver.conf").is_file():
+            return {f"{kind}dir": path for kind, path in _SERVER_FOLDER.findall(file.read_text("utf-8-sig", "replace"))}
+    return {}

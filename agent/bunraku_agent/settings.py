@@ -93,3 +93,9 @@ class AgentSettings:
     max_kept_reports: Annotated[int, "How many unsent reports are kept for later."] = 100
     http_connect_timeout: Annotated[timedelta, "How long to wait for a connection."] = timedelta(seconds=30)
     max_retry_wait: Annotated[timedelta, "How long one request may wait on Retry-After."] = timedelta(minutes=10)
+
+
+def puppet_settings_of(run: RunSettings, certname: str, ssldir: Path | None = None) -> dict[str, object]:
+    """Those of Puppet's settings that follow from a node's own."""
+    folder = run.data_dir.absolute()
+    return {"vardir": str(folder), "ssldir": str(ssldir or folder / "ssl"), "certname": certname, "noop": run.noop}

@@ -13,7 +13,7 @@ from bunraku_agent.facts.machine import Facts
 from bunraku_agent.lifecycle.intent import DESTROY_NEEDS_CATALOG, Intent
 from bunraku_agent.log import Log
 from bunraku_agent.provider import Context
-from bunraku_agent.settings import FactSettings, RunSettings
+from bunraku_agent.settings import FactSettings, RunSettings, puppet_settings_of
 from bunraku_agent.sources import ModuleFiles, Origin, Sources
 from bunraku_agent.this_host import ThisHost
 from bunraku_catalog.errors import BunrakuError
@@ -44,6 +44,7 @@ def apply_manifest(
     )
     run.data_dir.mkdir(0o750, parents=True, exist_ok=True)
     compiling = replace(compiling, cache_dir=compiling.cache_dir or run.data_dir / "cache")
+    compiling = compiling.with_puppet_defaults(name="apply", **puppet_settings_of(run, certname))
     if about_facts.include_legacy_facts is None:
         about_facts = replace(about_facts, include_legacy_facts=not compiling.strict)
 

@@ -18,8 +18,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from bunraku_server.moving.backup import back_up
+    from bunraku_server.moving.vardir import outside_vardir
 
     with open_data(arguments) as data:
         manifest = back_up(data, arguments.file)
     print(f"Wrote {arguments.file}, with the CA's key and {manifest.rows} rows of the database.")
+    if vardir := outside_vardir(data):
+        print(f"Puppet's vardir, {vardir}, is outside the data folder. Back it up too: modules keep passwords there.")
     return 0

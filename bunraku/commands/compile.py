@@ -10,7 +10,7 @@ from bunraku._nodes import compiler_settings
 from bunraku.settings import add_settings
 from bunraku_compiler.settings import CompilerSettings
 from bunraku_pdb.settings import StoreSettings
-from bunraku_server.settings import ServerSettings
+from bunraku_server.settings import DataSettings, ServerSettings
 
 if TYPE_CHECKING:
     from bunraku_compiler.compiler import Compiler
@@ -46,6 +46,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="With --all: show how each catalog differs from the one in a `puppet db export`. Exit 2 if any does.",
     )
     add_settings(parser, CompilerSettings)
+    add_settings(parser, DataSettings)
     add_settings(parser, ServerSettings, _FOR_COMPARING)
     add_settings(parser, StoreSettings, _FOR_COMPARING)
     parser.set_defaults(usage_error=parser.error)

@@ -5,23 +5,15 @@ import re
 import stat
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
-from functools import partial
-from pathlib import Path
 from typing import Literal, NamedTuple, Protocol
 
+from bunraku_catalog.values import Value
+from bunraku_compiler.environment_conf import EnvironmentConf
 from bunraku_compiler.errors import CompileError
 from bunraku_compiler.settings import CompilerSettings
 
 ENVIRONMENT_NAME = re.compile(r"\w+", re.ASCII)
 _MODULE_NAME = re.compile(r"[a-z][a-z0-9_]*")
-_CONF_LINE = re.compile(r"(\w+)\s*=\s*(.*)")
-_CONF_SETTINGS = frozenset(
-    {
-        *("modulepath", "manifest", "config_version"),
-        # These tune caching and encoding in Puppet Server. They change no catalog here.
-        *("environment_timeout", "environment_data_provider", "static_catalogs", "rich_data"),
-    }
-)
 
 Kind = Literal["file", "directory"]
 
@@ -80,6 +72,8 @@ class Layout(NamedTuple):
     modules: dict[str, str]
     config_version: str | None = None
     warnings: tuple[str, ...] = ()
+    # What environment.conf says of Puppet's other settings.
+    own_settings: tuple[tuple[str, Value], ...] = ()
 
 
 def environment_names(settings: CompilerSettings, disk: Disk = LIVE) -> list[str]:
@@ -104,27 +98,17 @@ def find_layout(settings: CompilerSettings, name: str, disk: Disk = LIVE) -> Lay
         searched = os.pathsep.join(map(str, settings.environmentpath))
         raise UnknownEnvironment(f"Could not find environment '{name}' in {searched}")
     disk.resolve(root)
-    conf, warnings = _read_conf(f"{root}/environment.conf", disk)
-    variables = {
-        "basemodulepath": os.pathsep.join(str(folder.absolute()) for folder in settings.basemodulepath),
-        "environmentpath": os.path.dirname(root),
-        "codedir": str(Path(root).parent.parent),
-        "environment": name,
-    }
-    expand = partial(_expand, variables=variables, file=f"{root}/environment.conf")
-    entries = expand(conf.get("modulepath", "modules:$basemodulepath")).split(os.pathsep)
-    modulepath = tuple(
-        folder for entry in entries if entry for folder in glob(os.path.normpath(os.path.join(root, entry)), disk)
-    )
-    command = conf.get("config_version")
+    conf = EnvironmentConf(root, name, disk.read(f"{root}/environment.conf"), settings)
+    modulepath = tuple(folder for pattern in conf.modulepath() for folder in glob(pattern, disk))
     return Layout(
         name=name,
         root=root,
-        manifest=os.path.normpath(os.path.join(root, expand(conf.get("manifest", "manifests")))),
+        manifest=conf.manifest(),
         modulepath=modulepath,
         modules=find_modules(modulepath, disk),
-        config_version=os.path.join(root, expand(command)) if command else None,
-        warnings=warnings,
+        config_version=conf.config_version(),
+        own_settings=tuple(conf.other_settings().items()),
+        warnings=tuple(conf.warnings),
     )
 
 
@@ -161,30 +145,3 @@ def _matches(folder: str, segments: list[str], disk: Disk) -> Iterable[str]:
         return [*_matches(folder, rest, disk), *deeper]
     wanted = first.replace("[^", "[!")
     return [path for name in names if fnmatchcase(name, wanted) for path in _matches(f"{folder}/{name}", rest, disk)]
-
-
-def _read_conf(path: str, disk: Disk) -> tuple[dict[str, str], tuple[str, ...]]:
-    conf, warnings, section = {}, [], "[main]"
-    lines = (disk.read(path) or b"").decode("utf-8-sig", "replace").splitlines()
-    for number, line in enumerate(map(str.strip, lines), 1):
-        if not line or line.startswith("#"):
-            continue
-        if line.startswith("["):
-            section = line
-        elif not (found := _CONF_LINE.fullmatch(line)):
-            raise CompileError(f"{path}:{number}: expected `setting = value`")
-        elif section != "[main]" or found[1] not in _CONF_SETTINGS:
-            warnings.append(f"{path}:{number}: '{found[1]}' has no effect here")
-        else:
-            conf[found[1]] = found[2].strip("\"'")
-    return conf, tuple(warnings)
-
-
-def _expand(text: str, variables: dict[str, str], file: str) -> str:
-    def value(found: re.Match[str]) -> str:
-        name = found[1] or found[2]
-        if name not in variables:
-            raise CompileError(f"{file}: ${name} is not known; these are: ${', $'.join(variables)}")
-        return variables[name]
-
-    return re.sub(r"\$(\w+)|\$\{(\w+)\}", value, text)

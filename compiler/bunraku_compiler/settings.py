@@ -1,9 +1,10 @@
 """How code is found and compiled."""
 
-from dataclasses import dataclass, field
+import os
+from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, Self
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -20,9 +21,9 @@ class CompilerSettings:
     deploy_settle: Annotated[
         timedelta, "Code that changed more recently is waited on, as a deploy may be under way."
     ] = timedelta(milliseconds=250)
-    puppet_settings: Annotated[dict[str, Any], "Values for `$settings::NAME`, such as vardir."] = field(
-        default_factory=dict
-    )
+    puppet_settings: Annotated[
+        dict[str, Any], "Puppet's settings, such as vardir, for `$settings::NAME`, Ruby and environment.conf."
+    ] = field(default_factory=dict)
     ruby: Annotated[str, "The program that runs modules' Ruby code."] = "ruby"
     ruby_timeout: Annotated[float, "Seconds that one call of Ruby code may take."] = 60
     cache_dir: Annotated[Path | None, "Where parsed code is kept between runs. Default: ~/.cache/bunraku."] = None
@@ -30,6 +31,18 @@ class CompilerSettings:
     @property
     def strict(self) -> bool:
         return self.puppet_version >= 8
+
+    @property
+    def cache_folder(self) -> Path:
+        return self.cache_dir or Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "bunraku")
+
+    @property
+    def is_preview(self) -> bool:
+        """Whether no node gets these catalogs. A server, an agent and `apply` give Puppet's setting `name`."""
+        return "name" not in self.puppet_settings
+
+    def with_puppet_defaults(self, **defaults: Any) -> Self:
+        return replace(self, puppet_settings=defaults | self.puppet_settings)
 
     @property
     def full_puppet_version(self) -> str:

@@ -2,12 +2,11 @@
 
 import contextlib
 import fcntl
-import json
 import os
 import socket
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple, Self
+from typing import Self
 
 from bunraku_ca import keys, names
 from bunraku_ca.authority import Authority, authority_exists, create_authority
@@ -17,37 +16,12 @@ from bunraku_catalog.errors import BunrakuError
 from bunraku_migrations.database import open_database, sqlite_url
 from bunraku_pdb.settings import StoreSettings
 from bunraku_pdb.store import PuppetDB
+from bunraku_server.note import NOTE_FILE, Note
 from bunraku_server.settings import DataSettings, ServerSettings
 
-KEY_FILE, NOTE_FILE, SQLITE_FILE, SSL_FOLDER = "ca/ca_key.pem", "server.json", "bunraku.db", "ssl"
+KEY_FILE, SQLITE_FILE, SSL_FOLDER = "ca/ca_key.pem", "bunraku.db", "ssl"
 # It is there while the folder is being filled, and so stays if that is killed.
 _UNFINISHED_FILE = "unfinished"
-
-
-class Note(NamedTuple):
-    """What the server last ran with, so that an admin's command needs only the folder."""
-
-    certname: str | None
-    database_url: str | None
-
-    @classmethod
-    def parse(cls, text: bytes) -> Self:
-        stored = json.loads(text)
-        if not isinstance(stored, dict) or not all(isinstance(stored.get(key, 0), str | None) for key in cls._fields):
-            raise ValueError("not a note")
-        return cls(stored["certname"], stored["database_url"])
-
-    @classmethod
-    def read(cls, folder: Path) -> Self | None:
-        try:
-            return cls.parse((folder / NOTE_FILE).read_bytes())
-        except FileNotFoundError:
-            return None
-        except ValueError:
-            raise BunrakuError(f"{folder / NOTE_FILE} is damaged: remove it, and the server writes it again") from None
-
-    def write(self, folder: Path) -> None:
-        keys.write_file(folder / NOTE_FILE, json.dumps(self._asdict(), indent=2) + "\n", 0o600)
 
 
 class DataDir:
@@ -61,6 +35,7 @@ class DataDir:
         server: ServerSettings | None = None,
         *,
         alone: bool = False,
+        vardir: str | None = None,
     ) -> None:
         self.path = settings.data_dir
         self.key_file = self.path / KEY_FILE
@@ -80,7 +55,7 @@ class DataDir:
             self.engine = open_database(database_of(self.path, url))
             stack.callback(self.engine.dispose)
             self.authority = self._open_authority(authority or AuthoritySettings(), may_create=server is not None)
-            if server and note != (used := Note(certname, url)):
+            if server and note != (used := Note(certname, url, vardir)):
                 used.write(self.path)
             secret_key = self.authority.derive_key("bunraku exported secrets")
             self.pdb = PuppetDB(self.engine, store or StoreSettings(), secret_key=secret_key, producer=certname)
@@ -144,7 +119,7 @@ def filling(folder: Path) -> Iterator[None]:
             hand_over(folder)
         except BaseException:
             for path in sorted(set(folder.rglob("*")) - before - {mark}, reverse=True):
-                path.rmdir() if path.is_dir() else path.unlink()
+                path.rmdir() if path.is_dir() and not path.is_symlink() else path.unlink()
             mark.unlink()
             raise
         mark.unlink()

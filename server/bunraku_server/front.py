@@ -30,6 +30,7 @@ from bunraku_server.pool.classifier import Classifier
 from bunraku_server.pool.pool import Pool
 from bunraku_server.pool.process import WorkerProcess
 from bunraku_server.pool.shelf import Shelf
+from bunraku_server.puppet_folders import noted_vardir
 from bunraku_server.reports import ReportProcessors, check_processors
 from bunraku_server.services import Services
 from bunraku_server.tls import Tls
@@ -64,7 +65,8 @@ def serve(
             log.warning("the environmentpath %s is not a folder; no catalog can be compiled from it yet", folder)
     with contextlib.ExitStack() as stack:
         try:
-            data = DataDir(configuration.data, configuration.authority, configuration.store, settings)
+            vardir = noted_vardir(configuration.compiler, configuration.data)
+            data = DataDir(configuration.data, configuration.authority, configuration.store, settings, vardir=vardir)
             stack.enter_context(data)
             upkeep = Upkeep(data, settings)
             upkeep.renew_certificates()

@@ -7,7 +7,7 @@ import resource
 import signal
 import socket
 import sys
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import timedelta
 
 from bunraku_ca.settings import AuthoritySettings
@@ -17,6 +17,7 @@ from bunraku_pdb.settings import StoreSettings
 from bunraku_server.logs import start_logging
 from bunraku_server.pool.process import WorkerProcess
 from bunraku_server.pool.shelf import Shelf
+from bunraku_server.puppet_folders import for_server
 from bunraku_server.settings import DataSettings, ServerSettings
 
 _MOST_WORKERS_BY_DEFAULT = 8
@@ -44,6 +45,7 @@ def launch(configuration: Configuration) -> None:
     """Serves until SIGTERM or SIGINT."""
     settings = configuration.server
     _check(configuration)
+    configuration = replace(configuration, compiler=for_server(configuration.compiler, configuration.data, settings))
     start_logging(settings)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)

@@ -25,7 +25,7 @@ STDLIB_8 = {"modules/stdlib/metadata.json": '{"version": "8.5.0"}'}
         ("defined('settings')", True),
         ("[create_resources(notify, {a => {}}), ensure_resource(notify, b)]", [None, None]),
         ("String({a => [1, {b => 2}]}, '%#p')", "{\n  'a' => [1,\n    {\n      'b' => 2\n    }]\n}"),
-        ("[$settings::parser, $settings::masterport]", [None, 8140]),
+        ("[getvar('settings::parser'), $settings::masterport]", [None, 8140]),
     ],
 )
 def test_loose_arguments(site, expression, expected):

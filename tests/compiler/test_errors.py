@@ -44,7 +44,7 @@ def test_an_error_shows_its_line_and_the_includes_that_led_there(site):
         ("\ufeffnotify { 'a': }", ["byte order mark"]),
         ("notify { 'a': }".encode("utf-16"), ["byte order mark"]),
         ("$a = [1]\nclass c { $a += [2] }", ["site.pp:2:14", "allow_append"]),
-        ("$a = $settings::vardir", ["puppet_settings"]),
+        ("$a = $settings::var_dir", ["Unknown variable '$settings::var_dir'"]),
         (
             "class c(Array[Struct[{port => Integer}]] $l) {}\nclass { 'c': l => [{port => 'x'}] }",
             ["index 0 entry 'port' expects Integer"],

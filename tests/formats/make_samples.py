@@ -14,7 +14,7 @@ from bunraku.cli import main
 from bunraku_migrations.database import REVISIONS
 from bunraku_server.moving.backup import FORMAT
 from support.moving import PuppetCaFolder, origin
-from support.server import back_up, notices, post_catalog, running_server
+from support.server import back_up, notices, post_catalog, running_server, write_files
 
 HERE = Path(__file__).parent
 SITE = """
@@ -62,6 +62,7 @@ with tempfile.TemporaryDirectory() as scratch:
     assert main(["ca", "revoke", "retired", "--data-dir", str(data)]) == 0
     with running_server(data) as running:
         fill(running, running.client(ca.identity("web")))
+    write_files(data, {"vardir/shop/password": "test-only"})
     # A released sample stays: its older schema is what a later release must still restore.
     backup = HERE / f"backup-{FORMAT}.zip"
     assert backup.exists() or main(["backup", str(backup), "--data-dir", str(data)]) == 0

@@ -29,7 +29,8 @@ def test_the_current_formats_have_samples():
 def test_a_sample_opens_whole(name, tmp_path):
     settings = DataSettings(data_dir=tmp_path)
     if name.startswith("backup"):
-        restore(HERE / name, settings)
+        if restore(HERE / name, settings).format >= 2:
+            assert (tmp_path / "vardir/shop/password").read_text() == "test-only"
     else:
         key = (HERE / name.replace(".db.gz", ".test-only-key.pem")).read_text()
         write_files(tmp_path, {"ca/ca_key.pem": key, "server.json": '{"certname": "puppet", "database_url": null}'})

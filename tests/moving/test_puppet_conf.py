@@ -58,6 +58,12 @@ def test_settings_carry_over_and_the_rest_are_listed(bunraku, conf, saved, tmp_p
             "external_nodes": f"{folder}/classify --all",
             "reports": ["store"],
             "log_level": "info",
+            "puppet_settings": {
+                "vardir": "/opt/puppetlabs/server/data/puppetserver",
+                "confdir": str(folder),
+                "ssldir": f"{folder}/ssl",
+                "server": "puppet.example.com",
+            },
         },
         "agent": {
             "certname": "puppet.example.com",
@@ -71,6 +77,10 @@ def test_settings_carry_over_and_the_rest_are_listed(bunraku, conf, saved, tmp_p
     }
     remarks = [line.removeprefix(f"{folder}/").split(": ")[:2] for line in said.err.splitlines()]
     assert sorted(remarks) == [
+        [
+            "/opt/puppetlabs/server/data/puppetserver stays the vardir",
+            "the server's user must be able to read and write it",
+        ],
         ["fileserver.conf is not converted", "list its mounts in the table mounts"],
         ["puppet.conf:10", "[master] dns_alt_names gives way to line 12"],
         ["puppet.conf:14", "reports"],
@@ -97,3 +107,14 @@ def test_a_file_that_puppet_would_refuse_is_refused(bunraku, conf, text, cause):
     conf.write_bytes(text)
     said = bunraku("import", "--puppet-conf", conf, status=1)
     assert (said.out, cause in said.err, "hunter2" in said.err) == ("", True, False)
+
+
+def test_the_vardir_is_the_one_that_puppet_server_used(bunraku, conf):
+    def folders():
+        return tomllib.loads(bunraku("import", "--puppet-conf", conf).out)["server"]["puppet_settings"]
+
+    conf.write_text("[main]\nvardir = /srv/main\nssldir = $vardir/ssl\n[server]\nvardir = /srv/server\n")
+    assert (folders()["vardir"], folders()["ssldir"]) == ("/srv/server", "/srv/server/ssl")
+    text = "jruby-puppet: {\n  # server-var-dir: /srv/old\n  server-var-dir: /srv/jruby\n}\n"
+    write_files(conf.parents[1], {"puppetserver/conf.d/puppetserver.conf": text})
+    assert folders()["vardir"] == "/srv/jruby"

@@ -20,6 +20,7 @@ from bunraku_agent.facts.machine import Facts
 from bunraku_agent.lifecycle.intent import DESTROY_NEEDS_CATALOG
 from bunraku_agent.log import Log
 from bunraku_agent.provider import Context
+from bunraku_agent.settings import puppet_settings_of
 from bunraku_agent.sources import Origin, Sources
 from bunraku_agent.web import WebFiles
 from bunraku_catalog.errors import BunrakuError
@@ -208,6 +209,9 @@ class Run:
             from bunraku_compiler.deferred import DeferredFunctions
 
             settings = replace(configuration.compiler, cache_dir=self._data_dir / "cache")
+            own = puppet_settings_of(configuration.run, configuration.certname, configuration.agent.ssldir)
+            server = self._server or configuration.servers[0]
+            settings = settings.with_puppet_defaults(name="agent", server=server.host, masterport=server.port, **own)
             return DeferredFunctions(settings, certname=configuration.certname, facts=facts, libdir=library)
 
         sources = Sources(ServerFiles(self._connect, catalog["environment"]), web)

@@ -24,7 +24,7 @@ NODES_IN_A_FILE = 128
 
 class KnownOutcomes:
     def __init__(self, version: Version, certnames: Collection[str]) -> None:
-        cache = private_folder(version.settings.cache_dir)
+        cache = private_folder(version.settings.cache_folder)
         self._folder = cache and private_folder(cache / "impact")
         # A revision is checked out in a new place each time.
         settings = replace(version.settings, environmentpath=())

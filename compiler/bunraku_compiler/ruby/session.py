@@ -111,7 +111,7 @@ class Session:
             case "log", [level, message]:
                 return call.log(level, message)
             case "setting", [setting]:
-                return compilation.setting(setting)
+                return None if (value := compilation.setting(setting)) is MISSING else value
             case "versioncmp", [str() as left, str() as right]:
                 return compare_versions(left, right)
             case "parse_type", [str() as text]:

@@ -20,7 +20,7 @@ from bunraku_compiler.runtime.closures import Jump
 from bunraku_compiler.runtime.collectors import Collector, Realization
 from bunraku_compiler.runtime.finishing import finish
 from bunraku_compiler.runtime.overrides import Overrides
-from bunraku_compiler.runtime.puppet_settings import puppet_setting
+from bunraku_compiler.runtime.puppet_settings import CompileSettings
 from bunraku_compiler.runtime.recipes import run_recipe
 from bunraku_compiler.runtime.relationships import Relationships
 from bunraku_compiler.runtime.resource import Attribute, Form, Resource, tags_for
@@ -100,8 +100,13 @@ class Compilation:
             self._types[name] = self.loader.required_type(name)
         return self._types[name]
 
+    @cached_property
+    def puppet_settings(self) -> CompileSettings:
+        return CompileSettings(self)
+
     def setting(self, name: str) -> Value:
-        return puppet_setting(name, self)
+        """Ruby's `Puppet[name]`, or MISSING."""
+        return self.puppet_settings.for_ruby(name)
 
     def log(self, level: str, message: str, position: Position | None) -> None:
         if len(self.logs) < _MAX_LOGS:

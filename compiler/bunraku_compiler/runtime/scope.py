@@ -93,7 +93,7 @@ class Scope:
         if holder is not None:
             return holder.variables[leaf], 0
         if owner:
-            return self.compilation.setting(leaf) if owner == "settings" else MISSING, 0
+            return self.compilation.puppet_settings.variable(leaf) if owner == "settings" else MISSING, 0
         return self.compilation.inputs.variable(leaf, keys)
 
     def _holder(self, name: str) -> tuple["Scope | None", str, str]:

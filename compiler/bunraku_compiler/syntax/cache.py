@@ -24,7 +24,7 @@ _SHARDS, _FILES_IN_A_SHARD = 256, 128
 class TreeCache:
     def __init__(self, settings: CompilerSettings) -> None:
         self._max_nesting = settings.max_nesting
-        self._folder = private_folder(settings.cache_dir)
+        self._folder = private_folder(settings.cache_folder)
 
     def preload(self) -> None:
         from bunraku_compiler.syntax.parser import load_tables
@@ -49,7 +49,7 @@ class TreeCache:
 def remembered(read: Callable[[str], _Made], code: str, settings: CompilerSettings) -> _Made:
     """`read(code)`, which must depend on nothing else."""
     maker = f"{_edition(read.__code__.co_filename)} {read.__name__}"
-    return _kept(private_folder(settings.cache_dir), maker, code, lambda: read(code))
+    return _kept(private_folder(settings.cache_folder), maker, code, lambda: read(code))
 
 
 @cache
@@ -97,9 +97,8 @@ def _store(file: Path, data: bytes) -> None:
     partial.replace(file)
 
 
-def private_folder(named: Path | None) -> Path | None:
+def private_folder(folder: Path) -> Path | None:
     """A pickle can run code, so the folder is used only if nobody else can reach into it."""
-    folder = named or Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "bunraku")
     try:
         folder.mkdir(0o700, parents=True, exist_ok=True)
         status = folder.stat()

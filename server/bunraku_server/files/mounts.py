@@ -44,7 +44,7 @@ class Found:
 class Mounts:
     def __init__(self, settings: ServerSettings, compiler: CompilerSettings, data_dir: Path) -> None:
         self._compiler, self._own, self._unfenced = compiler, settings.mounts, settings.links_leave_mounts
-        secrets = ("ca", "ssl/private_keys", "server.json", "bunraku.db", "bunraku.db-wal", "bunraku.db-shm")
+        secrets = ("ca", "ssl/private_keys", "vardir", "server.json", "bunraku.db", "bunraku.db-wal", "bunraku.db-shm")
         self._barred = tuple(_folder(str(data_dir / name)) for name in secrets)
         for name, folder in self._own.items():
             if name in _BY_MODULE or name in _MERGED or not re.fullmatch(r"[\w-]+", name):

@@ -7,7 +7,8 @@ from bunraku_ca.handback import write_puppet_ca
 from bunraku_ca.puppet_ca import PuppetCa, read_puppet_ca
 from bunraku_ca.settings import AuthoritySettings
 from bunraku_migrations.database import open_database
-from bunraku_server.data_dir import KEY_FILE, DataDir, Note, database_of, filling, hand_over
+from bunraku_server.data_dir import KEY_FILE, DataDir, database_of, filling, hand_over
+from bunraku_server.note import Note
 from bunraku_server.settings import DataSettings
 
 

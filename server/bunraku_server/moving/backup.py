@@ -2,6 +2,7 @@
 
 manifest.json        the format's number, the schema's, and each table's columns and count of rows
 files/…              the CA's key, server.json and the ssl folder
+vardir/…             Puppet's vardir, if it lies in the data folder (since format 2)
 tables/NAME.jsonl    a JSON array for each row, with bytes in base64
 """
 
@@ -22,9 +23,11 @@ from pydantic import BaseModel
 from bunraku_ca import keys
 from bunraku_catalog.errors import BunrakuError
 from bunraku_migrations.copying import Row, snapshot
-from bunraku_server.data_dir import KEY_FILE, NOTE_FILE, SSL_FOLDER, DataDir
+from bunraku_server.data_dir import KEY_FILE, SSL_FOLDER, DataDir
+from bunraku_server.moving.vardir import write_vardir
+from bunraku_server.note import NOTE_FILE
 
-FORMAT = 1
+FORMAT = 2
 
 MANIFEST = "manifest.json"
 SSL_FILE = re.compile(rf"{SSL_FOLDER}/(crl|(certs|private_keys)/[a-z0-9_][a-z0-9_.-]*)\.pem")
@@ -76,6 +79,7 @@ def _write(data: DataDir, archive: zipfile.ZipFile) -> Manifest:
     found = (path.relative_to(data.path).as_posix() for path in sorted((data.path / SSL_FOLDER).rglob("*.pem")))
     for name in (KEY_FILE, NOTE_FILE, *filter(SSL_FILE.fullmatch, found)):
         archive.writestr(f"files/{name}", (data.path / name).read_bytes())
+    write_vardir(data, archive)
     taken, tables = datetime.now(UTC), {}
     with snapshot(data.engine) as stored:
         for name, table in stored.tables.items():

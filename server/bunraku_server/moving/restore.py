@@ -18,8 +18,10 @@ from bunraku_ca.records import Records
 from bunraku_catalog.errors import BunrakuError
 from bunraku_migrations.copying import Row, fill
 from bunraku_migrations.database import REVISIONS
-from bunraku_server.data_dir import KEY_FILE, NOTE_FILE, Note, database_of, filling
+from bunraku_server.data_dir import KEY_FILE, database_of, filling
 from bunraku_server.moving.backup import FORMAT, MANIFEST, SSL_FILE, Manifest
+from bunraku_server.moving.vardir import StrayMember, restore_vardir
+from bunraku_server.note import NOTE_FILE, Note
 from bunraku_server.settings import DataSettings
 
 _MOST_FILE_BYTES = 256 * 2**20  # of all the files together
@@ -38,9 +40,10 @@ def restore(file: Path, data: DataSettings) -> Manifest:
             manifest, files = _read_manifest(archive, file), _read_files(archive)
             with filling(data.data_dir):
                 _write_files(files, data)
+                restore_vardir(archive, data.data_dir)
                 url, source = database_of(data.data_dir, data.database_url), partial(_read_rows, archive, manifest)
                 fill(url, manifest.revision, source, partial(_take_charge, data.data_dir / KEY_FILE, manifest.taken))
-    except (_Damaged, *_DAMAGE) as error:
+    except (_Damaged, StrayMember, *_DAMAGE) as error:
         raise BunrakuError(f"{file} is not a whole backup of bunraku, so nothing was restored: {error}") from None
     return manifest
 

@@ -1,0 +1,70 @@
+"""Puppet's vardir keeps what modules put there: on the server, in previews, and through a backup."""
+
+import json
+import stat
+import zipfile
+
+import pytest
+
+from support import PROJECT
+from support.server import notices, post_catalog, running_server, write_files
+
+KEEP = """
+require 'fileutils'
+Puppet::Functions.create_function(:keep) do
+  def keep(name)
+    file = File.join(Puppet[:vardir], 'kept', name)
+    FileUtils.mkdir_p(File.dirname(file))
+    File.write(file, Random.new.rand(10**12).to_s, perm: 0o600) unless File.exist?(file)
+    File.read(file)
+  end
+end
+"""
+SITE = "notify { password: message => keep($trusted['certname']) } notify { vardir: message => $settings::vardir }"
+CODE = {"production/lib/puppet/functions/keep.rb": KEEP, "production/manifests/site.pp": SITE}
+
+
+@pytest.mark.needs("ruby")
+def test_a_password_outlasts_previews_and_a_restore(bunraku, old_ca, data, tmp_path):
+    environments, vardir = write_files(tmp_path / "environments", CODE), data[1] / "vardir"
+
+    def served(folder):
+        with running_server(folder, "--environmentpath", environments) as server:
+            return notices(post_catalog(server.client(old_ca.identity("web")), "web"))
+
+    def previewed(node):
+        catalog = json.loads(bunraku("compile", node, "--environmentpath", environments, *data).out)
+        return {each["title"]: each["parameters"]["message"] for each in catalog["resources"][3:]}
+
+    first = served(data[1])
+    assert first == {"password": (vardir / "kept/web").read_text(), "vardir": str(vardir)}
+    assert stat.S_IMODE(vardir.stat().st_mode) == 0o700
+    assert previewed("web") == first
+    assert previewed("new") == previewed("new")
+    assert [file.name for file in (vardir / "kept").iterdir()] == ["web"]
+
+    (vardir / "link").symlink_to("kept/web")
+    bunraku("backup", tmp_path / "backup.zip", *data)
+    bunraku("restore", tmp_path / "backup.zip", "--data-dir", tmp_path / "restored")
+    assert served(tmp_path / "restored")["password"] == first["password"]
+    assert stat.S_IMODE((tmp_path / "restored/vardir/kept/web").stat().st_mode) == 0o600
+    assert str((tmp_path / "restored/vardir/link").readlink()) == "kept/web"
+
+
+@pytest.mark.parametrize(("place", "is_kept"), [("data/var/puppet", True), ("elsewhere", False)])
+def test_a_backup_holds_the_configured_vardir_or_says_that_it_does_not(bunraku, data, tmp_path, place, is_kept):
+    write_files(tmp_path, {"bunraku.toml": f"puppet_settings.vardir = '{tmp_path / place}'", f"{place}/word": "x"})
+    with running_server(data[1], "--config", tmp_path / "bunraku.toml"):
+        said = bunraku("backup", tmp_path / "backup.zip", *data).out
+    bunraku("restore", tmp_path / "backup.zip", "--data-dir", tmp_path / "restored")
+    assert (tmp_path / "restored/var/puppet/word").exists() == is_kept
+    assert (str(tmp_path / place) in said) != is_kept
+
+
+@pytest.mark.parametrize("name", ["vardir/../stray", "vardir/ca/stray"])
+def test_restore_writes_no_vardir_outside_its_place(bunraku, tmp_path, name):
+    (file := tmp_path / "backup.zip").write_bytes((PROJECT / "tests/formats/backup-2.zip").read_bytes())
+    with zipfile.ZipFile(file, "a") as archive:
+        archive.writestr(name, "x")
+    assert "which no backup does" in bunraku("restore", file, "--data-dir", tmp_path / "data", status=1).err
+    assert [path.name for path in tmp_path.rglob("*") if path.is_file()] == ["backup.zip"]
