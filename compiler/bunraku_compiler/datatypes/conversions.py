@@ -127,8 +127,10 @@ def _boolean(value: Value) -> bool:
 
 @_new("Array", "Any", optional=["Boolean"])
 def _array(value: Value, wrap: bool = False) -> list[Value]:
+    if type(value) is list:
+        return value
     if wrap:
-        return value if type(value) is list else [value]
+        return [value]
     if (items := value.data if type(value) is Binary else items_of(value)) is None:
         raise CompileError(f"{described(value)} cannot be converted to Array. To wrap it in one, write Array($x, true)")
     return list(items)

@@ -1,6 +1,5 @@
 """How a native function is declared, found and called."""
 
-import operator
 from collections.abc import Callable, Sequence
 from functools import cache
 from importlib import import_module
@@ -11,6 +10,7 @@ from bunraku_compiler.datatypes.base import DataType
 from bunraku_compiler.datatypes.references import as_passed
 from bunraku_compiler.datatypes.signatures import BlockUse, Overloads, Signature
 from bunraku_compiler.errors import Position
+from bunraku_compiler.values.basic import copied
 from bunraku_compiler.values.text import to_text
 
 if TYPE_CHECKING:
@@ -76,10 +76,13 @@ class Native(Overloads):
     lenient = False
 
     def invoke(self, call: Call, arguments: list[Value]) -> Value:
-        return self._run(call, legacy_arguments(arguments) if self.legacy else arguments)
+        if self.legacy:
+            return copied(self._run(call, legacy_arguments(arguments)))
+        return self._run(call, arguments)
 
     def invoke_as_given(self, call: Call, arguments: list[Value]) -> Value:
-        return self._run(call, ["" if each is None and self.legacy else as_passed(each) for each in arguments])
+        result = self._run(call, ["" if each is None and self.legacy else as_passed(each) for each in arguments])
+        return copied(result) if self.legacy else result
 
     def _run(self, call: Call, arguments: list[Value]) -> Value:
         if self.lenient and len(arguments) > (most := int(self.signatures[-1].parameters.size[1])):
@@ -97,16 +100,14 @@ def legacy_arguments(arguments: list[Value]) -> list[Value]:
 
 
 def _for_legacy(value: Value) -> Value:
-    """Values that Puppet 3 did not have become text. It is the same object if nothing in it changes."""
+    """Values that Puppet 3 did not have become text. Arrays and hashes are copied."""
     kind = type(value)
     if kind is str:
         return value
     if kind is list:
-        items = list(map(_for_legacy, value))
-        return value if all(map(operator.is_, items, value)) else items
+        return list(map(_for_legacy, value))
     if kind is dict:
-        items = list(map(_for_legacy, value.values()))
-        return value if all(map(operator.is_, items, value.values())) else dict(zip(value, items, strict=True))
+        return {key: _for_legacy(item) for key, item in value.items()}
     return to_text(value) if kind.__name__ in _TEXT_TO_LEGACY else as_passed(value)
 
 

@@ -15,7 +15,7 @@ from bunraku_compiler.hiera.config import Level
 from bunraku_compiler.hiera.files import parse_hocon, parse_json, parse_yaml
 from bunraku_compiler.hiera.interpolation import Context, needs_interpolation
 from bunraku_compiler.runtime.closures import Jump
-from bunraku_compiler.values.basic import MISSING, from_bytes, pairs_of
+from bunraku_compiler.values.basic import MISSING, copied, from_bytes, pairs_of
 
 if TYPE_CHECKING:
     from bunraku_compiler.runtime.compilation import Compilation
@@ -98,6 +98,7 @@ class FileBackend:
             raise CompileError(f"A level that uses {function} needs one of path, paths, glob, globs or mapped_paths")
         self._options = options
         self._encrypted = function == "eyaml_lookup_key"
+        self._decrypted: dict[Value, Value] = {}  # Like any lookup_key function, eyaml is asked once for a key.
         self._file = load_data_file(options["path"], FILE_FUNCTIONS[function], compilation)
         if self._file.warning:
             compilation.log("warning", self._file.warning, None)
@@ -113,8 +114,12 @@ class FileBackend:
             if self._encrypted:
                 from bunraku_compiler.hiera.eyaml import decrypt
 
-                return context.interpolate(decrypt(value, self._options, context.scope.compilation))
-            return context.interpolate(value) if file.dynamic[key] else value
+                if key not in self._decrypted:
+                    self._decrypted[key] = context.interpolate(decrypt(value, self._options, context.scope.compilation))
+                return self._decrypted[key]
+            if file.dynamic[key]:
+                return context.interpolate(value)
+            return value if key == "lookup_options" else copied(value)  # No code ever sees the options.
         except CompileError as error:
             raise error.within(f"in the value of '{key}' in {self.place(str(key))}") from None
 

@@ -7,7 +7,7 @@ from bunraku_catalog.values import Value
 from bunraku_compiler.datatypes.inference import described, mismatch
 from bunraku_compiler.datatypes.parsing import builtin_type
 from bunraku_compiler.errors import CompileError
-from bunraku_compiler.values.basic import MISSING, flatten, is_true
+from bunraku_compiler.values.basic import MISSING, copied, flatten, is_true
 from bunraku_compiler.values.comparison import ruby_includes, ruby_sorted, unique
 from bunraku_compiler.values.regexp import Regexp
 
@@ -60,9 +60,9 @@ class Merge(NamedTuple):
                         f"A {self.strategy} merge expects {_MERGEABLE[self.strategy]}, got {described(value)}"
                     )
             if self.strategy == "deep":
-                result = self._deep(result, lower)
+                result = self._deep(result, copied(lower))
             elif self.strategy == "reverse_deep":
-                result = self._deep(lower, result)
+                result = self._deep(lower, copied(result))
             else:
                 result = lower | result if self.strategy == "hash" else unique(flatten([result, lower]))
         return result

@@ -53,8 +53,8 @@ class NotYet(dict[str, Value]):
 
 def evaluate_default(parameter: "Parameter", guard: NotYet, scope: "Scope") -> Value:
     assert parameter.default is not None
-    if type(parameter.default) is Literal:
-        return parameter.default.value
+    if isinstance(parameter.default, Literal):
+        return parameter.default.evaluate(scope)
     outer, groups = scope.outer, scope.groups
     assert outer is not None
     scope.outer = outer.child(guard)

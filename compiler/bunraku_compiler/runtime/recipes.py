@@ -13,8 +13,8 @@ from bunraku_compiler.runtime.closures import Break, Next, NotYet, Return, decla
 from bunraku_compiler.runtime.resource import Attribute, Resource
 from bunraku_compiler.runtime.scope import Container, Scope
 from bunraku_compiler.syntax.definitions import ClassDefinition, DefineDefinition, NodeDefinition, Recipe
-from bunraku_compiler.syntax.expressions import ConstantType, TypeName
-from bunraku_compiler.values.basic import MISSING
+from bunraku_compiler.syntax.expressions import ConstantType, Literal, TypeName
+from bunraku_compiler.values.basic import MISSING, copied
 from bunraku_compiler.values.text import to_text
 
 if TYPE_CHECKING:
@@ -87,7 +87,11 @@ def _bind(resource: Resource, recipe: Recipe, container: Container) -> None:
     guard = NotYet(recipe.parameters)
     for name, parameter in recipe.parameters.items():
         if parameter.default and variables.get(name) is None:
-            variables[name] = value = as_passed(evaluate_default(parameter, guard, scope))
+            if isinstance(parameter.default, Literal):
+                value = parameter.default.evaluate(scope)
+            else:
+                value = as_passed(copied(evaluate_default(parameter, guard, scope)))
+            variables[name] = value
             if name == "tag":
                 resource.add_tags([value])
             attributes[name] = Attribute(name, value, resource.owner, parameter.position, origin="parameter default")

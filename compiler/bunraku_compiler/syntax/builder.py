@@ -277,14 +277,14 @@ class Builder(Transformer[Any, Any]):
             seen.add(identity(key.value))
         literals = [(k, v) for k, v in pairs if isinstance(k, e.Literal) and isinstance(v, e.Literal)]
         if len(literals) == len(pairs):
-            return e.Literal(position, {to_key(key.value): value.value for key, value in literals})
+            return e.collection_literal(position, {to_key(key.value): value.value for key, value in literals})
         return e.HashLiteral(position, tuple((key, value) for key, value in pairs))
 
     def array(self, bracket: Token, items: Expressions | None) -> Expression:
         values = [item.value for item in map(check_value, items or ()) if isinstance(item, e.Literal)]
         if items and len(values) < len(items):
             return e.ArrayLiteral(bracket.position, items)
-        return e.Literal(bracket.position, values)
+        return e.collection_literal(bracket.position, values)
 
     def variable(self, token: Token) -> Expression:
         name = token.value

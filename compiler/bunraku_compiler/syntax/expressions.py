@@ -10,7 +10,7 @@ from bunraku_compiler.datatypes.collections import items_of
 from bunraku_compiler.errors import CompileError, Position
 from bunraku_compiler.runtime.access import access
 from bunraku_compiler.runtime.operators import OPERATORS, negate
-from bunraku_compiler.values.basic import MISSING, Iterator
+from bunraku_compiler.values.basic import MISSING, Iterator, copied
 from bunraku_compiler.values.text import to_text
 
 if TYPE_CHECKING:
@@ -57,6 +57,29 @@ class Name(Literal):
 
 
 @node
+class FlatLiteral(Literal):
+    """An array or hash of constants that holds no other. Each evaluation gives a new one."""
+
+    def evaluate(self, scope: "Scope") -> Value:
+        return self.value.copy()
+
+
+@node
+class NestedLiteral(Literal):
+    """An array or hash of constants that holds others."""
+
+    def evaluate(self, scope: "Scope") -> Value:
+        return copied(self.value)
+
+
+def collection_literal(position: Position, value: list[Value] | dict[Value, Value]) -> Literal:
+    items = value.values() if isinstance(value, dict) else value
+    if any(type(item) in (list, dict) for item in items):
+        return NestedLiteral(position, value)
+    return FlatLiteral(position, value)
+
+
+@node
 class Interpolation(Expression):
     parts: tuple[str | Expression, ...]
 
@@ -93,7 +116,9 @@ class Splat(Expression):
 
     def evaluate(self, scope: "Scope") -> Value:
         value = self.operand.evaluate(scope)
-        if type(value) in (list, dict, Iterator):
+        if type(value) is list:
+            return value
+        if type(value) in (dict, Iterator):
             return list(items_of(value) or ())
         return [] if value is None else [value]
 

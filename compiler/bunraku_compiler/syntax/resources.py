@@ -9,7 +9,7 @@ from bunraku_compiler.errors import CompileError, Position
 from bunraku_compiler.runtime.collectors import Collector, Query
 from bunraku_compiler.runtime.resource import Attribute, Form
 from bunraku_compiler.syntax.expressions import Expression, Logical, Name, Operation, TypeName, node
-from bunraku_compiler.values.basic import DEFAULT, flatten
+from bunraku_compiler.values.basic import DEFAULT, copied, flatten
 
 if TYPE_CHECKING:
     from bunraku_compiler.runtime.scope import Scope
@@ -30,6 +30,8 @@ def _attributes(
     owner = scope.container.recipe
     for operation in operations:
         value = operation.value.evaluate(scope)
+        if type(value) is list or type(value) is dict:
+            value = copied(value)
         if (name := operation.name) != "*" and name not in attributes:
             attributes[name] = Attribute(name, value, owner, operation.position, operation.append, origin)
             continue

@@ -1,4 +1,8 @@
-"""Small kinds of value, and helpers for arrays and hashes. No value is ever changed in place."""
+"""Small kinds of value, and helpers for arrays and hashes.
+
+A list or dict stands for one Ruby object. Code can tell: to_yaml writes an anchor where one occurs twice, and a Ruby
+function can change one in place. So they are shared where Puppet shares them, and `copied` where it copies.
+"""
 
 import re
 from collections.abc import Callable, Iterable, Sequence
@@ -70,6 +74,18 @@ def parse_number(text: str) -> int | float | None:
     else:
         number = int(digits, 8 if digits.startswith("0") else 10)
     return -number if sign == "-" else number
+
+
+def copied(value: Value) -> Value:
+    """The value with every array and hash in it made anew."""
+    kind = type(value)
+    if kind is not list and kind is not dict:
+        return value
+    copy = value.copy()
+    for place, item in enumerate(value) if kind is list else value.items():
+        if type(item) is dict or type(item) is list:
+            copy[place] = copied(item)
+    return copy
 
 
 def flatten(values: Iterable[Value]) -> list[Value]:
