@@ -129,7 +129,7 @@ def stating(**changes):
 @pytest.mark.parametrize(
     ("member", "change", "cause"),
     [
-        ("manifest.json", stating(format=2, tables=None), "from a newer release"),
+        ("manifest.json", stating(format=99, tables=None), "from a newer release"),
         ("manifest.json", stating(revision="9999"), "from a newer release"),
         ("manifest.json", lambda _: "[]", "manifest.json cannot be read"),
         ("files/ssl/../../escaped.pem", lambda _: "x", "which no backup does"),
