@@ -80,7 +80,11 @@ def _defaults(folder: Path) -> dict[str, str]:
         defaults["basemodulepath"] += ":/usr/share/puppet/modules"
         defaults["ssldir"] = "/var/lib/puppet/ssl"
     named = {"hiera_config": "hiera.yaml", "autosign": "autosign.conf", "csr_attributes": "csr_attributes.yaml"}
-    return defaults | {name: f"$confdir/{file}" for name, file in named.items() if (folder / file).exists()}
+    defaults |= {name: f"$confdir/{file}" for name, file in named.items() if (folder / file).exists()}
+    # Puppet looks beside the code first.
+    if "codedir" in defaults and Path(defaults["codedir"].replace("$confdir", str(folder)), "hiera.yaml").exists():
+        defaults["hiera_config"] = "$codedir/hiera.yaml"
+    return defaults
 
 
 def _server_defaults(folder: Path) -> dict[str, str]:

@@ -24,6 +24,16 @@ class Binary:
 
 
 @dataclass(frozen=True, slots=True)
+class Symbol:
+    """Ruby's. YAML and ERB can make one, but no catalog can hold it."""
+
+    name: str
+
+    def __str__(self) -> str:
+        return self.name
+
+
+@dataclass(frozen=True, slots=True)
 class Deferred:
     """A call for the agent to make. A name that starts with `$` is a variable, and the arguments dig into it."""
 

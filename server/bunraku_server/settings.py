@@ -37,7 +37,9 @@ class ServerSettings:
     queue_timeout: Annotated[timedelta, "How long a request may wait for a worker."] = timedelta(seconds=60)
 
     external_nodes: Annotated[str | None, "A node classifier: a command that gets the certname and prints YAML."] = None
-    trusted_external_command: Annotated[str | None, "A command that prints JSON for `$trusted['external']`."] = None
+    trusted_external_command: Annotated[
+        str | None, "A program that prints JSON for `$trusted['external']`, or a folder of such programs."
+    ] = None
     classifier_timeout: Annotated[timedelta, "How long either of those commands may take."] = timedelta(seconds=30)
     mounts: Annotated[dict[str, str], "More folders to serve as puppet:///NAME, by name."] = field(default_factory=dict)
     links_leave_mounts: Annotated[bool, "Serve a symlink's target even outside the code and the mounts."] = False

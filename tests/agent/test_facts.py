@@ -252,7 +252,7 @@ def test_external_facts_as_people_save_them_and_as_they_break(tmp_path):
         "printed": [1],
     }
     assert {name: facts.get(name) for name in [*expected, "half", "# not"]} == expected | {"half": None, "# not": None}
-    for cause in ("hangs.sh are left out", "returned 3: why", "CRLF", "not YAML: see line 1", "must map names"):
+    for cause in ("hangs.sh are left out", "returned 3: why", "CRLF", "not valid YAML", "must map names"):
         assert cause in warnings
     assert "hunter2" not in warnings
 

@@ -136,4 +136,4 @@ def test_files_saved_on_windows_read_like_clean_ones(site, save):
 
 def test_aliases_that_multiply_are_refused(site):
     lines = ["a0: &a0 [1, 1]", *(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]" for n in range(1, 60))]
-    assert "With its aliases" in site.write(HIERA | {"data/common.yaml": "\n".join(lines)}).error("$a = lookup('a59')")
+    assert "with its aliases" in site.write(HIERA | {"data/common.yaml": "\n".join(lines)}).error("$a = lookup('a59')")

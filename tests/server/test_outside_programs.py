@@ -7,6 +7,9 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 import yaml
 
+from bunraku_catalog.errors import BunrakuError
+from bunraku_server.pool.classifier import Classifier
+from bunraku_server.settings import ServerSettings
 from support.server import PRODUCTION, V3, eventually, notices, post_catalog, put_report, running_server, write_files
 
 FILES = {
@@ -70,12 +73,30 @@ def classified(server, root):
     [
         ("classes:\n  web:\n    port: 8080\nparameters:\n  site: 2026-01-01\n", 8080),
         ("\ufeff---\r\nclasses:\r\n  web:\r\n\r\nparameters: {site: '2026-01-01'}\r\nname: web.test\r\n", 80),
+        ("classes: {web: ''}\nparameters:\n  :site: '2026-01-01'\n", 80),
+        ("classes: {web: []}\nparameters:\n  site: :2026-01-01\nenvironment: false\n", 80),
         (":classes: [web]\n:parameters:\n  site: '2026-01-01'\n", 80),
     ],
 )
 def test_classes_parameters_and_trusted_data_reach_the_catalog(classified, answer, port):
     reply = post_catalog(classified("web.test", answer), "web.test")
     assert notices(reply) == {"port": port, "site": "2026-01-01", "external": {"owner": "web.test"}}
+
+
+def test_a_classifier_is_read_by_the_rules_of_ruby(classified):
+    answer = "parameters:\n  site:\n  - 52:54:00:12:34:56\n  - 2001:0:0:0:0:0:0:7\n  - 1,000\n  - 1e3\n"
+    reply = post_catalog(classified("web.test", answer), "web.test")
+    assert notices(reply)["site"] == ["52:54:00:12:34:56", "2001:0:0:0:0:0:0:7", 1000, "1e3"]
+
+
+def test_each_program_in_a_folder_gives_trusted_data_under_its_name(tmp_path):
+    programs = {"cmdb.sh": '#!/bin/sh\necho "{\\"node\\": \\"$1\\"}"', "racks": "#!/bin/sh\necho [1]", "README": "x"}
+    classifier = Classifier(ServerSettings(trusted_external_command=str(write_files(tmp_path, programs))))
+    classifier.check()
+    assert classifier.trusted_data("web") == {"cmdb": {"node": "web"}, "racks": [1]}
+    write_files(tmp_path, {"cmdb.py": "#!/bin/sh"})
+    with pytest.raises(BunrakuError, match="more than one program named 'cmdb'"):
+        classifier.trusted_data("web")
 
 
 def test_the_classifier_chooses_the_environment(classified, server):
@@ -93,12 +114,12 @@ def test_the_classifier_chooses_the_environment(classified, server):
     ("answer", "cause"),
     [
         ("", "must be a YAML map"),
-        ("parameters: {password: hunter5", "not YAML: line 1"),
+        ("parameters: {password: hunter5", "not valid YAML"),
         ("classes: web", "`classes` must be"),
         ("parameters: [a]", "`parameters` must be"),
         ("environment: ../etc", "`environment` must be"),
         ("environment: gone", "Could not find environment 'gone'"),
-        ("parameters: !!python/object/apply:os.getpid []", "not YAML"),
+        ("parameters: !!python/object/apply:os.getpid []", "`parameters` must be"),
     ],
 )
 def test_a_bad_answer_gives_no_catalog(classified, answer, cause):

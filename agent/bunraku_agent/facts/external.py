@@ -1,15 +1,18 @@
 """External facts: JSON, YAML and text files, and programs that print one of those."""
 
-import json
 import os
 from collections.abc import Iterable
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
+from typing import Literal
 
 from bunraku_agent.errors import Failure, describe
 from bunraku_agent.facts.machine import Facts
 from bunraku_agent.log import Log
 from bunraku_agent.processes import spawn
+from bunraku_catalog.errors import DataError
+from bunraku_catalog.ruby_json import read_json
 from bunraku_catalog.wire import Json
 
 
@@ -21,13 +24,13 @@ def external_facts(folders: Iterable[Path], timeout: float, log: Log) -> Facts:
             if path.is_file() and not path.name.endswith((".bak", ".orig", "~")):
                 try:
                     facts |= {str(name).lower(): value for name, value in _read(path, timeout).items()}
-                except (Failure, OSError) as error:
+                except (Failure, DataError, OSError) as error:
                     log.warning(f"The external facts of {path} are left out: {describe(error)}")
     return facts
 
 
 def _read(path: Path, timeout: float) -> Facts:
-    parse = {".json": _json, ".yaml": _yaml, ".yml": _yaml, ".txt": _pairs}.get(path.suffix.lower())
+    parse = {".json": read_json, ".yaml": _yaml, ".yml": _yaml, ".txt": _pairs}.get(path.suffix.lower())
     if parse is None:
         return _run(path, timeout)
     data = path.read_bytes()
@@ -53,8 +56,8 @@ def _run(path: Path, timeout: float) -> Facts:
     if result.status:
         raise Failure(f"it returned {result.status}: {result.errors.strip()[-500:]}")
     if ":" in result.output:
-        for parse in (_json, _yaml):
-            with suppress(Failure):
+        for parse in (read_json, partial(_yaml, symbols="name")):
+            with suppress(DataError):
                 found = parse(result.output)
                 # `motto=note: this` is YAML too.
                 if isinstance(found, dict) and not any("=" in str(name) for name in found):
@@ -62,21 +65,11 @@ def _run(path: Path, timeout: float) -> Facts:
     return _pairs(result.output)
 
 
-def _json(text: str) -> Json:
-    try:
-        return json.loads(text)
-    except (ValueError, RecursionError) as error:
-        raise Failure(f"it is not JSON: {error}") from None
+def _yaml(text: str, symbols: Literal["name", "as written"] = "as written") -> Json:
+    """A program in Ruby prints symbols. In a file, `::1` is an address."""
+    from bunraku_catalog.ruby_yaml import YamlReading, read_yaml
 
-
-def _yaml(text: str) -> Json:
-    import yaml
-
-    try:
-        return yaml.safe_load(text)
-    except (yaml.YAMLError, ValueError, RecursionError) as error:
-        mark = getattr(error, "problem_mark", None)  # The error's own text quotes the file.
-        raise Failure("it is not YAML" + (f": see line {mark.line + 1}" if mark else "")) from None
+    return read_yaml(text, YamlReading(symbols=symbols, dates_as_text=True, plain_keys=True))
 
 
 def _pairs(text: str) -> Facts:

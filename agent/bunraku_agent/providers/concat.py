@@ -10,7 +10,9 @@ from bunraku_agent.errors import Failure, Invalid
 from bunraku_agent.provider import Context, Passive
 from bunraku_agent.providers.file import File, read_content
 from bunraku_agent.sources import SOURCE_PATTERN, Query
+from bunraku_catalog.errors import DataError
 from bunraku_catalog.resources import Resource, flattened
+from bunraku_catalog.ruby_json import read_json
 from bunraku_catalog.wire import Json
 
 _FOR_THE_FILE = (
@@ -113,15 +115,23 @@ class ConcatFile(Passive):
         documents = []
         for fragment, part in zip(fragments, parts, strict=True):
             try:
-                documents.append(yaml.safe_load(part) if self.format == "yaml" else json.loads(part))
-            except (ValueError, yaml.YAMLError):
-                raise Failure(f"{fragment.resource} is not {self.format.partition('-')[0].upper()}") from None
+                documents.append(self._read(part.decode("utf-8-sig")))
+            except (UnicodeDecodeError, DataError) as error:
+                cause = error if isinstance(error, DataError) else "it is not UTF-8"
+                raise Failure(f"{fragment.resource} is not {self.format.partition('-')[0].upper()}: {cause}") from None
         whole = documents if "array" in self.format else reduce(self._merge, filter(None, documents), None) or {}
         if self.format == "yaml":
             return yaml.safe_dump(whole, explicit_start=True, sort_keys=False, allow_unicode=True).encode()
         if self.format.endswith("pretty"):
             return json.dumps(whole, ensure_ascii=False, indent=2).encode()
         return json.dumps(whole, ensure_ascii=False, separators=(",", ":")).encode()
+
+    def _read(self, text: str) -> Json:
+        from bunraku_catalog.ruby_yaml import YamlReading, read_yaml
+
+        if self.format == "yaml":
+            return read_yaml(text, YamlReading(symbols="error", plain_keys=True))
+        return read_json(text)
 
     def _merge(self, first: Json, second: Json, key: object = None) -> Json:
         if first is None and key is None:

@@ -57,7 +57,7 @@ class _NotingHiera(TracingHiera):
     def lookup(self, key: str, context: Context, merge: Value = None) -> Value:
         value, root = super().lookup(key, context, merge), str(split_key(key)[0])
         for search in self.searches(root, context, merge):
-            for path, backend in search.places():
+            for path, backend, _ in search.places():
                 if path and backend and root in (backend.keys(context) or ()):
                     self._usage.keys.add((path, root))
             if search.merge.strategy != "first" and value is not MISSING:
@@ -65,7 +65,7 @@ class _NotingHiera(TracingHiera):
         return value
 
     def _note_knockouts(self, search: Search, root: str, context: Context, secret: bool) -> None:
-        asked = ((place, place.backend.get([root], context)) for place in search.places() if place.backend)
+        asked = ((place, place.value([root], context)) for place in search.places())
         for place, text, effective in knockouts(search, {each: got for each, got in asked if got is not MISSING}):
             if place.path and place.backend:
                 line = place.backend.place(root)[len(place.path) + 1 :]

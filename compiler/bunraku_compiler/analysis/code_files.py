@@ -103,6 +103,7 @@ def _data_files(path: str, loader: Loader) -> dict[str, Form]:
         for level in (*config.hierarchy, *config.default_hierarchy) if config else ():
             if form := FILE_FUNCTIONS.get(level.function):
                 for pattern in level.patterns[2:] if level.location == "mapped_paths" else level.patterns:
+                    pattern = pattern.removesuffix(level.extension) + level.extension
                     wide = re.sub(r"%\{[^}]*\}", "*", os.path.normpath(os.path.join(level.datadir, pattern)))
                     files |= dict.fromkeys(glob(wide, loader.inputs), form)
     return files

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from pathlib import Path
 
 from bunraku_catalog.errors import BunrakuError
+from bunraku_catalog.ruby_yaml import YamlReading
 from bunraku_catalog.wire import Json
 from bunraku_compiler.hiera.files import parse_json, parse_yaml
 from bunraku_compiler.request import Node
@@ -13,7 +14,8 @@ _SUFFIXES = (".json", ".yaml", ".yml")
 
 def read_facts(file: Path) -> dict[str, Json]:
     data = file.read_bytes()
-    facts = parse_json(data, str(file)) if file.suffix == ".json" else parse_yaml(data, str(file), as_text=True)
+    reading = YamlReading(symbols="as written", dates_as_text=True, objects_as_hashes=True)
+    facts = parse_json(data, str(file)) if file.suffix == ".json" else parse_yaml(data, str(file), reading)
     if not isinstance(facts, dict) or not all(isinstance(name, str) for name in facts):
         raise BunrakuError(f"{file} must hold a map of facts' names to their values")
     # `puppet facts find` and the server's cache wrap the facts.

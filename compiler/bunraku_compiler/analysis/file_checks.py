@@ -6,6 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from bunraku_catalog.errors import Location
+from bunraku_catalog.ruby_yaml import YamlReading
 from bunraku_catalog.values import Value
 from bunraku_compiler.analysis.code_files import CodeFile, hiera_layer
 from bunraku_compiler.analysis.findings import Finding
@@ -20,6 +21,7 @@ from bunraku_compiler.ruby.syntax import parse_ruby
 from bunraku_compiler.syntax.cache import TreeCache
 from bunraku_compiler.syntax.definitions import Program
 from bunraku_compiler.templates.erb_scanner import to_ruby
+from bunraku_compiler.values.basic import is_true
 
 _METHOD = re.compile(r"""%\{\s*(\w+)\((?:"[^"]+"|'[^']+')\)\s*\}""")
 _METHODS = ("lookup", "hiera", "alias", "literal", "scope")
@@ -47,7 +49,7 @@ class FileChecks:
                 self._python(path)
             elif form == "hiera.yaml":
                 config = load_config(path, hiera_layer(path, self._loader), self._loader)
-                if config and config.version == 3:
+                if config and config.is_ignored:
                     yield Finding("puppet8", Location(path), "A hiera.yaml of version 3 is ignored here")
             elif form != "template":
                 yield from self._data(path, form)
@@ -86,12 +88,14 @@ class FileChecks:
         ]
 
     def _data(self, path: str, form: str) -> Iterator[Finding]:
-        data, lines = self._loader.inputs.read(path) or b"", dict[Value, int]()
+        data = self._loader.inputs.read(path) or b""
+        reading = YamlReading(max_nesting=self._settings.max_nesting)
+        lines = reading.lines
         if form == "yaml":
-            values = parse_yaml(data, path, self._settings.max_nesting, lines=lines)
+            values = parse_yaml(data, path, reading)
         else:
-            values = (parse_json if form == "json" else parse_hocon)(data, path)
-        if values is None and form == "yaml":
+            values = parse_json(data, path) if form == "json" else parse_hocon(data, path)
+        if not is_true(values) and form == "yaml":
             return
         if type(values) is not dict:
             tolerated = form == "yaml" and not self._settings.strict

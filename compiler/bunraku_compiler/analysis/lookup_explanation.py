@@ -64,7 +64,7 @@ def _values(search: Search, path: list[str | int], context: Context) -> dict[Pla
     """Those that take part in the result."""
     values = {}
     for place in search.places():
-        if place.backend and (value := place.backend.get(path, context)) is not MISSING:
+        if (value := place.value(path, context)) is not MISSING:
             values[place] = value
             if search.merge.strategy == "first":
                 break

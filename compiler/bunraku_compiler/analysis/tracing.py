@@ -1,6 +1,7 @@
 """The places that Hiera has for a key, in the shape in which it merges them."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from bunraku_catalog.values import Value
@@ -16,6 +17,10 @@ from bunraku_compiler.values.basic import MISSING
 class Place(NamedTuple):
     path: str | None  # None for a function
     backend: Backend | None  # None if there is no such file
+    in_version_3: bool = False
+
+    def value(self, path: Sequence[str | int], context: Context) -> Value:
+        return self.backend.get(path, replace(context, in_version_3=self.in_version_3)) if self.backend else MISSING
 
 
 class Tier(NamedTuple):
@@ -44,7 +49,7 @@ class Search(NamedTuple):
 class TracingHiera(Hiera):
     def searches(self, root: str, context: Context, merge: Value) -> list[Search]:
         """The hierarchies, and then the module's default_hierarchy if it has one."""
-        layers, fallback = (self._global, []) if context.global_only else self._layers(root)
+        layers, fallback = self._layers_for(root, context)
         searches = []
         for group, asked in [(layers, merge), *[(fallback, None)] * bool(fallback)]:
             options = self._options_for(root, group, context.scope)
@@ -55,11 +60,11 @@ class TracingHiera(Hiera):
 
 def _tier(layer: Layer, context: Context) -> Tier:
     config, levels = layer.outline(context.scope)
-    return Tier(config, [(level, _places(level, paths, backends)) for level, paths, backends in levels])
+    return Tier(config, [(level, _places(level, paths, backends, layer)) for level, paths, backends in levels])
 
 
-def _places(level: Level, paths: list[str], backends: list[Backend]) -> list[Place]:
+def _places(level: Level, paths: list[str], backends: list[Backend], layer: Layer) -> list[Place]:
     if level.function not in FILE_FUNCTIONS:
         return [Place(None, backend) for backend in backends]
     existing = {backend.place(""): backend for backend in backends}
-    return [Place(path, existing.get(path)) for path in paths]
+    return [Place(path, existing.get(path), layer.is_version_3) for path in paths]

@@ -161,7 +161,7 @@ class Alias(DataType):
     """A named type. Its target is set after it is made, so that the target can refer back to it."""
 
     # Data and RichData print as their names alone.
-    _BUILT_IN: ClassVar = ("Data", "RichData")
+    _BUILT_IN: ClassVar = ("Data", "RichData", "RichDataKey", "Puppet::LookupKey", "Puppet::LookupValue")
 
     def __init__(self, name: str) -> None:
         self.name = name

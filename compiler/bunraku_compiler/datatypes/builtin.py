@@ -54,8 +54,12 @@ from bunraku_compiler.values.versions import SemVerRange
 DATA, RICH_DATA = Alias("Data"), Alias("RichData")
 DATA.resolve(VariantType([scalars.SCALAR_DATA, UNDEF, ArrayType(DATA), HashType(STRING, DATA)]))
 _RICH = [scalars.SCALAR, scalars.SEMVER_RANGE, scalars.BINARY, scalars.SensitiveType(), TypeType(), scalars.UriType()]
+_RICH_KEY, _LOOKUP_KEY, _LOOKUP_VALUE = Alias("RichDataKey"), Alias("Puppet::LookupKey"), Alias("Puppet::LookupValue")
+_RICH_KEY.resolve(VariantType([STRING, scalars.NUMERIC]))
 _RICH_HASH = HashType(VariantType([STRING, scalars.NUMERIC]), RICH_DATA)
 RICH_DATA.resolve(VariantType([*_RICH, OBJECT, UNDEF, scalars.DEFAULT_TYPE, _RICH_HASH, ArrayType(RICH_DATA)]))
+_LOOKUP_KEY.resolve(_RICH_KEY)
+_LOOKUP_VALUE.resolve(RICH_DATA)
 
 
 class InitType(Wrapper):
@@ -220,7 +224,7 @@ _MAKERS = {kind.name: (usage, make) for kind, usage, make in _PARAMETERIZED}
 _OTHERS: list[DataType] = [
     *(ANY, UNDEF, DATA, RICH_DATA, DEFERRED, ERROR, ANNOTATION, Described("Callable"), Described("Runtime")),
     *(scalars.NUMERIC, scalars.DEFAULT_TYPE, scalars.BINARY, scalars.SEMVER_RANGE, scalars.SCALAR, scalars.SCALAR_DATA),
-    *(LOOKUP_CONTEXT, EntryType(), ResourceType(), ClassType("Class")),
+    *(_RICH_KEY, _LOOKUP_KEY, _LOOKUP_VALUE, LOOKUP_CONTEXT, EntryType(), ResourceType(), ClassType("Class")),
 ]
 BUILTIN = {kind.name.lower(): kind for kind in [*(kind for kind, _, _ in _PARAMETERIZED), *_OTHERS]}
 

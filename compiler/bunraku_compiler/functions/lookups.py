@@ -8,7 +8,7 @@ from bunraku_compiler.datatypes.base import DataType
 from bunraku_compiler.datatypes.inference import mismatch
 from bunraku_compiler.errors import CompileError
 from bunraku_compiler.functions.registry import Call, function
-from bunraku_compiler.values.basic import MISSING
+from bunraku_compiler.values.basic import MISSING, flatten
 
 _NAME = "Variant[String, Array[String]]"
 _MERGE = "Optional[Variant[String[1], Hash[String, Scalar]]]"
@@ -57,14 +57,18 @@ def lookup_with_options(call: Call, name: Value, options: dict[str, Value]) -> V
     return checked(default, "the default")
 
 
-def _classic(merge: str, call: Call, key: Value, default: Value = MISSING, _override: Value = None) -> Value:
+def _classic(merge: str, call: Call, key: Value, default: Value = MISSING, override: Value = None) -> Value:
     from bunraku_compiler.hiera.interpolation import Context
 
     if type(key) is list:
         return _classic(merge, call, *key)
-    # The override names a level of a version 3 hierarchy. Puppet too does nothing with it for version 5.
+    if call.block and default is not MISSING:
+        override = default
+    # The override names levels to put before a version 3 hierarchy. Puppet too does nothing with it for version 5.
+    first_paths = tuple(path for path in flatten([override]) if type(path) is str)
     hiera = call.compilation.hiera
-    value = hiera.lookup(key, Context(call.scope, global_only=not hiera.has_environment_layer), merge)
+    context = Context(call.scope, global_only=not hiera.has_environment_layer, first_paths=first_paths)
+    value = hiera.lookup(key, context, merge)
     if value is MISSING:
         value = call.block(key) if call.block else default
     if value is MISSING:

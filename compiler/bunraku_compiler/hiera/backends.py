@@ -1,10 +1,12 @@
 """One place that Hiera looks in: a data file, or a function with its options."""
 
+import os
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal, Protocol
 
+from bunraku_catalog.ruby_yaml import YamlReading
 from bunraku_catalog.values import Value, to_key
 from bunraku_compiler.datatypes.builtin import RICH_DATA
 from bunraku_compiler.datatypes.inference import described
@@ -14,8 +16,8 @@ from bunraku_compiler.functions.registry import Call
 from bunraku_compiler.hiera.config import Level
 from bunraku_compiler.hiera.files import parse_hocon, parse_json, parse_yaml
 from bunraku_compiler.hiera.interpolation import Context, needs_interpolation
-from bunraku_compiler.runtime.closures import Jump
-from bunraku_compiler.values.basic import MISSING, copied, from_bytes, pairs_of
+from bunraku_compiler.runtime.closures import Closure, Jump
+from bunraku_compiler.values.basic import MISSING, copied, from_bytes, is_true, pairs_of
 
 if TYPE_CHECKING:
     from bunraku_compiler.runtime.compilation import Compilation
@@ -46,6 +48,7 @@ class DataFile:
     values: dict[Value, Value]
     lines: dict[Value, int]
     warning: str | None = None
+    binaries: Sequence[str] = ()
     # For each key that has been asked for, whether its value has something to interpolate.
     dynamic: dict[Value, bool] = field(default_factory=dict)
 
@@ -64,21 +67,25 @@ def _by_class(keys: Iterable[Value]) -> dict[str, list[str]]:
 
 
 def load_data_file(path: str, syntax: str, compilation: "Compilation") -> DataFile:
+    def variable(name: str) -> str | None:
+        compilation.inputs.volatile(f"the environment variable {name}")
+        return os.environ.get(name)
+
     def load() -> DataFile:
         data = compilation.inputs.read(path)
-        lines: dict[Value, int] = {}
         if data is None:
             raise CompileError(f"Hiera cannot read {path}, as it is not a file")
+        reading = YamlReading(max_nesting=compilation.settings.max_nesting)
         if syntax == "yaml":
-            values = parse_yaml(data, path, compilation.settings.max_nesting, lines=lines)
+            values = parse_yaml(data, path, reading)
         else:
-            values = (parse_json if syntax == "json" else parse_hocon)(data, path)
-        if type(values) is dict or (values is None and syntax == "yaml"):
-            return DataFile(values or {}, lines)
+            values = parse_json(data, path) if syntax == "json" else parse_hocon(data, path, variable)
+        if type(values) is dict or (not is_true(values) and syntax == "yaml"):
+            return DataFile(values or {}, reading.lines, binaries=reading.binaries)
         message = f"{path} does not hold a hash of keys and values"
         if compilation.settings.strict or syntax != "yaml":
             raise CompileError(message)
-        return DataFile({}, lines, message)
+        return DataFile({}, {}, message)
 
     return compilation.inputs.memo(("data", path, syntax), load)
 
@@ -100,6 +107,8 @@ class FileBackend:
         self._encrypted = function == "eyaml_lookup_key"
         self._decrypted: dict[Value, Value] = {}  # Like any lookup_key function, eyaml is asked once for a key.
         self._file = load_data_file(options["path"], FILE_FUNCTIONS[function], compilation)
+        if self._file.binaries:
+            compilation.binary_strings += self._file.binaries
         if self._file.warning:
             compilation.log("warning", self._file.warning, None)
 
@@ -169,15 +178,22 @@ class LookupContext(LookupContextBase):
                 return pairs_of(self._cache)
             case "cached_entries", [] if block:
                 for entry in pairs_of(self._cache):
-                    block(*entry)
+                    block(*([entry] if isinstance(block, Closure) and block.arity == 1 else entry))
                 return None
             case "cached_file_data", [str() as path]:
-                if (data := inputs.read(path)) is None:
-                    raise CompileError(f"cached_file_data(): there is no file {path}")
-                return block(from_bytes(data)) if block else from_bytes(data)
+                return self._file_data(path, block)
             case "explain", []:
                 return None  # Its block is for `lookup --explain` only.
         raise CompileError(f"Puppet::LookupContext has no method {name} that takes {len(arguments)} arguments")
+
+    def _file_data(self, path: str, block: Callable[..., Value] | None) -> Value:
+        compilation = self.context.scope.compilation
+        known = compilation.hiera.file_data
+        if path not in known:
+            if (data := compilation.inputs.read(os.path.abspath(path))) is None:
+                raise CompileError(f"cached_file_data(): there is no file {path}")
+            known[path] = block(from_bytes(data)) if block else from_bytes(data)
+        return known[path]
 
 
 class FunctionBackend:
@@ -191,7 +207,7 @@ class FunctionBackend:
 
     def _ask(self, question: tuple[str | int, ...], context: Context, *arguments: Value) -> Value:
         if question not in self._answers:
-            if self._level.kind != "data_function":
+            if self._level.kind != "v4_data_hash":
                 arguments += (self._options, LookupContext(context, self._module, self._cache))
             try:
                 self._answers[question] = context.scope.call(self._level.function, list(arguments), None)

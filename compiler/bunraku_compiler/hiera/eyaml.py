@@ -3,9 +3,8 @@
 import base64
 import os
 import re
-import warnings
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from bunraku_catalog.values import Value
 from bunraku_compiler.errors import CompileError
@@ -27,44 +26,42 @@ def decrypt(value: Value, options: Mapping[str, Value], compilation: "Compilatio
         return value
 
     def plain(found: re.Match[str]) -> str:
-        if (found[1] or "PKCS7").upper() != "PKCS7":
-            raise CompileError(f"eyaml values can be decrypted only if they are PKCS7, and this one is {found[1]}")
-        keys = tuple(_key_text(half, options, compilation) for half in ("public", "private"))
-        text = compilation.inputs.memo(("eyaml", found[2], keys), _decrypt, found[2], keys, compilation)
+        if str(method := found[1] or options.get("encrypt_method") or "PKCS7").upper() != "PKCS7":
+            raise CompileError(f"eyaml values can be decrypted only if they are PKCS7, and this one is {method}")
+        key = _private_key(options, compilation)
+        text = compilation.inputs.memo(("eyaml", found[2], key), _decrypt, found[2], key, compilation)
         compilation.note_secrets(chomp(text))
         return text
 
     return chomp(_ENCRYPTED.sub(plain, value))
 
 
-def _key_text(half: str, options: Mapping[str, Value], compilation: "Compilation") -> bytes:
-    if variable := options.get(f"pkcs7_{half}_key_env_var"):
-        compilation.inputs.volatile(f"the environment variable {variable}")
-        return os.fsencode(os.environ.get(str(variable), ""))
-    path = os.path.abspath(str(options.get(f"pkcs7_{half}_key", f"keys/{half}_key.pkcs7.pem")))
+def _private_key(options: Mapping[str, Value], compilation: "Compilation") -> bytes:
+    """The public key is not needed. An environment variable that is not set gives way to the file."""
+    for option in ("pkcs7_private_key_env_var", "pkcs7_b64_private_key_env_var"):
+        if variable := options.get(option):
+            compilation.inputs.volatile(f"the environment variable {variable}")
+            if (text := os.environ.get(str(variable))) is not None:
+                return _from_base64(text, option) if "b64" in option else os.fsencode(text)
+    path = os.path.abspath(str(options.get("pkcs7_private_key", "keys/private_key.pkcs7.pem")))
     data = compilation.inputs.memo(("eyaml key", path), compilation.inputs.read, path)
     if data is None:
-        raise CompileError(f"An eyaml value cannot be decrypted: there is no pkcs7_{half}_key at {path}")
+        raise CompileError(f"An eyaml value cannot be decrypted: there is no pkcs7_private_key at {path}")
     return data
 
 
-def _load_keys(public: bytes, private: bytes) -> tuple[Any, Any]:
-    from cryptography import x509
-    from cryptography.hazmat.primitives.serialization import load_pem_private_key
-
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # `eyaml createkeys` gives its certificate the serial number 0.
-        return x509.load_pem_x509_certificate(public), load_pem_private_key(
-            private, None, unsafe_skip_rsa_key_validation=True
-        )
+def _from_base64(text: str, what: str) -> bytes:
+    try:
+        return base64.b64decode(text)
+    except ValueError:
+        raise CompileError(f"An eyaml value cannot be decrypted: {what} is not Base64") from None
 
 
-def _decrypt(encoded: str, keys: tuple[bytes, ...], compilation: "Compilation") -> str:
-    from cryptography.exceptions import UnsupportedAlgorithm
-    from cryptography.hazmat.primitives.serialization.pkcs7 import pkcs7_decrypt_der
+def _decrypt(encoded: str, pem: bytes, compilation: "Compilation") -> str:
+    from bunraku_compiler.hiera import pkcs7
 
     try:
-        certificate, key = compilation.inputs.memo(("eyaml keys", keys), _load_keys, *keys)
-        return from_bytes(pkcs7_decrypt_der(base64.b64decode(encoded), certificate, key, []))
-    except (ValueError, TypeError, UnsupportedAlgorithm) as error:
+        key = compilation.inputs.memo(("eyaml private key", pem), pkcs7.load_key, pem)
+        return from_bytes(pkcs7.decrypt(_from_base64(encoded, "it"), key))
+    except ValueError as error:
         raise CompileError(f"An eyaml value cannot be decrypted with the configured keys: {error}") from None

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from bunraku_catalog.values import Value, from_key, to_key
 from bunraku_compiler.errors import CompileError
@@ -14,6 +14,7 @@ from bunraku_compiler.values.text import ruby_text
 _PLACEHOLDER = re.compile(r"%\{([^}]*)\}")
 _METHOD = re.compile(r"""(\w+)\((?:"([^"]+)"|'([^']+)')\)""")
 _EMPTY = ("", "::", '""', "''", '"::"', "'::'")
+_CALLERS = ("calling_class", "calling_class_path", "calling_module")
 
 
 @dataclass(slots=True)
@@ -27,23 +28,43 @@ class Context:
     trail: tuple[str, ...] = ()
     # Set while hiera.yaml is interpolated: each variable that was used, with its value.
     used: dict[str, Value] | None = None
+    # Set by `hiera` and its kin: the paths that the caller puts before a version 3 hierarchy.
+    first_paths: tuple[str, ...] | None = None
+    in_version_3: bool = False
+    # Whether an unknown variable is empty, as it is in a path of version 5.
+    is_lenient: bool = False
 
     def entering(self, name: str) -> "Context":
         if name in self.trail:
             raise CompileError(f"Recursive lookup: {' -> '.join([*self.trail, name])}")
-        return Context(self.scope, self.overrides, self.defaults, self.global_only, (*self.trail, name), self.used)
+        return Context(
+            self.scope,
+            self.overrides,
+            self.defaults,
+            self.global_only,
+            (*self.trail, name),
+            self.used,
+            self.first_paths,
+            self.in_version_3,
+            self.is_lenient,
+        )
 
     def variable(self, expression: str) -> Value:
         name, *segments = split_key(expression)
         name = str(name)
-        value, used = (self.overrides[name], 0) if name in self.overrides else self.scope.lookup_path(name, segments)
+        if name in self.overrides:
+            value, used = self.overrides[name], 0
+        elif self.in_version_3 and name in _CALLERS:
+            value, used = _caller(name, self.scope), 0
+        else:
+            value, used = self.scope.lookup_path(name, segments)
         if value is MISSING:
             value = self.defaults.get(name, MISSING)
-        if value is MISSING and self.used is None:
+        if value is MISSING and not self.is_lenient:
             value = self.scope.required(name, None)
         value = follow(value, segments[used:], expression)
         value = None if value is MISSING else value
-        if self.used is not None:
+        if self.used is not None and name not in self.overrides:
             self.used[expression] = value
         return value
 
@@ -76,8 +97,19 @@ class Context:
         return self.entering(f"%{{{expression}}}").interpolate(value) if needs_interpolation(value) else value
 
     def _lookup(self, key: str) -> Value:
-        value = self.overrides[key] if key in self.overrides else self.scope.compilation.hiera.lookup(key, self)
+        context = replace(self, in_version_3=False) if self.in_version_3 else self
+        value = self.overrides[key] if key in self.overrides else self.scope.compilation.hiera.lookup(key, context)
         return self.defaults.get(key, "") if value is MISSING else value
+
+
+def _caller(name: str, scope: Scope) -> Value:
+    """Hiera 3's own variables."""
+    if name == "calling_module":
+        return scope.lookup_path("module_name", ())[0]
+    container = scope.container
+    while container.resource.type != "Class" and container.declarer:
+        container = container.declarer
+    return container.recipe.name.replace("::", "/") if name == "calling_class_path" else container.recipe.name
 
 
 def needs_interpolation(value: Value) -> bool:

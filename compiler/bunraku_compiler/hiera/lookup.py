@@ -1,21 +1,21 @@
 """Looks keys up through the global, environment and module layers, for one compile."""
 
-import json
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from bunraku_catalog.values import Value
 from bunraku_compiler.datatypes.parsing import parse_type
 from bunraku_compiler.errors import CompileError
-from bunraku_compiler.hiera.config import Config, Level, load_config
+from bunraku_compiler.hiera.config import Config, load_config, with_provider
+from bunraku_compiler.hiera.files import parse_json
 from bunraku_compiler.hiera.interpolation import Context
 from bunraku_compiler.hiera.keys import follow, split_key
-from bunraku_compiler.hiera.layers import Layer
-from bunraku_compiler.hiera.merging import HASH, Merge
+from bunraku_compiler.hiera.layers import Layer, Version3Layer
+from bunraku_compiler.hiera.merging import Merge
+from bunraku_compiler.hiera.options import LookupOptions
 from bunraku_compiler.runtime.scope import Scope
 from bunraku_compiler.syntax.definitions import Recipe
 from bunraku_compiler.values.basic import MISSING
-from bunraku_compiler.values.regexp import Regexp
 
 if TYPE_CHECKING:
     from bunraku_compiler.runtime.compilation import Compilation
@@ -27,21 +27,38 @@ _LAYERS = 3
 class Hiera:
     def __init__(self, compilation: "Compilation") -> None:
         self._compilation = compilation
-        root, named = compilation.loader.layout.root, compilation.settings.hiera_config
-        site = self._config(str(named.absolute()), "global") if named else None
-        if named and site is None:
-            raise CompileError(f"The setting hiera_config names {named}, which does not exist")
-        environment = self._config(f"{root}/hiera.yaml", "environment") if root else None
+        self.file_data: dict[str, Value] = {}  # what `cached_file_data` has made of each path
+        environment = self._environment_config()
         self.has_environment_layer = environment is not None and environment.version == 5
-        self._global = [Layer(site.path, site.hierarchy, None)] if site else []
-        self._shared = self._global + ([Layer(environment.path, environment.hierarchy, None)] if environment else [])
+        self._global = self._global_layers()
+        self._environment = [Layer(environment.path, environment.hierarchy, None)] if environment else []
+        self._binds_globally = _binds_globally(compilation.settings.puppet_settings.get("data_binding_terminus"))
+        self._shared = (self._global if self._binds_globally else []) + self._environment
         self._modules: dict[str, tuple[list[Layer], list[Layer]]] = {}
-        self._options: dict[tuple[Layer, ...], tuple[dict[str, Value], list[str]]] = {}
+        self._options: dict[tuple[Layer, ...], LookupOptions] = {}
+
+    def _global_layers(self) -> list[Layer]:
+        if not (named := self._compilation.settings.hiera_config):
+            return []
+        config = self._config(str(named.absolute()), "global")
+        if config is None:
+            raise CompileError(f"The setting hiera_config names {named}, which does not exist")
+        if config.version == 3:
+            return [Version3Layer(config, not self.has_environment_layer)]
+        return [Layer(config.path, config.hierarchy, None)]
+
+    def _environment_config(self) -> Config | None:
+        layout, name = self._compilation.loader.layout, "environment_data_provider"
+        if layout.root is None:
+            return None
+        provider = dict(layout.own_settings).get(name, self._compilation.settings.puppet_settings.get(name))
+        config = self._config(f"{layout.root}/hiera.yaml", "environment")
+        return with_provider(provider, config, "environment", f"{layout.root}/environment.conf")
 
     def _config(self, path: str, layer: str) -> Config | None:
         loader = self._compilation.loader
         config = loader.inputs.memo(("hiera.yaml", path), load_config, path, layer, loader)
-        if config and config.version == 3:
+        if config and config.is_ignored:
             self._compilation.log("warning", f"{path} is ignored: only version 5 is read in this place", None)
         return config
 
@@ -54,9 +71,10 @@ class Hiera:
             config = None
             if folder := self._compilation.loader.layout.modules.get(module):
                 config = self._config(f"{folder}/hiera.yaml", "module")
-                config = config or self._compilation.inputs.memo(
-                    ("data function", module), self._data_function, module, folder
-                )
+                if config is None or config.version < 5:
+                    path = f"{folder}/metadata.json"
+                    provider = self._compilation.inputs.memo(("data provider", path), self._data_provider, path)
+                    config = with_provider(provider, config, module, path)
             own = [Layer(config.path, config.hierarchy, module)] if config else []
             fallback = (
                 [Layer(config.path, config.default_hierarchy, module)] if config and config.default_hierarchy else []
@@ -64,15 +82,18 @@ class Hiera:
             self._modules[module] = self._shared + own, fallback
         return self._modules[module]
 
-    def _data_function(self, module: str, folder: str) -> Config | None:
-        """Puppet 4's way: metadata.json says that the function `module::data` has the data."""
-        path = f"{folder}/metadata.json"
+    def _data_provider(self, path: str) -> Value:
         data = self._compilation.inputs.read(path) or b""
-        try:
-            wanted = b"data_provider" in data and json.loads(data).get("data_provider") == "function"
-        except (ValueError, AttributeError):
-            raise CompileError(f"{path} is not a valid JSON object") from None
-        return Config(path, 4, (Level("data", "data_function", f"{module}::data"),)) if wanted else None
+        metadata = parse_json(data, path) if b"data_provider" in data else None
+        return metadata.get("data_provider") if type(metadata) is dict else None
+
+    def _layers_for(self, key: str, context: Context) -> tuple[list[Layer], list[Layer]]:
+        # `hiera` and its kin read the global layer whatever data_binding_terminus says.
+        is_classic = context.first_paths is not None
+        if context.global_only:
+            return self._global if self._binds_globally or is_classic else [], []
+        layers, fallback = self._layers(key)
+        return self._global + layers if is_classic and not self._binds_globally else layers, fallback
 
     def lookup(self, key: str, context: Context, merge: Value = None) -> Value:
         """The value, or MISSING."""
@@ -80,7 +101,7 @@ class Hiera:
         root = path[0] = str(path[0])
         if root == _OPTIONS:
             return MISSING
-        layers, fallback = (self._global, []) if context.global_only else self._layers(root)
+        layers, fallback = self._layers_for(root, context)
         options, context = self._options_for(root, layers, context.scope), context.entering(key)
         try:
             value = follow(_search(layers, path, context, Merge.of(merge or options.get("merge"))), path[1:], key)
@@ -106,20 +127,9 @@ class Hiera:
 
     def _options_for(self, key: str, layers: list[Layer], scope: Scope) -> dict[str, Value]:
         if (index := tuple(layers)) not in self._options:
-            self._options[index] = {}, []  # Interpolations inside lookup_options see none.
-            found = _search(layers, [_OPTIONS], Context(scope), HASH)
-            found = {} if found is MISSING or found is None else found
-            if type(found) is not dict or not all(
-                type(k) is str and type(v) in (dict, type(None)) for k, v in found.items()
-            ):
-                raise CompileError(
-                    f"{_OPTIONS} must be a hash of keys and their options ({self.origin(_OPTIONS, scope)})"
-                )
-            self._options[index] = found, [name for name in found if name.startswith("^")]
-        options, patterns = self._options[index]
-        if options.get(key) is not None:
-            return options[key]  # type: ignore[no-any-return]
-        return next((options[pattern] or {} for pattern in patterns if Regexp(pattern).search(key)), {})
+            self._options[index] = LookupOptions({})  # Interpolations inside lookup_options see none.
+            self._options[index] = LookupOptions.of(layers, scope)
+        return self._options[index].for_key(key, self._compilation)
 
     def class_parameters(self, recipe: Recipe, names: Sequence[str], scope: Scope) -> dict[str, Value]:
         """Most parameters have no data, so asking each file which it has saves looking them up."""
@@ -136,12 +146,20 @@ class Hiera:
 
     def origin(self, key: str, scope: Scope) -> str:
         """The places that hold a key, for an error."""
-        root, context = str(split_key(key)[0]), Context(scope)
-        backends = [
-            b for layers in self._layers(root) for layer in layers for level in layer.backends(scope) for b in level
-        ]
-        return ", ".join(each.place(root) for each in backends if each.get([root], context) is not MISSING) or "Hiera"
+        root, places = str(split_key(key)[0]), []
+        for layer in (each for layers in self._layers(root) for each in layers):
+            context = Context(scope, in_version_3=layer.is_version_3)
+            backends = (backend for level in layer.backends(scope) for backend in level)
+            places += [each.place(root) for each in backends if each.get([root], context) is not MISSING]
+        return ", ".join(places) or "Hiera"
 
 
 def _search(layers: list[Layer], path: Sequence[str | int], context: Context, merge: Merge) -> Value:
-    return merge.combine((layer.lookup(path, context, merge) for layer in layers), _LAYERS)
+    found = (layer.lookup(path, context, merge) for layer in layers)
+    return merge.combine(found, 1 if context.global_only else _LAYERS)
+
+
+def _binds_globally(terminus: Value) -> bool:
+    if terminus not in (None, "hiera", "none", ""):
+        raise CompileError(f"data_binding_terminus must be hiera or none, and it is '{terminus}'")
+    return terminus in (None, "hiera")

@@ -52,6 +52,7 @@ class Compilation:
         self.relationships = Relationships(self.catalog)
         self.renamed: list[Resource] = []  # by an override, so that their names need claiming again
         self.secrets: set[str] = set()  # the texts inside Sensitive values, kept out of errors
+        self.binary_strings: list[str] = []  # Ruby marks these as bytes, so a catalog has them as Binary
         self.annotations: dict[Hashable, tuple[Value, Value]] = {}  # each with what it annotates, kept alive
         self._waiting: list[Resource] = []  # classes and defined types whose bodies have not run
         self._depth = 0

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import orjson
 
 from bunraku_catalog.schemas import METAPARAMETERS, RELATIONSHIPS
-from bunraku_catalog.values import Sensitive, Value
+from bunraku_catalog.values import Binary, Sensitive, Value
 from bunraku_catalog.wire import Json, WireCatalog, WireResource
 from bunraku_compiler.datatypes.references import EntryType
 from bunraku_compiler.errors import CompileError
@@ -16,7 +16,7 @@ from bunraku_compiler.runtime.collectors import Realization
 from bunraku_compiler.runtime.recipes import check_parameters
 from bunraku_compiler.runtime.resource import Attribute, Resource
 from bunraku_compiler.runtime.rich_data import encode
-from bunraku_compiler.values.basic import flatten
+from bunraku_compiler.values.basic import flatten, to_bytes
 
 if TYPE_CHECKING:
     from bunraku_compiler.loading.loader import Loader
@@ -52,7 +52,11 @@ def finish(compilation: "Compilation") -> WireCatalog:
         resource: str(resource.reference) for resource in catalog.resources if resource.exported or not resource.virtual
     }
     resources = [_to_wire(resource) for resource in kept]
+    if compilation.binary_strings:
+        _mark_binary(resources, compilation.binary_strings)
     _check_encodable(list(kept), resources)
+    if ("rich_data", False) in compilation.loader.layout.own_settings:
+        _refuse_rich_data(list(kept), resources)
     return WireCatalog(
         name=compilation.node.name,
         version=catalog_version(compilation.loader),
@@ -169,6 +173,34 @@ def _encoded(name: str, value: Value) -> Json:
         elif any(isinstance(item, EntryType) for item in flat):
             value = flat
     return encode(value)
+
+
+def _mark_binary(wires: list[WireResource], strings: list[str]) -> None:
+    """They are told by identity. Python shares its shortest strings, so of those only stray bytes count."""
+    marked = {id(text) for text in strings if len(text) > 1 or "\udc80" <= text <= "\udcff"}
+
+    def convert(data: Json) -> Json:
+        if type(data) is list:
+            return list(map(convert, data))
+        if type(data) is dict:
+            return {key: convert(item) for key, item in data.items()}
+        return encode(Binary(to_bytes(data))) if id(data) in marked else data
+
+    for wire in wires:
+        if "parameters" in wire:
+            wire["parameters"] = convert(wire["parameters"])
+
+
+def _refuse_rich_data(resources: list[Resource], wires: list[WireResource]) -> None:
+    """Puppet would put text in the value's place."""
+    for resource, wire in zip(resources, wires, strict=True):
+        for name, data in wire.get("parameters", {}).items():
+            if b'{"__ptype":' in orjson.dumps(data):
+                raise CompileError(
+                    f"The parameter '{name}' of {resource.reference} needs rich data. "
+                    "Remove `rich_data = false` from environment.conf",
+                    resource.position,
+                )
 
 
 def _fault(data: Json) -> str | None:

@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from enum import Enum
 
+from bunraku_catalog.values import Symbol as Symbol
 from bunraku_catalog.values import Value, from_key, to_key
 from bunraku_compiler.errors import CompileError
 
@@ -37,16 +38,6 @@ class Iterator:
 
     def __str__(self) -> str:
         return "Iterator-Value"
-
-
-@dataclass(frozen=True, slots=True)
-class Symbol:
-    """Ruby's. YAML and ERB can make one, but no catalog can hold it."""
-
-    name: str
-
-    def __str__(self) -> str:
-        return self.name
 
 
 def is_true(value: Value) -> bool:

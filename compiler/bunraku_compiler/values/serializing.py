@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from bunraku_catalog.ruby_yaml import plain_scalar
 from bunraku_catalog.values import Value, from_key
 from bunraku_compiler.datatypes.inference import described
 from bunraku_compiler.errors import CompileError
@@ -14,17 +15,6 @@ from bunraku_compiler.values.text import float_text, ruby_text, to_text
 
 COMPACT: Mapping[str, Value] = dict.fromkeys(["indent", "space", "space_before", "object_nl", "array_nl"], "")
 PRETTY: Mapping[str, Value] = {**COMPACT, "indent": "  ", "space": " ", "object_nl": "\n", "array_nl": "\n"}
-
-# In JSON as Ruby reads it, comments may stand between values.
-_JSON_PART = re.compile(r'("(?:[^"\\]|\\.)*")|/\*.*?\*/|//[^\n]*\n', re.DOTALL)
-
-
-def from_json(text: str) -> Value:
-    def refuse(word: str) -> None:
-        raise json.JSONDecodeError("Expecting value", text, text.find(word))
-
-    bare = _JSON_PART.sub(lambda found: found[1] or re.sub(r"[^\n]", " ", found[0]), text) if "/" in text else text
-    return json.loads(bare, parse_constant=refuse)
 
 
 def to_json(value: Value, style: Mapping[str, Value] = COMPACT, depth: int = 0) -> str:
@@ -112,8 +102,6 @@ class _YamlWriter:
             yield yaml.SequenceEndEvent() if is_list else yaml.MappingEndEvent()
 
     def _scalar(self, value: Value) -> tuple[str, str | None]:
-        from bunraku_compiler.hiera.files import plain_scalar
-
         if type(value) is float and not math.isfinite(value):
             return ".nan" if math.isnan(value) else ".inf" if value > 0 else "-.inf", None
         if value is None or type(value) in (bool, int, float, Symbol):

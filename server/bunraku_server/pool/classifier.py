@@ -6,11 +6,13 @@ import shlex
 import subprocess
 import tempfile
 from dataclasses import dataclass, field
+from pathlib import Path
 
-import orjson
 import psutil
 
-from bunraku_catalog.errors import BunrakuError
+from bunraku_catalog.errors import BunrakuError, DataError
+from bunraku_catalog.ruby_json import read_json
+from bunraku_catalog.ruby_yaml import YamlReading, read_yaml
 from bunraku_catalog.wire import Json
 from bunraku_compiler.layout import ENVIRONMENT_NAME
 from bunraku_server.settings import ServerSettings
@@ -32,32 +34,42 @@ class Classifier:
         self._trusted = _command("trusted_external_command", settings.trusted_external_command)
         self.is_set = bool(self._nodes)
 
+    @property
+    def _trusts_a_folder(self) -> bool:
+        return len(self._trusted) == 1 and os.path.isdir(self._trusted[0])
+
     def check(self) -> None:
-        for command in filter(None, (self._nodes, self._trusted)):
+        for command in filter(None, (self._nodes, None if self._trusts_a_folder else self._trusted)):
             if not (os.path.isfile(command[0]) and os.access(command[0], os.X_OK)):
                 raise BunrakuError(f"{command[0]} is not an executable file")
 
     def classify(self, certname: str) -> Classification:
         if not self._nodes:
             return Classification()
-        from bunraku_server.pool.classifier_yaml import load
-
         output = self._run(self._nodes, certname)
         try:
-            return _classification(load(output))
+            reading = YamlReading(symbols="name", dates_as_text=True, plain_keys=True)
+            return _classification(read_yaml(output.decode("utf-8-sig"), reading))
+        except UnicodeDecodeError:
+            raise BunrakuError(f"the answer of {self._nodes[0]} cannot be used: it is not UTF-8") from None
         except BunrakuError as error:
             raise BunrakuError(f"the answer of {self._nodes[0]} cannot be used: {error}") from None
 
     def trusted_data(self, certname: str) -> dict[str, Json]:
         if not self._trusted:
             return {}
-        try:
-            data = orjson.loads(self._run(self._trusted, certname))
-        except orjson.JSONDecodeError as error:
-            raise BunrakuError(f"{self._trusted[0]} did not print JSON: {error}") from None
+        if self._trusts_a_folder:
+            return {name: self._json([program], certname) for name, program in _programs(self._trusted[0]).items()}
+        data = self._json(self._trusted, certname)
         if not isinstance(data, dict):
             raise BunrakuError(f"{self._trusted[0]} did not print a JSON object")
         return data
+
+    def _json(self, command: list[str], certname: str) -> Json:
+        try:
+            return read_json(self._run(command, certname).decode("utf-8-sig"))
+        except (DataError, UnicodeDecodeError) as error:
+            raise BunrakuError(f"{command[0]} did not print JSON: {error}") from None
 
     def _run(self, command: list[str], certname: str) -> bytes:
         """Its stderr is the server's. It stays in the caller's process group, and so dies with a worker."""
@@ -89,6 +101,19 @@ def _command(setting: str, text: str | None) -> list[str]:
     return [os.path.abspath(words[0]), *words[1:]] if words else []
 
 
+def _programs(folder: str) -> dict[str, str]:
+    """A folder's executable files, by their names without the extension."""
+    programs: dict[str, str] = {}
+    try:
+        files = sorted(Path(folder).iterdir())
+    except OSError as error:
+        raise BunrakuError(f"cannot list {folder}: {error.strerror}") from None
+    for file in files:
+        if file.is_file() and os.access(file, os.X_OK) and programs.setdefault(file.stem, str(file)) != str(file):
+            raise BunrakuError(f"{folder} has more than one program named '{file.stem}'")
+    return programs
+
+
 def _kill_tree(pid: int) -> None:
     root = psutil.Process(pid)
     for process in (root, *root.children(recursive=True)):
@@ -99,20 +124,22 @@ def _kill_tree(pid: int) -> None:
 def _classification(answer: Json) -> Classification:
     if not isinstance(answer, dict):
         raise BunrakuError("it must be a YAML map, with `classes`, `parameters` or `environment`")
-    # Ruby programs print their keys as symbols. Other keys, such as `name`, are common and mean nothing to Puppet.
-    answer = {str(key).removeprefix(":"): value for key, value in answer.items()}
-    environment, classes, parameters = (answer.get(key) for key in ("environment", "classes", "parameters"))
+    # Other keys, such as `name`, are common and mean nothing to Puppet.
+    given = {key: value for key, value in answer.items() if value is not False}
+    environment, classes, parameters = map(given.get, ("environment", "classes", "parameters"))
     if isinstance(classes, list) and all(isinstance(name, str) for name in classes):
         classes = dict.fromkeys(classes)
+    if isinstance(classes, dict):
+        classes = {name: None if each is False or each in ("", [], {}) else each for name, each in classes.items()}
+    if isinstance(parameters, dict):
+        parameters = {str(name) if type(name) is int else name: value for name, value in parameters.items()}
     if not _is_map(classes) or not all(map(_is_map, (classes or {}).values())):
         raise BunrakuError("`classes` must be a list of names, or a map from names to their parameters")
     if not _is_map(parameters):
         raise BunrakuError("`parameters` must be a map from names to values")
     if environment is not None and not (isinstance(environment, str) and ENVIRONMENT_NAME.fullmatch(environment)):
         raise BunrakuError("`environment` must be a text of letters, digits and underscores")
-    return Classification(
-        environment, {name: given or None for name, given in (classes or {}).items()}, parameters or {}
-    )
+    return Classification(environment, classes or {}, parameters or {})
 
 
 def _is_map(value: Json) -> bool:

@@ -1,11 +1,12 @@
 """stdlib's functions that read and write JSON, YAML and other formats."""
 
-import json
 import os
 import re
 from collections.abc import Callable
 from functools import partial
 
+from bunraku_catalog.errors import DataError
+from bunraku_catalog.ruby_json import read_json
 from bunraku_catalog.values import Sensitive, Value, from_key, to_key
 from bunraku_compiler.errors import CompileError
 from bunraku_compiler.functions.registry import Call, stdlib
@@ -134,9 +135,10 @@ def _toml(table: dict[Value, Value], path: str = "", header: str | None = None) 
 def _json(data: bytes, origin: str) -> Value:
     text = from_bytes(data).removeprefix("\ufeff")
     try:
-        return serializing.from_json(text)
-    except ValueError as error:
-        place = f" near '{text[error.pos : error.pos + 20]}'" if isinstance(error, json.JSONDecodeError) else ""
+        return read_json(text)
+    except DataError as error:
+        start = error.column - 1
+        place = " near '{}'".format(text.split("\n")[error.line - 1][start : start + 20]) if error.line else ""
         raise CompileError(f"{origin} is not valid JSON{place}") from None
 
 
