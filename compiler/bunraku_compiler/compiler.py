@@ -3,6 +3,7 @@
 import sys
 import time
 from collections.abc import Callable, Hashable, Mapping
+from contextlib import closing
 from typing import TypeVar
 
 from bunraku_catalog.errors import BunrakuError
@@ -16,6 +17,7 @@ from bunraku_compiler.runtime.compilation import Compilation
 from bunraku_compiler.runtime.finishing import catalog_version
 from bunraku_compiler.settings import CompilerSettings
 from bunraku_compiler.syntax.cache import TreeCache
+from bunraku_ruby.interpreter import Interpreter
 
 _Result = TypeVar("_Result")
 
@@ -39,6 +41,7 @@ class Compiler:
         self.settings = settings
         self.dropped = 0  # how many loaded environments have become garbage
         self._trees = TreeCache(settings)
+        self._ruby = Interpreter(settings.ruby, settings.full_puppet_version)
         self._generations: dict[Hashable, Generation] = {}  # the least recently used first
         sys.setrecursionlimit(max(sys.getrecursionlimit(), settings.max_call_depth * _FRAMES_IN_A_CALL))
 
@@ -65,7 +68,12 @@ class Compiler:
         source: Standalone | None = None,
     ) -> tuple[_Result, Inputs]:
         """Gives `work` a compile that has not run yet, and again if the code moves under it."""
-        return self._consistently(lambda loader: work(Compilation(node, loader)), node, store, source)
+
+        def in_a_compile(loader: Loader) -> _Result:
+            with closing(Compilation(node, loader)) as compilation:
+                return work(compilation)
+
+        return self._consistently(in_a_compile, node, store, source)
 
     def first_change(self, reads: Mapping[Question, str], node: Node, store: Store | None = None) -> Question | None:
         """What an earlier compile read that would differ now. With None, a new compile would give the same catalog."""
@@ -88,14 +96,14 @@ class Compiler:
     def open(self, node: Node, store: Store | None = None, source: Standalone | None = None) -> Loader:
         key = source or node.environment
         generation = self._generations.pop(key, None)
-        if generation and (generation.overgrown or generation.swapped()):
+        if generation and (generation.overgrown or generation.broken or generation.swapped()):
             generation.close()
             generation, self.dropped = None, self.dropped + 1
         self._generations[key] = generation = generation or Generation()
         while len(self._generations) > max(self.settings.max_environments, 1):
             self._drop(next(iter(self._generations)))
         inputs = Inputs(generation, node, store, self.settings.full_puppet_version)
-        return Loader(self.settings, inputs, self._trees, node.environment, source)
+        return Loader(self.settings, inputs, self._trees, self._ruby, node.environment, source)
 
     def _consistently(
         self, work: Callable[[Loader], _Result], node: Node, store: Store | None, source: Standalone | None
@@ -105,7 +113,7 @@ class Compiler:
             loader = self.open(node, store, source)
             try:
                 result = _with_roomy_stack(work, loader)
-            except CompileError:
+            except Exception:  # of any kind, since old code may be its cause
                 if self._still_current(loader.inputs, source):
                     raise
             else:
@@ -134,3 +142,4 @@ class Compiler:
 
     def close(self) -> None:
         self.flush()
+        self._ruby.close()

@@ -40,4 +40,5 @@ class DeferredFunctions:
             return from_wire(encode(result))
 
     def close(self) -> None:
+        self._compilation.close()
         self._compiler.close()

@@ -85,6 +85,14 @@ class CompileError(BunrakuError):
         return conceal("\n".join(lines + frames), self.secrets)
 
 
+class BadArgument(CompileError):
+    """A call that fits none of a function's signatures, or names no function."""
+
+
+class KeyNotFound(CompileError):
+    """A lookup that found no value, and has no default."""
+
+
 def conceal(text: str, secrets: Iterable[str]) -> str:
     for secret in sorted(secrets, key=len, reverse=True):
         text = text.replace(secret, "[redacted]")

@@ -6,17 +6,14 @@ import sys
 import time
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, Protocol, TypeAlias
 
 from bunraku_compiler.layout import LIVE
-
-if TYPE_CHECKING:
-    from bunraku_compiler.ruby.sidecar import Sidecar
 
 Question: TypeAlias = tuple[str, ...]
 
 # The kinds of question that are about code, each with how it is answered.
-CODE = {"file": LIVE.read, "names": LIVE.names, "kind": LIVE.kind}
+CODE = {"file": LIVE.read, "names": LIVE.names, "kind": LIVE.kind, "target": LIVE.resolve}
 # A file's times can stand still for a tick of the clock, so only an older file is known by its stamp alone.
 _TICK_NS = 2 * 10**9
 _MAX_ENTRIES, _MAX_BYTES = 100_000, 128 * 2**20
@@ -55,11 +52,19 @@ class Survey(NamedTuple):
     newest: float  # when any of it was last written
 
 
+class Process(Protocol):
+    """A helper process that something made from the code depends on."""
+
+    @property
+    def closed(self) -> bool: ...
+    def close(self) -> None: ...
+
+
 class Generation:
     def __init__(self) -> None:
         self.started = int(time.time())
         self.entries: dict[Hashable, Entry] = {}
-        self.sidecar: Sidecar | None = None
+        self._processes: list[Process] = []
         self._pins: dict[str, str] = {}
         self._witnesses: dict[Question, _Witness] = {}
         self._bytes = 0
@@ -67,6 +72,13 @@ class Generation:
     @property
     def overgrown(self) -> bool:
         return len(self.entries) + len(self._witnesses) > _MAX_ENTRIES or self._bytes > _MAX_BYTES
+
+    @property
+    def broken(self) -> bool:
+        return any(process.closed for process in self._processes)
+
+    def keep_open(self, process: Process) -> None:
+        self._processes.append(process)
 
     def weigh(self, size: int) -> None:
         self._bytes += size
@@ -81,6 +93,15 @@ class Generation:
         for folder, target in self._pins.items():
             if path.startswith(folder) and path[len(folder) : len(folder) + 1] in ("", "/"):
                 return target + path[len(folder) :]
+        return None
+
+    def named(self, real_path: str) -> str | None:
+        """The inverse of `real`. A path that is already in that form is given back."""
+        if self.real(real_path):
+            return real_path
+        for folder, target in self._pins.items():
+            if f"{real_path}/".startswith(f"{target}/"):
+                return folder + real_path[len(target) :]
         return None
 
     def swapped(self) -> bool:
@@ -114,8 +135,8 @@ class Generation:
         return Survey(None, newest / 1e9)
 
     def close(self) -> None:
-        if self.sidecar:
-            self.sidecar.close()
+        for process in self._processes:
+            process.close()
 
 
 class _Stamps(dict[str, tuple[int, ...] | None]):

@@ -1,6 +1,7 @@
 """The one way out of a compile. Every question is recorded with a digest of its answer, misses included."""
 
 import json
+import os
 import time
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import cached_property
@@ -62,7 +63,8 @@ class Inputs:
         if kind in _COSTLY:
             return (self.exports if kind == "exports" else self.query)(json.loads(about[0]))
         if kind.startswith("outside "):
-            return {"file": self.read, "kind": self.kind, "names": self.names}[kind.removeprefix("outside ")](about[0])
+            readers = {"file": self.read, "kind": self.kind, "names": self.names, "target": self.target}
+            return readers[kind.removeprefix("outside ")](about[0])
         return getattr(self, kind.replace(" ", "_"))()
 
     @property
@@ -170,6 +172,15 @@ class Inputs:
 
     def names(self, folder: str) -> tuple[str, ...]:
         return self._ask_disk("names", folder, LIVE.names)
+
+    def target(self, path: str) -> str:
+        """Where a path's symbolic links lead."""
+        return self._ask_disk("target", path, LIVE.resolve)
+
+    def forget(self, path: str) -> None:
+        """Drops this compile's reads of a file that it is about to change itself."""
+        for question in (("file", path), ("kind", path), ("names", os.path.dirname(path))):
+            self._own.reads.pop(question, None)
 
     def read(self, path: str) -> bytes | None:
         data = self._ask_disk("file", path, LIVE.read)

@@ -95,7 +95,7 @@ def function(body):
     ("trouble", "words"),
     [("sleep", "ruby_timeout"), ("exit!(1)", "Ruby ended"), ("exit", "exit"), ("f(x)", "stack level too deep")],
 )
-def test_a_sidecar_in_trouble_fails_one_compile(new_site, trouble, words):
+def test_ruby_in_trouble_fails_one_compile(new_site, trouble, words):
     site = new_site(ruby_timeout=3 if trouble == "sleep" else 60).write(
         function(f"x ? ({trouble}) : puts('noise') || 1")
     )

@@ -1,67 +1,95 @@
-"""Modules' Ruby facts, run by plain `ruby` under the stand-in for Facter in facter.rb."""
+"""Modules' Ruby facts."""
 
-import json
 import os
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import closing
 from pathlib import Path
 
-from bunraku_agent.errors import TimedOut
 from bunraku_agent.facts.machine import Facts
 from bunraku_agent.log import Log
-from bunraku_agent.processes import search_path, spawn, which
-from bunraku_catalog.wire import Json
-
-_SHIM = Path(__file__).with_name("facter.rb")
+from bunraku_agent.processes import search_path
+from bunraku_catalog.values import Value
+from bunraku_catalog.versions import compare_versions
+from bunraku_ruby.errors import RubyError, RubyTimeout, RubyUnavailable
+from bunraku_ruby.fork import Raise
+from bunraku_ruby.interpreter import Interpreter
+from bunraku_ruby.values import Exchange
 
 
 def custom_facts(
     libraries: Sequence[Path], known: Facts, fixed: Facts, puppet: Facts, ruby: str, timeout: float, log: Log
 ) -> Facts:
     """Ruby code sees the `known` facts, and cannot replace those that are `fixed`. `puppet` answers `Puppet[:name]`."""
-    files = [str(file) for library in libraries for file in sorted(library.glob("facter/*.rb"))]
+    files = [str(file.absolute()) for library in libraries for file in sorted(library.glob("facter/*.rb"))]
     if not files:
         return {}
-    if not which(ruby):
+    interpreter = Interpreter(ruby, known["puppetversion"], {**os.environ, "PATH": search_path()})
+    if not interpreter.installed:
         log.warning(f"{len(files)} files of Ruby facts, such as {files[0]}, are left out: install the package ruby")
         return {}
-    found: Facts = {}
+    resolving = _Resolving(libraries, puppet, log)
     broken: list[str] = []
-    request = {"files": files, "libraries": list(map(str, libraries)), "core": known, "puppet": puppet}
-    # A fact that hangs or exits takes the process with it. The next process goes on without that fact.
-    while True:
-        records, errors = _attempt(ruby, {**request, "fixed": found | fixed, "broken": broken}, timeout)
-        running = []
-        for kind, name, value in records:
-            if kind == "begin":
-                running.append(name)
-            elif kind == "end":
-                running.pop()
-            elif kind == "fact":
-                found[name] = value
-            elif kind in ("warning", "debug"):
-                log.say(kind, f"{name}: {value}")
-        if records and records[-1][0] == "done":
-            return found
-        if not running:
-            log.warning(f"Ruby facts are left out: {ruby} stopped: {errors[-500:]}")
-            return found
-        hung = records[-1][0] == "timeout"
-        log.warning(f"{running[-1]} is left out: it {f'took over {timeout:g} seconds' if hung else 'ended Ruby'}")
-        broken.append(running[-1])
+    with closing(interpreter):
+        # A fact that hangs or exits takes its process with it. The next process goes on without that fact.
+        while True:
+            try:
+                with closing(interpreter.fork("Ruby facts", Exchange(), timeout)) as fork:
+                    fork.call("the facts", resolving, "resolve_facts", files, known, resolving.found | fixed, broken)
+            except (RubyError, RubyUnavailable) as error:
+                if not resolving.running:
+                    log.warning(f"Ruby facts are left out: {error}")
+                    break
+                cause = f"took over {timeout:g} seconds" if isinstance(error, RubyTimeout) else "ended Ruby"
+                log.warning(f"{resolving.running[-1]} is left out: it {cause}")
+                broken.append(resolving.running[-1])
+                resolving.running.clear()
+            else:
+                break
+    return resolving.found
 
 
-def _attempt(ruby: str, request: Facts, timeout: float) -> tuple[list[Json], str]:
-    errors = ""
-    with open(os.memfd_create("facts"), "rb") as channel:
-        # The shim times each fact. This limit is for a Ruby too stuck to do that.
-        with suppress(TimedOut):
-            errors = spawn(
-                [ruby, "-W0", "-Eutf-8", str(_SHIM), str(channel.fileno()), str(timeout)],
-                {**os.environ, "PATH": search_path()},
-                stdin=json.dumps(request).encode(),
-                timeout=timeout * (len(request["files"]) + 10),
-                pass_fds=[channel.fileno()],
-            ).errors
-        channel.seek(0)
-        return [json.loads(line) for line in channel if line.endswith(b"\n")], errors
+class _Unavailable(Exception):
+    """Something that a fact asked for, and that only a compile has."""
+
+
+class _Resolving:
+    """Answers the facts' questions, and gathers their values."""
+
+    def __init__(self, libraries: Sequence[Path], puppet: Facts, log: Log) -> None:
+        self._libraries = libraries
+        self._puppet = puppet
+        self._log = log
+        self.found: Facts = {}
+        self.running: list[str] = []  # the files and facts whose code is running, outermost first
+
+    def answer(self, question: str, arguments: list[Value]) -> Value:
+        match question, arguments:
+            case "begin", [what]:
+                self.running.append(what)
+            case "end", []:
+                self.running.pop()
+            case "fact", [name, value]:
+                self.found[name] = value
+            case "log", [level, message]:
+                self._log.say("debug" if level in ("debug", "info", "notice") else "warning", message)
+            case "file", _:
+                pass  # Facts are never reused, so what they read needs no record.
+            case "library", [name]:
+                paths = (library.absolute() / f"{name}.rb" for library in self._libraries)
+                return next((str(path) for path in paths if path.is_file()), None)
+            case "setting", [name]:
+                return [self._puppet[name]] if name in self._puppet else []
+            case "run mode", []:
+                return "agent"
+            case "versioncmp", [left, right, ignore_trailing_zeroes]:
+                return compare_versions(left, right, ignore_trailing_zeroes)
+            case "resource type", [name] if f"{name}_provider" in self._puppet:
+                return [name, ["name"], True]
+            case "default provider", [name]:
+                return self._puppet[f"{name}_provider"]
+            case _:
+                raise _Unavailable(f"Asking for a {question} in a fact")
+        return None
+
+    def in_ruby(self, error: Exception) -> Raise | None:
+        return Raise("Bunraku::Unsupported", str(error)) if isinstance(error, _Unavailable) else None

@@ -109,12 +109,12 @@ class Version(Compiler):
 
     def open(self, node: Node, store: Store | None = None, source: Standalone | None = None) -> Loader:
         generation = self._generations.get(node.environment)
-        if generation is None or generation.overgrown:
+        if generation is None or generation.overgrown or generation.broken:
             self._drop(node.environment)
             generation = self._generations[node.environment] = _Moved(self.code, self.root, self._snapshot)
         inputs = _StoppedClock(generation, node, store, self.settings.full_puppet_version)
         inputs.instant = self.code.instant
-        return self.loader_class(self.settings, inputs, self._trees, self.code.folder, source)
+        return self.loader_class(self.settings, inputs, self._trees, self._ruby, self.code.folder, source)
 
     def assess(self, node: Node, store: FleetStore) -> Outcome:
         outcome, inputs = self.examine(node, lambda compilation: self._attempt(compilation, store), store)
@@ -140,7 +140,7 @@ class Version(Compiler):
 
     def _compile(self, compilation: Compilation, store: FleetStore) -> Outcome:
         with suppress(OSError):  # Code that needs Ruby meets it again.
-            compilation.loader.sidecar.start()
+            self._ruby.start()
         try:
             catalog = compilation.run()
         finally:

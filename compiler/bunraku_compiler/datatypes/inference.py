@@ -21,15 +21,16 @@ from bunraku_compiler.datatypes.base import (
 )
 from bunraku_compiler.datatypes.builtin import DATA, RICH_DATA
 from bunraku_compiler.datatypes.collections import ArrayType, Field, HashType, IteratorType, StructType, TupleType
-from bunraku_compiler.datatypes.objects import DEFERRED, Instance
+from bunraku_compiler.datatypes.objects import DEFERRED, Described, Instance, ruby_class_of
 from bunraku_compiler.datatypes.scalars import EnumType, RangeType, StringType
 from bunraku_compiler.errors import did_you_mean
-from bunraku_compiler.values.basic import DEFAULT, Iterator, keys_of
+from bunraku_compiler.values.basic import DEFAULT, Iterator, Symbol, keys_of
 from bunraku_compiler.values.regexp import Regexp
 from bunraku_compiler.values.text import brief
 from bunraku_compiler.values.times import Timespan, Timestamp
 from bunraku_compiler.values.uri import PARTS, Uri
 from bunraku_compiler.values.versions import SemVer, SemVerRange
+from bunraku_ruby.values import RubyObject
 
 
 def infer(value: Value, detailed: bool = True) -> DataType:
@@ -68,6 +69,8 @@ def infer(value: Value, detailed: bool = True) -> DataType:
             return IteratorType(_common([infer(item, False) for item in value.items()]))
         case Instance():
             return value.type
+        case Symbol() | RubyObject():
+            return Described("Runtime", ["ruby", ruby_class_of(value)])
     if value is DEFAULT:
         return scalars.DEFAULT_TYPE
     plain = {type(None): UNDEF, Binary: scalars.BINARY, Deferred: DEFERRED, SemVerRange: scalars.SEMVER_RANGE}

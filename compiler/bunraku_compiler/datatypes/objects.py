@@ -9,9 +9,10 @@ from bunraku_compiler.datatypes.base import ANY, DataType, OptionalType, Plain, 
 from bunraku_compiler.datatypes.collections import HashType
 from bunraku_compiler.datatypes.scalars import STRING
 from bunraku_compiler.errors import CompileError
-from bunraku_compiler.values.basic import MISSING
+from bunraku_compiler.values.basic import MISSING, Symbol
 from bunraku_compiler.values.comparison import ruby_equal
 from bunraku_compiler.values.text import brief, literal
+from bunraku_ruby.values import RubyObject
 
 
 class Member(NamedTuple):
@@ -120,21 +121,30 @@ def _member(name: str, spec: Value) -> Member:
     return Member(spec["type"], default, spec.get("kind") == "constant")
 
 
+def ruby_class_of(value: Value) -> str | None:
+    """For a value that only Ruby code can make."""
+    if type(value) is Symbol:
+        return "Symbol"
+    return value.class_name if type(value) is RubyObject else None
+
+
 class Described(DataType):
-    """A type, such as Callable or Runtime, that can be written and compared but that no value here belongs to."""
+    """A type, such as Callable, that can be written and compared. Of these only Runtime has values."""
 
     def __init__(self, name: str, parameters: Sequence[Value] = ()) -> None:
         self.name = name
         self.parameters = list(parameters)
 
     def accepts(self, value: Value) -> bool:
-        return False
+        ruby_class = ruby_class_of(value) if self.name == "Runtime" else None
+        return ruby_class is not None and self.parameters == ["ruby", ruby_class][: len(self.parameters)]
 
     def covers(self, other: DataType, seen: Seen) -> bool:
         return self == other or (other.name == self.name and not self.parameters)
 
     def arguments(self) -> list[str]:
-        return list(map(literal, self.parameters))
+        texts = list(map(literal, self.parameters))
+        return [str(self.parameters[0]), *texts[1:]] if texts and self.name == "Runtime" else texts
 
 
 _BY_NAME = HashType(STRING)

@@ -11,7 +11,7 @@ from bunraku_compiler.datatypes.base import ANY, Bounds, DataType
 from bunraku_compiler.datatypes.collections import TupleType
 from bunraku_compiler.datatypes.inference import mismatch, type_name
 from bunraku_compiler.datatypes.parsing import builtin_type
-from bunraku_compiler.errors import CompileError
+from bunraku_compiler.errors import BadArgument
 
 BlockUse = Literal["none", "optional", "required"]
 
@@ -75,6 +75,6 @@ class Overloads:
         near = [each for each in self.signatures if each.fits(arguments)]
         near = near[:1] or [each for each in self.signatures if each.parameters.size.holds(len(arguments))]
         if len(near) == 1 or len(self.signatures) == 1:
-            raise CompileError(f"'{self.name}' {(near or self.signatures)[0].complaint(arguments)}")
+            raise BadArgument(f"'{self.name}' {(near or self.signatures)[0].complaint(arguments)}")
         forms = dict.fromkeys(f"({', '.join(map(str, each.parameters.elements))})" for each in self.signatures)
-        raise CompileError(f"'{self.name}' expects {' or '.join(forms)}, got ({', '.join(map(type_name, arguments))})")
+        raise BadArgument(f"'{self.name}' expects {' or '.join(forms)}, got ({', '.join(map(type_name, arguments))})")

@@ -6,7 +6,7 @@ from functools import partial
 from bunraku_catalog.values import Value
 from bunraku_compiler.datatypes.base import DataType
 from bunraku_compiler.datatypes.inference import mismatch
-from bunraku_compiler.errors import CompileError
+from bunraku_compiler.errors import CompileError, KeyNotFound
 from bunraku_compiler.functions.registry import Call, function
 from bunraku_compiler.values.basic import MISSING, flatten
 
@@ -53,7 +53,7 @@ def lookup_with_options(call: Call, name: Value, options: dict[str, Value]) -> V
     if default is MISSING:
         default = call.block(name) if call.block else options.get("default_value", MISSING)
     if default is MISSING:
-        raise CompileError(f"lookup() did not find a value for {' or '.join(map(repr, names))}")
+        raise KeyNotFound(f"lookup() did not find a value for {' or '.join(map(repr, names))}")
     return checked(default, "the default")
 
 
@@ -72,7 +72,7 @@ def _classic(merge: str, call: Call, key: Value, default: Value = MISSING, overr
     if value is MISSING:
         value = call.block(key) if call.block else default
     if value is MISSING:
-        raise CompileError(f"Hiera did not find a value for '{key}', and no default was given")
+        raise KeyNotFound(f"Hiera did not find a value for '{key}', and no default was given")
     return value
 
 

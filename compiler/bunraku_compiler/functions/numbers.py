@@ -7,6 +7,7 @@ from collections.abc import Callable
 from functools import cmp_to_key
 
 from bunraku_catalog.values import Value
+from bunraku_catalog.versions import compare_versions
 from bunraku_compiler.datatypes.inference import described
 from bunraku_compiler.errors import CompileError
 from bunraku_compiler.functions.data import by_block
@@ -17,7 +18,7 @@ from bunraku_compiler.values.seeded import RubyRandom
 from bunraku_compiler.values.sprintf import strict_float, strict_integer
 from bunraku_compiler.values.text import ascii_lower, leading_float, leading_integer, ruby_join, ruby_text
 from bunraku_compiler.values.times import Timespan, Timestamp, find_zone
-from bunraku_compiler.values.versions import SemVer, compare_versions
+from bunraku_compiler.values.versions import SemVer
 
 
 def _finite(value: float | str) -> float:

@@ -16,7 +16,7 @@ from bunraku_compiler.functions.registry import Call
 from bunraku_compiler.hiera.config import Level
 from bunraku_compiler.hiera.files import parse_hocon, parse_json, parse_yaml
 from bunraku_compiler.hiera.interpolation import Context, needs_interpolation
-from bunraku_compiler.runtime.closures import Closure, Jump
+from bunraku_compiler.runtime.closures import Closure, NotFound
 from bunraku_compiler.values.basic import MISSING, copied, from_bytes, is_true, pairs_of
 
 if TYPE_CHECKING:
@@ -108,7 +108,8 @@ class FileBackend:
         self._decrypted: dict[Value, Value] = {}  # Like any lookup_key function, eyaml is asked once for a key.
         self._file = load_data_file(options["path"], FILE_FUNCTIONS[function], compilation)
         if self._file.binaries:
-            compilation.binary_strings += self._file.binaries
+            for text in self._file.binaries:
+                compilation.binary_strings.add(text)
         if self._file.warning:
             compilation.log("warning", self._file.warning, None)
 
@@ -141,10 +142,6 @@ class FileBackend:
     def place(self, key: str) -> str:
         line = self._file.lines.get(key)
         return f"{self._options['path']}{f':{line}' if line else ''}"
-
-
-class NotFound(Jump):
-    """A backend's `$context.not_found()`."""
 
 
 class LookupContext(LookupContextBase):

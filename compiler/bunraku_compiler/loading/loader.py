@@ -3,7 +3,6 @@
 import codecs
 import os
 import re
-from functools import cached_property
 from typing import TYPE_CHECKING, TypeVar
 
 from bunraku_catalog.known_types import CORE_TYPES, MODULE_TYPES
@@ -12,7 +11,7 @@ from bunraku_catalog.schemas import PLUGIN_FOLDER, TypeSchema
 from bunraku_compiler.datatypes.base import Alias, DataType
 from bunraku_compiler.datatypes.builtin import BUILTIN
 from bunraku_compiler.datatypes.references import ResourceType
-from bunraku_compiler.errors import CompileError, Source, did_you_mean, locate
+from bunraku_compiler.errors import BadArgument, CompileError, Source, did_you_mean, locate
 from bunraku_compiler.functions.registry import (
     Function,
     core_function,
@@ -39,11 +38,11 @@ from bunraku_compiler.syntax.definitions import (
     Recipe,
 )
 from bunraku_compiler.values.basic import from_bytes
+from bunraku_ruby.interpreter import Interpreter
 
 if TYPE_CHECKING:
     from bunraku_compiler.python.files import PythonFile
     from bunraku_compiler.python.session import Session
-    from bunraku_compiler.ruby.sidecar import Sidecar
 
 _Kind = TypeVar("_Kind", bound=Definition)
 
@@ -63,10 +62,17 @@ def is_python_manifest(data: bytes | None) -> bool:
 
 class Loader:
     def __init__(
-        self, settings: CompilerSettings, inputs: Inputs, trees: TreeCache, environment: str, source: Standalone | None
+        self,
+        settings: CompilerSettings,
+        inputs: Inputs,
+        trees: TreeCache,
+        ruby: Interpreter,
+        environment: str,
+        source: Standalone | None,
     ) -> None:
         self.settings = settings
         self.inputs = inputs
+        self.ruby = ruby
         self.logs: list[LogEntry] = []
         self._trees = trees
         self._environment = environment
@@ -86,16 +92,6 @@ class Loader:
         manifest = str(self._source.manifest.absolute()) if self._source.manifest else None
         return Layout(self._environment, None, manifest, modulepath, find_modules(modulepath, self.inputs))
 
-    @cached_property
-    def sidecar(self) -> "Sidecar":
-        from bunraku_compiler.ruby.sidecar import Sidecar
-
-        generation = self.inputs.generation
-        if generation.sidecar is None:
-            folders = [f"{folder}/lib" for folder in self._plugin_roots()]
-            generation.sidecar = Sidecar(self.settings, [generation.real(folder) or folder for folder in folders])
-        return generation.sidecar
-
     @property
     def host(self) -> Host | None:
         return self._source.host if self._source else None
@@ -109,7 +105,7 @@ class Loader:
         return self.inputs.memo("python roots", self._find_python_roots)
 
     def _find_python_roots(self) -> list[str]:
-        return list(filter(self.inputs.kind, (f"{root}/lib/{PLUGIN_FOLDER}" for root in self._plugin_roots())))
+        return list(filter(self.inputs.kind, (f"{root}/lib/{PLUGIN_FOLDER}" for root in self.plugin_roots())))
 
     def python_plugin(self, kind: str, name: str) -> str | None:
         """The file of a function, type or report processor that is written in Python. The first of a name wins."""
@@ -311,7 +307,7 @@ class Loader:
             return only
         return None
 
-    def _plugin_roots(self) -> list[str]:
+    def plugin_roots(self) -> list[str]:
         libdir = self._source and self._source.libdir
         roots = [self.layout.root, libdir and os.path.dirname(libdir.absolute()), *self.layout.modules.values()]
         return [root for root in roots if root]
@@ -322,7 +318,7 @@ class Loader:
 
     def _list_plugins(self, subfolder: str) -> dict[str, str]:
         files: dict[str, str] = {}
-        for root in self._plugin_roots():
+        for root in self.plugin_roots():
             for name in self.inputs.names(f"{root}/{subfolder}"):
                 if name.endswith(".rb"):
                     files.setdefault(name[:-3], f"{root}/{subfolder}/{name}")
@@ -362,14 +358,14 @@ class Loader:
             return self.plugins(_MODERN).get(name) or self.plugins(_LEGACY).get(name)
         paths = self._paths(name, _MODERN, ".rb", keep_module=True)
         if self._source and self._source.libdir and _NAME.fullmatch(name):
-            paths.append(f"{self._plugin_roots()[0]}/{_MODERN}/{name.replace('::', '/')}.rb")
+            paths.append(f"{self.plugin_roots()[0]}/{_MODERN}/{name.replace('::', '/')}.rb")
         return next(filter(self.inputs.kind, paths), None)
 
     def required_function(self, name: str) -> Function:
         if found := self.function(name):
             return found
         known = [*native_names(), *self.site.functions, *self.plugins(_MODERN), *self.plugins(_LEGACY)]
-        raise CompileError(f"Unknown function '{name}'.{did_you_mean(name, known)}")
+        raise BadArgument(f"Unknown function '{name}'.{did_you_mean(name, known)}")
 
     def module_file(self, name: str, subfolder: str) -> str | None:
         """The path for `module/file` in a module's files or templates, or an absolute path as it is."""

@@ -1,8 +1,10 @@
 """Functions that modules write in Ruby, in either of Puppet's APIs. Signatures are checked here, bodies run there."""
 
+import json
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING
 
 from bunraku_catalog.values import Value
@@ -11,11 +13,14 @@ from bunraku_compiler.datatypes.base import ANY_SIZE, Alias, Bounds, DataType, u
 from bunraku_compiler.datatypes.inference import mismatch
 from bunraku_compiler.datatypes.parsing import parse_type
 from bunraku_compiler.datatypes.signatures import Overloads, Signature
-from bunraku_compiler.errors import CompileError
+from bunraku_compiler.errors import BadArgument, CompileError
 from bunraku_compiler.functions.registry import Block, Call, Native, legacy_arguments
+from bunraku_compiler.ruby.errors import NOT_FOUND, RubyFailure
+from bunraku_compiler.ruby.files import plugin, source_of
 from bunraku_compiler.ruby.purity import impurity
-from bunraku_compiler.ruby.session import load, source_of
-from bunraku_compiler.ruby.sidecar import RubyError
+from bunraku_compiler.ruby.values import Lent
+from bunraku_compiler.runtime.closures import NotFound
+from bunraku_ruby.errors import RubyError
 
 if TYPE_CHECKING:
     from bunraku_compiler.loading.loader import Loader
@@ -35,85 +40,77 @@ class _Dispatch(Signature):
 
 
 class RubyFunction:
+    """Its file is run anew in each compile that calls it."""
+
     def __init__(self, name: str, path: str, legacy: bool) -> None:
         self.name = name
         self.legacy = legacy
         self._path = path
 
-    def _dispatches(self, loader: "Loader") -> list[_Dispatch]:
-        return loader.inputs.memo(self, self._load, loader)
+    def load(self, call: Call) -> Value:
+        """Runs its file, once in a compile. A modern function's gives its signatures."""
+        session, loader = call.compilation.ruby, call.compilation.loader
+        if self._path not in session.loaded:
+            session.loaded[self._path] = None  # A file may ask for its own function.
+            try:
+                operation = "load_legacy_function" if self.legacy else "load_function"
+                session.loaded[self._path] = self._run(call, operation, *plugin(self._path, loader), self.name)
+            except CompileError:
+                del session.loaded[self._path]
+                raise
+            finally:
+                self._note_impurity(call)
+        return session.loaded[self._path]
 
-    def _load(self, loader: "Loader") -> list[_Dispatch]:
+    def _note_impurity(self, call: Call) -> None:
+        loader = call.compilation.loader
+
+        def examine() -> str | None:
+            return impurity(source_of(self._path, loader), loader, template=False)
+
+        if loader.ruby.installed and (fault := call.inputs.memo(("impurity", self._path), examine)):
+            call.inputs.volatile(f"the Ruby function {self.name}, which uses {fault}")
+
+    def _run(self, call: Call, operation: str, *arguments: Value, given: Sequence[Value] = ()) -> Value:
         try:
-            described = load(loader, "load_function", self._path, self.name, self._path)
+            return call.compilation.ruby.run(call, self._path, operation, *arguments, given=given)
         except RubyError as error:
-            raise self._explained(error) from None
-        local = {}
-        for text in described["types"]:
-            name, _, definition = map(str.strip, text.partition("="))
-            local[name.lower()] = Alias(name), definition
+            if error.class_name == NOT_FOUND:
+                raise NotFound(None, call.position) from None
+            place = error.backtrace[0] if error.backtrace else self._path
+            raise RubyFailure(error.message, error).within(f"in {self.name}(), at {place}") from None
 
-        def find(name: str) -> DataType | None:
-            return local[name.lower()][0] if name.lower() in local else loader.data_type(name)
-
-        for alias, definition in local.values():
-            alias.resolve(parse_type(definition, find))
-        return [
-            _dispatch(number, each, lambda text: parse_type(text, find))
-            for number, each in enumerate(described["dispatches"])
-        ]
-
-    def _impurity(self, loader: "Loader") -> str | None:
-        return impurity(source_of(self._path, loader), loader, template=False)
-
-    def _explained(self, error: RubyError) -> CompileError:
-        file, line = error.backtrace[0] if error.backtrace else (self._path, 0)
-        return CompileError(error.message).within(f"in {self.name}(), at {file}{f':{line}' if line else ''}")
+    def _dispatches(self, call: Call) -> list[_Dispatch]:
+        described = self.load(call)
+        if described is None:
+            raise CompileError(f"'{self.name}' is called while {self._path} is still being loaded")
+        return call.inputs.memo(("dispatches", described), _parse_dispatches, described, call.compilation.loader)
 
     def return_type(self, scope: "Scope") -> DataType | None:
-        if scope.compilation.loader.sidecar.program is None:
+        if self.legacy or not scope.compilation.loader.ruby.installed:
             return None
-        returns = self._dispatches(scope.compilation.loader)[0].returns
-        return unaliased(returns) if isinstance(returns, DataType) else None
-
-    def prepare(self, call: Call) -> str:
-        """Gives its path. It comes before a run, as even a function that fails or finds nothing has read something."""
-        self._dispatches(call.compilation.loader)
-        if fault := call.inputs.memo((self, "impurity"), self._impurity, call.compilation.loader):
-            call.inputs.volatile(f"the Ruby function {self.name}, which uses {fault}")
-        return self._path
+        first = min(self._dispatches(Call(scope, None, None)), key=lambda each: each.body)
+        return unaliased(first.returns) if isinstance(first.returns, DataType) else None
 
     def invoke(self, call: Call, arguments: list[Value]) -> Value:
         return self.invoke_as_given(call, legacy_arguments(arguments) if self.legacy else arguments)
 
     def invoke_as_given(self, call: Call, arguments: list[Value]) -> Value:
-        self.prepare(call)
-        dispatches = self._dispatches(call.compilation.loader)
-        suited: list[Signature] = [
-            each for each in sorted(dispatches, key=lambda each: each.complains) if each.suits(call.block)
-        ]
+        if self.legacy:
+            if self.name not in call.compilation.ruby.legacy_functions:
+                self.load(call)
+            return self._run(call, "call_legacy_function", self.name, call.scope, *arguments, given=arguments)
+        suited: list[Signature] = [each for each in self._dispatches(call) if each.suits(call.block)]
         if not suited:
-            raise CompileError(f"'{self.name}' does not take a block with this number of parameters")
+            raise BadArgument(f"'{self.name}' does not take a block with this number of parameters")
         chosen = Overloads(self.name, suited).select(arguments, call.block is not None)
         assert isinstance(chosen, _Dispatch)
-        ruby = call.compilation.ruby
-        block = call.block and [ruby.handle(call.block), call.block.arity]
-        try:
-            result = ruby.run(
-                call,
-                self._path,
-                "function",
-                self._path,
-                self.name,
-                chosen.body,
-                ruby.handle(call.scope),
-                arguments,
-                block,
-            )
-        except RubyError as error:
-            raise self._explained(error) from None
+        block = call.block and Lent(call.block)
+        result = self._run(
+            call, "call_function", self.name, chosen.body, call.scope, block, *arguments, given=arguments
+        )
         if chosen.complains:
-            raise CompileError(f"'{self.name}' {result}")
+            raise BadArgument(f"'{self.name}' {result}")
         if isinstance(chosen.returns, DataType) and not chosen.returns.accepts(result):
             raise CompileError(
                 f"The value returned from '{self.name}' has the wrong type: it {mismatch(chosen.returns, result)}"
@@ -126,17 +123,36 @@ def legacy_function(name: str, loader: "Loader") -> RubyFunction | None:
     usual = loader.function(name)
     if isinstance(usual, RubyFunction) and usual.legacy:
         return usual
-    path = None if isinstance(usual, Native) else loader.plugins("lib/puppet/parser/functions").get(name)
-    return loader.inputs.memo(("legacy function", name), RubyFunction, name, path, True) if path else None
+    if isinstance(usual, Native) and (usual.legacy or not loader.ruby.installed):
+        return None
+    path = loader.plugins("lib/puppet/parser/functions").get(name)
+    return RubyFunction(name, path, True) if path else None
 
 
 def call_as_given(name: str, call: Call, arguments: list[Value]) -> Value:
     """`scope.function_NAME([...])`: Ruby hands a legacy function its arguments unconverted."""
-    loader = call.compilation.loader
-    function = legacy_function(name, loader) or loader.required_function(name)
+    function = legacy_function(name, call.compilation.loader) or call.compilation.function(name)
     if isinstance(function, RubyFunction | Native):
         return function.invoke_as_given(call, arguments)
     return function.invoke(call, arguments)
+
+
+def _parse_dispatches(text: str, loader: "Loader") -> list[_Dispatch]:
+    """In the order in which they are tried."""
+    described = json.loads(text)
+    local = {}
+    for alias_text in described["types"]:
+        name, _, definition = map(str.strip, alias_text.partition("="))
+        local[name.lower()] = Alias(name), definition
+
+    def find(name: str) -> DataType | None:
+        return local[name.lower()][0] if name.lower() in local else loader.data_type(name)
+
+    for alias, definition in local.values():
+        alias.resolve(parse_type(definition, find))
+    parse = partial(parse_type, find=find)
+    dispatches = [_dispatch(number, each, parse) for number, each in enumerate(described["dispatches"])]
+    return sorted(dispatches, key=lambda each: each.complains)
 
 
 def _dispatch(number: int, described: Json, parse: Callable[[str], DataType]) -> _Dispatch:

@@ -5,6 +5,7 @@ It is closed by default: a constant, method or construct that is not listed here
 
 import re
 from collections.abc import Iterator
+from contextlib import closing
 from typing import TYPE_CHECKING
 
 from bunraku_compiler.ruby.syntax import field, parse_ruby, parts_of, text_of
@@ -30,7 +31,7 @@ _CONSTANTS = re.compile(
 )
 _PATH_ARITHMETIC = ("basename", "dirname", "extname", "join")
 _LIBRARIES = re.compile(r"base64|cgi|digest(?:/(?:md5|sha1|sha2))?|erb|ipaddr|json|set|shellwords|uri|yaml")
-# A method that changes its receiver is as pure as one that does not: Ruby has only copies of the compile's values.
+# A method that changes its receiver is as pure as one that does not: the change ends with the compile.
 _METHODS = frozenset(
     """
     Array Float Hash Integer String URI _ __print __text block_given? fail format lambda loop proc raise sprintf
@@ -75,8 +76,15 @@ def impurity(code: str, loader: "Loader", template: bool, in_file: bool = True) 
     examine = _examine_template if template else _examine_function
     fault, unknown = remembered(examine, code, loader.settings) if in_file else examine(code)
     # Calling a method that exists nowhere can only fail, and modules have such slips in branches that are never taken.
-    existing = loader.sidecar.call("Ruby code", ["existing_methods", unknown, code], lambda *_: None) if unknown else []
+    existing = _existing_methods(unknown, code, loader) if unknown else []
     return f"the method {existing[0]}" if existing else fault
+
+
+def _existing_methods(names: list[str], code: str, loader: "Loader") -> list[str]:
+    from bunraku_compiler.ruby.describing import Describer
+
+    with closing(Describer("Ruby code", loader)) as describer:
+        return list(describer.run("existing_methods", names, code))
 
 
 def _examine_template(code: str) -> _Verdict:

@@ -1,6 +1,6 @@
 """A resource type's attributes, namevars and title patterns, from its Ruby file.
 
-A type that states them plainly is only read. One that computes them is run in the sidecar.
+A type that states them plainly is only read. One that computes them is run in Ruby.
 """
 
 import re
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from tree_sitter import Node
 
     from bunraku_compiler.loading.loader import Loader
-    from bunraku_compiler.ruby.sidecar import Sidecar
+    from bunraku_compiler.ruby.describing import Describer
 
 # Calls in a type's body that give it no attribute.
 _HARMLESS = frozenset(
@@ -47,28 +47,32 @@ class _Reading:
 
 def load_schema(name: str, path: str, loader: "Loader") -> TypeSchema:
     reading = remembered(read_type, (loader.inputs.read(path) or b"").decode("utf-8-sig", "replace"), loader.settings)
-    if (reading.all_attributes and reading.all_naming) or (reading.all_naming and loader.sidecar.program is None):
+    if (reading.all_attributes and reading.all_naming) or (reading.all_naming and not loader.ruby.installed):
         return reading.schema(name)
     return run_type(name, path, loader)
 
 
 def run_type(name: str, path: str, loader: "Loader") -> TypeSchema:
-    from bunraku_compiler.ruby.session import load
-    from bunraku_compiler.ruby.sidecar import RubyError
+    from bunraku_compiler.ruby.describing import Describer
+    from bunraku_compiler.ruby.files import plugin
+    from bunraku_ruby.errors import RubyError
 
+    describer = Describer(path, loader)
+    computes = False
     try:
-        attributes, namevars, patterns, isomorphic = load(loader, "load_type", path, name)
+        attributes, namevars, patterns, isomorphic = describer.run("describe_type", *plugin(path, loader), name)
+        computes = any(computed for _, _, computed in patterns)
     except RubyError as error:
         raise CompileError(f"Could not load the resource type {name} from {path}: {error.message}") from None
+    finally:
+        if not computes:
+            describer.close()
+    if computes:
+        describer.detach()
+        loader.inputs.generation.keep_open(describer)
     reading = _Reading(attributes or [], namevars, [], isomorphic, all_attributes=attributes is not None)
-    for index, (source, flags, names, computed) in enumerate(patterns):
-        search = (
-            _ComputedPattern(
-                loader.sidecar, path, (loader.inputs.read(path) or b"").decode(errors="replace"), name, index
-            ).search
-            if computed
-            else Regexp(source, flags).search
-        )
+    for number, (regexp, names, computed) in enumerate(patterns):
+        search = _ComputedPattern(describer, name, number).search if computed else regexp.search
         reading.patterns.append(TitlePattern(search, tuple(names)))
     return reading.schema(name)
 
@@ -81,21 +85,18 @@ class _Groups(tuple[str | None, ...]):
 class _ComputedPattern(NamedTuple):
     """A title pattern whose groups go through Ruby code."""
 
-    sidecar: "Sidecar"
-    path: str
-    code: str
+    describer: "Describer"
     name: str
     number: int
 
     def search(self, title: str) -> _Groups | None:
-        groups = self.sidecar.call(
-            self.path, ["parse_title", self.path, self.code, self.name, self.number, title], _refuse
-        )
+        from bunraku_ruby.errors import RubyError
+
+        try:
+            groups = self.describer.run("parse_title", self.name, self.number, title)
+        except RubyError as error:
+            raise CompileError(f"A title pattern of the type {self.name} failed: {error.message}") from None
         return groups and _Groups(groups)
-
-
-def _refuse(name: str, _arguments: object) -> None:
-    raise CompileError(f"A title pattern cannot use the compiler ({name})")
 
 
 def read_type(code: str) -> _Reading:

@@ -1,103 +1,161 @@
-"""Values to and from the sidecar: JSON, with a tagged object for whatever JSON lacks."""
+"""The compiler's own kinds of value, on their way to and from Ruby."""
 
-import base64
-import math
-from collections.abc import Callable
+from typing import TYPE_CHECKING
 
-from bunraku_catalog.values import Binary, Deferred, Sensitive, Value, from_key, to_key
+from bunraku_catalog.values import Sensitive, Value
 from bunraku_catalog.wire import Json
-from bunraku_compiler.datatypes.base import DataType
-from bunraku_compiler.datatypes.inference import type_name
-from bunraku_compiler.datatypes.objects import LookupContextBase
+from bunraku_compiler.datatypes.base import Alias, DataType
+from bunraku_compiler.datatypes.objects import Instance, LookupContextBase, ObjectType
 from bunraku_compiler.datatypes.references import EntryType, entry_of
-from bunraku_compiler.values.basic import DEFAULT, Iterator, Symbol, from_bytes, to_bytes
+from bunraku_compiler.runtime.closures import Closure
+from bunraku_compiler.runtime.resource import Resource
+from bunraku_compiler.runtime.scope import Scope
+from bunraku_compiler.syntax.definitions import ClassDefinition, DefineDefinition, NodeDefinition, Recipe
+from bunraku_compiler.values.basic import DEFAULT, Iterator, Symbol
 from bunraku_compiler.values.regexp import Regexp
-from bunraku_compiler.values.text import to_text
+from bunraku_compiler.values.times import Timespan, Timestamp
+from bunraku_compiler.values.uri import Uri
+from bunraku_compiler.values.versions import SemVer, SemVerRange
+from bunraku_ruby.values import TAG, Exchange
 
-TAG = "\0"
+if TYPE_CHECKING:
+    from bunraku_compiler.functions.registry import Block
+    from bunraku_compiler.runtime.compilation import Compilation
 
 
-class Exchange:
-    """For one compile. What Ruby cannot copy, it holds by a number."""
+class Lent:
+    """A block that Ruby may call."""
 
-    def __init__(self, note_secret: Callable[[Value], None]) -> None:
-        self.held: list[Value] = []
-        self._note_secret = note_secret
+    def __init__(self, block: "Block") -> None:
+        self.block = block
 
-    def hold(self, value: object) -> int:
-        self.held.append(value)
-        return len(self.held) - 1
+    def parameters(self) -> list[list[str]]:
+        """As Ruby's `Proc#parameters` gives them."""
+        if not isinstance(self.block, Closure):
+            return [["req", f"argument{number}"] for number in range(self.block.arity)]
+        return [
+            ["rest" if each.takes_rest else "opt" if each.default else "req", each.name]
+            for each in self.block.code.parameters
+        ]
 
-    def encode(self, value: Value) -> Json:
-        kind = type(value)
-        if kind is str:
-            if value.isascii() or value.encode(errors="ignore") == (data := to_bytes(value)):
-                return value
-            return {TAG: ["bytes", base64.b64encode(data).decode()]}
-        if value is None or kind is int or kind is bool or (kind is float and math.isfinite(value)):
-            return value
-        if kind is list or kind is Iterator:
-            return [self.encode(item) for item in (value if kind is list else value.items())]
-        if kind is dict and all(type(key) is str and key.isascii() and key != TAG for key in value):
-            return {key: self.encode(item) for key, item in value.items()}
-        return {TAG: self._tagged(value)}
 
-    def _tagged(self, value: Value) -> list[Json]:
+class LanguageExchange(Exchange):
+    """For the values of the Puppet language."""
+
+    def tagged(self, value: Value) -> list[Json]:
         match value:
-            case dict():
-                return ["hash", [[self.encode(from_key(key)), self.encode(item)] for key, item in value.items()]]
-            case float():
-                return ["float", to_text(value)]
-            case Sensitive():
-                self._note_secret(value)
-                return ["sensitive", self.encode(value.value)]
             case Regexp():
                 return ["regexp", value.source, value.flags]
-            case Binary():
-                return ["binary", base64.b64encode(value.data).decode()]
-            case Deferred():
-                return ["deferred", value.name, self.encode(value.arguments)]
+            case Timestamp():
+                return ["timestamp", value.nanoseconds]
+            case Timespan():
+                return ["timespan", value.nanoseconds]
+            case SemVer():
+                return ["semver", value.major, value.minor, value.patch, value.prerelease, value.build]
+            case SemVerRange():
+                return ["semver range", self.hold(value), str(value)]
+            case Uri():
+                return ["uri", str(value)]
+            case Iterator():
+                return ["value", self.encode(list(value.items()))]
             case EntryType() if value.passed:
-                return ["resource", *value.reference]
-            case EntryType():
-                return ["reference", self.hold(value), str(value), value.type_name, value.title]
-            case LookupContextBase():
-                return ["context", self.hold(value), "", value.identity]
+                return ["reference", value.reference.type, self.encode(value.reference.title)]
+            case DataType():
+                return self._tagged_type(value)
+            case Instance():
+                return ["instance", self.hold(value), *map(self.encode, (str(value), value.type, value.values))]
         if value is DEFAULT or type(value) is Symbol:
             return ["symbol", str(value)]
-        return ["type" if isinstance(value, DataType) else "held", self.hold(value), to_text(value), type_name(value)]
+        return super().tagged(value)
 
-    def _key(self, data: Json) -> Value:
-        """A symbol stays one as a key, where templates use it to hand each other values."""
-        return Symbol(data[TAG][1]) if type(data) is dict and data.get(TAG, [""])[0] == "symbol" else self.decode(data)
+    def _tagged_type(self, kind: DataType) -> list[Json]:
+        if isinstance(kind, Alias):
+            return ["type", self.hold(kind), self.encode(kind.expanded()), "TypeAlias", kind.name]
+        family = "Object" if isinstance(kind, ObjectType) else kind.name
+        return ["type", self.hold(kind), self.encode(str(kind)), family, kind.name]
 
-    def decode(self, data: Json) -> Value:
-        if type(data) is list:
-            return [self.decode(item) for item in data]
-        if type(data) is not dict:
-            return data
-        match data.get(TAG):
-            case ["hash", pairs]:
-                return {to_key(self._key(key)): self.decode(item) for key, item in pairs}
+    def untagged(self, parts: list[Json]) -> Value:
+        match parts:
+            case ["symbol", "undef"]:
+                return None
             case ["symbol", name]:
-                return {"undef": None, "default": DEFAULT}.get(name, name)
-            case ["text", text]:
-                return text
-            case ["float", text]:
-                return float(text)
-            case ["sensitive", inner]:
-                self._note_secret(secret := Sensitive(self.decode(inner)))
-                return secret
+                return DEFAULT if name == "default" else Symbol(name)
             case ["regexp", source, flags]:
                 return Regexp(source, flags)
-            case ["bytes", text]:
-                return from_bytes(base64.b64decode(text))
-            case ["binary", text]:
-                return Binary(base64.b64decode(text))
-            case ["deferred", name, arguments]:
-                return Deferred(name, self.decode(arguments))
-            case ["resource", kind, title]:
+            case ["timestamp", nanoseconds]:
+                return Timestamp(nanoseconds)
+            case ["timespan", nanoseconds]:
+                return Timespan(nanoseconds)
+            case ["semver", *fields]:
+                return SemVer(*fields)
+            case ["uri", text]:
+                return Uri.parse(text)
+            case ["reference", kind, title]:
                 return entry_of(kind, title).as_passed()
-            case ["held", number]:
-                return self.held[number]
-        return {key: self.decode(item) for key, item in data.items()}
+        return super().untagged(parts)
+
+    def decode_key(self, data: Json) -> Value:
+        """As a key, :undef stays what it is."""
+        return Symbol("undef") if data == {TAG: ["symbol", "undef"]} else self.decode(data)
+
+
+class CompileExchange(LanguageExchange):
+    """Also for the parts of one compile: its scopes, resources and blocks."""
+
+    def __init__(self, compilation: "Compilation") -> None:
+        super().__init__()
+        self._note_secret = compilation.note_secrets
+        self._binary_strings = compilation.binary_strings
+        self.resources: list[Resource] = []  # those that Ruby knows by number
+        self._resource_numbers: dict[Resource, int] = {}
+
+    def number_of(self, resource: Resource) -> int:
+        number = self._resource_numbers.setdefault(resource, len(self.resources))
+        if number == len(self.resources):
+            self.resources.append(resource)
+        return number
+
+    def encode_text(self, text: str) -> Json:
+        if text in self._binary_strings:
+            return {TAG: self.tagged_bytes("binary string", text)}
+        return super().encode_text(text)
+
+    def tagged(self, value: Value) -> list[Json]:
+        match value:
+            case Scope():
+                return ["frame", self.hold(value), self.hold(value.container.scope)]
+            case LookupContextBase():
+                return ["lookup context", self.hold(value), value.identity]
+            case Resource():
+                return ["resource", self.number_of(value), value.type, self.encode(value.given_title)]
+            case Lent():
+                return ["block", self.hold(value.block), value.parameters()]
+            case Recipe():
+                return ["definition", self.encode(_facts_about(value))]
+            case Sensitive():
+                self._note_secret(value)
+        return super().tagged(value)
+
+    def untagged(self, parts: list[Json]) -> Value:
+        if parts[0] == "resource":
+            return entry_of(*self.resources[parts[1]].reference).as_passed()
+        value = super().untagged(parts)
+        if parts[0] == "sensitive":
+            self._note_secret(value)
+        elif parts[0] == "binary string":
+            self._binary_strings.add(value)
+        return value
+
+
+def _facts_about(recipe: Recipe) -> dict[str, Value]:
+    kinds: dict[type, str] = {DefineDefinition: "definition", NodeDefinition: "node"}
+    source, offset = recipe.position
+    return {
+        "type": next((name for kind, name in kinds.items() if isinstance(recipe, kind)), "hostclass"),
+        "name": recipe.name,
+        "module": recipe.module,
+        "file": source.path or None,
+        "line": source.line_of(offset) if source.path else None,
+        "parent": recipe.parent if isinstance(recipe, ClassDefinition) else None,
+        "parameters": {name: each.default is not None for name, each in recipe.parameters.items()},
+    }

@@ -33,7 +33,9 @@ class Catalog:
     def remove(self, resource: Resource) -> None:
         self.resources.remove(resource)
         self.by_type[resource.type].remove(resource)
-        del self.contents[resource.container.resource][resource]
+        self.contents.pop(resource, None)
+        for contents in self.contents.values():
+            contents.pop(resource, None)
         self._named = {key: each for key, each in self._named.items() if each is not resource}
 
     def claim_aliases(self, resource: Resource) -> None:

@@ -41,6 +41,10 @@ class Return(Jump):
     pass
 
 
+class NotFound(Jump):
+    """A Hiera backend's `$context.not_found()`."""
+
+
 class NotYet(dict[str, Value]):
     """Stands behind a scope while its defaults are worked out, so that no parameter falls through to an outer one."""
 

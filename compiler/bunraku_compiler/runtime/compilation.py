@@ -27,6 +27,7 @@ from bunraku_compiler.runtime.resource import Attribute, Form, Resource, tags_fo
 from bunraku_compiler.runtime.scope import Container, Scope
 from bunraku_compiler.syntax.definitions import ClassDefinition, empty_recipe
 from bunraku_compiler.values.basic import Symbol
+from bunraku_compiler.values.binary_strings import BinaryStrings
 from bunraku_compiler.values.secrets import add_secrets
 from bunraku_compiler.values.text import to_text
 
@@ -52,10 +53,11 @@ class Compilation:
         self.relationships = Relationships(self.catalog)
         self.renamed: list[Resource] = []  # by an override, so that their names need claiming again
         self.secrets: set[str] = set()  # the texts inside Sensitive values, kept out of errors
-        self.binary_strings: list[str] = []  # Ruby marks these as bytes, so a catalog has them as Binary
         self.annotations: dict[Hashable, tuple[Value, Value]] = {}  # each with what it annotates, kept alive
         self._waiting: list[Resource] = []  # classes and defined types whose bodies have not run
+        self.binary_strings = BinaryStrings()
         self._depth = 0
+        self._ruby: Session | None = None
         self._functions: dict[str, Function] = {}
         self._types: dict[str, DataType] = {}
         self.top = self._open_main()
@@ -83,16 +85,30 @@ class Compilation:
 
         return Hiera(self)
 
-    @cached_property
+    @property
     def ruby(self) -> "Session":
-        from bunraku_compiler.ruby.session import Session
+        if self._ruby is None:
+            from bunraku_compiler.ruby.session import Session
 
-        return Session(self)
+            self._ruby = Session(self)
+        return self._ruby
+
+    def close(self) -> None:
+        if self._ruby:
+            self._ruby.close()
 
     def function(self, name: str) -> Function:
         if name not in self._functions or self.inputs.is_sharing:
-            self._functions[name] = self.loader.required_function(name)
+            self._functions[name] = self._find_function(name)
         return self._functions[name]
+
+    def _find_function(self, name: str) -> Function:
+        # A legacy Ruby file that this compile has run may have defined it beside its own.
+        if self._ruby and name in self._ruby.legacy_functions and self.loader.function(name) is None:
+            from bunraku_compiler.ruby.functions import RubyFunction
+
+            return RubyFunction(name, name, legacy=True)
+        return self.loader.required_function(name)
 
     def data_type(self, name: str) -> DataType:
         if self.inputs.is_sharing:
@@ -243,6 +259,15 @@ class Compilation:
         for resource in resources:
             self._run_class(resource)
         return resources
+
+    def add_class(
+        self, name: str, given: Mapping[str, Attribute] | None, scope: Scope, position: Position | None, lazily: bool
+    ) -> None:
+        """With `lazily`, its body runs in the next round."""
+        definition = self.loader.required_class(name.lower().removeprefix("::"))
+        resource = self._add_class(definition, given, scope.container, position)
+        if not lazily:
+            self._run_class(resource)
 
     def declare(
         self,

@@ -2,12 +2,13 @@
 
 import os
 import subprocess
+from collections.abc import Callable, Iterable
 from typing import TYPE_CHECKING
 
 import orjson
 
 from bunraku_catalog.schemas import METAPARAMETERS, RELATIONSHIPS
-from bunraku_catalog.values import Binary, Sensitive, Value
+from bunraku_catalog.values import Sensitive, Value
 from bunraku_catalog.wire import Json, WireCatalog, WireResource
 from bunraku_compiler.datatypes.references import EntryType
 from bunraku_compiler.errors import CompileError
@@ -15,8 +16,8 @@ from bunraku_compiler.runtime.catalog import Catalog
 from bunraku_compiler.runtime.collectors import Realization
 from bunraku_compiler.runtime.recipes import check_parameters
 from bunraku_compiler.runtime.resource import Attribute, Resource
-from bunraku_compiler.runtime.rich_data import encode
-from bunraku_compiler.values.basic import flatten, to_bytes
+from bunraku_compiler.runtime.rich_data import encode, encode_strictly
+from bunraku_compiler.values.basic import flatten
 
 if TYPE_CHECKING:
     from bunraku_compiler.loading.loader import Loader
@@ -51,9 +52,10 @@ def finish(compilation: "Compilation") -> WireCatalog:
     kept = {
         resource: str(resource.reference) for resource in catalog.resources if resource.exported or not resource.virtual
     }
-    resources = [_to_wire(resource) for resource in kept]
     if compilation.binary_strings:
-        _mark_binary(resources, compilation.binary_strings)
+        _mark_binary(kept, compilation)
+    encoder = encode_strictly if compilation.settings.strict and compilation.loader.host is None else encode
+    resources = [_to_wire(resource, encoder) for resource in kept]
     _check_encodable(list(kept), resources)
     if ("rich_data", False) in compilation.loader.layout.own_settings:
         _refuse_rich_data(list(kept), resources)
@@ -121,7 +123,16 @@ def _metaparameters(resource: Resource) -> dict[str, Value]:
     return {name: value for name in _INHERITED if name in given and (value := given[name].value) is not None}
 
 
-def _to_wire(resource: Resource) -> WireResource:
+def _mark_binary(resources: Iterable[Resource], compilation: "Compilation") -> None:
+    # `puppet apply` never writes its catalog down, so its providers get such strings as they are.
+    keep_text = compilation.loader.host is not None
+    for resource in resources:
+        for name, old in resource.attributes.items():
+            value = compilation.binary_strings.for_catalog(old.value, keep_text)
+            resource.attributes[name] = Attribute(name, value, old.owner, old.position, origin=old.origin)
+
+
+def _to_wire(resource: Resource, encoder: Callable[[Value], Json]) -> WireResource:
     schema = resource.schema
     namevar = schema.namevars[0] if schema and len(schema.namevars) == 1 else "name"
     parameters: dict[str, Json] = resource.title_attributes()
@@ -134,7 +145,7 @@ def _to_wire(resource: Resource) -> WireResource:
             value = value.value
         if value is not None:
             try:
-                data = value if type(value) in _PLAIN else _encoded(name, value)
+                data = value if type(value) in _PLAIN else encoder(_flattened(name, value))
             except CompileError as error:
                 error.message = f"The parameter '{name}' of {resource.reference}: {error.message}"
                 raise error.at(attribute.position or resource.position) from None
@@ -165,30 +176,14 @@ def _to_wire(resource: Resource) -> WireResource:
     return wire
 
 
-def _encoded(name: str, value: Value) -> Json:
+def _flattened(name: str, value: Value) -> Value:
     if type(value) is list:
         flat = flatten(value)
         if name in RELATIONSHIPS:
             value = [item for item in flat if item is not None]
         elif any(isinstance(item, EntryType) for item in flat):
             value = flat
-    return encode(value)
-
-
-def _mark_binary(wires: list[WireResource], strings: list[str]) -> None:
-    """They are told by identity. Python shares its shortest strings, so of those only stray bytes count."""
-    marked = {id(text) for text in strings if len(text) > 1 or "\udc80" <= text <= "\udcff"}
-
-    def convert(data: Json) -> Json:
-        if type(data) is list:
-            return list(map(convert, data))
-        if type(data) is dict:
-            return {key: convert(item) for key, item in data.items()}
-        return encode(Binary(to_bytes(data))) if id(data) in marked else data
-
-    for wire in wires:
-        if "parameters" in wire:
-            wire["parameters"] = convert(wire["parameters"])
+    return value
 
 
 def _refuse_rich_data(resources: list[Resource], wires: list[WireResource]) -> None:

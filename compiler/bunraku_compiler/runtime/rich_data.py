@@ -29,6 +29,7 @@ from bunraku_compiler.values.regexp import Regexp
 from bunraku_compiler.values.times import Timespan, Timestamp
 from bunraku_compiler.values.uri import Uri
 from bunraku_compiler.values.versions import SemVer, SemVerRange
+from bunraku_ruby.values import RubyObject
 
 _AS_TEXT: dict[type, tuple[str, Callable[[str], Value]]] = {
     Regexp: ("Regexp", Regexp),
@@ -45,6 +46,17 @@ def encode(value: Value) -> Json:
     return to_wire(value, _encode)
 
 
+def encode_strictly(value: Value) -> Json:
+    """Refuses the Ruby objects that `encode` writes as text."""
+    return to_wire(value, _encode_strictly)
+
+
+def _encode_strictly(value: Value) -> Json:
+    if type(value) is RubyObject:
+        raise CompileError(f"Ruby code gave a {value.class_name}, which a catalog cannot hold. Make it a String")
+    return _encode(value)
+
+
 def decode(data: Json) -> Value:
     return from_wire(data, _decode)
 
@@ -52,10 +64,12 @@ def decode(data: Json) -> Value:
 def _encode(value: Value) -> Json:
     if isinstance(value, EntryType):
         return str(value.reference)
+    if type(value) is Regexp:
+        return {"__ptype": "Regexp", "__pvalue": value.embeddable() if value.flags else value.source}
     if type(value) in _AS_TEXT:
-        return {"__ptype": _AS_TEXT[type(value)][0], "__pvalue": value.source if type(value) is Regexp else str(value)}
-    if type(value) is Symbol:
-        return value.name
+        return {"__ptype": _AS_TEXT[type(value)][0], "__pvalue": str(value)}
+    if type(value) is Symbol or type(value) is RubyObject:
+        return str(value)
     if value is DEFAULT:
         return {"__ptype": "Default"}
     if isinstance(value, Instance) and value.type.name != "Object":

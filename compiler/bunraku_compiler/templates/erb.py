@@ -1,7 +1,8 @@
-"""ERB. A template of the common subset runs natively, and any other in Ruby. The choice is made before it runs."""
+"""ERB. A template of the common subset runs natively, and any other in Ruby."""
 
 import os
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -9,19 +10,20 @@ from bunraku_catalog.values import Value
 from bunraku_compiler.errors import CompileError, Source
 from bunraku_compiler.functions.registry import Call
 from bunraku_compiler.generation import digest
+from bunraku_compiler.ruby.errors import NOT_FOUND, RubyFailure
 from bunraku_compiler.ruby.purity import impurity
+from bunraku_compiler.runtime.closures import NotFound
 from bunraku_compiler.runtime.scope import Scope
 from bunraku_compiler.settings import CompilerSettings
 from bunraku_compiler.syntax.cache import remembered
 from bunraku_compiler.templates.erb_runtime import Frame, NeedsRuby, Step, template_variable
 from bunraku_compiler.templates.erb_scanner import to_ruby
 from bunraku_compiler.values.basic import MISSING, grafted
+from bunraku_ruby.errors import RubyError
 
 _VARIABLE = re.compile(r"""@([A-Za-z_]\w*)((?:\[(?:'[^'\\]*'|"[^"\\#]*")\])*)""", re.ASCII)
 _REFLECTS = re.compile(r"\b(?:instance_variable\w*|binding|eval|instance_eval)\b")
-_MUTATES = re.compile(
-    r"\w!(?!=)|<<|\]\s*(?:[-+|]*)=(?![=~>])|\.(?:delete|push|pop|shift|unshift|insert|concat|clear|replace|store|update|append|prepend|keep_if)"
-)
+_DEFINES = re.compile(r"\bdef\s")
 _TAG = re.compile(r"<%(?!%)(.*?)(?:%>|\Z)", re.DOTALL)
 
 
@@ -43,9 +45,8 @@ class Template:
         return "\n".join(_TAG.findall(self.source.text))
 
     @cached_property
-    def mutates(self) -> bool:
-        """Whether it might change a value in place."""
-        return bool(_MUTATES.search(self.code))
+    def defines_methods(self) -> bool:
+        return bool(_DEFINES.search(self.code))
 
     @cached_property
     def reflects(self) -> bool:
@@ -101,7 +102,7 @@ def _render(call: Call, template: Template) -> str:
                 return render_natively(call, template)
             except NeedsRuby as gap:
                 # A value of a kind that the native method does not take. Ruby starts again, if nothing has changed.
-                if call.compilation.loader.sidecar.program is None:
+                if not call.compilation.loader.ruby.installed:
                     raise CompileError(
                         f"{gap} This needs Ruby, if it is not a mistake. Install the package ruby", gap.position
                     ) from None
@@ -118,57 +119,53 @@ def render_natively(call: Call, template: Template) -> str:
 
 
 def render_in_ruby(call: Call, template: Template) -> str:
-    from bunraku_compiler.ruby.sidecar import RubyError
-
-    source, ruby, variables = template.source, call.compilation.ruby, _variables(template, call.scope)
-    loader = call.compilation.loader
+    source, session, loader = template.source, call.compilation.ruby, call.compilation.loader
+    in_file = source.path.startswith("/")
+    variables = _variables(template, call.scope, session.helper_variables)
+    if template.defines_methods:
+        session.helper_variables.update(template.paths)
 
     def examine() -> str | None:
-        return impurity(to_ruby(source.text)[0], loader, template=True, in_file=source.path.startswith("/"))
+        return impurity(to_ruby(source.text)[0], loader, template=True, in_file=in_file)
 
-    if loader.sidecar.program and (fault := call.inputs.memo(("impurity", template.key), examine)):
+    if loader.ruby.installed and (fault := call.inputs.memo(("impurity", template.key), examine)):
         call.inputs.volatile(f"the template {source.path}, which uses {fault}")
+    # An inline template, or one outside the code, may hold a node's secret.
+    lasting = in_file and call.inputs.generation.real(source.path) is not None
+    path = source.path if in_file else None
     try:
-        text = ruby.run(
-            call,
-            source.path,
-            "template",
-            template.key,
-            source.path,
-            ruby.handle(call.scope),
-            variables,
-            template.mutates,
-            template=source.text,
-        )
+        return str(session.run(call, source.path, "render_template", path, source.text, call.scope, variables, lasting))
     except RubyError as error:
-        raise _located(error.message, error.backtrace, source, variables) from None
-    return str(text)
+        if error.class_name == NOT_FOUND:
+            raise NotFound(None, call.position) from None
+        raise _located(error, source, variables) from None
 
 
-def _variables(template: Template, scope: Scope) -> dict[str, Value]:
+def _variables(template: Template, scope: Scope, also: Iterable[str]) -> dict[str, Value]:
     """Only what the code names, as sending all of a node's facts would take longer than the rendering."""
-    if template.reflects:
-        from bunraku_compiler.ruby.session import visible_variables
-
-        return {
-            re.sub(r"\W", "_", name, flags=re.ASCII): value
-            for name, value in visible_variables(scope).items()
-            if not name[:1].isdigit()
-        }
     variables: dict[str, Value] = {}
-    for name, paths in template.paths.items():
-        for path in sorted(paths, key=len, reverse=True):
-            value, used = template_variable(scope, name, path)
-            variables[name] = grafted(variables.get(name), path[:used], value)
+    if template.reflects:
+        from bunraku_compiler.ruby.about_scopes import all_variables
+
+        for name, value in all_variables(scope).items():
+            if not name[:1].isdigit():
+                variables[re.sub(r"\W", "_", name, flags=re.ASCII)] = value
+    else:
+        whole: dict[str, list[list[str]]] = {name: [[]] for name in sorted(also)}
+        for name, paths in (template.paths | whole).items():
+            for path in sorted(paths, key=len, reverse=True):
+                value, used = template_variable(scope, name, path)
+                variables[name] = grafted(variables.get(name), path[:used], value)
     return {name: value for name, value in variables.items() if value is not None and value is not MISSING}
 
 
-def _located(message: str, backtrace: Value, source: Source, variables: dict[str, Value]) -> CompileError:
-    lines = [line for file, line in backtrace if file == source.path]
+def _located(error: RubyError, source: Source, variables: dict[str, Value]) -> CompileError:
+    message = error.message
+    lines = [place.line for place in error.backtrace if place.file == source.path]
     if not lines and (syntax := re.match(rf"{re.escape(source.path)}:(\d+): (.*)", message)):
         lines, message = [int(syntax[1])], f"Ruby cannot parse this template: {syntax[2]}"
     offset = source.offset_of(lines[0]) if lines else 0
     if "for nil" in message:
         named = re.findall(r"@(\w+)", source.text[offset:].partition("\n")[0])
         message += "".join(f". @{name} is undef" for name in dict.fromkeys(named) if name not in variables)
-    return CompileError(message, (source, offset))
+    return RubyFailure(message, error, (source, offset))

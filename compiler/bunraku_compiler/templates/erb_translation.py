@@ -206,6 +206,11 @@ class _Translator:
             return self._sending(node, f"{symbol}@", operand, [])
         if not (found := re.fullmatch(r"\(?\s*@(\w+)\s*\)?", text_of(operand))):
             raise NeedsRuby
+        # With a space before the bracket, `defined? (@a) && @b` asks about the whole expression.
+        spaced = text_of(node).removeprefix("defined?")[:1].isspace()
+        if spaced and node.parent and node.parent.type in ("binary", "conditional", "call", "element_reference"):
+            if text_of(field(node.parent, "operator")) not in ("and", "or"):
+                raise NeedsRuby
         return partial(steps.defined, found[1])
 
     def _on_next(self, node: "Node") -> Step:

@@ -1,8 +1,7 @@
-"""Semantic versions and their ranges, and the looser order of `versioncmp`."""
+"""Semantic versions and their ranges."""
 
 import re
 from dataclasses import dataclass, field
-from functools import lru_cache
 from typing import Any, TypeAlias
 
 from bunraku_compiler.errors import CompileError
@@ -11,7 +10,6 @@ _NUMBER, _LABEL = r"(0|[1-9][0-9]{0,18})", r"([0-9A-Za-z-]+(?:\.[0-9A-Za-z-]+)*)
 _VERSION = re.compile(rf"{_NUMBER}\.{_NUMBER}\.{_NUMBER}(?:-{_LABEL})?(?:\+{_LABEL})?")
 _PART = r"([xX*]|[0-9]{1,19})"
 _BOUND = re.compile(rf"([<>]=?|=|~[>=]?|\^)?v?{_PART}(?:\.{_PART}(?:\.{_PART}(?:-{_LABEL})?(?:\+{_LABEL})?)?)?")
-_SEGMENT = re.compile(r"[-.]|[0-9]+|[^-.0-9]+")
 
 # Orders versions. The last item breaks the tie between a bound and a version that is equal to it.
 _Rank: TypeAlias = tuple[Any, ...]
@@ -105,19 +103,3 @@ def _span(word: str, text: str) -> tuple[_Rank, _Rank]:
         "<=": (_LOWEST, end),
     }
     return spans.get(operator, (start.rank(), end))
-
-
-@lru_cache(maxsize=1024)
-def compare_versions(left: str, right: str, ignore_trailing_zeroes: bool = False) -> int:
-    if ignore_trailing_zeroes:
-        left, right = (re.sub(r"\A([^-]*?)[.0]+(?=-|\Z)", r"\1", version) for version in (left, right))
-    for a, b in zip(_SEGMENT.findall(left), _SEGMENT.findall(right), strict=False):
-        if a == b:
-            continue
-        for separator in "-.":
-            if separator in (a, b):
-                return -1 if a == separator else 1
-        if a[0] in "123456789" and b[0] in "123456789":
-            return 1 if (len(a), a) > (len(b), b) else -1
-        return int(a.upper() > b.upper()) - int(a.upper() < b.upper())
-    return (left > right) - (left < right)

@@ -4,6 +4,7 @@ import re
 from contextlib import suppress
 
 from bunraku_catalog.values import Value, to_key
+from bunraku_catalog.versions import compare_versions
 from bunraku_compiler.datatypes.collections import items_of
 from bunraku_compiler.errors import CompileError
 from bunraku_compiler.functions.registry import Call, stdlib
@@ -13,7 +14,6 @@ from bunraku_compiler.values.basic import MISSING, is_true, pairs_of
 from bunraku_compiler.values.comparison import ruby_equal
 from bunraku_compiler.values.sprintf import strict_integer
 from bunraku_compiler.values.text import ruby_text
-from bunraku_compiler.values.versions import compare_versions
 
 _HASH_OR_NOTHING = "Variant[Hash, Undef, String[0, 0]]"
 

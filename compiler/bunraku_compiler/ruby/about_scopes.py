@@ -1,0 +1,120 @@
+"""Answers what Ruby code asks of a scope. The other half is `Puppet::Parser::Scope` in the shim."""
+
+from dataclasses import dataclass
+
+from bunraku_catalog.references import capitalized
+from bunraku_catalog.values import Value
+from bunraku_compiler.datatypes.references import as_passed
+from bunraku_compiler.errors import BadArgument, CompileError
+from bunraku_compiler.functions.registry import Block, Call
+from bunraku_compiler.ruby.errors import RubyFailure, misused
+from bunraku_compiler.ruby.functions import call_as_given
+from bunraku_compiler.runtime.scope import Scope
+from bunraku_compiler.values.basic import MISSING, grafted
+from bunraku_ruby.errors import RubyError
+from bunraku_ruby.values import RubyObject
+
+
+@dataclass
+class _RubyBlock:
+    """A Ruby block that was given to a function of the compiler's."""
+
+    call: Call
+    block: RubyObject
+    arity: int
+
+    def takes(self, count: int) -> bool:
+        return self.arity >= count
+
+    def __call__(self, *arguments: Value) -> Value:
+        try:
+            return self.call.compilation.ruby.run(self.call, "a block", "call_block", self.block, list(arguments))
+        except RubyError as error:
+            raise RubyFailure(error.message, error) from None
+
+
+def answer(call: Call, question: str, arguments: list[Value]) -> Value:
+    if question == "top":
+        return call.compilation.top
+    scope: Scope = arguments[0]
+    match question, arguments[1:]:
+        case "find", [str() as name, keys]:
+            return _find(scope, name, keys or [])
+        case "call", [name, list() as values, block]:
+            return scope.call(name, list(values), call.position, _block(call, block))
+        case "call as given", [name, list() as values, block]:
+            return call_as_given(name, Call(scope, call.position, _block(call, block)), values)
+        case "unknown", [name]:
+            try:
+                return scope.required(name, call.position)
+            except CompileError as error:
+                raise BadArgument(error.message) from None
+        case "exist?", [str() as name]:
+            return scope.lookup(name) is not MISSING
+        case "bound?", [name]:
+            return name in _own_variables(scope)
+        case "variables", [recursive]:
+            return all_variables(scope) if recursive else _own_variables(scope)
+        case "assign", [str() as name, value]:
+            return scope.assign(name, value)
+        case "rebind", [name, value]:
+            return scope.rebind(name, value)
+        case "child", [dict() as variables]:
+            return scope.child(dict(variables))
+        case "defaults", [str() as kind]:
+            layers = reversed(scope.container.default_layers(capitalized(kind)))
+            return {name: as_passed(each.value) for layer in layers for name, each in layer.items()}
+    return _about_container(scope, question, arguments[1:])
+
+
+def _about_container(scope: Scope, question: str, arguments: list[Value]) -> Value:
+    container = scope.container
+    match question, arguments:
+        case "resource", []:
+            return container.resource
+        case "source", []:
+            return container.recipe
+        case "global", []:
+            return container.enclosing
+        case "declarer", []:
+            return container.declarer and container.declarer.scope
+        case "inherited", []:
+            return container.inherited and container.inherited.scope
+        case "class", [str() as name]:
+            found = scope.compilation.classes.get(name)
+            return found and found.scope
+    raise misused("scope", question)
+
+
+def _find(scope: Scope, name: str, keys: list[Value]) -> list[Value]:
+    if name.isdecimal():
+        return [scope.group(int(name[:9]))]
+    value, used = scope.lookup_path(name, keys)
+    return [] if value is MISSING else [grafted(None, keys[:used], value)]
+
+
+def _block(call: Call, lent: Value) -> Block | None:
+    """Ruby sends its own block with its arity, and one of the compiler's as it is."""
+    return _RubyBlock(call, *lent) if type(lent) is list else lent
+
+
+def all_variables(scope: Scope) -> dict[str, Value]:
+    return scope.compilation.inputs.variables() | scope.assigned()
+
+
+def _own_variables(scope: Scope) -> dict[str, Value]:
+    """Those of the body that the scope is in, with its lambdas'."""
+    if scope.outer is None:
+        return all_variables(scope)
+    if scope is scope.container.scope:
+        return dict(scope.variables)
+    return _own_variables(scope.outer) | scope.variables
+
+
+def replace_string(scope: Scope, old: str, new: str) -> None:
+    """Ruby changed a string argument in place, which Python cannot: the variables that hold it get the new text."""
+    holders = [name for name, value in scope.assigned().items() if value is old]
+    # Python has one object for each short string, so then only a sole holder is sure to be the one that was given.
+    if len(old) > 1 or len(holders) == 1:
+        for name in holders:
+            scope.rebind(name, new)

@@ -1,0 +1,78 @@
+"""The files that Ruby code loads and reads, which go on record like a compile's other inputs."""
+
+import os
+from typing import TYPE_CHECKING
+
+from bunraku_compiler.ruby.digging import with_paths_marked
+
+if TYPE_CHECKING:
+    from bunraku_compiler.loading.loader import Loader
+
+
+def source_of(path: str, loader: "Loader") -> str:
+    return (loader.inputs.read(path) or b"").decode("utf-8-sig", "replace")
+
+
+def plugin(path: str, loader: "Loader") -> tuple[str, str]:
+    """Where a plugin's file is in this version of the code, and its text for Ruby to run."""
+
+    def load() -> tuple[str, str]:
+        return _pinned(path, loader), with_paths_marked(source_of(path, loader))
+
+    return loader.inputs.memo(("ruby plugin", path), load)
+
+
+def find_library(name: str, loader: "Loader") -> str | None:
+    """The file that `require name` means among the modules' own."""
+
+    def find() -> str | None:
+        paths = (f"{root}/lib/{name}.rb" for root in loader.plugin_roots())
+        found = next((path for path in paths if loader.inputs.kind(path) == "file"), None)
+        return found and _pinned(found, loader)
+
+    return loader.inputs.memo(("ruby library", name), find)
+
+
+def _pinned(path: str, loader: "Loader") -> str:
+    """Ruby finds other files from this one's path, so where its links lead is an input too."""
+    pinned = loader.inputs.generation.real(path) or path
+    if os.path.realpath(pinned) != pinned:
+        loader.inputs.target(path)
+    return pinned
+
+
+class FileUses:
+    """Records what one Ruby process does with files."""
+
+    def __init__(self, loader: "Loader") -> None:
+        self._loader = loader
+        self._written: set[str] = set()
+
+    def note(self, use: str, real_path: str) -> None:
+        """`use` is load, read, write, test or list."""
+        inputs = self._loader.inputs
+        in_code = inputs.generation.named(real_path)
+        path = in_code or real_path
+        if use == "write":
+            # What the compile itself changes is no sign of a deploy.
+            self._written |= {path, os.path.dirname(path)}
+            inputs.forget(path)
+            inputs.volatile("Ruby code that writes a file")
+        elif path in self._written:
+            return
+        elif in_code or use == "load" or inputs.is_sharing:
+            self._record(use, path)
+        else:
+            # It may be huge, a device, or a secret.
+            inputs.volatile("Ruby code that uses a file outside the environment")
+
+    def _record(self, use: str, path: str) -> None:
+        inputs = self._loader.inputs
+        if use == "list":
+            inputs.names(path)
+        elif use == "test" or not os.path.isfile(inputs.generation.real(path) or path):
+            inputs.kind(path)
+        else:
+            inputs.read(path)
+            if use == "load":
+                _pinned(path, self._loader)

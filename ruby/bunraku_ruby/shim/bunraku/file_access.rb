@@ -1,0 +1,88 @@
+module Bunraku
+  # Tells Python of each file that Ruby code is about to use, so that it is on record like any other input.
+  module FileAccess
+    @noted = {}
+    @recording = true
+
+    class << self
+      def wrote?() @wrote end
+      def recording?() @recording end
+
+      # Around the loading of Ruby's own libraries.
+      def unrecorded
+        before = @recording
+        @recording = false
+        yield
+      ensure
+        @recording = before
+      end
+
+      # `use` is load, read, write, test or list. Python answers first, so it never records a newer file than was used.
+      def note(use, path)
+        @wrote = true if use == 'write'
+        return unless @recording && Channel.usable? && (path.is_a?(String) || path.respond_to?(:to_path))
+
+        path = File.absolute_path(path)
+        return if @noted[[use, path]] || !Libraries.sites?(path)
+
+        @noted[[use, path]] = true
+        Channel.ask('file', use, path.dup.force_encoding('UTF-8'))
+      end
+
+      def note_open(path, mode)
+        writes = mode.is_a?(Integer) ? mode.anybits?(File::WRONLY | File::RDWR) : mode.to_s.match?(/\A(?:[wa]|r.?\+)/)
+        note(writes ? 'write' : 'read', path)
+      end
+
+      # Has each of these methods note its first argument.
+      def intercept(owner, use, names)
+        hooks = Module.new
+        names.each do |name|
+          hooks.define_method(name) do |*arguments, &block|
+            FileAccess.note(use, arguments.first)
+            super(*arguments, &block)
+          end
+          hooks.send(:ruby2_keywords, name)
+        end
+        owner.singleton_class.prepend(hooks)
+      end
+    end
+
+    # For File.new and File.open.
+    module Opening
+      def initialize(path, *arguments, **options)
+        FileAccess.note_open(path, arguments.first || options[:mode])
+        super
+      end
+    end
+
+    # For Kernel#open, whose argument may also be a command.
+    module KernelOpening
+      private def open(path, *arguments, **options)
+        FileAccess.note_open(path, arguments.first || options[:mode]) unless path.to_s.start_with?('|')
+        super
+      end
+    end
+
+    # A pattern's result depends on the folder before its first wildcard, and on those in which it found something.
+    module Globbing
+      def glob(patterns, *flags, **options, &block)
+        found = super(patterns, *flags, **options, &nil)
+        starts = Array(patterns).map { |pattern| File.path(pattern)[/\A[^*?\[{]*/] + '.' }
+        (starts + found).each { |path| FileAccess.note('list', File.absolute_path(File.dirname(path), options[:base])) }
+        block ? found.each(&block) && nil : found
+      end
+
+      def [](*patterns, **options) glob(patterns, **options) end
+    end
+
+    intercept(IO, 'read', %i[read binread readlines foreach])
+    intercept(IO, 'write', %i[write binwrite])
+    intercept(File, 'test', %i[exist? file? directory? readable?])
+    intercept(Dir, 'test', %i[exist?])
+    intercept(Dir, 'list', %i[entries children each_child foreach])
+    File.prepend(Opening)
+    Object.include(KernelOpening)
+    Dir.singleton_class.prepend(Globbing)
+  end
+end

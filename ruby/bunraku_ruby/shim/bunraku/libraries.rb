@@ -1,0 +1,117 @@
+module Bunraku
+  # What `require` loads. Puppet and Facter themselves never are, even where they are installed.
+  module Libraries
+    STOOD_IN_FOR = %r{\A(?:puppet|facter|semantic_puppet|hiera(?!/backend/))(?:/|\.rb\z|\z)}.freeze
+    # Puppet has these loaded, so modules use them without asking. Each comes with a sign that code uses it.
+    TAKEN_FOR_GRANTED = {
+      'base64' => /Base64/,
+      'benchmark' => /Benchmark/,
+      'cgi' => /\bCGI\b/,
+      'delegate' => /Delegat/,
+      'digest' => /Digest/,
+      'digest/md5' => /Digest::MD5/,
+      'digest/sha1' => /Digest::SHA1/,
+      'digest/sha2' => /Digest::SHA[235]/,
+      'erb' => /\bERB\b/,
+      'etc' => /\bEtc\b/,
+      'fileutils' => /FileUtils/,
+      'find' => /\bFind\./,
+      'forwardable' => /Forwardable/,
+      'ipaddr' => /IPAddr/,
+      'logger' => /\bLogger\b/,
+      'net/http' => /Net::HTTP/,
+      'open3' => /Open3/,
+      'openssl' => /OpenSSL/,
+      'ostruct' => /OpenStruct/,
+      'pathname' => /Pathname/,
+      'rbconfig' => /RbConfig/,
+      'resolv' => /Resolv/,
+      'rubygems' => /\bGem(?:::|\.)/,
+      'securerandom' => /SecureRandom/,
+      'set' => /\bSet\b|to_set/,
+      'shellwords' => /shell(?:words|escape|split|join)/i,
+      'singleton' => /Singleton/,
+      'socket' => /Socket|Addrinfo/,
+      'stringio' => /StringIO/,
+      'strscan' => /StringScanner/,
+      'tempfile' => /Tempfile/,
+      'time' => /\b(?:Time|Date|DateTime)\b|iso8601/,
+      'timeout' => /Timeout/,
+      'tmpdir' => /tmpdir/,
+      'tsort' => /TSort/,
+      'uri' => /\bURI\b/,
+      'yaml' => /yaml|psych/i,
+      'zlib' => /Zlib/
+    }.freeze
+    # These change nothing for code that does not use them, so a later fork may start with them loaded.
+    HARMLESS = [*TAKEN_FOR_GRANTED.keys, 'csv', 'date', 'open-uri', 'rexml/document'].freeze
+    # A fork server that was started ahead of need loads these while it waits.
+    OFTEN_USED = %w[erb ipaddr set resolv].freeze
+    RUBYS_OWN = [SHIM, *$LOAD_PATH].map { |folder| "#{folder}/" }.freeze
+
+    @loaded = {}
+
+    class << self
+      def load_those_used_by(code)
+        code = code.scrub
+        TAKEN_FOR_GRANTED.each { |library, sign| require library if !@loaded[library] && code.match?(sign) }
+      end
+
+      # Whether a file is the site's, and not one of Ruby's or of a gem.
+      def sites?(path)
+        !path.start_with?(*RUBYS_OWN) && !(defined?(Gem.path) && path.start_with?(*Gem.path))
+      end
+
+      # Stands around Ruby's own `require`, which it yields to.
+      def require_feature(name, &original)
+        return false if @loaded[name]
+        return require_harmless(name, &original) if HARMLESS.include?(name)
+
+        if name.match?(STOOD_IN_FOR)
+          path = in_modules(name)
+          return path ? original.call(path) : false
+        end
+        return original.call(name) if name.start_with?('/', '.') || on_load_path?(name)
+
+        path = in_modules(name)
+        path ? original.call(path) : require_gem(name, &original)
+      end
+
+      private
+
+      def require_harmless(name)
+        fresh = FileAccess.unrecorded { yield name }
+        @loaded[name] = true
+        Channel.tell('preload', 'library', name)
+        fresh
+      end
+
+      def on_load_path?(name)
+        $LOAD_PATH.resolve_feature_path(name)
+      rescue LoadError # How Ruby 3.0 and older say no.
+        false
+      end
+
+      def in_modules(name)
+        Channel.ask('library', name.delete_suffix('.rb')) if Channel.usable? && FileAccess.recording?
+      end
+
+      # RubyGems takes longer to start than all the rest, so it waits until a gem is wanted.
+      def require_gem(name)
+        return yield name if defined?(Gem.path) || !FileAccess.recording?
+
+        require 'rubygems'
+        require name
+      end
+    end
+  end
+end
+
+module Kernel
+  alias bunraku_require require
+
+  def require(name)
+    Bunraku::Libraries.require_feature(File.path(name)) { |feature| bunraku_require(feature) }
+  end
+  private :require, :bunraku_require
+end

@@ -1,0 +1,40 @@
+require_relative 'functions'
+require_relative 'templates'
+
+module Bunraku
+  # What Python may call.
+  module Operations
+    extend Functions
+    extend Templates
+
+    class << self
+      def call_block(block, arguments) block.call(*arguments) end
+
+      # Those of the names that are a method of anything, once the libraries that the code uses are loaded.
+      def existing_methods(names, code)
+        Libraries.load_those_used_by(code)
+        owners = ObjectSpace.each_object(Module).reject(&:singleton_class?).flat_map { |each| [each, each.singleton_class] }
+        names.select do |name|
+          owners.any? { |owner| owner.method_defined?(name, false) || owner.private_method_defined?(name, false) }
+        end
+      end
+
+      def load_data_type(path, text)
+        Code.run('plugin', path, text)
+        Puppet::DataTypes.last
+      end
+
+      def describe_type(path, text, name) part('TypeReading', 'type_reading').describe(path, text, name) end
+      def parse_title(name, number, title) TypeReading.parse_title(name, number, title) end
+      def resolve_facts(...) part('Facts', 'facts').resolve(...) end
+
+      private
+
+      # These change what the shim does, so each is loaded only in a fork of its own.
+      def part(constant, file)
+        require_relative file
+        Bunraku.const_get(constant)
+      end
+    end
+  end
+end

@@ -1,0 +1,52 @@
+module Bunraku
+  # Renders ERB.
+  module Templates
+    # `variables` are those that the template may name. `path` is nil for an inline template.
+    def render_template(path, text, frame, variables, lasting)
+      renderer = renderer_for(path || 'inline_template', text, lasting)
+      frame.enter(template: true) do |scope|
+        wrapper = Puppet::Parser::TemplateWrapper.new(scope)
+        wrapper.instance_variable_set(:@__file__, path)
+        variables.each do |name, value|
+          wrapper.instance_variable_set("@#{name}", scope.bunraku_watch(name, value))
+        end
+        wrapper.__send__(renderer).to_s
+      end
+    end
+
+    private
+
+    # The name of a method, so that, as in Puppet, what one template defines is there for the compile's others.
+    def renderer_for(path, text, lasting)
+      @renderers ||= {}
+      @renderers[[path, text]] ||= begin
+        body = Code.run('template', path, text, lasting: lasting)
+        Puppet::Parser::TemplateWrapper.define_method("bunraku_template_#{@renderers.size}", &body)
+      end
+    end
+  end
+
+  # A template's `scope.to_hash`. Most take a key or two, so the whole is fetched only when something else is asked of it.
+  class Variables
+    def initialize(scope) @scope = scope end
+
+    def [](name)
+      return @all[name] if @all
+
+      @scope.bunraku_find(name).first if name.is_a?(String) && !name.include?('::')
+    end
+
+    def key?(name) !self[name].nil? end
+    alias has_key? key?
+    alias include? key?
+    def to_hash() @all ||= @scope.bunraku_variables(true) end
+    def to_s() to_hash.to_s end
+    def inspect() to_hash.inspect end
+    def is_a?(kind) to_hash.is_a?(kind) end
+    def to_yaml(*options) to_hash.to_yaml(*options) end
+    def to_json(*options) to_hash.to_json(*options) end
+    def method_missing(...) to_hash.public_send(...) end
+    def respond_to_missing?(name, _private) {}.respond_to?(name) end
+    def bunraku_parts() ['value', Values.encode(to_hash)] end
+  end
+end

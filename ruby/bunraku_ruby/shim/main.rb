@@ -1,0 +1,18 @@
+# Stands in for Puppet and Facter, so that modules' Ruby code runs without them. See interpreter.py.
+#
+# bunraku/ has the machinery and the operations that Python calls. puppet/ and facter/ have what modules see.
+
+module Bunraku
+  SHIM = __dir__
+  PUPPET_VERSION = ARGV.shift
+end
+
+require 'json'
+require 'English'
+%w[
+  bunraku/unsupported bunraku/channel bunraku/values bunraku/changes bunraku/libraries bunraku/code bunraku/file_access
+  puppet/base facter/base
+  bunraku/operations bunraku/fork_server
+].each { |part| require_relative part }
+
+Bunraku::ForkServer.new($stdin.dup, Integer(ARGV.shift)).serve

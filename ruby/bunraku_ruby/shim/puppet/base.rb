@@ -1,0 +1,29 @@
+# The parts of Puppet's Ruby API that modules use. Whatever is missing here raises Bunraku::Unsupported.
+module Puppet
+  PUPPETVERSION = Bunraku::PUPPET_VERSION
+
+  module Util; end
+  module Parser; end
+
+  module Pops
+    module Types; end
+  end
+
+  def self.version() PUPPETVERSION end
+end
+
+%w[
+  core_extensions errors logging settings context features util serialization execution file_system
+  rich_values times semantic_version data_types type resource catalog environment scope template_wrapper
+  loaders functions legacy_functions lookup
+].each { |part| require_relative part }
+
+module Puppet
+  autoload :HTTP, "#{__dir__}/http"
+  autoload :Network, "#{__dir__}/http"
+
+  [self, Util, Parser, Pops, Pops::Types, FileSystem].each { |namespace| namespace.extend(Bunraku::Incomplete) }
+end
+
+# So that a plugin's `module Puppet` opens this one.
+Bunraku::Code::PluginFile::Puppet = Puppet

@@ -1,0 +1,13 @@
+# What Puppet adds to Ruby's own classes.
+
+module Kernel
+  def _(text) text end
+  def n_(one, many, count) count == 1 ? one : many end
+end
+
+class Object
+  def to_pson(*) to_json end
+  def meta_def(name, &block) define_singleton_method(name, &block) end
+end
+
+PSON = JSON

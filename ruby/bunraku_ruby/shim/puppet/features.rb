@@ -1,0 +1,49 @@
+module Puppet
+  module Util
+    # `Puppet.features.NAME?` says whether this host has something, mostly a library.
+    class Feature
+      # Puppet's own features that stand for a library.
+      LIBRARIES = {
+        augeas: 'augeas', eyaml: 'hiera/backend/eyaml/encryptors/pkcs7', hiera_eyaml: 'hiera/backend/eyaml/parser/parser',
+        hocon: 'hocon', json: 'json', ldap: 'ldap', libshadow: 'shadow', minitar: 'archive/tar/minitar',
+        msgpack: 'msgpack', selinux: 'selinux', sqlite: 'sqlite3', ssh: 'net/ssh', syslog: 'syslog', zlib: 'zlib'
+      }.freeze
+
+      def initialize
+        @tests = LIBRARIES.transform_values { |library| -> { loadable?(library) } }
+        add(:posix) { true }
+        add(:pson) { PUPPETVERSION.to_i < 8 }
+        add(:root) { Process.uid.zero? }
+      end
+
+      def add(name, options = {}, &test)
+        @tests[name.to_sym] = test || -> { Array(options[:libs]).all? { |library| loadable?(library) } }
+      end
+
+      def method_missing(method, *)
+        return super unless method.end_with?('?')
+
+        name = method.to_s.chop.to_sym
+        require "puppet/feature/#{name}" unless @tests.key?(name) # A module may define it.
+        @tests.key?(name) && passes?(@tests[name])
+      end
+
+      def respond_to_missing?(method, _private) method.end_with?('?') && @tests.key?(method.to_s.chop.to_sym) end
+
+      private
+
+      def passes?(test)
+        test.call ? true : false
+      rescue StandardError, LoadError
+        false
+      end
+
+      def loadable?(library)
+        require library
+        true
+      end
+    end
+  end
+
+  def self.features() @features ||= Util::Feature.new end
+end
