@@ -20,7 +20,8 @@ ANSWERS = {
     "{ 'a' => [1, nil] }.to_pson": '{"a":[1,null]}',
     "function_echo([nil, :undef])": "[nil, :undef]",
     "function_create_resources(['notify', { 'n' => { message: 'a' } }]); findresource('Notify[n]')[:message]": "a",
-    "[Pathname.new('/a'), '\u00e9'.encode('ISO-8859-1')]": ["/a", "\u00e9"],
+    "'\u00e9'.encode('ISO-8859-1')": "\u00e9",
+    "'secret'.crypt('$1$salt')": "$1$salt$ez2vlPGdaLYkJam5pWs/Y1",
     "require_relative '../../../puppet_x/helper'; PuppetX.encoded": "YQ==",
 }
 

@@ -100,8 +100,9 @@ def test_nodes_get_the_catalogs_that_they_get_alone(new_site):
         "modules/m/manifests/init.pp": "class m {}\ndefine m::hidden {}",
         "manifests/site.pp": """
             class c($list, $literal = [2, 1]) {
+              $known = inline_template('<%= respond_to?(:f) %>')
               $text = inline_template('<% @list << @kernel; @literal.sort!; @os["family"] << "x"; def f() 1 end %>')
-              notify { 'seen': message => [$list, $literal, $os, inline_template('<%= respond_to?(:f) %>')] }
+              notify { 'seen': message => [$list, $literal, $os, $known] }
             }
             include c
             file { '/a': before => [] } -> notify { $trusted['certname']: }

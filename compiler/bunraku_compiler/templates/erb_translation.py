@@ -207,10 +207,8 @@ class _Translator:
         if not (found := re.fullmatch(r"\(?\s*@(\w+)\s*\)?", text_of(operand))):
             raise NeedsRuby
         # With a space before the bracket, `defined? (@a) && @b` asks about the whole expression.
-        spaced = text_of(node).removeprefix("defined?")[:1].isspace()
-        if spaced and node.parent and node.parent.type in ("binary", "conditional", "call", "element_reference"):
-            if text_of(field(node.parent, "operator")) not in ("and", "or"):
-                raise NeedsRuby
+        if text_of(node).removeprefix("defined?")[:1].isspace() and _is_operand(node):
+            raise NeedsRuby
         return partial(steps.defined, found[1])
 
     def _on_next(self, node: "Node") -> Step:
@@ -276,3 +274,13 @@ class _Translator:
         bind = self._setter(parts_of(parameters)[0] if single else parameters, new=True) if parameters else None
         body = self.step(field(node, "body"))
         return partial(steps.block, bind, single, dict.fromkeys(self._scopes.pop().values()), body)
+
+
+def _is_operand(node: "Node") -> bool:
+    """Of anything that binds more tightly than `defined?`."""
+    outer = node.parent
+    while outer is not None and outer.type == "unary":
+        outer = outer.parent
+    if outer is None or outer.type not in ("binary", "conditional", "call", "element_reference"):
+        return False
+    return text_of(field(outer, "operator")) not in ("and", "or")

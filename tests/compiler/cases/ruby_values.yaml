@@ -241,17 +241,6 @@
         end
       end
 
-- name: a-crypted-password
-  manifest: |
-    user { 'ann': password => m::f() }
-  files:
-    modules/m/lib/puppet/functions/m/f.rb: |
-      Puppet::Functions.create_function(:'m::f') do
-        def f()
-          'secret'.crypt('$6$salt')
-        end
-      end
-
 - name: times
   manifest: |
     notify { 'r': message => [m::f(Timestamp('2031-05-06T07:08:09.5Z'), Timespan({'hours' => 26, 'seconds' => 5}))] }

@@ -47,9 +47,9 @@ module Bunraku
     HARMLESS = [*TAKEN_FOR_GRANTED.keys, 'csv', 'date', 'open-uri', 'rexml/document'].freeze
     # A fork server that was started ahead of need loads these while it waits.
     OFTEN_USED = %w[erb ipaddr set resolv].freeze
-    RUBYS_OWN = [SHIM, *$LOAD_PATH].map { |folder| "#{folder}/" }.freeze
 
     @loaded = {}
+    @rubys_own = [SHIM, *$LOAD_PATH].map { |folder| "#{folder}/" }
 
     class << self
       def load_those_used_by(code)
@@ -58,9 +58,7 @@ module Bunraku
       end
 
       # Whether a file is the site's, and not one of Ruby's or of a gem.
-      def sites?(path)
-        !path.start_with?(*RUBYS_OWN) && !(defined?(Gem.path) && path.start_with?(*Gem.path))
-      end
+      def sites?(path) !"#{path}/".start_with?(*@rubys_own) end
 
       # Stands around Ruby's own `require`, which it yields to.
       def require_feature(name, &original)
@@ -82,6 +80,7 @@ module Bunraku
       def require_harmless(name)
         fresh = FileAccess.unrecorded { yield name }
         @loaded[name] = true
+        @rubys_own += FileAccess.unrecorded { Gem.path.map { |folder| "#{folder}/" } } if name == 'rubygems'
         Channel.tell('preload', 'library', name)
         fresh
       end
@@ -98,7 +97,7 @@ module Bunraku
 
       # RubyGems takes longer to start than all the rest, so it waits until a gem is wanted.
       def require_gem(name)
-        return yield name if defined?(Gem.path) || !FileAccess.recording?
+        return yield name if @loaded['rubygems'] || !FileAccess.recording?
 
         require 'rubygems'
         require name

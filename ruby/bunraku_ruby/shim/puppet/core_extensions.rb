@@ -10,4 +10,9 @@ class Object
   def meta_def(name, &block) define_singleton_method(name, &block) end
 end
 
+# On Puppet Server stdlib's password hashes are text. C Ruby gives bytes, which would reach the agent as Binary.
+String.prepend(Module.new do
+  def crypt(salt) super.force_encoding('UTF-8') end
+end)
+
 PSON = JSON

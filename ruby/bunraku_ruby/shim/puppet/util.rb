@@ -18,11 +18,7 @@ module Puppet
       Bunraku::FileAccess.unrecorded { paths.find { |path| File.file?(path) && File.executable?(path) } }
     end
 
-    def symbolizehash(table)
-      table.to_h do |key, value|
-        [key.respond_to?(:intern) ? key.intern : key, value.is_a?(Hash) ? symbolizehash(value) : value]
-      end
-    end
+    def symbolizehash(table) table.transform_keys { |key| key.respond_to?(:intern) ? key.intern : key } end
 
     def withenv(variables, _mode = nil)
       before = ENV.to_hash
