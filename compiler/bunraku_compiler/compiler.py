@@ -22,6 +22,8 @@ from bunraku_ruby.interpreter import Interpreter
 _Result = TypeVar("_Result")
 
 _ATTEMPTS = 20
+# A folder that lacks something may be busy for reasons of its own, so the wait for quiet has an end.
+_SETTLES = 8
 _FRAMES_IN_A_CALL = 24
 
 
@@ -125,8 +127,9 @@ class Compiler:
     def _still_current(self, inputs: Inputs, source: Standalone | None) -> bool:
         reads, settle = inputs.reads(), 0 if source else self.settings.deploy_settle.total_seconds()
         survey = inputs.generation.survey(reads)
-        if not survey.changed and 0 <= (age := time.time() - survey.newest) < settle:
-            # A deploy in place may have written one file, and not yet the next.
+        deadline = time.monotonic() + settle * _SETTLES
+        while not survey.changed and 0 <= (age := time.time() - survey.newest) < settle and time.monotonic() < deadline:
+            # A deploy in place may have written or removed one file, and not yet written the next.
             time.sleep(settle - age)
             survey = inputs.generation.survey(reads)
         return not survey.changed

@@ -41,7 +41,7 @@ class _Witness(NamedTuple):
     path: str
     stamp: tuple[int, ...]
     summary: str
-    written: int  # when the answer itself last changed, if that is known
+    written: int  # when the answer may last have changed, if that is known
 
 
 _NO_WITNESS = _Witness("", (), "", 0)
@@ -115,7 +115,9 @@ class Generation:
         real = self.real(path) or path
         nearest, stamp = _nearest(real)
         answer = CODE[kind](real)
-        summary, written = digest(answer), stamp[0] if stamp and nearest == real and kind != "kind" else 0
+        summary = digest(answer)
+        # What is absent may have just been removed, which moved the nearest folder above it.
+        written = stamp[0] if stamp and (nearest != real or kind != "kind") else 0
         if stamp and time.time_ns() - stamp[0] > _TICK_NS:
             self._witnesses[kind, path] = _Witness(sys.intern(nearest), stamp, summary, written)
         return answer, summary, written

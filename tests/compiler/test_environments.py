@@ -74,6 +74,25 @@ def test_a_deploy_that_is_half_written_is_waited_for(new_site):
     rest.join()
 
 
+@pytest.mark.parametrize("name", ["data/common.yaml", "data", "hiera.yaml", "manifests/more.pp", "modules/m", "files"])
+def test_what_a_deploy_has_just_removed_is_waited_for(new_site, tmp_path, name):
+    site = new_site(deploy_settle=timedelta(milliseconds=500))
+    files = {
+        "hiera.yaml": "version: 5",
+        "data/common.yaml": "k: data",
+        "manifests/more.pp": "$more = manifest",
+        "modules/m/manifests/init.pp": "class m { }",
+        "files/t": "",
+    }
+    asked = f"[lookup(k, String, first, none), getvar(more), defined(m), find_file('{site.root}/files/t') =~ String]"
+    assert site.write(files).value(asked) == ["data", "manifest", True, True]
+    (site.root / name).rename(tmp_path / "away")
+    back = threading.Timer(0.1, (tmp_path / "away").rename, [site.root / name])
+    back.start()
+    assert site.resources()["Notify[r]"]["message"] == [["data", "manifest", True, True]]
+    back.join()
+
+
 @pytest.mark.needs("ruby")
 def test_environments_keep_their_own_ruby_types_and_functions(site):
     for name in ("one", "two"):
