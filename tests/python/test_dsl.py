@@ -60,6 +60,8 @@ def test_verbs(site, code, name, parameters):
         ("state().user.present()", "needs a name"),
         ("state('x').pkg.installed", "This has no effect. To call it, write installed()"),
         ("[state(name).file.absent for name in 'ab']", "write absent()"),
+        ("telnet = state('x').pkg.removed", "This declares nothing. To call it, write removed()"),
+        ("key: object = state('x')['sshkey'].gone", "write gone()"),
         ("state('')", "An id must be"),
         ("state('x').notify.declared(message={1})", "use sorted()"),
         ("state('x').notify.declared(message=object())", "no value for a Python object"),

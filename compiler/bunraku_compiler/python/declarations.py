@@ -2,14 +2,14 @@
 
 from collections.abc import Callable
 from enum import Enum
-from typing import Any, Protocol, Self, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, Protocol, Self, TypeAlias, TypeVar
 
 from bunraku_catalog.values import Value
 from bunraku_compiler.datatypes.references import entry_of
 from bunraku_compiler.errors import CompileError
 from bunraku_compiler.python import entries
 from bunraku_compiler.python.calls import Result, call_attributes, run_now
-from bunraku_compiler.python.session import calling, current
+from bunraku_compiler.python.session import calling, current, note_method
 from bunraku_compiler.python.targets import Address, Addressed, Collection, find, targets_of
 from bunraku_compiler.python.values import Convertible
 from bunraku_compiler.python.verbs import type_of
@@ -48,6 +48,13 @@ class Declaration(Addressed, Convertible):
 
     __iter__ = None  # With __getitem__ alone, a loop over it would never end.
 
+    if not TYPE_CHECKING:
+
+        def __getattribute__(self, name: str) -> Any:
+            if not name.startswith("_"):
+                note_method(self, name)
+            return super().__getattribute__(name)
+
     def __getattr__(self, verb: str) -> Verb:
         if verb.startswith("_"):
             raise AttributeError(verb)
@@ -60,6 +67,7 @@ class Declaration(Addressed, Convertible):
 
     def _declare(self, verb: str, name: object, attributes: dict[str, Any]) -> Self:
         with calling(declares=True) as body:
+            body.session.uncalled.pop(self, None)
             if name is not None and "name" in attributes:
                 raise CompileError("The name is given twice")
             arguments = attributes if name is None else {"name": name, **attributes}
@@ -71,6 +79,7 @@ class Declaration(Addressed, Convertible):
 
     def _link(self, word: str, targets: object, by_type: dict[str, Names]) -> Self:
         with calling(declares=True) as body:
+            body.session.uncalled.pop(self, None)
             if not targets and not by_type:
                 raise CompileError(f"{word}() needs a target")
             entries.add_link(body, word, self._address, tuple(targets_of([targets, by_type])), self._state._extending)

@@ -13,6 +13,7 @@ from types import CodeType, ModuleType
 
 from bunraku_catalog.errors import BunrakuError
 from bunraku_compiler.errors import CompileError, Position, Source
+from bunraku_compiler.python import sets
 
 # What a decorator of bunraku.plugins leaves on its function or class: the kind of plugin.
 MARK = "__bunraku_plugin__"
@@ -37,8 +38,9 @@ class PythonFile:
         try:
             with warnings.catch_warnings(action="ignore"):  # They would go to the server's stderr, not to the author.
                 tree = ast.parse(source.text, path)
-                return cls(source, tree, compile(tree, path, "exec", dont_inherit=True, optimize=0))
-        except (SyntaxError, ValueError) as error:
+                runnable = sets.with_sorted_sets(ast.parse(source.text, path))
+                return cls(source, tree, compile(runnable, path, "exec", dont_inherit=True, optimize=0))
+        except (SyntaxError, ValueError, RecursionError) as error:
             line, column = getattr(error, "lineno", None) or 1, getattr(error, "offset", None) or 1
             message = f"{type(error).__name__}: {getattr(error, 'msg', error)}"
             raise CompileError(message, (source, min(source.offset_of(line, column), len(source.text)))) from None
@@ -47,7 +49,7 @@ class PythonFile:
         """Fresh globals for `exec`. It is never in sys.modules, so no other file or compile can reach it."""
         # dataclasses looks a class's module up by name, so the name is that of a package which holds nothing.
         module = ModuleType(str(__package__))
-        vars(module).update(__file__=self.source.path, __builtins__=vars(builtins) | {"print": printer})
+        vars(module).update(__file__=self.source.path, __builtins__=vars(builtins) | sets.BUILTINS | {"print": printer})
         return module
 
     def position_of(self, node: ast.stmt | ast.expr | ast.arg) -> Position:

@@ -17,6 +17,9 @@ if TYPE_CHECKING:
 
 def finish_python(compilation: "Compilation") -> None:
     session = Session.of(compilation)
+    # Code may choose among verbs and call only one, so this is no error.
+    for declaration, (method, position) in session.uncalled.items():
+        compilation.log("warning", f"{declaration}: {method} is never called. To call it, write {method}()", position)
     settle_amendments(session)
     for amendment in session.amendments:
         raise CompileError(f"Could not find {amendment.address} to extend: it is never declared", amendment.position)

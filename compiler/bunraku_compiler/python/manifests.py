@@ -224,6 +224,27 @@ def _check_calls(file: PythonFile) -> None:
                     if isinstance(value, ast.Attribute) and (value.attr in KNOWN_VERBS or child not in probing):
                         message = f"This has no effect. To call it, write {value.attr}()"
                         raise CompileError(message, file.position_of(child))
+    for verb in _verbs_never_called(file.tree):
+        raise CompileError(f"This declares nothing. To call it, write {verb.attr}()", file.position_of(verb))
+
+
+def _verbs_never_called(tree: ast.Module) -> Iterator[ast.Attribute]:
+    """Those that are only given a name, which nothing reads."""
+    read = {each.id for each in ast.walk(tree) if isinstance(each, ast.Name) and isinstance(each.ctx, ast.Load)}
+    for statement in ast.walk(tree):
+        match statement:
+            case (
+                ast.Assign(targets=[ast.Name(id=name)], value=ast.Attribute() as verb)
+                | ast.AnnAssign(target=ast.Name(id=name), value=ast.Attribute() as verb)
+            ) if name not in read and _is_verb(verb):
+                yield verb
+
+
+def _is_verb(attribute: ast.Attribute) -> bool:
+    match attribute.value:
+        case ast.Attribute(value=ast.Call(func=maker)) | ast.Subscript(value=ast.Call(func=maker)):
+            return ast.unparse(maker).rpartition(".")[2] in ("state", "extend")
+    return False
 
 
 def _recipe(

@@ -61,6 +61,11 @@ def current() -> Body:
     raise CompileError("bunraku.dsl works only in code that bunraku runs. Try: bunraku apply FILE")
 
 
+def note_method(declaration: object, name: str) -> None:
+    if body := _running.get(None):
+        body.session.uncalled[declaration] = name, body.here()
+
+
 @contextmanager
 def calling(declares: bool = False) -> Iterator[Body]:
     """Around the work of each call from users' code into the compile."""
@@ -85,6 +90,8 @@ class Session:
         self.links: list[Link] = []
         self.amendments: list[Amendment] = []  # those whose resource is not declared yet
         self.anonymous: dict[Resource, int] = {}  # how many each container has had
+        # Each declaration whose method was named and has not been called since, with that name and its place.
+        self.uncalled: dict[object, tuple[str, Position | None]] = {}
         self.signatures: dict[object, Any] = {}
 
     @classmethod
