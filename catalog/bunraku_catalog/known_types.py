@@ -72,9 +72,36 @@ CORE_TYPES = dict(
     ]
 )
 
-# From modules, but applied natively by the agent. A definition on the module path wins over these.
+# Puppet's packages bundle these, so sites use them with no module of their own. Only the stock agent applies them.
+_BUNDLED = [
+    _schema(
+        "scheduled_task",
+        "arguments command compatibility description enabled ensure password provider trigger user working_dir",
+    ),
+    _schema("selmodule", "ensure provider selmoduledir selmodulepath syncversion"),
+    _schema(
+        "zfs",
+        "aclinherit aclmode acltype atime canmount checksum compression copies dedup defaultuserquota devices ensure "
+        "exec logbias mountpoint nbmand overlay primarycache provider quota readonly recordsize refquota "
+        "refreservation relatime reservation secondarycache setuid shareiscsi sharenfs sharesmb snapdir sync version "
+        "volsize vscan xattr zoned",
+    ),
+    _schema(
+        "zone",
+        "autoboot clone create_args dataset ensure id inherit install_args ip iptype path pool provider realhostname "
+        "shares sysidcfg",
+    ),
+    _schema(
+        "zpool",
+        "ashift autoexpand cache disk ensure failmode log mirror provider raid_parity raidz spare",
+        namevars=("pool",),
+    ),
+]
+
+# From modules. The agent applies all but the bundled ones natively. A definition on the module path wins over these.
 MODULE_TYPES = dict(
     [
+        *_BUNDLED,
         _schema("alternatives", "mode path provider"),
         _schema("anchor", ""),
         _schema("apt_key", "content ensure options provider refresh server source weak_ssl", namevars=("id",)),
