@@ -3,19 +3,25 @@
 import argparse
 import gc
 import sys
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from bunraku._nodes import compiler_settings
-from bunraku.settings import add_settings
-from bunraku_compiler.settings import CompilerSettings
-from bunraku_pdb.settings import StoreSettings
-from bunraku_server.settings import DataSettings, ServerSettings
+from bunraku._nodes import (
+    add_node_settings,
+    classified,
+    compiler_settings,
+    named_store,
+    names_a_store,
+    store_with_facts,
+)
 
 if TYPE_CHECKING:
     from bunraku_compiler.compiler import Compiler
+    from bunraku_compiler.request import Node, Store
 
-_FOR_COMPARING = ("external_nodes", "classifier_timeout", "node_ttl", "max_command_size")
+_FOR_STORED_FACTS = ("external_nodes", "classifier_timeout")
+_FOR_ARCHIVES = ("node_ttl", "max_command_size")
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -24,16 +30,16 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "  bunraku compile web01.example.test --environmentpath environments --facts web01.json\n"
         "  bunraku compile web01 --environmentpath environments --facts web01.json --explain 'File[/etc/motd]'\n"
         "  bunraku compile --all --environmentpath environments --facts-dir facts --out catalogs\n"
+        "  bunraku compile --all --environmentpath environments --data-dir /var/lib/bunraku/server\n"
         "  bunraku compile --all --environmentpath environments --compare-with export.tar.gz"
     )
     which = parser.add_mutually_exclusive_group(required=True)
     which.add_argument("node", nargs="?", metavar="NODE", help="The node's certname.")
-    which.add_argument("--all", action="store_true", help="Compile every node of --facts-dir, or of --compare-with.")
+    which.add_argument("--all", action="store_true", help="Compile every node of --facts-dir, or of a store.")
     parser.add_argument(
         "--environment", metavar="NAME", help="Default: production, or with --compare-with each node's own."
     )
     parser.add_argument("--facts", type=Path, metavar="FILE", help="A JSON or YAML map of the node's facts.")
-    parser.add_argument("--facts-dir", type=Path, metavar="DIR", help="With --all: a facts file for each node.")
     parser.add_argument("--out", type=Path, metavar="DIR", help="With --all: where to write each CERTNAME.json.")
     parser.add_argument("--show-sensitive", action="store_true", help="Print secrets, as an agent receives them.")
     instead = parser.add_mutually_exclusive_group()
@@ -45,46 +51,76 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="ARCHIVE",
         help="With --all: show how each catalog differs from the one in a `puppet db export`. Exit 2 if any does.",
     )
-    add_settings(parser, CompilerSettings)
-    add_settings(parser, DataSettings)
-    add_settings(parser, ServerSettings, _FOR_COMPARING)
-    add_settings(parser, StoreSettings, _FOR_COMPARING)
-    parser.set_defaults(usage_error=parser.error)
+    add_node_settings(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
+    _check_flags(arguments)
     if arguments.compare_with:
-        if not arguments.all or arguments.facts or arguments.facts_dir or arguments.out or arguments.show_sensitive:
-            arguments.usage_error("--compare-with needs --all. It has its own facts, and writes no catalogs")
         from bunraku._comparing import compare_all
 
         return compare_all(arguments)
-    for name in vars(arguments).keys() & _FOR_COMPARING:
-        arguments.usage_error(f"--{name.replace('_', '-')} is for --compare-with")
     arguments.environment = arguments.environment or "production"
-    if arguments.all != bool(arguments.facts_dir) or (arguments.facts if arguments.all else arguments.out):
+    return _compile_all(arguments) if arguments.all else _compile_one(arguments)
+
+
+def _check_flags(arguments: argparse.Namespace) -> None:
+    if arguments.compare_with:
+        others = ("facts", "facts_dir", "puppetdb_export", "out", "show_sensitive")
+        if not arguments.all or any(getattr(arguments, name) for name in others):
+            arguments.usage_error("--compare-with needs --all. It has its own facts, and writes no catalogs")
+        return
+    if arguments.facts if arguments.all else arguments.facts_dir or arguments.out:
         arguments.usage_error("give NODE with --facts, or --all with --facts-dir and --out")
     if arguments.all and (arguments.explain or arguments.graph):
         arguments.usage_error("--explain and --graph are for one NODE")
-    settings = compiler_settings(arguments)
-    if arguments.all:
-        from bunraku._fleet import compile_all
+    for name in () if _uses_stored_facts(arguments) else vars(arguments).keys() & _FOR_STORED_FACTS:
+        arguments.usage_error(f"--{name.replace('_', '-')} is for --compare-with, and for facts from a store")
+    for name in () if arguments.puppetdb_export else vars(arguments).keys() & _FOR_ARCHIVES:
+        arguments.usage_error(f"--{name.replace('_', '-')} is for --compare-with and --puppetdb-export")
 
-        return compile_all(
-            settings, arguments.environment, arguments.facts_dir, arguments.out, arguments.show_sensitive
-        )
+
+def _uses_stored_facts(arguments: argparse.Namespace) -> bool:
+    return not (arguments.facts or arguments.facts_dir) and (arguments.all or names_a_store(arguments))
+
+
+def _stored_nodes(arguments: argparse.Namespace) -> "tuple[Sequence[Node], Store]":
+    store = store_with_facts(arguments)
+    population = store.population(compiler_settings(arguments), arguments.environment, arguments.node)
+    return classified(population, arguments).nodes, store
+
+
+def _compile_all(arguments: argparse.Namespace) -> int:
+    from bunraku._fleet import Batch, compile_all
+    from bunraku_compiler.analysis.facts_files import facts_files
+
+    nodes: Mapping[str, Node | Path]
+    store: Store | None
+    if _uses_stored_facts(arguments):
+        stored, store = _stored_nodes(arguments)
+        nodes = {node.name: node for node in stored}
+    else:
+        nodes, store = facts_files(arguments.facts_dir), named_store(arguments)
+    batch = Batch(arguments.environment, store, arguments.out, arguments.show_sensitive)
+    return compile_all(compiler_settings(arguments), nodes, batch)
+
+
+def _compile_one(arguments: argparse.Namespace) -> int:
     gc.disable()  # One compile, then the process ends: collecting would only cost time.
-    from bunraku._fleet import compile_node
+    from bunraku._fleet import compile_node, node_from
     from bunraku_compiler.compiler import Compiler
 
-    compiler = Compiler(settings)
+    store: Store | None
+    if _uses_stored_facts(arguments):
+        (node,), store = _stored_nodes(arguments)
+    else:
+        node, store = node_from(arguments.node, arguments.environment, arguments.facts), named_store(arguments)
+    compiler = Compiler(compiler_settings(arguments))
     try:
         if arguments.explain is not None or arguments.graph:
-            sys.stdout.write(_analyse(compiler, arguments))
+            sys.stdout.write(_analyse(compiler, node, store, arguments))
             return 0
-        text, logs = compile_node(
-            compiler, arguments.node, arguments.environment, arguments.facts, arguments.show_sensitive
-        )
+        text, logs = compile_node(compiler, node, store, arguments.show_sensitive)
     finally:
         compiler.close()
     for level, message, location in logs:
@@ -94,8 +130,7 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _analyse(compiler: "Compiler", arguments: argparse.Namespace) -> str:
-    from bunraku._fleet import node_from
+def _analyse(compiler: "Compiler", node: "Node", store: "Store | None", arguments: argparse.Namespace) -> str:
     from bunraku_catalog.dependencies import CycleError, graph_with_cycles
     from bunraku_catalog.dot import to_dot
     from bunraku_catalog.references import Reference
@@ -104,11 +139,10 @@ def _analyse(compiler: "Compiler", arguments: argparse.Namespace) -> str:
     from bunraku_compiler.analysis.resource_explanation import explain_resource
     from bunraku_compiler.analysis.wording import printable
 
-    node = node_from(arguments.node, arguments.environment, arguments.facts)
     if arguments.graph:
-        graph = graph_with_cycles(Catalog.from_wire(for_agent(compiler.compile(node).catalog)))
+        graph = graph_with_cycles(Catalog.from_wire(for_agent(compiler.compile(node, store).catalog)))
         if cycles := graph.cycles():
             print(*map(printable, f"Warning: {CycleError(cycles)}".split("\n")), sep="\n", file=sys.stderr)
         return to_dot(graph, node.name)
     reference = Reference.parse(arguments.explain)
-    return compiler.examine(node, lambda each: explain_resource(each, reference, arguments.show_sensitive))[0]
+    return compiler.examine(node, lambda each: explain_resource(each, reference, arguments.show_sensitive), store)[0]

@@ -8,7 +8,7 @@ from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from bunraku._nodes import add_node_settings, classified, compiler_settings, load_population
+from bunraku._nodes import add_node_settings, compiler_settings, load_population, names_a_store, with_nodes
 from bunraku.settings import load_settings
 from bunraku_catalog.errors import BunrakuError
 from bunraku_server.settings import DataSettings
@@ -82,11 +82,10 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _population(arguments: argparse.Namespace) -> "Population":
     from bunraku_compiler.analysis.facts_files import node_with, read_facts
-    from bunraku_compiler.analysis.fleet import Population
 
     if not arguments.facts:
-        if arguments.facts_dir or "data_dir" in arguments or load_settings(DataSettings, arguments).data_dir.exists():
+        if arguments.facts_dir or names_a_store(arguments) or load_settings(DataSettings, arguments).data_dir.exists():
             return load_population(arguments, arguments.environment, arguments.node)
         print("Warning: the node has no facts, as there is no server here and no --facts.", file=sys.stderr)
     node = node_with(arguments.node, arguments.environment, read_facts(arguments.facts) if arguments.facts else {})
-    return classified(Population([node]), arguments)
+    return with_nodes([node], arguments)

@@ -54,7 +54,7 @@ def run(arguments: argparse.Namespace) -> int:
             raise BunrakuError(f"there is no manifest, template or Hiera file in {', '.join(map(str, paths))}")
         findings: dict[Finding, list[str]] = {finding: [] for file in files for finding in checks.check(file)}
     findings |= {finding: [] for finding in module_findings(paths, settings, arguments.environment)}
-    if arguments.facts_dir or arguments.stored_facts:
+    if arguments.facts_dir or arguments.stored_facts or arguments.puppetdb_export:
         checked = {finding.location: finding for finding in findings}
         for finding, nodes in _audit(arguments, paths, files, checks).items():
             same = checked.get(finding.location)

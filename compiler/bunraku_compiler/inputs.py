@@ -14,7 +14,7 @@ from bunraku_catalog.wire import Json
 from bunraku_compiler.errors import CompileError
 from bunraku_compiler.generation import CODE, Entry, Generation, Question, digest
 from bunraku_compiler.layout import LIVE, Kind
-from bunraku_compiler.request import Export, Node, Store
+from bunraku_compiler.request import NO_STORE, Export, Node, Store
 from bunraku_compiler.values.basic import MISSING
 
 _Made = TypeVar("_Made")
@@ -203,7 +203,7 @@ class Inputs:
 
     def query(self, query: Json) -> Json:
         if self._store is None:
-            raise CompileError("PuppetDB can be queried only in a compile on the server")
+            raise CompileError(NO_STORE)
         rows = self._store.query(query)
         self._record(("query", json.dumps(query)), rows)
         return rows

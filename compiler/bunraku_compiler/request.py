@@ -11,6 +11,11 @@ from bunraku_catalog.wire import Json, WireCatalog, WireResource
 if TYPE_CHECKING:
     from bunraku_catalog.reports import ResourceStatus
 
+NO_STORE = (
+    "There is no PuppetDB to query here. Give `compile`, `impact`, `lookup` or `validate` the --data-dir of a server, "
+    "or --puppetdb-export with the archive of `puppet db export`"
+)
+
 
 @dataclass(frozen=True, kw_only=True)
 class Node:

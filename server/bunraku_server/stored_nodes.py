@@ -1,51 +1,119 @@
-"""The nodes that a server knows, for compiles outside it. Nothing here writes."""
+"""What a server's store or a PuppetDB export knows, for compiles outside the server. Nothing here writes to either."""
 
 import os
+import secrets
+from abc import ABC, abstractmethod
 from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from datetime import UTC, datetime
 from functools import cache
+from pathlib import Path
+from typing import Self
 
 from bunraku_catalog.errors import BunrakuError
 from bunraku_catalog.wire import Json
 from bunraku_compiler.analysis.exports import Exported
 from bunraku_compiler.analysis.facts_files import node_with
-from bunraku_compiler.analysis.fleet import Population
+from bunraku_compiler.analysis.fleet import Population, Progress
+from bunraku_compiler.request import Export
 from bunraku_compiler.settings import CompilerSettings
+from bunraku_migrations.database import open_database, sqlite_url
+from bunraku_pdb.settings import StoreSettings
 from bunraku_pdb.store import PuppetDB
 from bunraku_server.data_dir import DataDir
+from bunraku_server.moving.export_archive import COMMANDS, import_archive
 from bunraku_server.outages import worded_failures
 from bunraku_server.pool.jobs import server_facts_of
 from bunraku_server.settings import DataSettings
 
 
-def stored_population(data: DataSettings, compiler: CompilerSettings, environment: str, only: str | None) -> Population:
-    """Every active node that has facts, or only the one that is named."""
-    server_facts, exports = server_facts_of(compiler), defaultdict(list)
-    with worded_failures(), DataDir(data) as opened:
-        pdb = opened.pdb
-        names = [only] if only else sorted(row["certname"] for row in pdb.query_all("nodes[certname] {}"))
-        nodes = [
-            replace(node_with(name, environment, facts), server_facts=server_facts)
-            for name in names
-            if (facts := pdb.latest_facts(name)) is not None
-        ]
-        for certname, resource in pdb.exports(["=", "exported", True]):
-            exports[certname].append(Exported.of(resource))
-    if not nodes:
-        raise BunrakuError(f"the server in {data.data_dir} has no facts of {only or 'any active node'}")
-    return Population(nodes, dict(exports), _StoredQuery(data))
+class StoredNodes(ABC):
+    """A compile's `Store`. It can be sent to another process."""
 
+    @property
+    def pdb(self) -> PuppetDB:
+        return _opened(self, os.getpid())
 
-@dataclass(frozen=True)
-class _StoredQuery:
-    data: DataSettings
+    @abstractmethod
+    def open(self) -> PuppetDB: ...
 
-    def __call__(self, query: Json) -> Json:
+    @contextmanager
+    def briefly(self) -> Iterator[PuppetDB]:
+        yield self.pdb
+
+    def exports(self, query: Json) -> Sequence[Export]:
         with worded_failures():
-            return _store(self.data, os.getpid()).query_all(query)
+            return [Export(*row) for row in self.pdb.exports(query)]
+
+    def query(self, query: Json) -> Json:
+        with worded_failures():
+            return self.pdb.query_all(query)
+
+    def population(self, compiler: CompilerSettings, environment: str, only: str | None) -> Population:
+        """Every active node that has facts, or only the one that is named."""
+        server_facts, exports = server_facts_of(compiler), defaultdict(list)
+        with worded_failures(), self.briefly() as pdb:
+            names = [only] if only else sorted(row["certname"] for row in pdb.query_all("nodes[certname] {}"))
+            nodes = [
+                replace(node_with(name, environment, facts), server_facts=server_facts)
+                for name in names
+                if (facts := pdb.latest_facts(name)) is not None
+            ]
+            for certname, resource in pdb.exports(["=", "exported", True]):
+                exports[certname].append(Exported.of(resource))
+        if not nodes:
+            raise BunrakuError(f"{self} has no facts of {only or 'any active node'}")
+        return Population(nodes, dict(exports), self.query)
 
 
 @cache
-def _store(data: DataSettings, _process: int) -> PuppetDB:
+def _opened(nodes: StoredNodes, _process: int) -> PuppetDB:
     """One for each process, as connections do not survive a fork."""
-    return DataDir(data).pdb
+    return nodes.open()
+
+
+@dataclass(frozen=True)
+class ServerNodes(StoredNodes):
+    data: DataSettings
+
+    def __str__(self) -> str:
+        return f"the server in {self.data.data_dir}"
+
+    def open(self) -> PuppetDB:
+        return DataDir(self.data).pdb
+
+    @contextmanager
+    def briefly(self) -> Iterator[PuppetDB]:
+        """It is closed again, so that workers inherit no connection."""
+        with DataDir(self.data) as opened:
+            yield opened.pdb
+
+
+@dataclass(frozen=True)
+class ExportedNodes(StoredNodes):
+    archive: Path
+    scratch: Path  # a private folder, for a store that holds the archive
+    settings: StoreSettings
+
+    @classmethod
+    def load(cls, archive: Path, scratch: Path, settings: StoreSettings, progress: Progress) -> Self:
+        nodes = cls(archive, scratch, settings)
+        imported = import_archive(archive, nodes.pdb, progress, COMMANDS.keys() - {"reports"})
+        if imported.refused:
+            name, reason = imported.refused[0]
+            raise BunrakuError(f"{archive}: {name!r:.300}: {reason}")
+        if settings.node_ttl:
+            # An export does not say which nodes had expired, and nobody collected from those.
+            ttl = settings.node_ttl + (datetime.now(UTC) - imported.taken)
+            replace(nodes, settings=replace(settings, node_ttl=ttl)).pdb.prune()
+        return nodes
+
+    def __str__(self) -> str:
+        return str(self.archive)
+
+    def open(self) -> PuppetDB:
+        """An archive holds nothing to encrypt."""
+        engine = open_database(sqlite_url(self.scratch / "archive.db"))
+        return PuppetDB(engine, self.settings, secret_key=secrets.token_bytes(32), producer="")

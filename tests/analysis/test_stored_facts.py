@@ -1,3 +1,4 @@
+import json
 import sqlite3
 from contextlib import closing
 
@@ -38,8 +39,18 @@ def test_the_servers_facts_and_exports_are_used_and_left_alone(site):
     assert bunraku("lookup", "ip", "--node", "a", "--environment", "feature", *flags).out == "10.0.0.2\n"
     assert "no facts of nobody" in bunraku("lookup", "ip", "--node", "nobody", *flags).err
     assert bunraku("validate", "--stored-facts", "--strict", *flags).status == 0
+
+    def seen_by_lb(catalog):
+        return {each["title"]: each["parameters"].get("message") for each in catalog["resources"][3:]}
+
+    expected = {"peers": [{"count": 3}], "a": None, "other": None}
+    assert seen_by_lb(bunraku("compile", "lb", *flags).json) == expected
+    assert bunraku("compile", "--all", "--out", site.root / "out", *flags).out == "2 compiled, 0 failed\n"
+    assert seen_by_lb(json.loads((site.root / "out/lb.json").read_text())) == expected
+    assert "--puppetdb-export" not in site.impact("--data-dir", data).out
     assert dump() == stored
-    assert "cannot be queried with facts from files" in site.impact().out
+    assert "--data-dir of a server, or --puppetdb-export" in site.impact().out
+    assert "--data-dir of a server, or --puppetdb-export" in bunraku("compile", "lb", *site.flags).err
 
 
 def test_without_facts_or_a_server(site):

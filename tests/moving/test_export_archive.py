@@ -133,3 +133,15 @@ def test_a_pipe_is_refused(bunraku, data):
     reading, writing = os.pipe()
     with open(reading), open(writing, "w"):
         assert "is a pipe" in bunraku("import", f"/dev/fd/{reading}", *data, status=1).err
+
+
+def test_compile_answers_queries_from_an_export(bunraku, archive, tmp_path):
+    code = "notify { nodes: message => puppetdb_query('nodes[certname] {}').map |$n| { $n[certname] } }"
+    write_files(tmp_path, {"environments/production/manifests/site.pp": code, "facts/new.json": "{}"})
+    flags = ["--environmentpath", tmp_path / "environments", "--puppetdb-export", archive, "--out", tmp_path / "out"]
+    bunraku("compile", "--all", *flags)
+    exported = sorted(file.stem for file in (tmp_path / "out").iterdir())
+    bunraku("compile", "--all", "--facts-dir", tmp_path / "facts", *flags)
+    answer = json.loads((tmp_path / "out/new.json").read_text())["resources"][-1]["parameters"]["message"]
+    assert exported
+    assert set(exported) <= set(answer)

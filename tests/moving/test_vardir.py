@@ -33,7 +33,8 @@ def test_a_password_outlasts_previews_and_a_restore(bunraku, old_ca, data, tmp_p
             return notices(post_catalog(server.client(old_ca.identity("web")), "web"))
 
     def previewed(node):
-        catalog = json.loads(bunraku("compile", node, "--environmentpath", environments, *data).out)
+        facts = write_files(tmp_path, {"facts.json": "{}"}) / "facts.json"
+        catalog = json.loads(bunraku("compile", node, "--facts", facts, "--environmentpath", environments, *data).out)
         return {each["title"]: each["parameters"]["message"] for each in catalog["resources"][3:]}
 
     first = served(data[1])

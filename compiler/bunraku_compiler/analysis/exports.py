@@ -11,7 +11,7 @@ import orjson
 from bunraku_catalog.errors import BunrakuError
 from bunraku_catalog.masking import fingerprint, holds_secret, is_masked, masked_parameters
 from bunraku_catalog.wire import Json, WireResource
-from bunraku_compiler.request import Export
+from bunraku_compiler.request import NO_STORE, Export
 
 Query: TypeAlias = Callable[[Json], Json]
 
@@ -121,5 +121,5 @@ class FleetStore:
 
     def query(self, query: Json) -> Json:
         if self._query is None:
-            raise BunrakuError("PuppetDB cannot be queried with facts from files. Use the server's stored facts")
+            raise BunrakuError(NO_STORE)
         return self._query(query)

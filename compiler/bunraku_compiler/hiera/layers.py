@@ -36,15 +36,15 @@ class Layer:
         """For each level, the places that exist."""
         if self._variables == []:
             return self._filled[()]
-        context = self._context(scope)
-        if self._variables is not None and (known := self._filled.get(self._state(context))) is not None:
+        if self._variables is not None and (known := self._filled.get(self._state(scope))) is not None:
             return known
+        context = self._context(scope)
         try:
             filled = [self._fill(level, context) for level in self._levels]
         except CompileError as error:
             raise error.within(f"in the hierarchy of {self.path}") from None
         self._variables = [name for name in context.used or () if not name.startswith(_FIXED)]
-        return self._filled.setdefault(self._state(context), filled)
+        return self._filled.setdefault(self._state(scope), filled)
 
     def outline(self, scope: Scope) -> tuple[str, list[tuple[Level, list[str], list[Backend]]]]:
         """Its hiera.yaml, and each level with every path that it tries and the places that exist."""
@@ -58,8 +58,8 @@ class Layer:
     def _context(self, scope: Scope) -> Context:
         return Context(scope, used={}, in_version_3=self.is_version_3)
 
-    def _state(self, context: Context) -> object:
-        context = replace(context, is_lenient=True) if self._variables else context
+    def _state(self, scope: Scope) -> object:
+        context = Context(scope, in_version_3=self.is_version_3, is_lenient=True)
         return tuple((name, identity(context.variable(name))) for name in self._variables or ())
 
     def _fill(self, level: Level, context: Context) -> list[Backend]:

@@ -1,12 +1,10 @@
 """Sets this compiler's catalogs beside those that a PuppetDB holds. Both are compared in PuppetDB's form."""
 
 import os
-import secrets
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
-from functools import cache
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,17 +18,16 @@ from bunraku_compiler.analysis.impact import Change, NodeImpact
 from bunraku_compiler.analysis.outcome import Failure
 from bunraku_compiler.compiler import Compiler
 from bunraku_compiler.errors import CompileError
-from bunraku_compiler.request import Export, Node
+from bunraku_compiler.request import Node
 from bunraku_compiler.settings import CompilerSettings
-from bunraku_migrations.database import open_database, sqlite_url
 from bunraku_pdb.prepare import prepare_catalog
 from bunraku_pdb.settings import StoreSettings
 from bunraku_pdb.store import PuppetDB
 from bunraku_server.moving.catalog_changes import catalog_changes
-from bunraku_server.moving.export_archive import COMMANDS, import_archive
 from bunraku_server.pool.classifier import Classifier
 from bunraku_server.pool.jobs import server_facts_of
 from bunraku_server.settings import ServerSettings
+from bunraku_server.stored_nodes import ExportedNodes
 
 
 class Compared(NamedTuple):
@@ -51,15 +48,17 @@ class Comparison:
 
     def run(self, archive: Path, progress: Progress) -> Compared:
         Classifier(self.server).check()
-        pdb = self._load(archive, progress)
-        listed = pdb.query_all("nodes[certname, facts_environment, catalog_environment] { order by certname }")
+        old = ExportedNodes.load(archive, self.scratch, self.store, progress)
+        listed = old.query("nodes[certname, facts_environment, catalog_environment] { order by certname }")
         whole = {row["certname"]: row["catalog_environment"] for row in listed if all(row.values())}
         if not whole:
             raise BunrakuError(f"{archive} has no node with both facts and a catalog")
         nodes, hidden, shared = {}, 0, dict[Hashable, Change]()
         try:
             with ProcessPoolExecutor(min(len(whole), os.cpu_count() or 1)) as pool:
-                for name, (node, count) in zip(whole, pool.map(self._compare, whole, whole.values()), strict=True):
+                for name, (node, count) in zip(
+                    whole, pool.map(partial(self._compare, old), whole, whole.values()), strict=True
+                ):
                     node.changes = [shared.setdefault(change.essence, change) for change in node.changes]
                     nodes[name], hidden = node, hidden + count
                     progress("catalogs", len(nodes), len(whole))
@@ -67,25 +66,13 @@ class Comparison:
             raise BunrakuError("a compiling process was killed. Did the host run out of memory?") from None
         return Compared(nodes, [row["certname"] for row in listed if row["certname"] not in whole], hidden)
 
-    def _load(self, archive: Path, progress: Progress) -> PuppetDB:
-        pdb = _open_store(self.scratch, self.store, os.getpid())
-        imported = import_archive(archive, pdb, progress, COMMANDS.keys() - {"reports"})
-        if imported.refused:
-            name, reason = imported.refused[0]
-            raise BunrakuError(f"{archive}: {name!r:.300}: {reason}")
-        if self.store.node_ttl:
-            # An export does not say which nodes had expired, and nobody collected from those.
-            ttl = self.store.node_ttl + (datetime.now(UTC) - imported.taken)
-            _open_store(self.scratch, replace(self.store, node_ttl=ttl), os.getpid()).prune()
-        return pdb
-
-    def _compare(self, certname: str, environment: str) -> tuple[NodeImpact, int]:
-        pdb = _open_store(self.scratch, self.store, os.getpid())
+    def _compare(self, old: ExportedNodes, certname: str, environment: str) -> tuple[NodeImpact, int]:
+        pdb = old.pdb
         if not _COMPILER:
             _COMPILER.append(Compiler(self.compiler))
         try:
             (catalog, known), inputs = _COMPILER[0].examine(
-                self._node(pdb, certname, environment), lambda each: (each.run(), each.secrets), _OldStore(pdb)
+                self._node(pdb, certname, environment), lambda each: (each.run(), each.secrets), old
             )
         except BunrakuError as error:
             location = error.location if isinstance(error, CompileError) else None
@@ -106,23 +93,6 @@ class Comparison:
 
 
 _COMPILER: list[Compiler] = []  # of a worker
-
-
-@cache
-def _open_store(folder: Path, settings: StoreSettings, _process: int) -> PuppetDB:
-    """One for each process, as connections do not survive a fork. An archive holds nothing to encrypt."""
-    engine = open_database(sqlite_url(folder / "archive.db"))
-    return PuppetDB(engine, settings, secret_key=secrets.token_bytes(32), producer="")
-
-
-class _OldStore(NamedTuple):
-    pdb: PuppetDB
-
-    def exports(self, query: Json) -> Sequence[Export]:
-        return [Export(*row) for row in self.pdb.exports(query)]
-
-    def query(self, query: Json) -> Json:
-        return self.pdb.query_all(query)
 
 
 def _old_contents(pdb: PuppetDB, certname: str) -> dict[str, Json]:
