@@ -33,6 +33,7 @@ class Entry:
     reads: dict[Question, str] = field(default_factory=dict)
     uses: set["Entry"] = field(default_factory=set)
     shareable: bool = True
+    recursive: bool = False  # whether it was used while it was still being made
 
 
 class _Witness(NamedTuple):

@@ -101,13 +101,14 @@ class Inputs:
 
     def _forget_users_of(self, entry: Entry) -> None:
         """What was made inside a recursive entry holds its value, and cannot outlive it."""
-        if entry.value is not None and entry.uses:
+        if entry.recursive:
             self.generation.entries.clear()
 
     def in_progress(self, key: Hashable) -> Any:
         """The early value of a memo that is being made, which is how a recursive type finds itself."""
         if entry := self._unfinished.get(key):
             self._open.uses.add(entry)
+            entry.recursive = True
         return entry and entry.value
 
     def offer_early(self, value: object) -> None:
@@ -237,5 +238,25 @@ def _top_variables(node: Node, server_version: str) -> dict[str, Value]:
         "external": dict(node.external),
     }
     server = {"serverversion": server_version, **node.server_facts, "environment": node.environment}
-    given = {**node.facts, **server, **node.parameters, "environment": node.environment}
-    return given | {"trusted": trusted, "server_facts": server, "facts": dict(node.facts)}
+    facts = dict(node.facts)
+    if _may_hold_null(facts):
+        facts = _without_null(facts)
+    given = {**facts, **server, **node.parameters, "environment": node.environment}
+    return given | {"trusted": trusted, "server_facts": server, "facts": facts}
+
+
+def _may_hold_null(facts: Json) -> bool:
+    """Much quicker than walking them."""
+    try:
+        return b"null" in orjson.dumps(facts)
+    except orjson.JSONEncodeError:
+        return True
+
+
+def _without_null(fact: Json) -> Json:
+    """As in Puppet, a null among the facts is an empty string."""
+    if type(fact) is dict:
+        return {name: _without_null(each) for name, each in fact.items()}
+    if type(fact) is list:
+        return [_without_null(each) for each in fact]
+    return "" if fact is None else fact

@@ -199,7 +199,9 @@ class IterableType(Wrapper):
         if self.inner is ANY and type(value) in (list, dict, Iterator):
             return True
         items = items_of(value)
-        return items is not None and (self.inner is ANY or all(map(self.inner.accepts, items)))
+        if items is None:
+            return False
+        return self.inner is ANY or all(item is None or self.inner.accepts(item) for item in items)
 
     def covers(self, other: DataType, seen: Seen) -> bool:
         if isinstance(other, IterableType):

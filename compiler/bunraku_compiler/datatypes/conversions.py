@@ -35,10 +35,16 @@ _SPAN_UNITS = {
 }
 
 
-def convert(target: DataType, arguments: Sequence[Value]) -> Value:
+def constructor_of(target: DataType) -> DataType:
+    """The type that makes `target`'s values."""
     kind = unaliased(target)
     while isinstance(kind, OptionalType | NotUndefType | InitType):
         kind = unaliased(kind.inner)
+    return kind
+
+
+def convert(target: DataType, arguments: Sequence[Value]) -> Value:
+    kind = constructor_of(target)
     if isinstance(kind, ObjectType):
         return kind.instantiate(arguments)
     if (overloads := _CONSTRUCTORS.get(_SAME_AS.get(kind.name, kind.name))) is None:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable, Mapping
 
 from bunraku_catalog.values import Binary, Sensitive, Value
-from bunraku_compiler.datatypes.base import ANY_NUMBER, ANY_SIZE, Bounds, DataType, Plain, Seen, Wrapper
+from bunraku_compiler.datatypes.base import ANY, ANY_NUMBER, ANY_SIZE, Bounds, DataType, Plain, Seen, Wrapper
 from bunraku_compiler.values.basic import DEFAULT, is_number
 from bunraku_compiler.values.comparison import equal
 from bunraku_compiler.values.regexp import Regexp
@@ -237,6 +237,10 @@ def _fits(wanted: Value, part: Value) -> bool:
 
 class SensitiveType(Wrapper):
     name = "Sensitive"
+
+    def __init__(self, inner: DataType = ANY) -> None:
+        """As in Puppet, sizes and ranges inside are dropped."""
+        super().__init__(inner.generalized())
 
     def accepts(self, value: Value) -> bool:
         return type(value) is Sensitive and self.inner.accepts(value.value)

@@ -5,7 +5,7 @@ from functools import cmp_to_key
 
 from bunraku_catalog.values import Binary, Sensitive, Value, identity, to_key
 from bunraku_compiler.datatypes.collections import items_of
-from bunraku_compiler.datatypes.inference import described
+from bunraku_compiler.datatypes.inference import described, infer
 from bunraku_compiler.datatypes.objects import ERROR, Instance
 from bunraku_compiler.errors import CompileError
 from bunraku_compiler.functions.registry import Call, function
@@ -101,7 +101,13 @@ def index(call: Call, value: Value, wanted: Value) -> Value:
 
 
 class _CannotDig(CompileError):
-    issue_code = ""
+    """What `get` hands to its block as an Error."""
+
+    def __init__(self, message: str, issue_code: str, details: dict[str, Value]) -> None:
+        super().__init__(message)
+        self.value = Instance(
+            ERROR, {"msg": message, "kind": "SLICE_ERROR", "details": details, "issue_code": issue_code}
+        )
 
 
 @function("dig", "Optional[Collection]", repeated="Any")
@@ -114,11 +120,13 @@ def dig(call: Call, value: Value, *path: Value) -> Value:
         elif type(value) is list and type(key) is int:
             value = value[key] if -len(value) <= key < len(value) else None
         else:
-            error = _CannotDig(
-                f"Cannot dig for {brief(key)}: at {brief(list(path[:depth]))} there is {described(value)}"
-            )
-            error.issue_code = "SLICE_ERROR" if type(value) is not list else "EXPECTED_INTEGER_INDEX"
-            raise error
+            walked = list(path[:depth])
+            message = f"Cannot dig for {brief(key)}: at {brief(walked)} there is {described(value)}"
+            if type(value) is list:
+                details = {"walked_path": [*walked, key], "index_type": infer(key, detailed=False)}
+                raise _CannotDig(message, "EXPECTED_INTEGER_INDEX", details)
+            details = {"walked_path": walked, "value_type": infer(value, detailed=False)}
+            raise _CannotDig(message, "EXPECTED_COLLECTION", details)
     return value
 
 
@@ -128,8 +136,7 @@ def _navigate(call: Call, value: Value, path: list[Value], default: Value) -> Va
     except _CannotDig as error:
         if call.block is None:
             raise
-        details = {"msg": error.message, "kind": "SLICE_ERROR", "details": None, "issue_code": error.issue_code}
-        return call.block(Instance(ERROR, details))
+        return call.block(error.value)
     return default if found is None else found
 
 
@@ -142,5 +149,6 @@ def get(call: Call, value: Value, path: str, default: Value = None) -> Value:
 def getvar(call: Call, path: str, default: Value = None) -> Value:
     name, _, rest = path.partition(".")
     keys = split_key(rest) if rest else []
-    value, used = call.scope.lookup_path(name, keys)
+    # An error's details give the whole path, so a block gets no shortcut through the facts.
+    value, used = call.scope.lookup_path(name, () if call.block else keys)
     return default if value is MISSING else _navigate(call, value, keys[used:], default)

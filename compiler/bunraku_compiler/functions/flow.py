@@ -3,8 +3,9 @@
 from typing import NoReturn
 
 from bunraku_catalog.values import Deferred, Sensitive, Value, to_key
-from bunraku_compiler.datatypes.base import DataType, unaliased
-from bunraku_compiler.datatypes.conversions import convert
+from bunraku_compiler.datatypes.base import DataType
+from bunraku_compiler.datatypes.builtin import InitType
+from bunraku_compiler.datatypes.conversions import constructor_of, convert
 from bunraku_compiler.datatypes.inference import infer, mismatch
 from bunraku_compiler.datatypes.objects import Instance
 from bunraku_compiler.datatypes.parsing import parse_type
@@ -56,7 +57,7 @@ def return_(call: Call, value: Value = None) -> NoReturn:
 
 @function("with", repeated="Any", block="required")
 def with_(call: Call, *values: Value) -> Value:
-    return call.closure(*values)
+    return call.closure(*values) if call.closure.arity else call.closure()
 
 
 @function("then", "Any", block="required")
@@ -115,16 +116,32 @@ def type_of(call: Call, value: Value, detail: str = "detailed") -> DataType:
 
 @function("new", "Type", repeated="Any", block="optional")
 def new(call: Call, kind: DataType, *arguments: Value) -> Value:
-    name = unaliased(kind).name
-    if name == "Sensitive":
-        call.compilation.note_secrets(list(arguments))
-    value = Timestamp(call.inputs.now()) if name == "Timestamp" and not arguments else convert(kind, arguments)
+    # As in Puppet, a value that is of the type already is given back, and the block is not called.
+    if _is_already(kind, arguments):
+        return arguments[0]
+    value = _made(call, kind, arguments)
     return call.block(value) if call.block else value
+
+
+def _is_already(kind: DataType, arguments: tuple[Value, ...]) -> bool:
+    return len(arguments) == 1 and not isinstance(kind, InitType) and kind.accepts(arguments[0])
+
+
+def _made(call: Call, kind: DataType, arguments: tuple[Value, ...]) -> Value:
+    match constructor_of(kind).name, arguments:
+        case "Timestamp", ():
+            return Timestamp(call.inputs.now())
+        case "Type", (str() as text,):
+            return assert_type(Call(call.scope, call.position, None), kind, named_type(call, text))
+        case "Sensitive", _:
+            call.compilation.note_secrets(list(arguments))
+    return convert(kind, arguments)
 
 
 @function("convert_to", "Any", "Type", repeated="Any", block="optional")
 def convert_to(call: Call, value: Value, kind: DataType, *arguments: Value) -> Value:
-    return new(call, kind, value, *arguments)
+    converted = value if _is_already(kind, (value, *arguments)) else _made(call, kind, (value, *arguments))
+    return call.block(converted) if call.block else converted
 
 
 @function("unwrap", "Any", block="optional")

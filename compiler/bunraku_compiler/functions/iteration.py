@@ -19,10 +19,13 @@ def _items(value: Value) -> Iterable[Value]:
     return items_of(value) or ()
 
 
-def results(call: Call, value: Value) -> Stream[tuple[Value, Value]]:
-    """Each item with what the block makes of it. A block with two parameters gets the key or index too."""
+def results(call: Call, value: Value, sparing: bool = False) -> Stream[tuple[Value, Value]]:
+    """Each item with what the block makes of it. A block that takes two arguments gets the key or index too.
+
+    With `sparing`, only a block that needs two gets them.
+    """
     block = call.closure
-    two = block.takes(2)
+    two = block.needs(2) if sparing else block.takes(2)
     with suppress(Break):
         for index, item in enumerate(_items(value)):
             yield item, block(item) if not two else block(*item) if type(value) is dict else block(index, item)
@@ -69,7 +72,7 @@ def index_where(call: Call, value: Value) -> Value:
 @function("group_by", "Collection", block="required")
 def group_by(call: Call, value: Value) -> dict[Value, Value]:
     groups: dict[Value, list[Value]] = {}
-    for item, result in results(call, value):
+    for item, result in results(call, value, sparing=True):
         groups.setdefault(to_key(result), []).append(item)
     return groups
 
@@ -77,7 +80,7 @@ def group_by(call: Call, value: Value) -> dict[Value, Value]:
 @function("partition", "Collection", block="required")
 def partition(call: Call, value: Value) -> list[list[Value]]:
     sides: list[list[Value]] = [[], []]
-    for item, result in results(call, value):
+    for item, result in results(call, value, sparing=True):
         sides[not is_true(result)].append(item)
     return sides
 
@@ -98,12 +101,14 @@ def slice_(call: Call, value: Value, size: int) -> Value:
     slices = iter(lambda: list(islice(items, size)), [])
     if call.block is None:
         return list(slices)
-    if call.block.arity not in (1, size):
+    # A block with a splat or a default takes the slice's items one by one.
+    arity = call.block.arity if call.block.needs(call.block.arity) else size
+    if arity not in (1, size):
         raise CompileError(f"slice(): the block must have 1 parameter, or {size}")
     with suppress(Break):
         for part in slices:
             filler: list[Value] = [[] if type(value) is dict else None]
-            call.block(*([part] if call.block.arity == 1 else part + filler * (size - len(part))))
+            call.block(*([part] if arity == 1 else part + filler * (size - len(part))))
     return value
 
 

@@ -32,6 +32,9 @@ class Block(Protocol):
     def takes(self, count: int) -> bool:
         """Whether it can take this many arguments, or more."""
 
+    def needs(self, count: int) -> bool:
+        """Whether it must have this many arguments, or more."""
+
     def __call__(self, *arguments: Value) -> Value: ...
 
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import partial
 
 from bunraku_catalog.values import Sensitive, Value, from_key, to_key
-from bunraku_compiler.datatypes.base import DataType, unaliased
+from bunraku_compiler.datatypes.base import DataType, VariantType, unaliased
 from bunraku_compiler.datatypes.collections import items_of
 from bunraku_compiler.datatypes.inference import described
 from bunraku_compiler.datatypes.scalars import PatternType, RegexpType
@@ -53,7 +53,7 @@ def _change_all(name: str, call: Call, value: Value) -> Value:
     items = None if type(value) is dict else items_of(value)
     if items is None:
         raise CompileError(f"'{name}' expects a String, a number or an Array of them, got {described(value)}")
-    return [_change_all(name, call, item) for item in items]
+    return [None if item is None and not deep else _change_all(name, call, item) for item in items]
 
 
 for _name in TEXT_CHANGES:
@@ -101,6 +101,12 @@ def split(call: Call, text: str | Sensitive, pattern: Value) -> Value:
 def match(call: Call, subject: Value, pattern: Value) -> Value:
     if type(subject) is list:
         return [match(call, text, pattern) for text in subject]
+    kind = unaliased(pattern) if isinstance(pattern, DataType) else pattern
+    if type(kind) is list or isinstance(kind, VariantType):
+        options = kind.options if isinstance(kind, VariantType) else flatten(kind)
+        return next(filter(None, (match(call, subject, option) for option in options)), None)
+    if isinstance(kind, PatternType) and not kind.patterns:
+        return None
     return next((groups_of(found) for regexp in regexps_of(pattern) if (found := regexp.search(subject))), None)
 
 

@@ -22,6 +22,7 @@ from bunraku_compiler.functions.registry import (
 from bunraku_compiler.inputs import Inputs
 from bunraku_compiler.layout import Layout, find_layout, find_modules, glob
 from bunraku_compiler.loading.aliases import resolve_alias
+from bunraku_compiler.loading.beside import Beside
 from bunraku_compiler.loading.site import Site, add_definition
 from bunraku_compiler.request import Host, LogEntry, Standalone
 from bunraku_compiler.runtime.closures import UserFunction
@@ -79,6 +80,7 @@ class Loader:
         self._source = source
         # As in Puppet, a file's other definitions are known once any name has led to it.
         self._recipes: dict[str, Recipe] = {}
+        self.beside = Beside()
         self.python: Session | None = None  # made when Python code first runs
 
     @property
@@ -131,11 +133,11 @@ class Loader:
 
     def _load_site(self) -> Site:
         if self._source and self._source.code is not None:
-            return Site.of([self.parse(Source("(command line)", self._source.code), keep=False)])
+            return Site.of([self.parse(Source("(command line)", self._source.code), keep=False)], self.settings)
         programs = [self.manifest(path, None) for path in self.main_files()]
         if self._source and self._source.manifest and not self.inputs.kind(str(self.layout.manifest)):
             raise CompileError(f"There is no manifest {self._source.manifest}")
-        return Site.of(filter(None, programs))
+        return Site.of(filter(None, programs), self.settings)
 
     def main_files(self) -> list[str]:
         manifest = self.layout.manifest
@@ -173,6 +175,8 @@ class Loader:
             found, neighbours = self.inputs.memo(("recipe", name), self._find_recipe, name)
             for each in neighbours:
                 add_definition(self._recipes, each)
+                if each.beside:
+                    self.beside.add(each.beside)
         return found
 
     def _find_recipe(self, name: str) -> tuple[Recipe | None, list[Recipe]]:
@@ -200,10 +204,13 @@ class Loader:
             known: dict[str, Recipe] = {}
             for recipe in recipes:
                 add_definition(known, recipe)
+        beside = tuple(each for each in program.definitions if not isinstance(each, Recipe)) if program else ()
+        for each in (*recipes, *beside):
+            if not isinstance(each, AliasDefinition) and not each.name.startswith(namespace):
+                raise CompileError(f"'{each.name}' does not belong in the file for '{namespace}'", each.position)
         for recipe in recipes:
-            if not recipe.name.startswith(namespace):
-                raise CompileError(f"'{recipe.name}' does not belong in the file for '{namespace}'", recipe.position)
             recipe.module = namespace.partition("::")[0]
+            recipe.beside = beside
         return recipes
 
     def _program(self, path: str) -> Program | None:
@@ -234,6 +241,8 @@ class Loader:
         if found is None and isinstance(known := self._recipes.get(name), DefineDefinition):
             self.inputs.keep_private()
             return known
+        if type(found) is DefineDefinition and found.beside:
+            self.beside.add(found.beside)
         return found
 
     def _find_resource_type(self, name: str) -> TypeSchema | DefineDefinition | None:
@@ -262,6 +271,8 @@ class Loader:
         lowered = name.lower().removeprefix("::")
         if lowered in BUILTIN:
             return BUILTIN[lowered]
+        if lowered in self.beside.aliases:
+            return self.beside.alias(lowered, self)
         key = ("alias", lowered)
         if alias := self.inputs.in_progress(key) or self.inputs.memo(key, self._load_alias, lowered):
             return alias
@@ -325,7 +336,8 @@ class Loader:
         return files
 
     def function(self, name: str) -> Function | None:
-        return self.inputs.memo(("function", name), self._find_function, name.removeprefix("::"))
+        found = self.inputs.memo(("function", name), self._find_function, name.removeprefix("::"))
+        return found or self.beside.function(name.removeprefix("::"), self.inputs)
 
     def _find_function(self, name: str) -> Function | None:
         if core := core_function(name):

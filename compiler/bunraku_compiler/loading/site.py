@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 from bunraku_compiler.errors import CompileError
+from bunraku_compiler.settings import CompilerSettings
 from bunraku_compiler.syntax.definitions import (
     AliasDefinition,
     Definition,
@@ -17,6 +18,16 @@ from bunraku_compiler.syntax.definitions import (
 from bunraku_compiler.values.regexp import Regexp, groups_of
 
 _Kind = TypeVar("_Kind", bound=Definition)
+
+_SPELLED = str.maketrans({"(": "LP", ")": "RP", "?": "QU", "!": "EX", "=": "EQ", "<": "LT", ">": "GT"})
+
+
+def _name_for(pattern: Regexp, settings: CompilerSettings) -> str:
+    """A node block's name in the catalog. Puppet 8 spells lookarounds out, so that `(?!a)` and `(?=a)` differ."""
+    text = pattern.source.lower()
+    if settings.puppet_version >= 8:
+        text = re.sub(r"\(\?[^)]*\)", lambda group: group[0].translate(_SPELLED), text)
+    return "__node_regexp__" + re.sub(r"[^-\w:.]", "", text, flags=re.ASCII).lstrip(".")
 
 
 def add_definition(table: dict[str, _Kind], definition: _Kind) -> None:
@@ -36,12 +47,12 @@ class Site:
     node_patterns: list[tuple[Regexp, NodeDefinition]] = field(default_factory=list)
 
     @classmethod
-    def of(cls, programs: Iterable[Program]) -> "Site":
+    def of(cls, programs: Iterable[Program], settings: CompilerSettings) -> "Site":
         site = cls(list(programs))
         for definition in (each for program in site.programs for each in program.definitions):
             match definition:
                 case NodeDefinition():
-                    site._add_node(definition)
+                    site._add_node(definition, settings)
                 case Recipe():
                     add_definition(site.recipes, definition)
                 case FunctionDefinition():
@@ -50,11 +61,10 @@ class Site:
                     add_definition(site.aliases, definition)
         return site
 
-    def _add_node(self, definition: NodeDefinition) -> None:
+    def _add_node(self, definition: NodeDefinition, settings: CompilerSettings) -> None:
         for host in definition.hosts:
             if isinstance(host, Regexp):
-                letters = re.sub(r"[^-\w:.]", "", host.source.lower(), flags=re.ASCII).lstrip(".")
-                named = replace(definition, name=f"__node_regexp__{letters}")
+                named = replace(definition, name=_name_for(host, settings))
                 self.node_patterns.append((host, named))
             else:
                 named = replace(definition, name=host)

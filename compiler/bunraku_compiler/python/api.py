@@ -86,6 +86,9 @@ class _Block:
         self.arity = len(parameters)
         self._takes_rest = any(each.kind is each.VAR_POSITIONAL for each in parameters)
 
+    def needs(self, count: int) -> bool:
+        return self.arity >= count
+
     def takes(self, count: int) -> bool:
         return self.arity >= count or self._takes_rest
 

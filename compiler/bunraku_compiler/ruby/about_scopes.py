@@ -26,6 +26,8 @@ class _RubyBlock:
     def takes(self, count: int) -> bool:
         return self.arity >= count
 
+    needs = takes
+
     def __call__(self, *arguments: Value) -> Value:
         try:
             return self.call.compilation.ruby.run(self.call, "a block", "call_block", self.block, list(arguments))

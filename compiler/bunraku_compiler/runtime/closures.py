@@ -125,6 +125,9 @@ class Closure:
     def takes(self, count: int) -> bool:
         return self.arity >= count or any(parameter.takes_rest for parameter in self.code.parameters)
 
+    def needs(self, count: int) -> bool:
+        return sum(not (each.default or each.takes_rest) for each in self.code.parameters) >= count
+
     def __call__(self, *arguments: Value) -> Value:
         scope = self.scope.child({})
         _bind(self.code.parameters, arguments, scope, "The block")

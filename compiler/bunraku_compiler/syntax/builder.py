@@ -111,7 +111,7 @@ class Builder(Transformer[Any, Any]):
 
     def template(self, pipes: tuple[Token, Parameters] | None, statements: Expressions | None) -> d.Program:
         body = checks.check_no_definitions(s.Block((self._source, 0), statements or ()))
-        checks.check_named_parameters(pipes[1] if pipes else ())
+        checks.check_named_parameters(checks.check_distinct(pipes[1] if pipes else ()))
         return d.Program(self._source, body, (), tuple(self._findings), pipes[1] if pipes else None)
 
     def sequence(self, *items: object) -> tuple[object, ...]:
@@ -154,6 +154,8 @@ class Builder(Transformer[Any, Any]):
         return r.Relationship(arrow.position, arrow.value, left, right)
 
     def virtual(self, mark: Token, declaration: Expression) -> Expression:
+        if isinstance(declaration, e.Refused):
+            return declaration
         if not isinstance(declaration, r.Declaration):
             raise CompileError(f"{mark.value} can stand only before the declaration of a resource", mark.position)
         declaration.form = mark.value
@@ -161,7 +163,7 @@ class Builder(Transformer[Any, Any]):
 
     def declaration(self, kind: Expression, _brace: Token, bodies: tuple[r.Body, ...]) -> Expression:
         if not (isinstance(kind, e.Name) or _is_type(kind)):
-            raise CompileError("A resource's type must be a name, or Resource[$name]", kind.position)
+            return e.Refused(kind.position, "A resource's type must be a name, or Resource[$name]")
         return r.Declaration(kind.position, kind, bodies)
 
     def class_declaration(self, keyword: Token, _brace: Token, bodies: tuple[r.Body, ...]) -> Expression:
@@ -236,8 +238,11 @@ class Builder(Transformer[Any, Any]):
         self, chain: Part, start: Token, query: Expression | None, end: Token, block: Operations | None
     ) -> Part:
         def apply(kind: Expression) -> Expression:
-            if not isinstance(kind, e.TypeName) or kind.name == "Class":
-                raise CompileError("Only a resource type, such as User, can be collected", kind.position)
+            message = "Only a resource type, such as User, can be collected"
+            if not isinstance(kind, e.TypeName):
+                raise CompileError(message, kind.position)
+            if kind.name.lower() == "class":
+                return e.Refused(kind.position, message)
             return r.Collection(kind.position, kind, start.value == "<<|", query, block or ())
 
         if len(start.value) != len(end.value):
@@ -353,20 +358,18 @@ class Builder(Transformer[Any, Any]):
         return s.Render(tag.position, s.Block(brace.position, statements))
 
     def closure(self, pipes: tuple[Token, Parameters], returns: Expression | None, body: s.Block) -> d.Lambda:
-        checks.check_positional_parameters(pipes[1])
-        return d.Lambda(pipes[0].position, pipes[1], returns, checks.check_no_definitions(body))
+        checks.check_no_definitions(body)
+        if refused := checks.check_positional_parameters(pipes[1]):
+            body = s.Block(body.position, (refused,))
+        return d.Lambda(pipes[0].position, pipes[1], returns, body)
 
     def pipes(self, opening: Token, parameters: Parameters | None, _closing: Token) -> tuple[Token, Parameters]:
         return opening, parameters or ()
 
     def signature(self, *parts: Any) -> Parameters:
-        return parts[-1] or ()
+        return checks.check_distinct(parts[-1] or ())
 
     def parameters(self, *parameters: d.Parameter) -> Parameters:
-        names = [parameter.name for parameter in parameters]
-        if len(set(names)) < len(names):
-            again = next(each for index, each in enumerate(parameters) if each.name in names[:index])
-            raise CompileError(f"The parameter ${again.name} is declared twice", again.position)
         return parameters
 
     def parameter(
@@ -420,7 +423,7 @@ class Builder(Transformer[Any, Any]):
                 )
         checks.check_effects(body.statements[-1:])
         names = tuple(host.value.lower() if type(host.value) is str else host.value for host in hosts)
-        return d.NodeDefinition(keyword.position, "", {}, checks.check_no_definitions(body), "", names)
+        return d.NodeDefinition(keyword.position, "", {}, checks.check_no_definitions(body), hosts=names)
 
     def dotted(self, *parts: Token) -> Token:
         source, start = parts[0].position

@@ -8,8 +8,8 @@ from collections.abc import Iterable, Sequence
 
 from bunraku_compiler.errors import CompileError, Position, Source
 from bunraku_compiler.syntax.definitions import ClassDefinition, DefineDefinition, Definition, NodeDefinition, Parameter
-from bunraku_compiler.syntax.expressions import ArrayLiteral, Expression, Logical, Operation, Variable
-from bunraku_compiler.syntax.resources import Collection
+from bunraku_compiler.syntax.expressions import ArrayLiteral, Expression, Literal, Logical, Refused, Variable
+from bunraku_compiler.syntax.resources import QUERY_RULE, Collection
 from bunraku_compiler.syntax.statements import Block
 
 _DEFINITION_NAME = re.compile(r"[a-z]\w*(?:::[a-z]\w*)*")
@@ -71,20 +71,34 @@ def check_named_parameters(parameters: Sequence[Parameter], reserved: tuple[str,
             raise CompileError(f"${parameter.name} is built in, and cannot be a parameter", parameter.position)
 
 
-def check_positional_parameters(parameters: Sequence[Parameter]) -> None:
+def check_distinct(parameters: tuple[Parameter, ...]) -> tuple[Parameter, ...]:
+    """Not for a lambda, which may name all that it has no use for `$_`."""
+    seen = set()
+    for parameter in parameters:
+        if parameter.name in seen:
+            raise CompileError(f"The parameter ${parameter.name} is declared twice", parameter.position)
+        seen.add(parameter.name)
+    return parameters
+
+
+def check_positional_parameters(parameters: Sequence[Parameter]) -> Refused | None:
+    """Gives what is wrong only once the code is called."""
+    refused = None
     for earlier, later in itertools.pairwise(parameters):
         if earlier.takes_rest:
             raise CompileError(f"*${earlier.name} takes the remaining arguments, so it must be last", earlier.position)
         if earlier.default and not (later.default or later.takes_rest):
-            raise CompileError(f"${later.name} is required, but follows an optional parameter", later.position)
+            refused = Refused(later.position, f"${later.name} is required, but follows an optional parameter")
+    return refused
 
 
 def check_query(query: Expression) -> None:
+    """A lone variable or literal is refused only when the collector is reached."""
     if isinstance(query, Logical):
         check_query(query.left)
         check_query(query.right)
-    elif not isinstance(query, Operation) or query.operator not in ("==", "!="):
-        raise CompileError("A collector's query can use only ==, !=, and, or", query.position)
+    elif not isinstance(query, Variable | Literal) and getattr(query, "operator", None) not in ("==", "!="):
+        raise CompileError(QUERY_RULE, query.position)
 
 
 def check_syntax(text: str, syntax: str, position: Position) -> None:

@@ -45,6 +45,8 @@ class Recipe(Definition):
     parameters: dict[str, Parameter]
     body: Block
     module: str = ""
+    # The functions and type aliases in its file. They are known from the time that it is loaded.
+    beside: tuple[Definition, ...] = ()
 
 
 def empty_recipe(name: str) -> Recipe:

@@ -244,6 +244,18 @@ class ConstantType(Expression):
 
 
 @node
+class Refused(Expression):
+    """Code that Puppet parses and cannot evaluate. It is an error only if it is reached."""
+
+    message: str
+
+    pure = False
+
+    def evaluate(self, scope: "Scope") -> Value:
+        raise CompileError(self.message, self.position)
+
+
+@node
 class Not(Expression):
     operand: Expression
 

@@ -14,6 +14,8 @@ from bunraku_compiler.values.basic import DEFAULT, copied, flatten
 if TYPE_CHECKING:
     from bunraku_compiler.runtime.scope import Scope
 
+QUERY_RULE = "A collector's query can use only ==, !=, and, or"
+
 
 @node
 class AttributeOperation:
@@ -146,7 +148,8 @@ class Collection(Expression):
 
 
 def _query(expression: Expression, scope: "Scope") -> Query:
-    assert isinstance(expression, Operation)
+    if not isinstance(expression, Operation):
+        raise CompileError(QUERY_RULE, expression.position)
     if isinstance(expression, Logical):
         return Query(expression.operator, _query(expression.left, scope), _query(expression.right, scope))
     name = expression.left.evaluate(scope)

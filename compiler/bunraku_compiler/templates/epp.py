@@ -57,8 +57,8 @@ def _render(program: Program, scope: Scope, arguments: dict[str, Value], call: C
 
 def _bind(parameters: dict[str, Parameter], scope: Scope, path: str) -> None:
     variables, guard = scope.variables, NotYet(parameters)
-    for name in variables:
-        if name not in parameters:
+    for name in [name for name in variables if name not in parameters]:
+        if variables.pop(name) is not None:
             raise CompileError(f"The template {path} has no parameter named '{name}'.{did_you_mean(name, parameters)}")
     for name, parameter in parameters.items():
         if parameter.default and variables.get(name) is None:

@@ -10,12 +10,14 @@ from bunraku_compiler.values.text import ascii_lower, brief
 from bunraku_compiler.values.times import SECOND, Timespan, Timestamp
 from bunraku_compiler.values.versions import SemVer
 
+_AMOUNTS = frozenset({int, float, Timespan, Timestamp})
+
 
 def equal(left: Value, right: Value) -> bool:
     """Puppet's `==`."""
     kind = type(left)
     if kind is not type(right):
-        return is_number(left) and is_number(right) and bool(left == right)
+        return _equal_amounts(left, right)
     if kind is str:
         return left == right or (len(left) == len(right) and ascii_lower(left) == ascii_lower(right))
     if kind is list:
@@ -25,11 +27,16 @@ def equal(left: Value, right: Value) -> bool:
     return bool(left == right)
 
 
+def _equal_amounts(left: Value, right: Value) -> bool:
+    """For values of two kinds. A time equals its number of seconds."""
+    return type(left) in _AMOUNTS and type(right) in _AMOUNTS and order(left, right) == 0
+
+
 def ruby_equal(left: Value, right: Value) -> bool:
     """Ruby's `==`: case counts, and 1 equals 1.0 but not true."""
     kind = type(left)
     if kind is not type(right):
-        return is_number(left) and is_number(right) and bool(left == right)
+        return _equal_amounts(left, right)
     if kind is list:
         return len(left) == len(right) and all(map(ruby_equal, left, right))
     if kind is dict:
@@ -52,7 +59,7 @@ def order(left: Value, right: Value) -> int | None:
         if not kinds <= {int, float}:
             left, right = (each * SECOND if is_number(each) else each.nanoseconds for each in (left, right))
     elif kinds != {str}:
-        return 0 if ruby_equal(left, right) else None
+        return 0 if len(kinds) == 1 and ruby_equal(left, right) else None
     return int(left > right) - int(left < right)
 
 

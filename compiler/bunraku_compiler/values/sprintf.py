@@ -14,6 +14,7 @@ _DIRECTIVE = re.compile(r"%((?:[-+ #*.$0-9]|<[^>]*>)*)(\{[^}]*\}|.?)", re.DOTALL
 _PART = re.compile(r"<([^>]*)>|([1-9][0-9]*)\$|(\.?)\*(?:([0-9]+)\$)?|\.([0-9]*)|([1-9][0-9]*)|(.)")
 _INTEGER = re.compile(r"([-+]?)(0[xbod]?)?_?([0-9a-f]+(?:_[0-9a-f]+)*)")
 _FLOAT = re.compile(r"[-+]?(?:\d+(?:_\d+)*(?:\.\d+)?|\.\d+)(?:[eE][-+]?\d+)?", re.ASCII)
+_PLAIN_PERCENT = ("%%", "%\n", "%\0")
 _PREFIXES = {"x": "0x", "X": "0X", "o": "0", "b": "0b", "B": "0B"}
 _BITS = {"x": 4, "o": 3, "b": 1}
 _MAX_WIDTH = 2**24
@@ -48,8 +49,8 @@ def sprintf(template: str, arguments: Sequence[Value]) -> str:
         return arguments[0][name]
 
     def render(directive: re.Match[str]) -> str:
-        if directive[0] == "%%":
-            return "%"
+        if directive[0] in _PLAIN_PERCENT:
+            return directive[0].replace("%%", "%")
         spec, name, number = _Spec(directive[2]), None, None
         for key, position, dot, source, precision, width, flag in (p.groups() for p in _PART.finditer(directive[1])):
             name, number = key or name, position or number
