@@ -104,6 +104,16 @@ class OptionalType(Wrapper):
         return other is UNDEF or assignable(self.inner, other, seen)
 
 
+class BareOptional(OptionalType):
+    """`Optional` without a type, which takes only undef."""
+
+    def __init__(self, inner: DataType = UNDEF) -> None:
+        super().__init__(inner)
+
+    def arguments(self) -> list[str]:
+        return []
+
+
 class NotUndefType(Wrapper):
     name = "NotUndef"
 
@@ -121,9 +131,6 @@ class TypeType(Wrapper):
 
     def accepts(self, value: Value) -> bool:
         return isinstance(value, DataType) and assignable(self.inner, value)
-
-    def generalized(self) -> DataType:
-        return self
 
 
 class VariantType(DataType):

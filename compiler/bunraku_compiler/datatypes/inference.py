@@ -82,6 +82,8 @@ def _common(kinds: list[DataType]) -> DataType:
 
 
 def _either(a: DataType, b: DataType) -> DataType:
+    if a is UNDEF or b is UNDEF:  # Puppet leaves it out.
+        return b if a is UNDEF else a
     if assignable(a, b) or assignable(b, a):
         return a if assignable(a, b) else b
     if isinstance(a, ArrayType) and isinstance(b, ArrayType):

@@ -255,6 +255,6 @@ _DATA_NAMES = ["Numeric", "Integer", "Float", "Boolean", *_TEXT_TYPES]
 SCALAR_DATA = Plain("ScalarData", lambda value: type(value) in (str, int, float, bool), _DATA_NAMES)
 SCALAR = Plain(
     "Scalar",
-    lambda value: type(value) in (str, int, float, bool, Regexp, SemVer, Timespan, Timestamp),
+    lambda value: type(value) in (str, int, float, bool, Regexp, SemVer, SemVerRange, Timespan, Timestamp),
     [*_DATA_NAMES, "ScalarData", "Regexp", "SemVer", "Timespan", "Timestamp"],
 )

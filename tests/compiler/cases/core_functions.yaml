@@ -46,6 +46,10 @@
   manifest: |
     notify { 'r': message => [90 == Timespan(90), Timespan(90) in [90], 90 ? { Timespan(90) => 1, default => 0 }, Timespan(1) == Timestamp(1), [Timespan(1.5)] == [1.5]] }
 
+- name: types-of-mixed-values
+  manifest: |
+    notify { 'r': message => [String(type(['a', undef], generalized)), String(type(Integer[1, 3], generalized)), 'a' =~ Optional, undef =~ Optional] }
+
 - name: with-a-block-without-parameters
   manifest: |
     notify { 'r': message => [with(1) || { 2 }] }
