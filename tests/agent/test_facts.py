@@ -239,6 +239,7 @@ def test_external_facts_as_people_save_them_and_as_they_break(tmp_path):
         "hangs.sh": "#!/bin/sh\nsleep 600",
         "fails.sh": "#!/bin/sh\necho half=1; echo why >&2; exit 3",
         "windows.sh": "#!/bin/sh\r\necho a=1\r\n",
+        "d.yaml": "mac: 52:54:00:12:34:56\nlocal: ::1\nthousand: 1,000",
         "broken.yaml": "password: [hunter2",
         "list.json": "[1]",
     }
@@ -247,6 +248,9 @@ def test_external_facts_as_people_save_them_and_as_they_break(tmp_path):
         "text": "a=b",
         "json": {"n": [1, ""]},
         "yaml": "2020-01-02",
+        "mac": "52:54:00:12:34:56",
+        "local": "::1",
+        "thousand": 1000,
         "kernel": "Mine",
         "motto": "note: this",
         "printed": [1],

@@ -6,6 +6,7 @@ import os
 from datetime import datetime
 
 import pytest
+import yaml
 
 from bunraku_agent.attributes import Attributes
 from bunraku_agent.provider import Context
@@ -219,6 +220,16 @@ def test_exec_does_not_wait_for_what_it_leaves_running_and_a_timeout_ends_it_all
     """)
     (node.d / "hold").write_text("")
     assert (outcome.having("changed"), outcome.having("failed")) == ({"Exec[daemon]"}, {"Exec[slow]"})
+
+
+def test_concat_reads_fragments_as_ruby_does(node):
+    node.apply("""
+        concat_file { "${d}/a": format => yaml; "${d}/b": format => json }
+        concat_fragment { a: target => "${d}/a", content => "mac: 52:54:00:12:34:56\\nsize: 1,000" }
+        concat_fragment { b: target => "${d}/b", content => '{"k": 1 /* one */}' }
+    """)
+    assert yaml.safe_load(node.read("a")) == {"mac": "52:54:00:12:34:56", "size": 1000}
+    assert node.read("b") == '{"k":1}'
 
 
 def test_concat_refuses_fragments_that_disagree(node):

@@ -69,3 +69,23 @@ def test_restore_writes_no_vardir_outside_its_place(bunraku, tmp_path, name):
         archive.writestr(name, "x")
     assert "which no backup does" in bunraku("restore", file, "--data-dir", tmp_path / "data", status=1).err
     assert [path.name for path in tmp_path.rglob("*") if path.is_file()] == ["backup.zip"]
+
+
+@pytest.mark.needs("ruby")
+def test_on_a_node_the_vardir_is_the_agents_own(bunraku, tmp_path):
+    modules = write_files(tmp_path / "modules", {"tools/lib/puppet/functions/keep.rb": KEEP})
+    code = "file { \"${settings::vardir}/made\": content => Deferred('keep', [keep('compiled')]) }"
+    bunraku("apply", "-e", code, "--modulepath", modules, "--data-dir", tmp_path / "agent")
+    kept = tmp_path / "agent/kept"
+    assert (tmp_path / "agent/made").read_text() == (kept / (kept / "compiled").read_text()).read_text()
+
+
+@pytest.mark.needs("ruby")
+def test_impact_with_no_server_finds_no_password_changed(bunraku, tmp_path):
+    files = {f"environments/{name}": text for name, text in CODE.items()}
+    write_files(tmp_path, files | {name.replace("production", "feature"): text for name, text in files.items()})
+    write_files(tmp_path, {"facts/web.json": "{}", "environments/feature/manifests/site.pp": f"# Reworded.\n{SITE}"})
+    flags = ["--environmentpath", tmp_path / "environments", "--facts-dir", tmp_path / "facts", "--json"]
+    said = bunraku("impact", "--from", "production", "--to", "feature", "--data-dir", tmp_path / "none", *flags)
+    assert json.loads(said.out)["nodes"]["web"]["changed"] == []
+    assert not (tmp_path / "none").exists()
