@@ -93,7 +93,9 @@ def test_a_global_hierarchy_that_names_the_environment_reads_each_version(site):
 def test_a_module_path_outside_the_environment_that_differs(site):
     for name in ("production", "feature"):
         write(site.root, {f"{name}/m/manifests/init.pp": f"class m {{ notify {{ {name}: }} }}"})
-    site.deploy({SITE: "include m", "environment.conf": "modulepath = $codedir/$environment"})
+    site.deploy({SITE: "include m", "environment.conf": "modulepath = shared"})
+    for name in ("production", "feature"):
+        (site.environments / name / "shared").symlink_to(site.root / name)
     assert site.impact("--json").json["nodes"]["a"]["added"] == ["Notify[feature]"]
 
 
