@@ -6,7 +6,7 @@ import re
 from bunraku_catalog.errors import DataError
 from bunraku_catalog.values import Value
 
-_STRING_OR_COMMENT = re.compile(r'"(?:[^"\\]|\\.)*+"?|/\*.*?(?:\*/|\Z)|//[^\n]*+', re.DOTALL)
+_STRING_OR_COMMENT = re.compile(r'"(?:[^"\\]|\\.)*+"?|/\*.*?(?:\*/|\Z)|//[^\n]*+\n?', re.DOTALL)
 _ESCAPE = re.compile(r'\\(?:([^"\\/bfnrtu\x00-\x1f])|.)', re.DOTALL)
 
 
@@ -26,7 +26,7 @@ def _as_standard(found: re.Match[str]) -> str:
     text = found[0]
     if text[0] == '"':
         return _ESCAPE.sub(lambda escape: escape[1] or escape[0], text)
-    is_open = text[1] == "*" and not text[2:].endswith("*/")
+    is_open = not text[2:].endswith("*/" if text[1] == "*" else "\n")
     # Blanks keep an error's line and column right.
     return text if is_open else re.sub(r"[^\n]", " ", text)
 

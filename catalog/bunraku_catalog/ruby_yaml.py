@@ -109,7 +109,11 @@ class _Reader:
 
     def document(self) -> Value:
         self._next()
-        return self._value(self._next(), 0) if type(self._next()).__name__ == "DocumentStartEvent" else None
+        if type(self._next()).__name__ != "DocumentStartEvent":
+            return None
+        value = self._value(self._next(), 0)
+        self._next()  # A fault may show only at the document's end.
+        return value
 
     def _value(self, event: Any, depth: int, is_key: bool = False) -> Value:
         kind = type(event).__name__

@@ -53,10 +53,10 @@ class Compiler:
 
     def preload(self) -> None:
         """Does now what the first compile would otherwise wait for."""
-        from bunraku_compiler.functions.registry import import_natives
+        from bunraku_compiler.functions.registry import native_names
 
         self._trees.preload()
-        import_natives()
+        native_names()
 
     def compile(self, node: Node, store: Store | None = None, source: Standalone | None = None) -> Compiled:
         (catalog, logs), inputs = self.examine(node, lambda each: (each.run(), each.logs), store, source)

@@ -13,6 +13,7 @@ from bunraku_compiler.errors import CompileError
 from bunraku_compiler.settings import CompilerSettings
 
 ENVIRONMENT_NAME = re.compile(r"\w+", re.ASCII)
+QUALIFIED_NAME = re.compile(r"[a-z]\w*(?:::[a-z_]\w*)*", re.ASCII)
 _MODULE_NAME = re.compile(r"[a-z][a-z0-9_]*")
 
 Kind = Literal["file", "directory"]

@@ -2,8 +2,6 @@
 
 import pytest
 
-STDLIB_8 = {"modules/stdlib/metadata.json": '{"version": "8.5.0"}'}
-
 
 @pytest.mark.parametrize(
     ("expression", "expected"),
@@ -28,20 +26,13 @@ STDLIB_8 = {"modules/stdlib/metadata.json": '{"version": "8.5.0"}'}
         ("[getvar('settings::parser'), $settings::masterport]", [None, 8140]),
     ],
 )
-def test_loose_arguments(site, expression, expected):
-    assert site.write(STDLIB_8).value(expression) == expected
+def test_loose_arguments(new_site, forge, expression, expected):
+    assert new_site(basemodulepath=(forge,), puppet_version=7).value(expression) == expected
 
 
 def test_a_surplus_argument_is_warned_of(site):
     logs = site.compile("$x = reverse('ab', 1)").logs
     assert [each.message for each in logs] == ["'reverse' takes no notice of what follows argument 1"]
-
-
-@pytest.mark.parametrize(("release", "expected"), [("9.6.0", False), ("9.7.0", True)])
-def test_stdlib_writes_secrets_out_from_9_7(site, release, expected):
-    site.write({"modules/stdlib/metadata.json": f'{{"version": "{release}"}}'})
-    result = site.value("[$json =~ Sensitive, 'hunter2' in $json.unwrap]", "$json = to_json([Sensitive('hunter2')])")
-    assert result == [expected, expected]
 
 
 def test_a_package_answers_to_its_name(site):

@@ -64,8 +64,7 @@ def test_no_arguments_give_a_function_a_traceback(bench):
     for name in sorted(set(native_names()) - LEFT_OUT):
         for count, block in itertools.product(range(4), ["", "|$x| { $x }", "|$x, $y| { $y }"]):
             for _ in range(1 if count == 0 else 4 if block else 25):
-                code = f"stdlib::{name}" if name == "private" else name
-                code += f"({', '.join(['$a', '$b', '$c'][:count])}) {block}"
+                code = f"{name}({', '.join(['$a', '$b', '$c'][:count])}) {block}"
                 if bench.survives(code, chance.choices(bench.values, k=count)):
                     worked.add(name)
     assert len(worked) > 130
@@ -119,11 +118,3 @@ def test_stdlib_9_works_without_the_module(site, expression, expected):
         "networking": {"interfaces": {"e": {"ip": "192.0.2.1"}}},
     }
     assert site.value(expression, facts=facts) == expected
-
-
-@pytest.mark.parametrize(
-    ("release", "expected"), [("6.6.0", "present"), ("8.5.0", "installed"), ("9.7.0", "installed")]
-)
-def test_ensure_packages_follows_the_release_of_stdlib(site, release, expected):
-    site.write({"modules/stdlib/metadata.json": f'{{"version": "{release}"}}'})
-    assert site.resources("ensure_packages('jq')")["Package[jq]"] == {"ensure": expected}

@@ -26,7 +26,15 @@ def explain_resource(compilation: Compilation, reference: Reference, show_sensit
             f"  {name} => {shown_text(attribute.value, secrets)}",
             f"    {_origin(resource, attribute, compilation)}",
         ]
+    lines += _functions(compilation)
     return "".join(f"{printable(line)}\n" for line in lines)
+
+
+def _functions(compilation: Compilation) -> list[str]:
+    """Whether each function that a module writes in Ruby ran natively or not."""
+    reasons = {name: compilation.loader.functions.explanation(name) for name in sorted(compilation.functions_called)}
+    lines = [f"  {name}: {reason}" for name, reason in reasons.items() if reason]
+    return ["Functions in this compile:", *lines] if lines else []
 
 
 def _find(compilation: Compilation, reference: Reference) -> Resource:

@@ -22,7 +22,6 @@ _Body = TypeVar("_Body", bound=Callable[..., Value])
 
 _TEXT_TO_LEGACY = frozenset(["Regexp", "SemVer", "SemVerRange", "Binary", "Timespan", "Timestamp"])
 _CORE_MODULES = ("catalog", "data", "files", "flow", "iteration", "lookups", "numbers", "strings")
-_STDLIB_MODULES = ("arrays", "catalog", "formats", "hashes", "numbers", "secrets", "strings", "validation")
 
 
 class Block(Protocol):
@@ -76,7 +75,6 @@ class Function(Protocol):
 
 class Native(Overloads):
     legacy = False
-    lenient = False
 
     def invoke(self, call: Call, arguments: list[Value]) -> Value:
         if self.legacy:
@@ -88,9 +86,6 @@ class Native(Overloads):
         return copied(result) if self.legacy else result
 
     def _run(self, call: Call, arguments: list[Value]) -> Value:
-        if self.lenient and len(arguments) > (most := int(self.signatures[-1].parameters.size[1])):
-            call.log("warning", f"'{self.name}' takes no notice of what follows argument {most}")
-            arguments = arguments[:most]
         return self.select(arguments, call.block is not None).body(call, *arguments)
 
     def return_type(self, scope: "Scope") -> None:
@@ -114,6 +109,14 @@ def _for_legacy(value: Value) -> Value:
     return to_text(value) if kind.__name__ in _TEXT_TO_LEGACY else as_passed(value)
 
 
+def signature_of(
+    body: Callable[..., Value], required: Sequence[str], optional: Sequence[str], repeated: str | None, block: BlockUse
+) -> Signature:
+    code = getattr(body, "__code__", None)
+    names = code.co_varnames[1 : code.co_argcount] if code else ()
+    return Signature(body, required, optional, repeated, block, names=names)
+
+
 class _Table(dict[str, Native]):
     def declare(
         self,
@@ -123,27 +126,23 @@ class _Table(dict[str, Native]):
         repeated: str | None = None,
         block: BlockUse = "none",
         legacy: bool = False,
-        lenient: bool = False,
     ) -> Callable[[_Body], _Body]:
-        """One signature of each function in `names`. Signatures are tried in the order of their declaration.
-
-        A `lenient` function, like its original, lets arguments follow its last.
-        """
+        """One signature of each function in `names`. Signatures are tried in the order of their declaration."""
 
         def register(body: _Body) -> _Body:
-            code = getattr(body, "__code__", None)
-            parameters = code.co_varnames[1 : code.co_argcount] if code else ()
             for name in names.split():
                 native = self.setdefault(name, Native(name))
-                native.legacy, native.lenient = legacy, lenient
-                native.signatures.append(Signature(body, required, optional, repeated, block, names=parameters))
+                native.legacy = legacy
+                native.signatures.append(signature_of(body, required, optional, repeated, block))
             return body
 
         return register
 
 
-_CORE, _STDLIB, _EXTENSIONS = _Table(), _Table(), _Table()
-function, stdlib, extension = _CORE.declare, _STDLIB.declare, _EXTENSIONS.declare
+_CORE = _Table()
+_EXTENSIONS = _Table()
+function = _CORE.declare
+extension = _EXTENSIONS.declare
 
 
 @cache
@@ -157,24 +156,16 @@ def core_function(name: str) -> Native | None:
     return _CORE.get(name)
 
 
-def stdlib_function(name: str) -> Native | None:
-    """Each answers to its old name and to its `stdlib::` name."""
-    _import_all("bunraku_compiler.functions.stdlib", _STDLIB_MODULES)
-    return _STDLIB.get(name) or _STDLIB.get(name.removeprefix("stdlib::"))
-
-
 def extension_function(name: str) -> Native | None:
     """One that Puppet does not have. Code that brings its own of the same name keeps it."""
     _import_all("bunraku_compiler.functions", ("outputs",))
     return _EXTENSIONS.get(name)
 
 
-def import_natives() -> None:
+def native_names() -> list[str]:
+    """It imports every native function, to learn them."""
+    from bunraku_compiler.functions.stdlib.native import declared
+
     extension_function("")
     core_function("")
-    stdlib_function("")
-
-
-def native_names() -> list[str]:
-    import_natives()
-    return [*_CORE, *_STDLIB, *_EXTENSIONS]
+    return [*_CORE, *declared(), *_EXTENSIONS]

@@ -11,21 +11,15 @@ from bunraku_catalog.schemas import PLUGIN_FOLDER, TypeSchema
 from bunraku_compiler.datatypes.base import Alias, DataType
 from bunraku_compiler.datatypes.builtin import BUILTIN
 from bunraku_compiler.datatypes.references import ResourceType
-from bunraku_compiler.errors import BadArgument, CompileError, Source, did_you_mean, locate
-from bunraku_compiler.functions.registry import (
-    Function,
-    core_function,
-    extension_function,
-    native_names,
-    stdlib_function,
-)
+from bunraku_compiler.errors import CompileError, Source, did_you_mean, locate
+from bunraku_compiler.functions.registry import Function
 from bunraku_compiler.inputs import Inputs
-from bunraku_compiler.layout import Layout, find_layout, find_modules, glob
+from bunraku_compiler.layout import QUALIFIED_NAME, Layout, find_layout, find_modules, glob
 from bunraku_compiler.loading.aliases import resolve_alias
 from bunraku_compiler.loading.beside import Beside
+from bunraku_compiler.loading.functions import Functions
 from bunraku_compiler.loading.site import Site, add_definition
 from bunraku_compiler.request import Host, LogEntry, Standalone
-from bunraku_compiler.runtime.closures import UserFunction
 from bunraku_compiler.settings import CompilerSettings
 from bunraku_compiler.syntax.cache import TreeCache
 from bunraku_compiler.syntax.definitions import (
@@ -33,7 +27,6 @@ from bunraku_compiler.syntax.definitions import (
     ClassDefinition,
     DefineDefinition,
     Definition,
-    FunctionDefinition,
     NodeDefinition,
     Program,
     Recipe,
@@ -47,13 +40,11 @@ if TYPE_CHECKING:
 
 _Kind = TypeVar("_Kind", bound=Definition)
 
-_NAME = re.compile(r"[a-z]\w*(?:::[a-z_]\w*)*", re.ASCII)
 # Among manifests, a .py file without this import is somebody's script, and is left alone.
 _IMPORTS_DSL = re.compile(
     r"(?:^|[\r\n\ufeff])[ \t]*"
     r"(?:(?:from|import)\b[^#\r\n]*\bbunraku\.dsl|from +bunraku +import(?: *\([^)]*|\b[^#\r\n]*)\bdsl)\b"
 )
-_MODERN, _LEGACY = "lib/puppet/functions", "lib/puppet/parser/functions"
 
 
 def is_python_manifest(data: bytes | None) -> bool:
@@ -81,6 +72,7 @@ class Loader:
         # As in Puppet, a file's other definitions are known once any name has led to it.
         self._recipes: dict[str, Recipe] = {}
         self.beside = Beside()
+        self.functions = Functions(self)
         self.python: Session | None = None  # made when Python code first runs
 
     @property
@@ -112,7 +104,7 @@ class Loader:
     def python_plugin(self, kind: str, name: str) -> str | None:
         """The file of a function, type or report processor that is written in Python. The first of a name wins."""
         paths = (f"{root}/{kind}/{name.replace('::', '/')}.py" for root in self._python_roots())
-        return next(filter(self.inputs.kind, paths), None) if _NAME.fullmatch(name) else None
+        return next(filter(self.inputs.kind, paths), None) if QUALIFIED_NAME.fullmatch(name) else None
 
     def source(self, path: str) -> Source | None:
         data = self.inputs.read(path)
@@ -154,7 +146,7 @@ class Loader:
             return None
         from bunraku_compiler.python.manifests import program_of
 
-        return program_of(self._python_file(path), namespace)
+        return program_of(self.python_file(path), namespace)
 
     def namespace_of(self, path: str) -> str | None:
         """What the path of a module's manifest stands for."""
@@ -163,7 +155,7 @@ class Loader:
                 return f"{module}::{path[len(prefix) : -3].replace('/', '::')}".removesuffix("::init")
         return None
 
-    def _python_file(self, path: str) -> "PythonFile":
+    def python_file(self, path: str) -> "PythonFile":
         from bunraku_compiler.python.files import PythonFile
 
         return self.inputs.memo(("python", path), lambda: PythonFile.of(path, self.inputs.read(path) or b""))
@@ -184,7 +176,7 @@ class Loader:
             return found, [found]
         module, *parts = name.split("::")
         loaded: list[Recipe] = []
-        if (folder := self.layout.modules.get(module)) and _NAME.fullmatch(name):
+        if (folder := self.layout.modules.get(module)) and QUALIFIED_NAME.fullmatch(name):
             for count in reversed(range(len(parts) + 1)):
                 path = f"{folder}/manifests/{'/'.join(parts[:count]) or 'init'}"
                 namespace = "::".join([module, *parts[:count]])
@@ -256,7 +248,7 @@ class Loader:
 
             if isinstance(found, DefineDefinition):
                 raise CompileError(f"'{name}' is also defined in {path}", found.position)
-            return schema_of(name, self._python_file(path))
+            return schema_of(name, self.python_file(path))
         return found if isinstance(found, DefineDefinition) else MODULE_TYPES.get(name)
 
     def required_resource_type(self, name: str) -> TypeSchema | DefineDefinition:
@@ -284,7 +276,8 @@ class Loader:
         return ResourceType(capitalized(lowered)) if known else None
 
     def _load_alias(self, name: str) -> Alias | None:
-        definition = self.site.aliases.get(name) or self._single_definition(name, "types", AliasDefinition)
+        paths = self._paths(name, "types", ".pp", keep_module=False)
+        definition = self.site.aliases.get(name) or self.sole_definition(name, paths, AliasDefinition)
         if definition:
             return resolve_alias(definition, self)
         if path := next(
@@ -308,10 +301,11 @@ class Loader:
         paths = [f"{self.layout.root}/{subfolder}/{'/'.join([module, *parts])}{suffix}"] if self.layout.root else []
         if parts and (folder := self.layout.modules.get(module)):
             paths.append(f"{folder}/{subfolder}/{'/'.join([module] * keep_module + parts)}{suffix}")
-        return paths if _NAME.fullmatch(name) else []
+        return paths if QUALIFIED_NAME.fullmatch(name) else []
 
-    def _single_definition(self, name: str, subfolder: str, kind: type[_Kind]) -> _Kind | None:
-        for program in filter(None, map(self._program, self._paths(name, subfolder, ".pp", keep_module=False))):
+    def sole_definition(self, name: str, paths: list[str], kind: type[_Kind]) -> _Kind | None:
+        """What the first of these files that exists defines."""
+        for program in filter(None, map(self._program, paths)):
             only = program.body.statements[0] if len(program.body.statements) == 1 else None
             if not isinstance(only, kind) or only.name.lower() != name:
                 raise CompileError(f"This file must define '{name}' and nothing else", (only or program.body).position)
@@ -336,48 +330,11 @@ class Loader:
         return files
 
     def function(self, name: str) -> Function | None:
-        found = self.inputs.memo(("function", name), self._find_function, name.removeprefix("::"))
+        found = self.functions.choice(name).function
         return found or self.beside.function(name.removeprefix("::"), self.inputs)
 
-    def _find_function(self, name: str) -> Function | None:
-        if core := core_function(name):
-            return core
-        if path := self.python_plugin("functions", name):
-            from bunraku_compiler.python.functions import PythonFunction
-
-            if rival := self.site.functions.get(name) or self._single_definition(name, "functions", FunctionDefinition):
-                raise CompileError(f"'{name}' is also defined in {path}", rival.position)
-            return PythonFunction(name, self._python_file(path))
-        if definition := self.site.functions.get(name):
-            return UserFunction(definition)
-        path = self.ruby_function_file(name)
-        # stdlib's own Ruby gives way to the native functions. Anyone else's of the same name does not.
-        stdlib = self.layout.modules.get("stdlib") or (self._source and self._source.libdir)
-        native = stdlib_function(name) if path is None or path.startswith(f"{stdlib}/") else None
-        legacy = path is not None and f"/{_LEGACY}/" in path
-        if (path is None or native or legacy) and (
-            definition := self._single_definition(name, "functions", FunctionDefinition)
-        ):
-            return UserFunction(definition)
-        if native or path is None:
-            return native or extension_function(name)
-        from bunraku_compiler.ruby.functions import RubyFunction
-
-        return RubyFunction(name, path, legacy)
-
-    def ruby_function_file(self, name: str) -> str | None:
-        if "::" not in name:
-            return self.plugins(_MODERN).get(name) or self.plugins(_LEGACY).get(name)
-        paths = self._paths(name, _MODERN, ".rb", keep_module=True)
-        if self._source and self._source.libdir and _NAME.fullmatch(name):
-            paths.append(f"{self.plugin_roots()[0]}/{_MODERN}/{name.replace('::', '/')}.rb")
-        return next(filter(self.inputs.kind, paths), None)
-
     def required_function(self, name: str) -> Function:
-        if found := self.function(name):
-            return found
-        known = [*native_names(), *self.site.functions, *self.plugins(_MODERN), *self.plugins(_LEGACY)]
-        raise BadArgument(f"Unknown function '{name}'.{did_you_mean(name, known)}")
+        return self.functions.required(name)
 
     def module_file(self, name: str, subfolder: str) -> str | None:
         """The path for `module/file` in a module's files or templates, or an absolute path as it is."""

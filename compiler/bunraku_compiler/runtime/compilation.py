@@ -110,6 +110,10 @@ class Compilation:
             return RubyFunction(name, name, legacy=True)
         return self.loader.required_function(name)
 
+    @property
+    def functions_called(self) -> list[str]:
+        return list(self._functions)
+
     def data_type(self, name: str) -> DataType:
         if self.inputs.is_sharing:
             return self.loader.required_type(name)

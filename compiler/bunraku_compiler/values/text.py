@@ -106,7 +106,7 @@ def _inspect_character(found: re.Match[str]) -> str:
     character, code = found[0], ord(found[0])
     if character in _RUBY_ESCAPES:
         return "\\" + _RUBY_ESCAPES[character]
-    if 0xDC80 <= code <= 0xDCFF or code == 0x7F:
+    if 0xDC80 <= code <= 0xDCFF:
         return f"\\x{code & 0xFF:02X}"
     if unicodedata.category(character) in ("Cc", "Cn", "Cs", "Zl", "Zp"):
         return f"\\u{code:04X}" if code <= 0xFFFF else f"\\u{{{code:X}}}"

@@ -9,14 +9,14 @@ from bunraku_catalog.values import Value, from_key, identity, to_key
 from bunraku_compiler.datatypes.collections import items_of
 from bunraku_compiler.errors import CompileError
 from bunraku_compiler.functions.numbers import fqdn, seeded
-from bunraku_compiler.functions.registry import Call, stdlib
+from bunraku_compiler.functions.registry import Call
+from bunraku_compiler.functions.stdlib.native import BUILT_IN, Unhandled, plain, stdlib, text_of
 from bunraku_compiler.functions.stdlib.numbers import str2bool
-from bunraku_compiler.functions.stdlib.release import stdlib_major
 from bunraku_compiler.values.basic import MISSING, as_array, flatten, hash_of, is_true, pairs_of
 from bunraku_compiler.values.comparison import ruby_equal, ruby_includes, sorted_by_rank, unique
 from bunraku_compiler.values.regexp import Regexp
 from bunraku_compiler.values.ruby_strings import character_set, string_range
-from bunraku_compiler.values.text import leading_integer, ruby_join, ruby_text
+from bunraku_compiler.values.text import leading_integer, ruby_join
 
 _TEXT_OR_ARRAY = "Variant[String, Array]"
 _INDEX = r"Variant[Integer, Pattern[/\A\d+\z/]]"
@@ -89,7 +89,9 @@ def delete(call: Call, collection: Value, unwanted: Value) -> Value:
     if type(collection) is not str:
         return _keep(collection, lambda item: not ruby_includes(as_array(unwanted), item))
     for text in as_array(unwanted):
-        collection = collection.replace(ruby_text(text), "")
+        if type(text) is not str:
+            raise Unhandled("delete(): only text can be deleted from text")
+        collection = collection.replace(text, "")
     return collection
 
 
@@ -103,19 +105,27 @@ def delete_at(call: Call, items: list[Value], index: int | str) -> list[Value]:
 
 @stdlib("delete_regex", "Collection", "Any", legacy=True)
 def delete_regex(call: Call, collection: Value, patterns: Value) -> Value:
-    regexps = [Regexp(rf"\b{ruby_text(pattern)}\b") for pattern in as_array(patterns)]
+    regexps = [Regexp(rf"\b{text_of(pattern)}\b") for pattern in as_array(patterns)]
     return _keep(collection, lambda item: not (type(item) is str and any(regexp.search(item) for regexp in regexps)))
+
+
+def _regexp(pattern: Value) -> Regexp:
+    regexp = pattern if type(pattern) is Regexp else Regexp(pattern)
+    regexp.search("")  # A bad one is an error even where there is nothing to match.
+    return regexp
 
 
 @stdlib("grep", "Array", "Variant[String, Regexp]", legacy=True)
 def grep(call: Call, items: list[Value], pattern: Value) -> list[Value]:
-    regexp = pattern if type(pattern) is Regexp else Regexp(pattern)
+    regexp = _regexp(pattern)
     return [item for item in items if type(item) is str and regexp.search(item)]
 
 
-@stdlib("reject", "Collection", "Variant[String, Regexp]", legacy=True)
+@stdlib("reject", "Collection", "Variant[String, Regexp]", before=(9, 0))
+@stdlib("reject", "Array", "Variant[String, Regexp]", legacy=True, since=(9, 0))
 def reject(call: Call, collection: Value, pattern: Value) -> Value:
-    return _keep(collection, lambda item: not grep(call, [item], pattern))
+    regexp = _regexp(pattern)
+    return _keep(collection, lambda item: not (type(item) is str and regexp.search(item)))
 
 
 @stdlib("reverse", _TEXT_OR_ARRAY, legacy=True, lenient=True)
@@ -129,21 +139,37 @@ def shuffle(call: Call, value: Value) -> Value:
     return _like(value, random.sample(value, len(value)))
 
 
-@stdlib("fqdn_rotate", _TEXT_OR_ARRAY, repeated="Any", legacy=True)
+def _rotated(value: Value, name: Value, seeds: tuple[Value, ...]) -> Value:
+    offset = seeded(f"{text_of(name)}:{ruby_join(plain(list(seeds)), ':')}").below(len(value))
+    return value[offset:] + value[:offset]
+
+
+@stdlib("fqdn_rotate", _TEXT_OR_ARRAY, repeated="Any", before=(9, 0))
+def rotate_by_legacy_fact(call: Call, value: Value, *seeds: Value) -> Value:
+    return value if len(value) < 2 else _rotated(value, call.scope.required("::fqdn", call.position), seeds)
+
+
+# From 9.0 to 9.3 the seed is the text of all the facts, which is left to Ruby.
+@stdlib("fqdn_rotate", _TEXT_OR_ARRAY, repeated="Variant[Integer, String]", since=(9, 4), before=BUILT_IN)
 def fqdn_rotate(call: Call, value: Value, *seeds: Value) -> Value:
     if len(value) < 2:
         return value
-    name = call.scope.required("::fqdn", call.position) if stdlib_major(call) < 9 else fqdn(call)
-    offset = seeded(f"{ruby_text(name)}:{ruby_join(list(seeds), ':')}").below(len(value))
-    return value[offset:] + value[:offset]
+    if (name := fqdn(call)) is None:
+        raise Unhandled("fqdn_rotate() needs the fact networking.fqdn")
+    return _rotated(value, name, seeds)
+
+
+@stdlib("fqdn_rotate", _TEXT_OR_ARRAY, repeated="Any", legacy=True, since=BUILT_IN)
+def rotate_with_any_facts(call: Call, value: Value, *seeds: Value) -> Value:
+    return value if len(value) < 2 else _rotated(value, fqdn(call), seeds)
 
 
 @stdlib("prefix", "Collection", optional=[_AFFIX], legacy=True, lenient=True)
 def prefix(call: Call, collection: Value, before: Value = "", after: Value = "") -> Value:
     before, after = before or "", after or ""
     if type(collection) is dict:
-        return {before + ruby_text(from_key(key)) + after: value for key, value in collection.items()}
-    return [before + ruby_text(item) + after for item in collection]
+        return {before + text_of(from_key(key)) + after: value for key, value in collection.items()}
+    return [before + text_of(item) + after for item in collection]
 
 
 @stdlib("suffix", "Collection", optional=[_AFFIX], legacy=True, lenient=True)
@@ -160,7 +186,7 @@ def zip_(call: Call, first: list[Value], second: list[Value], flat: Value = Fals
 @stdlib("values_at", "Array", "Variant[String, Integer, Array[Any, 1]]", legacy=True, lenient=True)
 def values_at(call: Call, items: list[Value], indexes: Value) -> list[Value]:
     chosen: list[Value] = []
-    for index in map(ruby_text, flatten([indexes])):
+    for index in map(text_of, flatten([indexes])):
         found = re.fullmatch(r"([0-9]{1,18})(?:(\.\.\.?|-)([0-9]{1,18}))?", index)
         if not found or not int(found[1]) <= (last := int(found[3] or found[1])) < len(items):
             raise CompileError(f"values_at(): '{index}' is not an index or a range of an array of {len(items)}")
@@ -168,26 +194,38 @@ def values_at(call: Call, items: list[Value], indexes: Value) -> list[Value]:
     return [item for item in chosen if item is not None]
 
 
+def _can_count(first: str, last: str) -> bool:
+    """Not where a carry would have to pass other characters than letters and digits, as Ruby has rules for that."""
+    if re.fullmatch(r"-?[A-Za-z0-9]+", first):
+        return True
+    numbered = re.fullmatch(r"(.*[^0-9])([0-9]+)\n\1([0-9]+)", f"{first}\n{last}")
+    return numbered is not None and len(numbered[2]) == len(numbered[3])
+
+
 @stdlib("range", "String", legacy=True)
 def range_from_text(call: Call, text: str) -> list[Value]:
     if not (found := re.fullmatch(r"(\w+)(\.\.\.?|-)(\w+)", text, re.ASCII)):
-        raise CompileError(f"range(): '{text}' is not a range such as 1..9 or a-f")
+        raise Unhandled(f"range(): '{text}' is not a range such as 1..9 or a-f")
     return range_(call, found[1], found[3], 1, exclusive=found[2] == "...")
 
 
 @stdlib("range", "Scalar", "Scalar", optional=["Scalar"], legacy=True)
 def range_(call: Call, start: Value, stop: Value, step: Value = 1, exclusive: bool = False) -> list[Value]:
-    first, last, stride = ruby_text(start), ruby_text(stop), min(abs(leading_integer(ruby_text(step))), 2**62)
+    first, last, stride = text_of(start), text_of(stop), min(abs(leading_integer(text_of(step))), 2**62)
     if stride == 0:
         raise CompileError("range(): the step cannot be 0")
     if re.fullmatch(r"[0-9]+", first):
         return list(range(leading_integer(first), leading_integer(last) + (not exclusive), stride)[:_MAX_RANGE])
+    if not _can_count(first, last):
+        raise Unhandled(f"range(): cannot count from '{first}' to '{last}'")
     return list(islice(string_range(first, last, exclusive), 0, _MAX_RANGE, stride))
 
 
 @stdlib("hash", "Array", legacy=True, lenient=True)
 def hash_(call: Call, items: list[Value]) -> dict[Value, Value]:
-    return hash_of(flatten(items))
+    if len(parts := flatten(items)) % 2:
+        raise Unhandled("hash() needs keys and values in turn")
+    return hash_of(parts)
 
 
 @stdlib("pick", repeated="Any", legacy=True)
@@ -202,7 +240,14 @@ def pick_default(call: Call, *values: Value) -> Value:
     return next((value for value in values[:-1] if value != ""), values[-1])
 
 
-@stdlib("stdlib::sort_by", "Variant[Array, Hash]", block="required")
+@stdlib("stdlib::sort_by", "Variant[Array, Hash]", block="required", before=BUILT_IN)
+def sort_by_item(call: Call, collection: Value) -> Value:
+    if call.closure.arity != 1 or call.closure.takes(2):
+        raise Unhandled("stdlib::sort_by(): the block must have 1 parameter")
+    return sort_by(call, collection)
+
+
+@stdlib("stdlib::sort_by", "Variant[Array, Hash]", block="required", since=BUILT_IN)
 def sort_by(call: Call, collection: Value) -> Value:
     spread = type(collection) is dict and call.closure.takes(2)
     ranked = [(call.closure(*item) if spread else call.closure(item), item) for item in items_of(collection) or ()]

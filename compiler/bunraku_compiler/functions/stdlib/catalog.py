@@ -1,22 +1,21 @@
 """stdlib's functions that declare or inspect resources."""
 
-from typing import NoReturn
-
 from bunraku_catalog.references import Reference
 from bunraku_catalog.values import Deferred, Value, to_key
-from bunraku_compiler.datatypes.references import EntryType, entry_of
+from bunraku_compiler.datatypes.references import EntryType, as_passed, entry_of
 from bunraku_compiler.errors import CompileError
 from bunraku_compiler.functions.catalog import create_resources
-from bunraku_compiler.functions.registry import Call, core_function, stdlib
+from bunraku_compiler.functions.registry import Call, core_function, legacy_arguments
+from bunraku_compiler.functions.stdlib.deprecations import deprecate
 from bunraku_compiler.functions.stdlib.hashes import nested_values
-from bunraku_compiler.functions.stdlib.release import stdlib_major
+from bunraku_compiler.functions.stdlib.native import BUILT_IN, Unhandled, stdlib
 from bunraku_compiler.runtime.relationships import to_reference
 from bunraku_compiler.syntax.definitions import ClassDefinition
-from bunraku_compiler.values.basic import flatten, pairs_of
+from bunraku_compiler.values.basic import as_array, flatten, pairs_of
 from bunraku_compiler.values.comparison import ruby_equal
 from bunraku_compiler.values.text import ruby_text
 
-_REFERENCE = "Variant[String, Type[CatalogEntry]]"
+_REFERENCE = r"Variant[Pattern[/\A[^\[\]]+\[.+\]\z/], Type[CatalogEntry]]"
 # Modern functions whose names Puppet's legacy API knows too.
 _CORE_STUBS = frozenset(
     """
@@ -47,9 +46,11 @@ def defined_with_params(call: Call, reference: Value, attributes: Value = None) 
 
 @stdlib("getparam", _REFERENCE, "String", legacy=True, lenient=True)
 def getparam(call: Call, reference: Value, name: str) -> Value:
+    if isinstance(reference, EntryType) and reference.title is None:
+        raise Unhandled(f"getparam(): {reference} has no title")
     resource = call.compilation.catalog.find(to_reference(reference))
     value = resource and resource.get(name)
-    return "" if value is None else value
+    return "" if value is None else as_passed(value)
 
 
 @stdlib("stdlib::str2resource", "String")
@@ -59,35 +60,60 @@ def str2resource(call: Call, text: str) -> EntryType:
     return entry_of(*resource.reference).as_passed()
 
 
-@stdlib("ensure_resource", "String[1]", "Any", optional=[_ATTRIBUTES], legacy=True, lenient=True)
+@stdlib("ensure_resource", "String[1]", "Any", optional=["Hash[String, Any]"], legacy=True, lenient=True)
 def ensure_resource(call: Call, type_name: str, titles: Value, attributes: Value = None) -> None:
+    if not all(type(title) is int or (type(title) is str and title) for title in flatten([titles])):
+        raise Unhandled("ensure_resource(): a title must be a String that is not empty")
     for title in flatten([titles]):
-        if not _declared_with(call, Reference.of(type_name.lstrip("@"), ruby_text(title)), attributes):
+        # stdlib never finds a resource whose type it was given with an @.
+        if type_name[0] == "@" or not _declared_with(call, Reference.of(type_name, ruby_text(title)), attributes):
             create_resources(call, type_name, {to_key(title): attributes or {}})
 
 
-@stdlib("ensure_resources", "String[1]", "Hash[Any, Optional[Hash[String, Any]]]", optional=[_ATTRIBUTES], legacy=True)
+@stdlib(
+    "ensure_resources",
+    "String[1]",
+    "Hash[Variant[String[1], Integer], Optional[Hash[String, Any]]]",
+    optional=["Hash[String, Any]"],
+    legacy=True,
+)
 def ensure_resources(call: Call, type_name: str, instances: dict[Value, Value], defaults: Value = None) -> None:
     for title, attributes in pairs_of(instances):
         ensure_resource(call, type_name, title, (defaults or {}) | (attributes or {}))
 
 
-_PACKAGES = "Variant[String[1], Array[String[1]], Hash[String[1], Optional[Hash[String, Any]]]]"
+_PACKAGE_NAMES = "Variant[String[1], Array[String[1]]]"
+_PACKAGE_ATTRIBUTES = "Hash[String, Any]"
+_PACKAGES = f"Variant[{_PACKAGE_NAMES}, Hash[String[1], {_PACKAGE_ATTRIBUTES}]]"
+_PACKAGES_OR_UNDEF = f"Variant[{_PACKAGE_NAMES}, Hash[String[1], Optional[{_PACKAGE_ATTRIBUTES}]]]"
 
 
-@stdlib("ensure_packages", _PACKAGES, optional=["Hash[String, Any]"])
+def _packages(packages: Value) -> list[tuple[str, Value]]:
+    return list(packages.items()) if type(packages) is dict else [(name, None) for name in as_array(packages)]
+
+
+@stdlib("ensure_packages", _PACKAGES_OR_UNDEF, optional=[_PACKAGE_ATTRIBUTES], before=(8, 6))
+def ensure_installed(call: Call, packages: Value, defaults: Value = None) -> None:
+    shared = {"ensure": "installed"} | (defaults or {})
+    if shared["ensure"] == "present":
+        shared["ensure"] = "installed"
+    for name, own in _packages(packages):
+        ensure_resource(call, *legacy_arguments(["package", name, shared | (own or {})]))
+
+
+@stdlib("ensure_packages", _PACKAGES, optional=[_PACKAGE_ATTRIBUTES], since=(8, 6), before=BUILT_IN)
+@stdlib("ensure_packages", _PACKAGES_OR_UNDEF, optional=[_PACKAGE_ATTRIBUTES], since=BUILT_IN)
 def ensure_packages(call: Call, packages: Value, defaults: Value = None) -> None:
-    major = stdlib_major(call)
-    for name, own in packages.items() if type(packages) is dict else dict.fromkeys(flatten([packages])).items():
+    """`present` and `installed` mean the same, so it takes the word that the package already has."""
+    for name, own in _packages(packages):
         attributes = {"ensure": "installed"} | (defaults or {}) | (own or {})
-        # `present` and `installed` mean the same, and each major version has its own way of choosing one.
-        if attributes["ensure"] in ("present", "installed") and (major >= 9 or "ensure" not in (own or {})):
-            present = major >= 9 and _declared_with(call, Reference("Package", name), {"ensure": "present"})
-            attributes["ensure"] = "present" if present or major < 8 else "installed"
-        ensure_resource(call, "package", name, attributes)
+        if attributes["ensure"] in ("present", "installed"):
+            present = _declared_with(call, Reference("Package", name), {"ensure": "present"})
+            attributes["ensure"] = "present" if present else "installed"
+        ensure_resource(call, *legacy_arguments(["package", name, attributes]))
 
 
-@stdlib("assert_private private", optional=["String"], legacy=True)
+@stdlib("assert_private", optional=["String"], legacy=True)
 def assert_private(call: Call, message: str | None = None) -> None:
     if call.scope.lookup("module_name") != call.scope.lookup("caller_module_name"):
         recipe = call.scope.container.recipe
@@ -96,7 +122,7 @@ def assert_private(call: Call, message: str | None = None) -> None:
         )
 
 
-@stdlib("stdlib::ensure", "Variant[Boolean, Enum[present, absent]]", optional=["Optional[String]"])
+@stdlib("stdlib::ensure", "Variant[Boolean, Enum[present, absent]]", optional=["Optional[String]"], since=BUILT_IN)
 def ensure(call: Call, wanted: str | bool, resource: str | None = None) -> str:
     present = wanted in (True, "present")
     states = {"service": ("running", "stopped"), "package": ("installed", "absent")}.get(
@@ -105,7 +131,7 @@ def ensure(call: Call, wanted: str | bool, resource: str | None = None) -> str:
     return states[not present]
 
 
-@stdlib("stdlib::deferrable_epp", "String", "Hash")
+@stdlib("stdlib::deferrable_epp", "String", "Hash", since=BUILT_IN)
 def deferrable_epp(call: Call, template: str, variables: dict[Value, Value]) -> Value:
     if not any(type(value) is Deferred for value in nested_values(call, variables)):
         return call.function("epp", template, variables)
@@ -117,7 +143,7 @@ def has_function(call: Call, name: str) -> bool:
     return call.compilation.loader.function(name) is not None
 
 
-@stdlib("is_function_available", "Any", legacy=True)
+@stdlib("is_function_available", "Any", legacy=True, since=BUILT_IN)
 def is_function_available(call: Call, name: Value) -> bool:
     """Of the legacy API's functions only, as in stdlib."""
     if type(name) is not str:
@@ -130,13 +156,7 @@ def is_function_available(call: Call, name: Value) -> bool:
     )
 
 
-@stdlib("deprecation", "String", "String", optional=["Boolean"])
+@stdlib("deprecation", "String", "String", before=(9, 2))
+@stdlib("deprecation", "String", "String", optional=["Boolean"], since=(9, 2))
 def deprecation(call: Call, key: str, message: str, follows_strictness: bool = True) -> None:
-    if follows_strictness and call.compilation.settings.strict:
-        raise CompileError(f"deprecation. {key}. {message}")
-    call.log("warning", message)
-
-
-@stdlib("pry", repeated="Any")
-def pry(call: Call, *_: Value) -> NoReturn:
-    raise CompileError("pry() opens a Ruby debugger, and there is none here. Remove the call")
+    deprecate(call, key, message, follows_strictness)

@@ -1,74 +1,43 @@
-"""stdlib's functions that read and write JSON, YAML and other formats."""
+"""stdlib's functions that write JSON, YAML and other formats."""
 
-import os
 import re
-from collections.abc import Callable
-from functools import partial
 
-from bunraku_catalog.errors import DataError
-from bunraku_catalog.ruby_json import read_json
-from bunraku_catalog.values import Sensitive, Value, from_key, to_key
+from bunraku_catalog.values import Value
 from bunraku_compiler.errors import CompileError
-from bunraku_compiler.functions.registry import Call, stdlib
-from bunraku_compiler.functions.stdlib.release import rewraps_secrets
-from bunraku_compiler.layout import glob
+from bunraku_compiler.functions.registry import Call
+from bunraku_compiler.functions.stdlib.hashes import delete_undef_values
+from bunraku_compiler.functions.stdlib.native import BUILT_IN, Unhandled, plain, stdlib
 from bunraku_compiler.runtime.rich_data import encode
 from bunraku_compiler.values import serializing
-from bunraku_compiler.values.basic import MISSING, flatten, from_bytes, is_true, pairs_of, to_bytes
-from bunraku_compiler.values.text import inspect, ruby_text
+from bunraku_compiler.values.text import inspect
 
 _JSON_STYLE = (
-    "Optional[Struct[{indent => Optional[String], space => Optional[String], space_before => Optional[String],"
+    "Struct[{indent => Optional[String], space => Optional[String], space_before => Optional[String],"
     "object_nl => Optional[String], array_nl => Optional[String], allow_nan => Optional[Boolean],"
-    "max_nesting => Optional[Integer[-1]]}]]"
+    "max_nesting => Optional[Integer[-1]]}]"
 )
+_JSON_NESTING = 100
 
 
-@stdlib("stdlib::rewrap_sensitive_data", "Any", block="optional")
-def rewrap_sensitive_data(call: Call, value: Value) -> Value:
-    return _rewrapped(call, value, call.block or (lambda plain: plain))
-
-
-def _rewrapped(call: Call, value: Value, change: Callable[[Value], Value]) -> Value:
-    """What `change` makes of a value with its secrets unwrapped. That is Sensitive if there were any."""
-    secrets: list[Value] = []
-
-    def unwrapped(part: Value) -> Value:
-        if type(part) is Sensitive:
-            secrets.append(part)
-            return unwrapped(part.value)
-        if type(part) is dict:
-            return {to_key(unwrapped(key)): unwrapped(item) for key, item in pairs_of(part)}
-        return list(map(unwrapped, part)) if type(part) is list else part
-
-    plain = unwrapped(value)
-    call.compilation.note_secrets(secrets)
-    return Sensitive(change(plain)) if secrets else change(value)
-
-
-def _rewrapping(write: Callable[..., str]) -> Callable[..., Value]:
-    def run(call: Call, value: Value, *options: Value) -> Value:
-        if not rewraps_secrets(call):
-            return write(call, value, *options)
-        return _rewrapped(call, value, lambda plain: write(call, plain, *options))
-
-    return run
+def _nested_at_most(limit: int, value: Value) -> Value:
+    if 0 < limit < _depth(value):
+        raise CompileError(f"The value nests deeper than {limit}, so it cannot be written as JSON")
+    return value
 
 
 @stdlib("to_json", "Any")
-@_rewrapping
 def to_json(call: Call, value: Value) -> str:
-    return serializing.to_json(value)
+    return serializing.to_json(_nested_at_most(_JSON_NESTING, plain(value)))
 
 
 @stdlib("to_json_pretty", "Collection", optional=["Optional[Boolean]", _JSON_STYLE])
-@_rewrapping
 def to_json_pretty(call: Call, value: Value, skip_undef: bool | None = False, style: Value = None) -> str:
-    given = {name: option for name, option in (style or {}).items() if option is not None}
-    value = call.function("delete_undef_values", value) if skip_undef else value
-    if 0 < given.get("max_nesting", 0) < _depth(value):
-        raise CompileError(f"to_json_pretty(): the value nests deeper than {given['max_nesting']}")
-    return serializing.to_json(value, {**serializing.PRETTY, **given}) + "\n"
+    style = style or {}
+    if None in style.values():
+        raise Unhandled("to_json_pretty(): an option is undef")
+    value = plain(delete_undef_values(call, value) if skip_undef else value)
+    _nested_at_most(style.get("max_nesting", _JSON_NESTING), value)
+    return serializing.to_json(value, {**serializing.PRETTY, **style}) + "\n"
 
 
 def _depth(value: Value) -> int:
@@ -79,10 +48,33 @@ def _depth(value: Value) -> int:
     )
 
 
-@stdlib("to_yaml", "Any", optional=["Hash"])
-@_rewrapping
+@stdlib("to_yaml", "Any", optional=["Hash[String, Any]"], before=(8, 2))
+def to_yaml_without_options(call: Call, value: Value, options: Value = None) -> str:
+    """These releases pass the options on under names that Ruby takes no notice of."""
+    return to_yaml(call, value)
+
+
+@stdlib("to_yaml", "Any", optional=["Hash[String, Any]"], since=(8, 2))
 def to_yaml(call: Call, value: Value, options: Value = None) -> str:
-    return serializing.to_yaml(value, options)
+    options = options or {}
+    if unwritten := options.keys() & {"canonical", "header", "version", "stringify_names"}:
+        raise Unhandled(f"to_yaml() does not have the option {min(unwritten)}")
+    layout = {name: options[name] for name in options.keys() & {"indentation", "line_width"}}
+    try:
+        return serializing.to_yaml(value, layout)
+    except CompileError as error:
+        raise Unhandled(error.message) from None
+
+
+def _without_repeats(value: Value, seen: set[int]) -> Value:
+    """Where an array or hash occurs again, stdlib writes a reference in Puppet's own notation."""
+    if type(value) in (list, dict):
+        if id(value) in seen:
+            raise Unhandled("One array or hash occurs twice in the value")
+        seen.add(id(value))
+        for item in value.values() if type(value) is dict else value:
+            _without_repeats(item, seen)
+    return value
 
 
 def _source_code(value: Value, arrow: str, constants: dict[str, str]) -> str:
@@ -97,29 +89,39 @@ def _source_code(value: Value, arrow: str, constants: dict[str, str]) -> str:
     return constants.get(inspect(value), inspect(value))
 
 
-@stdlib("to_python", "Any")
-@_rewrapping
+@stdlib("to_python", "Data", before=(8, 2))
+def to_python_with_nil(call: Call, value: Value) -> str:
+    return _source_code(value, ": ", {"true": "True", "false": "False"})
+
+
+@stdlib("to_python", "Data", since=(8, 2), before=BUILT_IN)
+@stdlib("to_python", "Any", since=BUILT_IN)
 def to_python(call: Call, value: Value) -> str:
-    return _source_code(encode(value), ": ", {"true": "True", "false": "False", "nil": "None"})
+    return _source_code(encode(_without_repeats(value, set())), ": ", {"true": "True", "false": "False", "nil": "None"})
 
 
-@stdlib("to_ruby", "Any")
-@_rewrapping
+@stdlib("to_ruby", "Data", before=(8, 2))
+def to_ruby_with_repeats(call: Call, value: Value) -> str:
+    return _source_code(value, " => ", {})
+
+
+@stdlib("to_ruby", "Data", since=(8, 2), before=BUILT_IN)
+@stdlib("to_ruby", "Any", since=BUILT_IN)
 def to_ruby(call: Call, value: Value) -> str:
-    return _source_code(encode(value), " => ", {})
+    return _source_code(encode(_without_repeats(value, set())), " => ", {})
 
 
-@stdlib("to_toml", "Hash")
-@_rewrapping
+# In earlier releases, stock Puppet cannot load its helper unless the module is on Ruby's load path.
+@stdlib("to_toml", "Hash", since=(8, 5))
 def to_toml(call: Call, table: dict[Value, Value]) -> str:
-    return _toml(table)
+    return _toml(plain(table))
 
 
 def _toml(table: dict[Value, Value], path: str = "", header: str | None = None) -> str:
-    plain, nested, repeated = "", "", ""
-    for key, value in sorted(
-        ((ruby_text(from_key(key)), value) for key, value in table.items()), key=lambda pair: pair[0]
-    ):
+    simple, nested, repeated = "", "", ""
+    if not all(type(key) is str and "\n" not in key for key in table):
+        raise Unhandled("to_toml(): each key must be one line of text")
+    for key, value in sorted(table.items()):
         key = key if re.fullmatch(r"[a-zA-Z0-9_-]*", key) else '"' + key.replace('"', '\\"') + '"'
         inner = f"{path}.{key}" if path else key
         if type(value) is dict:
@@ -128,79 +130,5 @@ def _toml(table: dict[Value, Value], path: str = "", header: str | None = None) 
             repeated += "".join(_toml(item, inner, f"[[{inner}]]\n") for item in value)
         else:
             text = re.sub(r"\\(#[$@{])", r"\1", inspect(value)) if type(value) is str else inspect(value)
-            plain += f"{key} = {text}\n"
-    return (header or (f"[{path}]\n" if path and (plain or not table) else "")) + plain + nested + repeated
-
-
-def _json(data: bytes, origin: str) -> Value:
-    text = from_bytes(data).removeprefix("\ufeff")
-    try:
-        return read_json(text)
-    except DataError as error:
-        start = error.column - 1
-        place = " near '{}'".format(text.split("\n")[error.line - 1][start : start + 20]) if error.line else ""
-        raise CompileError(f"{origin} is not valid JSON{place}") from None
-
-
-def _other(syntax: str, data: bytes, origin: str) -> Value:
-    from bunraku_compiler.hiera.files import parse_hocon, parse_yaml
-
-    try:
-        return parse_yaml(data, origin) if syntax == "yaml" else parse_hocon(data, origin)
-    except CompileError as error:
-        raise CompileError(f"{error.location or origin}: {error.message}") from None
-
-
-_Parser = Callable[[bytes, str], Value]
-
-
-def _parse(parser: _Parser, call: Call, text: str | bytes, default: Value = MISSING, origin: str = "The text") -> Value:
-    try:
-        value = parser(text if isinstance(text, bytes) else to_bytes(text), origin)
-    except CompileError:
-        if default is MISSING or default is False:
-            raise
-        return default
-    return value if is_true(value) else None if default is MISSING else default
-
-
-def _load(parser: _Parser, call: Call, path: str, default: Value = MISSING) -> Value:
-    if path.startswith(("http://", "https://")):
-        raise CompileError(
-            "Loading data from a URL during a compile is not supported. Put it in Hiera, or use generate()"
-        )
-    if (data := call.inputs.read(os.path.abspath(path))) is None:
-        call.log("warning", f"There is no file {path} to load")
-        return None if default is MISSING else default
-    return _parse(parser, call, data, default, path)
-
-
-_YAML = partial(_other, "yaml")
-stdlib("parsejson", "String", optional=["Any"], legacy=True)(partial(_parse, _json))
-stdlib("parsepson", "String[1]", optional=["Any"])(partial(_parse, _json))
-stdlib("parseyaml", "String", optional=["Any"], legacy=True)(partial(_parse, _YAML))
-stdlib("parsehocon", "String", optional=["Any"])(partial(_parse, partial(_other, "hocon")))
-stdlib("loadjson", "String", optional=["Any"], legacy=True)(partial(_load, _json))
-stdlib("loadyaml", "String", optional=["Any"], legacy=True)(partial(_load, _YAML))
-
-
-@stdlib("get_module_path", "String", legacy=True)
-def get_module_path(call: Call, module: str) -> str:
-    if (folder := call.compilation.loader.layout.modules.get(module)) is None:
-        raise CompileError(f"Could not find module {module} on the module path")
-    return folder
-
-
-@stdlib("load_module_metadata", "String", optional=["Any"], legacy=True)
-def load_module_metadata(call: Call, module: str, optional: Value = False) -> Value:
-    path = f"{get_module_path(call, module)}/metadata.json"
-    if (data := call.inputs.read(path)) is None and not is_true(optional):
-        raise CompileError(f"load_module_metadata(): the module {module} has no metadata.json")
-    return {} if data is None else _json(data, path)
-
-
-@stdlib("glob", "Variant[String, Array[String]]", legacy=True)
-def glob_(call: Call, patterns: Value) -> list[str]:
-    if not all(pattern.startswith("/") and "\0" not in pattern for pattern in flatten([patterns])):
-        raise CompileError("glob() needs absolute patterns")
-    return [path for pattern in flatten([patterns]) for path in glob(pattern, call.inputs) if call.inputs.kind(path)]
+            simple += f"{key} = {text}\n"
+    return (header or (f"[{path}]\n" if path and (simple or not table) else "")) + simple + nested + repeated

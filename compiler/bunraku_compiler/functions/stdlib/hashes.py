@@ -1,19 +1,19 @@
 """stdlib's functions on hashes and facts."""
 
 import re
+from collections.abc import Callable
 from contextlib import suppress
 
 from bunraku_catalog.values import Value, to_key
 from bunraku_catalog.versions import compare_versions
 from bunraku_compiler.datatypes.collections import items_of
 from bunraku_compiler.errors import CompileError
-from bunraku_compiler.functions.registry import Call, stdlib
-from bunraku_compiler.functions.stdlib.release import stdlib_major
+from bunraku_compiler.functions.registry import Call
+from bunraku_compiler.functions.stdlib.native import BUILT_IN, Unhandled, stdlib, text_of
 from bunraku_compiler.runtime.closures import Break
 from bunraku_compiler.values.basic import MISSING, is_true, pairs_of
 from bunraku_compiler.values.comparison import ruby_equal
 from bunraku_compiler.values.sprintf import strict_integer
-from bunraku_compiler.values.text import ruby_text
 
 _HASH_OR_NOTHING = "Variant[Hash, Undef, String[0, 0]]"
 
@@ -23,19 +23,26 @@ def has_key(call: Call, table: dict[Value, Value], key: Value) -> bool:
     return to_key(key) in table
 
 
-@stdlib("merge", repeated=_HASH_OR_NOTHING)
+@stdlib("merge stdlib::merge", repeated="Variant[Hash[Scalar, Any], Undef, String[0, 0]]")
 def merge(call: Call, *tables: Value) -> dict[Value, Value]:
     return {key: value for table in tables if table for key, value in table.items()}
 
 
-@stdlib("merge", "Iterable", block="required")
+# From 9.0 to 9.2 the old name passes no block on.
+@stdlib("merge", "Iterable", block="required", before=(9, 0))
+@stdlib("merge", "Iterable", block="required", since=(9, 3))
+@stdlib("stdlib::merge", "Iterable", block="required")
 def merge_results(call: Call, collection: Value) -> dict[Value, Value]:
+    block = call.closure
+    if block.arity not in (2, 3) or block.takes(4):
+        raise Unhandled("merge(): the block must have 2 or 3 parameters")
     merged: dict[Value, Value] = {}
+    counts = block.arity == 3 and type(collection) is not dict
     with suppress(Break):
         for index, item in enumerate(items_of(collection) or ()):
-            arguments = [item] if not call.closure.takes(3) else item if type(collection) is dict else [index, item]
-            if type(result := call.closure(merged, *arguments)) is dict:
-                merged = merged | result
+            arguments = [index, item] if counts else item if block.arity == 3 else [item]
+            if type(result := block(merged, *arguments)) is dict:
+                merged |= result
     return merged
 
 
@@ -66,7 +73,7 @@ def delete_values(call: Call, table: dict[Value, Value], unwanted: Value) -> dic
 @stdlib("join_keys_to_values", "Hash", "String", legacy=True)
 def join_keys_to_values(call: Call, table: dict[Value, Value], separator: str) -> list[str]:
     return [
-        ruby_text(key) + ("" if value == "undef" else separator + ruby_text(item))
+        text_of(key) + ("" if value == "undef" else separator + text_of(item))
         for key, value in pairs_of(table)
         for item in (value if type(value) is list else [value])
     ]
@@ -96,6 +103,8 @@ def dig44(call: Call, value: Value, path: list[Value], default: Value = None) ->
 def try_get_value(call: Call, value: Value, path: str = "", default: Value = None, separator: str = "/") -> Value:
     if type(value) not in (list, dict) or not path:
         return default if is_true(default) else value
+    if "" in path.split(separator) or separator == " ":
+        raise Unhandled("try_get_value(): the path has an empty part")
     return dig44(
         call, value, [int(key) if re.fullmatch("[0-9]{1,18}", key) else key for key in path.split(separator)], default
     )
@@ -108,44 +117,67 @@ def fact(call: Call, name: str) -> Value:
     return dig44(call, value, path[used:])
 
 
-@stdlib("os_version_gte", "String[1]", "String[1]")
+def _system(call: Call, system: str, name_fact: str, release_fact: str) -> str | None:
+    """The major release, if the node runs this system."""
+    name = fact(call, name_fact)
+    if type(name) is not str:
+        raise Unhandled(f"os_version_gte() needs the fact {name_fact}")
+    if name != system:
+        return None
+    if type(release := fact(call, release_fact)) is not str:
+        raise Unhandled(f"os_version_gte() needs the fact {release_fact}")
+    return release
+
+
+@stdlib("os_version_gte", "String[1]", "String[1]", before=(8, 1))
+def os_version_lte(call: Call, system: str, version: str) -> bool:
+    """stdlib 8.0 compares the wrong way round."""
+    release = _system(call, system, "operatingsystem", "operatingsystemmajrelease")
+    return release is not None and compare_versions(version, release) >= 0
+
+
+@stdlib("os_version_gte", "String[1]", "String[1]", since=(8, 1), before=(9, 0))
+def os_version_gte_by_legacy_facts(call: Call, system: str, version: str) -> bool:
+    release = _system(call, system, "operatingsystem", "operatingsystemmajrelease")
+    return release is not None and compare_versions(release, version) >= 0
+
+
+@stdlib("os_version_gte", "String[1]", "String[1]", since=(9, 0))
 def os_version_gte(call: Call, system: str, version: str) -> bool:
-    names = (
-        ("os.name", "os.release.major") if stdlib_major(call) >= 9 else ("operatingsystem", "operatingsystemmajrelease")
-    )
-    return fact(call, names[0]) == system and compare_versions(ruby_text(fact(call, names[1])), version) >= 0
+    release = _system(call, system, "os.name", "os.release.major")
+    return release is not None and compare_versions(release, version) >= 0
 
 
-@stdlib("stdlib::has_interface_with", "String[1]", optional=["String[1]"])
-def has_interface(call: Call, kind: str, wanted: Value = MISSING) -> bool:
-    interfaces = fact(call, "networking.interfaces")
-    interfaces = interfaces if type(interfaces) is dict else {}
-    key = {"macaddress": "mac", "ipaddress": "ip"}.get(kind, kind)
-    return (
-        kind in interfaces
-        if wanted is MISSING
-        else any(dig44(call, each, [key]) == wanted for each in interfaces.values())
-    )
-
-
-@stdlib("has_interface_with", "String", optional=["Any"], legacy=True)
+@stdlib("has_interface_with", "String[1]", since=(9, 0))
+@stdlib("has_interface_with", "Enum[macaddress, netmask, ipaddress, network, ip, mac]", "String[1]", since=(9, 0))
 def has_interface_with(call: Call, kind: str, wanted: Value = MISSING) -> bool:
-    if stdlib_major(call) >= 9:
-        return has_interface(call, kind, wanted)
+    interfaces = fact(call, "networking.interfaces")
+    if type(interfaces) is not dict or not all(type(each) is dict for each in interfaces.values()):
+        raise Unhandled("has_interface_with() needs the fact networking.interfaces")
+    if wanted is MISSING:
+        return kind in interfaces
+    key = {"macaddress": "mac", "ipaddress": "ip"}.get(kind, kind)
+    return any(each.get(key) == wanted for each in interfaces.values())
+
+
+@stdlib("has_interface_with", "String", optional=["String"], before=(9, 0))
+def has_interface_by_legacy_facts(call: Call, kind: str, wanted: Value = MISSING) -> bool:
     listed = call.scope.required("interfaces", call.position)
-    names = listed.split(",") if type(listed) is str else []
-    if wanted is MISSING or listed is None:
+    if listed is None:
+        return False
+    if type(listed) is not str or not re.fullmatch(r"[^,]+(,[^,]+)*", listed):
+        raise Unhandled("has_interface_with() needs names in the fact interfaces")
+    names = listed.split(",")
+    if wanted is MISSING:
         return kind in names
-    return any(
-        call.scope.lookup(variable) == wanted for variable in [kind, *(f"{kind}_{name.lower()}" for name in names)]
-    )
+    variables = [kind, *(f"{kind}_{name.lower()}" for name in names)]
+    return any(call.scope.lookup(variable) == wanted for variable in variables)
 
 
-@stdlib("has_ip_address", "String", legacy=True)
-def has_ip_address(call: Call, address: str) -> bool:
-    return has_interface_with(call, "ipaddress", address)
+def _asking(search: Callable[[Call, str, str], bool], kind: str) -> Callable[[Call, str], bool]:
+    return lambda call, address: search(call, kind, address)
 
 
-@stdlib("has_ip_network", "String", legacy=True)
-def has_ip_network(call: Call, network: str) -> bool:
-    return has_interface_with(call, "network", network)
+for _name, _kind in (("has_ip_address", "ipaddress"), ("has_ip_network", "network")):
+    stdlib(_name, "String", before=BUILT_IN)(_asking(has_interface_by_legacy_facts, _kind))
+    stdlib(_name, "String", legacy=True, since=BUILT_IN)(_asking(has_interface_with, _kind))

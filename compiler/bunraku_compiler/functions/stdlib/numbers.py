@@ -7,9 +7,10 @@ import string
 from bunraku_catalog.values import Value
 from bunraku_compiler.errors import CompileError
 from bunraku_compiler.functions.numbers import seeded
-from bunraku_compiler.functions.registry import Call, stdlib
+from bunraku_compiler.functions.registry import Call
+from bunraku_compiler.functions.stdlib.native import BUILT_IN, Unhandled, stdlib
 from bunraku_compiler.values.basic import flatten, is_number
-from bunraku_compiler.values.sprintf import strict_float, strict_integer
+from bunraku_compiler.values.sprintf import strict_float
 from bunraku_compiler.values.text import brief, leading_float, leading_integer
 from bunraku_compiler.values.times import SECOND
 
@@ -22,8 +23,10 @@ _TRUTHS = {
 
 @stdlib("str2bool", "Variant[String, Boolean]", legacy=True, lenient=True)
 def str2bool(call: Call, value: str | bool) -> bool:
-    if isinstance(value, bool) or value in ("undef", "undefined"):
+    if isinstance(value, bool) or value.removesuffix("\n") in ("undef", "undefined"):
         return value is True
+    if "\n" in value[:-1]:
+        raise Unhandled("str2bool(): the text has several lines")
     if (word := value.lower().removesuffix("\n")) not in _TRUTHS:
         raise CompileError(f"str2bool(): {brief(value)} is neither true nor false")
     return _TRUTHS[word]
@@ -63,7 +66,9 @@ def bool2str(call: Call, value: bool, if_true: str = "true", if_false: str = "fa
 def clamp(call: Call, *values: Value) -> int:
     if len(numbers := flatten(values)) != 3:
         raise CompileError(f"clamp() needs three numbers, got {len(numbers)}")
-    return sorted(strict_integer(each.lstrip("0") or "0" if type(each) is str else each) for each in numbers)[1]
+    if not all(is_number(each) or (type(each) is str and re.fullmatch("[0-9]{1,99}", each)) for each in numbers):
+        raise Unhandled("clamp() takes numbers, and strings of digits")
+    return sorted(map(int, numbers))[1]
 
 
 @stdlib("convert_base", _WHOLE, _WHOLE, legacy=True)
@@ -89,7 +94,9 @@ def to_bytes(call: Call, size: Value) -> Value:
     return int(amount)
 
 
-@stdlib("seeded_rand", _WHOLE, "String", legacy=True, lenient=True)
+@stdlib("seeded_rand", r"Variant[Integer, Pattern[/\A[1-9]\d{0,99}\z/]]", "String", before=(9, 0))
+@stdlib("seeded_rand", "Integer[1]", "String", since=(9, 0), before=BUILT_IN)
+@stdlib("seeded_rand", _WHOLE, "String", legacy=True, lenient=True, since=BUILT_IN)
 def seeded_rand(call: Call, limit: int | str, seed: str) -> int:
     if (top := leading_integer(str(limit))) < 1:
         raise CompileError("seeded_rand(): the maximum must be above 0")

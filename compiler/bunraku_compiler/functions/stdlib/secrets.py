@@ -8,7 +8,8 @@ import string
 from bunraku_catalog.values import Sensitive, Value
 from bunraku_compiler.errors import CompileError
 from bunraku_compiler.functions.numbers import fqdn_rand
-from bunraku_compiler.functions.registry import Call, stdlib
+from bunraku_compiler.functions.registry import Call
+from bunraku_compiler.functions.stdlib.native import BUILT_IN, Unhandled, plain, stdlib
 from bunraku_compiler.values.basic import to_bytes
 from bunraku_compiler.values.seeded import RubyRandom
 from bunraku_compiler.values.text import leading_integer, ruby_join, ruby_text
@@ -24,6 +25,7 @@ _SCHEMES = {
     "bcrypt-y": "2y",
 }
 _MAX_LENGTH = 100_000
+_COUNT = r"Variant[Integer, Pattern[/\A[1-9]\d*\z/]]"
 
 
 def _bytes(secret: Value) -> bytes:
@@ -36,19 +38,19 @@ def pw_hash(call: Call, password: Value, scheme: str, salt: Value) -> str | None
 
     if (prefix := _SCHEMES.get(scheme.lower())) is None:
         raise CompileError(f"pw_hash(): the hash type must be one of {', '.join(_SCHEMES)}")
-    allowed = r"[0-9]{2}\$[./A-Za-z0-9]{22}.*" if prefix[0] == "2" else r"[a-zA-Z0-9./]+"
+    allowed = r"(0[4-9]|[12][0-9]|3[01])\$[./A-Za-z0-9]{22}.*" if prefix[0] == "2" else r"[a-zA-Z0-9./]+"
     if not re.fullmatch(allowed.encode(), _bytes(salt)):
-        raise CompileError(f"pw_hash(): the salt must match {allowed}")
+        raise Unhandled(f"pw_hash(): the salt must match {allowed}")
     if not _bytes(password):
         return None
     try:
         crypt = ctypes.CDLL("libcrypt.so.1").crypt
     except OSError:
-        raise CompileError("pw_hash() needs the system's libcrypt.so.1") from None
+        raise Unhandled("pw_hash() needs the system's libcrypt.so.1") from None
     crypt.restype = ctypes.c_char_p
     hashed: bytes | None = crypt(_bytes(password), b"$%s$%s" % (prefix.encode(), _bytes(salt)))
     if not hashed or hashed.startswith(b"*") or b"\0" in _bytes(password):
-        raise CompileError(f"pw_hash(): the system's crypt cannot make a {scheme} hash of this")
+        raise Unhandled(f"pw_hash(): the system's crypt cannot make a {scheme} hash of this")
     return hashed.decode()
 
 
@@ -62,6 +64,8 @@ def str2saltedpbkdf2(call: Call, password: Value, salt: Value, iterations: int) 
 
 @stdlib("str2saltedsha512", "String", legacy=True)
 def str2saltedsha512(call: Call, password: str) -> str:
+    if not password.isascii():
+        raise Unhandled("str2saltedsha512(): the password is not ASCII")
     call.inputs.volatile("str2saltedsha512()")
     salt = os.urandom(4)
     return (salt + hashlib.sha512(salt + _bytes(password)).digest()).hex()
@@ -70,21 +74,16 @@ def str2saltedsha512(call: Call, password: str) -> str:
 _DATA = "Variant[ScalarData, Sensitive[ScalarData], Binary, Sensitive[Binary]]"
 
 
-def _content(value: Value) -> bytes:
-    inner = value.value if type(value) is Sensitive else value
-    return getattr(inner, "data", None) or _bytes(inner)
-
-
 @stdlib("stdlib::sha256", _DATA)
 def sha256(call: Call, value: Value) -> str:
-    return hashlib.sha256(_content(value)).hexdigest()
+    return hashlib.sha256(_bytes(value)).hexdigest()
 
 
 @stdlib("stdlib::crc32", _DATA)
 def crc32(call: Call, value: Value) -> str:
     import zlib
 
-    return f"{zlib.crc32(_content(value)):x}"
+    return f"{zlib.crc32(_bytes(value)):x}"
 
 
 @stdlib("seeded_rand_string", f"Integer[1, {_MAX_LENGTH}]", "String", optional=["String[2]"])
@@ -95,14 +94,17 @@ def seeded_rand_string(
     return "".join(generator.choice(characters) for _ in range(length))
 
 
-@stdlib("fqdn_rand_string", "Variant[Integer, String]", optional=["String"], repeated="Any", legacy=True)
-def fqdn_rand_string(call: Call, length: int | str, characters: str = "", *seeds: Value) -> str:
+@stdlib("fqdn_rand_string", _COUNT, optional=["String"], repeated="Any", before=(9, 0))
+@stdlib("fqdn_rand_string", "Integer[1]", optional=["String"], repeated="Any", since=(9, 0), before=(9, 1))
+@stdlib("fqdn_rand_string", "Integer[1]", optional=["Optional[String]"], repeated="Any", since=(9, 1), before=BUILT_IN)
+@stdlib("fqdn_rand_string", _COUNT, optional=["String"], repeated="Any", legacy=True, since=BUILT_IN)
+def fqdn_rand_string(call: Call, length: int | str, characters: str | None = None, *seeds: Value) -> str:
     if not 0 < (count := leading_integer(str(length))) <= _MAX_LENGTH:
-        raise CompileError(f"fqdn_rand_string(): the length must be from 1 to {_MAX_LENGTH}")
+        raise Unhandled(f"fqdn_rand_string(): the length must be from 1 to {_MAX_LENGTH}")
     characters = characters or string.digits + string.ascii_uppercase + string.ascii_lowercase
-    return "".join(
-        characters[fqdn_rand(call, len(characters), ruby_join([*seeds, place + 1], ":"))] for place in range(count)
-    )
+    prefixes = plain(list(seeds))
+    places = (fqdn_rand(call, len(characters), ruby_join([*prefixes, number + 1], ":")) for number in range(count))
+    return "".join(characters[place] for place in places)
 
 
 @stdlib("fqdn_uuid", "String", legacy=True)

@@ -4,19 +4,22 @@ import base64
 import ipaddress
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from urllib.parse import quote
 
 from bunraku_catalog.values import Value
 from bunraku_compiler.errors import CompileError
-from bunraku_compiler.functions.registry import Call, stdlib
+from bunraku_compiler.functions.registry import Call
+from bunraku_compiler.functions.stdlib.native import BUILT_IN, Unhandled, stdlib, text_of
 from bunraku_compiler.values import ruby_strings
 from bunraku_compiler.values.basic import flatten, from_bytes, to_bytes
 from bunraku_compiler.values.comparison import unique
 from bunraku_compiler.values.regexp import escape
 from bunraku_compiler.values.sprintf import sprintf
-from bunraku_compiler.values.text import brief, ruby_text
+from bunraku_compiler.values.text import brief
 
+_TEXT_OR_ARRAY = "Variant[String, Array]"
 _AFFIXES = "Variant[String[1], Array[String[1], 1]]"
 _SHELL_PART = re.compile(r"""([^\s\\'"]+)|'([^']*)'|"((?:[^"\\]|\\.)*)"|\\(.?)|(\s+)|(.)""", re.DOTALL | re.ASCII)
 
@@ -25,13 +28,22 @@ def _each_text(change: Callable[[str], str], call: Call, value: Value) -> Value:
     return change(value) if type(value) is str else [change(item) if type(item) is str else item for item in value]
 
 
-_CHANGES: dict[str, Callable[[str], str]] = {
-    "swapcase": str.swapcase,
-    "regexpescape": escape,
-    "uriescape": lambda text: quote(to_bytes(text), safe="!*'();/?:@&=+$,[]"),
-}
-for _name, _change in _CHANGES.items():
-    stdlib(_name, "Variant[String, Array]", legacy=True, lenient=True)(partial(_each_text, _change))
+_text_function = partial(stdlib, legacy=True, lenient=True)
+_text_function("swapcase", _TEXT_OR_ARRAY)(partial(_each_text, str.swapcase))
+_text_function("regexpescape", _TEXT_OR_ARRAY)(partial(_each_text, escape))
+
+
+@_text_function("uriescape", _TEXT_OR_ARRAY, since=(8, 1), before=(9, 0))
+@_text_function("uriescape", _TEXT_OR_ARRAY, since=BUILT_IN)
+def uriescape(call: Call, value: Value) -> Value:
+    return _each_text(lambda text: quote(to_bytes(text), safe="!*'();/?:@&=+$,[]"), call, value)
+
+
+@_text_function("uriescape", _TEXT_OR_ARRAY, since=(9, 0), before=BUILT_IN)
+def uriescape_before_puppet_8(call: Call, value: Value) -> Value:
+    if call.compilation.settings.puppet_version >= 8:
+        raise CompileError("stdlib 9 does not have uriescape() under Puppet 8")
+    return uriescape(call, value)
 
 
 @stdlib("squeeze", "Variant[String, Array[String]]", optional=["String"], legacy=True)
@@ -79,14 +91,14 @@ def extname(call: Call, path: str) -> str:
     return ruby_strings.extname(path)
 
 
-@stdlib("sprintf_hash", "String", "Hash")
+@stdlib("sprintf_hash", "String", "Hash[String, Data]")
 def sprintf_hash(call: Call, template: str, values: dict[Value, Value]) -> str:
     return sprintf(template, [values])
 
 
 @stdlib("shell_escape", "Any")
 def shell_escape(call: Call, word: Value) -> str:
-    return re.sub(r"[^A-Za-z0-9_\-.,:+/@\n]", r"\\\g<0>", ruby_text(word)).replace("\n", "'\n'") or "''"
+    return re.sub(r"[^A-Za-z0-9_\-.,:+/@\n]", r"\\\g<0>", text_of(word)).replace("\n", "'\n'") or "''"
 
 
 @stdlib("shell_join", "Array", legacy=True)
@@ -97,7 +109,7 @@ def shell_join(call: Call, words: list[Value]) -> str:
 @stdlib("shell_split", "Any", legacy=True)
 def shell_split(call: Call, line: Value) -> list[str]:
     words: list[str | None] = [None]
-    for part in _SHELL_PART.finditer(ruby_text(line)):
+    for part in _SHELL_PART.finditer(text_of(line)):
         if part[6]:
             raise CompileError("shell_split(): a quote is never closed")
         if part[5]:
@@ -111,12 +123,12 @@ def shell_split(call: Call, line: Value) -> list[str]:
 
 @stdlib("batch_escape", "Any")
 def batch_escape(call: Call, word: Value) -> str:
-    return '"' + re.sub(r"[$\\]", r"\\\g<0>", ruby_text(word)).replace('"', '""') + '"'
+    return '"' + re.sub(r"[$\\]", r"\\\g<0>", text_of(word)).replace('"', '""') + '"'
 
 
 @stdlib("powershell_escape", "Any")
 def powershell_escape(call: Call, word: Value) -> str:
-    return re.sub(r"[ '`|\n$]", r"`\g<0>", ruby_text(word)).replace('"', '\\`"')
+    return re.sub(r"[ '`|\n$]", r"`\g<0>", text_of(word)).replace('"', '\\`"')
 
 
 @stdlib("stdlib::xml_encode", "String", optional=["Enum[text, 'attr']"])
@@ -132,13 +144,14 @@ def base64_(call: Call, action: str, text: str, method: str = "default") -> str:
         encoded = base64.b64encode(data, b"-_" if method == "urlsafe" else None).decode()
         return re.sub(r".{1,60}", r"\g<0>\n", encoded) if method == "default" else encoded
     if method == "default":
-        data = re.sub(rb"[^A-Za-z0-9+/]", b"", data.partition(b"=")[0])
-        data = data[: len(data) - (len(data) % 4 == 1)]
-    try:
-        padded = data if method == "strict" else data + b"=" * (-len(data) % 4)
-        return from_bytes(base64.b64decode(padded, b"-_" if method == "urlsafe" else None, validate=True))
-    except ValueError:
-        raise CompileError("base64(): the text is not valid Base64") from None
+        data = re.sub(rb"\s", b"", data)
+    padded = data if method == "strict" or b"=" in data else data + b"=" * (-len(data) % 4)
+    letters = b"-_" if method == "urlsafe" else None
+    with suppress(ValueError):
+        decoded = base64.b64decode(padded, letters, validate=True)
+        if base64.b64encode(decoded, letters) == padded:
+            return from_bytes(decoded)
+    raise Unhandled("base64(): the text is not valid Base64")
 
 
 def parse_network(text: Value) -> ipaddress.IPv4Network | ipaddress.IPv6Network | None:
