@@ -22,3 +22,23 @@ def test_a_type_made_of_an_alias_is_passed_on_as_it_is(site):
     written = site.value("Array[Port]", "type Port = Integer")
     assert isinstance(decode(written), Opaque)
     assert encode(decode(written)) == written
+
+
+DER_BYTES = b"\x30\x82\x03\xff"
+DER_AS_BINARY = {"__ptype": "Binary", "__pvalue": "MIID/w=="}
+
+
+def test_content_that_is_not_utf8_reaches_the_file_as_binary(site):
+    site.write({"modules/pki/files/root.cer": DER_BYTES})
+    resources = site.resources("""
+        define certificate($body) { file { $title: content => Sensitive($body), owner => 'josé' } }
+        certificate { '/root.cer': body => file('pki/root.cer') }
+    """)
+    assert resources["File[/root.cer]"] == {"content": DER_AS_BINARY, "owner": "josé"}
+    assert resources["Certificate[/root.cer]"] == {"body": DER_AS_BINARY}
+
+
+@pytest.mark.parametrize("declaration", ["exec { '/bin/true': unless => $der }", "@@certificate { 'a': body => $der }"])
+def test_such_text_is_refused_where_binary_would_mean_something_else(site, declaration):
+    site.write({"modules/pki/files/root.cer": DER_BYTES})
+    assert "not UTF-8" in site.error(f"define certificate($body) {{}}\n$der = file('pki/root.cer')\n{declaration}")

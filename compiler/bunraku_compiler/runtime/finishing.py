@@ -18,6 +18,7 @@ from bunraku_compiler.runtime.recipes import check_parameters
 from bunraku_compiler.runtime.resource import Attribute, Resource
 from bunraku_compiler.runtime.rich_data import encode, encode_strictly
 from bunraku_compiler.values.basic import flatten
+from bunraku_compiler.values.binary_strings import BinaryStrings
 
 if TYPE_CHECKING:
     from bunraku_compiler.loading.loader import Loader
@@ -56,7 +57,10 @@ def finish(compilation: "Compilation") -> WireCatalog:
         _mark_binary(kept, compilation)
     encoder = encode_strictly if compilation.settings.strict and compilation.loader.host is None else encode
     resources = [_to_wire(resource, encoder) for resource in kept]
-    _check_encodable(list(kept), resources)
+    if _fault(resources):
+        _mark_bytes(kept)
+        resources = [_to_wire(resource, encoder) for resource in kept]
+        _check_encodable(list(kept), resources)
     if ("rich_data", False) in compilation.loader.layout.own_settings:
         _refuse_rich_data(list(kept), resources)
     return WireCatalog(
@@ -132,6 +136,18 @@ def _mark_binary(resources: Iterable[Resource], compilation: "Compilation") -> N
             resource.attributes[name] = Attribute(name, value, old.owner, old.position, origin=old.origin)
 
 
+def _mark_bytes(resources: Iterable[Resource]) -> None:
+    """Text that is not UTF-8, which Puppet 7 sends as PSON, goes as Binary wherever that does the same on the node."""
+    invalid = BinaryStrings(has_invalid=True)
+    for resource in resources:
+        # An exported instance of a defined type has yet to be evaluated, and needs its parameters as they are.
+        inert = not resource.schema and not resource.exported
+        for name, old in resource.attributes.items():
+            if inert or (resource.type, name) == ("File", "content"):
+                value = invalid.for_catalog(old.value, keep_text=True)
+                resource.attributes[name] = Attribute(name, value, old.owner, old.position, origin=old.origin)
+
+
 def _to_wire(resource: Resource, encoder: Callable[[Value], Json]) -> WireResource:
     schema = resource.schema
     namevar = schema.namevars[0] if schema and len(schema.namevars) == 1 else "name"
@@ -203,18 +219,17 @@ def _fault(data: Json) -> str | None:
         orjson.dumps(data)
     except orjson.JSONEncodeError as error:
         if "surrogate" in str(error):
-            return "holds bytes that are not UTF-8. For such content use binary_file(), or a source"
+            return "holds bytes that are not UTF-8. Only a File's content can: use that, or a source"
         return "holds an Integer beyond 64 bits" if "64-bit" in str(error) else "nests too deeply"
     return None
 
 
 def _check_encodable(resources: list[Resource], wires: list[WireResource]) -> None:
-    if _fault(wires):
-        for resource, wire in zip(resources, wires, strict=True):
-            for name, data in [*wire.get("parameters", {}).items(), ("title", wire)]:
-                if fault := _fault([[[data]]]):
-                    attribute = resource.attributes.get(name)
-                    position = (attribute and attribute.position) or resource.position
-                    error = CompileError(f"The parameter '{name}' of {resource.reference} {fault}", position)
-                    error.frames = resource.ancestry()
-                    raise error
+    for resource, wire in zip(resources, wires, strict=True):
+        for name, data in [*wire.get("parameters", {}).items(), ("title", wire)]:
+            if fault := _fault([[[data]]]):
+                attribute = resource.attributes.get(name)
+                position = (attribute and attribute.position) or resource.position
+                error = CompileError(f"The parameter '{name}' of {resource.reference} {fault}", position)
+                error.frames = resource.ancestry()
+                raise error

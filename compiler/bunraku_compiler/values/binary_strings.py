@@ -7,9 +7,9 @@ from bunraku_compiler.values.basic import to_bytes
 class BinaryStrings:
     """Those of one compile. They act as any other string until they reach the catalog, which holds them as Binary."""
 
-    def __init__(self) -> None:
+    def __init__(self, has_invalid: bool = False) -> None:
         self._by_identity: dict[int, str] = {}
-        self._has_invalid = False
+        self._has_invalid = has_invalid
 
     def __bool__(self) -> bool:
         return self._has_invalid or bool(self._by_identity)
