@@ -108,7 +108,7 @@ class Interpreter:
         return Fork(self, number, ours, exchange, timeout)
 
     def preload(self, kind: str, *about: str) -> None:
-        """Has later forks start with a `library` loaded, or with a piece of code, by its path and text, compiled."""
+        """Has later forks start with a `library` loaded, or with a piece of code compiled."""
         item = (kind, *about)
         if hash(item) in self._preloaded or self._server is None:
             return

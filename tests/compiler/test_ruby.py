@@ -15,7 +15,7 @@ VALUES = [
     *({"b": "1", "a": ["x", "y"]}, {"k": {"n": 1, "s": "t"}}, [{"name": "n", "path": "/p"}]),
 ]
 OWN_TEMPLATES = [
-    "<%= @a %>|<%= @a.inspect %>|<%= [@a, @b].flatten.compact.join(',') %>|<%= Array(@a).length %>",
+    "<%= @a %>|<%= @a.inspect %>|<%= [@a, @b].flatten.compact.join(',') %>|<%= Array(@a).length %><%= String(@b) %>",
     "<% if @a and not @b -%>\r\n1\n  <%- elsif @a == @b then %>2<% else %>3<% end # a comment %>gone\nkept",
     "<% @a.each_with_index do |(k, v), i| next if i == 1 %><%= k %>=<%= v %>;<% end %>",
     "<%= @a.sort.map { |k, v| \"#{k}\\t#{v}\" }.uniq.join(' ') %><%%= literal %%>",

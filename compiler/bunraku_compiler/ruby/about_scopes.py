@@ -55,6 +55,9 @@ def answer(call: Call, question: str, arguments: list[Value]) -> Value:
             return scope.lookup(name) is not MISSING
         case "bound?", [name]:
             return name in _own_variables(scope)
+        case "visible", []:
+            own = {} if scope.outer is None else dict(scope.variables)
+            return [own, [*(scope.outer or scope).assigned(), *call.inputs.variable_names()]]
         case "variables", [recursive]:
             return all_variables(scope) if recursive else _own_variables(scope)
         case "assign", [str() as name, value]:

@@ -44,7 +44,7 @@ class Session:
         self.helper_variables: set[str] = set()  # named by templates that define methods, which others may call
 
     def run(self, call: Call, file: str, operation: str, *arguments: Value, given: Sequence[Value] = ()) -> Value:
-        """`file` is the code that runs, for errors. `given` are the arguments of the function, if it is one."""
+        """`file` is the code that runs, for errors. `given` holds a function's arguments, or a template's text."""
         compilation = self._compilation
         self.calls.append(call)
         try:
@@ -80,6 +80,8 @@ class _Answers:
                 return None  # Decoding it has made the change.
             case "argument changed", [index, text]:
                 return about_scopes.replace_string(call.scope, self.given[index], text)
+            case "template", []:
+                return self.given[0]
             case "block", [block, values]:
                 return block(*values)
             case "lookup context", [context, method, values]:

@@ -27,14 +27,14 @@ def render_epp_file(call: Call, path: str, arguments: dict[str, Value]) -> Value
 def render_epp_text(call: Call, text: str, arguments: dict[str, Value]) -> Value:
     def load() -> Program:
         call.inputs.generation.weigh(len(text))
-        return call.compilation.loader.parse(Source("inline_epp", text), template=True, keep=_is_in_file(text, call))
+        return call.compilation.loader.parse(Source("inline_epp", text), template=True, keep=is_in_file(text, call))
 
     with call.compilation.deeper("in the template, rendered", call.position):
         return _render(call.inputs.memo(("inline epp", text), load), call.scope.child({}), arguments, call)
 
 
-def _is_in_file(text: str, call: Call) -> bool:
-    """Other text may hold a secret, so its tree is not written to disk."""
+def is_in_file(text: str, call: Call) -> bool:
+    """Whether an inline template is part of the code. Other text may hold a secret, so nothing of it is kept."""
     caller = call.position[0] if call.position else Source()
     return (caller.path.startswith("/") and text in caller.templates) or call.inputs.has_read(to_bytes(text))
 

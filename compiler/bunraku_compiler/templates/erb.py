@@ -16,6 +16,7 @@ from bunraku_compiler.runtime.closures import NotFound
 from bunraku_compiler.runtime.scope import Scope
 from bunraku_compiler.settings import CompilerSettings
 from bunraku_compiler.syntax.cache import remembered
+from bunraku_compiler.templates.epp import is_in_file
 from bunraku_compiler.templates.erb_runtime import Frame, NeedsRuby, Step, template_variable
 from bunraku_compiler.templates.erb_scanner import to_ruby
 from bunraku_compiler.values.basic import MISSING, grafted
@@ -130,11 +131,11 @@ def render_in_ruby(call: Call, template: Template) -> str:
 
     if loader.ruby.installed and (fault := call.inputs.memo(("impurity", template.key), examine)):
         call.inputs.volatile(f"the template {source.path}, which uses {fault}")
-    # An inline template, or one outside the code, may hold a node's secret.
-    lasting = in_file and call.inputs.generation.real(source.path) is not None
-    path = source.path if in_file else None
+    # Text that is not part of the code may hold a node's secret.
+    lasting = call.inputs.generation.real(source.path) is not None if in_file else is_in_file(source.text, call)
+    request = (source.path if in_file else None, template.key, call.scope, variables, lasting)
     try:
-        return str(session.run(call, source.path, "render_template", path, source.text, call.scope, variables, lasting))
+        return str(session.run(call, source.path, "render_template", *request, given=[source.text]))
     except RubyError as error:
         if error.class_name == NOT_FOUND:
             raise NotFound(None, call.position) from None

@@ -120,6 +120,10 @@ def as_array(step: Step, frame: Frame) -> Value:
     return [value] if type(value := step(frame)) in (str, int, float, bool) else send("to_a", [value])
 
 
+def as_string(step: Step, frame: Frame) -> Value:
+    return send("to_s", [step(frame)])
+
+
 def table(pairs: Sequence[tuple[Step, Step]], frame: Frame) -> dict[Value, Value]:
     return {to_key(key(frame)): value(frame) for key, value in pairs}
 

@@ -28,7 +28,7 @@ _SEQUENCES = (
     "interpolation",
 )
 _CONSTANTS = {"true": True, "false": False, "nil": None}
-_OF_ONE_ARGUMENT = {"has_variable?": steps.has_variable, "Array": steps.as_array}
+_OF_ONE_ARGUMENT = {"has_variable?": steps.has_variable, "Array": steps.as_array, "String": steps.as_string}
 _SHOWN_RECEIVER = 80
 
 

@@ -208,6 +208,30 @@
         end
       end
 
+- name: a-ruby-block-that-jumps-out
+  manifest: |
+    notify { 'r': message => [m::f(), m::f()] }
+  files:
+    modules/m/lib/puppet/functions/m/f.rb: |
+      Puppet::Functions.create_function(:'m::f') do
+        def f()
+          first = call_function('each', [1, 2]) { |number| break [number] }
+          thrown = catch(:done) { call_function('map', [3]) { |number| throw :done, [number] } }
+          [first, thrown, call_function('upcase', 'a')]
+        end
+      end
+
+- name: the-compiles-parts-as-results
+  manifest: |
+    $parts = f()
+    notify { 'r': message => [$parts[0], "${parts[1]}", $parts[2], $parts[3]['kernel']] }
+  files:
+    modules/m/lib/puppet/parser/functions/f.rb: |
+      Puppet::Parser::Functions.newfunction(:f, type: :rvalue) do |arguments|
+        list = ['a']
+        [list, environment, list, to_hash]
+      end
+
 - name: the-scope-among-the-parameters
   manifest: |
     notify { 'r': message => [m::f('a')] }

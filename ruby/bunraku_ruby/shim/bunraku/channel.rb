@@ -10,6 +10,8 @@ module Bunraku
     class Jump < Exception; end
 
     BACKTRACE_LENGTH = 20
+    UNINTERRUPTED = { Object => :never }.freeze
+    INTERRUPTIBLE = { Object => :immediate }.freeze
 
     @depth = 0
 
@@ -32,13 +34,12 @@ module Bunraku
       def ask(question, *arguments)
         raise Unsupported, "Asking for #{question} from another thread or process" unless usable?
 
-        write(Values.message(['call', question], arguments))
-        message = read
-        while message.first == 'call'
-          answer(message)
-          message = read
+        # A Timeout must not strike between a question and its answer.
+        Thread.handle_interrupt(UNINTERRUPTED) do
+          write(Values.message(['call', question], arguments))
+          kind, *rest = reply
+          kind == 'ok' ? rest.first : raise(passing(*rest))
         end
-        message.first == 'ok' ? Values.decode(message[1]) : raise(passing(*message.drop(1)))
       end
 
       def tell(question, *arguments)
@@ -56,12 +57,28 @@ module Bunraku
         error
       end
 
+      # Serves Python's calls until it ends this one. If Ruby code jumps out of such a call, it still waits for that.
+      def reply
+        message = read
+        while message.first == 'call'
+          answer(message)
+          message = read
+        end
+        ended = true
+        message.first == 'ok' ? ['ok', Values.decode(message[1])] : message
+      ensure
+        reply unless ended
+      end
+
       def answer(message)
         @depth += 1
         _, operation, *arguments = message
         arguments.map! { |argument| Values.decode(argument) }
-        write(outcome { Changes.reporting { Operations.public_send(operation, *arguments) } })
+        line = outcome do
+          Changes.reporting { Thread.handle_interrupt(INTERRUPTIBLE) { Operations.public_send(operation, *arguments) } }
+        end
       ensure
+        write(line || JSON.generate(['error', 'Ruby code has jumped out of this call', Jump.name, [], Values.keep(Jump.new), nil]))
         @depth -= 1
       end
 

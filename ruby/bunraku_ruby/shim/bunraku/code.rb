@@ -9,15 +9,17 @@ module Bunraku
     class << self
       def forget() @compiled.clear end
 
-      # `kind` is plugin, template or file. Only what is `lasting` is kept for later forks.
       def run(kind, path, text, lasting: true)
-        compiled(kind, path, text, lasting: lasting).eval
+        compiled(kind, path, text, lasting: lasting) { text }.eval
       end
 
-      def compiled(kind, path, text, lasting: false)
-        @compiled.fetch([kind, path, text]) do |key|
-          code = @compiled[key] = compile(kind, path, text)
-          Channel.tell('preload', kind, path, text) if lasting && text.valid_encoding?
+      # `kind` is plugin, template or file. `key` stands for the text, which the block gives if it is needed.
+      # Only what is `lasting` is kept for later forks.
+      def compiled(kind, path, key, lasting: false)
+        @compiled.fetch([kind, path, key]) do |place|
+          text = yield
+          code = @compiled[place] = compile(kind, path, text)
+          Channel.tell('preload', kind, path, key, text) if lasting && text.valid_encoding?
           code
         end
       end
@@ -54,5 +56,5 @@ def (RubyVM::InstructionSequence).load_iseq(path)
 
   Bunraku::FileAccess.note('load', path)
   text = Bunraku::FileAccess.unrecorded { File.read(path, encoding: 'UTF-8') }
-  Bunraku::Code.compiled('file', path, text, lasting: true)
+  Bunraku::Code.compiled('file', path, text, lasting: true) { text }
 end

@@ -65,8 +65,8 @@ module Bunraku
     end
 
     def preload(items)
-      items.each do |kind, *about|
-        kind == 'library' ? require(about.first) : Code.compiled(kind, *about)
+      items.each do |kind, name, key, text|
+        kind == 'library' ? require(name) : Code.compiled(kind, name, key) { text }
       rescue ScriptError, StandardError
         next # The fork that needs it meets the same error, and can report it.
       end

@@ -1,7 +1,7 @@
 module Bunraku
   # What `require` loads. Puppet and Facter themselves never are, even where they are installed.
   module Libraries
-    STOOD_IN_FOR = %r{\A(?:puppet|facter|semantic_puppet|hiera(?!/backend/))(?:/|\.rb\z|\z)}.freeze
+    STOOD_IN_FOR = %r{\A(?:puppet|puppet_x(?!/)|facter|semantic_puppet|hiera(?!/backend/))(?:/|\.rb\z|\z)}.freeze
     # Puppet has these loaded, so modules use them without asking. Each comes with a sign that code uses it.
     TAKEN_FOR_GRANTED = {
       'base64' => /Base64/,
@@ -35,7 +35,7 @@ module Bunraku
       'stringio' => /StringIO/,
       'strscan' => /StringScanner/,
       'tempfile' => /Tempfile/,
-      'time' => /\b(?:Time|Date|DateTime)\b|iso8601/,
+      'time' => /\b(?:Time|Date|DateTime)\b|iso8601|httpdate|rfc2?822|xmlschema|to_date/,
       'timeout' => /Timeout/,
       'tmpdir' => /tmpdir/,
       'tsort' => /TSort/,

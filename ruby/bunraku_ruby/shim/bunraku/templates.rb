@@ -1,9 +1,9 @@
 module Bunraku
   # Renders ERB.
   module Templates
-    # `variables` are those that the template may name. `path` is nil for an inline template.
-    def render_template(path, text, frame, variables, lasting)
-      renderer = renderer_for(path || 'inline_template', text, lasting)
+    # `variables` are those that the template may name. `path` is nil for an inline template, and `key` is its digest.
+    def render_template(path, key, frame, variables, lasting)
+      renderer = renderer_for(path || 'inline_template', key, lasting)
       frame.enter(template: true) do |scope|
         wrapper = Puppet::Parser::TemplateWrapper.new(scope)
         wrapper.instance_variable_set(:@__file__, path)
@@ -17,10 +17,10 @@ module Bunraku
     private
 
     # The name of a method, so that, as in Puppet, what one template defines is there for the compile's others.
-    def renderer_for(path, text, lasting)
+    def renderer_for(path, key, lasting)
       @renderers ||= {}
-      @renderers[[path, text]] ||= begin
-        body = Code.run('template', path, text, lasting: lasting)
+      @renderers[key] ||= begin
+        body = Code.compiled('template', path, key, lasting: lasting) { Channel.ask('template') }.eval
         Puppet::Parser::TemplateWrapper.define_method("bunraku_template_#{@renderers.size}", &body)
       end
     end
@@ -33,7 +33,10 @@ module Bunraku
     def [](name)
       return @all[name] if @all
 
-      @scope.bunraku_find(name).first if name.is_a?(String) && !name.include?('::')
+      assigned, other_names = @scope.bunraku_visible
+      return @scope.bunraku_watch(name, assigned[name]) if assigned.key?(name)
+
+      @scope.bunraku_find(name).first if other_names.include?(name)
     end
 
     def key?(name) !self[name].nil? end
@@ -47,6 +50,6 @@ module Bunraku
     def to_json(*options) to_hash.to_json(*options) end
     def method_missing(...) to_hash.public_send(...) end
     def respond_to_missing?(name, _private) {}.respond_to?(name) end
-    def bunraku_parts() ['value', Values.encode(to_hash)] end
+    def bunraku_parts() ['value', Values.encode(Values.beforehand(self) { to_hash })] end
   end
 end

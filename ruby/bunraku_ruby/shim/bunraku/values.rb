@@ -2,6 +2,7 @@ module Bunraku
   # Values on their way to and from Python. values.py describes the form.
   module Values
     TAG = "\0".freeze
+    WRITER = JSON::State.new(max_nesting: 0)
     NOT_FINITE = { 'inf' => Float::INFINITY, '-inf' => -Float::INFINITY, 'nan' => Float::NAN }.freeze
 
     # Something that stays in Python.
@@ -35,14 +36,24 @@ module Bunraku
 
       def printable(text) text.to_s.dup.force_encoding('UTF-8').scrub end
 
-      # A message's JSON. If that fails, Python never sees the containers in it, so their numbers are taken back.
       def message(head, values)
-        count = @containers.size
-        @sent = {}.compare_by_identity
-        JSON.generate(head + values.map { |value| encode(value) }, max_nesting: false)
-      rescue Exception
-        @containers.pop(@containers.size - count).each { |container| @numbers.delete(container) }
-        raise
+        @worked_out = {}.compare_by_identity
+        loop do
+          line, postponed = attempt(head, values)
+          return line if postponed.empty?
+
+          worked_out = @worked_out
+          postponed.each { |value, work| worked_out[value] = work.call }
+          @worked_out = worked_out
+        end
+      end
+
+      # For a part of a value that may itself take messages to work out, as those must not cut into this one.
+      def beforehand(value, &work)
+        @worked_out.fetch(value) do
+          @postponed << [value, work]
+          nil
+        end
       end
 
       def encode(value)
@@ -64,6 +75,17 @@ module Bunraku
       end
 
       private
+
+      # If Python is not to see this JSON, the numbers of the containers in it are taken back.
+      def attempt(head, values)
+        count = @containers.size
+        @sent = {}.compare_by_identity
+        @postponed = []
+        line = WRITER.generate(head + values.map { |value| encode(value) })
+        [line, @postponed]
+      ensure
+        @containers.pop(@containers.size - count).each { |each| @numbers.delete(each) } unless line && @postponed.empty?
+      end
 
       def register(container)
         @numbers[container] = @containers.size
@@ -109,7 +131,7 @@ module Bunraku
         return ['uri', value.to_s] if defined?(URI::Generic) && URI::Generic === value
 
         kind = Kernel.instance_method(:class).bind(value).call
-        ['object', keep(value), kind.name || 'Object', Kernel === value ? printable(value) : kind.to_s]
+        ['object', keep(value), kind.name || 'Object', beforehand(value) { Kernel === value ? printable(value) : '' }]
       end
 
       def untagged(tag, first = nil, *rest)

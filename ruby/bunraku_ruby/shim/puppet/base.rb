@@ -12,6 +12,9 @@ module Puppet
   def self.version() PUPPETVERSION end
 end
 
+# Where modules keep their helpers.
+module PuppetX; end
+
 %w[
   core_extensions errors logging settings context features util serialization execution file_system
   rich_values times semantic_version data_types type resource catalog environment scope template_wrapper

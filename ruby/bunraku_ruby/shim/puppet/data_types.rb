@@ -25,7 +25,10 @@ module Puppet
 
         # Such as an Enum's `values`, or an Array's `element_type`.
         def method_missing(name, *) attribute(name.to_s) { super } end
-        def respond_to_missing?(name, _private) !name.start_with?('to_') && !Types.ask('attribute', self, name.to_s).empty? end
+
+        def respond_to_missing?(name, _private)
+          !name.start_with?('to_', '_', 'marshal_') && !Types.ask('attribute', self, name.to_s).empty?
+        end
 
         private
 

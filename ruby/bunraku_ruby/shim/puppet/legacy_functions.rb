@@ -10,6 +10,7 @@ module Puppet
       end
 
       @defined = {}
+      @callable = {}
 
       class << self
         attr_reader :defined
@@ -44,6 +45,9 @@ module Puppet
           else :undef.equal?(value) ? nil : value
           end
         end
+
+        # Whether `function_NAME` can be called. Unlike Puppet, that reaches modern functions too.
+        def load_for_scope(name) @callable[name] ||= Bunraku::Channel.ask('code', 'load legacy function', name) end
 
         def function(name, *)
           name = name.to_s

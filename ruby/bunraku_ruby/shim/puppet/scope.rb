@@ -62,6 +62,7 @@ module Puppet
 
       def setvar(name, value, _options = nil)
         bunraku_ask('assign', name, value)
+        @bunraku_visible = nil
         bunraku_watch(name, value)
       end
       alias []= setvar
@@ -87,7 +88,7 @@ module Puppet
 
         name = method.to_s.delete_prefix('function_')
         Functions.check_arguments(name, arguments)
-        return super unless Bunraku::Channel.ask('code', 'load legacy function', name)
+        return super unless Functions.load_for_scope(name)
         return __send__(method, *arguments) if Functions.defined[name]
 
         Bunraku::Changes.report if name.match?(READ_VARIABLES)
@@ -130,12 +131,13 @@ module Puppet
       # The rest is for the shim. Legacy functions run as methods of this class, so the names keep out of their way.
 
       def bunraku_at(frame, template)
-        before = [@bunraku_frame, @bunraku_template]
+        before = [@bunraku_frame, @bunraku_template, @bunraku_visible]
+        @bunraku_visible = nil
         @bunraku_frame = frame
         @bunraku_template = template
         yield self
       ensure
-        @bunraku_frame, @bunraku_template = before
+        @bunraku_frame, @bunraku_template, @bunraku_visible = before
       end
 
       # An array that holds the variable's value, or is empty.
@@ -148,6 +150,9 @@ module Puppet
         variables = bunraku_ask('variables', recursive ? true : false)
         with_undef ? variables : variables.compact
       end
+
+      # The innermost variables and the names of all others, fetched at once because templates ask for many.
+      def bunraku_visible() @bunraku_visible ||= bunraku_ask('visible') end
 
       def bunraku_watch(name, value)
         frame = @bunraku_frame
