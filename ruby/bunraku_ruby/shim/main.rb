@@ -9,6 +9,7 @@ end
 
 require 'json'
 require 'English'
+require 'rbconfig' # Ruby's own libraries count on RubyGems to have loaded it.
 %w[
   bunraku/unsupported bunraku/channel bunraku/values bunraku/changes bunraku/libraries bunraku/code bunraku/file_access
   puppet/base facter/base

@@ -35,7 +35,6 @@ module Bunraku
       private
 
       def ruby_facts
-        require 'rbconfig'
         ruby = { 'platform' => RUBY_PLATFORM, 'sitedir' => RbConfig::CONFIG['sitelibdir'], 'version' => RUBY_VERSION }
         found('ruby', ruby)
         ruby.transform_keys { |name| "ruby#{name}" }.merge('ruby' => ruby)

@@ -24,7 +24,6 @@ module Bunraku
       'openssl' => /OpenSSL/,
       'ostruct' => /OpenStruct/,
       'pathname' => /Pathname/,
-      'rbconfig' => /RbConfig/,
       'resolv' => /Resolv/,
       'rubygems' => /\bGem(?:::|\.)/,
       'securerandom' => /SecureRandom/,
@@ -78,6 +77,9 @@ module Bunraku
       private
 
       def require_harmless(name)
+        # In newer Rubies some of them are gems.
+        return require_gem(name) unless @loaded['rubygems'] || on_load_path?(name)
+
         fresh = FileAccess.unrecorded { yield name }
         @loaded[name] = true
         @rubys_own += FileAccess.unrecorded { Gem.path.map { |folder| "#{folder}/" } } if name == 'rubygems'

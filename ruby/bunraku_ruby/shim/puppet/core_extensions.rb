@@ -15,4 +15,12 @@ String.prepend(Module.new do
   def crypt(salt) super.force_encoding('UTF-8') end
 end)
 
+# Ruby 3.4 prints a hash in a new way, which would change each file whose template writes one out.
+if { a: 1 }.inspect != '{:a=>1}'
+  class Hash
+    def inspect() "{#{map { |key, value| "#{key.inspect}=>#{value.inspect}" }.join(', ')}}" end
+    alias to_s inspect
+  end
+end
+
 PSON = JSON

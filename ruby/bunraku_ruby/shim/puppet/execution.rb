@@ -43,10 +43,7 @@ module Puppet
           result
         end
 
-        def ruby_path
-          require 'rbconfig'
-          RbConfig.ruby
-        end
+        def ruby_path() RbConfig.ruby end
 
         private
 
