@@ -3,7 +3,7 @@
 import os
 import re
 import stat
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from fnmatch import fnmatchcase
 from typing import Literal, NamedTuple, Protocol
 
@@ -64,6 +64,13 @@ class LiveDisk:
 LIVE = LiveDisk()
 
 
+class LeftOut(NamedTuple):
+    """A module that is not used, because of its metadata.json."""
+
+    folder: str
+    message: str
+
+
 class Layout(NamedTuple):
     name: str
     root: str | None  # None for standalone code
@@ -75,6 +82,12 @@ class Layout(NamedTuple):
     warnings: tuple[str, ...] = ()
     # What environment.conf says of Puppet's other settings.
     own_settings: tuple[tuple[str, Value], ...] = ()
+    # Filled by `without_faulty_modules`, which takes them out of `modules`.
+    left_out: Mapping[str, LeftOut] = {}
+
+    @property
+    def left_out_folders(self) -> list[str]:
+        return [each.folder for each in self.left_out.values()]
 
 
 def environment_names(settings: CompilerSettings, disk: Disk = LIVE) -> list[str]:

@@ -33,6 +33,11 @@ class CompilerSettings:
         return self.puppet_version >= 8
 
     @property
+    def strictness(self) -> str:
+        """Puppet's setting `strict`: off, warning or error."""
+        return str(self.puppet_settings.get("strict", "error" if self.strict else "warning"))
+
+    @property
     def cache_folder(self) -> Path:
         return self.cache_dir or Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"), "bunraku")
 

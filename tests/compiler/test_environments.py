@@ -5,6 +5,7 @@ from datetime import timedelta
 import pytest
 
 from bunraku_compiler import generation
+from bunraku_compiler.errors import CompileError
 from bunraku_compiler.request import Node
 from support.compiling import FACTS, essence, showing
 
@@ -185,3 +186,21 @@ def test_the_version_of_a_reused_catalog_comes_from_todays_command(site):
     assert site.compile("").catalog["version"] == "old"
     site.write({"environment.conf": "config_version = /bin/echo new"})
     assert site.compiler.version(Node(name="web01")) == "new"
+
+
+def test_a_module_is_left_out_while_its_metadata_is_faulty(site):
+    site.write({"manifests/site.pp": "include a", "modules/a/manifests/init.pp": "class a {}"})
+    assert "Class[A]" in site.resources()
+    site.write({"modules/a/metadata.json": '{"source": "", "author": "", "version": "", "dependencies": []}'})
+    with pytest.raises(CompileError, match=r"The module a is left out: \S+/a/metadata.json lacks license"):
+        site.resources()
+    site.write({"modules/a/metadata.json": "{}"})
+    assert "Class[A]" in site.resources()
+
+
+def test_metadata_that_is_not_json_follows_the_setting_strict(new_site):
+    files = {"manifests/site.pp": "include a", "modules/a/manifests/init.pp": "class a {}"}
+    files["modules/a/metadata.json"] = "{"
+    assert "Class[A]" in new_site(puppet_settings={"strict": "warning"}).write(files).resources()
+    with pytest.raises(CompileError, match=r"metadata\.json is not valid JSON"):
+        new_site().write(files).resources()

@@ -88,6 +88,17 @@ def test_pluginsync_merges_modules_and_the_first_wins(get):
     assert list(listed(get("file_metadatas", "plugins", recurse=True, environment="bare"))) == ["."]
 
 
+def test_a_module_with_faulty_metadata_is_not_served(get, site):
+    module = site / "environments/production/modules/faulty"
+    for name in ("files/a.txt", "lib/facter/faulty.rb"):
+        (module / name).parent.mkdir(parents=True)
+        (module / name).write_text("text")
+    paths = ("modules/faulty/a.txt", "plugins/facter/faulty.rb")
+    assert [get("file_content", path).status_code for path in paths] == [200, 200]
+    (module / "metadata.json").write_text('{"name": "example-faulty"}')
+    assert [get("file_content", path).status_code for path in paths] == [404, 404]
+
+
 def test_links_are_managed_or_followed(get, folder):
     (folder / "link").symlink_to("../hello.txt")
     managed = listed(get("file_metadatas", source(folder), recurse=True))["link"]

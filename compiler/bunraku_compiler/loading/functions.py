@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 MODERN = "lib/puppet/functions"
 LEGACY = "lib/puppet/parser/functions"
 # Within one module or environment, the first of these wins.
-_PLACES = ((MODERN, ".rb"), ("functions", ".pp"), (LEGACY, ".rb"))
+_PLACES: tuple[tuple[str, str], ...] = ((MODERN, ".rb"), ("functions", ".pp"), (LEGACY, ".rb"))
 _RUBY_PLACES = ((MODERN, ".rb"), (LEGACY, ".rb"))
 
 
@@ -70,6 +70,8 @@ class Functions:
         hint = did_you_mean(name, set(known) - {name})
         if has_native(name):
             hint = f" The stdlib in {loader.layout.modules['stdlib']} does not have it."
+        if left_out := loader.layout.left_out.get(name.partition("::")[0]):
+            hint = f" {left_out.message}."
         raise BadArgument(f"Unknown function '{name}'.{hint}")
 
     def explanation(self, name: str) -> str | None:
@@ -117,7 +119,7 @@ class Functions:
         layout = self._loader.layout
         module = name.partition("::")[0]
         # An environment's folders hold only `environment::` names. An agent's folder of plugins holds any.
-        others = {layout.root if module != "environment" else None, *layout.modules.values()}
+        others = {layout.root if module != "environment" else None, *layout.modules.values(), *layout.left_out_folders}
         roots = [
             root for root in self._loader.plugin_roots() if root not in others or root == layout.modules.get(module)
         ]
@@ -125,9 +127,11 @@ class Functions:
 
     def _list_unqualified(self) -> dict[str, list[FunctionFile]]:
         files: dict[str, list[FunctionFile]] = {}
+        layout = self._loader.layout
+        places = {layout.root: _PLACES} | dict.fromkeys(layout.left_out_folders, ((LEGACY, ".rb"),))
         for root in self._loader.plugin_roots():
             own: dict[str, FunctionFile] = {}
-            for folder, suffix in _PLACES if root == self._loader.layout.root else _RUBY_PLACES:
+            for folder, suffix in places.get(root, _RUBY_PLACES):
                 for file in self._inputs.names(f"{root}/{folder}"):
                     if file.endswith(suffix):
                         own.setdefault(file.removesuffix(suffix), FunctionFile(root, f"{folder}/{file}"))

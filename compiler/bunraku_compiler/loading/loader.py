@@ -19,6 +19,7 @@ from bunraku_compiler.loading.aliases import resolve_alias
 from bunraku_compiler.loading.beside import Beside
 from bunraku_compiler.loading.functions import Functions
 from bunraku_compiler.loading.site import Site, add_definition
+from bunraku_compiler.module_metadata import without_faulty_modules
 from bunraku_compiler.request import Host, LogEntry, Standalone
 from bunraku_compiler.settings import CompilerSettings
 from bunraku_compiler.syntax.cache import TreeCache
@@ -77,7 +78,10 @@ class Loader:
 
     @property
     def layout(self) -> Layout:
-        return self.inputs.memo("layout", self._find_layout)
+        return self.inputs.memo("layout", self._usable_layout)
+
+    def _usable_layout(self) -> Layout:
+        return without_faulty_modules(self._find_layout(), self.settings, self.inputs)
 
     def _find_layout(self) -> Layout:
         if self._source is None:
@@ -218,6 +222,8 @@ class Loader:
 
     def _hint(self, name: str, *others: str) -> str:
         module = name.partition("::")[0]
+        if module in self.layout.left_out:
+            return f" {self.layout.left_out[module].message}."
         known = [*others, *self.site.recipes, *self.layout.modules]
         if folder := self.layout.modules.get(module):
             files = glob(f"{folder}/manifests/**/*.p[py]", self.inputs)
@@ -315,6 +321,8 @@ class Loader:
     def plugin_roots(self) -> list[str]:
         libdir = self._source and self._source.libdir
         roots = [self.layout.root, libdir and os.path.dirname(libdir.absolute()), *self.layout.modules.values()]
+        # Puppet finds resource types and legacy functions by the module path alone.
+        roots += self.layout.left_out_folders
         return [root for root in roots if root]
 
     def plugins(self, subfolder: str) -> dict[str, str]:

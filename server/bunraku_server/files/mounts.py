@@ -7,6 +7,7 @@ from pathlib import Path
 
 from bunraku_catalog.errors import BunrakuError
 from bunraku_compiler.layout import Layout, find_layout
+from bunraku_compiler.module_metadata import metadata_fault
 from bunraku_compiler.settings import CompilerSettings
 from bunraku_server.errors import BadRequest, Forbidden, NotFound
 from bunraku_server.settings import ServerSettings
@@ -54,6 +55,9 @@ class Mounts:
             if "%" not in folder and not os.path.isdir(folder):
                 raise BunrakuError(f"mounts: '{name}' is {folder}, which is not a folder")
 
+    def _is_used(self, module: str) -> bool:
+        return metadata_fault(module, self._compiler) is None
+
     def find(self, environment: str, certname: str, path: str) -> Found:
         layout = find_layout(self._compiler, environment)
         mount, *below = [segment for segment in path.split("/") if segment] or [""]
@@ -61,9 +65,9 @@ class Mounts:
             if not below:
                 raise BadRequest(f"the mount '{mount}' needs a module's name after it")
             module = layout.modules.get(below.pop(0))
-            roots = [f"{module}/{_BY_MODULE[mount]}"] if module else []
+            roots = [f"{module}/{_BY_MODULE[mount]}"] if module and self._is_used(module) else []
         elif mount in _MERGED:
-            roots = [f"{module}/{_MERGED[mount]}" for module in layout.modules.values()]
+            roots = [f"{module}/{_MERGED[mount]}" for module in filter(self._is_used, layout.modules.values())]
         elif mount in self._own:
             roots = [_expanded(self._own[mount], certname)]
         else:

@@ -55,10 +55,7 @@ def deprecate(call: Call, key: str, message: str, follows_strictness: bool = Tru
         arguments = [key, message] if follows_strictness else [key, message, False]
         call.function("deprecation", *arguments)
         return
-    settings = call.compilation.settings
-    strictness = "warning"
-    if follows_strictness:
-        strictness = settings.puppet_settings.get("strict", "error" if settings.strict else "warning")
+    strictness = call.compilation.settings.strictness if follows_strictness else "warning"
     if strictness == "error":
         raise CompileError(f"deprecation. {key}. {message}")
     if strictness != "off":
