@@ -24,6 +24,7 @@ module PuppetX; end
 module Puppet
   autoload :HTTP, "#{__dir__}/http"
   autoload :Network, "#{__dir__}/http"
+  Util.autoload :SymbolicFileMode, "#{__dir__}/file_modes"
 
   [self, Util, Parser, Pops, Pops::Types, FileSystem].each { |namespace| namespace.extend(Bunraku::Incomplete) }
 end
