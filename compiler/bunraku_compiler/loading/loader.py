@@ -257,6 +257,14 @@ class Loader:
             return schema_of(name, self.python_file(path))
         return found if isinstance(found, DefineDefinition) else MODULE_TYPES.get(name)
 
+    def provider_attributes(self, type_name: str) -> set[str]:
+        """Those that providers' files add to a type. Few do, so ask only about an attribute that the type lacks."""
+        from bunraku_compiler.ruby.resource_types import added_attributes
+
+        paths = self.plugins(f"lib/puppet/provider/{type_name}").values()
+        sources = filter(None, map(self.source, paths))
+        return {name for source in sources for name in added_attributes(source.text)}
+
     def required_resource_type(self, name: str) -> TypeSchema | DefineDefinition:
         if found := self.resource_type(name):
             return found

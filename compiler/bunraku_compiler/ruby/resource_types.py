@@ -101,7 +101,7 @@ class _ComputedPattern(NamedTuple):
 
 def read_type(code: str) -> _Reading:
     reading, root = _Reading(), parse_ruby(code)
-    calls = _definitions(root)
+    calls = _calls(root, ("newtype", "register_type"))
     if len(calls) != 1 or root.has_error or _mentions(root, _ADDERS) != _mentions(calls[0], _ADDERS):
         return _Reading(all_attributes=False, all_naming=False)
     if text_of(field(calls[0], "method")) == "register_type":
@@ -117,10 +117,18 @@ def read_type(code: str) -> _Reading:
     return reading
 
 
-def _definitions(node: "Node") -> list["Node"]:
-    if node.type == "call" and text_of(field(node, "method")) in ("newtype", "register_type"):
+def added_attributes(code: str) -> list[str]:
+    """The attributes that a provider's file gives its type."""
+    if not any(adder in code for adder in _ADDERS):
+        return []
+    arguments = (parts_of(field(call, "arguments")) for call in _calls(parse_ruby(code), _ADDERS))
+    return [name for each in arguments if each and (name := _word(each[0]))]
+
+
+def _calls(node: "Node", methods: tuple[str, ...]) -> list["Node"]:
+    if node.type == "call" and text_of(field(node, "method")) in methods:
         return [node]
-    return [call for child in parts_of(node) for call in _definitions(child)]
+    return [call for child in parts_of(node) for call in _calls(child, methods)]
 
 
 def _word(node: "Node | None") -> str | None:

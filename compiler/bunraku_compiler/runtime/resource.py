@@ -90,7 +90,9 @@ class Resource:
 
     def accepts(self, name: str) -> bool:
         if self.schema:
-            return self.schema.accepts(name)
+            if self.schema.accepts(name):
+                return True
+            return name in self.container.scope.compilation.loader.provider_attributes(self.schema.name)
         assert self.recipe is not None
         return name in self.recipe.parameters or name in METAPARAMETERS or name == "name"
 
