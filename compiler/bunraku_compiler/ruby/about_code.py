@@ -3,7 +3,8 @@
 from bunraku_catalog.schemas import TypeSchema
 from bunraku_catalog.values import Value
 from bunraku_compiler.errors import locate
-from bunraku_compiler.functions.registry import Call, Native
+from bunraku_compiler.functions.registry import Call, core_function
+from bunraku_compiler.functions.stdlib.native import has_native
 from bunraku_compiler.ruby.errors import misused
 from bunraku_compiler.ruby.functions import legacy_function
 from bunraku_compiler.syntax.definitions import ClassDefinition
@@ -17,7 +18,9 @@ def answer(call: Call, question: str, arguments: list[Value]) -> Value:
         case "load legacy function", [name]:
             return _load_legacy(name, call) or loader.function(name) is not None
         case "legacy function?", [name]:
-            return _load_legacy(name, call) or isinstance(loader.function(name), Native)
+            # Puppet's own modern functions have legacy stubs. A module's have none.
+            built_in = core_function(name) or ("stdlib" not in loader.layout.modules and has_native(name))
+            return _load_legacy(name, call) or bool(built_in)
         case "function?", [name]:
             return loader.function(name) is not None
         case "module", [name]:

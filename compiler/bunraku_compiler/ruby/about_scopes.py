@@ -8,7 +8,7 @@ from bunraku_compiler.datatypes.references import as_passed
 from bunraku_compiler.errors import BadArgument, CompileError
 from bunraku_compiler.functions.registry import Block, Call
 from bunraku_compiler.ruby.errors import RubyFailure, misused
-from bunraku_compiler.ruby.functions import call_as_given
+from bunraku_compiler.ruby.functions import RubyFunction, call_as_given
 from bunraku_compiler.runtime.scope import Scope
 from bunraku_compiler.values.basic import MISSING, grafted
 from bunraku_ruby.errors import RubyError
@@ -46,6 +46,8 @@ def answer(call: Call, question: str, arguments: list[Value]) -> Value:
             return scope.call(name, list(values), call.position, _block(call, block))
         case "call as given", [name, list() as values, block]:
             return call_as_given(name, Call(scope, call.position, _block(call, block)), values)
+        case "dispatch", [name, path, list() as values, block]:
+            return RubyFunction(name, path, False).dispatch(Call(scope, call.position, _block(call, block)), values)
         case "unknown", [name]:
             try:
                 return scope.required(name, call.position)

@@ -24,7 +24,7 @@ from bunraku_compiler.functions.registry import Call
 from bunraku_compiler.ruby.errors import misused
 from bunraku_compiler.runtime.rich_data import decode, encode
 from bunraku_compiler.values.comparison import order
-from bunraku_compiler.values.text import to_text
+from bunraku_compiler.values.text import literal, to_text
 from bunraku_compiler.values.versions import SemVer, SemVerRange
 
 _MOST_MEMBERS = 10**6
@@ -54,6 +54,8 @@ def answer(call: Call, question: str, arguments: list[Value]) -> Value:
             return parameterize(BUILTIN[name.lower()], parameters) if parameters else BUILTIN[name.lower()]
         case "text", [value]:
             return to_text(value)
+        case "literal", [value]:
+            return literal(value)
         case "order", [left, right]:
             return order(left, right)
         case "version", [text]:

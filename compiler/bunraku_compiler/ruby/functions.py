@@ -5,7 +5,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from bunraku_catalog.values import Value
 from bunraku_catalog.wire import Json
@@ -14,7 +14,7 @@ from bunraku_compiler.datatypes.inference import mismatch
 from bunraku_compiler.datatypes.parsing import parse_type
 from bunraku_compiler.datatypes.signatures import Overloads, Signature
 from bunraku_compiler.errors import BadArgument, CompileError
-from bunraku_compiler.functions.registry import Block, Call, Native, legacy_arguments
+from bunraku_compiler.functions.registry import Block, Call, Native, core_function, legacy_arguments
 from bunraku_compiler.ruby.errors import NOT_FOUND, RubyFailure
 from bunraku_compiler.ruby.files import plugin, source_of
 from bunraku_compiler.ruby.purity import impurity
@@ -39,6 +39,11 @@ class _Dispatch(Signature):
         return block is None or (block.takes(int(low)) and (block.arity <= high or block.takes(block.arity + 1)))
 
 
+class _Interface(NamedTuple):
+    dispatches: list[_Dispatch]  # in the order in which they are tried
+    own_call: bool  # whether the function defines `call` itself
+
+
 class RubyFunction:
     """Its file is run anew in each compile that calls it."""
 
@@ -54,7 +59,9 @@ class RubyFunction:
             session.loaded[self._path] = None  # A file may ask for its own function.
             try:
                 operation = "load_legacy_function" if self.legacy else "load_function"
-                session.loaded[self._path] = self._run(call, operation, *plugin(self._path, loader), self.name)
+                session.loaded[self._path] = self._run(
+                    call, operation, *plugin(self._path, loader), self.name, self._path
+                )
             except CompileError:
                 del session.loaded[self._path]
                 raise
@@ -80,16 +87,16 @@ class RubyFunction:
             place = error.backtrace[0] if error.backtrace else self._path
             raise RubyFailure(error.message, error).within(f"in {self.name}(), at {place}") from None
 
-    def _dispatches(self, call: Call) -> list[_Dispatch]:
+    def _interface(self, call: Call) -> _Interface:
         described = self.load(call)
         if described is None:
             raise CompileError(f"'{self.name}' is called while {self._path} is still being loaded")
-        return call.inputs.memo(("dispatches", described), _parse_dispatches, described, call.compilation.loader)
+        return call.inputs.memo(("ruby function", described), _parse_interface, described, call.compilation.loader)
 
     def return_type(self, scope: "Scope") -> DataType | None:
         if self.legacy or not scope.compilation.loader.ruby.installed:
             return None
-        first = min(self._dispatches(Call(scope, None, None)), key=lambda each: each.body)
+        first = min(self._interface(Call(scope, None, None)).dispatches, key=lambda each: each.body)
         return unaliased(first.returns) if isinstance(first.returns, DataType) else None
 
     def invoke(self, call: Call, arguments: list[Value]) -> Value:
@@ -100,15 +107,22 @@ class RubyFunction:
             if self.name not in call.compilation.ruby.legacy_functions:
                 self.load(call)
             return self._run(call, "call_legacy_function", self.name, call.scope, *arguments, given=arguments)
-        suited: list[Signature] = [each for each in self._dispatches(call) if each.suits(call.block)]
+        if self._interface(call).own_call:
+            return self._in_ruby(call, arguments, "call_own")
+        return self.dispatch(call, arguments)
+
+    def _in_ruby(self, call: Call, arguments: list[Value], operation: str, *details: Value) -> Value:
+        block = call.block and Lent(call.block)
+        return self._run(call, operation, self._path, *details, call.scope, block, *arguments, given=arguments)
+
+    def dispatch(self, call: Call, arguments: list[Value]) -> Value:
+        """Calls the method whose signature fits."""
+        suited: list[Signature] = [each for each in self._interface(call).dispatches if each.suits(call.block)]
         if not suited:
             raise BadArgument(f"'{self.name}' does not take a block with this number of parameters")
         chosen = Overloads(self.name, suited).select(arguments, call.block is not None)
         assert isinstance(chosen, _Dispatch)
-        block = call.block and Lent(call.block)
-        result = self._run(
-            call, "call_function", self.name, chosen.body, call.scope, block, *arguments, given=arguments
-        )
+        result = self._in_ruby(call, arguments, "call_function", chosen.body)
         if chosen.complains:
             raise BadArgument(f"'{self.name}' {result}")
         if isinstance(chosen.returns, DataType) and not chosen.returns.accepts(result):
@@ -120,25 +134,23 @@ class RubyFunction:
 
 def legacy_function(name: str, loader: "Loader") -> RubyFunction | None:
     """The Ruby that `function_NAME` runs, which is the legacy file even where a modern function has that name."""
-    usual = loader.function(name)
-    if isinstance(usual, RubyFunction) and usual.legacy:
-        return usual
-    if isinstance(usual, Native) and (usual.legacy or not loader.ruby.installed):
-        return None
-    path = loader.plugins("lib/puppet/parser/functions").get(name)
+    core = core_function(name)
+    path = None if core and core.legacy else loader.plugins("lib/puppet/parser/functions").get(name)
     return RubyFunction(name, path, True) if path else None
 
 
 def call_as_given(name: str, call: Call, arguments: list[Value]) -> Value:
     """`scope.function_NAME([...])`: Ruby hands a legacy function its arguments unconverted."""
-    function = legacy_function(name, call.compilation.loader) or call.compilation.function(name)
+    loader = call.compilation.loader
+    usual = loader.function(name)
+    stands_in = isinstance(usual, Native) and usual.legacy
+    function = (None if stands_in else legacy_function(name, loader)) or call.compilation.function(name)
     if isinstance(function, RubyFunction | Native):
         return function.invoke_as_given(call, arguments)
     return function.invoke(call, arguments)
 
 
-def _parse_dispatches(text: str, loader: "Loader") -> list[_Dispatch]:
-    """In the order in which they are tried."""
+def _parse_interface(text: str, loader: "Loader") -> _Interface:
     described = json.loads(text)
     local = {}
     for alias_text in described["types"]:
@@ -152,7 +164,7 @@ def _parse_dispatches(text: str, loader: "Loader") -> list[_Dispatch]:
         alias.resolve(parse_type(definition, find))
     parse = partial(parse_type, find=find)
     dispatches = [_dispatch(number, each, parse) for number, each in enumerate(described["dispatches"])]
-    return sorted(dispatches, key=lambda each: each.complains)
+    return _Interface(sorted(dispatches, key=lambda each: each.complains), described["own_call"])
 
 
 def _dispatch(number: int, described: Json, parse: Callable[[str], DataType]) -> _Dispatch:

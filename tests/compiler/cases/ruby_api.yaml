@@ -232,6 +232,38 @@
         [list, environment, list, to_hash]
       end
 
+- name: a-function-with-its-own-call
+  manifest: |
+    notify { 'r': message => [m::f(1), m::f('a'), m::g(2) |$n| { $n * 2 }] }
+  files:
+    modules/m/lib/puppet/functions/m/f.rb: |
+      Puppet::Functions.create_function(:'m::f') do
+        dispatch(:number) { param 'Integer', :value }
+        dispatch(:text) { param 'String', :value }
+        def call(scope, *arguments) [arguments, self.class.dispatcher.dispatch(self, scope, arguments)] end
+        def number(_) 'number' end
+        def text(_) 'text' end
+      end
+    modules/m/lib/puppet/functions/m/g.rb: |
+      Puppet::Functions.create_function(:'m::g') do
+        dispatch(:g) { param 'Integer', :value; block_param }
+        def call(scope, value, &block) super(scope, value + 1, &block) end
+        def g(value) yield value end
+      end
+
+- name: to-data
+  manifest: |
+    $list = [1]
+    notify { 'r': message => [m::f({'a' => $list, 'b' => [$list, {1 => default}, /x/, Sensitive('s')]})] }
+  files:
+    modules/m/lib/puppet/functions/m/f.rb: |
+      Puppet::Functions.create_function(:'m::f') do
+        def f(value)
+          converter = Puppet::Pops::Serialization::ToDataConverter
+          [converter.convert(value, rich_data: true), converter.convert(value, rich_data: true, local_reference: false)].map(&:to_json)
+        end
+      end
+
 - name: the-scope-among-the-parameters
   manifest: |
     notify { 'r': message => [m::f('a')] }

@@ -292,3 +292,8 @@
   manifest: |
     $s = {'a' => Sensitive('x')}
     notify { 'r': message => [inline_template('<%= @s.to_yaml %><%= @s.to_json %>')] }
+
+- name: decoded-base64-is-binary
+  forge: true
+  manifest: |
+    notify { 'r': message => [base64('decode', 'aGVsbG8='), "${base64('decode', 'aGVsbG8=')}!", base64('decode', 'aGVsbG8=') == 'hello'] }

@@ -150,7 +150,7 @@ def base64_(call: Call, action: str, text: str, method: str = "default") -> str:
     with suppress(ValueError):
         decoded = base64.b64decode(padded, letters, validate=True)
         if base64.b64encode(decoded, letters) == padded:
-            return from_bytes(decoded)
+            return call.compilation.binary_strings.add(from_bytes(decoded))
     raise Unhandled("base64(): the text is not valid Base64")
 
 

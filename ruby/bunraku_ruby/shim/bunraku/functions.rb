@@ -7,24 +7,32 @@ module Bunraku
     @instances = {}
 
     class << self
+      # By the path of their file.
       attr_reader :instances
     end
 
     # Gives its signatures, as JSON text so that Python can tell at once whether it has parsed them before.
-    def load_function(path, text, name)
-      Code.run('plugin', path, text)
+    def load_function(real_path, text, name, path)
+      Code.run('plugin', real_path, text)
       function = Puppet::Functions.created.delete(name) { raise Puppet::Error, "#{path} does not define the function #{name}" }
-      Functions.instances[name] = function.new(nil, Puppet::Pops::Loader::Loader.instance)
-      JSON.generate(types: function.aliases, dispatches: function.dispatches.map(&:to_h))
+      function.bunraku_path = path
+      Functions.instances[path] = function.new(nil, Puppet::Pops::Loader::Loader.instance)
+      own_call = function.instance_method(:call).owner != Puppet::Functions::Function
+      JSON.generate(types: function.aliases, dispatches: function.dispatches.map(&:to_h), own_call: own_call)
     end
 
-    def load_legacy_function(path, text, name)
-      Code.run('plugin', path, text)
+    def load_legacy_function(real_path, text, name, path)
+      Code.run('plugin', real_path, text)
       raise Puppet::Error, "#{path} does not define the function #{name}" unless Puppet::Parser::Functions.defined[name]
     end
 
-    def call_function(name, number, frame, block, *arguments)
-      function = Functions.instances.fetch(name)
+    # For a function that defines `call` itself, and so sees its arguments before any signature does.
+    def call_own(path, frame, block, *arguments)
+      watching(frame, arguments) { |scope| Functions.instances.fetch(path).call(scope, *arguments, &block) }
+    end
+
+    def call_function(path, number, frame, block, *arguments)
+      function = Functions.instances.fetch(path)
       dispatch = function.class.dispatches.fetch(number)
       watching(frame, arguments) do |scope|
         function.__send__(dispatch.target, *dispatch.with_injections(arguments, scope), &block)

@@ -74,8 +74,20 @@ module Puppet
       def type(definition) aliases << definition end
     end
 
+    # Has Python choose among a function's signatures, and call the method for it.
+    module Dispatcher
+      def self.dispatch(function, scope, arguments, &block)
+        kind = function.class
+        lent = Pops::Evaluator::PuppetProc.lend(block)
+        Bunraku::Channel.ask('scope', 'dispatch', scope.bunraku_frame, kind.name, kind.bunraku_path, arguments, lent)
+      end
+    end
+
     class Function
       class << self
+        attr_accessor :bunraku_path
+
+        def dispatcher() Dispatcher end
         def dispatches() @dispatches ||= [] end
         def aliases() @aliases ||= [] end
         def loader() Pops::Loader::Loader.instance end
@@ -93,6 +105,7 @@ module Puppet
 
       def initialize(_closure_scope, _loader) end
       def loader() Pops::Loader::Loader.instance end
+      def call(scope, *arguments, &block) Dispatcher.dispatch(self, scope, arguments, &block) end
       def closure_scope() Parser::Scope.top end
       def call_function(name, *arguments, &block) closure_scope.call_function(name, arguments, &block) end
       def inspect() 'the function' end

@@ -43,11 +43,45 @@ module Puppet
     module Serialization
       extend Bunraku::Incomplete
 
-      module ToDataConverter
-        def self.convert(value, options = {})
-          raise Bunraku::Unsupported, 'ToDataConverter without rich_data' if options[:rich_data] == false
+      # One conversion. An array or hash that occurs again becomes a reference to its first place.
+      class ToDataConverter
+        def self.convert(value, options = {}) new(options).convert(value) end
 
-          Bunraku::Channel.ask('type', 'to data', value)
+        def initialize(options = {})
+          @options = { local_reference: true }.merge(options)
+          @places = {}.compare_by_identity
+        end
+
+        def convert(value, place = '$')
+          case value
+          when nil, true, false, Integer, Float, String then value
+          when Array, Hash, Types::PSensitiveType::Sensitive then reference_to(value, place) || container(value, place)
+          when :default then rich(value)
+          when Symbol then @options[:symbol_as_string] || !@options[:rich_data] ? value.to_s : tagged('Symbol', value.to_s)
+          else rich(value)
+          end
+        end
+
+        private
+
+        def tagged(type, data) { '__ptype' => type, '__pvalue' => data } end
+        def rich(value) Types.ask(@options[:rich_data] ? 'to data' : 'text', value) end
+        def inside(place, key) "#{place}[#{Types.ask('literal', key)}]" end
+
+        def reference_to(value, place)
+          first = @places[value] ||= place
+          tagged('LocalRef', first) if @options[:local_reference] && !first.equal?(place)
+        end
+
+        def container(value, place)
+          return value.map.with_index { |item, index| convert(item, "#{place}[#{index}]") } if value.is_a?(Array)
+          return tagged('Sensitive', convert(value.unwrap, place.dup)) unless value.is_a?(Hash)
+
+          pairs = value.map { |key, item| [key, convert(item, inside(place, key))] }
+          return pairs.to_h if value.keys.all? { |key| key.is_a?(String) && key != '__ptype' }
+          return pairs.to_h.transform_keys(&:to_s) unless @options[:rich_data]
+
+          tagged('Hash', pairs.flat_map { |key, item| [convert(key, place.dup), item] })
         end
       end
 
