@@ -70,7 +70,7 @@ for _name, _algorithm in {"md5": "md5", "sha1": "sha1", "sha256": "sha256", "dig
 
 @function("sprintf", "String", repeated="Any", legacy=True)
 def format_(call: Call, template: str, *values: Value) -> str:
-    return sprintf(template, list(values))
+    return call.compilation.binary_strings.as_text(sprintf(template, list(values)))
 
 
 @function("scanf", "String", "String", block="optional")

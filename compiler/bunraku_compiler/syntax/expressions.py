@@ -88,6 +88,9 @@ class Interpolation(Expression):
         for part in self.parts:
             value = part if isinstance(part, str) else part.evaluate(scope)
             texts.append(value if type(value) is str else interpolated(value))
+        binary_strings = scope.compilation.binary_strings
+        if binary_strings.by_identity and texts:
+            return binary_strings.joined(texts)
         return "".join(texts)
 
 

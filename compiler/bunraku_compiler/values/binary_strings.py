@@ -8,20 +8,30 @@ class BinaryStrings:
     """Those of one compile. They act as any other string until they reach the catalog, which holds them as Binary."""
 
     def __init__(self, has_invalid: bool = False) -> None:
-        self._by_identity: dict[int, str] = {}
+        self.by_identity: dict[int, str] = {}
         self._has_invalid = has_invalid
 
     def __bool__(self) -> bool:
-        return self._has_invalid or bool(self._by_identity)
+        return self._has_invalid or bool(self.by_identity)
 
     def __contains__(self, text: str) -> bool:
-        return id(text) in self._by_identity
+        return id(text) in self.by_identity
 
     def add(self, text: str) -> str:
         self._has_invalid = self._has_invalid or not _is_text(text)
         if len(text) > 1:  # Python has one object for each shorter string, so those cannot be told apart.
-            self._by_identity[id(text)] = text
+            self.by_identity[id(text)] = text
         return text
+
+    def joined(self, parts: list[str]) -> str:
+        """As in Ruby, the first part decides whether the whole is binary, unless it is ASCII and another is not."""
+        deciding = next((part for part in parts if not part.isascii()), parts[0])
+        text = "".join(parts)
+        return self.add(text) if deciding in self else text
+
+    def as_text(self, text: str) -> str:
+        """An equal string that is not binary."""
+        return f"{text} "[:-1] if text in self else text
 
     def for_catalog(self, value: Value, keep_text: bool) -> Value:
         """With `keep_text`, those that are valid UTF-8 stay strings."""
