@@ -140,15 +140,21 @@ def glob(pattern: str, disk: Disk) -> list[str]:
     """The sorted paths that an absolute pattern matches, by Ruby's rules. A plain path is returned unchecked."""
     if braces := re.search(r"\{([^{}]*)\}", pattern):
         options = (pattern[: braces.start()] + option + pattern[braces.end() :] for option in braces[1].split(","))
-        return [path for option in options for path in glob(option, disk) if disk.kind(path)]
+        return [path for option in options for path in glob(option, disk) if is_listed(path, disk)]
     if not re.search(r"[*?\[]", pattern):
         return [pattern]
     return sorted(_matches("", pattern.strip("/").split("/"), disk), key=lambda path: path.split("/"))
 
 
+def is_listed(path: str, disk: Disk) -> bool:
+    """Whether a glob finds a path. It also finds a link that leads nowhere."""
+    folder, name = os.path.split(path)
+    return disk.kind(path) is not None or name in disk.names(folder)
+
+
 def _matches(folder: str, segments: list[str], disk: Disk) -> Iterable[str]:
     if not segments:
-        return [folder] if disk.kind(folder) else []
+        return [folder] if is_listed(folder, disk) else []
     first, *rest = segments
     if not re.search(r"[*?\[]", first):
         return _matches(f"{folder}/{first}", rest, disk)

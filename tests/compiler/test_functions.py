@@ -118,3 +118,12 @@ def test_stdlib_9_works_without_the_module(site, expression, expected):
         "networking": {"interfaces": {"e": {"ip": "192.0.2.1"}}},
     }
     assert site.value(expression, facts=facts) == expected
+
+
+def test_glob_finds_a_link_that_leads_nowhere(site, tmp_path):
+    folder = tmp_path / "links"
+    folder.mkdir()
+    (folder / "a.conf").symlink_to("gone")
+    patterns = [f"{folder}/{name}" for name in ("*.conf", "a.conf", "{a,b}.conf", "b.conf")]
+    site.write({"manifests/site.pp": f"notify {{ 'r': message => glob({patterns}) }}"})
+    assert site.resources()["Notify[r]"]["message"] == [f"{folder}/a.conf"] * 3

@@ -9,7 +9,7 @@ from bunraku_catalog.values import Value
 from bunraku_compiler.errors import CompileError
 from bunraku_compiler.functions.registry import Call
 from bunraku_compiler.functions.stdlib.native import BUILT_IN, Unhandled, stdlib
-from bunraku_compiler.layout import glob
+from bunraku_compiler.layout import glob, is_listed
 from bunraku_compiler.values.basic import MISSING, flatten, is_true, to_bytes
 
 # What these give depends on the release of stdlib, and on that of Ruby.
@@ -140,4 +140,5 @@ _metadata_function(since=BUILT_IN)(partial(_metadata, _any_json))
 def glob_(call: Call, patterns: Value) -> list[str]:
     if not all(re.fullmatch(r"/[^\0\\]*[^\0\\/]", pattern) for pattern in flatten([patterns])):
         raise Unhandled("glob() needs absolute patterns that do not end in a slash")
-    return [path for pattern in flatten([patterns]) for path in glob(pattern, call.inputs) if call.inputs.kind(path)]
+    paths = (path for pattern in flatten([patterns]) for path in glob(pattern, call.inputs))
+    return [path for path in paths if is_listed(path, call.inputs)]
