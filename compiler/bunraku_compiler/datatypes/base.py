@@ -105,10 +105,13 @@ class OptionalType(Wrapper):
 
 
 class BareOptional(OptionalType):
-    """`Optional` without a type, which takes only undef."""
+    """`Optional` without a type, whose only instance is undef. Yet every type is assignable to it."""
 
     def __init__(self, inner: DataType = UNDEF) -> None:
         super().__init__(inner)
+
+    def covers(self, other: DataType, seen: Seen) -> bool:
+        return True
 
     def arguments(self) -> list[str]:
         return []

@@ -128,6 +128,11 @@ def mismatch(expected: DataType, value: Value) -> str:
     return f"expects {expected}{detail if len(detail) < 300 else ''}, got {described(value)}"
 
 
+def parameter_mismatch(expected: DataType, value: Value) -> str | None:
+    """A class, defined type or template also takes a value whose type is assignable, as any is to a bare Optional."""
+    return None if assignable(expected, infer(value)) else mismatch(expected, value)
+
+
 def _inner_mismatch(kind: DataType, value: Value) -> str | None:
     parts: list[tuple[str, DataType, Value]] = []
     if type(value) is list and isinstance(kind, ArrayType | TupleType):

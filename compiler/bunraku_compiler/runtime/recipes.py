@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from bunraku_catalog.references import Reference
 from bunraku_catalog.values import Deferred
 from bunraku_compiler.datatypes.base import DataType, assignable, unaliased
-from bunraku_compiler.datatypes.inference import mismatch
+from bunraku_compiler.datatypes.inference import parameter_mismatch
 from bunraku_compiler.datatypes.references import as_passed
 from bunraku_compiler.errors import CompileError
 from bunraku_compiler.runtime.closures import Break, Next, NotYet, Return, declared_type, evaluate_default
@@ -110,7 +110,10 @@ def check_parameters(resource: Resource, scope: Scope, looked_up: set[str] | Non
         if value is MISSING:
             faults.append(f"expects a value for parameter '{name}'")
         elif parameter.type and not (kind := kinds.get(name) or declared_type(parameter.type, scope)).accepts(value):
-            fault = _deferred_mismatch(kind, value, scope) if type(value) is Deferred else mismatch(kind, value)
+            if type(value) is Deferred:
+                fault = _deferred_mismatch(kind, value, scope)
+            else:
+                fault = parameter_mismatch(kind, value)
             if fault and looked_up and name in looked_up:
                 fault += f" (from {scope.compilation.hiera.origin(f'{resource.recipe.name}::{name}', scope)})"
             faults += [f"parameter '{name}' {fault}"] if fault else []

@@ -1,7 +1,7 @@
 """EPP: templates in the Puppet language."""
 
 from bunraku_catalog.values import Sensitive, Value
-from bunraku_compiler.datatypes.inference import mismatch
+from bunraku_compiler.datatypes.inference import parameter_mismatch
 from bunraku_compiler.errors import CompileError, Source, did_you_mean
 from bunraku_compiler.functions.registry import Call
 from bunraku_compiler.runtime.closures import Next, NotYet, declared_type, evaluate_default
@@ -66,5 +66,6 @@ def _bind(parameters: dict[str, Parameter], scope: Scope, path: str) -> None:
             variables[name] = evaluate_default(parameter, guard, scope)
         elif name not in variables:
             raise CompileError(f"The template {path} expects a value for parameter '{name}'")
-        if not (kind := declared_type(parameter.type, scope)).accepts(variables[name]):
-            raise CompileError(f"The template {path}: parameter '{name}' {mismatch(kind, variables[name])}")
+        kind, value = declared_type(parameter.type, scope), variables[name]
+        if not kind.accepts(value) and (fault := parameter_mismatch(kind, value)):
+            raise CompileError(f"The template {path}: parameter '{name}' {fault}")

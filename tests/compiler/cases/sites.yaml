@@ -59,3 +59,23 @@
           'refused'
         end
       end
+
+- name: a-bare-optional-parameter-takes-anything
+  manifest: |
+    class agent (Optional $version = undef, Optional $port = 8140, Optional $proxy = undef) { }
+    define job (Optional $a, Array[Optional] $b, Hash[String, Optional] $c, Struct[{k => Optional}] $d) { }
+    class { 'agent': version => '7.1.0' }
+    job { 'j': a => 'x', b => [1, 'y'], c => { 'k' => true }, d => { 'k' => [1] } }
+    notify { 'r': message => [inline_epp('<%- | Optional $v | -%><%= $v %>', { 'v' => 3 }), String < Optional, Optional < Any, 1 =~ Optional] }
+
+- name: a-bare-optional-excuses-nothing-around-it
+  manifest: |
+    define job (Array[Optional, 2] $steps) { }
+    job { 'j': steps => ['only'] }
+  mentions: [steps]
+
+- name: a-bare-optional-in-a-function-takes-only-undef
+  manifest: |
+    function show(Optional $value) { $value }
+    notify { 'r': message => show('x') }
+  mentions: [value]
