@@ -203,16 +203,23 @@ class FunctionBackend:
         self._by_class: dict[str, list[str]] | None = None
 
     def _ask(self, question: tuple[str | int, ...], context: Context, *arguments: Value) -> Value:
-        if question not in self._answers:
-            if self._level.kind != "v4_data_hash":
-                arguments += (self._options, LookupContext(context, self._module, self._cache))
-            try:
-                self._answers[question] = context.scope.call(self._level.function, list(arguments), None)
-            except NotFound:
-                self._answers[question] = MISSING
-            except CompileError as error:
-                raise error.within(f"in the Hiera level '{self._level.name}'") from None
-        return self._answers[question]
+        if question in self._answers:
+            return self._answers[question]
+        if self._level.kind != "v4_data_hash":
+            # Backends change their options, as by writing the key into the URI. With a place, each call has its own.
+            has_place = "path" in self._options or "uri" in self._options
+            options = dict(self._options) if has_place else self._options
+            arguments += (options, LookupContext(context, self._module, self._cache))
+        try:
+            answer = context.scope.call(self._level.function, list(arguments), None)
+        except NotFound:
+            if question:
+                return MISSING  # As in Puppet, it is asked again: a variable that it reads may be set by then.
+            answer = MISSING
+        except CompileError as error:
+            raise error.within(f"in the Hiera level '{self._level.name}'") from None
+        self._answers[question] = answer
+        return answer
 
     def _all(self, context: Context) -> dict[Value, Value]:
         values = self._ask((), context)
