@@ -123,3 +123,8 @@ def test_a_command_may_leave_a_daemon_behind(interpreter, tmp_path):
 def test_a_sensitive_command_stays_out_of_its_error(interpreter, tmp_path):
     run = "Puppet::Util::Execution.execute(%w[false marzipan], failonfail: true, sensitive: true)"
     assert value_of(f"{run} rescue $!.message", interpreter, tmp_path) == "Execution of '[redacted]' returned 1: "
+
+
+def test_an_exit_handler_cannot_keep_a_fork(interpreter, tmp_path):
+    code = f"File.write('{tmp_path}/written', ''); at_exit {{ sleep }}; Process.pid"
+    assert has_ended(value_of(code, interpreter, tmp_path))

@@ -1,12 +1,13 @@
 """Answers what Ruby code asks about the environment: its modules, definitions and functions, and about the node."""
 
-from bunraku_catalog.schemas import TypeSchema
+from bunraku_catalog.schemas import METAPARAMETERS, TypeSchema
 from bunraku_catalog.values import Value
 from bunraku_compiler.errors import locate
 from bunraku_compiler.functions.registry import Call, core_function
 from bunraku_compiler.functions.stdlib.native import has_native
 from bunraku_compiler.ruby.errors import misused
 from bunraku_compiler.ruby.functions import legacy_function
+from bunraku_compiler.runtime.closures import declared_type
 from bunraku_compiler.syntax.definitions import ClassDefinition
 
 _NOT_PARAMETERS = ("facts", "trusted", "server_facts")
@@ -39,6 +40,12 @@ def answer(call: Call, question: str, arguments: list[Value]) -> Value:
         case "definition", [name, kind]:
             recipe = loader.recipe(name.lower().removeprefix("::"))
             return recipe if isinstance(recipe, ClassDefinition) == (kind == "hostclass") else None
+        case "parameter types", [name]:
+            parameters = recipe.parameters if (recipe := loader.recipe(name)) else {}
+            top = call.compilation.top
+            return {name: declared_type(each.type, top) for name, each in parameters.items() if each.type}
+        case "metaparameters", []:
+            return sorted(METAPARAMETERS)
         case "attribute?", [kind, attribute]:
             schema = loader.resource_type(kind)
             return isinstance(schema, TypeSchema) and schema.accepts(attribute)

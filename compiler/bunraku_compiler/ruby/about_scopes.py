@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from bunraku_catalog.references import capitalized
 from bunraku_catalog.values import Value
 from bunraku_compiler.datatypes.references import as_passed
-from bunraku_compiler.errors import BadArgument, CompileError
+from bunraku_compiler.errors import BadArgument, CompileError, Source
 from bunraku_compiler.functions.registry import Block, Call
-from bunraku_compiler.ruby.errors import RubyFailure, misused
+from bunraku_compiler.ruby.errors import NotProvided, RubyFailure, misused
 from bunraku_compiler.ruby.functions import RubyFunction, call_as_given
 from bunraku_compiler.runtime.scope import Scope
 from bunraku_compiler.values.basic import MISSING, grafted
@@ -48,6 +48,8 @@ def answer(call: Call, question: str, arguments: list[Value]) -> Value:
             return call_as_given(name, Call(scope, call.position, _block(call, block)), values)
         case "dispatch", [name, path, list() as values, block]:
             return RubyFunction(name, path, False).dispatch(Call(scope, call.position, _block(call, block)), values)
+        case "evaluate", [str() as text]:
+            return _evaluate(text, scope)
         case "unknown", [name]:
             try:
                 return scope.required(name, call.position)
@@ -98,6 +100,14 @@ def _find(scope: Scope, name: str, keys: list[Value]) -> list[Value]:
         return [scope.group(int(name[:9]))]
     value, used = scope.lookup_path(name, keys)
     return [] if value is MISSING else [grafted(None, keys[:used], value)]
+
+
+def _evaluate(text: str, scope: Scope) -> Value:
+    # The text may hold a secret, so its tree is not kept.
+    program = scope.compilation.loader.parse(Source("evaluate_string", text), keep=False)
+    if program.definitions:
+        raise NotProvided("Defining a class, a type or a function in evaluated text")
+    return program.body.evaluate(scope)
 
 
 def _block(call: Call, lent: Value) -> Block | None:

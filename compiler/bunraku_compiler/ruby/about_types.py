@@ -21,6 +21,7 @@ from bunraku_compiler.datatypes.objects import ObjectType
 from bunraku_compiler.datatypes.parsing import parse_type
 from bunraku_compiler.datatypes.references import EntryType
 from bunraku_compiler.functions.registry import Call
+from bunraku_compiler.hiera.merging import Merge
 from bunraku_compiler.ruby.errors import misused
 from bunraku_compiler.runtime.rich_data import decode, encode
 from bunraku_compiler.values.comparison import order
@@ -64,6 +65,8 @@ def answer(call: Call, question: str, arguments: list[Value]) -> Value:
             return SemVerRange.parse(text)
         case "in range", [versions, version]:
             return version in versions
+        case "merge", [strategy, upper, lower]:
+            return Merge.of(strategy).combine([upper, lower], 2)
         case "to data", [value]:
             return encode(value)
         case "from data", [data]:

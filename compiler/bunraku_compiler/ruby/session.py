@@ -84,6 +84,8 @@ class _Answers:
                 return self.given[0]
             case "block", [block, values]:
                 return block(*values)
+            case "lookup context", [context, "scope", []]:
+                return context.context.scope
             case "lookup context", [context, method, values]:
                 return context.call_method(method, values, None)
             case "legacy function", [name]:

@@ -283,3 +283,38 @@
         }
         $context.cache($key, [$parsed, $context.module_name, "${context.environment_name}", $context.interpolate('%{kernel}')])
       }
+
+# A backend may change its options. With a path or a URI, the next call does not see that.
+- name: a-backend-writes-the-key-into-its-uri
+  manifest: |
+    notify { 'asked': message => [lookup('db'), lookup('mail')] }
+  files:
+    hiera.yaml: |
+      version: 5
+      hierarchy:
+      - {name: service, lookup_key: 'site::remote', uri: 'https://data.example.test/KEY', options: {token: abc}}
+    modules/site/lib/puppet/functions/site/remote.rb: |
+      Puppet::Functions.create_function(:'site::remote') do
+        def remote(key, options, context)
+          options['uri'] = options['uri'].sub('KEY', key)
+          token = options.delete('token')
+          key == 'lookup_options' ? context.not_found : "#{options['uri']} #{token} #{context.environment_name.inspect}"
+        end
+      end
+
+- name: a-backend-is-asked-again-for-what-it-lacked
+  manifest: |
+    $early = lookup('role', { 'default_value' => 'none' })
+    $role = 'web'
+    notify { 'roles': message => [$early, lookup('role', { 'default_value' => 'none' })] }
+  files:
+    hiera.yaml: |
+      version: 5
+      hierarchy: [{name: variables, lookup_key: 'site::variable'}]
+    modules/site/lib/puppet/functions/site/variable.rb: |
+      Puppet::Functions.create_function(:'site::variable') do
+        def variable(key, _options, context)
+          scope = context.invocation.scope
+          scope.exist?(key) ? scope[key] : context.not_found
+        end
+      end

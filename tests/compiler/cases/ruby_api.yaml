@@ -399,3 +399,108 @@
     hiera.yaml: |
       version: 5
       hierarchy: [{name: own, lookup_key: 'm::f'}]
+
+- name: lookups-and-merges
+  manifest: |
+    notify { 'result': message => site::probe() }
+  files:
+    hiera.yaml: 'version: 5'
+    data/common.yaml: '{port: 80, forced: 0}'
+    modules/site/lib/puppet/functions/site/probe.rb: |
+      Puppet::Functions.create_function(:'site::probe', Puppet::Functions::InternalFunction) do
+        dispatch(:probe) { scope_param }
+        def probe(scope)
+          pops = Puppet::Pops
+          invocation = pops::Lookup::Invocation.new(scope, { 'forced' => 1 }, { 'spare' => 2 })
+          found = %w[port forced spare absent].map { |key| pops::Lookup.lookup(key, nil, 'none', true, 'first', invocation) }
+          upper = { 'a' => { 'x' => 1 } }
+          lower = { 'a' => { 'x' => 2, 'y' => 2 }, 'b' => 2 }
+          merged = %w[hash deep].map { |name| pops::MergeStrategy.strategy(name).merge(upper, lower) }
+          [found, merged, pops::MergeStrategy.merge([1, 2], [2, 3], :unique)].inspect
+        end
+      end
+
+- name: evaluating-text
+  manifest: |
+    $port = 80
+    notify { 'result': message => site::probe() }
+  files:
+    modules/site/lib/puppet/functions/site/probe.rb: |
+      Puppet::Functions.create_function(:'site::probe', Puppet::Functions::InternalFunction) do
+        dispatch(:probe) { scope_param }
+        def probe(scope)
+          parser = Puppet::Pops::Parser::EvaluatingParser.new
+          parser.evaluate_string(scope, 'notify { "made for ${port}": } $next = $port + 1')
+          [scope['next'], Puppet::Pops::Evaluator::EppEvaluator.inline_epp(scope, '<%= $x %>', 'x' => 1)]
+        end
+      end
+
+- name: making-and-printing-types
+  manifest: |
+    class app (Optional[Integer] $port = 1, $other = 2) { notify { 'result': message => site::probe() } }
+    include app
+  files:
+    modules/site/lib/puppet/functions/site/probe.rb: |
+      Puppet::Functions.create_function(:'site::probe', Puppet::Functions::InternalFunction) do
+        dispatch(:probe) { scope_param }
+        def probe(scope)
+          types = Puppet::Pops::Types
+          made = [types::PIntegerType.new(1, 3), types::PIntegerType.new(nil, 0), types::PEnumType.new(%w[a b]),
+                  types::PArrayType.new(types::PStringType::DEFAULT), types::PResourceType.new('File', '/a')]
+          texts = (made + scope.source.argument_types.values).map { |type| types::TypeFormatter.singleton.string(type) }
+          texts + [types::StringConverter.convert({ 'a' => [1] }), types::StringConverter.singleton.convert(255, '%x')]
+        end
+      end
+
+- name: local-variables-the-older-way
+  manifest: |
+    notify { 'result': message => site::probe() }
+  files:
+    modules/site/lib/puppet/functions/site/probe.rb: |
+      Puppet::Functions.create_function(:'site::probe', Puppet::Functions::InternalFunction) do
+        dispatch(:probe) { scope_param }
+        def probe(scope)
+          level = scope.ephemeral_level
+          scope.ephemeral_from('item' => 'a')
+          inside = call_function_with_scope(scope, 'inline_template', '<%= @item %>')
+          scope.pop_ephemerals(level)
+          guarded = scope.with_guarded_scope { scope.ephemeral_from('item' => 'b'); scope['item'] }
+          [inside, guarded, scope.exist?('item')]
+        end
+      end
+
+- name: a-resource-is-prepared-before-it-is-added
+  manifest: |
+    site::probe()
+    Notify <| tag == 'picked' |>
+  files:
+    modules/site/lib/puppet/functions/site/probe.rb: |
+      Puppet::Functions.create_function(:'site::probe', Puppet::Functions::InternalFunction) do
+        dispatch(:probe) { scope_param }
+        def probe(scope)
+          resource = Puppet::Parser::Resource.new('notify', 'added', scope: scope, source: scope.source)
+          resource.tag('picked')
+          resource.virtual = true
+          resource.exported = false
+          scope.compiler.add_resource(scope, resource)
+          nil
+        end
+      end
+
+- name: more-utilities
+  manifest: |
+    notify { 'result': message => site::probe() }
+  files:
+    modules/site/lib/puppet/functions/site/probe.rb: |
+      Puppet::Functions.create_function(:'site::probe', Puppet::Functions::InternalFunction) do
+        dispatch(:probe) { scope_param }
+        def probe(scope)
+          [Puppet::Util::Checksums.sha256('a'), Puppet::Util::Yaml.safe_load_file_if_valid('/absent'),
+           Puppet::Util::Json.load_file_if_valid('/absent'), Puppet::Type.metaparams.sort, Puppet::Type.metaparam?('tag'),
+           Puppet::ParseError.new('bad', 'a.pp', 3).message, Puppet.lookup(:trusted_information).to_h.keys].inspect
+        end
+      end
+
+- name: a-templates-variables-are-a-hash
+  manifest: |
+    notify { inline_template('<% all = scope.to_hash %><%= [all.class, all.kind_of?(Hash), all == all.dup] %>'): }

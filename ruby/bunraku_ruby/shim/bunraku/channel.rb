@@ -10,6 +10,7 @@ module Bunraku
     class Jump < Exception; end
 
     BACKTRACE_LENGTH = 20
+    EXIT_SECONDS = 2
     UNINTERRUPTED = { Object => :never }.freeze
     INTERRUPTIBLE = { Object => :immediate }.freeze
 
@@ -119,7 +120,11 @@ module Bunraku
 
       # A full exit flushes open files and removes temporary ones, but takes longer than most compiles' Ruby does.
       def finish
-        FileAccess.wrote? && @depth.zero? ? exit(0) : exit!(0)
+        exit!(0) unless FileAccess.wrote? && @depth.zero?
+
+        # Nobody waits for this process now, so a module's `at_exit` must not keep it for good.
+        Thread.new { sleep(EXIT_SECONDS) && exit!(0) }
+        exit(0)
       end
     end
   end

@@ -43,11 +43,12 @@ module Bunraku
     alias has_key? key?
     alias include? key?
     def to_hash() @all ||= @scope.bunraku_variables(true) end
-    def to_s() to_hash.to_s end
-    def inspect() to_hash.inspect end
-    def is_a?(kind) to_hash.is_a?(kind) end
-    def to_yaml(*options) to_hash.to_yaml(*options) end
-    def to_json(*options) to_hash.to_json(*options) end
+
+    # Every object has these, so they would not reach method_missing.
+    %i[== class clone dup inspect instance_of? is_a? kind_of? to_json to_s to_yaml].each do |name|
+      define_method(name) { |*arguments| to_hash.public_send(name, *arguments) }
+    end
+
     def method_missing(...) to_hash.public_send(...) end
     def respond_to_missing?(name, _private) {}.respond_to?(name) end
     def bunraku_parts() ['value', Values.encode(Values.beforehand(self) { to_hash })] end

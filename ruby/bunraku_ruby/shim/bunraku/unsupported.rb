@@ -8,17 +8,19 @@ module Bunraku
 
   # For a module or class of Puppet's: an unknown constant or method of it is Unsupported.
   module Incomplete
+    # Ruby tries these on any object, and expects NoMethodError.
+    CONVERSIONS = %i[to_a to_ary to_f to_h to_hash to_i to_int to_io to_open to_path to_proc to_r to_regexp to_str to_sym].freeze
+
     def const_missing(constant) raise Unsupported, "#{name}::#{constant}" end
 
     def method_missing(method, *)
-      # Ruby tries conversions such as to_ary on any object, and expects NoMethodError.
-      method.start_with?('to_') ? super : raise(Unsupported, "#{name}.#{method}")
+      CONVERSIONS.include?(method) ? super : raise(Unsupported, "#{name}.#{method}")
     end
 
     # The same for the instances of a class.
     module Instances
       def method_missing(method, *)
-        method.start_with?('to_') ? super : raise(Unsupported, "#{self.class.name}##{method}")
+        CONVERSIONS.include?(method) ? super : raise(Unsupported, "#{self.class.name}##{method}")
       end
 
       def respond_to_missing?(*) false end

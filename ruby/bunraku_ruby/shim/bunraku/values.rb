@@ -127,10 +127,11 @@ module Bunraku
 
       def parts(value)
         return ['symbol', printable(value)] if Symbol === value
-        return value.bunraku_parts if Kernel === value && value.class.method_defined?(:bunraku_parts)
-        return ['uri', value.to_s] if defined?(URI::Generic) && URI::Generic === value
 
         kind = Kernel.instance_method(:class).bind(value).call
+        return value.bunraku_parts if kind.method_defined?(:bunraku_parts)
+        return ['uri', value.to_s] if defined?(URI::Generic) && URI::Generic === value
+
         ['object', keep(value), kind.name || 'Object', beforehand(value) { Kernel === value ? printable(value) : '' }]
       end
 

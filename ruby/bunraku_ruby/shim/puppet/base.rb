@@ -10,6 +10,7 @@ module Puppet
   end
 
   def self.version() PUPPETVERSION end
+  def self.minor_version() PUPPETVERSION[/\d+\.\d+/] end
 end
 
 # Where modules keep their helpers.
@@ -25,8 +26,14 @@ module Puppet
   autoload :HTTP, "#{__dir__}/http"
   autoload :Network, "#{__dir__}/http"
   Util.autoload :SymbolicFileMode, "#{__dir__}/file_modes"
+  Util.autoload :Checksums, "#{__dir__}/checksums"
+  Pops.autoload :MergeStrategy, "#{__dir__}/merge_strategy"
+  Pops.autoload :Parser, "#{__dir__}/evaluating_parser"
 
-  [self, Util, Parser, Pops, Pops::Types, FileSystem].each { |namespace| namespace.extend(Bunraku::Incomplete) }
+  [
+    self, Util, Util::Execution, Util::Json, Util::Log, Util::Package, Util::Platform, Util::Yaml, FileSystem, Module, Node::Environment,
+    Node::Facts, Parser, Parser::Files, Pops, Pops::Loaders, Pops::Types, Pops::Types::TypeAsserter
+  ].each { |namespace| namespace.extend(Bunraku::Incomplete) }
 end
 
 # So that a plugin's `module Puppet` opens this one.

@@ -18,7 +18,7 @@ module Puppet
         def instance?(value, *) Types.ask('accepts', self, value) end
         def assignable?(other, *) Types.ask('assignable', self, other) end
         def generalize() Types.ask('generalized', self) end
-        def create(*arguments) Parser::Scope.top.call_function('new', [self, *arguments]) end
+        def create(*arguments) Puppet::Parser::Scope.top.call_function('new', [self, *arguments]) end
         def iterable?(*) !Types.ask('attribute', self, 'members').empty? end
         def each(&block) attribute('members') { raise ArgumentError, "#{self} cannot be iterated" }.each(&block) end
         def resolved_type() attribute('resolved_type') { self } end
@@ -52,7 +52,18 @@ module Puppet
 
       Bunraku::Values.decoder('type') do |number, text, family, name|
         kind = const_defined?("P#{family}Type", false) ? const_get("P#{family}Type") : PAnyType
-        kind.new(number, Bunraku::Values.decode(text), name)
+        kind.allocate.tap { |type| type.__send__(:initialize, number, Bunraku::Values.decode(text), name) }
+      end
+
+      # For these, `new` takes what the type takes in a manifest.
+      PLAINLY_MADE = %w[Any Array Boolean Class Enum Float Hash Integer NotUndef Numeric Optional Resource Sensitive Type Undef Variant].freeze
+
+      def PAnyType.new(*parameters)
+        family = name[/P(\w+)Type\z/, 1]
+        raise Bunraku::Unsupported, "#{name}.new" unless PLAINLY_MADE.include?(family)
+
+        given = parameters.map { |each| each.nil? && %w[Float Integer Numeric].include?(family) ? :default : each }
+        Types.ask('make', family, given.flatten.reject { |each| !each })
       end
 
       # `PStringType::DEFAULT` is the type without parameters.
@@ -73,6 +84,8 @@ module Puppet
       class TypeAssertionError < Puppet::Error; end
 
       class TypeParser
+        include Bunraku::Incomplete::Instances
+
         def self.singleton() new end
         def parse(text, *) Types.ask('parse', text) end
       end
@@ -88,6 +101,7 @@ module Puppet
         end
 
         include Questions
+        include Bunraku::Incomplete::Instances
         extend Questions
         extend Bunraku::Incomplete
 
@@ -95,6 +109,8 @@ module Puppet
       end
 
       class TypeMismatchDescriber
+        include Bunraku::Incomplete::Instances
+
         def self.singleton() new end
 
         def describe_mismatch(subject, expected, actual, *)
@@ -112,8 +128,21 @@ module Puppet
         end
       end
 
-      module TypeFormatter
-        def self.string(type) Types.ask('text', type) end
+      class TypeFormatter
+        include Bunraku::Incomplete::Instances
+
+        def self.singleton() new end
+        def self.string(type) singleton.string(type) end
+        def string(type) Types.ask('text', type) end
+      end
+
+      # What `String(value, format)` does in a manifest.
+      class StringConverter
+        include Bunraku::Incomplete::Instances
+
+        def self.singleton() new end
+        def self.convert(*arguments) singleton.convert(*arguments) end
+        def convert(value, formats = :default) TypeFactory.string.create(value, formats) end
       end
 
       # Makes types, each from the parameters that it has in a manifest.

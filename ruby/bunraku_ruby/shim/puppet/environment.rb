@@ -41,7 +41,9 @@ module Puppet
     extend Bunraku::Incomplete
 
     Facts = Struct.new(:name, :values)
-    Trusted = Struct.new(:authenticated, :certname, :extensions, :hostname, :domain, :external, keyword_init: true)
+    Trusted = Struct.new(:authenticated, :certname, :extensions, :hostname, :domain, :external, keyword_init: true) do
+      def to_h() super.transform_keys(&:to_s) end
+    end
 
     def self.instance() @instance ||= allocate end
     def initialize(*) raise Bunraku::Unsupported, 'Puppet::Node.new' end

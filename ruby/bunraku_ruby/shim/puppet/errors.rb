@@ -16,6 +16,11 @@ module Puppet
       super(message, place.grep(Exception).first)
       @file, @line, @pos = place.grep_v(Exception)
     end
+
+    def to_s
+      place = { file: file, line: line, column: pos }.filter_map { |name, value| "#{name}: #{value}" unless value.to_s.empty? }
+      place.empty? ? super : "#{super} (#{place.join(', ')})"
+    end
   end
 
   class ParseError < Error; include ExternalFileError; end

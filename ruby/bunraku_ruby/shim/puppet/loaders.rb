@@ -74,6 +74,11 @@ module Puppet
         end
       end
 
+      module EppEvaluator
+        def self.epp(scope, file, _environment, arguments = nil) scope.call_function('epp', [file, arguments].compact) end
+        def self.inline_epp(scope, text, arguments = nil) scope.call_function('inline_epp', [text, arguments].compact) end
+      end
+
       module Runtime3ResourceSupport
         extend Bunraku::Incomplete
 

@@ -3,6 +3,31 @@ module Puppet
     module Lookup
       extend Bunraku::Incomplete
 
+      # The scope of a lookup, with the values that come before and after Hiera's.
+      class Invocation
+        include Bunraku::Incomplete::Instances
+        extend Bunraku::Incomplete
+
+        attr_reader :scope, :override_values, :default_values
+
+        def initialize(scope, override_values = {}, default_values = {}, explainer = nil)
+          raise Bunraku::Unsupported, 'Explaining a lookup' if explainer
+
+          @scope = scope
+          @override_values = override_values
+          @default_values = default_values
+        end
+      end
+
+      def self.lookup(name, type, default, has_default, merge, invocation, &block)
+        options = {
+          'value_type' => type, 'merge' => merge && MergeStrategy.strategy(merge).configuration,
+          'override' => invocation.override_values, 'default_values_hash' => invocation.default_values
+        }
+        options['default_value'] = default if has_default && !block
+        invocation.scope.call_function('lookup', [name, options], &block)
+      end
+
       # What a Hiera backend is given. Its caches stay here, as backends keep Ruby objects in them.
       class Context < Bunraku::Values::Held
         include Bunraku::Incomplete::Instances
@@ -17,7 +42,8 @@ module Puppet
 
         def not_found() throw :no_such_key end
         def interpolate(value) ask('interpolate', value) end
-        def environment_name() ask('environment_name') end
+        def environment_name() ask('environment_name').to_sym end
+        def invocation() Invocation.new(ask('scope').scope) end
         def module_name() ask('module_name') end
 
         # Its block is for `lookup --explain` only.

@@ -77,6 +77,7 @@ module Puppet
 
       # In Puppet each value is the syntax tree of the default, which here is only known to be there.
       def arguments() @defaulted.transform_values { |has_default| Bunraku::Values::Held.new(nil) if has_default } end
+      def argument_types() Bunraku::Channel.ask('code', 'parameter types', name) end
       def valid_parameter?(name) @defaulted.key?(name.to_s) || Bunraku::Channel.ask('code', 'attribute?', 'stage', name.to_s) end
       def to_s() name end
       def ==(other) other.is_a?(Type) && [other.type, other.name] == [type, name] end
@@ -113,8 +114,9 @@ module Puppet
 
       def initialize(type, title, options = {}, *)
         super(type, title)
-        @options = options
+        @options = options.dup
         @unsent = {}
+        @unsent_tags = []
         Array(options[:parameters]).each { |parameter| set_parameter(*parameter) }
       end
 
@@ -135,11 +137,12 @@ module Puppet
 
       def delete(name) @bunraku_number ? ask('unset', name.to_s) : @unsent.delete(name.to_s) end
       def tags() ask('tags') end
-      def tag(*tags) ask('tag', tags.flatten.map(&:to_s)) end
+      def tag(*tags) @bunraku_number ? ask('tag', tags.flatten.map(&:to_s)) : @unsent_tags.concat(tags) end
       def tagged?(*tags) tags.flatten.any? { |tag| ask('tagged?', tag.to_s.downcase) } end
       def virtual?() ask('virtual?') end
       alias virtual virtual?
-      def virtual=(value) ask('virtual', value ? true : false) end
+      def virtual=(value) @bunraku_number ? ask('virtual', value ? true : false) : @options[:virtual] = value end
+      def exported=(value) @bunraku_number ? super : @options[:exported] = value end
       def exported?() ask('exported?') end
       alias exported exported?
       def evaluated?() ask('evaluated?') end
@@ -155,7 +158,7 @@ module Puppet
       def bunraku_declare(scope)
         form = (@options[:exported] && '@@') || (@options[:virtual] && '@') || ''
         number = Bunraku::Channel.ask('catalog', 'declare', scope.bunraku_frame, type, title.to_s, @unsent, form)
-        Resource.remember(self, number)
+        Resource.remember(self, number).tap { tag(@unsent_tags) unless @unsent_tags.empty? }
       end
 
       Bunraku::Values.decoder('resource') { |number, type, title| declared(number, type, Bunraku::Values.decode(title)) }

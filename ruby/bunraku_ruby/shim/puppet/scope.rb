@@ -29,8 +29,9 @@ module Puppet
 
       # Puppet's other public methods. Any other unknown name is a NoMethodError, there as here.
       LACKING = %i[
-        class_set defaults define_settings ephemeral_from ephemeral_level is_default? new_ephemeral newscope
-        pop_ephemerals push_ephemerals with_guarded_scope with_parameter_scope without_ephemeral_scopes
+        class_set defaults define_settings effective_symtable has_enclosing_scope? is_default? lookup_qualified_variable
+        merge_settings new_match_scope newscope push_ephemerals qualified_scope set_facts set_match_data
+        set_server_facts set_trusted variable_not_found with_parameter_scope without_ephemeral_scopes
       ].freeze
       # These may read a variable that the calling code has changed.
       READ_VARIABLES = /template|epp|getvar|lookup|hiera|\A(?:include|contain|require)\z/.freeze
@@ -46,7 +47,10 @@ module Puppet
 
       attr_reader :bunraku_frame
 
-      def initialize(frame) @bunraku_frame = frame end
+      def initialize(frame)
+        @bunraku_frame = frame
+        @bunraku_below = []
+      end
 
       def lookupvar(name, _options = nil)
         raise ParseError, "A variable's name is a String, not a #{name.class}" unless name.is_a?(String)
@@ -58,6 +62,8 @@ module Puppet
       def exist?(name) bunraku_ask('exist?', name) end
       def include?(name) !bunraku_find(name).first.nil? end
       def bound?(name) bunraku_ask('bound?', name) end
+      alias has_local_variable? bound?
+      def get_local_variable(name) lookupvar(name) if bound?(name) end
       def undef_as(default, value) value.nil? || value == :undef ? default : value end
 
       def setvar(name, value, _options = nil)
@@ -75,6 +81,25 @@ module Puppet
 
       def with_local_scope(variables, &block) bunraku_at(bunraku_ask('child', variables), @bunraku_template, &block) end
       def with_global_scope() yield find_global_scope end
+      def with_guarded_scope() bunraku_at(@bunraku_frame, @bunraku_template) { yield } end
+
+      # The older way to local variables. They end with the call, if `pop_ephemerals` has not ended them before.
+      def ephemeral_level() @bunraku_below.size end
+      def new_ephemeral(*) ephemeral_from({}) end
+
+      def ephemeral_from(variables, *)
+        raise Bunraku::Unsupported, 'Setting match variables' unless variables.is_a?(Hash)
+
+        @bunraku_below += [@bunraku_frame]
+        @bunraku_frame = bunraku_ask('child', variables)
+        @bunraku_visible = nil
+      end
+
+      def pop_ephemerals(level)
+        @bunraku_frame = @bunraku_below.fetch(level, @bunraku_frame)
+        @bunraku_below = @bunraku_below.first(level)
+        @bunraku_visible = nil
+      end
 
       def call_function(name, arguments, &block)
         Bunraku::Changes.report if name.match?(READ_VARIABLES)
@@ -131,13 +156,13 @@ module Puppet
       # The rest is for the shim. Legacy functions run as methods of this class, so the names keep out of their way.
 
       def bunraku_at(frame, template)
-        before = [@bunraku_frame, @bunraku_template, @bunraku_visible]
+        before = [@bunraku_frame, @bunraku_below, @bunraku_template, @bunraku_visible]
         @bunraku_visible = nil
         @bunraku_frame = frame
         @bunraku_template = template
         yield self
       ensure
-        @bunraku_frame, @bunraku_template, @bunraku_visible = before
+        @bunraku_frame, @bunraku_below, @bunraku_template, @bunraku_visible = before
       end
 
       # An array that holds the variable's value, or is empty.

@@ -4,6 +4,7 @@ module SemanticPuppet
 
   class Version
     include Comparable
+    include Bunraku::Incomplete::Instances
 
     class ValidationFailure < ArgumentError; end
 
@@ -44,6 +45,8 @@ module SemanticPuppet
   end
 
   class VersionRange < Bunraku::Values::Held
+    include Bunraku::Incomplete::Instances
+
     def self.parse(text)
       Bunraku::Channel.ask('type', 'version range', text.to_s)
     rescue Puppet::ParseError => e

@@ -14,6 +14,12 @@ module Puppet
 
         def safe_load_file(path, classes = []) safe_load(File.read(path, encoding: 'BOM|UTF-8'), classes, path.to_s) end
 
+        def safe_load_file_if_valid(path, classes = [])
+          safe_load_file(path, classes)
+        rescue YamlLoadError, ArgumentError, Errno::ENOENT
+          nil
+        end
+
         def dump(data, path)
           require 'yaml'
           FileSystem.replace_file(path, 0o660) { |file| file.write(YAML.dump(data)) }
@@ -33,6 +39,13 @@ module Puppet
         end
 
         def load_file(path, options = {}) load(File.read(path, encoding: 'UTF-8'), options) end
+
+        def load_file_if_valid(path, options = {})
+          load_file(path, options)
+        rescue ParseError, ArgumentError, Errno::ENOENT
+          nil
+        end
+
         def dump(value, options = {}) options[:pretty] ? JSON.pretty_generate(value) : JSON.generate(value, options) end
       end
     end

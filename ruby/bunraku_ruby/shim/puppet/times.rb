@@ -5,6 +5,8 @@ module Puppet
 
       # A number of nanoseconds. Python parses and formats it.
       class TimeData < Numeric
+        extend Bunraku::Incomplete
+
         attr_reader :nsecs
 
         def initialize(nsecs)
@@ -58,7 +60,7 @@ module Puppet
         def -@() Timespan.new(-nsecs) end
         def *(other) Timespan.new((nsecs * other).to_i) end
         def /(other) other.is_a?(Timespan) ? nsecs.fdiv(other.nsecs) : Timespan.new(nsecs.div(other)) end
-        def format(template) Parser::Scope.top.call_function('strftime', [self, template]) end
+        def format(template) Puppet::Parser::Scope.top.call_function('strftime', [self, template]) end
         def bunraku_parts() ['timespan', nsecs] end
 
         Bunraku::Values.decoder('timespan') { |nsecs| new(nsecs) }
@@ -72,7 +74,7 @@ module Puppet
         def to_time() ::Time.at(to_r).utc end
         def +(other) Timestamp.new(nsecs + nanoseconds_in(other)) end
         def -(other) other.is_a?(Timestamp) ? Timespan.new(nsecs - other.nsecs) : Timestamp.new(nsecs - nanoseconds_in(other)) end
-        def format(template, zone = nil) Parser::Scope.top.call_function('strftime', [self, template, *zone]) end
+        def format(template, zone = nil) Puppet::Parser::Scope.top.call_function('strftime', [self, template, *zone]) end
         def bunraku_parts() ['timestamp', nsecs] end
 
         Bunraku::Values.decoder('timestamp') { |nsecs| new(nsecs) }

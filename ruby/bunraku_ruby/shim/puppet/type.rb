@@ -26,6 +26,9 @@ module Puppet
       alias newservice new
     end
 
+    def self.metaparams() Bunraku::Channel.ask('code', 'metaparameters').map(&:to_sym) end
+    def self.metaparam?(name) metaparams.include?(name.to_sym) end
+
     def self.type(name)
       found = Bunraku::Channel.ask('resource type', name.to_s.downcase)
       found && Known.new(*found)
