@@ -13,8 +13,8 @@ from support.server import eventually, write_files
 RELOAD = "exec { 'reload': command => \"echo reloaded >>${d}/log\", refreshonly => true }"
 
 
-def test_every_known_type_has_a_provider():
-    assert TYPES.keys() == SCHEMAS.keys() - {"stage"}
+def test_every_known_type_has_a_provider_but_those_left_to_the_stock_agent():
+    assert TYPES.keys() == SCHEMAS.keys() - {"stage", "scheduled_task", "selmodule", "zfs", "zone", "zpool"}
 
 
 def test_order_containment_refresh_and_failure(node):
