@@ -20,6 +20,7 @@ from bunraku_catalog.errors import BunrakuError
 from bunraku_catalog.reports import Report
 from bunraku_catalog.wire import WireCatalog, for_agent
 from bunraku_compiler.layout import find_modules
+from bunraku_compiler.puppet_settings import SettingValues
 from bunraku_compiler.request import Node, Standalone
 from bunraku_compiler.settings import CompilerSettings
 
@@ -54,7 +55,7 @@ def apply_manifest(
         external=Plugins.folders(modules, "facts.d"),
         ruby=compiling.ruby,
         puppet_version=version,
-        puppet_settings={"vardir": str(run.data_dir), "certname": certname, "environment": environment},
+        puppet_settings=SettingValues(compiling, {"environment": environment}).all(),
     )
     facts: Facts = {}
     has_code = source.manifest is not None or source.code is not None

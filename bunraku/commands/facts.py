@@ -30,15 +30,18 @@ def run(arguments: argparse.Namespace) -> int:
     from bunraku_agent.facts.legacy import dig
     from bunraku_agent.log import Log, show
     from bunraku_compiler.layout import find_modules
+    from bunraku_compiler.puppet_settings import SettingValues
 
     data_dir, compiling = load_settings(RunSettings, arguments).data_dir, load_settings(CompilerSettings, arguments)
     modules = find_modules(map(str, arguments.modulepath)) if arguments.modulepath else {"synced": str(data_dir)}
+    folder = data_dir.absolute()
+    own = {"name": "agent", "vardir": str(folder), "ssldir": str(folder / "ssl")}
     plugins = Plugins(
         libraries=Plugins.folders(modules, "lib"),
         external=Plugins.folders(modules, "facts.d"),
         ruby=compiling.ruby,
         puppet_version=compiling.full_puppet_version,
-        puppet_settings={"vardir": str(data_dir)},
+        puppet_settings=SettingValues(compiling, own).all(),
     )
     facts = collect(load_settings(FactSettings, arguments), plugins, Log("warning"))
     if arguments.names:

@@ -29,6 +29,9 @@ class SettingValues:
     def names(self) -> list[str]:
         return list(self._written)
 
+    def all(self) -> dict[str, Value]:
+        return {name: self.get(name) for name in self._written}
+
     def replace(self, name: str, value: Value) -> None:
         """Sets one, whatever `puppet_settings` says. The value is taken as it is."""
         self._written[name] = self._literal[name] = value

@@ -353,3 +353,13 @@ def test_the_command(tmp_path, monkeypatch):
     assert "kernel => Linux\n" in run_command(tmp_path, "facts").output
     missing = run_command(tmp_path, "facts", "os.nothing")
     assert (missing.status, missing.output) == (1, "Error: this node has no fact os.nothing\n")
+
+
+@pytest.mark.needs("ruby")
+def test_a_ruby_fact_reads_puppets_settings(tmp_path):
+    folder = tmp_path / "modules/site/lib/facter"
+    folder.mkdir(parents=True)
+    code = "[Puppet[:localcacert], Puppet.settings.values(:production, :main).interpolate(:libdir)].join(' ')"
+    (folder / "paths.rb").write_text(f"Facter.add(:paths) {{ setcode {{ {code} }} }}")
+    done = run_command(tmp_path, "facts", "paths", "--modulepath", str(tmp_path / "modules"))
+    assert done.output == f"{tmp_path}/ssl/certs/ca.pem {tmp_path}/lib\n"

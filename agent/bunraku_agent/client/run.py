@@ -27,6 +27,8 @@ from bunraku_catalog.errors import BunrakuError
 from bunraku_catalog.outputs import DESTROYED_FACT, outputs_of
 from bunraku_catalog.reports import Report
 from bunraku_catalog.wire import WireCatalog
+from bunraku_compiler.puppet_settings import SettingValues
+from bunraku_compiler.settings import CompilerSettings
 
 _ENVIRONMENT_ROUNDS = 4
 
@@ -181,16 +183,22 @@ class Run:
                 f"The catalog is from environment '{actual}', and strict_environment_mode asks for '{wanted}'"
             )
 
+    def _compiler_settings(self) -> CompilerSettings:
+        """For modules' code on this node: its facts and its deferred functions."""
+        configuration = self._configuration
+        settings = replace(configuration.compiler, cache_dir=self._data_dir / "cache")
+        own = puppet_settings_of(configuration.run, configuration.certname, configuration.agent.ssldir)
+        server = self._server or configuration.servers[0]
+        return settings.with_puppet_defaults(name="agent", server=server.host, masterport=server.port, **own)
+
     def _collect_facts(self) -> Facts:
-        report, server = self._report, self._server or self._configuration.servers[0]
-        told = {"vardir": self._data_dir, "libdir": self._data_dir / "lib", "server": server.host}
-        told |= {"certname": report.host, "environment": report.environment}
+        report = self._report
         plugins = Plugins(
             libraries=[self._data_dir / "lib"],
             external=[self._data_dir / "facts.d"],
             ruby=self._configuration.compiler.ruby,
             puppet_version=report.puppet_version,
-            puppet_settings={name: str(value) for name, value in told.items()},
+            puppet_settings=SettingValues(self._compiler_settings(), {"environment": report.environment}).all(),
         )
         with timed(report, "fact_generation"):
             self._facts = collect(self._configuration.facts, plugins, self._log)
@@ -208,10 +216,7 @@ class Run:
         def functions() -> Functions:
             from bunraku_compiler.deferred import DeferredFunctions
 
-            settings = replace(configuration.compiler, cache_dir=self._data_dir / "cache")
-            own = puppet_settings_of(configuration.run, configuration.certname, configuration.agent.ssldir)
-            server = self._server or configuration.servers[0]
-            settings = settings.with_puppet_defaults(name="agent", server=server.host, masterport=server.port, **own)
+            settings = self._compiler_settings()
             return DeferredFunctions(settings, certname=configuration.certname, facts=facts, libdir=library)
 
         sources = Sources(ServerFiles(self._connect, catalog["environment"]), web)

@@ -17,6 +17,7 @@ from bunraku_agent.facts.machine import Facts, Machine
 from bunraku_agent.log import Log, printable
 from bunraku_agent.settings import FactSettings
 from bunraku_catalog.schemas import AGENT_FACT, PLUGIN_FOLDER
+from bunraku_catalog.values import Value
 from bunraku_catalog.wire import Json
 
 # The Facter release whose facts these are. Modules compare it to choose between fact names.
@@ -40,7 +41,7 @@ class Plugins:
     external: Sequence[Path] = ()
     ruby: str = "ruby"
     puppet_version: str
-    puppet_settings: Mapping[str, str] = field(default_factory=dict)
+    puppet_settings: Mapping[str, Value] = field(default_factory=dict)
 
     @staticmethod
     def folders(modules: Mapping[str, str], name: str) -> list[Path]:

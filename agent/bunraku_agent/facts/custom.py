@@ -80,7 +80,7 @@ class _Resolving:
             case "setting", [name]:
                 return [self._puppet[name]] if name in self._puppet else []
             case "run mode", []:
-                return "agent"
+                return "user" if self._puppet.get("name") == "apply" else "agent"
             case "versioncmp", [left, right, ignore_trailing_zeroes]:
                 return compare_versions(left, right, ignore_trailing_zeroes)
             case "resource type", [name] if f"{name}_provider" in self._puppet:

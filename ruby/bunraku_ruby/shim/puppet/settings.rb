@@ -19,6 +19,10 @@ module Puppet
     def include?(name) @values.key?(name.to_s) || !Bunraku::Channel.ask('setting', name.to_s).empty? end
     alias valid? include?
 
+    # There is one set of values here, whatever the environment and the section of puppet.conf.
+    def values(*) self end
+    alias interpolate value
+
     # Puppet would make the folders of these sections.
     def use(*) nil end
 
