@@ -8,14 +8,20 @@ from bunraku_catalog.values import Value
 
 _STRING_OR_COMMENT = re.compile(r'"(?:[^"\\]|\\.)*+"?|/\*.*?(?:\*/|\Z)|//[^\n]*+\n?', re.DOTALL)
 _ESCAPE = re.compile(r'\\(?:([^"\\/bfnrtu\x00-\x1f])|.)', re.DOTALL)
+_SURROGATE = re.compile(r"\\u[dD][89a-fA-F]")
 
 
 def read_json(text: str) -> Value:
     try:
         try:
-            return json.loads(text, parse_constant=_refuse)
+            value = json.loads(text, parse_constant=_refuse)
         except json.JSONDecodeError:
-            return json.loads(_STRING_OR_COMMENT.sub(_as_standard, text), parse_constant=_refuse)
+            value = json.loads(_STRING_OR_COMMENT.sub(_as_standard, text), parse_constant=_refuse)
+        if _SURROGATE.search(text):
+            json.dumps(value, ensure_ascii=False).encode(errors="surrogateescape")
+        return value
+    except UnicodeEncodeError:
+        raise DataError("not valid JSON: a \\u escape is half of a surrogate pair") from None
     except json.JSONDecodeError as error:
         raise DataError(f"not valid JSON: {error.msg}", error.lineno, error.colno) from None
     except (ValueError, RecursionError):

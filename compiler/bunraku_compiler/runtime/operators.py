@@ -93,8 +93,10 @@ def _time_arithmetic(left: Value, symbol: str, right: Value) -> Value:
     match (names.get(type(left)), symbol, names.get(type(right))):
         case ("stamp", "+" | "-", "span" | "number") | ("span" | "number", "+", "stamp"):
             return Timestamp(_ARITHMETIC[symbol](amount(left), amount(right)))
-        case ("stamp", "-", "stamp") | ("span" | "number", "+" | "-", "span") | ("span", "+" | "-" | "%", "number"):
+        case ("stamp", "-", "stamp") | ("span" | "number", "+" | "-", "span") | ("span", "+" | "-", "number"):
             return Timespan(_ARITHMETIC[symbol](amount(left), amount(right)))
+        case ("span", "%", "number"):
+            return (amount(left) // SECOND if type(right) is int else amount(left) / SECOND) % right
         case ("span", "*", "number") | ("number", "*", "span"):
             return Timespan(amount(left) * amount(right) // SECOND)
         case ("span", "/", "number"):

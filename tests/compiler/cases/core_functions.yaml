@@ -72,3 +72,7 @@
   manifest: |
     $a = false
     notify { 'r': message => [inline_template('<%= (defined? (@a) and @a) %>|<%= defined? (@a) && @a %>|<%= defined?(@a) && @a %>|<%= !defined? (@b) || 5 %>|<%= defined? @b ? 1 : 2 %>')] }
+
+- name: the-remainder-of-a-timespan-is-a-number
+  manifest: |
+    notify { 'seconds': message => [Timespan(90.5) % 60, Timespan(-10) % 60] }

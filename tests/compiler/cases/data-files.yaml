@@ -318,3 +318,12 @@
     hiera.yaml: '{version: 5, hierarchy: [{name: c, path: c.conf, data_hash: hocon_data}]}'
     data/c.conf: |
       v = [1,,2]
+
+- name: json-with-half-a-surrogate-pair
+  manifest: |
+    notify { lookup('face'): }
+  files:
+    hiera.yaml: |
+      version: 5
+      hierarchy: [{name: common, data_hash: json_data, path: common.json}]
+    data/common.json: '{"face": "\ud83d"}'

@@ -504,3 +504,26 @@
 - name: a-templates-variables-are-a-hash
   manifest: |
     notify { inline_template('<% all = scope.to_hash %><%= [all.class, all.kind_of?(Hash), all == all.dup] %>'): }
+
+- name: pson
+  manifest: |
+    notify { 'result': message => site::probe() }
+  files:
+    modules/site/lib/puppet/functions/site/probe.rb: |
+      Puppet::Functions.create_function(:'site::probe') do
+        def probe
+          return 'only Puppet 7 has it' if Puppet.version.to_i > 7
+
+          parsed = ['8080', '"text"', '', '{"json_class": "String"}'].map { |text| PSON.load(text) rescue 'refused' }
+          parsed << PSON.pretty_generate('a' => [], 'b' => [{}, '[]'])
+        end
+      end
+
+- name: only-a-string-is-an-absolute-path
+  manifest: |
+    notify { 'result': message => site::probe() }
+  files:
+    modules/site/lib/puppet/functions/site/probe.rb: |
+      Puppet::Functions.create_function(:'site::probe') do
+        def probe() ['/a', nil, ['/a']].map { |path| Puppet::Util.absolute_path?(path) } end
+      end

@@ -23,4 +23,4 @@ if { a: 1 }.inspect != '{:a=>1}'
   end
 end
 
-PSON = JSON
+autoload :PSON, "#{__dir__}/pson"

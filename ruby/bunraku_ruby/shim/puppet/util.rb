@@ -6,10 +6,7 @@ module Puppet
     module_function
 
     def absolute_path?(path, platform = nil)
-      path = path.to_s if path.respond_to?(:to_path)
-      raise ArgumentError, "A path is a String or a Pathname, not a #{path.class}" unless path.is_a?(String)
-
-      path.match?(platform == :windows ? WINDOWS_PATH : %r{^/})
+      path.is_a?(String) && path.match?(platform == :windows ? WINDOWS_PATH : %r{^/})
     end
 
     def which(program)
