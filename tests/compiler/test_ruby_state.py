@@ -66,6 +66,33 @@ def test_reads_are_recorded_by_the_environments_own_path(site, tmp_path):
     assert {("file", f"{folder}/word"), ("names", folder)} <= site.compile("f(1)").reads.keys()
 
 
+@pytest.mark.parametrize(
+    "reading",
+    [
+        'File.read("#{folder}/word")',
+        'YAML.load_file("#{folder}/word")',
+        'Pathname(folder).join("word").read',
+        'require "#{folder}/word.rb"; WORD',
+        "Dir.children(folder).min",
+        'Dir["#{folder}/o*"].first.delete_prefix("#{folder}/")',
+        'File.exist?("#{folder}/old") && "old"',
+    ],
+)
+def test_a_swap_during_a_compile_does_not_reach_its_ruby(site, tmp_path, reading):
+    swap = f"File.rename('{tmp_path}/next', '{site.root}')"
+    site.write(function(f"folder = File.join(Puppet::Module.find('m').path, 'files'); {swap}; {reading}"))
+    site.write({"manifests/site.pp": "notify { f(1): }"})
+    site.root.rename(tmp_path / "old")
+    site.root.symlink_to(tmp_path / "old")
+    (tmp_path / "next").symlink_to(tmp_path / "new")
+    for word in ("old", "new"):
+        folder = tmp_path / word / "modules/m/files"
+        folder.mkdir(parents=True)
+        for name, text in {word: "", "word": word, "word.rb": f"WORD = '{word}'"}.items():
+            (folder / name).write_text(text)
+    assert "Notify[old]" in site.resources()
+
+
 def test_a_types_helper_behind_a_link(site, tmp_path):
     for release, attribute in enumerate(["one", "two"]):
         folder = tmp_path / f"release{release}/lib"

@@ -48,8 +48,8 @@ class FileUses:
         self._loader = loader
         self._written: set[str] = set()
 
-    def note(self, use: str, real_path: str) -> None:
-        """`use` is load, read, write, test or list."""
+    def note(self, use: str, real_path: str) -> str | None:
+        """`use` is load, read, write, test or list. Gives another path if Ruby must use that, to get this version."""
         inputs = self._loader.inputs
         in_code = inputs.generation.named(real_path)
         path = in_code or real_path
@@ -59,12 +59,15 @@ class FileUses:
             inputs.forget(path)
             inputs.volatile("Ruby code that writes a file")
         elif path in self._written:
-            return
+            return None
         elif in_code or use == "load" or inputs.is_sharing:
             self._record(use, path)
+            pinned = inputs.generation.real(path)
+            return None if pinned == real_path else pinned
         else:
             # It may be huge, a device, or a secret.
             inputs.volatile("Ruby code that uses a file outside the environment")
+        return None
 
     def _record(self, use: str, path: str) -> None:
         inputs = self._loader.inputs

@@ -54,7 +54,7 @@ end
 def (RubyVM::InstructionSequence).load_iseq(path)
   return unless Bunraku::Libraries.sites?(path)
 
-  Bunraku::FileAccess.note('load', path)
+  path = Bunraku::FileAccess.note('load', path)
   text = Bunraku::FileAccess.unrecorded { File.read(path, encoding: 'UTF-8') }
   Bunraku::Code.compiled('file', path, text, lasting: true) { text }
 end

@@ -18,15 +18,15 @@ module Bunraku
       end
 
       # `use` is load, read, write, test or list. Python answers first, so it never records a newer file than was used.
+      # Gives the path to use: a deploy may swap the environment's link, and the compile keeps to the version that it has.
       def note(use, path)
         @wrote = true if use == 'write'
-        return unless @recording && Channel.usable? && (path.is_a?(String) || path.respond_to?(:to_path))
+        return path unless @recording && Channel.usable? && (path.is_a?(String) || path.respond_to?(:to_path))
 
-        path = File.absolute_path(path)
-        return if @noted[[use, path]] || !Libraries.sites?(path)
+        whole = File.absolute_path(path)
+        return path unless Libraries.sites?(whole)
 
-        @noted[[use, path]] = true
-        Channel.ask('file', use, path.dup.force_encoding('UTF-8'))
+        @noted.fetch([use, whole]) { |key| @noted[key] = Channel.ask('file', use, whole.dup.force_encoding('UTF-8')) } || path
       end
 
       def note_open(path, mode)
@@ -39,7 +39,7 @@ module Bunraku
         hooks = Module.new
         names.each do |name|
           hooks.define_method(name) do |*arguments, &block|
-            FileAccess.note(use, arguments.first)
+            arguments[0] = FileAccess.note(use, arguments.first) unless arguments.empty?
             super(*arguments, &block)
           end
           hooks.send(:ruby2_keywords, name)
@@ -51,7 +51,7 @@ module Bunraku
     # For File.new and File.open.
     module Opening
       def initialize(path, *arguments, **options)
-        FileAccess.note_open(path, arguments.first || options[:mode])
+        path = FileAccess.note_open(path, arguments.first || options[:mode])
         super
       end
     end
@@ -59,17 +59,27 @@ module Bunraku
     # For Kernel#open, whose argument may also be a command.
     module KernelOpening
       private def open(path, *arguments, **options)
-        FileAccess.note_open(path, arguments.first || options[:mode]) unless path.to_s.start_with?('|')
+        path = FileAccess.note_open(path, arguments.first || options[:mode]) unless path.to_s.start_with?('|')
         super
       end
     end
 
     # A pattern's result depends on the folder before its first wildcard, and on those in which it found something.
     module Globbing
+      def self.search(pattern, base)
+        start = File.dirname("#{pattern[/\A[^*?\[{]*/]}.")
+        folder = File.absolute_path(start, base)
+        pinned = FileAccess.note('list', folder)
+        moved = pinned != folder && pattern.start_with?('/')
+        found = yield moved ? pinned.gsub(/[*?\[{\\]/) { |sign| "\\#{sign}" } + pattern.delete_prefix(start) : pattern
+        found = found.map { |path| start + path.delete_prefix(pinned) } if moved
+        found.each { |path| FileAccess.note('list', File.absolute_path(File.dirname(path), base)) }
+      end
+
       def glob(patterns, *flags, **options, &block)
-        found = super(patterns, *flags, **options, &nil)
-        starts = Array(patterns).map { |pattern| File.path(pattern)[/\A[^*?\[{]*/] + '.' }
-        (starts + found).each { |path| FileAccess.note('list', File.absolute_path(File.dirname(path), options[:base])) }
+        found = (patterns.is_a?(Array) ? patterns : [patterns]).flat_map do |pattern|
+          Globbing.search(File.path(pattern), options[:base]) { |used| super(used, *flags, **options, &nil) }
+        end
         block ? found.each(&block) && nil : found
       end
 
