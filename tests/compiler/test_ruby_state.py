@@ -49,6 +49,16 @@ def test_a_change_to_facts_or_cached_data_is_taken_back(site):
     assert site.value("lookup('data')") == {"list": [1]}
 
 
+def test_a_backend_that_drops_a_key_drops_it_for_one_node(site):
+    body = "call_function('yaml_data', options, context).delete(\"#{closure_scope['trusted']['certname']}::port\"); {}"
+    levels = "[{name: own, path: common.yaml, data_hash: f}, {name: plain, path: common.yaml}]"
+    site.write({FUNCTION: f"Puppet::Functions.create_function(:f) {{ def f(options, context) {body} end }}"})
+    site.write({"hiera.yaml": f"{{version: 5, hierarchy: {levels}}}", "data/common.yaml": "a::port: 80"})
+    site.write({"manifests/site.pp": "class a($port = 0) { notify { port: message => $port } } include a"})
+    site.resources(name="a")
+    assert site.resources(name="b")["Notify[port]"]["message"] == 80
+
+
 def test_a_file_that_is_read_at_load_time(site):
     site.write(function("WORD", "WORD = File.read(File.expand_path('../../../files/word', __dir__))"))
     for word in ("old", "old", "new"):

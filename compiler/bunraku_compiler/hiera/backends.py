@@ -255,7 +255,11 @@ class FunctionBackend:
 def call_builtin(name: str, call: Call, *arguments: Value) -> Value:
     *key, options, given = arguments
     if not key:
-        return load_data_file(options["path"], FILE_FUNCTIONS[name], call.compilation).values
+        # The caller may change it, and what other compiles share is worked out from the file's own values.
+        known, place = call.compilation.hiera.file_data, (name, options["path"])
+        if place not in known:
+            known[place] = copied(load_data_file(options["path"], FILE_FUNCTIONS[name], call.compilation).values)
+        return known[place]
     if (value := FileBackend(name, options, call.compilation).get(key, given.context)) is MISSING:
         raise NotFound(None, None)
     return value

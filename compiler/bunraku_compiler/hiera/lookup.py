@@ -27,7 +27,8 @@ _LAYERS = 3
 class Hiera:
     def __init__(self, compilation: "Compilation") -> None:
         self._compilation = compilation
-        self.file_data: dict[str, Value] = {}  # what `cached_file_data` has made of each path
+        # What `cached_file_data` has made of each path, and what `yaml_data` and its kin have, by name and path.
+        self.file_data: dict[str | tuple[str, str], Value] = {}
         environment = self._environment_config()
         self.has_environment_layer = environment is not None and environment.version == 5
         self._global = self._global_layers()
