@@ -1,4 +1,5 @@
 import random
+from contextlib import closing
 
 import pytest
 
@@ -34,28 +35,29 @@ def rendered_by_both(site, modulepath, source, rounds):
     """How many sets of variables the native engine took. For each, Ruby must agree, on failures too."""
     Template.of(source, site.settings)  # What is rendered then comes from the disk.
     template, chance, agreed = Template.of(source, site.settings), random.Random(source.text), 0
-    for attempt in range(rounds if template.native else 0):
-        loader = site.compiler.open(Node(name="n"), source=Standalone(modulepath=modulepath))
-        # Most templates want one kind of value throughout, so the first rounds give them that.
-        pool = [VALUES[attempt]] * 3 + [None] if attempt < len(VALUES) and attempt % 2 == 0 else VALUES
-        call = Call(
-            Compilation(Node(name="n"), loader).top.child(
-                {name: chance.choice(pool) for name in sorted(template.paths)}
-            ),
-            None,
-            None,
-        )
-        try:
-            native = render_natively(call, template)
-        except NeedsRuby:
-            continue
-        except CompileError:
-            with pytest.raises(CompileError):
-                render_in_ruby(call, template)
-        else:
-            assert render_in_ruby(call, template) == native, (source.path, call.scope.variables)
-            agreed += 1
+    if not template.native:
+        return 0
+    loader = site.compiler.open(Node(name="n"), source=Standalone(modulepath=modulepath))
+    with closing(Compilation(Node(name="n"), loader)) as compilation:
+        for attempt in range(rounds):
+            # Most templates want one kind of value throughout, so the first rounds give them that.
+            pool = [VALUES[attempt]] * 3 + [None] if attempt < len(VALUES) and attempt % 2 == 0 else VALUES
+            variables = {name: chance.choice(pool) for name in sorted(template.paths)}
+            agreed += agrees(Call(compilation.top.child(variables), None, None), template)
     return agreed
+
+
+def agrees(call, template):
+    try:
+        native = render_natively(call, template)
+    except NeedsRuby:
+        return False
+    except CompileError:
+        with pytest.raises(CompileError):
+            render_in_ruby(call, template)
+        return False
+    assert render_in_ruby(call, template) == native, (template.source.path, call.scope.variables)
+    return True
 
 
 @pytest.mark.needs("ruby")

@@ -1,5 +1,6 @@
 import hashlib
 import os
+import shutil
 
 import pytest
 
@@ -97,6 +98,7 @@ def test_a_module_with_faulty_metadata_is_not_served(get, site):
     assert [get("file_content", path).status_code for path in paths] == [200, 200]
     (module / "metadata.json").write_text('{"name": "example-faulty"}')
     assert [get("file_content", path).status_code for path in paths] == [404, 404]
+    shutil.rmtree(module)  # Other tests share the site, and their compiles would warn of it.
 
 
 def test_links_are_managed_or_followed(get, folder):
