@@ -7,6 +7,7 @@ calls of its own, to any depth. `ok` or `error` ends the innermost call. A `noti
 import json
 import select
 import socket
+import time
 from typing import NamedTuple, Protocol
 
 from bunraku_catalog.errors import Location
@@ -83,8 +84,9 @@ class Fork:
 
     def _serve(self, what: str, answerer: Answerer, raised: list[Exception]) -> list[Json]:
         """Answers Ruby until it ends the call, and gives that message."""
+        deadline = time.monotonic() + self._timeout
         while True:
-            message = self._receive(what)
+            message = self._receive(what, deadline)
             if message[0] in ("ok", "error"):
                 return message
             kind, question, *encoded = message
@@ -94,7 +96,9 @@ class Fork:
             elif kind == "notice":
                 answerer.answer(question, arguments)
             else:
+                asked = time.monotonic()
                 self._send(self._reply(answerer, question, arguments, raised), what)
+                deadline += time.monotonic() - asked  # An answer may take a whole class's evaluation.
 
     def _reply(self, answerer: Answerer, question: str, arguments: list[Value], raised: list[Exception]) -> list[Json]:
         try:
@@ -115,17 +119,18 @@ class Fork:
         except ConnectionError:
             raise RubyUnavailable(f"Ruby ended before it could run {what}") from None
 
-    def _receive(self, what: str) -> list[Json]:
+    def _receive(self, what: str, deadline: float) -> list[Json]:
         searched = 0
         while (end := self._unread.find(b"\n", searched)) < 0:
             searched = len(self._unread)
-            self._unread += self._read(what)
+            self._unread += self._read(what, deadline)
         message: list[Json] = json.loads(self._unread[:end].decode())
         del self._unread[: end + 1]
         return message
 
-    def _read(self, what: str) -> bytes:
-        if not self._readable.poll(self._timeout * 1000):
+    def _read(self, what: str, deadline: float) -> bytes:
+        left = deadline - time.monotonic()
+        if left <= 0 or not self._readable.poll(left * 1000):
             raise RubyTimeout(f"Ruby ran {what} for longer than {self._timeout:g} seconds, and was stopped")
         try:
             chunk = self._connection.recv(_CHUNK_BYTES)

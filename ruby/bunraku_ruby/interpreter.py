@@ -87,7 +87,7 @@ class Interpreter:
             self._server = _ForkServer(command, self._environment)
 
     def fork(self, what: str, exchange: Exchange, timeout: float) -> Fork:
-        """`what` names the code that needs Ruby. `timeout` is how many seconds the fork may stay silent in a call."""
+        """`what` names the code that needs Ruby. `timeout` is how many seconds the fork may work on one call."""
         try:
             self.start()
         except OSError as error:

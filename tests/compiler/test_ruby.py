@@ -95,10 +95,16 @@ def function(body):
 @pytest.mark.needs("ruby")
 @pytest.mark.parametrize(
     ("trouble", "words"),
-    [("sleep", "ruby_timeout"), ("exit!(1)", "Ruby ended"), ("exit", "exit"), ("f(x)", "stack level too deep")],
+    [
+        ("sleep", "ruby_timeout"),
+        ("loop { Puppet.warning('waiting'); sleep 0.1 }", "ruby_timeout"),
+        ("exit!(1)", "Ruby ended"),
+        ("exit", "exit"),
+        ("f(x)", "stack level too deep"),
+    ],
 )
 def test_ruby_in_trouble_fails_one_compile(new_site, trouble, words):
-    site = new_site(ruby_timeout=3 if trouble == "sleep" else 60).write(
+    site = new_site(ruby_timeout=3 if words == "ruby_timeout" else 60).write(
         function(f"x ? ({trouble}) : puts('noise') || 1")
     )
     message = site.error("$a = f(true)")
