@@ -15,6 +15,7 @@ from bunraku_compiler.hiera.merging import Merge
 from bunraku_compiler.layout import glob
 from bunraku_compiler.runtime.scope import Scope
 from bunraku_compiler.values.basic import MISSING
+from bunraku_compiler.values.uri import Uri
 
 # What cannot differ from one scope to the next.
 _FIXED = tuple(f"{prefix}{name}." for prefix in ("", "::") for name in ("facts", "trusted", "server_facts"))
@@ -66,7 +67,8 @@ class Layer:
         compilation, options = context.scope.compilation, context.interpolate(dict(level.options))
         places: list[dict[str, Value]] = [{}]
         if level.location == "uri":
-            places = [{"uri": replace(context, is_lenient=True).interpolate(pattern)} for pattern in level.patterns]
+            lenient = replace(context, is_lenient=True)
+            places = [{"uri": str(Uri.parse(lenient.interpolate(pattern)))} for pattern in level.patterns]
         elif level.location:
             paths, inputs = self._paths(level, context), compilation.inputs
             kinds = [inputs.memo(("data exists", path), inputs.kind, path) for path in paths]

@@ -302,6 +302,21 @@
         end
       end
 
+- name: a-uri-loses-its-default-port
+  manifest: |
+    notify { 'uris': message => lookup('where', Array, 'unique') }
+  files:
+    hiera.yaml: |
+      version: 5
+      hierarchy:
+      - name: service
+        lookup_key: site::place
+        uris: ['HTTPS://data.example.test:443/a?b=c', 'http://data.example.test:8080', 'secret/%{facts.kernel}', 'ldap://directory/dc=a?cn']
+    modules/site/functions/place.pp: |
+      function site::place($key, $options, $context) {
+        if $key == 'where' { $options['uri'] } else { $context.not_found }
+      }
+
 - name: a-backend-is-asked-again-for-what-it-lacked
   manifest: |
     $early = lookup('role', { 'default_value' => 'none' })
