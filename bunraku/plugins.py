@@ -3,10 +3,10 @@
 from collections.abc import Callable, Mapping
 from typing import Any, TypeVar
 
-from bunraku_agent.attributes import Attributes
 from bunraku_agent.errors import Failure, Invalid
-from bunraku_agent.processes import run
-from bunraku_agent.provider import Action, Change, Provider, creation, removal
+from bunraku_agent.host.processes import run
+from bunraku_agent.providers.attributes import Attributes
+from bunraku_agent.providers.base import Action, Change, Provider, creation, removal
 from bunraku_compiler.python.files import MARK as _MARK
 
 __all__ = [

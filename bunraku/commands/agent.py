@@ -3,10 +3,10 @@
 import argparse
 from dataclasses import replace
 
-from bunraku._lifecycle import add_lifecycle, asks_for_one_run, load_intent
 from bunraku.commands.apply import add_verbosity
+from bunraku.commands.shared.lifecycle import add_lifecycle, asks_for_one_run, load_intent
 from bunraku.settings import add_settings, load_settings
-from bunraku_agent.lifecycle.intent import AGENT, Intent
+from bunraku_agent.options import AGENT, Intent
 from bunraku_agent.settings import AgentSettings, FactSettings, RunSettings
 from bunraku_compiler.settings import CompilerSettings
 
@@ -45,8 +45,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from bunraku_agent.client import locks
     from bunraku_agent.client.configuration import Configuration
+    from bunraku_agent.runs import locks
 
     if arguments.test:
         vars(arguments).update(_TEST | vars(arguments))

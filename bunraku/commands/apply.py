@@ -6,9 +6,9 @@ import os
 import sys
 from pathlib import Path
 
-from bunraku._lifecycle import add_lifecycle, load_intent
+from bunraku.commands.shared.lifecycle import add_lifecycle, load_intent
 from bunraku.settings import add_settings, load_settings
-from bunraku_agent.lifecycle.intent import INLINE, Intent
+from bunraku_agent.options import INLINE, Intent
 from bunraku_agent.settings import FactSettings, RunSettings
 from bunraku_catalog.errors import BunrakuError
 from bunraku_compiler.settings import CompilerSettings
@@ -55,7 +55,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from bunraku_agent.standalone import apply_manifest
+    from bunraku_agent.runs.apply import apply_manifest
     from bunraku_compiler.request import Standalone
 
     gc.set_threshold(300_000)  # The catalog and the ledger live to the end, so frequent collections only cost time.

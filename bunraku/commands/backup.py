@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from bunraku._admin import open_data
+from bunraku.commands.shared.admin import open_data
 from bunraku.settings import add_settings
 from bunraku_server.settings import DataSettings
 
@@ -17,8 +17,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from bunraku_server.moving.backup import back_up
-    from bunraku_server.moving.vardir import outside_vardir
+    from bunraku_server.data.backup import back_up
+    from bunraku_server.data.vardir import outside_vardir
 
     with open_data(arguments) as data:
         manifest = back_up(data, arguments.file)

@@ -7,8 +7,8 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from bunraku._admin import add_actions
-from bunraku._tables import print_columns
+from bunraku.commands.shared.admin import add_actions
+from bunraku.commands.shared.tables import print_columns
 from bunraku.settings import add_settings, load_settings
 from bunraku_ca.settings import AuthoritySettings
 from bunraku_catalog.errors import BunrakuError
@@ -16,7 +16,7 @@ from bunraku_server.settings import DataSettings
 
 if TYPE_CHECKING:
     from bunraku_ca.status import Status
-    from bunraku_server.data_dir import DataDir
+    from bunraku_server.data.folder import DataDir
 
 _ACTIONS = {
     "list": ("Show waiting requests, or every certificate.", "--all"),
@@ -59,8 +59,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from bunraku_server.data_dir import DataDir
-    from bunraku_server.outages import worded_failures
+    from bunraku_server.data.folder import DataDir
+    from bunraku_server.data.outages import worded_failures
 
     settings = load_settings(DataSettings, arguments), load_settings(AuthoritySettings, arguments)
     if arguments.action in ("import", "export"):
@@ -120,7 +120,7 @@ def _known(data: "DataDir", names: list[str]) -> list["Status"]:
 def _move(data: DataSettings, authority: AuthoritySettings, arguments: argparse.Namespace) -> None:
     from bunraku_ca.chain import label
     from bunraku_compiler.analysis.wording import counted, printable
-    from bunraku_server.moving.authority import export_authority, import_authority
+    from bunraku_server.puppet_import.authority import export_authority, import_authority
 
     if arguments.action == "import":
         ca, verb, folder = import_authority(arguments.folder, data, authority), "Imported", data.data_dir

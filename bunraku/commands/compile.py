@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from bunraku._nodes import (
+from bunraku.commands.shared.nodes import (
     add_node_settings,
     classified,
     compiler_settings,
@@ -57,7 +57,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     _check_flags(arguments)
     if arguments.compare_with:
-        from bunraku._comparing import compare_all
+        from bunraku.commands.shared.comparing import compare_all
 
         return compare_all(arguments)
     arguments.environment = arguments.environment or "production"
@@ -91,8 +91,8 @@ def _stored_nodes(arguments: argparse.Namespace) -> "tuple[Sequence[Node], Store
 
 
 def _compile_all(arguments: argparse.Namespace) -> int:
-    from bunraku._fleet import Batch, compile_all
-    from bunraku_compiler.analysis.facts_files import facts_files
+    from bunraku.commands.shared.fleet import Batch, compile_all
+    from bunraku_compiler.analysis.fleet.facts_files import facts_files
 
     nodes: Mapping[str, Node | Path]
     store: Store | None
@@ -107,7 +107,7 @@ def _compile_all(arguments: argparse.Namespace) -> int:
 
 def _compile_one(arguments: argparse.Namespace) -> int:
     gc.disable()  # One compile, then the process ends: collecting would only cost time.
-    from bunraku._fleet import compile_node, node_from
+    from bunraku.commands.shared.fleet import compile_node, node_from
     from bunraku_compiler.compiler import Compiler
 
     store: Store | None
@@ -136,7 +136,7 @@ def _analyse(compiler: "Compiler", node: "Node", store: "Store | None", argument
     from bunraku_catalog.references import Reference
     from bunraku_catalog.resources import Catalog
     from bunraku_catalog.wire import for_agent
-    from bunraku_compiler.analysis.resource_explanation import explain_resource
+    from bunraku_compiler.analysis.explain.resource import explain_resource
     from bunraku_compiler.analysis.wording import printable
 
     if arguments.graph:

@@ -11,11 +11,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from bunraku._nodes import add_node_settings, compiler_settings, load_population, progress_bar
+from bunraku.commands.shared.nodes import add_node_settings, compiler_settings, load_population, progress_bar
 
 if TYPE_CHECKING:
-    from bunraku_compiler.analysis.impact import Impact
-    from bunraku_compiler.analysis.version import Code
+    from bunraku_compiler.analysis.fleet.snapshot import Code
+    from bunraku_compiler.analysis.impact.compare import Impact
 
 _USUAL_ENVIRONMENTPATH = Path("/etc/puppetlabs/code/environments")
 # Loaded code lives to the end, so frequent collections only cost time.
@@ -44,9 +44,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
-    from bunraku_compiler.analysis.fleet import Fleet
-    from bunraku_compiler.analysis.impact import Comparison
-    from bunraku_compiler.analysis.version import Snapshot, Version
+    from bunraku_compiler.analysis.fleet.run import Fleet
+    from bunraku_compiler.analysis.fleet.snapshot import Snapshot, Version
+    from bunraku_compiler.analysis.impact.compare import Comparison
 
     environment = arguments.environment or ("production" if arguments.repo else arguments.before)
     with ExitStack() as stack:
@@ -59,7 +59,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _codes(arguments: argparse.Namespace, environment: str, stack: ExitStack) -> list["Code"]:
-    from bunraku_compiler.analysis.version import Code
+    from bunraku_compiler.analysis.fleet.snapshot import Code
     from bunraku_compiler.layout import ENVIRONMENT_NAME, find_layout
 
     if arguments.environment and not ENVIRONMENT_NAME.fullmatch(environment):
@@ -68,7 +68,7 @@ def _codes(arguments: argparse.Namespace, environment: str, stack: ExitStack) ->
     if arguments.repo:
         from tempfile import TemporaryDirectory
 
-        from bunraku_compiler.analysis.revisions import check_out, require_same_modules
+        from bunraku_compiler.analysis.impact.revisions import check_out, require_same_modules
 
         home = (*settings.environmentpath, _USUAL_ENVIRONMENTPATH)[0] / environment
         scratch = Path(stack.enter_context(TemporaryDirectory(prefix="bunraku-"))).resolve() / "environments"
@@ -83,8 +83,8 @@ def _codes(arguments: argparse.Namespace, environment: str, stack: ExitStack) ->
 
 
 def _report(impact: "Impact", arguments: argparse.Namespace) -> None:
-    from bunraku_compiler.analysis.impact_report import as_json
-    from bunraku_compiler.analysis.impact_text import as_markdown, as_text
+    from bunraku_compiler.analysis.impact.report import as_json
+    from bunraku_compiler.analysis.impact.text import as_markdown, as_text
 
     if arguments.json:
         print(json.dumps(as_json(impact), indent=2))
@@ -93,6 +93,6 @@ def _report(impact: "Impact", arguments: argparse.Namespace) -> None:
     if arguments.markdown:
         arguments.markdown.write_text(as_markdown(impact), "utf-8")
     if arguments.html:
-        from bunraku_compiler.analysis.impact_page import as_html
+        from bunraku_compiler.analysis.impact.html import as_html
 
         arguments.html.write_text(as_html(impact), "utf-8")

@@ -4,7 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from bunraku._admin import open_data
+from bunraku.commands.shared.admin import open_data
 from bunraku.settings import add_settings
 from bunraku_compiler.analysis.wording import printable
 from bunraku_pdb.settings import StoreSettings
@@ -31,7 +31,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _print_settings(file: Path) -> int:
-    from bunraku._converting import convert
+    from bunraku.commands.shared.converting import convert
 
     converted = convert(file)
     sys.stdout.buffer.write(converted.toml.encode())  # TOML is UTF-8, whatever the locale.
@@ -41,8 +41,8 @@ def _print_settings(file: Path) -> int:
 
 
 def _store_archive(arguments: argparse.Namespace) -> int:
-    from bunraku._nodes import progress_bar
-    from bunraku_server.moving.export_archive import import_archive
+    from bunraku.commands.shared.nodes import progress_bar
+    from bunraku_server.puppet_import.export_archive import import_archive
 
     with open_data(arguments) as data, progress_bar("Importing") as progress:
         imported = import_archive(arguments.archive, data.pdb, progress)

@@ -9,7 +9,7 @@ from bunraku_agent.settings import RunSettings
 from bunraku_catalog.errors import BunrakuError
 
 if TYPE_CHECKING:
-    from bunraku_agent.lifecycle.ledger import Ledger
+    from bunraku_agent.ledger.file import Ledger
 
 _ACTIONS = {
     "show": "List what is recorded. This is the default.",
@@ -36,8 +36,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from bunraku_agent.client import locks
-    from bunraku_agent.lifecycle.ledger import Ledger
+    from bunraku_agent.ledger.file import Ledger
+    from bunraku_agent.runs import locks
     from bunraku_compiler.analysis.wording import printable
 
     data_dir = load_settings(RunSettings, arguments).data_dir
@@ -67,14 +67,14 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _covered(ledger: "Ledger", addresses: list[str]) -> list[str]:
-    from bunraku_agent.lifecycle.addresses import Selector
+    from bunraku_agent.transaction.selectors import Selector
 
     return ledger.covered(list(map(Selector, addresses)), ledger.entries, str(ledger.path))
 
 
 def _show(ledger: "Ledger", keys: list[str], as_json: bool) -> None:
-    from bunraku._tables import print_columns
-    from bunraku_agent.lifecycle.kinds import KINDS
+    from bunraku.commands.shared.tables import print_columns
+    from bunraku_agent.ledger.inverses import KINDS
 
     entries = sorted(((ledger.entries[key], key) for key in keys), key=lambda pair: pair[0].label)
     rows = [

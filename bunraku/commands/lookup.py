@@ -8,13 +8,19 @@ from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from bunraku._nodes import add_node_settings, compiler_settings, load_population, names_a_store, with_nodes
+from bunraku.commands.shared.nodes import (
+    add_node_settings,
+    compiler_settings,
+    load_population,
+    names_a_store,
+    with_nodes,
+)
 from bunraku.settings import load_settings
 from bunraku_catalog.errors import BunrakuError
 from bunraku_server.settings import DataSettings
 
 if TYPE_CHECKING:
-    from bunraku_compiler.analysis.fleet import Population
+    from bunraku_compiler.analysis.fleet.run import Population
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -37,9 +43,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     import yaml
 
-    from bunraku_compiler.analysis.exports import ExportTable, FleetStore
-    from bunraku_compiler.analysis.lookup_explanation import look_up
-    from bunraku_compiler.analysis.version import Code, Version
+    from bunraku_compiler.analysis.explain.lookup import look_up
+    from bunraku_compiler.analysis.fleet.exports import ExportTable, FleetStore
+    from bunraku_compiler.analysis.fleet.snapshot import Code, Version
     from bunraku_compiler.analysis.wording import printable
     from bunraku_compiler.layout import find_layout
 
@@ -81,7 +87,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _population(arguments: argparse.Namespace) -> "Population":
-    from bunraku_compiler.analysis.facts_files import node_with, read_facts
+    from bunraku_compiler.analysis.fleet.facts_files import node_with, read_facts
 
     if not arguments.facts:
         if arguments.facts_dir or names_a_store(arguments) or load_settings(DataSettings, arguments).data_dir.exists():

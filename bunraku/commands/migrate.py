@@ -15,8 +15,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from bunraku_server.moving.postgresql import move_to_postgresql
-    from bunraku_server.outages import worded_failures
+    from bunraku_server.data.outages import worded_failures
+    from bunraku_server.data.postgresql import move_to_postgresql
 
     with worded_failures():
         count, kept = move_to_postgresql(load_settings(DataSettings, arguments))

@@ -12,7 +12,7 @@ from bunraku_catalog.wire import Json
 from bunraku_compiler.settings import CompilerSettings
 
 if TYPE_CHECKING:
-    from bunraku_compiler.analysis.requirements import Requirements
+    from bunraku_compiler.analysis.validate.requirements import Requirements
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -28,8 +28,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from bunraku_compiler.analysis.requirements import Requirements
-    from bunraku_compiler.analysis.surroundings import environment_modules
+    from bunraku_compiler.analysis.fleet.surroundings import environment_modules
+    from bunraku_compiler.analysis.validate.requirements import Requirements
     from bunraku_compiler.layout import find_modules
 
     settings = load_settings(CompilerSettings, arguments)
@@ -49,7 +49,7 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _row(name: str, found: "Requirements") -> dict[str, Json]:
-    from bunraku_compiler.analysis.requirements import intersection
+    from bunraku_compiler.analysis.validate.requirements import intersection
 
     module, requirements = found.modules.get(name), found.on.get(name, [])
     return {
@@ -62,7 +62,7 @@ def _row(name: str, found: "Requirements") -> dict[str, Json]:
 
 
 def _show(rows: list[dict[str, Json]], problems: list[str]) -> None:
-    from bunraku._tables import print_columns
+    from bunraku.commands.shared.tables import print_columns
     from bunraku_compiler.analysis.wording import counted, printable, some_of
 
     table = [("MODULE", "VERSION", "ALLOWED", "REQUIRED BY")]

@@ -4,13 +4,13 @@ import argparse
 import json
 from typing import TYPE_CHECKING
 
-from bunraku._admin import add_actions, open_data
-from bunraku._tables import print_records
+from bunraku.commands.shared.admin import add_actions, open_data
+from bunraku.commands.shared.tables import print_records
 from bunraku_catalog.errors import BunrakuError
 from bunraku_catalog.wire import Json
 
 if TYPE_CHECKING:
-    from bunraku_server.data_dir import DataDir
+    from bunraku_server.data.folder import DataDir
 
 _ACTIONS = {
     "status": "Show these nodes, or all of them.",

@@ -5,8 +5,8 @@ import json
 import shutil
 import sys
 
-from bunraku._admin import open_data
-from bunraku._tables import print_records
+from bunraku.commands.shared.admin import open_data
+from bunraku.commands.shared.tables import print_records
 from bunraku.settings import add_settings
 from bunraku_pdb.settings import StoreSettings
 from bunraku_server.settings import DataSettings

@@ -17,7 +17,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from bunraku_server.moving.restore import restore
+    from bunraku_server.data.restore import restore
 
     data = load_settings(DataSettings, arguments)
     manifest = restore(arguments.file, data)

@@ -8,15 +8,15 @@ from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from bunraku._nodes import add_node_settings, compiler_settings, load_population, progress_bar
+from bunraku.commands.shared.nodes import add_node_settings, compiler_settings, load_population, progress_bar
 from bunraku.settings import load_settings
 from bunraku_catalog.errors import BunrakuError, Location
 from bunraku_server.settings import ServerSettings
 
 if TYPE_CHECKING:
-    from bunraku_compiler.analysis.code_files import CodeFile
-    from bunraku_compiler.analysis.file_checks import FileChecks
-    from bunraku_compiler.analysis.findings import Finding
+    from bunraku_compiler.analysis.validate.code_files import CodeFile
+    from bunraku_compiler.analysis.validate.file_checks import FileChecks
+    from bunraku_compiler.analysis.validate.findings import Finding
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -34,9 +34,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from bunraku_compiler.analysis.code_files import code_files
-    from bunraku_compiler.analysis.file_checks import FileChecks
-    from bunraku_compiler.analysis.surroundings import module_findings
+    from bunraku_compiler.analysis.fleet.surroundings import module_findings
+    from bunraku_compiler.analysis.validate.code_files import code_files
+    from bunraku_compiler.analysis.validate.file_checks import FileChecks
     from bunraku_compiler.compiler import Compiler
     from bunraku_compiler.layout import find_layout
     from bunraku_compiler.request import Node
@@ -66,10 +66,10 @@ def run(arguments: argparse.Namespace) -> int:
 def _audit(
     arguments: argparse.Namespace, paths: list[Path], files: list["CodeFile"], checks: "FileChecks"
 ) -> dict["Finding", list[str]]:
-    from bunraku_compiler.analysis.audit import Auditor
-    from bunraku_compiler.analysis.fleet import Fleet
-    from bunraku_compiler.analysis.surroundings import environment_around
-    from bunraku_compiler.analysis.validation import audit_fleet
+    from bunraku_compiler.analysis.fleet.run import Fleet
+    from bunraku_compiler.analysis.fleet.surroundings import environment_around
+    from bunraku_compiler.analysis.validate.audit import Auditor
+    from bunraku_compiler.analysis.validate.run import audit_fleet
 
     with (
         environment_around(paths[0], compiler_settings(arguments), arguments.environment) as code,

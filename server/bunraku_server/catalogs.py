@@ -7,12 +7,12 @@ from typing import Any
 
 from bunraku_catalog.errors import BunrakuError
 from bunraku_catalog.wire import Json
-from bunraku_server.data_dir import DataDir
+from bunraku_server.data.folder import DataDir
+from bunraku_server.data.outages import DATABASE_FAILURES
 from bunraku_server.errors import BadRequest, Busy, HttpError
-from bunraku_server.lanes import Lanes
+from bunraku_server.executors import Lanes
 from bunraku_server.logs import level_of
 from bunraku_server.metrics import Metrics
-from bunraku_server.outages import DATABASE_FAILURES
 from bunraku_server.pool import messages
 from bunraku_server.pool.pool import Pool
 

@@ -15,26 +15,27 @@ from fastapi import FastAPI
 from bunraku_ca.autosign import Autosigner
 from bunraku_ca.names import parse_alt_name
 from bunraku_catalog.errors import BunrakuError
-from bunraku_server import apps, gate
-from bunraku_server.access import AccessRules
-from bunraku_server.bucket import Bucket
+from bunraku_server.api import apps
 from bunraku_server.catalogs import Catalogs
-from bunraku_server.connections import protocol_for
-from bunraku_server.data_dir import DataDir
+from bunraku_server.data.folder import DataDir
+from bunraku_server.data.outages import DATABASE_FAILURES, database_failure
+from bunraku_server.data.puppet_folders import noted_vardir
+from bunraku_server.executors import Lanes
+from bunraku_server.files.bucket import Bucket
 from bunraku_server.files.mounts import Mounts
-from bunraku_server.lanes import Lanes
+from bunraku_server.http import middleware
+from bunraku_server.http.access import AccessRules
+from bunraku_server.http.connections import protocol_for
+from bunraku_server.http.tls import Tls
 from bunraku_server.launch import Configuration, Sockets
 from bunraku_server.metrics import Metrics
-from bunraku_server.outages import DATABASE_FAILURES, database_failure
-from bunraku_server.pool.classifier import Classifier
 from bunraku_server.pool.pool import Pool
 from bunraku_server.pool.process import WorkerProcess
-from bunraku_server.pool.shelf import Shelf
-from bunraku_server.puppet_folders import noted_vardir
-from bunraku_server.reports import ReportProcessors, check_processors
+from bunraku_server.pool.reuse_folder import Shelf
+from bunraku_server.reports.processors import ReportProcessors, check_processors
 from bunraku_server.services import Services
-from bunraku_server.tls import Tls
 from bunraku_server.upkeep import Upkeep
+from bunraku_server.worker.classifier import Classifier
 
 log = logging.getLogger(__name__)
 
@@ -104,13 +105,13 @@ def _assemble(
 async def _run(
     services: Services, rules: AccessRules, upkeep: Upkeep, sockets: Sockets, workers: Sequence[WorkerProcess]
 ) -> None:
-    tls, certified = Tls(services.data.ssl), gate.by_certificate(services, rules)
+    tls, certified = Tls(services.data.ssl), middleware.by_certificate(services, rules)
     listeners = {sockets.main: _listener(apps.whole(), services, certified, tls, secure=True)}
     if sockets.pdb:
         listeners[sockets.pdb] = _listener(apps.store_only(), services, certified, tls, secure=True)
     if sockets.pdb_plain:
         app = apps.store_only()
-        listeners[sockets.pdb_plain] = _listener(app, services, gate.local_programs, tls, secure=False)
+        listeners[sockets.pdb_plain] = _listener(app, services, middleware.local_programs, tls, secure=False)
 
     def stop() -> None:
         for listener in listeners.values():
@@ -130,11 +131,11 @@ async def _run(
         services.pool.close()
 
 
-def _listener(app: FastAPI, services: Services, admit: gate.Admit, tls: Tls, *, secure: bool) -> _Listener:
+def _listener(app: FastAPI, services: Services, admit: middleware.Admit, tls: Tls, *, secure: bool) -> _Listener:
     app.state.services, app.state.pdb = services, services.data.pdb
     idle = services.settings.idle_timeout.total_seconds()
     config = uvicorn.Config(
-        gate.Gate(app, services, admit),
+        middleware.Gate(app, services, admit),
         interface="asgi3",
         http=protocol_for(tls, services.data.authority.settings.trusted_oids, idle),
         ssl_context_factory=(lambda *_: tls.context) if secure else None,

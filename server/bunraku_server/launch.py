@@ -14,10 +14,10 @@ from bunraku_ca.settings import AuthoritySettings
 from bunraku_catalog.errors import BunrakuError
 from bunraku_compiler.settings import CompilerSettings
 from bunraku_pdb.settings import StoreSettings
+from bunraku_server.data.puppet_folders import for_server
 from bunraku_server.logs import start_logging
 from bunraku_server.pool.process import WorkerProcess
-from bunraku_server.pool.shelf import Shelf
-from bunraku_server.puppet_folders import for_server
+from bunraku_server.pool.reuse_folder import Shelf
 from bunraku_server.settings import DataSettings, ServerSettings
 
 _MOST_WORKERS_BY_DEFAULT = 8

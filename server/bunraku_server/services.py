@@ -3,16 +3,16 @@
 from dataclasses import dataclass
 
 from bunraku_compiler.settings import CompilerSettings
-from bunraku_server.bucket import Bucket
 from bunraku_server.catalogs import Catalogs
-from bunraku_server.data_dir import DataDir
+from bunraku_server.data.folder import DataDir
+from bunraku_server.executors import Lanes
+from bunraku_server.files.bucket import Bucket
 from bunraku_server.files.mounts import Mounts
-from bunraku_server.lanes import Lanes
 from bunraku_server.metrics import Metrics
-from bunraku_server.pool.classifier import Classifier
 from bunraku_server.pool.pool import Pool
-from bunraku_server.reports import ReportProcessors
+from bunraku_server.reports.processors import ReportProcessors
 from bunraku_server.settings import ServerSettings
+from bunraku_server.worker.classifier import Classifier
 
 
 @dataclass(frozen=True, kw_only=True)

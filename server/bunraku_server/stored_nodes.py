@@ -14,19 +14,19 @@ from typing import Self
 
 from bunraku_catalog.errors import BunrakuError
 from bunraku_catalog.wire import Json
-from bunraku_compiler.analysis.exports import Exported
-from bunraku_compiler.analysis.facts_files import node_with
-from bunraku_compiler.analysis.fleet import Population, Progress
+from bunraku_compiler.analysis.fleet.exports import Exported
+from bunraku_compiler.analysis.fleet.facts_files import node_with
+from bunraku_compiler.analysis.fleet.run import Population, Progress
 from bunraku_compiler.request import Export
 from bunraku_compiler.settings import CompilerSettings
 from bunraku_migrations.database import open_database, sqlite_url
 from bunraku_pdb.settings import StoreSettings
 from bunraku_pdb.store import PuppetDB
-from bunraku_server.data_dir import DataDir
-from bunraku_server.moving.export_archive import COMMANDS, import_archive
-from bunraku_server.outages import worded_failures
-from bunraku_server.pool.jobs import server_facts_of
+from bunraku_server.data.folder import DataDir
+from bunraku_server.data.outages import worded_failures
+from bunraku_server.puppet_import.export_archive import COMMANDS, import_archive
 from bunraku_server.settings import DataSettings
+from bunraku_server.worker.jobs import server_facts_of
 
 
 class StoredNodes(ABC):

@@ -7,10 +7,10 @@ from collections.abc import Awaitable, Callable
 from datetime import UTC, datetime
 
 from bunraku_catalog.errors import BunrakuError
-from bunraku_server.data_dir import DataDir
-from bunraku_server.outages import DATABASE_FAILURES, database_failure
+from bunraku_server.data.folder import DataDir
+from bunraku_server.data.outages import DATABASE_FAILURES, database_failure
+from bunraku_server.http.tls import Tls
 from bunraku_server.settings import ServerSettings
-from bunraku_server.tls import Tls
 
 log = logging.getLogger(__name__)
 

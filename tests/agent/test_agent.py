@@ -12,8 +12,8 @@ import pytest
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 
-from bunraku_agent.client import locks
 from bunraku_agent.client.signing_request import signing_request
+from bunraku_agent.runs import locks
 from bunraku_catalog.errors import BunrakuError
 from support import BUNRAKU
 from support.agent import Node, on_a_copy_of_the_host, run_command

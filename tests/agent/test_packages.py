@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bunraku_agent.packages.versions import compare_debian, compare_rpm
+from bunraku_agent.providers.package.versions import compare_debian, compare_rpm
 from support import SHARED
 from support.agent import on_a_copy_of_the_host
 

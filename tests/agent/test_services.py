@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from bunraku_agent.providers import init_systems
+from bunraku_agent.host import init_systems
 from support.server import write_files
 
 SYSTEMCTL = """#!/bin/sh

@@ -8,9 +8,9 @@ from datetime import datetime
 import pytest
 import yaml
 
-from bunraku_agent.attributes import Attributes
-from bunraku_agent.provider import Context
-from bunraku_agent.providers.modes import wanted_mode
+from bunraku_agent.providers.attributes import Attributes
+from bunraku_agent.providers.base import Context
+from bunraku_agent.providers.file.modes import wanted_mode
 from bunraku_agent.providers.schedule import Schedule
 from bunraku_agent.settings import RunSettings
 from support.server import write_files

@@ -7,7 +7,7 @@ import subprocess
 import psutil
 import pytest
 
-from bunraku_compiler.analysis import known
+from bunraku_compiler.analysis.impact import cache
 from support import BUNRAKU
 from support.analysis import SITE, write
 from support.server import eventually
@@ -272,8 +272,8 @@ def test_the_cache_is_bounded_and_optional(site, monkeypatch):
     site.deploy(APP)
     site.impact("--no-cache")
     assert not (site.cache / "impact").exists()
-    monkeypatch.setattr(known, "MAX_BYTES", 2000)
-    monkeypatch.setattr(known, "NODES_IN_A_FILE", 1)
+    monkeypatch.setattr(cache, "MAX_BYTES", 2000)
+    monkeypatch.setattr(cache, "NODES_IN_A_FILE", 1)
     site.impact()
     sizes = [file.stat().st_size for file in (site.cache / "impact").iterdir()]
     assert 0 < len(sizes) < 3 and sum(sizes) <= 2000

@@ -16,7 +16,7 @@ from bunraku_ca.settings import AuthoritySettings
 from bunraku_ca.signer import Grant, to_pem
 from bunraku_ca.ssldir import SslDir
 from bunraku_migrations.database import open_database
-from bunraku_server.moving.authority import import_authority
+from bunraku_server.puppet_import.authority import import_authority
 from bunraku_server.settings import DataSettings
 from support.moving import LIFE, PuppetCaFolder
 from support.postgres import private_postgres

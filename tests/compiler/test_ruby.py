@@ -8,8 +8,8 @@ from bunraku_compiler.functions.registry import Call
 from bunraku_compiler.request import Node, Standalone
 from bunraku_compiler.ruby.resource_types import load_schema, run_type
 from bunraku_compiler.runtime.compilation import Compilation
-from bunraku_compiler.templates.erb import Template, render_in_ruby, render_natively
-from bunraku_compiler.templates.erb_runtime import NeedsRuby
+from bunraku_compiler.templates.erb.render import Template, render_in_ruby, render_natively
+from bunraku_compiler.templates.erb.runtime import NeedsRuby
 
 VALUES = [
     *("text", "", "2.4", "on", "a b", True, False, None, None, 0, 42, 1.5, [], ["b", "a"], [1, None, ["x"]], {}),

@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from bunraku_catalog.references import Reference
-from bunraku_compiler.analysis.resource_explanation import explain_resource
+from bunraku_compiler.analysis.explain.resource import explain_resource
 from bunraku_compiler.request import Node
 from support import SHARED
 

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from bunraku.cli import main
 from bunraku_migrations.database import REVISIONS
-from bunraku_server.moving.backup import FORMAT
+from bunraku_server.data.backup import FORMAT
 from support.moving import PuppetCaFolder, origin
 from support.server import back_up, notices, post_catalog, running_server, write_files
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from bunraku_agent.lifecycle import ledger
+from bunraku_agent.ledger import file
 from support.agent import Node
 
 SAMPLES = Path(__file__).parent
@@ -22,8 +22,8 @@ def node(tmp_path):
 
 
 def test_every_format_has_a_sample_and_every_older_one_an_upgrade():
-    assert {path.name for path in SAMPLES.glob("ledger-*")} == {f"ledger-{n}" for n in range(1, ledger.FORMAT + 1)}
-    assert set(ledger.UPGRADES) == set(range(1, ledger.FORMAT))
+    assert {path.name for path in SAMPLES.glob("ledger-*")} == {f"ledger-{n}" for n in range(1, file.FORMAT + 1)}
+    assert set(file.UPGRADES) == set(range(1, file.FORMAT))
 
 
 def test_format_1_is_read(node):
@@ -60,8 +60,8 @@ def test_an_upgrade_is_applied_on_reading_and_the_old_file_is_kept(node, monkeyp
     def protect_all(document):
         return document | {"entries": {key: each | {"protected": True} for key, each in document["entries"].items()}}
 
-    monkeypatch.setattr(ledger, "FORMAT", 2)
-    monkeypatch.setitem(ledger.UPGRADES, 1, protect_all)
+    monkeypatch.setattr(file, "FORMAT", 2)
+    monkeypatch.setitem(file.UPGRADES, 1, protect_all)
     original = (node.data_dir / "ledger.json").read_bytes()
     assert node.command("ledger", "unprotect", "Host[db]").status == 0
     assert [name for name, row in node.ledger.items() if not row["protected"]] == ["Host[db]"]

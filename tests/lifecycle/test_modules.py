@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from bunraku.cli import main
-from bunraku_compiler.analysis.requirements import Address, Requirement, intersection
+from bunraku_compiler.analysis.validate.requirements import Address, Requirement, intersection
 from bunraku_compiler.values.versions import SemVerRange
 from support.server import write_files
 

@@ -15,7 +15,7 @@ from contextlib import closing
 import pytest
 
 from bunraku_catalog.errors import BunrakuError
-from bunraku_server.data_dir import DataDir
+from bunraku_server.data.folder import DataDir
 from bunraku_server.settings import DataSettings, ServerSettings
 from support import PROJECT
 from support.moving import all_rows, origin

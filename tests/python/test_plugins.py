@@ -146,5 +146,7 @@ def test_the_public_modules_need_no_server_library_and_puppet_code_needs_no_pyth
     plain = imported(
         f"from bunraku.cli import main; main(['apply', '-e', 'notify {{a:}}', '--data-dir', '{tmp_path}'])"
     )
-    assert "bunraku_agent.transaction" in plain
-    assert not [name for name in plain if name.startswith(("bunraku_compiler.python", "bunraku_agent.gates"))]
+    assert "bunraku_agent.transaction.walk" in plain
+    assert not [
+        name for name in plain if name.startswith(("bunraku_compiler.python", "bunraku_agent.transaction.requisites"))
+    ]

@@ -8,8 +8,8 @@ from fastapi.routing import iter_route_contexts
 
 from bunraku_ca.signer import Grant, Signer, to_pem
 from bunraku_catalog.errors import BunrakuError
-from bunraku_server import apps
-from bunraku_server.access import AccessRules
+from bunraku_server.api import apps
+from bunraku_server.http.access import AccessRules
 from bunraku_server.settings import ServerSettings
 from support.server import (
     CA,

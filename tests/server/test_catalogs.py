@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from bunraku_server.pool.facts import unescape
+from bunraku_server.worker.request import unescape
 from support.server import (
     PRODUCTION,
     RICH_JSON,

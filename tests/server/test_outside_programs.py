@@ -8,8 +8,8 @@ import pytest
 import yaml
 
 from bunraku_catalog.errors import BunrakuError
-from bunraku_server.pool.classifier import Classifier
 from bunraku_server.settings import ServerSettings
+from bunraku_server.worker.classifier import Classifier
 from support.server import PRODUCTION, V3, eventually, notices, post_catalog, put_report, running_server, write_files
 
 FILES = {

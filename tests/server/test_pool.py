@@ -74,7 +74,7 @@ def is_gone(process):
 
 
 def test_workers_load_no_web_or_database_library():
-    code = "import sys, bunraku_server.pool.worker, bunraku_server.pool.jobs; print(*sys.modules)"
+    code = "import sys, bunraku_server.worker.main, bunraku_server.worker.jobs; print(*sys.modules)"
     loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
     assert "bunraku_compiler.compiler" in loaded
     assert loaded.isdisjoint({"fastapi", "starlette", "sqlalchemy", "pydantic", "uvicorn", "httpx"})

@@ -7,8 +7,8 @@ import pytest
 
 from bunraku_catalog.errors import BunrakuError
 from bunraku_compiler.settings import CompilerSettings
-from bunraku_server import backlog
-from bunraku_server.report_plugins import ReportPlugin
+from bunraku_server.reports import queue
+from bunraku_server.reports.plugins import ReportPlugin
 from support.server import write_files
 
 HEAD = "import os\nfrom bunraku.plugins import report_processor\n@report_processor\ndef notify(report):\n    "
@@ -38,7 +38,7 @@ def test_the_servers_passwords_are_not_inherited(tmp_path, monkeypatch, caplog):
 
 
 def test_a_backlog_is_bounded_and_outlives_any_failure(monkeypatch, caplog):
-    monkeypatch.setattr(backlog, "_MOST_BYTES", 3)
+    monkeypatch.setattr(queue, "_MOST_BYTES", 3)
     may_go, outcomes = threading.Event(), []
 
     def receive(report):
@@ -46,7 +46,7 @@ def test_a_backlog_is_bounded_and_outlives_any_failure(monkeypatch, caplog):
         if error := {b"a": BunrakuError("refused"), b"b": KeyError()}.get(report):
             raise error
 
-    reports = backlog.Backlog("chat", receive, outcomes.append)
+    reports = queue.Backlog("chat", receive, outcomes.append)
     for name in "abcd":
         reports.offer(name, name.encode())
     may_go.set()

@@ -6,7 +6,7 @@ import random
 
 import pytest
 
-from bunraku_server.pool.reuse import OpenBody
+from bunraku_server.worker.reuse import OpenBody
 from support.server import RICH_JSON, notices, post_catalog, running_server, write_files
 
 SITE = "environments/production"

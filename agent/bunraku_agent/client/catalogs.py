@@ -8,9 +8,9 @@ from typing import cast
 from urllib.parse import quote
 
 from bunraku_agent.client.connection import Connection
-from bunraku_agent.disk import save_private
 from bunraku_agent.errors import Failure
 from bunraku_agent.facts.machine import Facts
+from bunraku_agent.host.disk import save_private
 from bunraku_catalog.reports import Report, timestamp
 from bunraku_catalog.wire import Json, WireCatalog
 

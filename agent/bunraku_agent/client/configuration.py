@@ -6,8 +6,8 @@ from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from bunraku_agent.facts import default_certname
-from bunraku_agent.lifecycle.intent import Intent
 from bunraku_agent.log import Log
+from bunraku_agent.options import Intent
 from bunraku_agent.settings import AgentSettings, FactSettings, RunSettings
 from bunraku_catalog.errors import BunrakuError
 from bunraku_compiler.settings import CompilerSettings

@@ -9,11 +9,11 @@ import traceback
 from collections.abc import Callable
 from typing import NoReturn
 
-from bunraku_agent.client import locks
 from bunraku_agent.client.configuration import Configuration
 from bunraku_agent.client.run import run_once
 from bunraku_agent.errors import describe
 from bunraku_agent.log import Log
+from bunraku_agent.runs import locks
 from bunraku_catalog.errors import BunrakuError
 
 _SIGNALS = {signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGUSR1, signal.SIGCHLD}

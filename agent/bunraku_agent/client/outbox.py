@@ -4,8 +4,8 @@ import time
 from pathlib import Path
 
 from bunraku_agent.client.connection import Connection, Rejected
-from bunraku_agent.disk import save_private
 from bunraku_agent.errors import Failure
+from bunraku_agent.host.disk import save_private
 from bunraku_agent.log import Log
 
 

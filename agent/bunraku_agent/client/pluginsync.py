@@ -5,11 +5,11 @@ import shutil
 import stat
 from pathlib import Path
 
-from bunraku_agent.checksums import checksum_of
-from bunraku_agent.disk import Permissions, replace_file
 from bunraku_agent.errors import Failure
+from bunraku_agent.host.checksums import checksum_of
+from bunraku_agent.host.disk import Permissions, replace_file
 from bunraku_agent.log import Log
-from bunraku_agent.sources import Origin, Query, kind_of, walk
+from bunraku_agent.providers.sources import Origin, Query, kind_of, walk
 
 _QUERY = Query(follow_links=True, permissions=True, ignore=(".svn", "CVS", ".git", ".hg"))
 

@@ -5,24 +5,25 @@ from contextlib import ExitStack, closing
 from dataclasses import replace
 from functools import cache
 
-from bunraku_agent.application import apply_catalog, finish_report, new_uuid, timed
-from bunraku_agent.client import catalogs, locks
+from bunraku_agent.client import catalogs
 from bunraku_agent.client.configuration import Address, Configuration
 from bunraku_agent.client.connection import Connection, Rejected, Unreachable, Untrusted
 from bunraku_agent.client.enrolment import Enrolment, NotSigned
 from bunraku_agent.client.outbox import Outbox
 from bunraku_agent.client.pluginsync import sync_plugins
 from bunraku_agent.client.server_files import ServerFiles
-from bunraku_agent.deferred import Functions
 from bunraku_agent.errors import Failure
 from bunraku_agent.facts import Plugins, client_facts, collect
 from bunraku_agent.facts.machine import Facts
-from bunraku_agent.lifecycle.intent import DESTROY_NEEDS_CATALOG
 from bunraku_agent.log import Log
-from bunraku_agent.provider import Context
+from bunraku_agent.options import DESTROY_NEEDS_CATALOG
+from bunraku_agent.providers.base import Context
+from bunraku_agent.providers.deferred import Functions
+from bunraku_agent.providers.sources import Origin, Sources
+from bunraku_agent.providers.web import WebFiles
+from bunraku_agent.runs import locks
+from bunraku_agent.runs.converge import apply_catalog, finish_report, new_uuid, timed
 from bunraku_agent.settings import puppet_settings_of
-from bunraku_agent.sources import Origin, Sources
-from bunraku_agent.web import WebFiles
 from bunraku_catalog.errors import BunrakuError
 from bunraku_catalog.outputs import DESTROYED_FACT, outputs_of
 from bunraku_catalog.reports import Report

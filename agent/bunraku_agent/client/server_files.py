@@ -6,11 +6,11 @@ from datetime import datetime
 from typing import Any
 from urllib.parse import quote
 
-from bunraku_agent.checksums import DIGESTS, TIMES, Checksum, checksum_of
 from bunraku_agent.client.connection import Connection
-from bunraku_agent.disk import Permissions, to_bytes
 from bunraku_agent.errors import Failure
-from bunraku_agent.sources import Entry, Query
+from bunraku_agent.host.checksums import DIGESTS, TIMES, Checksum, checksum_of
+from bunraku_agent.host.disk import Permissions, to_bytes
+from bunraku_agent.providers.sources import Entry, Query
 from bunraku_catalog.wire import Json
 
 _BYTES = "application/octet-stream"

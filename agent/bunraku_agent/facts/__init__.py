@@ -115,8 +115,8 @@ def client_facts(certname: str, puppet_version: str, noop: bool) -> Facts:
 
 
 def _default_providers(core: Facts) -> Facts:
-    from bunraku_agent.packages import default_manager
-    from bunraku_agent.providers.init_systems import default_init_system
+    from bunraku_agent.host.init_systems import default_init_system
+    from bunraku_agent.providers.package.managers import default_manager
 
     family = core.get("os", {}).get("family", "")
     return {"package_provider": default_manager(family), "service_provider": default_init_system()}

@@ -6,8 +6,8 @@ from contextlib import closing
 from pathlib import Path
 
 from bunraku_agent.facts.machine import Facts
+from bunraku_agent.host.processes import search_path
 from bunraku_agent.log import Log
-from bunraku_agent.processes import search_path
 from bunraku_catalog.values import Value
 from bunraku_catalog.versions import compare_versions
 from bunraku_ruby.errors import RubyError, RubyTimeout, RubyUnavailable

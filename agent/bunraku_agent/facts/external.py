@@ -9,8 +9,8 @@ from typing import Literal
 
 from bunraku_agent.errors import Failure, describe
 from bunraku_agent.facts.machine import Facts
+from bunraku_agent.host.processes import spawn
 from bunraku_agent.log import Log
-from bunraku_agent.processes import spawn
 from bunraku_catalog.errors import DataError
 from bunraku_catalog.ruby_json import read_json
 from bunraku_catalog.wire import Json

@@ -4,8 +4,8 @@ import os
 import re
 
 from bunraku_agent.facts.machine import Facts, Machine, present, sized
-from bunraku_agent.mounts import Mounted, parse_mounts
-from bunraku_agent.processes import run, which
+from bunraku_agent.host.mounts import Mounted, parse_mounts
+from bunraku_agent.host.processes import run, which
 
 _SECTOR = 512
 _BLKID = {"TYPE": "filesystem", "UUID": "uuid", "LABEL": "label", "PARTUUID": "partuuid", "PARTLABEL": "partlabel"}

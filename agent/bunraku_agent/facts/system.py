@@ -6,8 +6,8 @@ import time
 from base64 import b64decode
 from hashlib import sha1, sha256
 
-from bunraku_agent.accounts import group_name, user_name
 from bunraku_agent.facts.machine import Facts, Machine, present
+from bunraku_agent.host.accounts import group_name, user_name
 
 _FAMILIES = {
     "RedHat": {"rhel", "fedora", "centos", "amzn", "ol", "rocky", "almalinux", "mariner", "azurelinux", "photon"},
@@ -122,7 +122,7 @@ def ssh(machine: Machine) -> Facts:
 
 
 def augeas(machine: Machine) -> Facts:
-    from bunraku_agent.processes import run, which
+    from bunraku_agent.host.processes import run, which
 
     # Loading the library to ask it would cost every run several megabytes.
     found = which("augparse") and re.search(r"\d+(\.\d+)+", run(["augparse", "--version"], ok=None).complaint)

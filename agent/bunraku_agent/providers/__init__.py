@@ -4,47 +4,47 @@ from functools import cache
 from importlib import import_module
 from typing import Any
 
-from bunraku_agent.provider import Provider
+from bunraku_agent.providers.base import Provider
 
 TYPES = {
     "alternatives": "alternatives.Alternatives",
     "anchor": "markers.Anchor",
     "apt_key": "apt_key.AptKey",
-    "augeas": "augeas.Augeas",
-    "concat_file": "concat.ConcatFile",
-    "concat_fragment": "concat.ConcatFragment",
-    "cron": "cron.Cron",
+    "augeas": "augeas.provider.Augeas",
+    "concat_file": "file.concat.ConcatFile",
+    "concat_fragment": "file.concat.ConcatFragment",
+    "cron": "lines.cron.Cron",
     "exec": "exec.Exec",
-    "file": "file.File",
-    "file_line": "file_line.FileLine",
-    "filebucket": "filebucket.Filebucket",
-    "firewall": "firewall.Firewall",
-    "firewallchain": "firewall.FirewallChain",
+    "file": "file.provider.File",
+    "file_line": "lines.file_line.FileLine",
+    "filebucket": "file.filebucket.Filebucket",
+    "firewall": "firewall.provider.Firewall",
+    "firewallchain": "firewall.provider.FirewallChain",
     "group": "group.Group",
-    "host": "host.Host",
-    "ini_setting": "ini.IniSetting",
-    "ini_subsetting": "ini.IniSubsetting",
-    "mailalias": "mailalias.Mailalias",
-    "mount": "mount.Mount",
+    "host": "lines.host.Host",
+    "ini_setting": "lines.ini.IniSetting",
+    "ini_subsetting": "lines.ini.IniSubsetting",
+    "mailalias": "lines.mailalias.Mailalias",
+    "mount": "lines.mount.Mount",
     "notify": "markers.Notify",
-    "package": "package.Package",
+    "package": "package.provider.Package",
     "python_call": "python_call.PythonCall",
     "resources": "purge.Resources",
     "schedule": "schedule.Schedule",
     "selboolean": "selboolean.Selboolean",
     "service": "service.Service",
-    "ssh_authorized_key": "ssh.AuthorizedKey",
-    "sshkey": "ssh.KnownHost",
-    "sysctl": "sysctl.Sysctl",
-    "sysctl_runtime": "sysctl.SysctlRuntime",
-    "tidy": "tidy.Tidy",
+    "ssh_authorized_key": "lines.ssh.AuthorizedKey",
+    "sshkey": "lines.ssh.KnownHost",
+    "sysctl": "lines.sysctl.Sysctl",
+    "sysctl_runtime": "lines.sysctl.SysctlRuntime",
+    "tidy": "file.tidy.Tidy",
     "user": "user.User",
-    "yumrepo": "yumrepo.Yumrepo",
+    "yumrepo": "lines.yumrepo.Yumrepo",
 }
 
 
 @cache
 def provider_class(type_name: str) -> type[Provider[Any]]:
-    module, name = TYPES[type_name].split(".")
+    module, name = TYPES[type_name].rsplit(".", 1)
     found: type[Provider[Any]] = getattr(import_module(f"{__name__}.{module}"), name)
     return found

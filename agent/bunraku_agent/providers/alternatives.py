@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from bunraku_agent.attributes import Attributes
 from bunraku_agent.errors import Failure
-from bunraku_agent.processes import run, which
-from bunraku_agent.provider import Change, Provider
+from bunraku_agent.host.processes import run, which
+from bunraku_agent.providers.attributes import Attributes
+from bunraku_agent.providers.base import Change, Provider
 
 
 class Choice(NamedTuple):

@@ -4,11 +4,11 @@ import re
 from collections.abc import Iterator
 from functools import partial
 
-from bunraku_agent.attributes import Attributes
-from bunraku_agent.disk import to_bytes
 from bunraku_agent.errors import Failure, Invalid
-from bunraku_agent.processes import run, which
-from bunraku_agent.provider import Change, Provider, creation, removal
+from bunraku_agent.host.disk import to_bytes
+from bunraku_agent.host.processes import run, which
+from bunraku_agent.providers.attributes import Attributes
+from bunraku_agent.providers.base import Change, Provider, creation, removal
 
 _LISTING = ["--no-tty", "--with-colons", "--fingerprint"]
 

@@ -7,10 +7,10 @@ import time
 from collections.abc import Iterator
 from typing import Any, TypeAlias
 
-from bunraku_agent import accounts, processes
-from bunraku_agent.attributes import Attributes, as_text
 from bunraku_agent.errors import Failure, Invalid, TimedOut
-from bunraku_agent.provider import Action, Change, Provider
+from bunraku_agent.host import accounts, processes
+from bunraku_agent.providers.attributes import Attributes, as_text
+from bunraku_agent.providers.base import Action, Change, Provider
 from bunraku_catalog.values import Value
 
 # A line of shell, or arguments that no shell sees.

@@ -4,10 +4,10 @@ import grp
 from collections.abc import Iterator
 from functools import partial
 
-from bunraku_agent.attributes import Attributes
-from bunraku_agent.disk import read_text
-from bunraku_agent.processes import run
-from bunraku_agent.provider import Change, Context, Provider, creation, removal
+from bunraku_agent.host.disk import read_text
+from bunraku_agent.host.processes import run
+from bunraku_agent.providers.attributes import Attributes
+from bunraku_agent.providers.base import Change, Context, Provider, creation, removal
 from bunraku_catalog.references import Reference
 from bunraku_catalog.values import Value
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from bunraku_agent.attributes import Attributes, as_text
-from bunraku_agent.provider import Change, Passive
+from bunraku_agent.providers.attributes import Attributes, as_text
+from bunraku_agent.providers.base import Change, Passive
 from bunraku_catalog.values import REDACTED
 
 

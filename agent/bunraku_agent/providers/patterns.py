@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from bunraku_agent.attributes import Attributes
+from bunraku_agent.providers.attributes import Attributes
 from bunraku_catalog.errors import BunrakuError
 
 Matcher = Callable[[str], object]

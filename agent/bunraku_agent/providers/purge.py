@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from bunraku_agent import accounts
-from bunraku_agent.attributes import Attributes
-from bunraku_agent.disk import read_text
-from bunraku_agent.provider import Passive
+from bunraku_agent.host import accounts
+from bunraku_agent.host.disk import read_text
 from bunraku_agent.providers import provider_class
+from bunraku_agent.providers.attributes import Attributes
+from bunraku_agent.providers.base import Passive
 from bunraku_catalog.resources import Resource
 
 PURGEABLE = ("cron", "firewall", "firewallchain", "group", "host", "mailalias", "sshkey", "sysctl", "user", "yumrepo")

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 
-from bunraku_agent.attributes import Attributes
 from bunraku_agent.errors import Invalid
 from bunraku_agent.log import printable
-from bunraku_agent.provider import Action, Change, Passive, Reported
+from bunraku_agent.providers.attributes import Attributes
+from bunraku_agent.providers.base import Action, Change, Passive, Reported
 from bunraku_catalog.errors import BunrakuError
 from bunraku_catalog.reports import Event
 from bunraku_catalog.values import Deferred

@@ -3,9 +3,9 @@
 import re
 from datetime import datetime, time, timedelta
 
-from bunraku_agent.attributes import Attributes
 from bunraku_agent.errors import Invalid
-from bunraku_agent.provider import Context, Passive
+from bunraku_agent.providers.attributes import Attributes
+from bunraku_agent.providers.base import Context, Passive
 from bunraku_catalog.references import Reference
 from bunraku_catalog.resources import Catalog, Resource
 

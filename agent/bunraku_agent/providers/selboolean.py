@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from bunraku_agent.attributes import Attributes
-from bunraku_agent.processes import run, which
-from bunraku_agent.provider import Change, Provider
+from bunraku_agent.host.processes import run, which
+from bunraku_agent.providers.attributes import Attributes
+from bunraku_agent.providers.base import Change, Provider
 
 _VALUES = {"on": "on", "true": "on", "off": "off", "false": "off"}
 

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple
 
-from bunraku_agent import processes
-from bunraku_agent.attributes import Attributes
 from bunraku_agent.errors import Failure
-from bunraku_agent.provider import Action, Change, Provider
-from bunraku_agent.providers.init_systems import INIT_SYSTEMS, default_init_system
+from bunraku_agent.host import processes
+from bunraku_agent.host.init_systems import INIT_SYSTEMS, default_init_system
+from bunraku_agent.providers.attributes import Attributes
+from bunraku_agent.providers.base import Action, Change, Provider
 from bunraku_agent.providers.patterns import matcher
 
 _ENSURE = {"running": "running", "true": "running", "stopped": "stopped", "false": "stopped"}

@@ -8,12 +8,12 @@ from collections.abc import Iterator
 from datetime import date, timedelta
 from functools import partial
 
-from bunraku_agent import accounts
-from bunraku_agent.attributes import Attributes
-from bunraku_agent.disk import to_bytes
 from bunraku_agent.errors import Failure
-from bunraku_agent.processes import run
-from bunraku_agent.provider import Change, Context, Provider, creation, removal
+from bunraku_agent.host import accounts
+from bunraku_agent.host.disk import to_bytes
+from bunraku_agent.host.processes import run
+from bunraku_agent.providers.attributes import Attributes
+from bunraku_agent.providers.base import Change, Context, Provider, creation, removal
 from bunraku_agent.providers.group import local_entries, local_groups
 from bunraku_catalog.references import Reference
 from bunraku_catalog.resources import Resource, clean_path
@@ -122,7 +122,7 @@ class User(Provider[dict[str, Value] | None]):
         files = [each for each in self.key_files if each != "false"]
         if not files or self.ensure == "absent" or (entry := self._entry()) is None:
             return
-        from bunraku_agent.providers.ssh import AuthorizedKey
+        from bunraku_agent.providers.lines.ssh import AuthorizedKey
 
         declared = self.context.once("declared keys", lambda: _declared_keys(self.context))
         for file in files:

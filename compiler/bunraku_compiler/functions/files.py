@@ -85,14 +85,14 @@ def inline_epp(call: Call, text: str, arguments: dict[str, Value] | None = None)
 
 @function("template", "String", repeated="String", legacy=True)
 def template(call: Call, *names: str) -> str:
-    from bunraku_compiler.templates.erb import render_erb_file
+    from bunraku_compiler.templates.erb.render import render_erb_file
 
     return "".join([render_erb_file(call, _template_path(call, name)) for name in names])
 
 
 @function("inline_template", "String", repeated="String", legacy=True)
 def inline_template(call: Call, *texts: str) -> str:
-    from bunraku_compiler.templates.erb import render_erb_text
+    from bunraku_compiler.templates.erb.render import render_erb_text
 
     return "".join([render_erb_text(call, text) for text in texts])
 

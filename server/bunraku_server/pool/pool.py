@@ -13,7 +13,7 @@ from bunraku_server.errors import Busy, ClientLeft, HttpError
 from bunraku_server.pool import messages
 from bunraku_server.pool.handle import Worker
 from bunraku_server.pool.process import WorkerProcess
-from bunraku_server.pool.shelf import Shelf
+from bunraku_server.pool.reuse_folder import Shelf
 from bunraku_server.settings import ServerSettings
 
 log = logging.getLogger(__name__)

@@ -9,7 +9,7 @@ import subprocess
 import sys
 
 from bunraku_compiler.settings import CompilerSettings
-from bunraku_server.pool.shelf import Shelf
+from bunraku_server.pool.reuse_folder import Shelf
 from bunraku_server.settings import ServerSettings
 
 # These may hold passwords, and modules' code has no business with them.
@@ -22,7 +22,7 @@ class WorkerProcess:
         with theirs:
             # Its own process group lets one signal reach its Ruby too. Its stdin closes when the front dies.
             self._process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "bunraku_server.pool.worker", str(theirs.fileno())],
+                [sys.executable, "-P", "-m", "bunraku_server.worker.main", str(theirs.fileno())],
                 stdin=subprocess.PIPE,
                 pass_fds=[theirs.fileno()],
                 start_new_session=True,

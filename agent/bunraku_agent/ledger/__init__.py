@@ -1,0 +1,1 @@
+"""What a node remembers of the things that it manages, and how it removes those that have left the code."""

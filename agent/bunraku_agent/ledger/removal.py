@@ -1,0 +1,94 @@
+"""Removing things: a catalog of their inverses, with the stored dependencies reversed, in an ordinary transaction."""
+
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+from bunraku_agent.errors import Failure
+from bunraku_agent.ledger.digests import Sealer
+from bunraku_agent.ledger.file import Ledger
+from bunraku_agent.ledger.inverses import KINDS, removing_resource
+from bunraku_agent.ledger.removability import Verdict, edits
+from bunraku_agent.log import show
+from bunraku_agent.options import Intent
+from bunraku_agent.providers.base import Change, Context, Provider
+from bunraku_agent.providers.deferred import Resolver
+from bunraku_agent.providers.file.provider import File
+from bunraku_agent.transaction.hooks import Overseer
+from bunraku_agent.transaction.preparation import Prepared
+from bunraku_agent.transaction.state import State
+from bunraku_agent.transaction.walk import Transaction
+from bunraku_catalog.dependencies import Dependencies
+from bunraku_catalog.errors import BunrakuError
+from bunraku_catalog.references import Reference
+from bunraku_catalog.reports import Report, ResourceStatus
+from bunraku_catalog.resources import Catalog, Resource
+from bunraku_compiler.analysis.wording import counted, printable
+
+
+def confirm(labels: Sequence[str], intent: Intent, most: int) -> str | None:
+    """None if these may be removed, and otherwise why not."""
+    if intent.confirmed or len(labels) <= (0 if intent.destroy else most):
+        return None
+    what = counted(len(labels), "thing")
+    why = f"--destroy would remove {what}" if intent.destroy else f"{what} would go, above max_removals ({most})"
+    for label in labels:
+        show(printable(f"  - {label}"), sys.stdout)
+    if not (intent.may_ask and sys.stdin and sys.stdin.isatty()):
+        return f"Nothing was removed: {why}. Run it on a terminal to be asked, or give --yes."
+    show(f"{why}. Type yes to go on:", sys.stdout)
+    return None if sys.stdin.readline().strip() == "yes" else "Nothing was removed, since the answer was not yes"
+
+
+class Removal(Overseer):
+    def __init__(self, going: Sequence[Verdict], ledger: Ledger, seal: Sealer, report: Report) -> None:
+        self._ledger, self._seal, self._report = ledger, seal, report
+        self._verdicts: dict[Resource, Verdict] = {}
+        taken = {str(status.resource) for status in report.statuses}
+        for verdict in sorted(going, key=lambda each: KINDS[each.entry.type].rank(each.provider)):
+            resource, count = removing_resource(verdict.entry, verdict.entry.name or ""), 1
+            # A report knows a resource by its address, which one of the catalog may have too.
+            while str(resource) in taken:
+                resource = removing_resource(verdict.entry, f"{verdict.entry.name} ({(count := count + 1)})")
+            taken.add(str(resource))
+            self._verdicts[resource] = verdict
+        self._graph = self._reversed_graph()
+
+    def _reversed_graph(self) -> Dependencies:
+        going = {verdict.key: resource for resource, verdict in self._verdicts.items()}
+        # What lies between two removals passes the order on, and a failure, as a class does.
+        between = (node for node in self._ledger.reach(going, set()) if node not in going)
+        steps = {node: Resource(Reference("Class", node), {}, is_container=True) for node in between} | going
+        graph = Dependencies()
+        for step in steps.values():
+            graph.add(step)
+        for node, step in steps.items():
+            for need in self._ledger.needs_of(node):
+                graph.connect(step, steps[need])
+        if graph.cycles():
+            raise BunrakuError("nothing was removed: the dependencies in the ledger form a cycle")
+        return graph
+
+    def in_order(self) -> list[Verdict]:
+        steps = (step for step in self._graph.in_order() if isinstance(step, Resource))
+        return [self._verdicts[step] for step in steps if step in self._verdicts]
+
+    def run(self, context: Context, resolver: Resolver, state: State) -> None:
+        prepared = Prepared(Catalog(self._verdicts), context, resolver, False)
+        # Automatic requirements order creation, and would here put a directory before what it holds.
+        prepared.graph = self._graph
+        Transaction(prepared, context, state, self._report, self).run()
+
+    def planned(self, provider: Provider[Any], have: object, changes: Sequence[Change]) -> None:
+        entry = self._verdicts[provider.resource].entry
+        # A question to the user, or an earlier removal, may have taken a while.
+        if changes and (edited := edits(entry, provider, self._seal)):
+            raise Failure(edited)
+        if isinstance(provider, File):
+            provider.removes_empty_directory = True
+        if entry.secret:
+            provider.given.sensitive.add("content")
+
+    def converged(self, provider: Provider[Any], status: ResourceStatus) -> None:
+        if not (status.failed or provider.noop):
+            self._ledger.forget(self._verdicts[provider.resource].key)

@@ -1,0 +1,46 @@
+"""What a run is asked for beyond applying its catalog."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from bunraku_agent.plans.file import Plan
+
+AGENT, INLINE = "agent", "-e"
+DESTROY_NEEDS_CATALOG = (
+    "Nothing was destroyed, because there is no catalog to say what is protected. "
+    "`bunraku apply --destroy`, with no manifest, goes by the ledger alone."
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Intent:
+    # Whose catalog it is: AGENT, INLINE or a manifest's path. None destroys whatever any of them created.
+    source: str | None
+    # With `source`, what a plan needs to compile the same code again.
+    modulepath: tuple[str, ...] = ()
+    prune: bool = False
+    destroy: bool = False
+    targets: tuple[str, ...] = ()
+    # Addresses of things that go only when they are named.
+    names: tuple[str, ...] = ()
+    confirmed: bool = False
+    # False in a daemon, which must never wait for an answer.
+    may_ask: bool = False
+    save_plan: Path | None = None
+    plan: "Plan | None" = None
+
+    @property
+    def is_ordinary(self) -> bool:
+        """Whether the run applies its whole catalog, as Puppet's does, whatever it prunes afterwards."""
+        return not (self.destroy or self.targets or self.save_plan or self.plan)
+
+
+def still_exists(source: str) -> bool:
+    return source in (AGENT, INLINE) or os.path.lexists(source)
+
+
+def described(source: str) -> str:
+    return {AGENT: "the agent's catalog", INLINE: "code given with -e"}.get(source, source)

@@ -1,0 +1,1 @@
+"""Saved plans: what a run would do, written down so that a later run can be held to it."""

@@ -1,0 +1,201 @@
+"""What every resource type implements. A provider reads the host and plans; only the transaction changes it."""
+
+from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, ClassVar, Generic, Literal, TypeAlias, TypeVar
+
+from bunraku_agent.log import LEVELS, Log
+from bunraku_agent.providers.attributes import Attributes
+from bunraku_agent.providers.deferred import is_deferred
+from bunraku_agent.providers.sources import Sources
+from bunraku_agent.settings import RunSettings
+from bunraku_catalog.references import Reference
+from bunraku_catalog.reports import Event
+from bunraku_catalog.resources import Catalog, Resource
+from bunraku_catalog.schemas import METAPARAMETERS
+from bunraku_catalog.values import Deferred, Sensitive, Value
+from bunraku_catalog.wire import Json
+
+State = TypeVar("State")
+Loaded = TypeVar("Loaded")
+# A command's arguments, or a function that raises Failure or OSError.
+Action: TypeAlias = Sequence[str] | Callable[[], object]
+
+
+@dataclass(frozen=True, slots=True)
+class Change:
+    property: str
+    before: Json
+    after: Json
+    action: Action
+    # What to log once it is done, where "changed X to Y" would not say it.
+    message: str = ""
+    # Attributes besides `property` whose values the fields above give away.
+    reveals: tuple[str, ...] = ()
+    diff: Callable[[], str] | None = None
+    # A service that was just started needs no restart.
+    satisfies_refresh: bool = False
+
+
+class Reported(Exception):
+    """Raised by an action that alone can tell what it did. These events, if any, stand in place of the usual one."""
+
+    def __init__(self, events: list[Event]) -> None:
+        self.events = events
+
+
+def creation(action: Action) -> Change:
+    return Change("ensure", "absent", "present", action, "created")
+
+
+def removal(action: Action) -> Change:
+    return Change("ensure", "present", "absent", action, "removed")
+
+
+@dataclass(kw_only=True)
+class Context:
+    """What the providers of one run share."""
+
+    settings: RunSettings
+    log: Log
+    facts: Mapping[str, Json]
+    sources: Sources
+    # The `lib` folder of each module, or pluginsync's.
+    plugin_folders: Sequence[Path] = ()
+    catalog: Catalog = field(init=False)
+    # Another resource's provider, with its deferred values resolved.
+    provider_of: Callable[[Resource], "Provider[Any]"] = field(init=False)
+    # Resolves only some deferred attributes. The others may need what the run has yet to make.
+    resolve_early: Callable[[Resource, Sequence[str]], None] = field(init=False)
+    # Calls a module's function on this node.
+    call_function: Callable[[Deferred], Value] = field(init=False)
+    # What the manifest under `apply` gave to `cmd.call`.
+    callables: dict[str, Callable[[], object]] = field(default_factory=dict)
+    # In the trial run behind a plan nothing is applied, not even with `noop => false`.
+    forecast: bool = False
+    _kept: dict[Hashable, Any] = field(default_factory=dict)
+    _listings: dict[Hashable, Any] = field(default_factory=dict)
+
+    def once(self, key: Hashable, load: Callable[[], Loaded]) -> Loaded:
+        """Loads at most once in a run."""
+        return _remembered(self._kept, key, load)
+
+    def listing(self, key: Hashable, load: Callable[[], Loaded]) -> Loaded:
+        """Loads again only after a change that may have touched anything, such as an exec or a package."""
+        return _remembered(self._listings, key, load)
+
+    def resolve_names(self, type_name: str) -> None:
+        """Deferred names are resolved ahead of their turns, or a purge would take their things for strays."""
+        for resource in self.catalog.by_type[type_name]:
+            if is_deferred([resource.parameters.get("name"), resource.parameters.get("path")]):
+                self.resolve_early(resource, ("name", "path"))
+                self.catalog.learn_names(resource)
+
+    def forget(self, key: Hashable) -> None:
+        self._listings.pop(key, None)
+
+    def forget_listings(self) -> None:
+        self._listings.clear()
+
+    @property
+    def family(self) -> str:
+        system = self.facts.get("os")
+        return str(system.get("family", "")) if isinstance(system, dict) else ""
+
+
+def _remembered(store: dict[Hashable, Any], key: Hashable, load: Callable[[], Loaded]) -> Loaded:
+    if key not in store:
+        store[key] = load()
+    loaded: Loaded = store[key]
+    return loaded
+
+
+class Provider(Generic[State]):
+    """Made for one resource. `parse` takes what is wanted from its attributes, without touching the host."""
+
+    # The values that the `provider` attribute may have. The first is the default.
+    names: ClassVar[tuple[str, ...]] = ()
+    # Whether its changes can alter what other providers have listed.
+    disturbs: ClassVar[bool] = False
+    refreshable: ClassVar[bool] = False
+    refreshes_itself: ClassVar[bool] = False
+    # Where the resources from `generate` go: before it, after it, or inside it.
+    generates: ClassVar[Literal["before", "after", "inside"]] = "after"
+
+    def __init__(self, resource: Resource, given: Attributes, context: Context) -> None:
+        self.resource, self.given, self.context = resource, given, context
+        self.wants_noop = given.flag("noop", context.settings.noop)
+        self.noop = self.wants_noop or context.forecast
+        self.loglevel = given.choice("loglevel", (*LEVELS, "verbose"), "notice").replace("verbose", "info")
+        self.schedule = given.text("schedule")
+        self.provider_name = given.choice("provider", self.names, self.names[0]) if self.names else None
+        # Whatever decides the wanted state besides the attributes, such as a source's checksum.
+        self.outside_input = ""
+        self.parse(given)
+
+    def parse(self, given: Attributes) -> None:
+        given.raw("name")
+
+    def lacks(self) -> str | None:
+        """A program that the host does not have yet. The resource waits, in case the run installs it."""
+        return None
+
+    def read(self) -> State:
+        raise NotImplementedError
+
+    def plan(self, have: State) -> Iterable[Change]:
+        raise NotImplementedError
+
+    def refresh(self) -> Iterable[Action]:
+        return ()
+
+    @classmethod
+    def may_generate(cls, resource: Resource) -> bool:
+        """Whether `generate` is worth resolving the resource's deferred values ahead of its turn."""
+        return True
+
+    def generate(self) -> Iterable[Resource]:
+        """More resources for the catalog, found before the run starts."""
+        return ()
+
+    def expand(self) -> Iterable[tuple[Resource, Resource]]:
+        """More resources, found in this one's turn and applied right after it, each with the one that it needs."""
+        return ()
+
+    @classmethod
+    def unmanaged(cls, context: Context) -> Iterable[tuple[str, dict[str, Value]]]:
+        """For purging: a title and the identifying attributes of each that the host has and the catalog has not."""
+        raise NotImplementedError
+
+    def as_reported(self) -> Resource:
+        return self.resource
+
+    def say(self, level: str, message: str, about: str = "") -> None:
+        if self.context.log.shows(level):
+            source = "/".join(["", *self.resource.containment_path(), *([about] if about else [])])
+            self.context.log.say(level, self.given.scrub(message), source, self.resource.tags, self.resource.location)
+
+    def derived(self, type_name: str, title: str, parameters: dict[str, Value], related: bool = True) -> Resource:
+        """A resource that works for this one. It has the same metaparameters, or all but the relationships."""
+        names = METAPARAMETERS - {"alias"} if related else {"noop", "schedule", "loglevel"}
+        inherited = {name: value for name, value in self.resource.parameters.items() if name in names}
+        tags = [*dict.fromkeys([type_name, *self.resource.tags])]
+        own = self.resource
+        if type_name == "file" and "path" in self.given.sensitive:
+            # Titles are logged and reported.
+            parameters = parameters | {"path": Sensitive(title)}
+            title = title.replace(self.given.required_path("path"), str(own), 1)
+        return Resource(
+            Reference.of(type_name, title), inherited | parameters, tags, own.location, False, own.containers
+        )
+
+
+class Passive(Provider[None]):
+    """A resource that changes nothing by itself."""
+
+    def read(self) -> None:
+        return None
+
+    def plan(self, have: None) -> Iterable[Change]:
+        return ()

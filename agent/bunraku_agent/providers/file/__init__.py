@@ -1,0 +1,1 @@
+"""The type file, and the types that make or remove files."""

@@ -1,0 +1,1 @@
+"""The types firewall and firewallchain."""

@@ -1,0 +1,1 @@
+"""Types whose resources are lines or entries of a text file."""

@@ -1,0 +1,79 @@
+"""mount: a line of fstab, and whether it is mounted."""
+
+import os
+from collections.abc import Iterator
+from functools import partial
+
+from bunraku_agent.host.disk import read_text
+from bunraku_agent.host.mounts import escaped, parse_mounts, unescaped
+from bunraku_agent.host.processes import run
+from bunraku_agent.providers.attributes import Attributes
+from bunraku_agent.providers.base import Action, Change
+from bunraku_agent.providers.lines.records import Fields, Record, Records
+from bunraku_catalog.resources import clean_path
+
+_COLUMNS = ("device", "name", "fstype", "options", "dump", "pass")
+_DEFAULTS = {"options": "defaults", "dump": "0", "pass": "0"}
+
+
+class Mount(Records):
+    default_target = "/etc/fstab"
+    required = ("device", "fstype")
+    refreshable = True
+    refreshes_itself = True
+
+    def parse(self, given: Attributes) -> None:
+        self.name = clean_path(given.operand("name"))
+        self.ensure = given.choice("ensure", ("defined", "present", "unmounted", "mounted", "absent"))
+        self.absent, self.remounts = self.ensure == "absent", given.flag("remounts", True)
+        self.target = given.path("target") or self.default_target
+        fields = {"device": given.line("device"), "fstype": given.word("fstype"), "options": given.word("options")}
+        fields |= {"dump": given.choice("dump", ("0", "1", "2"), "0"), "pass": str(given.integer("pass") or 0)}
+        self.wanted = {name: value for name, value in fields.items() if value is not None}
+        if not given.flag("atboot", True):
+            self.say("warning", "'atboot' has no effect on Linux: add noauto to 'options'")
+
+    @classmethod
+    def parse_line(cls, line: str) -> Fields | None:
+        if len(words := line.partition(" #")[0].split()) < 3:
+            return None
+        fields = _DEFAULTS | dict(zip(_COLUMNS, map(unescaped, words), strict=False))
+        return fields | {"name": clean_path(fields["name"])}
+
+    def format(self, fields: Fields) -> str:
+        return "\t".join(escaped((_DEFAULTS | fields)[column]) for column in _COLUMNS)
+
+    def _is_mounted(self) -> bool:
+        paths = {mount.path for mount in parse_mounts(read_text("/proc/mounts") or "")}
+        return self.name in paths or (self.name.startswith("/") and os.path.realpath(self.name) in paths)
+
+    def read(self) -> Record | None:
+        self.mounted = self._is_mounted()
+        return self._best(self.target)
+
+    def plan(self, have: Record | None) -> Iterator[Change]:
+        state = ("mounted" if self.mounted else "unmounted") if have else "ghost" if self.mounted else "absent"
+        if self.ensure in (None, state) or (have and self.ensure in ("defined", "present")):
+            yield from super().plan(have) if have else ()
+        else:
+            mounts = self.ensure == "mounted" and not self.mounted
+            message = f"defined in {self.target}" if mounts else ""
+            yield Change("ensure", state, self.ensure, partial(self._bring_about, have), message)
+            if mounts:
+                yield Change("mounted", False, True, self._mount(), "mounted", satisfies_refresh=True)
+
+    def _bring_about(self, have: Record | None) -> None:
+        if not self.absent:
+            self.write(have.fields if have else {})
+        if self.ensure in ("unmounted", "absent") and self.mounted:
+            run(["umount", self.name])
+        if self.absent and have:
+            self.erase(self.target)
+
+    def _mount(self, *options: str) -> list[str]:
+        return ["mount", *options, *(["--fstab", self.target] if self.target != self.default_target else []), self.name]
+
+    def refresh(self) -> list[Action]:
+        if self.wanted.get("fstype") == "swap" or not self._is_mounted():
+            return []
+        return [self._mount("-o", "remount")] if self.remounts else [["umount", self.name], self._mount()]

@@ -1,0 +1,1 @@
+"""The type package, and the package managers."""

@@ -1,0 +1,71 @@
+"""Files from http and https URLs."""
+
+import base64
+import ssl
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from email.utils import parsedate_to_datetime
+from pathlib import Path
+
+import httpx
+
+from bunraku_agent.errors import Failure, without_credentials
+from bunraku_agent.host.checksums import DIGESTS, Checksum, digest
+from bunraku_agent.providers.sources import Entry, Query
+
+
+class WebFiles:
+    """Trusts the system's authorities, and the site's own if `site_ca` is given. It never shows the node's key."""
+
+    def __init__(self, timeout: float, site_ca: Path | None = None) -> None:
+        trust = ssl.create_default_context()
+        if site_ca:
+            trust.load_verify_locations(site_ca)
+        self._client = httpx.Client(
+            verify=trust, timeout=timeout, follow_redirects=True, headers={"Accept-Encoding": "identity"}
+        )
+
+    @contextmanager
+    def _request(self, method: str, url: str) -> Iterator[httpx.Response]:
+        try:
+            with self._client.stream(method, url) as response:
+                yield response
+        except (httpx.HTTPError, httpx.InvalidURL) as error:
+            raise Failure(f"Could not fetch {without_credentials(url)}: {error}") from None
+
+    def describe(self, url: str, query: Query) -> Entry | None:
+        with self._request("HEAD", url) as response:
+            pass
+        if response.status_code in (403, 405, 501):  # A signed URL is good for GET only.
+            with self._request("GET", url) as response:
+                pass
+        if response.status_code in (404, 410):
+            return None
+        _require_success(response, url)
+        kind = query.checksum if query.checksum in DIGESTS else "sha256"
+        return Entry(url, "file", _advertised(response.headers) or digest(kind, self.content(url)))
+
+    def listing(self, url: str, query: Query) -> dict[str, Entry] | None:
+        return {".": entry} if (entry := self.describe(url, query)) else None
+
+    def content(self, url: str) -> Iterator[bytes]:
+        with self._request("GET", url) as response:
+            _require_success(response, url)
+            yield from response.iter_bytes(2**16)
+
+
+def _require_success(response: httpx.Response, url: str) -> None:
+    if not response.is_success:
+        raise Failure(f"Could not fetch {without_credentials(url)}: {response.status_code} {response.reason_phrase}")
+
+
+def _advertised(headers: httpx.Headers) -> Checksum | None:
+    for kind in ("sha256", "sha1", "md5"):
+        if value := headers.get(f"x-checksum-{kind}"):
+            return Checksum(kind, value.lower())
+    # A header that is missing or malformed tells nothing, and the content is compared instead.
+    with suppress(KeyError, ValueError):
+        return Checksum("md5", base64.b64decode(headers["content-md5"], validate=True).hex())
+    with suppress(KeyError, ValueError):
+        return Checksum("mtime", str(int(parsedate_to_datetime(headers["last-modified"]).timestamp())))
+    return None

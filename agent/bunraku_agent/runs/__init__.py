@@ -1,0 +1,1 @@
+"""Whole runs: applying a catalog, with targets, plans and pruning around the transaction."""

@@ -1,0 +1,117 @@
+"""`bunraku apply`: compile here, then apply."""
+
+from collections.abc import Callable
+from contextlib import ExitStack, closing
+from dataclasses import replace
+from functools import cache
+
+from bunraku_agent.errors import Unfinished
+from bunraku_agent.facts import Plugins, client_facts, collect, default_certname
+from bunraku_agent.facts.machine import Facts
+from bunraku_agent.log import Log
+from bunraku_agent.options import DESTROY_NEEDS_CATALOG, Intent
+from bunraku_agent.providers.base import Context
+from bunraku_agent.providers.deferred import Functions
+from bunraku_agent.providers.sources import ModuleFiles, Origin, Sources
+from bunraku_agent.runs.converge import apply_catalog, finish_report, new_uuid, timed
+from bunraku_agent.runs.immediate import ThisHost
+from bunraku_agent.settings import FactSettings, RunSettings, puppet_settings_of
+from bunraku_catalog.errors import BunrakuError
+from bunraku_catalog.reports import Report
+from bunraku_catalog.wire import WireCatalog, for_agent
+from bunraku_compiler.layout import find_modules
+from bunraku_compiler.puppet_settings import SettingValues
+from bunraku_compiler.request import Node, Standalone
+from bunraku_compiler.settings import CompilerSettings
+
+
+def apply_manifest(
+    source: Standalone,
+    environment: str,
+    run: RunSettings,
+    about_facts: FactSettings,
+    compiling: CompilerSettings,
+    intent: Intent,
+) -> int:
+    log, version = Log(run.log_level), compiling.full_puppet_version
+    certname = run.certname or default_certname(about_facts, log)
+    report = Report(
+        host=certname,
+        environment=environment,
+        puppet_version=version,
+        transaction_uuid=new_uuid(),
+        noop=run.noop or intent.save_plan is not None,
+        logs=log.lines,
+    )
+    run.data_dir.mkdir(0o750, parents=True, exist_ok=True)
+    compiling = replace(compiling, cache_dir=compiling.cache_dir or run.data_dir / "cache")
+    compiling = compiling.with_puppet_defaults(name="apply", **puppet_settings_of(run, certname))
+    if about_facts.include_legacy_facts is None:
+        about_facts = replace(about_facts, include_legacy_facts=not compiling.strict)
+
+    modules = find_modules(map(str, source.modulepath))
+    plugins = Plugins(
+        libraries=Plugins.folders(modules, "lib"),
+        external=Plugins.folders(modules, "facts.d"),
+        ruby=compiling.ruby,
+        puppet_version=version,
+        puppet_settings=SettingValues(compiling, {"environment": environment}).all(),
+    )
+    facts: Facts = {}
+    has_code = source.manifest is not None or source.code is not None
+    if has_code:
+        with timed(report, "fact_generation"):
+            facts = collect(about_facts, plugins, log) | client_facts(certname, version, run.noop)
+
+    @cache
+    def web() -> Origin:
+        from bunraku_agent.providers.web import WebFiles
+
+        return WebFiles(run.http_timeout.total_seconds())
+
+    def functions() -> Functions:
+        from bunraku_compiler.deferred import DeferredFunctions
+
+        return DeferredFunctions(compiling, certname=certname, facts=facts, modulepath=source.modulepath)
+
+    sources = Sources(ModuleFiles(modules), web)
+    context = Context(settings=run, log=log, facts=facts, sources=sources, plugin_folders=plugins.libraries)
+    with ExitStack() as stack:
+        # Plain runs may overlap, as Puppet's may.
+        if intent.prune or not intent.is_ordinary:
+            from bunraku_agent.runs.locks import exclusive
+
+            stack.enter_context(exclusive(run.data_dir / "run.lock", "another run"))
+        catalog = None
+        if has_code:
+            source = replace(source, host=_host(context, report, functions, intent))
+            node = Node(name=certname, environment=environment, facts=facts)
+            try:
+                with timed(report, "config_retrieval"):
+                    catalog = _compile(node, source, compiling, log)
+            except BunrakuError as error:
+                if intent.destroy:
+                    raise Unfinished(f"{error}\n{DESTROY_NEEDS_CATALOG}") from None
+                raise
+            log.notice(f"Compiled catalog for {certname} in {report.phases['config_retrieval']:.2f} seconds")
+        apply_catalog(catalog, context, report, functions, intent)
+    finish_report(report, run.data_dir, log)
+    return report.exit_status(run.detailed_exitcodes)
+
+
+def _host(context: Context, report: Report, functions: Callable[[], Functions], intent: Intent) -> ThisHost | None:
+    if intent.destroy:
+        return ThisHost(replace(context, settings=replace(context.settings, noop=True)), report, functions)
+    if intent.plan or intent.save_plan:
+        return None  # A plan must see every change before any is made, and cannot hold a function.
+    return ThisHost(context, report, functions, "--target cannot limit what is applied at once" * bool(intent.targets))
+
+
+def _compile(node: Node, source: Standalone, settings: CompilerSettings, log: Log) -> WireCatalog:
+    from bunraku_compiler.compiler import Compiler
+
+    with closing(Compiler(settings)) as compiler:
+        compiled = compiler.compile(node, source=source)
+    for level, message, location in compiled.logs:
+        log.say(level, f"{message} ({location})" if location and level == "warning" else message, location=location)
+    return for_agent(compiled.catalog)

@@ -1,0 +1,123 @@
+"""Applying one catalog from start to finish, the same under `agent` as under `apply`."""
+
+import json
+import os
+import signal
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager
+from functools import partial
+from pathlib import Path
+
+from bunraku_agent.errors import Interrupted, Unfinished, describe
+from bunraku_agent.host.disk import save_private
+from bunraku_agent.log import Log
+from bunraku_agent.options import Intent
+from bunraku_agent.providers.base import Context
+from bunraku_agent.providers.deferred import Functions, Resolver
+from bunraku_agent.runs.stages import Course
+from bunraku_agent.transaction.preparation import Prepared
+from bunraku_agent.transaction.state import State
+from bunraku_catalog.errors import BunrakuError
+from bunraku_catalog.outputs import outputs_of
+from bunraku_catalog.reports import Report
+from bunraku_catalog.wire import WireCatalog
+
+
+def new_uuid() -> str:
+    from uuid import UUID
+
+    return str(UUID(bytes=os.urandom(16), version=4))
+
+
+@contextmanager
+def timed(report: Report, phase: str) -> Iterator[None]:
+    start = time.monotonic()
+    try:
+        yield
+    finally:
+        report.phases[phase] = report.phases.get(phase, 0) + time.monotonic() - start
+
+
+@contextmanager
+def _interruptible() -> Iterator[None]:
+    def interrupt(number: int, frame: object) -> None:
+        raise Interrupted(signal.Signals(number).name)
+
+    before = {number: signal.signal(number, interrupt) for number in (signal.SIGTERM, signal.SIGINT)}
+    try:
+        yield
+    finally:
+        for number, handler in before.items():
+            signal.signal(number, handler)
+
+
+def apply_catalog(
+    wire: WireCatalog | None, context: Context, report: Report, functions: Callable[[], Functions], intent: Intent
+) -> None:
+    """A run that is refused, or cut short, leaves the report not `completed`. Only destroying may lack a `wire`."""
+    log, settings = context.log, context.settings
+    if wire:
+        report.configuration_version, report.environment = wire["version"], wire["environment"]
+        report.catalog_uuid, report.code_id = wire.get("catalog_uuid"), wire.get("code_id")
+    settings.data_dir.mkdir(0o750, parents=True, exist_ok=True)
+    state = State(settings.data_dir / "state.json", log)
+    try:
+        with closing(Resolver(functions, log)) as resolver, timed(report, "catalog_application"), _interruptible():
+            # Until something says otherwise, so that `failed` tells of the resources alone.
+            report.completed = True
+            _pursue(Course(context, report, state, resolver, intent), wire)
+        if wire and not (intent.save_plan or intent.destroy):
+            for name, value in outputs_of(wire).items():
+                log.notice(f"Output: {name} = {json.dumps(value, ensure_ascii=False)}")
+            log.notice(f"Applied catalog in {report.phases['catalog_application']:.2f} seconds")
+    except (BunrakuError, OSError) as error:
+        report.completed = False
+        told = isinstance(error, Unfinished) or intent.destroy
+        log.error(describe(error) if told else f"Failed to apply catalog: {describe(error)}")
+    except Interrupted as cause:
+        report.completed = False
+        log.error(f"The run was cut short by {cause}")
+    try:
+        if not intent.save_plan:
+            state.save()
+    except OSError as error:
+        log.error(f"Could not save the state of this run: {describe(error)}")
+
+
+def _pursue(course: Course, wire: WireCatalog | None) -> None:
+    context, intent = course.context, course.intent
+    eager = context.settings.preprocess_deferred
+    if eager is None:
+        eager = course.report.puppet_version.startswith("7.")
+    prepare = partial(Prepared, context=context, resolver=course.resolver, eager=eager)
+    if intent.save_plan or intent.plan:
+        from bunraku_agent.runs.plan import Planner
+
+        if intent.plan:
+            Planner(course, wire).follow(intent.plan, prepare)
+        elif intent.save_plan:
+            Planner(course, wire).save(intent.save_plan)
+        return
+    if wire and not intent.destroy:
+        course.converge(wire, prepare)
+    if intent.destroy or intent.prune or course.left():
+        from bunraku_agent.runs.prune import Cleanup
+
+        cleanup = Cleanup(course)
+        if intent.destroy:
+            cleanup.destroy(cleanup.doomed(wire))
+        else:
+            cleanup.prune(cleanup.orphans())
+
+
+def finish_report(report: Report, data_dir: Path, log: Log) -> bytes:
+    """Keeps the report as the node's last, and returns it as it is sent."""
+    report.phases["total"] = time.time() - report.time
+    # A file's name need not be UTF-8, and a server refuses JSON that is not.
+    body = json.dumps(report.to_wire(), ensure_ascii=False).encode(errors="replace")
+    try:
+        save_private(data_dir / "last_run_report.json", body)
+    except OSError as error:
+        log.error(f"Could not save the report of this run: {describe(error)}")
+    return body

@@ -1,0 +1,40 @@
+"""The refreshes that a partial run left due, and which later run delivers them."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from bunraku_agent.options import still_exists
+from bunraku_agent.transaction.preparation import Prepared
+from bunraku_agent.transaction.refreshes import receivers
+from bunraku_agent.transaction.state import State
+from bunraku_catalog.resources import Resource
+
+# Between a source and an address. No path holds it.
+_OF = "\0"
+
+
+@contextmanager
+def debts_of(source: str, state: State, prepared: Prepared, keeps_new: bool) -> Iterator[bool]:
+    """Yields whether this catalog is owed a refresh.
+
+    Two manifests may each have an `Exec[reload]` of their own, so between runs a debt is kept under its source.
+    Without `keeps_new`, a run loses refreshes as Puppet's does, but for those that follow from an old debt.
+    """
+    resources = {str(step): step for step in prepared.graph.after if isinstance(step, Resource)}
+    for key in list(state.owed):
+        owner, scoped, address = key.partition(_OF)
+        # A manifest that no longer exists may have been renamed to this one.
+        if scoped and address in resources and (owner == source or not still_exists(owner)):
+            state.owed[address] = state.owed.pop(key)
+    old = [resources[address] for address in state.owed if address in resources]
+    following = set(old)
+    for resource in old:
+        old += (found := set(receivers(prepared, resource)) - following)
+        following |= found
+    try:
+        yield bool(old)
+    finally:
+        for address in [each for each in state.owed if each in resources]:
+            since = state.owed.pop(address)
+            if keeps_new or resources[address] in following:
+                state.owed[f"{source}{_OF}{address}"] = since

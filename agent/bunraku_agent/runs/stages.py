@@ -1,0 +1,161 @@
+"""The course of one run: the catalog under its overseers, then the ledger."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+from bunraku_agent.errors import Unfinished, describe
+from bunraku_agent.ledger.digests import Sealer
+from bunraku_agent.ledger.file import PROTECTION_TAG, Ledger, UnreadableLedger
+from bunraku_agent.ledger.inverses import kind_of_provider
+from bunraku_agent.ledger.recording import Recorder, key_of
+from bunraku_agent.options import Intent
+from bunraku_agent.providers.base import Context
+from bunraku_agent.providers.deferred import Resolver, deferred_parameters
+from bunraku_agent.transaction.hooks import Overseer, Panel
+from bunraku_agent.transaction.preparation import Prepared
+from bunraku_agent.transaction.selectors import Selector
+from bunraku_agent.transaction.state import State
+from bunraku_agent.transaction.walk import Transaction
+from bunraku_catalog.reports import Report
+from bunraku_catalog.resources import Catalog, Resource
+from bunraku_catalog.wire import WireCatalog
+
+if TYPE_CHECKING:
+    from bunraku_agent.runs.targeting import Targeting
+
+
+class Course:
+    def __init__(self, context: Context, report: Report, state: State, resolver: Resolver, intent: Intent) -> None:
+        self.context, self.report, self.state, self.resolver, self.intent = context, report, state, resolver, intent
+        self.seal = Sealer(context.settings.data_dir)
+        self.ledger: Ledger | None = None
+        self.recorder: Recorder | None = None
+        # Why there is no ledger, if it could not be read.
+        self._unreadable = ""
+        # What a Python manifest applied ahead of its catalog is wanted, though no catalog holds it.
+        self._early = {(status.resource.type, status.resource.name) for status in report.statuses}
+        self._tries_out = context.settings.noop or context.forecast
+        try:
+            self.ledger = Ledger(context.settings.data_dir)
+        except UnreadableLedger as error:
+            if intent.destroy or intent.plan or intent.save_plan:
+                raise Unfinished(f"Nothing was done: {error}") from None
+            self._unreadable = str(error)
+            context.log.warning(f"This run records nothing and removes nothing, because {error}")
+
+    @property
+    def claim(self) -> str:
+        return f"{self.report.host} in environment {self.report.environment}"
+
+    def converge(self, wire: WireCatalog, prepare: Callable[[Catalog], Prepared], *watchers: Overseer) -> None:
+        context, intent = self.context, self.intent
+        catalog = Catalog.from_wire(wire)
+        declared = list(catalog.resources)
+        self.prepared = prepared = prepare(catalog)
+        targeting = self._targeting(prepared)
+        overseers = [*filter(None, [self._guard(prepared, declared, targeting), targeting]), *watchers]
+        if self.ledger:
+            assert intent.source is not None
+            self.recorder = Recorder(prepared, self.ledger, self.seal, intent.source, self.claim)
+            overseers.append(self.recorder)
+        context.log.info(f"Applying configuration version '{wire['version']}'")
+        finished = False
+        try:
+            overseer = overseers[0] if len(overseers) == 1 else Panel(overseers)
+            with self._keeping_refreshes(prepared):
+                Transaction(prepared, context, self.state, self.report, overseer).run()
+            finished = True
+        finally:
+            self._record(finished)
+        if targeting and targeting.postponed:
+            whom = ", ".join(map(str, targeting.postponed))
+            context.log.warning(f"The refresh of {whom} is left to the next run that includes it")
+
+    @contextmanager
+    def _keeping_refreshes(self, prepared: Prepared) -> Iterator[None]:
+        """What a partial run owes, the next run of the same source delivers."""
+        keeps_new = bool(self.intent.targets) or self.context.settings.keep_refreshes
+        if not (keeps_new or self.state.owed):
+            yield
+            return
+        from bunraku_agent.runs.pending_refreshes import debts_of
+
+        assert self.intent.source is not None
+        with debts_of(self.intent.source, self.state, prepared, keeps_new) as is_owed:
+            self.context.settings = replace(self.context.settings, keep_refreshes=keeps_new or is_owed)
+            yield
+
+    def _targeting(self, prepared: Prepared) -> "Targeting | None":
+        if not self.intent.targets:
+            return None
+        from bunraku_agent.runs.targeting import Targeting
+
+        targeting = Targeting(prepared, list(map(Selector, self.intent.targets)))
+        self.say_partial("what that depends on")
+        return targeting
+
+    def say_partial(self, besides: str) -> None:
+        self.report.targets = self.intent.targets
+        self.context.log.warning(f"This run is partial: only {', '.join(self.intent.targets)}, and {besides}")
+
+    def _guard(self, prepared: Prepared, declared: list[Resource], targeting: Overseer | None) -> Overseer | None:
+        ledger, settings = self.ledger, self.context.settings
+        tagged = [each for each in declared if PROTECTION_TAG in each.tags and not each.is_container]
+        if not (tagged or self._unreadable or (ledger and any(entry.protected for entry in ledger.entries.values()))):
+            return None
+        from bunraku_agent.ledger.protection import Guard
+
+        def applies(resource: Resource) -> bool:
+            return settings.selects(resource.tags) and (targeting is None or targeting.selects(resource))
+
+        guard = Guard(ledger, self.apart(), self._unreadable)
+        guard.check(prepared, tagged, applies)
+        # A crash must not lose a protection, so it is saved ahead of the run.
+        if ledger and not self._tries_out:
+            for provider in (prepared.provider_of(each) for each in tagged if not deferred_parameters(each)):
+                if entry := ledger.entries.get(key := key_of(provider, kind_of_provider(provider))):
+                    ledger.put(key, entry._replace(protected=True))
+            self.save()
+        return guard
+
+    def apart(self) -> Context:
+        """For resources that are not the catalog's."""
+        settings = replace(self.context.settings, tags=(), skip_tags=(), keep_refreshes=False)
+        context = replace(self.context, settings=settings, _kept={}, _listings={})
+        context.catalog = Catalog([])
+        return context
+
+    def _record(self, finished: bool) -> None:
+        if not (self.recorder and self.ledger):
+            return
+        changed = self.report.changed
+        if changed and (self._tries_out or not finished):
+            self.recorder.enter_changes()
+            self._write(True)
+        if finished:
+            self.recorder.enter_all()
+            self.save(changed or self.intent.plan is not None)
+
+    def save(self, count_run: bool = False) -> None:
+        """A run that tries its catalog out works on the ledger all the same, but only in memory."""
+        if not self._tries_out:
+            self._write(count_run)
+
+    def _write(self, count_run: bool) -> None:
+        try:
+            if self.ledger:
+                self.ledger.save(count_run)
+        except (UnreadableLedger, OSError) as error:
+            self.ledger = None
+            self.context.log.error(
+                f"Could not save the ledger, so what this run created is unknown to it: {describe(error)}"
+            )
+
+    def left(self) -> list[str]:
+        """After `converge`: the keys of the things that have left the catalog."""
+        if not (self.ledger and self.recorder) or self.report.cached_catalog_status != "not_used":
+            return []
+        entries, keys = self.ledger.entries, self.recorder.left(self.report.failed)
+        return [key for key in keys if (entries[key].type, entries[key].name) not in self._early]

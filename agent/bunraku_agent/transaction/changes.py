@@ -1,0 +1,84 @@
+"""Carrying out one resource's plan. Noop, events and redaction are written here, once for every type."""
+
+from collections.abc import Sequence
+from typing import Any, Literal
+
+from bunraku_agent.errors import Failure, describe
+from bunraku_agent.host import processes
+from bunraku_agent.log import printable
+from bunraku_agent.providers.attributes import as_text
+from bunraku_agent.providers.base import Action, Change, Provider
+from bunraku_catalog.reports import Event
+from bunraku_catalog.wire import Json
+
+HIDDEN = "[redacted]"
+
+
+def perform(provider: Provider[Any], action: Action) -> None:
+    try:
+        if callable(action):
+            action()
+        else:
+            processes.run(action)
+    finally:
+        if provider.disturbs:
+            provider.context.forget_listings()
+
+
+def carry_out(provider: Provider[Any], changes: Sequence[Change], corrective: bool) -> list[Event]:
+    """One property that fails does not stop the others, unless it is `ensure`."""
+    events = []
+    for change in changes:
+        events.append(event := _attempt(provider, change))
+        event.corrective = corrective
+        event.message = printable(provider.given.scrub(event.message)) + " (corrective)" * corrective
+        provider.say("err" if event.status == "failure" else provider.loglevel, event.message, change.property)
+        if event.status == "failure" and change.property == "ensure":
+            break
+    return events
+
+
+def failure(provider: Provider[Any], message: str) -> Event:
+    """A failure that belongs to no one property."""
+    provider.say("err", message)
+    return Event("failure", "resource_error", printable(provider.given.scrub(message)))
+
+
+def _attempt(provider: Provider[Any], change: Change) -> Event:
+    secret = not provider.given.sensitive.isdisjoint((change.property, *change.reveals))
+    before, after = (HIDDEN, HIDDEN) if secret else (_reported(change.before), _reported(change.after))
+    old, new = (HIDDEN, HIDDEN) if secret else (_quoted(before), _quoted(after))
+    status: Literal["success", "failure", "noop"]
+    try:
+        if change.diff and provider.context.settings.show_diff:
+            hidden = secret or provider.given.sensitive
+            provider.say(provider.loglevel, "[diff redacted]" if hidden else "\n" + change.diff(), change.property)
+        if provider.noop:
+            status, message = "noop", f"current_value {old}, should be {new} (noop)"
+        else:
+            perform(provider, change.action)
+            status, message = "success", change.message or f"{change.property} changed {old} to {new}"
+            if secret:
+                message = f"changed {old} to {new}"
+    except (Failure, OSError) as error:
+        status, message = "failure", f"change from {old} to {new} failed: {describe(error)}"
+    return Event(status, _event_name(provider, change), message, change.property, before, after, secret)
+
+
+def _event_name(provider: Provider[Any], change: Change) -> str:
+    if change.property == "ensure" and "absent" in (change.before, change.after):
+        return f"{provider.resource.type}_{'removed' if change.after == 'absent' else 'created'}"
+    return f"{change.property}_changed"
+
+
+def _reported(value: Json) -> Json:
+    if isinstance(value, list | tuple):
+        return [_reported(item) for item in value]
+    # A module's own type may give any object, and a report is JSON.
+    return "absent" if value is None else value if isinstance(value, int) else printable(as_text(value))
+
+
+def _quoted(value: Json) -> str:
+    if isinstance(value, list):
+        return f"[{', '.join(map(_quoted, value))}]"
+    return f"'{value}'" if isinstance(value, str) else as_text(value)

@@ -1,0 +1,247 @@
+"""Walking the graph: what is skipped, what is changed, and who hears of it."""
+
+import time
+import zlib
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from bunraku_agent.errors import Failure, describe
+from bunraku_agent.providers.base import Context, Provider, Reported
+from bunraku_agent.transaction.changes import carry_out, failure, perform
+from bunraku_agent.transaction.hooks import Overseer
+from bunraku_agent.transaction.preparation import Prepared
+from bunraku_agent.transaction.refreshes import Refreshes
+from bunraku_agent.transaction.state import State
+from bunraku_catalog.dependencies import End, Step
+from bunraku_catalog.graph import Walk
+from bunraku_catalog.reports import Event, Report, ResourceStatus
+from bunraku_catalog.resources import Resource
+
+if TYPE_CHECKING:
+    from bunraku_agent.transaction.requisites import Gates
+
+
+class Transaction:
+    def __init__(self, prepared: Prepared, context: Context, state: State, report: Report, overseer: Overseer) -> None:
+        self._prepared, self._context, self._state, self._report = prepared, context, state, report
+        self._overseer = overseer
+        self._refreshes = Refreshes(prepared, state, context.settings.keep_refreshes)
+        # For each step that failed or follows a failure, the resource that is to blame.
+        self._blame: dict[Step, Resource] = {}
+        self._gates: Gates | None = None
+        if prepared.graph.requisites:
+            from bunraku_agent.transaction import requisites
+
+            self._gates = requisites.Gates(
+                prepared.graph.requisites, prepared, self._refreshes, self._blame, self._takes_part
+            )
+
+    def run(self) -> None:
+        walk = Walk(self._prepared.graph)
+        waiting: list[Step] = []
+        progressed, last_chance = False, False
+        while True:
+            if (step := walk.take()) is None:
+                if not waiting:
+                    break
+                # What lacked a program gets another turn, for as long as anything else has had one.
+                last_chance, progressed = not progressed, False
+                while waiting:
+                    walk.put_back(waiting.pop())
+            elif self._take_turn(step, may_wait=not last_chance):
+                walk.finish(step)
+                progressed, last_chance = True, False
+            else:
+                waiting.append(step)
+        for resource, happened in self._gates.listeners() if self._gates else ():
+            self._listen(self._prepared.provider_of(resource), happened is happened.YES)
+
+    def _take_turn(self, step: Step, may_wait: bool) -> bool:
+        gates = self._gates
+        blamed = (
+            self._blame[first]
+            for first in self._prepared.graph.before[step]
+            if first in self._blame and (gates is None or gates.spreads(first, step))
+        )
+        if culprit := next(blamed, None):
+            self._blame[step] = culprit
+        if isinstance(step, End) or step.is_container:
+            if gates and not (culprit or isinstance(step, End)) and self._selected(step):
+                self._passes(gates, step, None)
+            events = self._refreshes.due(step)
+            if events and not culprit and self._selected(step.of if isinstance(step, End) else step):
+                self._refreshes.send(step, [any(events) and not self._context.settings.noop])
+            return True
+        provider = self._prepared.provider_of(step)
+        if not self._takes_part(provider):
+            self._skip(provider)
+        elif culprit:
+            self._skip(provider, culprit)
+        elif gates and not self._passes(gates, step, provider):
+            return True
+        elif (lacking := provider.lacks()) and may_wait:
+            return False
+        elif problem := self._prepared.failures.get(step) or (lacking and f"This host does not have {lacking}"):
+            status = self._status(provider)
+            status.compared, status.events = not lacking, [failure(provider, problem)]
+            self._blame[step] = step
+        else:
+            self._apply(provider)
+        return True
+
+    def _passes(self, gates: "Gates", resource: Resource, provider: Provider[Any] | None) -> bool:
+        """Whether its requisites let it run. A container has no provider."""
+        try:
+            happened = gates.judge(resource)
+        except Failure as error:
+            self._context.log.say("err", str(error), "/".join(["", *resource.containment_path()]), resource.tags)
+            self._report.statuses.append(
+                ResourceStatus(resource, events=[Event("failure", "resource_error", str(error))])
+            )
+            self._blame[resource] = resource
+            return False
+        if provider and not happened:
+            self._status(provider)
+            provider.say("debug", "Not run, because its onchanges, onfail or prereq is not met")
+        elif provider and happened is happened.PREDICTED:
+            provider.noop = True
+        return bool(happened)
+
+    def _listen(self, provider: Provider[Any], really: bool) -> None:
+        if not self._takes_part(provider):
+            if really and provider.refreshable and self._context.settings.keep_refreshes:
+                self._state.owed.setdefault(str(provider.resource), int(time.time()))
+                self._state.save()
+                provider.say("notice", "It listens but is not part of this run, so its refresh stays due")
+            return
+        status, reference = self._status(provider), provider.resource.reference
+        status.resource = replace(status.resource, reference=reference._replace(title=f"listener_{reference.title}"))
+        if provider.refreshable:
+            self._refresh(provider, status, [really], passes_on=False)
+        else:
+            status.events.append(failure(provider, f"It listens, but a {provider.resource.type} cannot be refreshed"))
+        status.seconds = time.time() - status.time
+
+    def _takes_part(self, provider: Provider[Any]) -> bool:
+        return self._selected(provider.resource) and self._scheduled(provider)
+
+    def _selected(self, resource: Resource) -> bool:
+        return self._overseer.selects(resource) and self._context.settings.selects(resource.tags)
+
+    def _scheduled(self, provider: Provider[Any]) -> bool:
+        if provider.schedule is None or self._context.settings.ignoreschedules:
+            return True
+        from bunraku_agent.providers.schedule import is_due
+
+        return is_due(provider.schedule, self._context, self._state.checked.get(str(provider.resource), 0))
+
+    def _status(self, provider: Provider[Any]) -> ResourceStatus:
+        self._report.statuses.append(status := ResourceStatus(provider.as_reported(), provider.provider_name))
+        return status
+
+    def _skip(self, provider: Provider[Any], culprit: Resource | None = None) -> None:
+        self._status(provider).skipped = True
+        if culprit:
+            provider.say("warning", f"Skipping because of failed dependencies: {culprit}")
+        else:
+            provider.say("debug", "Skipping because of its tags or its schedule")
+
+    def _apply(self, provider: Provider[Any]) -> None:
+        resource, status = provider.resource, self._status(provider)
+        try:
+            children = list(provider.expand())
+        except (Failure, OSError) as error:
+            status.events.append(failure(provider, f"Could not evaluate: {describe(error)}"))
+            self._blame[resource] = resource
+            return
+        refreshed = self._converge(provider, status, resource)
+        statuses, failed = [status], {resource} if status.failed else set()
+        for child, parent in children:
+            helper = self._prepared.build(child)
+            if parent in failed:
+                self._status(helper).skipped = True
+            else:
+                statuses.append(self._status(helper))
+                self._converge(helper, statuses[-1], resource)
+            if parent in failed or statuses[-1].failed:
+                failed.add(child)
+
+        events = [event.status == "success" for each in statuses for event in each.events]
+        received = self._refreshes.due(resource) + (events if provider.refreshes_itself else [])
+        # Unlike `subscribe`, `watch` omits the refresh of a resource that changed by itself.
+        omitted = bool(self._gates and events and not provider.refreshes_itself and self._gates.only_watches(resource))
+        if (refreshed or omitted) and not (provider.noop or status.failed):
+            self._refreshes.settle(str(resource))
+        elif received and provider.refreshable and not (failed or omitted):
+            events += self._refresh(provider, status, received)
+        if self._gates:
+            self._gates.record(resource, statuses, bool(events) and not (failed or status.failed))
+        if failed or status.failed:
+            self._blame[resource] = resource
+        else:
+            self._refreshes.send(resource, events)
+        status.provider, status.seconds = provider.provider_name, time.time() - status.time
+
+    def _converge(self, provider: Provider[Any], status: ResourceStatus, sender: Resource) -> bool:
+        """Brings one resource into line. Returns whether that made a refresh needless."""
+        address = str(provider.resource)
+        try:
+            changes = list(provider.plan(have := provider.read()))
+            self._overseer.planned(provider, have, changes)
+        except (Failure, OSError) as error:
+            status.events.append(failure(provider, f"Could not evaluate: {describe(error)}"))
+            return False
+        wanted = _digest(provider)
+        if changes:
+            promised = [] if provider.noop else self._refreshes.promise(sender)
+            corrective = wanted is not None and self._state.settled.get(address) == wanted
+            try:
+                status.events += carry_out(provider, changes, corrective)
+            except Reported as outcome:
+                status.events += outcome.events
+            if not status.changed:
+                self._refreshes.settle(*promised)
+        self._overseer.converged(provider, status)
+        if not provider.noop:
+            self._state.checked[address] = int(time.time())
+            if wanted is not None and not status.failed:
+                self._state.settled[address] = wanted
+        return not status.failed and any(change.satisfies_refresh for change in changes)
+
+    def _refresh(
+        self, provider: Provider[Any], status: ResourceStatus, received: list[bool], passes_on: bool = True
+    ) -> list[bool]:
+        cause = f"'refresh' from {len(received)} event{'s' * (len(received) > 1)}"
+        if provider.noop or not any(received):
+            self._overseer.refreshing(provider)
+            provider.say("notice", f"Would have triggered {cause}")
+            return [False]
+        promised = self._refreshes.promise(provider.resource) if passes_on else []
+        try:
+            self._overseer.refreshing(provider)
+            for action in provider.refresh():
+                perform(provider, action)
+        except Reported as outcome:
+            status.events += outcome.events
+            status.failed_to_restart, status.restarted = status.failed, not status.failed
+            self._refreshes.settle(
+                *([] if status.changed else promised), *([] if status.failed else [str(provider.resource)])
+            )
+            return [True for event in outcome.events if event.status == "success"]
+        except (Failure, OSError) as error:
+            self._refreshes.settle(*promised)
+            status.failed_to_restart = True
+            status.events.append(failure(provider, f"Failed to call refresh: {describe(error)}"))
+            return []
+        self._refreshes.settle(str(provider.resource))
+        provider.say("notice", f"Triggered {cause}")
+        status.restarted = True
+        status.events.append(Event("success", "refresh", f"Triggered {cause}"))
+        return [True]
+
+
+def _digest(provider: Provider[Any]) -> int | None:
+    """None where drift cannot be told from intent: a notify always fires, and no trace of a secret is stored."""
+    if provider.given.sensitive or provider.resource.type == "notify":
+        return None
+    return zlib.crc32(ascii((provider.resource.parameters, provider.outside_input)).encode())

@@ -1,0 +1,41 @@
+"""What the commands that work on a server's data folder share."""
+
+import argparse
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from bunraku.settings import add_settings, load_settings
+from bunraku_pdb.settings import StoreSettings
+from bunraku_server.settings import DataSettings
+
+if TYPE_CHECKING:
+    from bunraku_server.data.folder import DataDir
+
+
+def add_actions(
+    parser: argparse.ArgumentParser, actions: Mapping[str, tuple[str, str]]
+) -> dict[str, argparse.ArgumentParser]:
+    """Each action has a summary, and the arguments of an example. The data's flags may stand before it or after."""
+    add_settings(parser, DataSettings)
+    choice, parsers = parser.add_subparsers(dest="action", metavar="ACTION", required=True), {}
+    for name, (summary, arguments) in actions.items():
+        example = f"example: {parser.prog} {name} {arguments}"
+        parsers[name] = action = choice.add_parser(
+            name, help=summary, description=summary, epilog=example, allow_abbrev=False
+        )
+        action.add_argument("--json", action="store_true", help="Print JSON.")
+        # Left unset unless given, so that it does not undo a --config before the action.
+        action.add_argument("--config", metavar="FILE", default=argparse.SUPPRESS, help="The settings file.")
+        add_settings(action, DataSettings)
+    return parsers
+
+
+@contextmanager
+def open_data(arguments: argparse.Namespace) -> Iterator["DataDir"]:
+    from bunraku_server.data.folder import DataDir
+    from bunraku_server.data.outages import worded_failures
+
+    settings, store = load_settings(DataSettings, arguments), load_settings(StoreSettings, arguments)
+    with worded_failures(), DataDir(settings, store=store) as data:
+        yield data

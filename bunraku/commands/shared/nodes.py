@@ -1,0 +1,133 @@
+"""Where compile, impact, validate and lookup get their nodes, and how they show progress."""
+
+import argparse
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from datetime import timedelta
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from bunraku.settings import add_settings, load_settings
+from bunraku_catalog.errors import BunrakuError
+from bunraku_compiler.settings import CompilerSettings
+from bunraku_pdb.settings import StoreSettings
+from bunraku_server.data.puppet_folders import for_preview
+from bunraku_server.settings import DataSettings, ServerSettings
+
+if TYPE_CHECKING:
+    from bunraku_compiler.analysis.fleet.run import Population, Progress
+    from bunraku_compiler.request import Node
+    from bunraku_server.stored_nodes import StoredNodes
+
+
+def add_node_settings(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--facts-dir", type=Path, metavar="DIR", help="A CERTNAME.json or .yaml for each node.")
+    add_settings(parser, CompilerSettings)
+    add_settings(parser, DataSettings)
+    parser.add_argument(
+        "--puppetdb-export", type=Path, metavar="ARCHIVE", help="A `puppet db export`, in place of the server's store."
+    )
+    add_settings(parser, StoreSettings, ("node_ttl", "max_command_size"))
+    add_settings(parser, ServerSettings, ("external_nodes", "classifier_timeout"))
+    parser.set_defaults(usage_error=parser.error)
+
+
+def compiler_settings(arguments: argparse.Namespace) -> CompilerSettings:
+    """For a person's own command, which need not wait for a deploy to end."""
+    settings = for_preview(load_settings(CompilerSettings, arguments), load_settings(DataSettings, arguments))
+    return settings if hasattr(arguments, "deploy_settle") else replace(settings, deploy_settle=timedelta())
+
+
+def names_a_store(arguments: argparse.Namespace) -> bool:
+    return "data_dir" in arguments or "database_url" in arguments or bool(arguments.puppetdb_export)
+
+
+def named_store(arguments: argparse.Namespace) -> "StoredNodes | None":
+    """The store that a flag names. With facts from files, no other is used."""
+    if not names_a_store(arguments):
+        return None
+    if not arguments.puppetdb_export:
+        return _server_nodes(arguments)
+    import atexit
+    from tempfile import TemporaryDirectory
+
+    from bunraku_server.data.outages import worded_failures
+    from bunraku_server.stored_nodes import ExportedNodes
+
+    scratch, settings = TemporaryDirectory(prefix="bunraku-"), load_settings(StoreSettings, arguments)
+    atexit.register(scratch.cleanup)
+    with progress_bar("Reading") as progress, worded_failures():
+        return ExportedNodes.load(arguments.puppetdb_export, Path(scratch.name), settings, progress)
+
+
+def _server_nodes(arguments: argparse.Namespace) -> "StoredNodes":
+    from bunraku_server.stored_nodes import ServerNodes
+
+    return ServerNodes(load_settings(DataSettings, arguments))
+
+
+def store_with_facts(arguments: argparse.Namespace) -> "StoredNodes":
+    """The store that a flag names, or else that of this host's server."""
+    folder = load_settings(DataSettings, arguments).data_dir
+    if not (arguments.puppetdb_export or folder.exists()):
+        raise BunrakuError(
+            f"there are no facts: give --facts-dir, --puppetdb-export, or the --data-dir of a server ({folder})"
+        )
+    return named_store(arguments) or _server_nodes(arguments)
+
+
+def with_nodes(nodes: "list[Node]", arguments: argparse.Namespace) -> "Population":
+    """For nodes whose facts come from files."""
+    from bunraku_compiler.analysis.fleet.run import Population
+
+    store = named_store(arguments)
+    return classified(Population(nodes, query=store.query if store else None), arguments)
+
+
+def load_population(arguments: argparse.Namespace, environment: str, only: str | None = None) -> "Population":
+    """From --facts-dir, or else from a store."""
+    from bunraku_compiler.analysis.fleet.facts_files import facts_files, node_with, read_facts
+
+    if not arguments.facts_dir:
+        stored = store_with_facts(arguments).population(compiler_settings(arguments), environment, only)
+        return classified(stored, arguments)
+    files = facts_files(arguments.facts_dir)
+    if only and only not in files:
+        raise BunrakuError(f"{arguments.facts_dir} holds no {only}.json or {only}.yaml")
+    names = [only] if only else files
+    return with_nodes([node_with(name, environment, read_facts(files[name])) for name in names], arguments)
+
+
+def classified(population: "Population", arguments: argparse.Namespace) -> "Population":
+    settings = load_settings(ServerSettings, arguments)
+    if not settings.external_nodes:
+        return population
+    from bunraku_server.worker.classifier import Classifier
+
+    classifier = Classifier(settings)
+    answers = ((node, classifier.classify(node.name)) for node in population.nodes)
+    nodes = [replace(node, classes=said.classes, parameters=said.parameters) for node, said in answers]
+    return replace(population, nodes=nodes)
+
+
+@contextmanager
+def progress_bar(doing: str = "Compiling") -> Iterator["Progress"]:
+    if not sys.stderr.isatty():
+        yield lambda label, done, total: None
+        return
+    from rich import progress
+    from rich.console import Console
+
+    from bunraku_compiler.analysis.wording import printable
+
+    columns = progress.TextColumn("{task.description}", markup=False), progress.BarColumn()
+    # No thread refreshes it, as workers are forked while it shows.
+    with progress.Progress(
+        *columns, progress.MofNCompleteColumn(), console=Console(stderr=True), transient=True, auto_refresh=False
+    ) as bar:
+        task = bar.add_task(doing, total=None)
+        yield lambda label, done, total: bar.update(
+            task, description=f"{doing} {printable(label)}", completed=done, total=total, refresh=True
+        )

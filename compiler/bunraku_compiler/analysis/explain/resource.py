@@ -1,0 +1,72 @@
+"""Where a resource of a catalog comes from, and what set each of its attributes."""
+
+from bunraku_catalog.references import Reference
+from bunraku_compiler.analysis.explain.showing import shown_text
+from bunraku_compiler.analysis.wording import printable
+from bunraku_compiler.errors import CompileError, Position, did_you_mean, locate
+from bunraku_compiler.runtime.compilation import Compilation
+from bunraku_compiler.runtime.resource import Attribute, Resource
+
+
+def explain_resource(compilation: Compilation, reference: Reference, show_sensitive: bool) -> str:
+    compilation.run()
+    resource, secrets = _find(compilation, reference), None if show_sensitive else compilation.secrets
+    lines = [str(resource.reference), f"  {_arrival(resource)}"]
+    holder = resource.container.resource
+    while holder is not holder.container.resource:
+        lines.append(f"  in {holder.reference}, {_arrival(holder)}")
+        holder = holder.container.resource
+    lines.append("  in the main manifest")
+    if resource.exported or resource.virtual:
+        form = "exported" if resource.exported else "virtual"
+        lines.append(f"It is {form}" + (", and this node does not apply it." if resource.virtual else "."))
+    lines.append("Attributes:" if resource.attributes else "It has no attributes.")
+    for name, attribute in resource.attributes.items():
+        lines += [
+            f"  {name} => {shown_text(attribute.value, secrets)}",
+            f"    {_origin(resource, attribute, compilation)}",
+        ]
+    lines += _functions(compilation)
+    return "".join(f"{printable(line)}\n" for line in lines)
+
+
+def _functions(compilation: Compilation) -> list[str]:
+    """Whether each function that a module writes in Ruby ran natively or not."""
+    reasons = {name: compilation.loader.functions.explanation(name) for name in sorted(compilation.functions_called)}
+    lines = [f"  {name}: {reason}" for name, reason in reasons.items() if reason]
+    return ["Functions in this compile:", *lines] if lines else []
+
+
+def _find(compilation: Compilation, reference: Reference) -> Resource:
+    catalog, title = compilation.catalog, reference.title
+    unquoted = title[1:-1] if len(title) > 1 and title[0] == title[-1] and title[0] in "'\"" else title
+    if found := catalog.find(reference) or catalog.find(Reference.of(reference.type, unquoted)):
+        return found
+    hint = did_you_mean(unquoted, (each.title for each in catalog.by_type.get(reference.type, ())))
+    raise CompileError(f"The catalog of {compilation.node.name} has no {reference}.{hint}")
+
+
+def _at(position: Position | None) -> str:
+    return f" at {locate(position)}" if position else ""
+
+
+def _arrival(holder: Resource) -> str:
+    if holder.type == "Node":
+        return f"defined{_at(holder.position)}"
+    if holder.exporter:
+        return f"exported by {holder.exporter}, and collected{_at(holder.position)}"
+    if holder.position is None:
+        return "given by the node classifier" if holder.recipe and holder.recipe.name else "part of every catalog"
+    included = holder.type == "Class" and holder.owner is holder.recipe
+    return f"{'included' if included else 'declared'}{_at(holder.position)}"
+
+
+def _origin(resource: Resource, attribute: Attribute, compilation: Compilation) -> str:
+    if attribute.origin == "Hiera" and resource.recipe:
+        scope = compilation.classes[resource.recipe.name].scope
+        places = compilation.hiera.origin(f"{resource.recipe.name}::{attribute.name}", scope)
+        return f"from Hiera, which has it in {places}"
+    if attribute.origin == "container":
+        return "inherited from what contains it"
+    within = f", in {attribute.owner.name}" if attribute.owner.name and attribute.owner is not resource.owner else ""
+    return f"set by {attribute.origin}{_at(attribute.position)}{within}"

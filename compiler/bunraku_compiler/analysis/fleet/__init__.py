@@ -1,0 +1,1 @@
+"""Compiling many nodes against one version of the code."""

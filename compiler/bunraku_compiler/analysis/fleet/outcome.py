@@ -1,0 +1,85 @@
+"""What is kept of one compile. Only its exports can hold a secret."""
+
+import zlib
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple, TypeAlias, TypedDict
+
+import orjson
+
+from bunraku_catalog.dependencies import CycleError, graph_with_cycles
+from bunraku_catalog.errors import BunrakuError
+from bunraku_catalog.masking import masked_parameters, quiet_fragments
+from bunraku_catalog.notifications import listeners_of
+from bunraku_catalog.resources import Catalog
+from bunraku_catalog.wire import Json, WireCatalog, for_agent
+from bunraku_compiler.analysis.fleet.exports import Exported
+from bunraku_compiler.analysis.impact.served_files import Served, served_files
+from bunraku_compiler.errors import conceal
+from bunraku_compiler.generation import Question
+
+# Stands among a class's parameters, as `contain` changes the order of a run and no parameter.
+CONTAINERS = "(contained in)"
+
+# A kind of question, a path, and the answer's digest. A path inside the environment is relative here, so that the
+# question can be put to another version.
+CodeRead: TypeAlias = tuple[str, str, str]
+
+
+class Failure(NamedTuple):
+    cause: str  # the same for all nodes that fail in one place
+    text: str
+
+
+class Contents(TypedDict):
+    """Each is by the resource's reference."""
+
+    parameters: dict[str, dict[str, Json]]  # masked
+    places: dict[str, str]
+    listeners: dict[str, list[str]]
+
+
+@dataclass
+class Outcome:
+    """What a compile read, and what came of it."""
+
+    code: Sequence[CodeRead] = ()
+    reads: dict[Question, str] = field(default_factory=dict)  # of all but code
+    node: str = ""  # the digest of its facts, and of all else that it came with
+    failure: Failure | None = None
+    exports: Sequence[Exported] = ()
+    cycles: Sequence[Sequence[str]] = ()
+    served: Sequence[Served] = ()
+    packed: bytes = b""
+
+    @property
+    def volatile(self) -> list[str]:
+        return [question[1] for question in self.reads if question[0] == "volatile"]
+
+    def contents(self) -> Contents:
+        contents: Contents = orjson.loads(zlib.decompress(self.packed))
+        return contents
+
+
+def summarise(compiled: WireCatalog, secrets: Collection[str]) -> Outcome:
+    outcome = Outcome(exports=[Exported.of(each, secrets) for each in compiled["resources"] if each["exported"]])
+    wire, contents = for_agent(compiled), Contents(parameters={}, places={}, listeners={})
+    quiet = quiet_fragments(wire["resources"])
+    try:
+        catalog = Catalog.from_wire(wire)
+        outcome.served = list(served_files(catalog, quiet))
+        graph = graph_with_cycles(catalog)
+        contents["listeners"], outcome.cycles = listeners_of(catalog, graph), CycleError(graph.cycles()).paths
+    except BunrakuError as error:
+        text = conceal(f"An agent would refuse this catalog: {error}", secrets)
+        outcome.failure = Failure(text, text)
+    for resource in wire["resources"]:
+        reference = f"{resource['type']}[{resource['title']}]"
+        contents["parameters"][reference] = masked_parameters(resource, secrets, reference in quiet)
+        if "file" in resource:
+            contents["places"][reference] = f"{resource['file']}:{resource.get('line')}"
+    for edge in sorted(wire["edges"], key=lambda each: each["source"]):
+        if edge["target"].startswith("Class[") and not edge["source"].startswith("Stage["):
+            contents["parameters"][edge["target"]].setdefault(CONTAINERS, []).append(edge["source"])
+    outcome.packed = zlib.compress(orjson.dumps(contents), 1)
+    return outcome

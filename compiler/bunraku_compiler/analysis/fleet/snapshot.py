@@ -1,0 +1,206 @@
+"""One version of the code, compiled as if it were deployed as a given environment."""
+
+import os
+import pickle
+import re
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+from itertools import filterfalse
+from pathlib import Path
+from typing import Any
+
+import orjson
+
+from bunraku_catalog.errors import BunrakuError
+from bunraku_catalog.masking import sensitive_values
+from bunraku_catalog.wire import WireCatalog
+from bunraku_compiler.analysis.fleet.exports import FleetStore
+from bunraku_compiler.analysis.fleet.outcome import CodeRead, Failure, Outcome, summarise
+from bunraku_compiler.compiler import Compiler
+from bunraku_compiler.errors import CompileError
+from bunraku_compiler.generation import CODE, Generation, Question, Survey, digest
+from bunraku_compiler.inputs import Inputs
+from bunraku_compiler.layout import Layout, find_layout
+from bunraku_compiler.loading.loader import Loader
+from bunraku_compiler.request import Node, Standalone, Store
+from bunraku_compiler.runtime.compilation import Compilation
+from bunraku_compiler.settings import CompilerSettings
+
+
+@dataclass(frozen=True, kw_only=True)
+class Code:
+    settings: CompilerSettings
+    folder: str  # its name on the environmentpath
+    home: str  # the folder of the environment that it stands in for
+    instant: int  # what the clock says in every compile, in nanoseconds
+    temporary: bool = False  # whether its environmentpath and codedir are only a place to check it out
+
+
+def is_inside(path: str, folder: str) -> bool:
+    return path == folder or path.startswith(f"{folder}/")
+
+
+class Snapshot(dict[tuple[str, str], tuple[Any, str]]):
+    """Each answer about the disk, with its digest, as it was first given. Two versions can share one."""
+
+    def __missing__(self, question: tuple[str, str]) -> tuple[Any, str]:
+        answer = CODE[question[0]](question[1])
+        self[question] = found = answer, digest(answer)
+        return found
+
+
+class _Moved(Generation):
+    """What names the environment's usual folder, as a global hiera.yaml may, is led to this version's."""
+
+    def __init__(self, code: Code, root: str, snapshot: Snapshot) -> None:
+        super().__init__()
+        self._home, self._root, self._snapshot = code.home, root, snapshot
+        self._unmoved = [str(folder.absolute()) for folder in code.settings.basemodulepath]
+        self.pin(root)
+
+    def ask(self, kind: str, path: str) -> tuple[Any, str]:
+        return self._snapshot[kind, self.real(path) or path]
+
+    def survey(self, reads: Mapping[Question, str]) -> Survey:
+        """Nothing moves in a snapshot."""
+        return Survey(None, 0)
+
+    def real(self, path: str) -> str | None:
+        if (
+            self._home != self._root
+            and is_inside(path, self._home)
+            and not any(is_inside(path, folder) for folder in self._unmoved)
+        ):
+            path = self._root + path[len(self._home) :]
+        return super().real(path)
+
+
+class _StoppedClock(Inputs):
+    instant = 0
+
+    def now(self) -> int:
+        super().now()
+        return self.instant
+
+
+class UnversionedLoader(Loader):
+    """Runs no config_version command: a catalog's version is nothing to compare."""
+
+    def _find_layout(self) -> Layout:
+        return super()._find_layout()._replace(config_version=None)
+
+
+class Version(Compiler):
+    loader_class: type[Loader] = UnversionedLoader
+
+    def __init__(self, code: Code, snapshot: Snapshot | None = None) -> None:
+        super().__init__(code.settings)
+        self._snapshot = Snapshot() if snapshot is None else snapshot
+        self.code = code
+        self.layout = find_layout(code.settings, code.folder)
+        self.root = str(self.layout.root)
+        self._roots = list(dict.fromkeys([self.root, os.path.realpath(self.root)]))
+        self._paths = _Moved(code, self.root, self._snapshot)
+        self._confirmed: set[CodeRead] = set()
+        # Reads do not tell where environment.conf or a symlink leads, so this must be equal too.
+        folders = [str(self.layout.manifest), *self.layout.modulepath, *self.layout.modules.values()]
+        self.shape = [self._portable(each) for folder in folders for each in (folder, os.path.realpath(folder))]
+
+    def open(self, node: Node, store: Store | None = None, source: Standalone | None = None) -> Loader:
+        generation = self._generations.get(node.environment)
+        if generation is None or generation.overgrown or generation.broken:
+            self._drop(node.environment)
+            generation = self._generations[node.environment] = _Moved(self.code, self.root, self._snapshot)
+        inputs = _StoppedClock(generation, node, store, self.settings.full_puppet_version)
+        inputs.instant = self.code.instant
+        return self.loader_class(self.settings, inputs, self._trees, self._ruby, self.code.folder, source)
+
+    def assess(self, node: Node, store: FleetStore) -> Outcome:
+        outcome, inputs = self.examine(node, lambda compilation: self._attempt(compilation, store), store)
+        code = []
+        for question, summary in inputs.reads().items():
+            if question[0] in CODE:
+                code.append((question[0], self._portable(question[1]), summary))
+            elif question[0] == "exports":
+                outcome.reads[question] = store.table.digest(orjson.loads(question[1]))
+            elif question[0] == "volatile":
+                outcome.reads["volatile", self.shortened(question[1])] = summary
+            else:
+                outcome.reads[question] = summary
+        outcome.code, outcome.node = code, _node_digest(node)
+        return outcome
+
+    def _attempt(self, compilation: Compilation, store: FleetStore) -> Outcome:
+        """A failure is an outcome too, so that what led to it stays on record."""
+        try:
+            return self._compile(compilation, store)
+        except BunrakuError as error:
+            return self.failed(error)
+
+    def _compile(self, compilation: Compilation, store: FleetStore) -> Outcome:
+        with suppress(OSError):  # Code that needs Ruby meets it again.
+            self._ruby.start()
+        try:
+            catalog = compilation.run()
+        finally:
+            _note_collected_secrets(compilation, store)
+        return summarise(self._rehomed(catalog), compilation.secrets)
+
+    def failed(self, error: BunrakuError) -> Outcome:
+        location = error.location if isinstance(error, CompileError) else None
+        return Outcome(failure=Failure(self.shortened(str(location or error)), self.shortened(str(error))))
+
+    def _rehomed(self, catalog: WireCatalog) -> WireCatalog:
+        """With the paths that it would hold if this version lay in the environment's usual folder."""
+        moves = dict.fromkeys(self._roots, self.code.home)
+        if self.code.temporary:
+            moves |= {str(Path(self.root).parents[up]): str(Path(self.code.home).parents[up]) for up in (0, 1)}
+        spelled = {orjson.dumps(old)[1:-1]: orjson.dumps(new)[1:-1] for old, new in moves.items() if old != new}
+        if not spelled:
+            return catalog
+        olds = b"|".join(map(re.escape, sorted(spelled, key=len, reverse=True)))
+        text = re.sub(rb"(?:%s)(?![\w-])" % olds, lambda found: spelled[found[0]], orjson.dumps(catalog))
+        rehomed: WireCatalog = orjson.loads(text)
+        return rehomed
+
+    def _portable(self, path: str) -> str:
+        return next((f".{path[len(root) :]}" for root in self._roots if is_inside(path, root)), path)
+
+    def shortened(self, text: str) -> str:
+        """With the paths inside the environment as a repository has them."""
+        for root in (*self._roots, self.code.home):
+            text = text.replace(f"{root}/", "")
+        return text
+
+    def has_code(self, reads: Iterable[CodeRead]) -> bool:
+        """Whether this version's files are as an earlier compile found them."""
+        # Nodes read mostly the same code, so few of a node's reads are new here.
+        for read in filterfalse(self._confirmed.__contains__, reads):
+            kind, path, summary = read
+            try:
+                if self._paths.ask(kind, self.root + path[1:] if path.startswith(".") else path)[1] != summary:
+                    return False
+            except CompileError:
+                return False  # The compile that follows reports it.
+            self._confirmed.add(read)
+        return True
+
+    def is_given(self, outcome: Outcome, node: Node, store: FleetStore) -> bool:
+        """Whether facts and all else from outside the code are as an earlier compile found them, but for exports."""
+        settled = ("exports", "variable") if outcome.node == _node_digest(node) else ("exports",)
+        others = {question: summary for question, summary in outcome.reads.items() if question[0] not in settled}
+        try:
+            return self.open(node, store).inputs.first_change(others) is None
+        except BunrakuError:
+            return False
+
+
+def _node_digest(node: Node) -> str:
+    return digest(pickle.dumps(node))
+
+
+def _note_collected_secrets(compilation: Compilation, store: FleetStore) -> None:
+    for export in store.collected:
+        assert export.resource is not None
+        compilation.note_secrets([*export.secrets, *sensitive_values(export.resource)])

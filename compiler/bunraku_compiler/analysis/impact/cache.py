@@ -1,0 +1,92 @@
+"""Outcomes kept on disk between runs. Each is checked against the code and the facts before it is used."""
+
+import contextlib
+import hashlib
+import os
+import sys
+import zlib
+from collections import defaultdict
+from collections.abc import Collection, Mapping
+from dataclasses import replace
+from pathlib import Path
+
+import bunraku_catalog
+import bunraku_compiler
+from bunraku_compiler.analysis.fleet.outcome import Outcome
+from bunraku_compiler.analysis.fleet.snapshot import Version
+from bunraku_compiler.generation import digest
+from bunraku_compiler.syntax.cache import dump_checked, load_checked, private_folder
+
+MAX_BYTES = 512 * 2**20
+# About so many at most. Nodes in one file share what they read, and are written again together.
+NODES_IN_A_FILE = 128
+
+
+class KnownOutcomes:
+    def __init__(self, version: Version, certnames: Collection[str]) -> None:
+        cache = private_folder(version.settings.cache_folder)
+        self._folder = cache and private_folder(cache / "impact")
+        # A revision is checked out in a new place each time.
+        settings = replace(version.settings, environmentpath=())
+        count = 2 ** (len(certnames) // NODES_IN_A_FILE).bit_length()
+        key = digest((_program_digest(), settings, version.code.home, version.shape, count))
+        self._files: dict[str, list[str]] = defaultdict(list)
+        for certname in certnames:
+            self._files[f"{key}-{zlib.crc32(os.fsencode(certname)) % count}"].append(certname)
+
+    def load(self) -> dict[str, Outcome]:
+        outcomes: dict[str, Outcome] = {}
+        if self._folder:
+            for file, certnames in self._files.items():
+                path = self._folder / file
+                with contextlib.suppress(OSError):
+                    kept = load_checked(path)
+                    outcomes |= {name: kept[name] for name in certnames if name in kept}
+                    path.touch()
+        return outcomes
+
+    def save(self, outcomes: Mapping[str, Outcome], compiled: Collection[str]) -> None:
+        """Writes the files that gain something from the nodes which were `compiled`."""
+        news = {name for name in compiled if _is_worthwhile(outcomes[name])}
+        if self._folder is None or not news:
+            return
+        import tempfile
+
+        # A full disk, or another run that is trimming, costs only speed.
+        with contextlib.suppress(OSError):
+            for file, certnames in self._files.items():
+                if not news.isdisjoint(certnames):
+                    kept = {name: _sealed(outcomes[name]) for name in certnames if _is_worthwhile(outcomes[name])}
+                    with tempfile.NamedTemporaryFile(dir=self._folder, delete=False) as partial:
+                        partial.write(dump_checked(kept))
+                    os.replace(partial.name, self._folder / file)
+        with contextlib.suppress(OSError):
+            _trim(self._folder)
+
+
+def _is_worthwhile(outcome: Outcome) -> bool:
+    return not (outcome.failure or outcome.volatile or any(each.fetch.secret for each in outcome.served))
+
+
+def _sealed(outcome: Outcome) -> Outcome:
+    return replace(outcome, exports=[export.sealed() for export in outcome.exports])
+
+
+def _trim(folder: Path) -> None:
+    total = 0
+    for entry in sorted(os.scandir(folder), key=lambda each: -each.stat().st_mtime_ns):
+        total += entry.stat().st_size
+        if total > MAX_BYTES:
+            os.unlink(entry)
+
+
+def _program_digest() -> str:
+    """Any change to the compiler may change a catalog."""
+    summary = hashlib.blake2b(sys.version.encode())
+    for package in (bunraku_catalog, bunraku_compiler):
+        for folder, folders, names in os.walk(package.__path__[0]):
+            folders[:] = sorted(set(folders) - {"__pycache__"})
+            for name in sorted(names):
+                with open(f"{folder}/{name}", "rb", buffering=0) as file:
+                    summary.update(file.readall())
+    return summary.hexdigest()

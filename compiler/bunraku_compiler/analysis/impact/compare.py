@@ -1,0 +1,145 @@
+"""What a change to the code does to each node."""
+
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache
+from typing import Literal, NamedTuple
+
+from bunraku_catalog.diff import Difference, differences
+from bunraku_catalog.notifications import refreshed_by
+from bunraku_catalog.schemas import METAPARAMETERS
+from bunraku_compiler.analysis.fleet.exports import Exported, SealedExport
+from bunraku_compiler.analysis.fleet.outcome import Contents, Failure, Outcome
+from bunraku_compiler.analysis.fleet.run import Fleet, Settled
+from bunraku_compiler.analysis.fleet.snapshot import Version
+from bunraku_compiler.analysis.impact.cache import KnownOutcomes
+from bunraku_compiler.analysis.impact.served_files import Fetch, served_differences
+
+
+class Change(NamedTuple):
+    action: Literal["added", "removed", "changed"]
+    resource: str
+    place: str | None
+    differences: Sequence[Difference]
+
+    @property
+    def essence(self) -> Hashable:
+        return self.action, self.resource, tuple(each.essence for each in self.differences)
+
+
+@dataclass
+class NodeImpact:
+    changes: list[Change] = field(default_factory=list)
+    refreshed: list[str] = field(default_factory=list)
+    exports: list[str] = field(default_factory=list)  # those that are added, removed or changed
+    failure: Failure | None = None
+    failed_before: bool = False
+    new_cycles: list[Sequence[str]] = field(default_factory=list)
+    old_cycles: list[Sequence[str]] = field(default_factory=list)
+    volatile: list[str] = field(default_factory=list)
+
+    @property
+    def status(self) -> Literal["unchanged", "changed", "failed"]:
+        if self.failure or self.new_cycles:
+            return "failed"
+        return "changed" if self.changes or self.failed_before else "unchanged"
+
+
+@dataclass
+class Impact:
+    labels: tuple[str, str]
+    nodes: dict[str, NodeImpact]
+    compiled: tuple[set[str], set[str]]  # under each version
+
+    @property
+    def exit_status(self) -> int:
+        statuses = {node.status for node in self.nodes.values()}
+        return 1 if "failed" in statuses else 2 if "changed" in statuses else 0
+
+
+class Comparison:
+    def __init__(self, before: Version, after: Version, labels: tuple[str, str]) -> None:
+        self._before, self._after, self._labels = before, after, labels
+        self._served = cache(self._compare_served)
+        self._shared: dict[Hashable, Change] = {}
+
+    def run(self, fleet: Fleet, use_cache: bool) -> Impact:
+        names = [node.name for node in fleet.population.nodes]
+        kept = KnownOutcomes(self._before, names) if use_cache else None
+        known = kept.load() if kept else {}
+        try:
+            old, new = self._settle(fleet, known, kept)
+        except SealedExport:
+            whole = {name: each for name, each in known.items() if all(export.resource for export in each.exports)}
+            old, new = self._settle(fleet, whole, kept)
+        nodes = {name: self._node(old.outcomes[name], new.outcomes[name]) for name in names}
+        for name, node in nodes.items():
+            node.exports = _changed_exports(old.exports.get(name, ()), new.exports.get(name, ()))
+        return Impact(self._labels, nodes, (old.compiled, new.compiled))
+
+    def _settle(
+        self, fleet: Fleet, known: Mapping[str, Outcome], kept: KnownOutcomes | None
+    ) -> tuple[Settled, Settled]:
+        old = fleet.settle(self._before, self._labels[0], known, fleet.population.stored_exports)
+        if kept:
+            kept.save(old.outcomes, old.compiled)
+        reusable = old.outcomes if self._before.shape == self._after.shape else {}
+        return old, fleet.settle(self._after, self._labels[1], reusable, old.exports)
+
+    def _node(self, old: Outcome, new: Outcome) -> NodeImpact:
+        node = NodeImpact(failure=new.failure, failed_before=old.failure is not None, volatile=new.volatile)
+        if new.failure:
+            return node
+        # Cycles that share a resource are one knot, whichever way through it is the shortest now.
+        knotted = {resource for cycle in old.cycles for resource in cycle}
+        node.new_cycles = [cycle for cycle in new.cycles if knotted.isdisjoint(cycle)]
+        node.old_cycles = [cycle for cycle in new.cycles if cycle not in node.new_cycles]
+        fetched = {each.resource: each.fetch for each in old.served}
+        served = {
+            each.resource: found
+            for each in new.served
+            if (found := self._served(fetched.get(each.resource), each.fetch))
+        }
+        if not old.failure and (served or old.packed != new.packed):
+            before, after = old.contents(), new.contents()
+            node.changes = [self._share(change) for change in self._changes(before, after, served)]
+            node.refreshed = _refreshed(node.changes, before, after)
+        return node
+
+    def _compare_served(self, old: Fetch | None, new: Fetch) -> list[Difference]:
+        return served_differences(old, self._before.layout, new, self._after.layout)
+
+    def _share(self, change: Change) -> Change:
+        """A change that many nodes get is held once, as the first of them gets it."""
+        return self._shared.setdefault(change.essence, change)
+
+    def _changes(self, before: Contents, after: Contents, served: Mapping[str, list[Difference]]) -> Iterator[Change]:
+        olds, news = before["parameters"], after["parameters"]
+        for resource in sorted(olds.keys() | news.keys()):
+            place = (after if resource in news else before)["places"].get(resource)
+            place = place and self._after.shortened(place)
+            if resource not in news:
+                yield Change("removed", resource, place, ())
+            elif resource not in olds:
+                yield Change("added", resource, place, [*differences({}, news[resource]), *served.get(resource, ())])
+            elif found := [*differences(olds[resource], news[resource]), *served.get(resource, ())]:
+                yield Change("changed", resource, place, found)
+
+
+def _refreshed(changes: Sequence[Change], before: Contents, after: Contents) -> list[str]:
+    listeners, causes = after["listeners"], []
+    for action, resource, _, found in changes:
+        if action == "removed":
+            causes += [each for each in before["listeners"].get(resource, ()) if each.startswith("Concat_file[")]
+        elif f"end of {resource}" in listeners or after["parameters"][resource].get("refreshonly") in (True, "true"):
+            continue  # A container does nothing by itself, and such an exec waits to be told.
+        elif action == "added" or any(each.name not in METAPARAMETERS for each in found):
+            causes.append(resource)
+    # A new service is started, and not then restarted.
+    started = {each.resource for each in changes if each.action == "added" and each.resource.startswith("Service[")}
+    return [resource for resource in refreshed_by(causes, listeners) if resource not in started]
+
+
+def _changed_exports(old: Sequence[Exported], new: Sequence[Exported]) -> list[str]:
+    before, after = ({(each.type, each.title, each.digest) for each in side} for side in (old, new))
+    return sorted({f"{kind}[{title}]" for kind, title, _ in before ^ after})

@@ -1,0 +1,135 @@
+"""An impact as people read it: each distinct thing once, with the nodes that get it."""
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass, field
+
+from bunraku_catalog.diff import Difference
+from bunraku_catalog.wire import Json
+from bunraku_compiler.analysis.impact.compare import Change, Impact, NodeImpact
+from bunraku_compiler.analysis.wording import counted, printable, some_of
+
+_SECTIONS = {
+    "fails": "Newly failing",
+    "cycle": "New dependency cycles",
+    "failed": "Already failing",
+    "fixed": "No longer failing",
+    "added": "Added",
+    "removed": "Removed",
+    "changed": "Changed",
+    "refreshed": "Refreshed",
+    "container": "Classes and defined types",
+}
+
+
+@dataclass
+class Entry:
+    """Its text is printable. Each line starts with a diff's mark or a space."""
+
+    title: str
+    place: str = ""
+    lines: list[str] = field(default_factory=list)
+    nodes: list[str] = field(default_factory=list)
+
+
+def headline(impact: Impact) -> str:
+    counts = Counter(node.status for node in impact.nodes.values())
+    tally = ", ".join(f"{counts[status]} {status}" for status in ("changed", "failed", "unchanged"))
+    return f"{counted(len(impact.nodes), 'node')}: {tally}"
+
+
+def footnotes(impact: Impact) -> list[str]:
+    (before, after), (old, new) = impact.labels, impact.compiled
+    notes = [f"Compiled {counted(len(old), 'node')} under {before} and {len(new)} under {after}."]
+    if knotted := sum(bool(node.old_cycles) for node in impact.nodes.values()):
+        notes.append(f"On {counted(knotted, 'node')} a dependency cycle remains, which `bunraku validate` shows.")
+    if reasons := Counter(reason for node in impact.nodes.values() for reason in node.volatile):
+        count = counted(sum(bool(node.volatile) for node in impact.nodes.values()), "node")
+        causes = some_of([reason for reason, _ in reasons.most_common()], 3)
+        notes.append(f"{count} must always be compiled, and can differ by chance, because of: {causes}.")
+    return list(map(printable, notes))
+
+
+def sections(impact: Impact) -> dict[str, list[Entry]]:
+    """By heading. In each, what reaches most nodes comes first."""
+    found: dict[str, dict[Hashable, Entry]] = defaultdict(dict)
+    for name, node in impact.nodes.items():
+        for section, key, entry in _troubles(node):
+            found[section].setdefault(key, entry).nodes.append(printable(name))
+        for change in node.changes:
+            kind = change.resource.partition("[")[0]
+            entries = found["container" if kind in ("Class", "Node") or "::" in kind else change.action]
+            if (key := change.essence) not in entries:
+                entries[key] = _entry(change)
+            entries[key].nodes.append(printable(name))
+    return {
+        heading: sorted(found[section].values(), key=lambda entry: (-len(entry.nodes), entry.title))
+        for section, heading in _SECTIONS.items()
+        if section in found
+    }
+
+
+def _troubles(node: NodeImpact) -> Iterator[tuple[str, Hashable, Entry]]:
+    if node.failure:
+        title, *rest = map(printable, node.failure.text.split("\n"))
+        entry = Entry(title, lines=[f" {line}" for line in rest])
+        yield "failed" if node.failed_before else "fails", node.failure.cause, entry
+    elif node.failed_before:
+        yield "fixed", None, Entry("There is a catalog again, and no earlier one to compare it with")
+    for cycle in node.new_cycles:
+        yield "cycle", frozenset(cycle), Entry(printable(" => ".join(cycle)))
+    for resource in node.refreshed:
+        yield "refreshed", resource, Entry(printable(resource))
+
+
+def _entry(change: Change) -> Entry:
+    lines = [printable(line) for each in change.differences for line in _lines(each)]
+    mark = {"added": "+", "removed": "-", "changed": "~"}[change.action]
+    return Entry(printable(f"{mark} {change.resource}"), printable(change.place or ""), lines)
+
+
+def _lines(difference: Difference) -> list[str]:
+    name, before, after, diff, summary = difference
+    if summary:
+        return [f" {name}: {summary}"]
+    if diff:
+        return [f" {name}:", *diff]
+    return [f"{mark}{name} => {value}" for mark, value in (("-", before), ("+", after)) if value is not None]
+
+
+def as_json(impact: Impact) -> Json:
+    changes: dict[Hashable, Json] = {}
+    for name, node in impact.nodes.items():
+        for change in node.changes:
+            if (key := change.essence) not in changes:
+                changes[key] = change._asdict() | {"differences": list(map(_stated, change.differences)), "nodes": []}
+            changes[key]["nodes"].append(name)
+    return {
+        "from": impact.labels[0],
+        "to": impact.labels[1],
+        "nodes": {name: _node_json(node) for name, node in impact.nodes.items()},
+        "changes": list(changes.values()),
+        "compiled": {"from": sorted(impact.compiled[0]), "to": sorted(impact.compiled[1])},
+    }
+
+
+def _stated(difference: Difference) -> Json:
+    stated = difference._asdict() | {"diff": "\n".join(difference.diff)}
+    return {name: value for name, value in stated.items() if value}
+
+
+def _node_json(node: NodeImpact) -> Json:
+    return {
+        "status": node.status,
+        **{
+            action: [change.resource for change in node.changes if change.action == action]
+            for action in ("added", "removed", "changed")
+        },
+        "refreshed": node.refreshed,
+        "exports": node.exports,
+        "error": node.failure and node.failure.text,
+        "failed_before": node.failed_before,
+        "new_cycles": node.new_cycles,
+        "old_cycles": node.old_cycles,
+        "volatile": node.volatile,
+    }

@@ -1,0 +1,1 @@
+"""`bunraku validate`: finding every error in some code."""

@@ -1,0 +1,181 @@
+"""Compiles that note what code and data each node uses, and what is amiss in them."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+from bunraku_catalog.errors import BunrakuError, Location
+from bunraku_catalog.values import Deferred, Sensitive, Value
+from bunraku_compiler.analysis.explain.tracing import Search, TracingHiera
+from bunraku_compiler.analysis.fleet.exports import FleetStore
+from bunraku_compiler.analysis.fleet.outcome import Outcome
+from bunraku_compiler.analysis.fleet.snapshot import Code, UnversionedLoader, Version
+from bunraku_compiler.analysis.validate.findings import Finding
+from bunraku_compiler.analysis.validate.knockouts import knockouts
+from bunraku_compiler.analysis.validate.legacy_facts import LEGACY_FACT, Mention, mentions
+from bunraku_compiler.errors import CompileError, conceal
+from bunraku_compiler.functions.registry import Function
+from bunraku_compiler.hiera.interpolation import Context
+from bunraku_compiler.hiera.keys import split_key
+from bunraku_compiler.request import Node
+from bunraku_compiler.runtime.compilation import Compilation
+from bunraku_compiler.values.basic import MISSING, from_bytes
+
+
+@dataclass
+class Usage:
+    recipes: set[str] = field(default_factory=set)
+    functions: set[str] = field(default_factory=set)
+    files: set[str] = field(default_factory=set)
+    keys: set[tuple[str, str]] = field(default_factory=set)  # each file that has a key which was looked up
+    knockouts: dict[Finding, bool] = field(default_factory=dict)  # whether each removed something
+
+
+@dataclass
+class Audited(Outcome):
+    usage: Usage = field(default_factory=Usage)
+    findings: list[Finding] = field(default_factory=list)
+    error: Finding | None = None
+
+
+class _NotingLoader(UnversionedLoader):
+    @cached_property
+    def usage(self) -> Usage:
+        return Usage()
+
+    def function(self, name: str) -> Function | None:
+        self.usage.functions.add(name.removeprefix("::"))
+        return super().function(name)
+
+
+class _NotingHiera(TracingHiera):
+    def __init__(self, compilation: Compilation, usage: Usage) -> None:
+        super().__init__(compilation)
+        self._usage = usage
+
+    def lookup(self, key: str, context: Context, merge: Value = None) -> Value:
+        value, root = super().lookup(key, context, merge), str(split_key(key)[0])
+        for search in self.searches(root, context, merge):
+            for path, backend, _ in search.places():
+                if path and backend and root in (backend.keys(context) or ()):
+                    self._usage.keys.add((path, root))
+            if search.merge.strategy != "first" and value is not MISSING:
+                self._note_knockouts(search, root, context.entering(key), type(value) is Sensitive)
+        return value
+
+    def _note_knockouts(self, search: Search, root: str, context: Context, secret: bool) -> None:
+        asked = ((place, place.value([root], context)) for place in search.places())
+        for place, text, effective in knockouts(search, {each: got for each, got in asked if got is not MISSING}):
+            if place.path and place.backend:
+                line = place.backend.place(root)[len(place.path) + 1 :]
+                shown = "[redacted]" if secret else conceal(text, self._compilation.secrets)
+                why = "" if search.merge.knockout_prefix else ", as the merge has no knockout_prefix"
+                message = f"The knockout '{shown}' in '{root}' removes nothing{why}"
+                finding = Finding("knockout", Location(place.path, int(line or 0)), message)
+                self._usage.knockouts[finding] = effective or self._usage.knockouts.get(finding, False)
+
+
+class Auditor(Version):
+    """Compiles by Puppet 8's rules, and where that is not enough by Puppet 7's, which go past unknown variables."""
+
+    def __init__(self, code: Code) -> None:
+        super().__init__(code)
+        self._strict = _Pass(replace(code, settings=replace(code.settings, puppet_version=8)))
+        self._lenient = _Pass(replace(code, settings=replace(code.settings, puppet_version=7)))
+        self._is_strict = code.settings.strict
+
+    def assess(self, node: Node, store: FleetStore) -> Outcome:
+        strict = self._strict.audit(node, store)
+        if self._is_strict and not strict.error:
+            return strict
+        outcome = self._lenient.audit(node, store)
+        outcome.reads |= strict.reads
+        if strict.error and (self._is_strict or not outcome.error):
+            outcome.findings = [each for each in outcome.findings if each.location != strict.error.location]
+            outcome.findings.append(strict.error._replace(kind="compile" if self._is_strict else "puppet8"))
+        if self._is_strict:
+            outcome.findings = [
+                each._replace(kind="compile") if each.message.startswith("Unknown variable") else each
+                for each in outcome.findings
+            ]
+        return outcome
+
+    def close(self) -> None:
+        self._strict.close()
+        self._lenient.close()
+
+
+class _Pass(Version):
+    loader_class = _NotingLoader
+
+    def __init__(self, code: Code) -> None:
+        super().__init__(code)
+        self._mentions: dict[str, list[Mention]] = {}
+
+    def audit(self, node: Node, store: FleetStore) -> Audited:
+        outcome = self.assess(node, store)
+        assert isinstance(outcome, Audited)
+        return outcome
+
+    def _attempt(self, compilation: Compilation, store: FleetStore) -> Outcome:
+        loader = compilation.loader
+        assert isinstance(loader, _NotingLoader)
+        usage, error = loader.usage, None
+        try:
+            compilation.hiera = _NotingHiera(compilation, usage)
+            outcome = self._compile(compilation, store)
+        except BunrakuError as failure:
+            outcome = self.failed(failure)
+            error = Finding.of("compile", failure) if isinstance(failure, CompileError) else None
+        if outcome.failure and not error:
+            error = Finding("compile", None, outcome.failure.text)
+        for resource in compilation.catalog.resources:
+            if resource.recipe:
+                usage.recipes.add(resource.recipe.name)
+            usage.functions.update(_deferred_names([each.value for each in resource.attributes.values()]))
+        reads = compilation.inputs.reads()
+        usage.files = {question[1] for question in reads if question[0] in ("file", "kind")}
+        findings = [
+            Finding("puppet8", location, conceal(message, compilation.secrets))
+            for _, message, location in compilation.logs
+            if message.startswith("Unknown variable")
+        ]
+        findings += self._legacy_facts(compilation)
+        return Audited(**vars(outcome), usage=usage, findings=findings, error=error)
+
+    def _legacy_facts(self, compilation: Compilation) -> Iterator[Finding]:
+        """The reads tell which facts were used. The text of the files that were read tells where."""
+        reads, own = compilation.inputs.reads(), compilation.top.variables.keys() | compilation.node.parameters.keys()
+        paths = [question[1:] for question in reads if question[0] == "variable"]
+        facts = {path[1] for path in paths if path[0] == "facts" and len(path) > 1}
+        variables = {path[0] for path in paths} - own
+        unplaced = set(filter(LEGACY_FACT.fullmatch, facts | variables))
+        for file in (question[1] for question in reads if question[0] == "file"):
+            # A hierarchy breaks in silence, so it is reported even before anything is looked up.
+            is_hierarchy = os.path.basename(file) == "hiera.yaml"
+            for name, line, as_fact in self._mentions_in(file, compilation):
+                if name in (facts if as_fact else variables) or (is_hierarchy and (as_fact or name not in own)):
+                    unplaced.discard(name)
+                    yield _legacy(name, Location(file, line))
+        yield from (_legacy(name, None) for name in sorted(unplaced))
+
+    def _mentions_in(self, file: str, compilation: Compilation) -> list[Mention]:
+        if file not in self._mentions:
+            self._mentions[file] = list(mentions(from_bytes(compilation.inputs.read(file) or b"")))
+        return self._mentions[file]
+
+
+def _legacy(name: str, location: Location | None) -> Finding:
+    return Finding("puppet8", location, f"'{name}' is a legacy fact, which Puppet 8's agents do not send")
+
+
+def _deferred_names(values: list[Value]) -> Iterator[str]:
+    for value in values:
+        if type(value) is Deferred:
+            yield value.name
+            values += value.arguments
+        elif type(value) is Sensitive:
+            values.append(value.value)
+        elif type(value) in (list, dict):
+            values += value.values() if type(value) is dict else value

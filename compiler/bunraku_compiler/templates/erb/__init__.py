@@ -1,0 +1,1 @@
+"""ERB templates, and the engine that renders the common kind without Ruby."""

@@ -1,0 +1,37 @@
+"""The routes that each listener serves."""
+
+from importlib.metadata import version
+
+from fastapi import APIRouter, FastAPI
+
+from bunraku_server.api import bucket, ca, catalogs, environments, files, nodes, status
+from bunraku_server.api.openapi import ERRORS
+from bunraku_server.api.pdb import routes as puppetdb
+from bunraku_server.http.replies import EXPECTED_ERRORS, answer_error
+
+_STORE = (puppetdb.status, puppetdb.queries, puppetdb.commands)
+
+
+def whole() -> FastAPI:
+    agents = (catalogs.router, files.router, nodes.router, bucket.router, environments.router, ca.router)
+    app = _app(*agents, *_STORE, status.router)
+    app.add_api_route("/openapi.json", app.openapi, summary="This document", responses=ERRORS, response_model=None)
+    return app
+
+
+def store_only() -> FastAPI:
+    return _app(*_STORE, status.router)
+
+
+def _app(*routers: APIRouter) -> FastAPI:
+    app = FastAPI(
+        title="bunraku",
+        version=version("bunraku"),
+        summary="Puppet Server, its CA and PuppetDB. Callers are known by their client certificates.",
+        openapi_url=None,
+        redirect_slashes=False,
+        exception_handlers=dict.fromkeys(EXPECTED_ERRORS, answer_error),
+    )
+    for router in routers:
+        app.include_router(router, responses=ERRORS)
+    return app

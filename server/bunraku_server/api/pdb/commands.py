@@ -1,0 +1,75 @@
+"""/pdb/cmd/v1 and /pdb/admin/v1/cmd. A command is acknowledged only once it is stored."""
+
+import uuid
+from collections.abc import Callable, Mapping
+
+from anyio import CapacityLimiter, to_thread
+from fastapi import Request, Response
+from fastapi.responses import PlainTextResponse
+
+from bunraku_catalog.errors import BunrakuError
+from bunraku_catalog.wire import Json
+from bunraku_pdb.errors import CommandError, brief
+from bunraku_pdb.ingest.contents import parse, parse_catalog
+from bunraku_pdb.store import PuppetDB
+from bunraku_server.api.pdb.replies import error_reply, json_reply
+from bunraku_server.http.bodies import read_body
+
+# PuppetDB checks neither the checksum nor the timestamp in the URL.
+PARAMETERS = ("command", "version", "certname", "checksum", "producer-timestamp", "secondsToWaitForCompletion")
+_THREADS = CapacityLimiter(4)
+
+
+async def submit(request: Request) -> Response:
+    return await _carry_out(request, _submit)
+
+
+async def administer(request: Request) -> Response:
+    return await _carry_out(request, _administer)
+
+
+async def _carry_out(request: Request, action: Callable[[PuppetDB, Mapping[str, str], Json], Json]) -> Response:
+    if request.headers.get("content-type", "").partition(";")[0].strip().lower() != "application/json":
+        return PlainTextResponse("a command's Content-Type must be application/json", 415)
+    pdb = request.app.state.pdb
+    body = await read_body(request, pdb.settings.max_command_size, "max_command_size")
+    read = parse_catalog if request.query_params.get("command", "").replace("_", " ") == "replace catalog" else parse
+    try:
+        reply = await to_thread.run_sync(lambda: action(pdb, request.query_params, read(body)), limiter=_THREADS)
+    except BunrakuError as error:
+        return error_reply(str(error), 400)
+    return json_reply(reply)
+
+
+def _submit(pdb: PuppetDB, parameters: Mapping[str, str], body: Json) -> Json:
+    if unknown := sorted(parameters.keys() - PARAMETERS):
+        raise CommandError(f"there is no parameter {brief(unknown[0])}. There are: {', '.join(PARAMETERS)}")
+    match dict(parameters), body:
+        case {"command": command, "version": digits, "certname": certname}, payload:
+            if not (digits.isascii() and digits.isdigit() and len(digits) < 10):
+                raise CommandError(f"the version must be an integer, not {brief(digits)}")
+            version = int(digits)
+        case _, {"command": str(command), "version": int(version), "payload": payload} if "command" not in parameters:
+            certname = body.get("certname", parameters.get("certname"))
+        case _:
+            raise CommandError(
+                "give command, version and certname in the URL, or command, version and payload in the body"
+            )
+    if isinstance(payload, dict) and certname is not None and payload.get("certname", certname) != certname:
+        raise CommandError(f"the command is addressed to {brief(certname)}, but its payload has another certname")
+    pdb.submit(command.replace("_", " "), version, payload)
+    waited = {"processed": True, "timed_out": False} if "secondsToWaitForCompletion" in parameters else {}
+    return {"uuid": str(uuid.uuid4()), **waited}
+
+
+def _administer(pdb: PuppetDB, parameters: Mapping[str, str], body: Json) -> Json:
+    if parameters:
+        raise CommandError("an admin command takes no parameters in its URL")
+    match body:
+        case {"command": "delete", "version": 1, "payload": {"certname": str(certname)}}:
+            pdb.purge(certname)
+            return {"deleted": certname}
+        case {"command": "clean", "version": 1, "payload": []}:
+            pdb.prune()
+            return {"ok": True}
+    raise CommandError('the admin commands, at version 1, are "delete" with {"certname": NAME} and "clean" with []')

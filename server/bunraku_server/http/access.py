@@ -1,0 +1,118 @@
+"""Who may call what. A request that no rule allows is refused."""
+
+import re
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from typing import Any
+
+from bunraku_catalog.errors import BunrakuError
+from bunraku_server.http.peers import Peer
+from bunraku_server.settings import ServerSettings
+
+# Takes the caller, if it has a certificate, and the part of the path that stands for {certname}.
+Who = Callable[[Peer | None, str | None], bool]
+
+_METHODS = ("GET", "HEAD", "POST", "PUT", "DELETE")
+_CONDITIONS = ("certnames", "pattern", "extensions")
+_CA, _V3 = "/puppet-ca/v1", "/puppet/v3"
+
+
+@dataclass(frozen=True)
+class Rule:
+    methods: Collection[str]
+    path: re.Pattern[str]
+    who: Who
+
+
+class AccessRules:
+    def __init__(self, settings: ServerSettings) -> None:
+        def reader(peer: Peer | None, _: str | None) -> bool:
+            return peer is not None and (peer.is_admin or _named(peer, settings.read_only_clients))
+
+        table: list[tuple[Who, str, str]] = [
+            (_anyone, "GET", "/status/v1/*"),
+            (_anyone, "GET", f"{_CA}/certificate/* {_CA}/certificate_revocation_list/*"),
+            (_anyone, "GET PUT", f"{_CA}/certificate_request/*"),
+            (_itself, "GET POST", f"{_V3}/catalog/{{certname}}"),
+            (_itself, "GET", f"{_V3}/node/{{certname}}"),
+            (_itself, "PUT", f"{_V3}/facts/{{certname}} {_V3}/report/{{certname}}"),
+            (_any_certificate, "GET", f"{_V3}/file_metadata/* {_V3}/file_metadatas/* {_V3}/file_content/*"),
+            (_any_certificate, "GET HEAD PUT", f"{_V3}/file_bucket_file/*"),
+            (_any_certificate, "GET", f"{_V3}/environments {_CA}/expirations"),
+            (_any_certificate, "POST", f"{_CA}/certificate_renewal"),
+            (reader, "GET POST", "/pdb/query/* /pdb/meta/* /metrics/* /openapi.json"),
+            (_admin, " ".join(_METHODS), f"{_CA}/* /pdb/* /puppet-admin-api/*"),
+            (_admin, "POST", "/puppet/v4/catalog"),
+            (_admin, "GET", f"{_V3}/environment_classes"),
+        ]
+        self._rules = [
+            *(Rule(methods.split(), _pattern(path), who) for who, methods, paths in table for path in paths.split()),
+            *(_operator_rule(rule, f"access rule {number}") for number, rule in enumerate(settings.access, 1)),
+        ]
+
+    def allow(self, peer: Peer | None, method: str, path: str) -> bool:
+        return any(
+            rule.who(peer, found.groupdict().get("certname"))
+            for rule in self._rules
+            if method in rule.methods and (found := rule.path.fullmatch(path))
+        )
+
+
+def _anyone(peer: Peer | None, _: str | None) -> bool:
+    return True
+
+
+def _any_certificate(peer: Peer | None, _: str | None) -> bool:
+    return peer is not None
+
+
+def _itself(peer: Peer | None, certname: str | None) -> bool:
+    return peer is not None and peer.name == certname
+
+
+def _admin(peer: Peer | None, _: str | None) -> bool:
+    return peer is not None and peer.is_admin
+
+
+def _named(peer: Peer, globs: Collection[str]) -> bool:
+    return any(fnmatchcase(peer.name, glob) for glob in globs)
+
+
+def _pattern(path: str) -> re.Pattern[str]:
+    """A final `/*` stands for the path itself and everything below it."""
+    fixed = re.escape(path.removesuffix("/*")).replace(re.escape("{certname}"), "(?P<certname>[^/]+)", 1)
+    return re.compile(f"{fixed}(?:/.*)?" if path.endswith("/*") else fixed)
+
+
+def _operator_rule(rule: Mapping[str, Any], label: str) -> Rule:
+    """A caller must meet every condition that the rule has."""
+    if unknown := sorted(rule.keys() - {"path", "methods", *_CONDITIONS}):
+        raise BunrakuError(f"{label}: '{unknown[0]}' is not one of path, methods, {', '.join(_CONDITIONS)}")
+    path, methods = rule.get("path"), rule.get("methods")
+    certnames, pattern, extensions = rule.get("certnames", ["*"]), rule.get("pattern", ".*"), rule.get("extensions", {})
+    if not isinstance(path, str) or not re.fullmatch(r"(?=/)(/[^/*{}]+)*(/\*)?", path):
+        raise BunrakuError(f"{label}: `path` must be one path, such as /puppet/v4/catalog, or end in /*")
+    if not _is_texts(methods) or not set(methods or ()) <= set(_METHODS):
+        raise BunrakuError(f"{label}: `methods` must be a list of some of {', '.join(_METHODS)}")
+    if not any(rule.get(condition) for condition in _CONDITIONS):
+        raise BunrakuError(f"{label}: say whom it allows, with one or more of {', '.join(_CONDITIONS)}")
+    if not _is_texts(certnames):
+        raise BunrakuError(f"{label}: `certnames` must be a list of names")
+    if not isinstance(extensions, dict) or not all(isinstance(value, str) for value in extensions.values()):
+        raise BunrakuError(f'{label}: `extensions` must be a table of texts, such as {{ pp_auth_role = "ci" }}')
+    try:
+        name_pattern = re.compile(pattern)
+    except (re.error, TypeError) as error:
+        raise BunrakuError(f"{label}: `pattern` is not a regular expression: {error}") from None
+
+    def who(peer: Peer | None, _: str | None) -> bool:
+        if peer is None or not _named(peer, certnames) or not name_pattern.fullmatch(peer.name):
+            return False
+        return all(peer.extensions.get(name) == value for name, value in extensions.items())
+
+    return Rule(methods or (), _pattern(path), who)
+
+
+def _is_texts(value: object) -> bool:
+    return isinstance(value, list) and bool(value) and all(isinstance(item, str) for item in value)

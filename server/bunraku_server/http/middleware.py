@@ -1,0 +1,110 @@
+"""Stands before every route: checks the caller and the rules, and logs the request."""
+
+import logging
+import re
+import time
+from collections.abc import Awaitable, Callable
+from datetime import UTC, datetime
+from urllib.parse import urlsplit
+
+from starlette.requests import Request
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from bunraku_server.errors import BadRequest, ClientLeft, Forbidden, HttpError
+from bunraku_server.http.access import AccessRules
+from bunraku_server.http.peers import Peer
+from bunraku_server.http.replies import EXPECTED_ERRORS, answer_error, error_reply
+from bunraku_server.services import Services
+
+log = logging.getLogger(__name__)
+
+Admit = Callable[[Request], Awaitable[None]]
+
+_ODD_PATH = re.compile(r"/\.\.?(/|\Z)|[\x00-\x1f\x7f]")
+
+
+class Gate:
+    def __init__(self, app: ASGIApp, services: Services, admit: Admit) -> None:
+        self._app, self._metrics, self._admit = app, services.metrics, admit
+        self._headers = [
+            (b"x-puppet-version", services.compiler.full_puppet_version.encode()),
+            (b"x-puppet-compiler-name", services.data.ssl.certname.encode()),
+            (b"x-content-type-options", b"nosniff"),
+        ]
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        start, status = time.perf_counter(), 0
+
+        async def send_with_headers(message: Message) -> None:
+            nonlocal status
+            if message["type"] == "http.response.start":
+                status, message["headers"] = message["status"], [*message["headers"], *self._headers]
+            await send(message)
+
+        try:
+            await self._serve(Request(scope), receive, send_with_headers)
+        except Exception:
+            log.exception("a bug stopped a request")
+            if not status:
+                message = "the server met a bug of its own; its log has the traceback"
+                await error_reply(scope["path"], 500, message, HttpError.kind, {})(scope, receive, send_with_headers)
+        finally:
+            self._record(scope, status or ClientLeft.status, time.perf_counter() - start)
+
+    async def _serve(self, request: Request, receive: Receive, send: Send) -> None:
+        try:
+            if _ODD_PATH.search(request.scope["path"]):
+                raise BadRequest("a path may hold neither '.', '..' nor control characters")
+            await self._admit(request)
+        except EXPECTED_ERRORS as error:
+            await (await answer_error(request, error))(request.scope, receive, send)
+        else:
+            await self._app(request.scope, receive, send)
+
+    def _record(self, scope: Scope, status: int, seconds: float) -> None:
+        state, route = scope["state"], scope.get("route")
+        self._metrics.count_request(route.path if route else "none", status, seconds)
+        # Without the query string, which may hold a secret.
+        fields = {
+            "method": scope["method"],
+            "path": scope["path"],
+            "status": status,
+            "certname": state["peer"] and state["peer"].name,
+            "client": scope["client"] and scope["client"][0],
+            "duration_ms": round(seconds * 1000, 1),
+            **state.get("details", {}),
+        }
+        if "error" in state:
+            fields["error"] = state["error"]
+        log.log(logging.ERROR if status >= 500 else logging.INFO, "request", extra={"fields": fields})
+
+
+def by_certificate(services: Services, rules: AccessRules) -> Admit:
+    authority, lanes = services.data.authority, services.lanes
+
+    async def admit(request: Request) -> None:
+        peer: Peer | None = request.state.peer
+        if peer is not None:
+            # On every request: a connection may outlive its certificate, and another server may have revoked it.
+            if peer.certificate.not_valid_after_utc < datetime.now(UTC):
+                raise Forbidden(f"the certificate of {peer.name} has expired")
+            standing = await lanes.lookups(authority.standing, peer.name, peer.certificate)
+            if standing.stray:
+                standing = await lanes.store(authority.record_stray, peer.name, peer.certificate)
+            if standing.revoked:
+                raise Forbidden(f"the certificate of {peer.name} is revoked")
+        if not rules.allow(peer, request.method, path := request.scope["path"]):
+            caller = peer.name if peer else "a client without a certificate"
+            raise Forbidden(f"Forbidden request: no rule lets {caller} {request.method} {path}")
+
+    return admit
+
+
+async def local_programs(request: Request) -> None:
+    """A page in a browser on this host can reach loopback too, but gives itself away by its headers."""
+    host = request.headers.get("host", "localhost")
+    named_loopback = (
+        "[" not in host and "]" not in host and urlsplit(f"//{host}").hostname in ("localhost", "127.0.0.1")
+    )
+    if not named_loopback or "origin" in request.headers:
+        raise Forbidden("this port serves only programs that call it as localhost or 127.0.0.1")

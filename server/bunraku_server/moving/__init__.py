@@ -1,1 +1,0 @@
-"""Moving a site: in from Puppet, between databases, and through a backup."""

@@ -1,0 +1,1 @@
+"""Report processors, and the queue that feeds them."""

@@ -1,0 +1,258 @@
+"""The work that a worker does: everything about a catalog that takes processor time."""
+
+import gc
+import gzip
+import socket
+import time
+import uuid
+from dataclasses import replace
+from functools import partial
+
+import orjson
+import psutil
+
+from bunraku_catalog.errors import BunrakuError
+from bunraku_catalog.wire import Json, WireCatalog, for_agent
+from bunraku_compiler.compiler import Compiler
+from bunraku_compiler.errors import CompileError, conceal
+from bunraku_compiler.request import Compiled, LogEntry, Node
+from bunraku_compiler.settings import CompilerSettings
+from bunraku_pdb.jsontext import NestingError
+from bunraku_pdb.prepare import head_of, prepare_catalog, prepare_facts
+from bunraku_server.errors import BadRequest
+from bunraku_server.pool import messages
+from bunraku_server.pool.reuse_folder import Shelf
+from bunraku_server.settings import ServerSettings
+from bunraku_server.worker.channel import Channel
+from bunraku_server.worker.classifier import Classifier
+from bunraku_server.worker.environments import check_environment, environment_for, has_environment
+from bunraku_server.worker.plain import plain_catalog
+from bunraku_server.worker.request import FORMATS, parse_facts, parse_form, unescape, with_trusted
+from bunraku_server.worker.reuse import LastCatalog, LastCatalogs, OpenBody, as_json, reason_for
+
+_LOG_LEVELS = ("debug", "info", "notice", "warning", "err", "alert", "emerg", "crit")
+_LOADED_FOR_EACH_DROPPED = 3
+_OBJECTS_WORTH_COLLECTING = 10_000
+_COMPILES_BETWEEN_FULL_COLLECTIONS = 500
+
+
+class Jobs:
+    def __init__(
+        self, settings: ServerSettings, compiler: CompilerSettings, shelf: Shelf | None, channel: Channel
+    ) -> None:
+        self._last = shelf and LastCatalogs(shelf)
+        self._settings, self._channel = compiler, channel
+        self._classifier = Classifier(settings)
+        self._server_facts = server_facts_of(compiler)
+        self._compiler = Compiler(compiler)
+        self._compiler.preload()
+        self._dropped = 0
+
+    def flush(self, environment: str | None) -> None:
+        self._compiler.flush(environment)
+
+    def tidy(self) -> None:
+        """Frees what a job left, once it is answered. Loaded code is looked at only when enough has been dropped."""
+        young, collections, _ = gc.get_count()
+        garbage = self._compiler.dropped - self._dropped
+        if (
+            garbage > self._compiler.loaded // _LOADED_FOR_EACH_DROPPED
+            or collections >= _COMPILES_BETWEEN_FULL_COLLECTIONS
+        ):
+            self._dropped = self._compiler.dropped
+            gc.collect()
+        elif young > _OBJECTS_WORTH_COLLECTING:
+            gc.collect(0)
+
+    def run(self, job: messages.Job) -> messages.Outcome:
+        if isinstance(job, messages.ClassesJob):
+            files = self._compiler.classes(job.environment)
+            return messages.Classes(orjson.dumps({"files": files, "name": job.environment}))
+        return self._for_agent(job) if isinstance(job, messages.AgentJob) else self._trial(job)
+
+    def failure(self, job: messages.Job, error: BunrakuError) -> messages.Failure:
+        """In the form that people's tools look for. The source line is left out: the node may not read the code."""
+        if isinstance(error, BadRequest):
+            return messages.Failure(str(error), clients_fault=True)
+        text = conceal(error.message, error.secrets) if isinstance(error, CompileError) else str(error)
+        if isinstance(error, CompileError) and (at := error.location):
+            text += f" (file: {at.file}, line: {at.line}, column: {at.column})"
+        node = "" if isinstance(job, messages.ClassesJob) else f" on node {job.certname}"
+        return messages.Failure(f"Server Error: {text}{node}")
+
+    def _for_agent(self, job: messages.AgentJob) -> messages.Catalog:
+        start = time.perf_counter()
+        form = parse_form(job.query) | parse_form(job.form)
+        sent = form.pop("facts", None)
+        options = {name: value.decode(errors="replace") for name, value in form.items()}
+        requested = check_environment(options.get("environment"))
+        transaction_uuid, job_id = _checked_ids(options.get("transaction_uuid"), options.get("job_uuid"))
+        if sent is None:
+            facts = self._channel.latest_facts()
+        elif options.get("facts_format") in FORMATS:
+            facts = parse_facts(unescape(sent), job.certname, self._settings.max_nesting)
+        else:
+            raise BadRequest("facts need the parameter facts_format, which must be application/json")
+        external = self._classifier.trusted_data(job.certname)
+        node = Node(name=job.certname, authenticated="remote", extensions=job.extensions, external=external)
+        if sent is not None:  # Before the classifier runs, which may look them up.
+            self._store_facts(node, environment_for(self._settings, requested, None), facts)
+        node = self._classified(node, requested, facts)
+        if node.environment != requested and options.get("check_environment") == "true":
+            # The agent will sync that environment's plugins and ask again. Its facts may be wrong until then.
+            return messages.Catalog(body=_encoded(_empty_catalog(node), job.gzip), environment=node.environment)
+        last = self._last.get(node.name) if self._last else None
+        reason = self._reason_to_compile(last, node, job.rich)
+        run = partial(
+            messages.CatalogRecord, catalog_uuid=str(uuid.uuid4()), transaction_uuid=transaction_uuid, job_id=job_id
+        )
+        unstored = None
+        if last and not reason:
+            record = run(catalog=last.head, version=self._compiler.version(node))
+            reason = None if self._channel.store(record) else ("store", "")
+        if reason or not last:
+            last, catalog = self._compile_and_keep(node, job.rich)
+            if not self._channel.store(record := run(catalog=last.head, version=catalog["version"])):
+                unstored = replace(record, catalog=prepare_catalog(catalog))
+        return messages.Catalog(
+            body=last.body.stamped(record.version, record.catalog_uuid, gzip=job.gzip),
+            record=unstored,
+            environment=node.environment,
+            logs=last.logs,
+            seconds=time.perf_counter() - start,
+            reused=not reason,
+            reason=reason if self._last else None,
+        )
+
+    def _reason_to_compile(self, last: LastCatalog | None, node: Node, rich: bool) -> tuple[str, str] | None:
+        if last is None or last.rich != rich:
+            return "first", ""
+        if last.environment != node.environment:
+            return "environment", node.environment
+        changed = self._compiler.first_change(last.reads, node, self._channel)
+        return reason_for(changed) if changed else None
+
+    def _compile_and_keep(self, node: Node, rich: bool) -> tuple[LastCatalog, WireCatalog]:
+        compiled = self._compiler.compile(node, self._channel)
+        served = for_agent(compiled.catalog)
+        last = LastCatalog(
+            environment=node.environment,
+            rich=rich,
+            reads=compiled.reads,
+            logs=compiled.logs,
+            body=OpenBody.of(served if rich else plain_catalog(served)),
+            head=head_of(compiled.catalog),
+        )
+        try:
+            if self._last:
+                self._last.put(node.name, last)
+        except OSError as error:
+            warning = LogEntry("warning", f"The catalog cannot be kept for reuse: {error}", None)
+            last = replace(last, logs=[*last.logs, warning])
+        return last, compiled.catalog
+
+    def _trial(self, job: messages.TrialJob) -> messages.Catalog:
+        start = time.perf_counter()
+        transaction_uuid, job_id = _checked_ids(job.transaction_uuid, job.job_id)
+        facts = self._channel.latest_facts() if job.facts is None else job.facts
+        trusted = job.trusted
+        if trusted is None:
+            trusted = {"extensions": job.extensions, "external": self._classifier.trusted_data(job.certname)}
+        node = Node(
+            name=job.certname,
+            authenticated=trusted.get("authenticated", "remote"),
+            extensions=trusted.get("extensions", {}),
+            external=trusted.get("external", {}),
+        )
+        node = self._classified(node, job.environment, facts, insist=job.prefer_environment)
+        if job.store_facts:
+            self._store_facts(node, node.environment, facts)
+        compiled = self._compiler.compile(node, self._channel)
+        reply: dict[str, Json] = {"catalog": for_agent(compiled.catalog)}
+        if job.least_log_level:
+            shown = _LOG_LEVELS[_LOG_LEVELS.index(job.least_log_level) :]
+            reply["logs"] = [_log_record(entry) for entry in compiled.logs if entry.level in shown]
+        return messages.Catalog(
+            body=_encoded(reply, job.gzip),
+            record=_record(compiled, transaction_uuid, job_id) if job.store_catalog else None,
+            environment=node.environment,
+            logs=() if job.least_log_level else compiled.logs,
+            seconds=time.perf_counter() - start,
+        )
+
+    def _classified(self, node: Node, requested: str, facts: dict[str, Json], *, insist: bool = False) -> Node:
+        said = self._classifier.classify(node.name)
+        chosen = requested if insist else said.environment
+        if chosen and not has_environment(self._settings, chosen):
+            raise BunrakuError(f"Could not find environment '{chosen}', which the node is classified into")
+        return replace(
+            node,
+            environment=environment_for(self._settings, requested, chosen),
+            facts={name: value for name, value in facts.items() if name != "trusted"},
+            server_facts=self._server_facts,
+            classes=said.classes,
+            parameters=said.parameters,
+        )
+
+    def _store_facts(self, node: Node, environment: str, facts: dict[str, Json]) -> None:
+        values = with_trusted(facts, node.name, node.extensions, node.external, node.authenticated)
+        try:
+            self._channel.send(messages.Facts(environment, prepare_facts(values)))
+        except NestingError as error:
+            raise BadRequest(f"the facts cannot be stored: {error}") from None
+        if self._classifier.is_set:
+            self._channel.wait_until_stored()
+
+
+def _checked_ids(transaction_uuid: str | None, job_id: str | None) -> tuple[str | None, str | None]:
+    if job_id and not (len(job_id) <= 255 and job_id.isprintable()):
+        raise BadRequest("the job's id must be printable text of at most 255 characters")
+    try:
+        return str(uuid.UUID(transaction_uuid)) if transaction_uuid else None, job_id or None
+    except ValueError:
+        raise BadRequest("the transaction_uuid is not a UUID") from None
+
+
+def _encoded(reply: Json, compress: bool) -> bytes:
+    body = as_json(reply)
+    return gzip.compress(body, 1, mtime=0) if compress else body
+
+
+def _record(compiled: Compiled, transaction_uuid: str | None, job_id: str | None) -> messages.CatalogRecord:
+    return messages.CatalogRecord(
+        catalog=prepare_catalog(compiled.catalog),
+        catalog_uuid=compiled.catalog["catalog_uuid"],
+        version=compiled.catalog["version"],
+        transaction_uuid=transaction_uuid,
+        job_id=job_id,
+    )
+
+
+def _empty_catalog(node: Node) -> WireCatalog:
+    return WireCatalog(
+        name=node.name,
+        version=int(time.time()),
+        code_id=None,
+        catalog_uuid=str(uuid.uuid4()),
+        catalog_format=2,
+        environment=node.environment,
+        tags=[],
+        classes=[],
+        resources=[],
+        edges=[],
+    )
+
+
+def _log_record(entry: LogEntry) -> dict[str, Json]:
+    file, line, _ = entry.location or (None, None, None)
+    return {"level": entry.level, "message": entry.message, "source": "Puppet", "file": file, "line": line}
+
+
+def server_facts_of(settings: CompilerSettings) -> dict[str, Json]:
+    facts = {"serverversion": settings.full_puppet_version, "servername": socket.getfqdn()}
+    addresses = [each for interface in psutil.net_if_addrs().values() for each in interface]
+    for name, family in (("serverip", socket.AF_INET), ("serverip6", socket.AF_INET6)):
+        own = [each.address.partition("%")[0] for each in addresses if each.family == family]
+        if own:
+            facts[name] = min(own, key=lambda address: address.startswith(("127.", "::1", "fe80:")))
+    return facts

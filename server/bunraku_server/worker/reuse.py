@@ -1,0 +1,111 @@
+"""Each node's last catalog, with what its compile read, where every worker can find it."""
+
+import hashlib
+import os
+import pickle
+import struct
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import orjson
+from cryptography.exceptions import InvalidTag
+from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+from isal import isal_zlib as zlib
+
+from bunraku_catalog.errors import BunrakuError
+from bunraku_catalog.wire import Json
+from bunraku_compiler.generation import Question
+from bunraku_compiler.request import LogEntry
+from bunraku_pdb.prepare import CatalogHead
+from bunraku_server.pool.reuse_folder import Shelf
+
+_GZIP_HEADER = b"\x1f\x8b\x08\0\0\0\0\0\0\xff"
+_STAMPS = ("version", "catalog_uuid")
+_NONCE_BYTES = 12
+# A fact that is read by a key of the node's own choosing would otherwise put that key in the log at any length.
+_LONGEST_REASON = 200
+
+
+def as_json(reply: Json) -> bytes:
+    try:
+        return orjson.dumps(reply)
+    except orjson.JSONEncodeError as error:
+        raise BunrakuError(f"the catalog cannot be written as JSON: {error}") from None
+
+
+@dataclass(frozen=True)
+class OpenBody:
+    """A catalog's JSON up to its stamps, as a deflate stream that is not ended. Stamping it costs next to nothing."""
+
+    deflated: bytes
+    crc: int
+    length: int
+
+    @classmethod
+    def of(cls, catalog: Mapping[str, Json]) -> Self:
+        text = as_json({key: value for key, value in catalog.items() if key not in _STAMPS})[:-1]
+        packer = zlib.compressobj(1, wbits=-zlib.MAX_WBITS)
+        return cls(packer.compress(text) + packer.flush(zlib.Z_SYNC_FLUSH), zlib.crc32(text), len(text))
+
+    def stamped(self, version: int | str, catalog_uuid: str, *, gzip: bool) -> bytes:
+        end = b"," + as_json(dict(zip(_STAMPS, (version, catalog_uuid), strict=True)))[1:]
+        trailer = struct.pack("<II", zlib.crc32(end, self.crc), (self.length + len(end)) % 2**32)
+        body = b"".join((_GZIP_HEADER, self.deflated, zlib.compress(end, 1, -zlib.MAX_WBITS), trailer))
+        return body if gzip else zlib.decompress(body, 16 + zlib.MAX_WBITS)
+
+
+@dataclass(frozen=True, kw_only=True)
+class LastCatalog:
+    environment: str
+    rich: bool
+    reads: Mapping[Question, str]
+    logs: Sequence[LogEntry]
+    body: OpenBody
+    head: CatalogHead
+
+
+class LastCatalogs:
+    """Catalogs hold secrets, so they are encrypted with a key that is lost when the server stops."""
+
+    def __init__(self, shelf: Shelf) -> None:
+        self._folder, self._cipher = shelf.folder, AESGCM(shelf.key)
+
+    def get(self, certname: str) -> LastCatalog | None:
+        try:
+            with open(self._path(certname), "rb") as file:
+                nonce = file.read(_NONCE_BYTES)
+                last: LastCatalog = pickle.loads(self._cipher.decrypt(nonce, file.read(), certname.encode()))
+        except (OSError, InvalidTag, ValueError):
+            return None
+        return last
+
+    def put(self, certname: str, last: LastCatalog) -> None:
+        nonce, path = os.urandom(_NONCE_BYTES), self._path(certname)
+        sealed = self._cipher.encrypt(nonce, pickle.dumps(last, pickle.HIGHEST_PROTOCOL), certname.encode())
+        self._folder.mkdir(0o700, parents=True, exist_ok=True)
+        # A file that is read while it is written fails to decrypt, which is only a miss.
+        with open(path, "wb") as file:
+            file.writelines((nonce, sealed))
+
+    def _path(self, certname: str) -> str:
+        return f"{self._folder}/{hashlib.sha256(certname.encode()).hexdigest()}"
+
+
+def reason_for(question: Question) -> tuple[str, str]:
+    """A changed read in an operator's words: its cause, and which one of that cause."""
+    kind, *about = question
+    match kind.removeprefix("outside "):
+        case "variable" if about == ["facts"]:
+            return "fact", "$facts as a whole"
+        case "variable":
+            return "fact", ".".join(about[1:] if about[0] == "facts" else about)[:_LONGEST_REASON]
+        case "variables" | "variable names" | "odd variable names":
+            return "fact", "the top scope as a whole"
+        case "file" | "names" | "kind":
+            return "file", about[0][-_LONGEST_REASON:]
+        case "classes":
+            return "classifier", "classes"
+        case "volatile":
+            return "impure", about[0][:_LONGEST_REASON]
+    return kind, ""  # A query's text may hold a secret.
