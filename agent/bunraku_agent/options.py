@@ -1,6 +1,5 @@
 """What a run is asked for beyond applying its catalog."""
 
-import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -8,7 +7,6 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from bunraku_agent.plans.file import Plan
 
-AGENT, INLINE = "agent", "-e"
 DESTROY_NEEDS_CATALOG = (
     "Nothing was destroyed, because there is no catalog to say what is protected. "
     "`bunraku apply --destroy`, with no manifest, goes by the ledger alone."
@@ -36,11 +34,3 @@ class Intent:
     def is_ordinary(self) -> bool:
         """Whether the run applies its whole catalog, as Puppet's does, whatever it prunes afterwards."""
         return not (self.destroy or self.targets or self.save_plan or self.plan)
-
-
-def still_exists(source: str) -> bool:
-    return source in (AGENT, INLINE) or os.path.lexists(source)
-
-
-def described(source: str) -> str:
-    return {AGENT: "the agent's catalog", INLINE: "code given with -e"}.get(source, source)

@@ -6,7 +6,8 @@ from dataclasses import replace
 from bunraku.commands.apply import add_verbosity
 from bunraku.commands.shared.lifecycle import add_lifecycle, asks_for_one_run, load_intent
 from bunraku.settings import add_settings, load_settings
-from bunraku_agent.options import AGENT, Intent
+from bunraku_agent.ledger.sources import AGENT
+from bunraku_agent.options import Intent
 from bunraku_agent.settings import AgentSettings, FactSettings, RunSettings
 from bunraku_compiler.settings import CompilerSettings
 

@@ -8,7 +8,8 @@ from pathlib import Path
 
 from bunraku.commands.shared.lifecycle import add_lifecycle, load_intent
 from bunraku.settings import add_settings, load_settings
-from bunraku_agent.options import INLINE, Intent
+from bunraku_agent.ledger.sources import INLINE
+from bunraku_agent.options import Intent
 from bunraku_agent.settings import FactSettings, RunSettings
 from bunraku_catalog.errors import BunrakuError
 from bunraku_compiler.settings import CompilerSettings

@@ -119,7 +119,7 @@ def _known(data: "DataDir", names: list[str]) -> list["Status"]:
 
 def _move(data: DataSettings, authority: AuthoritySettings, arguments: argparse.Namespace) -> None:
     from bunraku_ca.chain import label
-    from bunraku_compiler.analysis.wording import counted, printable
+    from bunraku_catalog.wording import counted, printable
     from bunraku_server.puppet_import.authority import export_authority, import_authority
 
     if arguments.action == "import":

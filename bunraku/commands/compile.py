@@ -136,8 +136,8 @@ def _analyse(compiler: "Compiler", node: "Node", store: "Store | None", argument
     from bunraku_catalog.references import Reference
     from bunraku_catalog.resources import Catalog
     from bunraku_catalog.wire import for_agent
+    from bunraku_catalog.wording import printable
     from bunraku_compiler.analysis.explain.resource import explain_resource
-    from bunraku_compiler.analysis.wording import printable
 
     if arguments.graph:
         graph = graph_with_cycles(Catalog.from_wire(for_agent(compiler.compile(node, store).catalog)))

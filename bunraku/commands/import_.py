@@ -6,7 +6,7 @@ from pathlib import Path
 
 from bunraku.commands.shared.admin import open_data
 from bunraku.settings import add_settings
-from bunraku_compiler.analysis.wording import printable
+from bunraku_catalog.wording import printable
 from bunraku_pdb.settings import StoreSettings
 from bunraku_server.settings import DataSettings
 
@@ -42,7 +42,7 @@ def _print_settings(file: Path) -> int:
 
 def _store_archive(arguments: argparse.Namespace) -> int:
     from bunraku.commands.shared.nodes import progress_bar
-    from bunraku_server.puppet_import.export_archive import import_archive
+    from bunraku_server.data.export_archive import import_archive
 
     with open_data(arguments) as data, progress_bar("Importing") as progress:
         imported = import_archive(arguments.archive, data.pdb, progress)

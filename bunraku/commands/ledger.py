@@ -38,7 +38,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     from bunraku_agent.ledger.file import Ledger
     from bunraku_agent.runs import locks
-    from bunraku_compiler.analysis.wording import printable
+    from bunraku_catalog.wording import printable
 
     data_dir = load_settings(RunSettings, arguments).data_dir
     if arguments.action == "show":

@@ -43,10 +43,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     import yaml
 
+    from bunraku_catalog.wording import printable
     from bunraku_compiler.analysis.explain.lookup import look_up
     from bunraku_compiler.analysis.fleet.exports import ExportTable, FleetStore
     from bunraku_compiler.analysis.fleet.snapshot import Code, Version
-    from bunraku_compiler.analysis.wording import printable
     from bunraku_compiler.layout import find_layout
 
     if arguments.facts and arguments.facts_dir:

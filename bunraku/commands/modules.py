@@ -63,7 +63,7 @@ def _row(name: str, found: "Requirements") -> dict[str, Json]:
 
 def _show(rows: list[dict[str, Json]], problems: list[str]) -> None:
     from bunraku.commands.shared.tables import print_columns
-    from bunraku_compiler.analysis.wording import counted, printable, some_of
+    from bunraku_catalog.wording import counted, printable, some_of
 
     table = [("MODULE", "VERSION", "ALLOWED", "REQUIRED BY")]
     for row in rows:

@@ -18,7 +18,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from bunraku_server.launch import Configuration, launch
+    from bunraku_server.configuration import Configuration
+    from bunraku_server.launch import launch
 
     launch(
         Configuration(

@@ -34,9 +34,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from bunraku_compiler.analysis.fleet.surroundings import module_findings
     from bunraku_compiler.analysis.validate.code_files import code_files
     from bunraku_compiler.analysis.validate.file_checks import FileChecks
+    from bunraku_compiler.analysis.validate.modules import module_findings
     from bunraku_compiler.compiler import Compiler
     from bunraku_compiler.layout import find_layout
     from bunraku_compiler.request import Node
@@ -81,7 +81,7 @@ def _audit(
 
 
 def _report(findings: dict["Finding", list[str]], files: int, as_json: bool) -> None:
-    from bunraku_compiler.analysis.wording import counted, printable, some_of
+    from bunraku_catalog.wording import counted, printable, some_of
 
     ordered = sorted(findings, key=lambda each: (each.severity == "error", each.location or Location(""), each.message))
     if as_json:

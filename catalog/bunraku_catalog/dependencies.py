@@ -1,26 +1,16 @@
 """The graph of a catalog: relationships, automatic requirements and containment. It needs no host."""
 
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from bunraku_catalog.automatic import automatic_edges
 from bunraku_catalog.errors import BunrakuError
 from bunraku_catalog.graph import Graph
 from bunraku_catalog.references import Reference
+from bunraku_catalog.requisites import Requisites
 from bunraku_catalog.resources import Catalog, Resource, flattened
 from bunraku_catalog.schemas import RELATIONSHIPS
-
-if TYPE_CHECKING:
-    from bunraku_catalog.requisites import Requisites
-
-
-class End(NamedTuple):
-    """The moment when all that a resource holds is done. The resource's own node comes before all that it holds."""
-
-    of: Resource
-
-
-Step: TypeAlias = Resource | End
+from bunraku_catalog.steps import End, Step
 
 
 class Edge(NamedTuple):
@@ -30,7 +20,7 @@ class Edge(NamedTuple):
 
 
 class Dependencies(Graph[Step]):
-    requisites: "Requisites | None" = None
+    requisites: Requisites | None = None
 
 
 class CycleError(BunrakuError):
@@ -84,8 +74,6 @@ def graph_with_cycles(catalog: Catalog, implied: Iterable[Edge] = (), parts: Ite
         if (first, then) not in inside:
             graph.connect(ends[first], then, refreshes)
     if requiring:
-        from bunraku_catalog.requisites import Requisites
-
         graph.requisites = Requisites(catalog, graph, ends, held, declared)
     return graph
 

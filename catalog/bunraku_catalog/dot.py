@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import TypeAlias
 
-from bunraku_catalog.dependencies import End, Step
 from bunraku_catalog.graph import Graph
 from bunraku_catalog.notifications import step_name
+from bunraku_catalog.steps import End, Step
 
 _Edge: TypeAlias = tuple[Step, Step]
 

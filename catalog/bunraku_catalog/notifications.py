@@ -3,9 +3,9 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
-from bunraku_catalog.dependencies import End, Step
 from bunraku_catalog.graph import Graph
 from bunraku_catalog.resources import Catalog
+from bunraku_catalog.steps import End, Step
 
 _REFRESHABLE = ("service", "exec", "mount")
 

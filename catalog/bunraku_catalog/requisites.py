@@ -1,15 +1,12 @@
 """The order that requisites give, beyond Puppet's relationships. Python manifests write them for bunraku's agent."""
 
 from collections import defaultdict
-from typing import TYPE_CHECKING
 
 from bunraku_catalog.errors import BunrakuError
 from bunraku_catalog.graph import Graph
 from bunraku_catalog.references import Reference
 from bunraku_catalog.resources import Catalog, Resource
-
-if TYPE_CHECKING:
-    from bunraku_catalog.dependencies import Step
+from bunraku_catalog.steps import Step
 
 _KINDS = ("watch", "listen", "onchanges", "onfail", "prereq")
 
@@ -20,8 +17,8 @@ class Requisites:
     def __init__(
         self,
         catalog: Catalog,
-        graph: "Graph[Step]",
-        ends: "dict[Resource, Step]",
+        graph: Graph[Step],
+        ends: dict[Resource, Step],
         held: list[tuple[Resource, Resource]],
         declared: set[tuple[Resource, Resource]],
     ) -> None:

@@ -17,6 +17,7 @@ from bunraku_ca.names import parse_alt_name
 from bunraku_catalog.errors import BunrakuError
 from bunraku_server.api import apps
 from bunraku_server.catalogs import Catalogs
+from bunraku_server.configuration import Configuration, Sockets
 from bunraku_server.data.folder import DataDir
 from bunraku_server.data.outages import DATABASE_FAILURES, database_failure
 from bunraku_server.data.puppet_folders import noted_vardir
@@ -27,7 +28,6 @@ from bunraku_server.http import middleware
 from bunraku_server.http.access import AccessRules
 from bunraku_server.http.connections import protocol_for
 from bunraku_server.http.tls import Tls
-from bunraku_server.launch import Configuration, Sockets
 from bunraku_server.metrics import Metrics
 from bunraku_server.pool.pool import Pool
 from bunraku_server.pool.process import WorkerProcess

@@ -7,38 +7,19 @@ import resource
 import signal
 import socket
 import sys
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import timedelta
 
-from bunraku_ca.settings import AuthoritySettings
 from bunraku_catalog.errors import BunrakuError
-from bunraku_compiler.settings import CompilerSettings
-from bunraku_pdb.settings import StoreSettings
+from bunraku_server.configuration import Configuration, Sockets
 from bunraku_server.data.puppet_folders import for_server
 from bunraku_server.logs import start_logging
 from bunraku_server.pool.process import WorkerProcess
 from bunraku_server.pool.reuse_folder import Shelf
-from bunraku_server.settings import DataSettings, ServerSettings
 
 _MOST_WORKERS_BY_DEFAULT = 8
 _OPEN_FILES = 65536
 _M_ARENA_MAX = -8
-
-
-@dataclass(frozen=True)
-class Configuration:
-    server: ServerSettings
-    data: DataSettings
-    authority: AuthoritySettings
-    compiler: CompilerSettings
-    store: StoreSettings
-
-
-@dataclass(frozen=True)
-class Sockets:
-    main: socket.socket
-    pdb: socket.socket | None
-    pdb_plain: socket.socket | None
 
 
 def launch(configuration: Configuration) -> None:

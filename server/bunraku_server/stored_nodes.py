@@ -22,9 +22,9 @@ from bunraku_compiler.settings import CompilerSettings
 from bunraku_migrations.database import open_database, sqlite_url
 from bunraku_pdb.settings import StoreSettings
 from bunraku_pdb.store import PuppetDB
+from bunraku_server.data.export_archive import COMMANDS, import_archive
 from bunraku_server.data.folder import DataDir
 from bunraku_server.data.outages import worded_failures
-from bunraku_server.puppet_import.export_archive import COMMANDS, import_archive
 from bunraku_server.settings import DataSettings
 from bunraku_server.worker.jobs import server_facts_of
 

@@ -10,7 +10,7 @@ from bunraku_agent.ledger.file import PROTECTION_TAG, Entry, Ledger
 from bunraku_agent.ledger.inverses import KINDS, Place, removing_provider
 from bunraku_agent.ledger.recording import Sighting, marks_of
 from bunraku_agent.ledger.removability import PROTECTED, Judge, Verdict
-from bunraku_agent.options import described, still_exists
+from bunraku_agent.ledger.sources import described, still_exists
 from bunraku_agent.providers.base import Context
 from bunraku_agent.transaction.selectors import Selector
 from bunraku_catalog.errors import BunrakuError

@@ -13,10 +13,10 @@ from bunraku_agent.providers.base import Change, Passive, Provider
 from bunraku_agent.transaction.hooks import Overseer
 from bunraku_agent.transaction.preparation import Prepared
 from bunraku_agent.transaction.selectors import Enclosures
-from bunraku_catalog.dependencies import End, Step
 from bunraku_catalog.reports import ResourceStatus
 from bunraku_catalog.resources import Resource
 from bunraku_catalog.schemas import METAPARAMETERS
+from bunraku_catalog.steps import End, Step
 
 _GONE = ("absent", "purged", "stopped")
 

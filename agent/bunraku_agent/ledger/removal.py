@@ -1,6 +1,5 @@
 """Removing things: a catalog of their inverses, with the stored dependencies reversed, in an ordinary transaction."""
 
-import sys
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,8 +8,6 @@ from bunraku_agent.ledger.digests import Sealer
 from bunraku_agent.ledger.file import Ledger
 from bunraku_agent.ledger.inverses import KINDS, removing_resource
 from bunraku_agent.ledger.removability import Verdict, edits
-from bunraku_agent.log import show
-from bunraku_agent.options import Intent
 from bunraku_agent.providers.base import Change, Context, Provider
 from bunraku_agent.providers.deferred import Resolver
 from bunraku_agent.providers.file.provider import File
@@ -23,21 +20,6 @@ from bunraku_catalog.errors import BunrakuError
 from bunraku_catalog.references import Reference
 from bunraku_catalog.reports import Report, ResourceStatus
 from bunraku_catalog.resources import Catalog, Resource
-from bunraku_compiler.analysis.wording import counted, printable
-
-
-def confirm(labels: Sequence[str], intent: Intent, most: int) -> str | None:
-    """None if these may be removed, and otherwise why not."""
-    if intent.confirmed or len(labels) <= (0 if intent.destroy else most):
-        return None
-    what = counted(len(labels), "thing")
-    why = f"--destroy would remove {what}" if intent.destroy else f"{what} would go, above max_removals ({most})"
-    for label in labels:
-        show(printable(f"  - {label}"), sys.stdout)
-    if not (intent.may_ask and sys.stdin and sys.stdin.isatty()):
-        return f"Nothing was removed: {why}. Run it on a terminal to be asked, or give --yes."
-    show(f"{why}. Type yes to go on:", sys.stdout)
-    return None if sys.stdin.readline().strip() == "yes" else "Nothing was removed, since the answer was not yes"
 
 
 class Removal(Overseer):

@@ -20,12 +20,12 @@ from bunraku_agent.providers.file.provider import File
 from bunraku_agent.transaction.hooks import Overseer
 from bunraku_agent.transaction.preparation import Prepared
 from bunraku_agent.transaction.refreshes import receivers
-from bunraku_catalog.dependencies import End
-from bunraku_catalog.dependencies import Step as Node
 from bunraku_catalog.errors import BunrakuError
 from bunraku_catalog.masking import hides_content
 from bunraku_catalog.reports import Report
 from bunraku_catalog.resources import Catalog, Resource, flattened
+from bunraku_catalog.steps import End
+from bunraku_catalog.steps import Step as Node
 
 _NEVER_SECRET = ("ensure", "enable", "mode", "owner", "group")
 

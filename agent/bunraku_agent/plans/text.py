@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 
 from bunraku_agent.plans.file import Plan
-from bunraku_compiler.analysis.wording import printable, some_of
+from bunraku_catalog.wording import printable, some_of
 
 
 def plan_lines(plan: Plan, diffs: Mapping[str, str], kept: Sequence[str]) -> Iterator[str]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from bunraku_agent.options import still_exists
+from bunraku_agent.ledger.sources import still_exists
 from bunraku_agent.transaction.preparation import Prepared
 from bunraku_agent.transaction.refreshes import receivers
 from bunraku_agent.transaction.state import State

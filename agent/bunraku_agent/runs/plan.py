@@ -9,13 +9,14 @@ from typing import Any
 
 from bunraku_agent.errors import Failure, Unfinished
 from bunraku_agent.ledger.removability import Verdict
-from bunraku_agent.ledger.removal import Removal, confirm
+from bunraku_agent.ledger.removal import Removal
 from bunraku_agent.log import Log, show
 from bunraku_agent.plans.dry_run import Forecaster, seal_of
 from bunraku_agent.plans.file import Plan, Request, what_moved, write_plan
 from bunraku_agent.plans.text import plan_lines
 from bunraku_agent.providers.attributes import Attributes
 from bunraku_agent.providers.base import Change, Provider
+from bunraku_agent.runs.confirmation import confirm
 from bunraku_agent.runs.prune import Cleanup
 from bunraku_agent.runs.stages import Course
 from bunraku_agent.transaction.hooks import Overseer

@@ -8,7 +8,8 @@ from bunraku_agent.ledger.file import PROTECTION_TAG, Ledger
 from bunraku_agent.ledger.inverses import KINDS
 from bunraku_agent.ledger.protection import tagged_entries
 from bunraku_agent.ledger.removability import Judge, Verdict
-from bunraku_agent.ledger.removal import Removal, confirm
+from bunraku_agent.ledger.removal import Removal
+from bunraku_agent.runs.confirmation import confirm
 from bunraku_agent.runs.stages import Course
 from bunraku_agent.transaction.selectors import Selector
 from bunraku_catalog.reports import Orphan

@@ -8,9 +8,9 @@ from bunraku_agent.transaction.hooks import Overseer
 from bunraku_agent.transaction.preparation import Prepared
 from bunraku_agent.transaction.refreshes import receivers
 from bunraku_agent.transaction.selectors import Enclosures, Selector
-from bunraku_catalog.dependencies import End, Step
 from bunraku_catalog.reports import ResourceStatus
 from bunraku_catalog.resources import Resource, flattened
+from bunraku_catalog.steps import End, Step
 
 # Unlike a refresh, what these requisites react to cannot be kept for a later run.
 _GATES = ("onchanges", "onfail")

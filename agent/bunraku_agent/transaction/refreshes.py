@@ -6,8 +6,8 @@ from collections.abc import Iterator
 
 from bunraku_agent.transaction.preparation import Prepared
 from bunraku_agent.transaction.state import State
-from bunraku_catalog.dependencies import End, Step
 from bunraku_catalog.resources import Resource
+from bunraku_catalog.steps import End, Step
 
 
 def receivers(prepared: Prepared, source: Resource) -> Iterator[Resource]:

@@ -8,10 +8,10 @@ from bunraku_agent.errors import Failure, describe
 from bunraku_agent.providers.base import Provider
 from bunraku_agent.transaction.preparation import Prepared
 from bunraku_agent.transaction.refreshes import Refreshes
-from bunraku_catalog.dependencies import Step
 from bunraku_catalog.reports import ResourceStatus
 from bunraku_catalog.requisites import Requisites
 from bunraku_catalog.resources import Resource
+from bunraku_catalog.steps import Step
 
 
 class Happened(IntEnum):

@@ -12,10 +12,10 @@ from bunraku_agent.transaction.hooks import Overseer
 from bunraku_agent.transaction.preparation import Prepared
 from bunraku_agent.transaction.refreshes import Refreshes
 from bunraku_agent.transaction.state import State
-from bunraku_catalog.dependencies import End, Step
 from bunraku_catalog.graph import Walk
 from bunraku_catalog.reports import Event, Report, ResourceStatus
 from bunraku_catalog.resources import Resource
+from bunraku_catalog.steps import End, Step
 
 if TYPE_CHECKING:
     from bunraku_agent.transaction.requisites import Gates

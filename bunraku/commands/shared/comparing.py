@@ -8,9 +8,9 @@ from tempfile import TemporaryDirectory
 
 from bunraku.commands.shared.nodes import compiler_settings, progress_bar
 from bunraku.settings import load_settings
+from bunraku_catalog.wording import counted, printable, some_of
 from bunraku_compiler.analysis.impact.compare import Impact
 from bunraku_compiler.analysis.impact.report import sections
-from bunraku_compiler.analysis.wording import counted, printable, some_of
 from bunraku_pdb.settings import StoreSettings
 from bunraku_server.data.outages import worded_failures
 from bunraku_server.puppet_import.comparison import Compared, Comparison

@@ -12,8 +12,8 @@ import orjson
 
 from bunraku_catalog.errors import BunrakuError
 from bunraku_catalog.wire import for_agent, redacted
+from bunraku_catalog.wording import some_of
 from bunraku_compiler.analysis.fleet.facts_files import node_with, read_facts
-from bunraku_compiler.analysis.wording import some_of
 from bunraku_compiler.compiler import Compiler
 from bunraku_compiler.errors import CompileError
 from bunraku_compiler.request import LogEntry, Node, Store

@@ -80,7 +80,7 @@ def load_intent(arguments: argparse.Namespace, settings: RunSettings, base: Inte
 
 def _from_plan(arguments: argparse.Namespace, settings: RunSettings, base: Intent) -> tuple[Intent, RunSettings]:
     from bunraku_agent.ledger.digests import Sealer
-    from bunraku_agent.options import AGENT, described
+    from bunraku_agent.ledger.sources import AGENT, described
     from bunraku_agent.plans.file import read_plan
 
     plan = read_plan(arguments.plan, Sealer(settings.data_dir))

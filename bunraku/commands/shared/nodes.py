@@ -120,7 +120,7 @@ def progress_bar(doing: str = "Compiling") -> Iterator["Progress"]:
     from rich import progress
     from rich.console import Console
 
-    from bunraku_compiler.analysis.wording import printable
+    from bunraku_catalog.wording import printable
 
     columns = progress.TextColumn("{task.description}", markup=False), progress.BarColumn()
     # No thread refreshes it, as workers are forked while it shows.

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterable, Mapping, Sequence
 
 from bunraku_catalog.wire import Json
-from bunraku_compiler.analysis.wording import printable
+from bunraku_catalog.wording import printable
 
 # One long value of a record does not widen its column past this.
 _WIDEST_FIELD = 60

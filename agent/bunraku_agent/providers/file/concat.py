@@ -8,7 +8,7 @@ from functools import reduce
 from bunraku_agent.errors import Failure, Invalid
 from bunraku_agent.providers.attributes import Attributes
 from bunraku_agent.providers.base import Context, Passive
-from bunraku_agent.providers.file.provider import File, read_content
+from bunraku_agent.providers.file.provider import Assembler, File, read_content
 from bunraku_agent.providers.sources import SOURCE_PATTERN, Query
 from bunraku_catalog.errors import DataError
 from bunraku_catalog.resources import Resource, flattened
@@ -65,7 +65,7 @@ class ConcatFragment(Passive):
         return b"".join(self.context.sources.content(entry.url))
 
 
-class ConcatFile(Passive):
+class ConcatFile(Assembler):
     """Its `file` does the writing, so that purges spare it and other resources can name it."""
 
     generates = "inside"
@@ -144,11 +144,3 @@ class ConcatFile(Passive):
         if first != second and not self.force:
             raise Failure(f"Two fragments give different values for '{key}'. With 'force', the first is kept.")
         return first
-
-
-def fill_from_fragments(file: File) -> None:
-    """Gives a file its content, if a concat_file has its path."""
-    context = file.context
-    wholes = context.once("concat files", lambda: {each.name: each for each in context.catalog.by_type["concat_file"]})
-    if file.path in wholes and isinstance(whole := context.provider_of(wholes[file.path]), ConcatFile):
-        whole.fill(file)

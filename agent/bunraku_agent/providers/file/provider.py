@@ -3,6 +3,7 @@
 import os
 import shutil
 import stat
+from abc import abstractmethod
 from collections.abc import Iterable, Iterator
 from functools import partial
 
@@ -12,7 +13,7 @@ from bunraku_agent.host.checksums import DIGESTS, TIMES, Checksum, checksum_of, 
 from bunraku_agent.host.diffs import unified_diff
 from bunraku_agent.host.disk import Permissions, chunks_of, replace_file, require_folder, staging, status_of, to_bytes
 from bunraku_agent.providers.attributes import Attributes
-from bunraku_agent.providers.base import Change, Provider
+from bunraku_agent.providers.base import Change, Passive, Provider
 from bunraku_agent.providers.file import selinux, tree
 from bunraku_agent.providers.file.modes import MODE_PATTERN, wanted_mode
 from bunraku_agent.providers.sources import SOURCE_PATTERN, Query, kind_of
@@ -29,6 +30,13 @@ def read_content(given: Attributes) -> bytes | None:
     if content is not None and not isinstance(content, str | Binary):
         given.refuse("content", "a String or a Binary")
     return content.data if isinstance(content, Binary) else None if content is None else to_bytes(content)
+
+
+class Assembler(Passive):
+    """A resource that gives a `file` its content."""
+
+    @abstractmethod
+    def fill(self, file: "File") -> None: ...
 
 
 class File(Provider[os.stat_result | None]):
@@ -98,17 +106,25 @@ class File(Provider[os.stat_result | None]):
     def expand(self) -> Iterable[tuple[Resource, Resource]]:
         if self.recurse == "false" or self.ensure == "absent":
             return ()
-        children = list(tree.expand(self))
+        recursion = tree.Recursion(
+            path=self.path,
+            query=self.query,
+            local=self.recurse == "true",
+            purge=self.purge,
+            target=self.target,
+            sources=self.sources,
+            all_sources=self.all_sources,
+            max_files=self.max_files,
+        )
+        children = list(tree.expand(self, recursion))
         if self.target and os.path.isdir(self.target):
             self.ensure, self.target = "directory", None
         return children
 
     def read(self) -> os.stat_result | None:
         self.url: str | None = None
-        if self.context.catalog.by_type.get("concat_file"):
-            from bunraku_agent.providers.file.concat import fill_from_fragments
-
-            fill_from_fragments(self)
+        if assembler := self._assembler():
+            assembler.fill(self)
         if self.sources and not self.checksum:
             self._learn_from_source()
         elif self.content is not None:
@@ -121,6 +137,15 @@ class File(Provider[os.stat_result | None]):
         self.outside_input = str(self.checksum)
         self.follow = self.query.follow_links and self.ensure != "link"
         return status_of(self.path, self.follow)
+
+    def _assembler(self) -> Assembler | None:
+        """The concat_file that has this path."""
+        context = self.context
+        if not (wholes := context.catalog.by_type.get("concat_file")):
+            return None
+        whole = context.once("concat files", lambda: {each.name: each for each in wholes}).get(self.path)
+        provider = whole and context.provider_of(whole)
+        return provider if isinstance(provider, Assembler) else None
 
     def _learn_from_source(self) -> None:
         entry = self.context.sources.first(self.sources, self.query)

@@ -1,8 +1,8 @@
 """Where a resource of a catalog comes from, and what set each of its attributes."""
 
 from bunraku_catalog.references import Reference
+from bunraku_catalog.wording import printable
 from bunraku_compiler.analysis.explain.showing import shown_text
-from bunraku_compiler.analysis.wording import printable
 from bunraku_compiler.errors import CompileError, Position, did_you_mean, locate
 from bunraku_compiler.runtime.compilation import Compilation
 from bunraku_compiler.runtime.resource import Attribute, Resource

@@ -14,7 +14,7 @@ from bunraku_catalog.notifications import listeners_of
 from bunraku_catalog.resources import Catalog
 from bunraku_catalog.wire import Json, WireCatalog, for_agent
 from bunraku_compiler.analysis.fleet.exports import Exported
-from bunraku_compiler.analysis.impact.served_files import Served, served_files
+from bunraku_compiler.analysis.fleet.served_files import Served, served_files
 from bunraku_compiler.errors import conceal
 from bunraku_compiler.generation import Question
 

@@ -11,9 +11,9 @@ from bunraku_catalog.schemas import METAPARAMETERS
 from bunraku_compiler.analysis.fleet.exports import Exported, SealedExport
 from bunraku_compiler.analysis.fleet.outcome import Contents, Failure, Outcome
 from bunraku_compiler.analysis.fleet.run import Fleet, Settled
+from bunraku_compiler.analysis.fleet.served_files import Fetch, served_differences
 from bunraku_compiler.analysis.fleet.snapshot import Version
 from bunraku_compiler.analysis.impact.cache import KnownOutcomes
-from bunraku_compiler.analysis.impact.served_files import Fetch, served_differences
 
 
 class Change(NamedTuple):

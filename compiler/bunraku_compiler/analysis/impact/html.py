@@ -4,9 +4,9 @@ import base64
 import hashlib
 from html import escape
 
+from bunraku_catalog.wording import counted, printable
 from bunraku_compiler.analysis.impact.compare import Impact
 from bunraku_compiler.analysis.impact.report import Entry, footnotes, headline, sections
-from bunraku_compiler.analysis.wording import counted, printable
 
 _STYLE = """
 :root { color-scheme: light dark; font: 15px/1.5 system-ui, sans-serif; }

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 
 from bunraku_catalog.diff import Difference
 from bunraku_catalog.wire import Json
+from bunraku_catalog.wording import counted, printable, some_of
 from bunraku_compiler.analysis.impact.compare import Change, Impact, NodeImpact
-from bunraku_compiler.analysis.wording import counted, printable, some_of
 
 _SECTIONS = {
     "fails": "Newly failing",

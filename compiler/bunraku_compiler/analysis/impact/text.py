@@ -2,9 +2,9 @@
 
 import re
 
+from bunraku_catalog.wording import counted, printable, some_of
 from bunraku_compiler.analysis.impact.compare import Impact
 from bunraku_compiler.analysis.impact.report import Entry, footnotes, headline, sections
-from bunraku_compiler.analysis.wording import counted, printable, some_of
 
 _COLOURS = {"+": "32", "-": "31", "@": "36"}
 _SHOWN_LINES = 200

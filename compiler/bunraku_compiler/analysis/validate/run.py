@@ -5,14 +5,14 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 
 from bunraku_catalog.errors import Location
+from bunraku_catalog.wording import counted
 from bunraku_compiler.analysis.fleet.run import Fleet
+from bunraku_compiler.analysis.fleet.served_files import existing
 from bunraku_compiler.analysis.fleet.snapshot import is_inside
-from bunraku_compiler.analysis.impact.served_files import existing
 from bunraku_compiler.analysis.validate.audit import Audited, Auditor, Usage
 from bunraku_compiler.analysis.validate.code_files import CodeFile, ruby_function_name
 from bunraku_compiler.analysis.validate.file_checks import FileChecks
 from bunraku_compiler.analysis.validate.findings import Finding
-from bunraku_compiler.analysis.wording import counted
 from bunraku_compiler.layout import Layout
 
 _NOUNS = {"ClassDefinition": "class", "DefineDefinition": "defined type", "FunctionDefinition": "function"}
