@@ -9,12 +9,12 @@ from typing import TypeVar
 from bunraku_catalog.errors import BunrakuError
 from bunraku_catalog.wire import Json
 from bunraku_compiler.errors import CompileError
+from bunraku_compiler.evaluator.compilation import Compilation
+from bunraku_compiler.evaluator.finishing import catalog_version
 from bunraku_compiler.generation import Generation, Question
 from bunraku_compiler.inputs import Inputs
 from bunraku_compiler.loading.loader import Loader
 from bunraku_compiler.request import Compiled, Node, Standalone, Store
-from bunraku_compiler.runtime.compilation import Compilation
-from bunraku_compiler.runtime.finishing import catalog_version
 from bunraku_compiler.settings import CompilerSettings
 from bunraku_compiler.syntax.cache import TreeCache
 from bunraku_ruby.interpreter import Interpreter

@@ -6,9 +6,9 @@ from pathlib import Path
 from bunraku_catalog.values import Deferred, Value
 from bunraku_catalog.wire import Json, from_wire
 from bunraku_compiler.compiler import Compiler
+from bunraku_compiler.evaluator.compilation import Compilation
+from bunraku_compiler.evaluator.rich_data import decode, encode
 from bunraku_compiler.request import LogEntry, Node, Standalone
-from bunraku_compiler.runtime.compilation import Compilation
-from bunraku_compiler.runtime.rich_data import decode, encode
 from bunraku_compiler.settings import CompilerSettings
 
 

@@ -4,10 +4,10 @@ import random
 import pytest
 
 from bunraku_compiler.errors import CompileError, Source
+from bunraku_compiler.evaluator.compilation import Compilation
+from bunraku_compiler.evaluator.rich_data import encode
 from bunraku_compiler.functions.registry import native_names
 from bunraku_compiler.request import Node, Standalone
-from bunraku_compiler.runtime.compilation import Compilation
-from bunraku_compiler.runtime.rich_data import encode
 from bunraku_compiler.syntax.parser import parse
 from bunraku_compiler.values.text import to_text
 

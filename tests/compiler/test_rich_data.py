@@ -2,7 +2,7 @@ import pytest
 
 from bunraku_catalog.values import Opaque
 from bunraku_compiler.datatypes.base import DataType
-from bunraku_compiler.runtime.rich_data import decode, encode
+from bunraku_compiler.evaluator.rich_data import decode, encode
 
 TYPES = """
 String; Data; Integer[1, 2]; Integer[default, 2]; Float[0.5]; String[1]; Enum[b, a]; Enum[a, true]; Pattern[/a/, /b/];

@@ -4,10 +4,10 @@ from contextlib import closing
 import pytest
 
 from bunraku_compiler.errors import CompileError, Source
+from bunraku_compiler.evaluator.compilation import Compilation
 from bunraku_compiler.functions.registry import Call
 from bunraku_compiler.request import Node, Standalone
 from bunraku_compiler.ruby.resource_types import load_schema, run_type
-from bunraku_compiler.runtime.compilation import Compilation
 from bunraku_compiler.templates.erb.render import Template, render_in_ruby, render_natively
 from bunraku_compiler.templates.erb.runtime import NeedsRuby
 

@@ -16,9 +16,9 @@ from bunraku_catalog.values import Sensitive, Value, from_key
 from bunraku_compiler.compiler import Compiler
 from bunraku_compiler.datatypes.references import as_passed
 from bunraku_compiler.errors import CompileError, Source
+from bunraku_compiler.evaluator.compilation import Compilation
 from bunraku_compiler.functions.stdlib.native import NeedsRuby
 from bunraku_compiler.request import Node
-from bunraku_compiler.runtime.compilation import Compilation
 from bunraku_compiler.settings import CompilerSettings
 from bunraku_compiler.syntax.expressions import Expression, interpolated
 from bunraku_compiler.syntax.parser import parse

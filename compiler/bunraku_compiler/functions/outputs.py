@@ -4,8 +4,8 @@ from bunraku_catalog.outputs import DESTROYED_FACT, OUTPUT_TYPE
 from bunraku_catalog.references import Reference
 from bunraku_catalog.values import REDACTED, Deferred, Sensitive, Value, from_key, to_key
 from bunraku_compiler.errors import CompileError
+from bunraku_compiler.evaluator.resource import Attribute, Resource
 from bunraku_compiler.functions.registry import Call, extension
-from bunraku_compiler.runtime.resource import Attribute, Resource
 from bunraku_compiler.syntax.definitions import empty_recipe
 
 _EMPTY_DEFINED_TYPE = empty_recipe(OUTPUT_TYPE.lower())

@@ -14,9 +14,9 @@ from bunraku_compiler.values.basic import copied
 from bunraku_compiler.values.text import to_text
 
 if TYPE_CHECKING:
+    from bunraku_compiler.evaluator.compilation import Compilation
+    from bunraku_compiler.evaluator.scope import Scope
     from bunraku_compiler.inputs import Inputs
-    from bunraku_compiler.runtime.compilation import Compilation
-    from bunraku_compiler.runtime.scope import Scope
 
 _Body = TypeVar("_Body", bound=Callable[..., Value])
 

@@ -12,15 +12,15 @@ from bunraku_compiler.datatypes.builtin import RICH_DATA
 from bunraku_compiler.datatypes.inference import described
 from bunraku_compiler.datatypes.objects import LookupContextBase
 from bunraku_compiler.errors import CompileError
+from bunraku_compiler.evaluator.closures import Closure, NotFound
 from bunraku_compiler.functions.registry import Call
 from bunraku_compiler.hiera.config import Level
 from bunraku_compiler.hiera.files import parse_hocon, parse_json, parse_yaml
 from bunraku_compiler.hiera.interpolation import Context, needs_interpolation
-from bunraku_compiler.runtime.closures import Closure, NotFound
 from bunraku_compiler.values.basic import MISSING, copied, from_bytes, is_true, pairs_of
 
 if TYPE_CHECKING:
-    from bunraku_compiler.runtime.compilation import Compilation
+    from bunraku_compiler.evaluator.compilation import Compilation
 
 FILE_FUNCTIONS: dict[str, Literal["yaml", "json", "hocon"]] = {
     "yaml_data": "yaml",

@@ -12,7 +12,7 @@ from bunraku_compiler.functions.strings import chomp
 from bunraku_compiler.values.basic import from_bytes
 
 if TYPE_CHECKING:
-    from bunraku_compiler.runtime.compilation import Compilation
+    from bunraku_compiler.evaluator.compilation import Compilation
 
 _ENCRYPTED = re.compile(r"ENC\[(?:(\w+),)?([a-zA-Z0-9+/=\s]+?)\]")
 

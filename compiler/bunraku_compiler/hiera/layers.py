@@ -8,12 +8,12 @@ from bunraku_catalog.values import Value, identity
 from bunraku_compiler.datatypes.collections import items_of
 from bunraku_compiler.datatypes.inference import described
 from bunraku_compiler.errors import CompileError
+from bunraku_compiler.evaluator.scope import Scope
 from bunraku_compiler.hiera.backends import FILE_FUNCTIONS, Backend, FileBackend, FunctionBackend
 from bunraku_compiler.hiera.config import Config, Level
 from bunraku_compiler.hiera.interpolation import Context
 from bunraku_compiler.hiera.merging import Merge
 from bunraku_compiler.layout import glob
-from bunraku_compiler.runtime.scope import Scope
 from bunraku_compiler.values.basic import MISSING
 from bunraku_compiler.values.uri import Uri
 

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 from bunraku_catalog.values import Value
 from bunraku_compiler.datatypes.parsing import parse_type
 from bunraku_compiler.errors import CompileError
+from bunraku_compiler.evaluator.scope import Scope
 from bunraku_compiler.hiera.config import Config, load_config, with_provider
 from bunraku_compiler.hiera.files import parse_json
 from bunraku_compiler.hiera.interpolation import Context
@@ -13,12 +14,11 @@ from bunraku_compiler.hiera.keys import follow, split_key
 from bunraku_compiler.hiera.layers import Layer, Version3Layer
 from bunraku_compiler.hiera.merging import Merge
 from bunraku_compiler.hiera.options import LookupOptions
-from bunraku_compiler.runtime.scope import Scope
 from bunraku_compiler.syntax.definitions import Recipe
 from bunraku_compiler.values.basic import MISSING
 
 if TYPE_CHECKING:
-    from bunraku_compiler.runtime.compilation import Compilation
+    from bunraku_compiler.evaluator.compilation import Compilation
 
 _OPTIONS = "lookup_options"
 _LAYERS = 3

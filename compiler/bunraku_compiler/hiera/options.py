@@ -5,15 +5,15 @@ from typing import TYPE_CHECKING, Self
 
 from bunraku_catalog.values import Value
 from bunraku_compiler.errors import CompileError
+from bunraku_compiler.evaluator.scope import Scope
 from bunraku_compiler.hiera.interpolation import Context
 from bunraku_compiler.hiera.layers import Layer
 from bunraku_compiler.hiera.merging import HASH
-from bunraku_compiler.runtime.scope import Scope
 from bunraku_compiler.values.basic import MISSING
 from bunraku_compiler.values.regexp import Regexp
 
 if TYPE_CHECKING:
-    from bunraku_compiler.runtime.compilation import Compilation
+    from bunraku_compiler.evaluator.compilation import Compilation
 
 _KEY = "lookup_options"
 

@@ -4,10 +4,10 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from bunraku_compiler.datatypes.base import Alias
+from bunraku_compiler.evaluator.closures import UserFunction
 from bunraku_compiler.inputs import Inputs
 from bunraku_compiler.loading.aliases import resolve_alias
 from bunraku_compiler.loading.site import add_definition
-from bunraku_compiler.runtime.closures import UserFunction
 from bunraku_compiler.syntax.definitions import AliasDefinition, Definition, FunctionDefinition
 
 if TYPE_CHECKING:

@@ -11,17 +11,17 @@ from typing import TYPE_CHECKING, NamedTuple
 from bunraku_catalog.values import Value
 from bunraku_compiler.datatypes.base import DataType
 from bunraku_compiler.errors import BadArgument, CompileError, Position, did_you_mean, locate
+from bunraku_compiler.evaluator.closures import UserFunction
 from bunraku_compiler.functions.registry import Call, Function, core_function, extension_function, native_names
 from bunraku_compiler.functions.stdlib.deprecations import is_silenced
 from bunraku_compiler.functions.stdlib.native import Original, StdlibFunction, has_native
 from bunraku_compiler.functions.stdlib.releases import Definition, file_digest, name_for, tested_definitions, variant_of
 from bunraku_compiler.layout import QUALIFIED_NAME
-from bunraku_compiler.runtime.closures import UserFunction
 from bunraku_compiler.syntax.definitions import FunctionDefinition
 
 if TYPE_CHECKING:
+    from bunraku_compiler.evaluator.scope import Scope
     from bunraku_compiler.loading.loader import Loader
-    from bunraku_compiler.runtime.scope import Scope
 
 MODERN = "lib/puppet/functions"
 LEGACY = "lib/puppet/parser/functions"

@@ -9,14 +9,14 @@ from typing import Any, Literal, overload
 from bunraku_catalog.values import Value
 from bunraku_compiler.datatypes.builtin import BUILTIN
 from bunraku_compiler.errors import CompileError
+from bunraku_compiler.evaluator.collectors import Collector, Query
+from bunraku_compiler.evaluator.resource import Attribute
 from bunraku_compiler.python.annotations import puppet_type
 from bunraku_compiler.python.declarations import State
 from bunraku_compiler.python.manifests import DECORATORS, Definition, FunctionBody, include_class
 from bunraku_compiler.python.session import Body, calling, current
 from bunraku_compiler.python.targets import Collection
 from bunraku_compiler.python.verbs import type_of
-from bunraku_compiler.runtime.collectors import Collector, Query
-from bunraku_compiler.runtime.resource import Attribute
 from bunraku_compiler.values.basic import MISSING
 
 _Function = Callable[..., object]

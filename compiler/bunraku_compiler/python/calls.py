@@ -7,12 +7,12 @@ from typing import Any
 from bunraku_catalog.schemas import RELATIONSHIPS
 from bunraku_catalog.wire import WireResource
 from bunraku_compiler.errors import CompileError, locate
+from bunraku_compiler.evaluator.resource import Resource
+from bunraku_compiler.evaluator.rich_data import encode
 from bunraku_compiler.python.entries import Entry
 from bunraku_compiler.python.session import Body
 from bunraku_compiler.python.targets import Address, required
 from bunraku_compiler.python.uses import settle_uses
-from bunraku_compiler.runtime.resource import Resource
-from bunraku_compiler.runtime.rich_data import encode
 
 _ONLY_APPLY = "works only under `bunraku apply`, and not when it saves a plan"
 

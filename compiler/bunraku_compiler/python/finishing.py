@@ -12,7 +12,7 @@ from bunraku_compiler.python.session import Session
 from bunraku_compiler.python.uses import settle_uses
 
 if TYPE_CHECKING:
-    from bunraku_compiler.runtime.compilation import Compilation
+    from bunraku_compiler.evaluator.compilation import Compilation
 
 
 def finish_python(compilation: "Compilation") -> None:

@@ -13,13 +13,13 @@ from bunraku_catalog.values import Value
 from bunraku_catalog.wire import Json
 from bunraku_compiler.datatypes.base import DataType
 from bunraku_compiler.errors import CompileError, Position, locate
+from bunraku_compiler.evaluator.resource import Attribute
 from bunraku_compiler.python.annotations import puppet_type, unmet
 from bunraku_compiler.python.entries import settle_amendments
 from bunraku_compiler.python.files import PythonFile
 from bunraku_compiler.python.session import Body, Session
 from bunraku_compiler.python.uses import settle_uses
 from bunraku_compiler.python.verbs import KNOWN_VERBS
-from bunraku_compiler.runtime.resource import Attribute
 from bunraku_compiler.syntax.definitions import (
     ClassDefinition,
     DefineDefinition,
@@ -33,7 +33,7 @@ from bunraku_compiler.syntax.statements import Block
 from bunraku_compiler.values.regexp import Regexp
 
 if TYPE_CHECKING:
-    from bunraku_compiler.runtime.scope import Scope
+    from bunraku_compiler.evaluator.scope import Scope
 
 DECORATORS = ("puppet_class", "define", "node")
 _NAME = re.compile(r"[a-z][a-z0-9_]*(?:::[a-z][a-z0-9_]*)*")

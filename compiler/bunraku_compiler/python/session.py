@@ -11,18 +11,18 @@ from typing import TYPE_CHECKING, Any
 from bunraku_catalog.schemas import AGENT_FACT
 from bunraku_catalog.values import Value
 from bunraku_compiler.errors import CompileError, Position, Source
+from bunraku_compiler.evaluator.resource import Resource
 from bunraku_compiler.python.files import PythonFile, explained, line_start
 from bunraku_compiler.python.purity import impurity
 from bunraku_compiler.python.values import Deferred, Sensitive, to_puppet, to_python
-from bunraku_compiler.runtime.resource import Resource
 from bunraku_compiler.values.secrets import noting_secrets
 
 if TYPE_CHECKING:
+    from bunraku_compiler.evaluator.compilation import Compilation
+    from bunraku_compiler.evaluator.scope import Scope
     from bunraku_compiler.python.declarations import State
     from bunraku_compiler.python.entries import Amendment, Entry
     from bunraku_compiler.python.targets import Link
-    from bunraku_compiler.runtime.compilation import Compilation
-    from bunraku_compiler.runtime.scope import Scope
 
 
 @dataclass(eq=False)

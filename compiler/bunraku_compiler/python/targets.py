@@ -9,13 +9,13 @@ from bunraku_catalog.known_types import CALL_TYPE
 from bunraku_catalog.references import Reference, capitalized
 from bunraku_compiler.datatypes.references import EntryType
 from bunraku_compiler.errors import CompileError, Position, did_you_mean
+from bunraku_compiler.evaluator.collectors import Collector
+from bunraku_compiler.evaluator.resource import Resource
 from bunraku_compiler.python.verbs import type_of
-from bunraku_compiler.runtime.collectors import Collector
-from bunraku_compiler.runtime.resource import Resource
 
 if TYPE_CHECKING:
+    from bunraku_compiler.evaluator.scope import Container
     from bunraku_compiler.python.session import Session
-    from bunraku_compiler.runtime.scope import Container
 
 KINDS = ("require", "watch", "listen", "prereq", "use", "onchanges", "onfail")
 REQUISITE_WORDS = frozenset({*KINDS, *(f"{kind}_in" for kind in KINDS)})

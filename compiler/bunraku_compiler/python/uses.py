@@ -4,9 +4,9 @@ from collections.abc import Iterable
 
 from bunraku_catalog.schemas import RELATIONSHIPS
 from bunraku_compiler.errors import CompileError
+from bunraku_compiler.evaluator.resource import Attribute, Resource
 from bunraku_compiler.python.session import Session
 from bunraku_compiler.python.targets import Link, find, pairs, required
-from bunraku_compiler.runtime.resource import Attribute, Resource
 
 _STATED = ("declaration", "extend")
 _WEAK = ("resource default", "parameter default", "use")

@@ -5,11 +5,11 @@ from bunraku_catalog.schemas import RELATIONSHIPS
 from bunraku_catalog.values import Value
 from bunraku_compiler.datatypes.references import EntryType, as_passed
 from bunraku_compiler.errors import locate
+from bunraku_compiler.evaluator.finishing import catalog_version
+from bunraku_compiler.evaluator.resource import Attribute, Resource, tags_for
+from bunraku_compiler.evaluator.scope import Scope
 from bunraku_compiler.functions.registry import Call
 from bunraku_compiler.ruby.errors import misused
-from bunraku_compiler.runtime.finishing import catalog_version
-from bunraku_compiler.runtime.resource import Attribute, Resource, tags_for
-from bunraku_compiler.runtime.scope import Scope
 from bunraku_compiler.values.basic import flatten
 
 _ORIGIN = "Ruby function"

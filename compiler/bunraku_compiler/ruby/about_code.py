@@ -3,11 +3,11 @@
 from bunraku_catalog.schemas import METAPARAMETERS, TypeSchema
 from bunraku_catalog.values import Value
 from bunraku_compiler.errors import locate
+from bunraku_compiler.evaluator.closures import declared_type
 from bunraku_compiler.functions.registry import Call, core_function
 from bunraku_compiler.functions.stdlib.native import has_native
 from bunraku_compiler.ruby.errors import misused
 from bunraku_compiler.ruby.functions import legacy_function
-from bunraku_compiler.runtime.closures import declared_type
 from bunraku_compiler.syntax.definitions import ClassDefinition
 
 _NOT_PARAMETERS = ("facts", "trusted", "server_facts")

@@ -6,10 +6,10 @@ from bunraku_catalog.references import capitalized
 from bunraku_catalog.values import Value
 from bunraku_compiler.datatypes.references import as_passed
 from bunraku_compiler.errors import BadArgument, CompileError, Source
+from bunraku_compiler.evaluator.scope import Scope
 from bunraku_compiler.functions.registry import Block, Call
 from bunraku_compiler.ruby.errors import NotProvided, RubyFailure, misused
 from bunraku_compiler.ruby.functions import RubyFunction, call_as_given
-from bunraku_compiler.runtime.scope import Scope
 from bunraku_compiler.values.basic import MISSING, grafted
 from bunraku_ruby.errors import RubyError
 from bunraku_ruby.values import RubyObject

@@ -20,10 +20,10 @@ from bunraku_compiler.datatypes.inference import infer, mismatch
 from bunraku_compiler.datatypes.objects import ObjectType
 from bunraku_compiler.datatypes.parsing import parse_type
 from bunraku_compiler.datatypes.references import EntryType
+from bunraku_compiler.evaluator.rich_data import decode, encode
 from bunraku_compiler.functions.registry import Call
 from bunraku_compiler.hiera.merging import Merge
 from bunraku_compiler.ruby.errors import misused
-from bunraku_compiler.runtime.rich_data import decode, encode
 from bunraku_compiler.values.comparison import order
 from bunraku_compiler.values.text import literal, to_text
 from bunraku_compiler.values.versions import SemVer, SemVerRange

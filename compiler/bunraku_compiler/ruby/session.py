@@ -18,7 +18,7 @@ from bunraku_ruby.errors import RubyTimeout, RubyUnavailable
 from bunraku_ruby.fork import Fork, Raise
 
 if TYPE_CHECKING:
-    from bunraku_compiler.runtime.compilation import Compilation
+    from bunraku_compiler.evaluator.compilation import Compilation
 
 _SUBJECTS = {
     "scope": about_scopes.answer,

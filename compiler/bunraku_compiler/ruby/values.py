@@ -7,9 +7,9 @@ from bunraku_catalog.wire import Json
 from bunraku_compiler.datatypes.base import Alias, DataType
 from bunraku_compiler.datatypes.objects import Instance, LookupContextBase, ObjectType
 from bunraku_compiler.datatypes.references import EntryType, entry_of
-from bunraku_compiler.runtime.closures import Closure
-from bunraku_compiler.runtime.resource import Resource
-from bunraku_compiler.runtime.scope import Scope
+from bunraku_compiler.evaluator.closures import Closure
+from bunraku_compiler.evaluator.resource import Resource
+from bunraku_compiler.evaluator.scope import Scope
 from bunraku_compiler.syntax.definitions import ClassDefinition, DefineDefinition, NodeDefinition, Recipe
 from bunraku_compiler.values.basic import DEFAULT, Iterator, Symbol
 from bunraku_compiler.values.regexp import Regexp
@@ -19,8 +19,8 @@ from bunraku_compiler.values.versions import SemVer, SemVerRange
 from bunraku_ruby.values import TAG, Exchange
 
 if TYPE_CHECKING:
+    from bunraku_compiler.evaluator.compilation import Compilation
     from bunraku_compiler.functions.registry import Block
-    from bunraku_compiler.runtime.compilation import Compilation
 
 
 class Lent:

@@ -8,7 +8,7 @@ from bunraku_compiler.syntax.statements import Block
 from bunraku_compiler.values.regexp import Regexp
 
 if TYPE_CHECKING:
-    from bunraku_compiler.runtime.scope import Scope
+    from bunraku_compiler.evaluator.scope import Scope
 
 
 @node

@@ -8,13 +8,13 @@ from bunraku_catalog.values import Value, to_key
 from bunraku_compiler.datatypes.base import Alias
 from bunraku_compiler.datatypes.collections import items_of
 from bunraku_compiler.errors import CompileError, Position
-from bunraku_compiler.runtime.access import access
-from bunraku_compiler.runtime.operators import OPERATORS, negate
+from bunraku_compiler.evaluator.access import access
+from bunraku_compiler.evaluator.operators import OPERATORS, negate
 from bunraku_compiler.values.basic import MISSING, Iterator, copied
 from bunraku_compiler.values.text import to_text
 
 if TYPE_CHECKING:
-    from bunraku_compiler.runtime.scope import Scope
+    from bunraku_compiler.evaluator.scope import Scope
 
 _Class = TypeVar("_Class")
 

@@ -6,13 +6,13 @@ from bunraku_catalog.values import Value
 from bunraku_compiler.datatypes.inference import described
 from bunraku_compiler.datatypes.references import ClassType, ResourceType
 from bunraku_compiler.errors import CompileError, Position
-from bunraku_compiler.runtime.collectors import Collector, Query
-from bunraku_compiler.runtime.resource import Attribute, Form
+from bunraku_compiler.evaluator.collectors import Collector, Query
+from bunraku_compiler.evaluator.resource import Attribute, Form
 from bunraku_compiler.syntax.expressions import Expression, Logical, Name, Operation, TypeName, node
 from bunraku_compiler.values.basic import DEFAULT, copied, flatten
 
 if TYPE_CHECKING:
-    from bunraku_compiler.runtime.scope import Scope
+    from bunraku_compiler.evaluator.scope import Scope
 
 QUERY_RULE = "A collector's query can use only ==, !=, and, or"
 

@@ -7,9 +7,9 @@ from bunraku_catalog.values import Deferred, Sensitive, Value
 from bunraku_compiler.datatypes.objects import Instance, LookupContextBase
 from bunraku_compiler.datatypes.references import ClassType
 from bunraku_compiler.errors import CompileError
+from bunraku_compiler.evaluator.closures import Closure
+from bunraku_compiler.evaluator.operators import OPERATORS, matches
 from bunraku_compiler.hiera.keys import split_key
-from bunraku_compiler.runtime.closures import Closure
-from bunraku_compiler.runtime.operators import OPERATORS, matches
 from bunraku_compiler.syntax.expressions import (
     ArrayLiteral,
     Expression,
@@ -24,7 +24,7 @@ from bunraku_compiler.values.text import brief
 from bunraku_compiler.values.uri import Uri
 
 if TYPE_CHECKING:
-    from bunraku_compiler.runtime.scope import Scope
+    from bunraku_compiler.evaluator.scope import Scope
     from bunraku_compiler.syntax.definitions import Lambda
 
 

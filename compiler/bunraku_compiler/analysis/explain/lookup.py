@@ -8,10 +8,10 @@ from bunraku_catalog.wire import Json
 from bunraku_compiler.analysis.explain.showing import shown_data, shown_text
 from bunraku_compiler.analysis.explain.tracing import Place, Search, TracingHiera
 from bunraku_compiler.errors import CompileError
+from bunraku_compiler.evaluator.compilation import Compilation
+from bunraku_compiler.evaluator.scope import Scope
 from bunraku_compiler.hiera.interpolation import Context
 from bunraku_compiler.hiera.keys import split_key
-from bunraku_compiler.runtime.compilation import Compilation
-from bunraku_compiler.runtime.scope import Scope
 from bunraku_compiler.syntax.definitions import NodeDefinition
 from bunraku_compiler.values.basic import MISSING
 

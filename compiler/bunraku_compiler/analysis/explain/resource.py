@@ -4,8 +4,8 @@ from bunraku_catalog.references import Reference
 from bunraku_catalog.wording import printable
 from bunraku_compiler.analysis.explain.showing import shown_text
 from bunraku_compiler.errors import CompileError, Position, did_you_mean, locate
-from bunraku_compiler.runtime.compilation import Compilation
-from bunraku_compiler.runtime.resource import Attribute, Resource
+from bunraku_compiler.evaluator.compilation import Compilation
+from bunraku_compiler.evaluator.resource import Attribute, Resource
 
 
 def explain_resource(compilation: Compilation, reference: Reference, show_sensitive: bool) -> str:

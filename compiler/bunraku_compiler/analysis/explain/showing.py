@@ -6,7 +6,7 @@ from collections.abc import Collection
 from bunraku_catalog.values import REDACTED, Value
 from bunraku_catalog.wire import Json
 from bunraku_compiler.errors import conceal
-from bunraku_compiler.runtime.rich_data import encode
+from bunraku_compiler.evaluator.rich_data import encode
 
 
 def shown_data(value: Value, secrets: Collection[str] | None) -> Json:

@@ -19,12 +19,12 @@ from bunraku_compiler.analysis.fleet.exports import FleetStore
 from bunraku_compiler.analysis.fleet.outcome import CodeRead, Failure, Outcome, summarise
 from bunraku_compiler.compiler import Compiler
 from bunraku_compiler.errors import CompileError
+from bunraku_compiler.evaluator.compilation import Compilation
 from bunraku_compiler.generation import CODE, Generation, Question, Survey, digest
 from bunraku_compiler.inputs import Inputs
 from bunraku_compiler.layout import Layout, find_layout
 from bunraku_compiler.loading.loader import Loader
 from bunraku_compiler.request import Node, Standalone, Store
-from bunraku_compiler.runtime.compilation import Compilation
 from bunraku_compiler.settings import CompilerSettings
 
 

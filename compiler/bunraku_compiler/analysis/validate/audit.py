@@ -15,11 +15,11 @@ from bunraku_compiler.analysis.validate.findings import Finding
 from bunraku_compiler.analysis.validate.knockouts import knockouts
 from bunraku_compiler.analysis.validate.legacy_facts import LEGACY_FACT, Mention, mentions
 from bunraku_compiler.errors import CompileError, conceal
+from bunraku_compiler.evaluator.compilation import Compilation
 from bunraku_compiler.functions.registry import Function
 from bunraku_compiler.hiera.interpolation import Context
 from bunraku_compiler.hiera.keys import split_key
 from bunraku_compiler.request import Node
-from bunraku_compiler.runtime.compilation import Compilation
 from bunraku_compiler.values.basic import MISSING, from_bytes
 
 

@@ -4,12 +4,12 @@ from bunraku_catalog.references import Reference
 from bunraku_catalog.values import Deferred, Value, to_key
 from bunraku_compiler.datatypes.references import EntryType, as_passed, entry_of
 from bunraku_compiler.errors import CompileError
+from bunraku_compiler.evaluator.relationships import to_reference
 from bunraku_compiler.functions.catalog import create_resources
 from bunraku_compiler.functions.registry import Call, core_function, legacy_arguments
 from bunraku_compiler.functions.stdlib.deprecations import deprecate
 from bunraku_compiler.functions.stdlib.hashes import nested_values
 from bunraku_compiler.functions.stdlib.native import BUILT_IN, Unhandled, stdlib
-from bunraku_compiler.runtime.relationships import to_reference
 from bunraku_compiler.syntax.definitions import ClassDefinition
 from bunraku_compiler.values.basic import as_array, flatten, pairs_of
 from bunraku_compiler.values.comparison import ruby_equal

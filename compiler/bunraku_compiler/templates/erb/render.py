@@ -8,12 +8,12 @@ from functools import cached_property
 
 from bunraku_catalog.values import Value
 from bunraku_compiler.errors import CompileError, Source
+from bunraku_compiler.evaluator.closures import NotFound
+from bunraku_compiler.evaluator.scope import Scope
 from bunraku_compiler.functions.registry import Call
 from bunraku_compiler.generation import digest
 from bunraku_compiler.ruby.errors import NOT_FOUND, RubyFailure
 from bunraku_compiler.ruby.purity import impurity
-from bunraku_compiler.runtime.closures import NotFound
-from bunraku_compiler.runtime.scope import Scope
 from bunraku_compiler.settings import CompilerSettings
 from bunraku_compiler.syntax.cache import remembered
 from bunraku_compiler.templates.epp import is_in_file

@@ -8,15 +8,15 @@ from bunraku_catalog.values import Sensitive, Value
 from bunraku_catalog.wire import Json
 from bunraku_compiler.datatypes.references import EntryType
 from bunraku_compiler.errors import CompileError, Position
+from bunraku_compiler.evaluator.resource import Attribute, Resource
+from bunraku_compiler.evaluator.rich_data import decode, encode
 from bunraku_compiler.request import Export
-from bunraku_compiler.runtime.resource import Attribute, Resource
-from bunraku_compiler.runtime.rich_data import decode, encode
 from bunraku_compiler.values.comparison import equal
 from bunraku_compiler.values.text import to_text
 
 if TYPE_CHECKING:
-    from bunraku_compiler.runtime.compilation import Compilation
-    from bunraku_compiler.runtime.scope import Container
+    from bunraku_compiler.evaluator.compilation import Compilation
+    from bunraku_compiler.evaluator.scope import Container
     from bunraku_compiler.syntax.definitions import Recipe
 
 

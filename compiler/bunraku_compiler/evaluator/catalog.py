@@ -6,7 +6,7 @@ from bunraku_catalog.references import Reference
 from bunraku_catalog.schemas import TypeSchema
 from bunraku_catalog.values import Value, identity
 from bunraku_compiler.errors import CompileError
-from bunraku_compiler.runtime.resource import Resource
+from bunraku_compiler.evaluator.resource import Resource
 from bunraku_compiler.values.basic import flatten
 from bunraku_compiler.values.text import brief
 

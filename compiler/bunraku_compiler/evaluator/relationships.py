@@ -9,9 +9,9 @@ from bunraku_catalog.values import Value
 from bunraku_compiler.datatypes.inference import described
 from bunraku_compiler.datatypes.references import EntryType, entry_of
 from bunraku_compiler.errors import CompileError, Position, did_you_mean
-from bunraku_compiler.runtime.catalog import Catalog
-from bunraku_compiler.runtime.collectors import Collector
-from bunraku_compiler.runtime.resource import Attribute
+from bunraku_compiler.evaluator.catalog import Catalog
+from bunraku_compiler.evaluator.collectors import Collector
+from bunraku_compiler.evaluator.resource import Attribute
 from bunraku_compiler.values.basic import flatten
 
 Operand = Collector | EntryType

@@ -13,7 +13,7 @@ from bunraku_compiler.values.basic import flatten
 from bunraku_compiler.values.text import to_text
 
 if TYPE_CHECKING:
-    from bunraku_compiler.runtime.scope import Container
+    from bunraku_compiler.evaluator.scope import Container
     from bunraku_compiler.syntax.definitions import Recipe
 
 Form: TypeAlias = Literal["", "@", "@@"]

@@ -12,17 +12,17 @@ from bunraku_catalog.values import Sensitive, Value
 from bunraku_catalog.wire import Json, WireCatalog, WireResource
 from bunraku_compiler.datatypes.references import EntryType
 from bunraku_compiler.errors import CompileError
-from bunraku_compiler.runtime.catalog import Catalog
-from bunraku_compiler.runtime.collectors import Realization
-from bunraku_compiler.runtime.recipes import check_parameters
-from bunraku_compiler.runtime.resource import Attribute, Resource
-from bunraku_compiler.runtime.rich_data import encode, encode_strictly
+from bunraku_compiler.evaluator.catalog import Catalog
+from bunraku_compiler.evaluator.collectors import Realization
+from bunraku_compiler.evaluator.recipes import check_parameters
+from bunraku_compiler.evaluator.resource import Attribute, Resource
+from bunraku_compiler.evaluator.rich_data import encode, encode_strictly
 from bunraku_compiler.values.basic import flatten
 from bunraku_compiler.values.binary_strings import BinaryStrings
 
 if TYPE_CHECKING:
+    from bunraku_compiler.evaluator.compilation import Compilation
     from bunraku_compiler.loading.loader import Loader
-    from bunraku_compiler.runtime.compilation import Compilation
 
 _PLAIN = frozenset({str, bool, int})
 _KINDS = {"Class": "class", "Node": "unknown"}

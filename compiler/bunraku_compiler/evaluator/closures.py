@@ -13,8 +13,8 @@ from bunraku_compiler.errors import CompileError, Position
 from bunraku_compiler.syntax.expressions import Expression, Literal
 
 if TYPE_CHECKING:
+    from bunraku_compiler.evaluator.scope import Scope
     from bunraku_compiler.functions.registry import Call
-    from bunraku_compiler.runtime.scope import Scope
     from bunraku_compiler.syntax.definitions import FunctionDefinition, Lambda, Parameter
 
 

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING
 
 from bunraku_catalog.values import Value
 from bunraku_compiler.errors import CompileError, Position, did_you_mean
+from bunraku_compiler.evaluator.resource import Attribute, Resource
 from bunraku_compiler.functions.registry import Block, Call
-from bunraku_compiler.runtime.resource import Attribute, Resource
 from bunraku_compiler.values.basic import MISSING
 
 if TYPE_CHECKING:
-    from bunraku_compiler.runtime.compilation import Compilation
+    from bunraku_compiler.evaluator.compilation import Compilation
     from bunraku_compiler.syntax.definitions import Recipe
 
 _RESERVED = ("facts", "trusted", "server_facts")

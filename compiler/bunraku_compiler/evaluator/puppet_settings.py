@@ -9,7 +9,7 @@ from bunraku_compiler.puppet_settings import SettingValues
 from bunraku_compiler.values.basic import MISSING
 
 if TYPE_CHECKING:
-    from bunraku_compiler.runtime.compilation import Compilation
+    from bunraku_compiler.evaluator.compilation import Compilation
 
 
 class CompileSettings:

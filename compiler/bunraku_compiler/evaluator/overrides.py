@@ -4,12 +4,12 @@ from typing import TYPE_CHECKING
 
 from bunraku_catalog.references import Reference
 from bunraku_compiler.errors import CompileError, Position
-from bunraku_compiler.runtime.resource import Attribute, Resource
+from bunraku_compiler.evaluator.resource import Attribute, Resource
 from bunraku_compiler.values.basic import flatten
 from bunraku_compiler.values.comparison import ruby_equal
 
 if TYPE_CHECKING:
-    from bunraku_compiler.runtime.compilation import Compilation
+    from bunraku_compiler.evaluator.compilation import Compilation
     from bunraku_compiler.syntax.definitions import Recipe
 
 

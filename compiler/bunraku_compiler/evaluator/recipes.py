@@ -9,16 +9,16 @@ from bunraku_compiler.datatypes.base import DataType, assignable, unaliased
 from bunraku_compiler.datatypes.inference import parameter_mismatch
 from bunraku_compiler.datatypes.references import as_passed
 from bunraku_compiler.errors import CompileError
-from bunraku_compiler.runtime.closures import Break, Next, NotYet, Return, declared_type, evaluate_default
-from bunraku_compiler.runtime.resource import Attribute, Resource
-from bunraku_compiler.runtime.scope import Container, Scope
+from bunraku_compiler.evaluator.closures import Break, Next, NotYet, Return, declared_type, evaluate_default
+from bunraku_compiler.evaluator.resource import Attribute, Resource
+from bunraku_compiler.evaluator.scope import Container, Scope
 from bunraku_compiler.syntax.definitions import ClassDefinition, DefineDefinition, NodeDefinition, Recipe
 from bunraku_compiler.syntax.expressions import ConstantType, Literal, TypeName
 from bunraku_compiler.values.basic import MISSING, copied
 from bunraku_compiler.values.text import to_text
 
 if TYPE_CHECKING:
-    from bunraku_compiler.runtime.compilation import Compilation
+    from bunraku_compiler.evaluator.compilation import Compilation
 
 
 def run_recipe(resource: Resource, compilation: "Compilation", groups: Sequence[str | None] | None = None) -> Container:

@@ -8,12 +8,12 @@ from bunraku_compiler.datatypes.builtin import parameterize
 from bunraku_compiler.datatypes.inference import described, type_name
 from bunraku_compiler.datatypes.references import EntryType
 from bunraku_compiler.errors import CompileError
-from bunraku_compiler.runtime.operators import to_number
+from bunraku_compiler.evaluator.operators import to_number
 from bunraku_compiler.values.basic import flatten, parse_number
 from bunraku_compiler.values.text import brief
 
 if TYPE_CHECKING:
-    from bunraku_compiler.runtime.scope import Scope
+    from bunraku_compiler.evaluator.scope import Scope
 
 _Sequence = TypeVar("_Sequence", str, bytes, list[Value])
 
