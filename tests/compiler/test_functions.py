@@ -5,6 +5,7 @@ import pytest
 
 from bunraku_compiler.errors import CompileError, Source
 from bunraku_compiler.evaluator.compilation import Compilation
+from bunraku_compiler.evaluator.dispatch import evaluate
 from bunraku_compiler.evaluator.rich_data import encode
 from bunraku_compiler.functions.registry import native_names
 from bunraku_compiler.request import Node, Standalone
@@ -38,7 +39,7 @@ class Bench:
         if code not in cache:
             cache[code] = parse(Source("a.pp", code)).body
         with compilation.guarded():
-            return cache[code].evaluate(compilation.top.child(dict(zip("abc", arguments, strict=False))))
+            return evaluate(cache[code], compilation.top.child(dict(zip("abc", arguments, strict=False))))
 
     def survives(self, code, arguments):
         """Whether it gave a value. Anything but a value or a CompileError fails the test."""

@@ -7,8 +7,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bunraku_compiler.errors import CompileError, Source
+from bunraku_compiler.evaluator.dispatch import EVALUATORS
 from bunraku_compiler.syntax import parser
 from bunraku_compiler.syntax.cache import TreeCache
+from bunraku_compiler.syntax.definitions import Definition, Recipe
+from bunraku_compiler.syntax.expressions import Expression
 from bunraku_compiler.values.regexp import Regexp
 
 PIECES = [
@@ -108,3 +111,12 @@ def test_a_cache_folder_that_others_can_reach_is_not_used(new_site, tmp_path):
 def test_a_comment_may_not_hide_a_file_whose_lines_end_in_cr(site):
     assert "lone CR" in site.error("# Web servers\rnotify { 'a': }\r")
     assert "Notify[a]" in site.resources("# Web servers\r\nnotify { 'a': }\r\n")
+
+
+def test_every_kind_of_node_has_an_evaluator():
+    def below(kind):
+        # `dataclass` makes a class anew for its slots, and the first lingers until it is collected.
+        current = [each for each in kind.__subclasses__() if "__slots__" in vars(each)]
+        return {each for child in current for each in (child, *below(child))}
+
+    assert below(Expression) - EVALUATORS.keys() == {Definition, Recipe}

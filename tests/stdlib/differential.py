@@ -17,10 +17,12 @@ from bunraku_compiler.compiler import Compiler
 from bunraku_compiler.datatypes.references import as_passed
 from bunraku_compiler.errors import CompileError, Source
 from bunraku_compiler.evaluator.compilation import Compilation
+from bunraku_compiler.evaluator.dispatch import evaluate
+from bunraku_compiler.evaluator.expressions import interpolated
 from bunraku_compiler.functions.stdlib.native import NeedsRuby
 from bunraku_compiler.request import Node
 from bunraku_compiler.settings import CompilerSettings
-from bunraku_compiler.syntax.expressions import Expression, interpolated
+from bunraku_compiler.syntax.expressions import Expression
 from bunraku_compiler.syntax.parser import parse
 from bunraku_compiler.values.basic import to_bytes
 from bunraku_compiler.values.text import float_text
@@ -124,7 +126,7 @@ def _run_native(compiler: Compiler, compile_: Compile) -> Iterator[Outcome]:
         known = len(compilation.catalog.resources)
         try:
             with compilation.guarded():
-                value = body.evaluate(compilation.top.child({}))
+                value = evaluate(body, compilation.top.child({}))
         except NeedsRuby:
             yield {"ruby": True}
         except CompileError as error:

@@ -10,6 +10,8 @@ from bunraku_compiler.errors import CompileError
 
 class DataType:
     name: str
+    # Types that together make up this one, so that a variant of them covers it.
+    alternatives: "tuple[DataType, ...]" = ()
 
     def accepts(self, value: Value) -> bool:
         raise NotImplementedError
@@ -256,10 +258,8 @@ def assignable(target: DataType, source: DataType, seen: Seen = frozenset()) -> 
         return assignable(target, UNDEF, seen) and assignable(target, source.inner, seen)
     if isinstance(source, NotUndefType) and not source.inner.accepts(None):
         return assignable(target, source.inner, seen)
-    if source.name == "Numeric" and isinstance(target, VariantType):
-        from bunraku_compiler.datatypes.scalars import FLOAT, INTEGER
-
-        return target.covers(INTEGER, seen) and target.covers(FLOAT, seen)
+    if source.alternatives and isinstance(target, VariantType):
+        return all(target.covers(each, seen) for each in source.alternatives)
     return target.covers(source, seen)
 
 

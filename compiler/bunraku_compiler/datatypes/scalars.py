@@ -248,6 +248,7 @@ class SensitiveType(Wrapper):
 
 INTEGER, FLOAT, STRING, BOOLEAN = IntegerType(), FloatType(), StringType(), BooleanType()
 NUMERIC = Plain("Numeric", is_number, ["Integer", "Float"])
+NUMERIC.alternatives = (INTEGER, FLOAT)
 DEFAULT_TYPE = Plain("Default", lambda value: value is DEFAULT)
 BINARY = Plain("Binary", lambda value: type(value) is Binary)
 SEMVER_RANGE = Plain("SemVerRange", lambda value: type(value) is SemVerRange)

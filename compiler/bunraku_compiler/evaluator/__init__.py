@@ -1,1 +1,1 @@
-"""What lives for one compile: scopes, resources, collectors and relationships."""
+"""Evaluates syntax trees, and holds what lives for one compile: scopes, resources, collectors and relationships."""

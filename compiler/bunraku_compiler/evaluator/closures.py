@@ -10,6 +10,7 @@ from bunraku_compiler.datatypes.collections import ArrayType
 from bunraku_compiler.datatypes.inference import described, mismatch
 from bunraku_compiler.datatypes.signatures import count_of
 from bunraku_compiler.errors import CompileError, Position
+from bunraku_compiler.evaluator.dispatch import evaluate
 from bunraku_compiler.syntax.expressions import Expression, Literal
 
 if TYPE_CHECKING:
@@ -58,12 +59,12 @@ class NotYet(dict[str, Value]):
 def evaluate_default(parameter: "Parameter", guard: NotYet, scope: "Scope") -> Value:
     assert parameter.default is not None
     if isinstance(parameter.default, Literal):
-        return parameter.default.evaluate(scope)
+        return evaluate(parameter.default, scope)
     outer, groups = scope.outer, scope.groups
     assert outer is not None
     scope.outer = outer.child(guard)
     try:
-        return parameter.default.evaluate(scope)
+        return evaluate(parameter.default, scope)
     finally:
         scope.outer, scope.groups = outer, groups
 
@@ -71,7 +72,7 @@ def evaluate_default(parameter: "Parameter", guard: NotYet, scope: "Scope") -> V
 def declared_type(expression: Expression | None, scope: "Scope") -> DataType:
     if expression is None:
         return ANY
-    kind = expression.evaluate(scope)
+    kind = evaluate(expression, scope)
     if not isinstance(kind, DataType):
         raise CompileError(f"A data type is needed here, got {described(kind)}", expression.position)
     return kind
@@ -132,7 +133,7 @@ class Closure:
         scope = self.scope.child({})
         _bind(self.code.parameters, arguments, scope, "The block")
         try:
-            result = self.code.body.evaluate(scope)
+            result = evaluate(self.code.body, scope)
         except Next as jump:
             result = jump.value
         return _checked(result, self.code, scope, "the block")
@@ -154,7 +155,7 @@ class UserFunction:
         _bind(self._code.parameters, arguments, scope, f"'{self.name}'")
         with call.compilation.deeper(f"in {self.name}(), called", call.position):
             try:
-                result = self._code.body.evaluate(scope)
+                result = evaluate(self._code.body, scope)
             except (Next, Return) as jump:
                 result = jump.value
         return _checked(result, self._code, scope, f"'{self.name}'")

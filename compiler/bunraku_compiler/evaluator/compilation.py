@@ -12,20 +12,23 @@ from bunraku_catalog.wire import WireCatalog
 from bunraku_compiler.datatypes.base import DataType
 from bunraku_compiler.datatypes.references import ClassType, EntryType, ResourceType
 from bunraku_compiler.errors import CompileError, Position, locate
+from bunraku_compiler.evaluator import calls, declarations, expressions, statements  # noqa: F401 (they fill EVALUATORS)
 from bunraku_compiler.evaluator.catalog import Catalog
 from bunraku_compiler.evaluator.closures import Jump
 from bunraku_compiler.evaluator.collectors import Collector, Realization
+from bunraku_compiler.evaluator.dispatch import evaluate
 from bunraku_compiler.evaluator.finishing import finish
 from bunraku_compiler.evaluator.overrides import Overrides
 from bunraku_compiler.evaluator.puppet_settings import CompileSettings
 from bunraku_compiler.evaluator.recipes import run_recipe
 from bunraku_compiler.evaluator.relationships import Relationships
-from bunraku_compiler.evaluator.resource import Attribute, Form, Resource, tags_for
+from bunraku_compiler.evaluator.resource import Attribute, Resource, tags_for
 from bunraku_compiler.evaluator.scope import Container, Scope
 from bunraku_compiler.functions.registry import Function
 from bunraku_compiler.loading.loader import Loader
 from bunraku_compiler.request import LogEntry, Node
 from bunraku_compiler.syntax.definitions import ClassDefinition, empty_recipe
+from bunraku_compiler.syntax.resources import Form
 from bunraku_compiler.values.basic import Symbol
 from bunraku_compiler.values.binary_strings import BinaryStrings
 from bunraku_compiler.values.secrets import add_secrets
@@ -173,7 +176,7 @@ class Compilation:
                 self.log("warning", warning, None)
             site = self.loader.site
             for program in site.programs:
-                program.body.evaluate(self.top)
+                evaluate(program.body, self.top)
             container = self.top.container
             if site.nodes:
                 recipe, groups = site.node_for(self.inputs.variable("trusted", ["certname"])[0])

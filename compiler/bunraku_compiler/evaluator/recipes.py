@@ -10,6 +10,7 @@ from bunraku_compiler.datatypes.inference import parameter_mismatch
 from bunraku_compiler.datatypes.references import as_passed
 from bunraku_compiler.errors import CompileError
 from bunraku_compiler.evaluator.closures import Break, Next, NotYet, Return, declared_type, evaluate_default
+from bunraku_compiler.evaluator.dispatch import evaluate
 from bunraku_compiler.evaluator.resource import Attribute, Resource
 from bunraku_compiler.evaluator.scope import Container, Scope
 from bunraku_compiler.syntax.definitions import ClassDefinition, DefineDefinition, NodeDefinition, Recipe
@@ -33,7 +34,7 @@ def run_recipe(resource: Resource, compilation: "Compilation", groups: Sequence[
         if isinstance(recipe, ClassDefinition):
             _join_stage(resource, compilation)
         try:
-            recipe.body.evaluate(container.scope)
+            evaluate(recipe.body, container.scope)
         except Break as jump:
             raise jump.misplaced() from None
         except (Next, Return):
@@ -88,7 +89,7 @@ def _bind(resource: Resource, recipe: Recipe, container: Container) -> None:
     for name, parameter in recipe.parameters.items():
         if parameter.default and variables.get(name) is None:
             if isinstance(parameter.default, Literal):
-                value = parameter.default.evaluate(scope)
+                value = evaluate(parameter.default, scope)
             else:
                 value = as_passed(copied(evaluate_default(parameter, guard, scope)))
             variables[name] = value

@@ -3,12 +3,13 @@
 import re
 from collections.abc import Iterable
 from functools import lru_cache
-from typing import TYPE_CHECKING, Literal, TypeAlias
+from typing import TYPE_CHECKING
 
 from bunraku_catalog.references import Reference
 from bunraku_catalog.schemas import METAPARAMETERS, TypeSchema
 from bunraku_catalog.values import Value
 from bunraku_compiler.errors import CompileError, Position, did_you_mean
+from bunraku_compiler.syntax.resources import Form
 from bunraku_compiler.values.basic import flatten
 from bunraku_compiler.values.text import to_text
 
@@ -16,7 +17,6 @@ if TYPE_CHECKING:
     from bunraku_compiler.evaluator.scope import Container
     from bunraku_compiler.syntax.definitions import Recipe
 
-Form: TypeAlias = Literal["", "@", "@@"]
 
 _TAG = re.compile(r"\w[\w:.-]*\n?")
 

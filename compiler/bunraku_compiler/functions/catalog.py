@@ -7,10 +7,11 @@ from bunraku_compiler.datatypes.references import ClassType, EntryType
 from bunraku_compiler.errors import CompileError
 from bunraku_compiler.evaluator.collectors import Realization
 from bunraku_compiler.evaluator.relationships import to_reference
-from bunraku_compiler.evaluator.resource import Attribute, Form, Resource
+from bunraku_compiler.evaluator.resource import Attribute, Resource
 from bunraku_compiler.evaluator.rich_data import decode, encode
 from bunraku_compiler.functions.registry import Call, function
 from bunraku_compiler.syntax.definitions import ClassDefinition
+from bunraku_compiler.syntax.resources import Form
 from bunraku_compiler.values.basic import MISSING, Symbol, flatten, pairs_of
 from bunraku_compiler.values.text import to_text
 

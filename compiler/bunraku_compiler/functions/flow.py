@@ -11,8 +11,8 @@ from bunraku_compiler.datatypes.objects import Instance
 from bunraku_compiler.datatypes.parsing import parse_type
 from bunraku_compiler.errors import CompileError
 from bunraku_compiler.evaluator.closures import Break, Next, Return
+from bunraku_compiler.evaluator.expressions import interpolated
 from bunraku_compiler.functions.registry import Call, function
-from bunraku_compiler.syntax.expressions import interpolated
 from bunraku_compiler.values.basic import MISSING
 from bunraku_compiler.values.text import ruby_text
 from bunraku_compiler.values.times import Timestamp

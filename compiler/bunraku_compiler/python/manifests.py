@@ -13,6 +13,7 @@ from bunraku_catalog.values import Value
 from bunraku_catalog.wire import Json
 from bunraku_compiler.datatypes.base import DataType
 from bunraku_compiler.errors import CompileError, Position, locate
+from bunraku_compiler.evaluator.dispatch import evaluates
 from bunraku_compiler.evaluator.resource import Attribute
 from bunraku_compiler.python.annotations import puppet_type, unmet
 from bunraku_compiler.python.entries import settle_amendments
@@ -92,8 +93,10 @@ def include_class(body: Body, function: str, name: str, position: Position | Non
 class TopLevel(Block):
     manifest: Manifest
 
-    def evaluate(self, scope: "Scope") -> None:
-        self.manifest.module(Session.of(scope.compilation))
+
+@evaluates(TopLevel)
+def _top_level(code: TopLevel, scope: "Scope") -> None:
+    code.manifest.module(Session.of(scope.compilation))
 
 
 @node
@@ -120,18 +123,20 @@ class FunctionBody(Block):
         except CompileError as error:
             raise error.at(self.position) from None
 
-    def evaluate(self, scope: "Scope") -> None:
-        session = Session.of(scope.compilation)
-        function, signature = self.function(session)
-        arguments = {name: session.outward(scope.variables[name]) for name in signature.parameters}
-        with self.at_definition(session):
-            faults = list(_unmet_conditions(signature, scope))
-        if faults:
-            resource = scope.container.resource
-            raise CompileError(f"{resource.reference}: {'; '.join(faults)}", resource.position or self.position)
-        with _whole_body(session, scope):
-            if inspect.isgenerator(function(**arguments)):
-                raise CompileError(f"{self.name}() yields, so its body would never run", self.position)
+
+@evaluates(FunctionBody)
+def _function_body(code: FunctionBody, scope: "Scope") -> None:
+    session = Session.of(scope.compilation)
+    function, signature = code.function(session)
+    arguments = {name: session.outward(scope.variables[name]) for name in signature.parameters}
+    with code.at_definition(session):
+        faults = list(_unmet_conditions(signature, scope))
+    if faults:
+        resource = scope.container.resource
+        raise CompileError(f"{resource.reference}: {'; '.join(faults)}", resource.position or code.position)
+    with _whole_body(session, scope):
+        if inspect.isgenerator(function(**arguments)):
+            raise CompileError(f"{code.name}() yields, so its body would never run", code.position)
 
 
 def _unmet_conditions(signature: inspect.Signature, scope: "Scope") -> Iterator[str]:
@@ -158,17 +163,19 @@ class _Annotation(Expression):
     body: FunctionBody
     name: str
 
-    def evaluate(self, scope: "Scope") -> DataType:
-        session = Session.of(scope.compilation)
-        if self not in session.signatures:
-            annotation = self.body.function(session)[1].parameters[self.name].annotation
-            with self.body.at_definition(session):
-                session.signatures[self] = puppet_type(annotation, scope.compilation.loader)
-        kind: DataType = session.signatures[self]
-        # What should have been Sensitive is a secret all the same, and the error is about to describe it.
-        if "Sensitive" in str(kind) and not kind.accepts(value := scope.variables.get(self.name)):
-            scope.compilation.note_secrets(value)
-        return kind
+
+@evaluates(_Annotation)
+def _annotation(code: _Annotation, scope: "Scope") -> DataType:
+    session = Session.of(scope.compilation)
+    if code not in session.signatures:
+        annotation = code.body.function(session)[1].parameters[code.name].annotation
+        with code.body.at_definition(session):
+            session.signatures[code] = puppet_type(annotation, scope.compilation.loader)
+    kind: DataType = session.signatures[code]
+    # What should have been Sensitive is a secret all the same, and the error is about to describe it.
+    if "Sensitive" in str(kind) and not kind.accepts(value := scope.variables.get(code.name)):
+        scope.compilation.note_secrets(value)
+    return kind
 
 
 @node
@@ -177,11 +184,13 @@ class _Default(Expression):
     name: str
     written: ast.expr
 
-    def evaluate(self, scope: "Scope") -> Value:
-        session = Session.of(scope.compilation)
-        default = self.body.function(session)[1].parameters[self.name].default
-        with self.body.at_definition(session):
-            return session.inward(default)
+
+@evaluates(_Default)
+def _default(code: _Default, scope: "Scope") -> Value:
+    session = Session.of(scope.compilation)
+    default = code.body.function(session)[1].parameters[code.name].default
+    with code.body.at_definition(session):
+        return session.inward(default)
 
 
 def describe_parameter(parameter: Parameter) -> Json:

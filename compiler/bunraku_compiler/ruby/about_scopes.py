@@ -6,6 +6,7 @@ from bunraku_catalog.references import capitalized
 from bunraku_catalog.values import Value
 from bunraku_compiler.datatypes.references import as_passed
 from bunraku_compiler.errors import BadArgument, CompileError, Source
+from bunraku_compiler.evaluator.dispatch import evaluate
 from bunraku_compiler.evaluator.scope import Scope
 from bunraku_compiler.functions.registry import Block, Call
 from bunraku_compiler.ruby.errors import NotProvided, RubyFailure, misused
@@ -107,7 +108,7 @@ def _evaluate(text: str, scope: Scope) -> Value:
     program = scope.compilation.loader.parse(Source("evaluate_string", text), keep=False)
     if program.definitions:
         raise NotProvided("Defining a class, a type or a function in evaluated text")
-    return program.body.evaluate(scope)
+    return evaluate(program.body, scope)
 
 
 def _block(call: Call, lent: Value) -> Block | None:

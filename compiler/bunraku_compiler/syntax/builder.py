@@ -9,7 +9,7 @@ from lark import Transformer, v_args
 
 from bunraku_catalog.values import identity, to_key
 from bunraku_compiler.errors import CompileError, Position, Source
-from bunraku_compiler.syntax import checks, precedence
+from bunraku_compiler.syntax import calls, checks, precedence
 from bunraku_compiler.syntax import definitions as d
 from bunraku_compiler.syntax import expressions as e
 from bunraku_compiler.syntax import resources as r
@@ -76,10 +76,10 @@ def _access(target: Expression, keys: Expressions) -> Expression:
 
 
 def _call(
-    kind: type[s.FunctionCall], position: Position, name: str, arguments: Expressions, block: d.Lambda | None
+    kind: type[calls.FunctionCall], position: Position, name: str, arguments: Expressions, block: d.Lambda | None
 ) -> Expression:
     if name in ("dig", "get") and arguments and isinstance(arguments[0], e.Variable):
-        return s.Navigation(position, name, arguments[1:], block, arguments[0])
+        return calls.Navigation(position, name, arguments[1:], block, arguments[0])
     return kind(position, name, arguments, block)
 
 
@@ -126,7 +126,7 @@ class Builder(Transformer[Any, Any]):
             last = joined[-1] if joined else None
             if isinstance(last, e.Name) and last.value in _STATEMENT_CALLS:
                 arguments = tuple(item) if isinstance(item, list) else (item,)
-                joined[-1] = s.FunctionCall(last.position, last.value, arguments, None)
+                joined[-1] = calls.FunctionCall(last.position, last.value, arguments, None)
             elif isinstance(item, list):
                 hint = f" '{last.value}' needs parentheses around its arguments." if isinstance(last, e.Name) else ""
                 raise CompileError(f"Syntax error at the comma before this.{hint}", item[1].position)
@@ -172,7 +172,7 @@ class Builder(Transformer[Any, Any]):
     def untitled(self, target: Expression, brace: Token, operations: Operations) -> Expression:
         if isinstance(target, e.Name) and target.value in _STATEMENT_CALLS:
             entries = tuple((e.Literal(each.position, each.name), each.value) for each in operations)
-            return s.FunctionCall(target.position, target.value, (e.HashLiteral(brace.position, entries),), None)
+            return calls.FunctionCall(target.position, target.value, (e.HashLiteral(brace.position, entries),), None)
         if isinstance(target, e.Name):
             message = f"This {target.value} has no title. To set defaults, write {target.value.title()} {{ ... }}"
             raise CompileError(message, target.position)
@@ -218,9 +218,9 @@ class Builder(Transformer[Any, Any]):
     def call(self, chain: Part, paren: Token, arguments: Expressions | None, block: d.Lambda | None) -> Part:
         def apply(callee: Expression) -> Expression:
             if isinstance(callee, e.Name):
-                return _call(s.FunctionCall, callee.position, callee.value, arguments or (), block)
+                return _call(calls.FunctionCall, callee.position, callee.value, arguments or (), block)
             if _is_type(callee):
-                return s.FunctionCall(callee.position, "new", (callee, *(arguments or ())), block)
+                return calls.FunctionCall(callee.position, "new", (callee, *(arguments or ())), block)
             raise CompileError("Syntax error at '(': only a function or a type can be called", paren.position)
 
         return precedence.postfix(chain, apply)
@@ -228,7 +228,7 @@ class Builder(Transformer[Any, Any]):
     def method_call(self, chain: Part, name: Token, arguments: Expressions | None, block: d.Lambda | None) -> Part:
         rest = arguments or ()
         return precedence.postfix(
-            chain, lambda first: _call(s.MethodCall, name.position, name.value, (first, *rest), block)
+            chain, lambda first: _call(calls.MethodCall, name.position, name.value, (first, *rest), block)
         )
 
     def parenthesized(self, _paren: Token, arguments: Expressions | None) -> Expressions | None:

@@ -1,12 +1,10 @@
 """Rules of the language that the grammar does not hold."""
 
-import base64
 import itertools
-import json
 import re
 from collections.abc import Iterable, Sequence
 
-from bunraku_compiler.errors import CompileError, Position, Source
+from bunraku_compiler.errors import CompileError, Position
 from bunraku_compiler.syntax.definitions import ClassDefinition, DefineDefinition, Definition, NodeDefinition, Parameter
 from bunraku_compiler.syntax.expressions import ArrayLiteral, Expression, Literal, Logical, Refused, Variable
 from bunraku_compiler.syntax.resources import QUERY_RULE, Collection
@@ -99,22 +97,3 @@ def check_query(query: Expression) -> None:
         check_query(query.right)
     elif not isinstance(query, Variable | Literal) and getattr(query, "operator", None) not in ("==", "!="):
         raise CompileError(QUERY_RULE, query.position)
-
-
-def check_syntax(text: str, syntax: str, position: Position) -> None:
-    """A heredoc's stated syntax. As in Puppet, one that has no checker is taken on trust."""
-    from bunraku_compiler.syntax.parser import parse
-
-    known = next(
-        (name for name in reversed(syntax.lower().split("+")) if name in ("json", "base64", "pp", "epp")), None
-    )
-    try:
-        if known == "json":
-            json.loads(text)
-        elif known == "base64":
-            base64.b64decode(re.sub(r"\s", "", text), validate=True)
-        elif known:
-            parse(Source("heredoc", text), template=known == "epp")
-    except (ValueError, CompileError) as error:
-        reason = error.message if isinstance(error, CompileError) else error
-        raise CompileError(f"This heredoc is not valid {known}: {reason}", position) from None

@@ -1,14 +1,11 @@
 """Nodes that are run later or by name: lambdas, classes, defined types, nodes, functions and type aliases."""
 
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from bunraku_compiler.errors import Position, Source
 from bunraku_compiler.syntax.expressions import Expression, node
 from bunraku_compiler.syntax.statements import Block
 from bunraku_compiler.values.regexp import Regexp
-
-if TYPE_CHECKING:
-    from bunraku_compiler.evaluator.scope import Scope
 
 
 @node
@@ -33,9 +30,6 @@ class Definition(Expression):
     name: str
 
     pure = False
-
-    def evaluate(self, scope: "Scope") -> None:
-        """Definitions are known before anything runs."""
 
 
 @node

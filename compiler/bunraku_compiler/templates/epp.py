@@ -4,10 +4,11 @@ from bunraku_catalog.values import Sensitive, Value
 from bunraku_compiler.datatypes.inference import parameter_mismatch
 from bunraku_compiler.errors import CompileError, Source, did_you_mean
 from bunraku_compiler.evaluator.closures import Next, NotYet, declared_type, evaluate_default
+from bunraku_compiler.evaluator.dispatch import evaluate
+from bunraku_compiler.evaluator.expressions import interpolated
 from bunraku_compiler.evaluator.scope import Scope
 from bunraku_compiler.functions.registry import Call
 from bunraku_compiler.syntax.definitions import Parameter, Program
-from bunraku_compiler.syntax.expressions import interpolated
 from bunraku_compiler.values.basic import to_bytes
 
 
@@ -46,7 +47,7 @@ def _render(program: Program, scope: Scope, arguments: dict[str, Value], call: C
     if program.parameters is not None:
         _bind({parameter.name: parameter for parameter in program.parameters}, scope, program.source.path)
     try:
-        program.body.evaluate(scope)
+        evaluate(program.body, scope)
     except Next as jump:
         return jump.value
     if all(type(part) is str for part in output):
