@@ -9,6 +9,7 @@ from importlib import import_module
 from keyword import iskeyword
 from types import ModuleType
 
+from bunraku.help import Formatter
 from bunraku_catalog.errors import BunrakuError
 
 COMMANDS = {
@@ -49,7 +50,7 @@ def parser_for(command: str | None) -> argparse.ArgumentParser:
             help=summary,
             description=summary,
             allow_abbrev=False,
-            formatter_class=argparse.RawDescriptionHelpFormatter,
+            formatter_class=Formatter,
         )
         if name == command:
             _module(name).configure(subparser)

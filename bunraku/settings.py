@@ -1,6 +1,8 @@
 """Settings come from flags, then BUNRAKU_* variables, then one TOML file.
 
-Each component declares its own as a frozen dataclass, whose fields are `Annotated[type, "help"]`.
+Each component declares its own as a frozen dataclass, whose fields are `Annotated[type, "help"]`. A third
+item, as in `Annotated[type, "help", "Subject"]`, is the heading under which that field and those after it are listed,
+in `--help` and in the manual.
 """
 
 import argparse
@@ -14,6 +16,7 @@ from pathlib import Path
 from types import NoneType, UnionType
 from typing import TYPE_CHECKING, Any, Literal, TypeVar, Union, get_args, get_origin
 
+from bunraku.help import flag_group
 from bunraku_catalog.errors import BunrakuError
 
 if TYPE_CHECKING:
@@ -33,12 +36,21 @@ _BYTES = {"": 1, "KiB": 2**10, "MiB": 2**20, "GiB": 2**30}
 _TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
 
 
+def fields_by_subject(kind: "type[DataclassInstance]") -> Iterator[tuple[str, "dataclasses.Field[Any]"]]:
+    """Each field, with the subject that it or the nearest field above it names."""
+    subject = "Options"
+    for field in dataclasses.fields(kind):
+        if named := get_args(field.type)[2:]:
+            subject = named[0]
+        yield subject, field
+
+
 def add_settings(parser: argparse.ArgumentParser, kind: "type[DataclassInstance]", only: Collection[str] = ()) -> None:
     """Gives the parser a flag for each of the settings, or for those in `only`."""
     if parser.get_default("config") is None:
         parser.add_argument("--config", metavar="FILE", default="", help=f"The settings file. Default: {DEFAULT_FILE}.")
-    for field in dataclasses.fields(kind):
-        annotation, summary = get_args(field.type)
+    for subject, field in fields_by_subject(kind):
+        annotation, summary = get_args(field.type)[:2]
         if (only and field.name not in only) or is_table(annotation):
             continue
         flags = dict.fromkeys([f"--{field.name.replace('_', '-')}", f"--{field.name}"])
@@ -51,7 +63,7 @@ def add_settings(parser: argparse.ArgumentParser, kind: "type[DataclassInstance]
                 options["action"] = "extend"
         if field.default not in (None, (), "", False, dataclasses.MISSING):
             summary += f" Default: {spelled(field.default)}."
-        parser.add_argument(*flags, help=summary.replace("%", "%%"), **options)
+        flag_group(parser, subject).add_argument(*flags, help=summary.replace("%", "%%"), **options)
 
 
 def load_settings(kind: type[Settings], arguments: argparse.Namespace) -> Settings:

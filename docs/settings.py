@@ -4,17 +4,18 @@ import dataclasses
 from collections.abc import Iterator
 from typing import Any, get_args
 
-from bunraku.settings import DEFAULT_FILE, SECTIONS, all_settings, is_table, metavar, spelled
+from bunraku.settings import DEFAULT_FILE, SECTIONS, all_settings, fields_by_subject, is_table, metavar, spelled
 
-HEADINGS = {
-    "DataSettings": "The server's data",
+# The part of the page that lists each class of settings.
+PARTS = {
+    "DataSettings": "The server",
     "ServerSettings": "The server",
-    "AuthoritySettings": "The certificate authority",
-    "StoreSettings": "The store",
+    "AuthoritySettings": "The server",
+    "StoreSettings": "The server",
     "CompilerSettings": "The compiler",
-    "FactSettings": "Facts",
-    "RunSettings": "A run, of `agent` or `apply`",
-    "AgentSettings": "The agent",
+    "FactSettings": "The agent and `apply`",
+    "RunSettings": "The agent and `apply`",
+    "AgentSettings": "The agent and `apply`",
 }
 COMMANDS = {section: ", ".join(f"`{command}`" for command in commands) for section, commands in SECTIONS.items()}
 INTRODUCTION = f"""\
@@ -24,7 +25,8 @@ INTRODUCTION = f"""\
 
 Each setting is a flag (`--compile-timeout 5m`, or `--compile_timeout`), a variable (`BUNRAKU_COMPILE_TIMEOUT`) or a
 key in the settings file, and they win in that order. The file is `{DEFAULT_FILE}`, unless `--config`
-or `BUNRAKU_CONFIG` names another. A key that is not on this page is an error. A command's `--help` lists its flags.
+or `BUNRAKU_CONFIG` names another. A key that is not on this page is an error. A command's `--help` lists the
+settings that it takes, under the same subjects as here.
 
 ```toml
 puppet_version = 7            # for every command
@@ -53,7 +55,7 @@ server = "puppet.example.com"
 
 
 def _row(field: "dataclasses.Field[Any]") -> str:
-    kind, summary = get_args(field.type)
+    kind, summary = get_args(field.type)[:2]
     value = "table" if is_table(kind) else f"`{'true|false' if bool in (kind, *get_args(kind)) else metavar(kind)}`"
     default = "" if field.default in (None, (), "", dataclasses.MISSING) else f"`{spelled(field.default)}`"
     cells = (cell.replace("|", "\\|") for cell in (f"`{field.name}`", value, default, summary))
@@ -62,15 +64,18 @@ def _row(field: "dataclasses.Field[Any]") -> str:
 
 def _lines() -> Iterator[str]:
     yield INTRODUCTION.rstrip()
+    parts: dict[str, dict[str, list[str]]] = {}
     for kind in all_settings():
-        yield from (
-            "",
-            f"## {HEADINGS[kind.__name__]}",
-            "",
-            "| Setting | Value | Default | Meaning |",
-            "|---|---|---|---|",
-        )
-        yield from map(_row, dataclasses.fields(kind))
+        subjects = parts.setdefault(PARTS[kind.__name__], {})
+        for subject, field in fields_by_subject(kind):
+            subjects.setdefault(subject, []).append(_row(field))
+    for part, subjects in parts.items():
+        yield f"\n## {part}"
+        for subject, rows in subjects.items():
+            yield f"\n### {subject}\n"
+            yield "| Setting | Value | Default | Meaning |"
+            yield "|---|---|---|---|"
+            yield from rows
 
 
 if __name__ == "__main__":

@@ -16,7 +16,7 @@ def _default_data_dir() -> Path:
 
 @dataclass(frozen=True, kw_only=True)
 class FactSettings:
-    external_dir: Annotated[tuple[Path, ...], "Folders of external facts."] = (
+    external_dir: Annotated[tuple[Path, ...], "Folders of external facts.", "Facts"] = (
         Path("/opt/puppetlabs/facter/facts.d"),
         Path("/etc/facter/facts.d"),
         Path("/etc/puppetlabs/facter/facts.d"),
@@ -32,25 +32,37 @@ class FactSettings:
 @dataclass(frozen=True, kw_only=True)
 class RunSettings:
     data_dir: Annotated[
-        Path, "Where the node's state is kept. Default: /var/lib/bunraku/agent, or ~/.local/state/bunraku/agent."
+        Path,
+        "Where the node's state is kept. Default: /var/lib/bunraku/agent, or ~/.local/state/bunraku/agent.",
+        "This node",
     ] = field(default_factory=_default_data_dir)
     certname: Annotated[str | None, "This node's name. Default: its fully qualified host name."] = None
-    noop: Annotated[bool, "Say what would change, and change nothing."] = False
+
+    http_timeout: Annotated[timedelta, "How long to wait for an answer over HTTP.", "Connections"] = timedelta(
+        minutes=10
+    )
+
+    noop: Annotated[bool, "Say what would change, and change nothing.", "What is applied"] = False
     tags: Annotated[tuple[str, ...], "Apply only resources with one of these tags."] = ()
     skip_tags: Annotated[tuple[str, ...], "Leave out resources with one of these tags."] = ()
     ignoreschedules: Annotated[bool, "Apply resources whatever their schedules say."] = False
-    show_diff: Annotated[bool, "Print how each file's content changes."] = False
-    detailed_exitcodes: Annotated[bool, "Exit 2 after changes, 4 after failures and 6 after both."] = False
     preprocess_deferred: Annotated[
         bool | None, "Resolve Deferred values before the run, not in each resource's turn. Default: as Puppet 7 only."
     ] = None
     keep_refreshes: Annotated[bool, "Deliver in a later run each refresh that this run could not."] = False
-    max_removals: Annotated[int, "The most things that one run prunes without confirmation."] = 10
+
+    max_removals: Annotated[
+        int, "The most things that one run prunes without confirmation.", "Plans, targets and removal"
+    ] = 10
     prune_also: Annotated[
         tuple[str, ...], "Which of service and package are pruned too, if a run started or installed them."
     ] = ()
-    log_level: Annotated[Literal["debug", "info", "notice", "warning", "err"], "The least that is printed."] = "notice"
-    http_timeout: Annotated[timedelta, "How long to wait for an answer over HTTP."] = timedelta(minutes=10)
+
+    show_diff: Annotated[bool, "Print how each file's content changes.", "Output"] = False
+    detailed_exitcodes: Annotated[bool, "Exit 2 after changes, 4 after failures and 6 after both."] = False
+    log_level: Annotated[
+        Literal["debug", "info", "notice", "warning", "err"], "Print messages of this level and above."
+    ] = "notice"
 
     def selects(self, tags: Sequence[str]) -> bool:
         """Whether `tags` and `skip_tags` let a resource with these take part."""
@@ -62,13 +74,23 @@ class RunSettings:
 
 @dataclass(frozen=True, kw_only=True)
 class AgentSettings:
-    server: Annotated[str, "The server's host name."] = "puppet"
+    server: Annotated[str, "The server's host name.", "Connections"] = "puppet"
     serverport: Annotated[int, "The server's port."] = 8140
     server_list: Annotated[tuple[str, ...], "Servers to try in order, each HOST or HOST:PORT."] = ()
     ca_server: Annotated[str | None, "The CA's HOST or HOST:PORT, if it is not the server."] = None
-    environment: Annotated[str | None, "The environment to ask for. The server may choose another."] = None
+    http_connect_timeout: Annotated[timedelta, "How long to wait for a connection."] = timedelta(seconds=30)
+    max_retry_wait: Annotated[timedelta, "How long one request may wait on Retry-After."] = timedelta(minutes=10)
+
+    environment: Annotated[
+        str | None, "The environment to ask for. The server may choose another.", "Which catalog"
+    ] = None
     strict_environment_mode: Annotated[bool, "Refuse a catalog from any other environment."] = False
-    ssldir: Annotated[Path | None, "Keys and certificates, laid out as Puppet's. Default: DATA_DIR/ssl."] = None
+    usecacheonfailure: Annotated[bool, "Apply the last catalog when no new one can be had."] = True
+    use_cached_catalog: Annotated[bool, "Apply the last catalog without asking for a new one."] = False
+
+    ssldir: Annotated[
+        Path | None, "Keys and certificates, laid out as Puppet's. Default: DATA_DIR/ssl.", "Certificates"
+    ] = None
     ca_fingerprint: Annotated[str | None, "The SHA-256 that the CA's certificate must have at first contact."] = None
     csr_attributes: Annotated[Path | None, "Extras for the request. Default: DATA_DIR/csr_attributes.yaml."] = None
     dns_alt_names: Annotated[tuple[str, ...], "Other names to ask for in the certificate."] = ()
@@ -81,18 +103,21 @@ class AgentSettings:
         days=30
     )
     crl_refresh_interval: Annotated[timedelta, "How often to fetch the CA's bundle and CRL."] = timedelta(days=1)
-    onetime: Annotated[bool, "Run once, then exit."] = False
+
+    onetime: Annotated[bool, "Run once, then exit.", "When it runs"] = False
     runinterval: Annotated[timedelta, "The time from the start of one run to the next."] = timedelta(minutes=30)
     splay: Annotated[bool, "Wait a random time before the first run."] = False
     splaylimit: Annotated[timedelta | None, "The longest such wait. Default: the run interval."] = None
     runtimeout: Annotated[timedelta, "End a daemon's run that takes longer; 0 never does."] = timedelta(hours=1)
-    usecacheonfailure: Annotated[bool, "Apply the last catalog when no new one can be had."] = True
-    use_cached_catalog: Annotated[bool, "Apply the last catalog without asking for a new one."] = False
-    prune: Annotated[bool, "Remove what a run created and the catalog no longer has, where that is safe."] = False
-    report: Annotated[bool, "Send a report of each run."] = True
+
+    prune: Annotated[
+        bool,
+        "Remove what a run created and the catalog no longer has, where that is safe.",
+        "Plans, targets and removal",
+    ] = False
+
+    report: Annotated[bool, "Send a report of each run.", "Reports"] = True
     max_kept_reports: Annotated[int, "How many unsent reports are kept for later."] = 100
-    http_connect_timeout: Annotated[timedelta, "How long to wait for a connection."] = timedelta(seconds=30)
-    max_retry_wait: Annotated[timedelta, "How long one request may wait on Retry-After."] = timedelta(minutes=10)
 
 
 def puppet_settings_of(run: RunSettings, certname: str, ssldir: Path | None = None) -> dict[str, object]:

@@ -26,17 +26,19 @@ def configure(parser: argparse.ArgumentParser) -> None:
         "-t",
         "--test",
         action="store_true",
-        help="One run now, with --verbose, --show_diff and --detailed-exitcodes, and never from the cached catalog.",
+        help="One run now, with --verbose, --show-diff and --detailed-exitcodes, and never from the cached catalog.",
     )
     instead = parser.add_mutually_exclusive_group()
     instead.add_argument("--disable", nargs="?", const="", metavar="REASON", help="Stop runs until --enable.")
     instead.add_argument("--enable", action="store_true", help="Allow runs again.")
-    instead.add_argument("--fingerprint", action="store_true", help="Print that of the certificate or its request.")
+    instead.add_argument(
+        "--fingerprint", action="store_true", help="Print the fingerprint of the node's certificate or request."
+    )
     parser.add_argument("--no-daemonize", action="store_true", help="Stay in the foreground, as the agent always does.")
-    add_verbosity(parser)
-    add_lifecycle(parser)
     for kind in (AgentSettings, RunSettings, FactSettings):
         add_settings(parser, kind)
+    add_verbosity(parser)
+    add_lifecycle(parser)
     add_settings(parser, CompilerSettings, {"puppet_version", "ruby", "ruby_timeout"})
     parser.epilog = (
         "Without --test, --onetime, a plan, a target or --destroy it keeps running.\n"

@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 from bunraku.commands.shared.lifecycle import add_lifecycle, load_intent
+from bunraku.help import flag_group
 from bunraku.settings import add_settings, load_settings
 from bunraku_agent.ledger.sources import INLINE
 from bunraku_agent.options import Intent
@@ -17,7 +18,7 @@ from bunraku_compiler.settings import CompilerSettings
 
 def add_verbosity(parser: argparse.ArgumentParser) -> None:
     for flags, level in ((("-v", "--verbose"), "info"), (("-d", "--debug"), "debug")):
-        parser.add_argument(
+        flag_group(parser, "Output").add_argument(
             *flags,
             dest="log_level",
             action="store_const",
@@ -38,9 +39,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
     code = parser.add_mutually_exclusive_group()
     code.add_argument("manifest", nargs="?", help="A manifest, a folder of them, or - for standard input.")
     code.add_argument("-e", "--execute", metavar="CODE", help="Apply this code.")
-    add_modulepath(parser)
-    parser.add_argument("--environment", help="The value of $environment. Default: production.")
-    parser.add_argument("-t", "--test", action="store_true", help="--verbose, --show_diff and --detailed-exitcodes.")
+    add_modulepath(flag_group(parser, "Code"))
+    flag_group(parser, "Code").add_argument(
+        "--environment", metavar="NAME", help="The value of $environment. Default: production."
+    )
+    parser.add_argument("-t", "--test", action="store_true", help="--verbose, --show-diff and --detailed-exitcodes.")
+    add_settings(parser, RunSettings)
     add_verbosity(parser)
     add_lifecycle(parser).add_argument(
         "--prune",
@@ -48,11 +52,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
         default=argparse.SUPPRESS,
         help="Remove what this manifest created and no longer declares, where that is safe.",
     )
-    add_settings(parser, RunSettings)
     add_settings(parser, FactSettings)
     compiling = {"basemodulepath", "hiera_config", "puppet_version", "allow_append", "max_nesting", "cache_dir"}
     add_settings(parser, CompilerSettings, {*compiling, "ruby", "ruby_timeout"})
-    parser.epilog = "example:\n  bunraku apply site.pp --modulepath modules --noop --show_diff"
+    parser.epilog = "example:\n  bunraku apply site.pp --modulepath modules --noop --show-diff"
 
 
 def run(arguments: argparse.Namespace) -> int:

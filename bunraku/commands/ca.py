@@ -41,9 +41,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
     for name, settings in _SETTINGS.items():
         add_settings(parsers[name], AuthoritySettings, settings)
     for name in ("list", "sign", "revoke", "clean", "generate"):
-        parsers[name].add_argument("names", nargs="*", metavar="CERTNAME")
+        parsers[name].add_argument("names", nargs="*", metavar="CERTNAME", help="The names to act on.")
         parsers[name].add_argument(
-            "--certname", action="append", default=[], metavar="A,B", help="The same, as a flag."
+            "--certname",
+            action="append",
+            default=[],
+            metavar="A,B",
+            help="The certnames, as `puppetserver ca` takes them.",
         )
     parsers["list"].add_argument("--all", action="store_true", help="Signed and revoked certificates too.")
     parsers["sign"].add_argument("--all", action="store_true", help="Every waiting request.")

@@ -15,6 +15,7 @@ from bunraku.commands.shared.nodes import (
     names_a_store,
     store_with_facts,
 )
+from bunraku.help import flag_group
 
 if TYPE_CHECKING:
     from bunraku_compiler.compiler import Compiler
@@ -39,10 +40,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--environment", metavar="NAME", help="Default: production, or with --compare-with each node's own."
     )
-    parser.add_argument("--facts", type=Path, metavar="FILE", help="A JSON or YAML map of the node's facts.")
-    parser.add_argument("--out", type=Path, metavar="DIR", help="With --all: where to write each CERTNAME.json.")
-    parser.add_argument("--show-sensitive", action="store_true", help="Print secrets, as an agent receives them.")
-    instead = parser.add_mutually_exclusive_group()
+    nodes = flag_group(parser, "Nodes and their facts")
+    nodes.add_argument("--facts", type=Path, metavar="FILE", help="A JSON or YAML map of the node's facts.")
+    output = flag_group(parser, "Output")
+    output.add_argument("--out", type=Path, metavar="DIR", help="With --all: where to write each CERTNAME.json.")
+    output.add_argument("--show-sensitive", action="store_true", help="Print secrets, as an agent receives them.")
+    instead = output.add_mutually_exclusive_group()
     instead.add_argument("--explain", metavar="RESOURCE", help="Show where it and each of its attributes come from.")
     instead.add_argument("--graph", action="store_true", help="Print the dependency graph as DOT.")
     instead.add_argument(

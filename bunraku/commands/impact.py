@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from bunraku.commands.shared.nodes import add_node_settings, compiler_settings, load_population, progress_bar
+from bunraku.help import flag_group
 
 if TYPE_CHECKING:
     from bunraku_compiler.analysis.fleet.snapshot import Code
@@ -35,9 +36,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--environment", metavar="NAME", help="`$environment` for both. Default: --from, or with --repo, production."
     )
-    parser.add_argument("--json", action="store_true", help="Print JSON.")
-    parser.add_argument("--markdown", type=Path, metavar="FILE", help="Also write a comment for a merge request.")
-    parser.add_argument("--html", type=Path, metavar="FILE", help="Also write one page with a filter.")
+    output = flag_group(parser, "Output")
+    output.add_argument("--json", action="store_true", help="Print JSON.")
+    output.add_argument("--markdown", type=Path, metavar="FILE", help="Also write a comment for a merge request.")
+    output.add_argument("--html", type=Path, metavar="FILE", help="Also write one page with a filter.")
     parser.add_argument("--no-cache", action="store_true", help="Neither use nor keep earlier compiles of --from.")
     add_node_settings(parser)
 

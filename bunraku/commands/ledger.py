@@ -4,6 +4,7 @@ import argparse
 import json
 from typing import TYPE_CHECKING
 
+from bunraku.help import Formatter
 from bunraku.settings import add_settings, load_settings
 from bunraku_agent.settings import RunSettings
 from bunraku_catalog.errors import BunrakuError
@@ -14,7 +15,7 @@ if TYPE_CHECKING:
 _ACTIONS = {
     "show": "List what is recorded. This is the default.",
     "unprotect": "Lift the protection that the tag prevent_destroy gave.",
-    "forget": "Leave a thing on the host for good.",
+    "forget": "Drop a resource from the ledger, so that it is never pruned or destroyed.",
 }
 
 
@@ -25,7 +26,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.set_defaults(action="show", addresses=[])
     for name, summary in _ACTIONS.items():
         example = f"example: bunraku ledger {name} 'File[/srv/shop/orders.db]'"
-        action = actions.add_parser(name, help=summary, description=summary, epilog=example, allow_abbrev=False)
+        action = actions.add_parser(
+            name, help=summary, description=summary, epilog=example, allow_abbrev=False, formatter_class=Formatter
+        )
         count = "*" if name == "show" else "+"
         action.add_argument("addresses", nargs=count, metavar="ADDRESS", help="A resource, a type or a container.")
         # With no default, these leave alone what was given before the action.

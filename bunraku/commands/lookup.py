@@ -15,6 +15,7 @@ from bunraku.commands.shared.nodes import (
     names_a_store,
     with_nodes,
 )
+from bunraku.help import flag_group
 from bunraku.settings import load_settings
 from bunraku_catalog.errors import BunrakuError
 from bunraku_server.settings import DataSettings
@@ -31,12 +32,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("key", metavar="KEY", help="Dots dig into the value.")
     parser.add_argument("--node", required=True, metavar="NAME", help="The node's certname.")
     parser.add_argument("--environment", default="production", metavar="NAME", help="Default: production.")
-    parser.add_argument("--facts", type=Path, metavar="FILE", help="The node's facts. Default: the server's.")
-    parser.add_argument("--merge", choices=("first", "unique", "hash", "deep"), help="In place of lookup_options'.")
-    parser.add_argument("--knock-out-prefix", metavar="TEXT", help="With --merge deep.")
-    parser.add_argument("--explain", action="store_true", help="Show each level, each value's place, and the merge.")
-    parser.add_argument("--json", action="store_true", help="Print JSON, and not YAML.")
-    parser.add_argument("--show-sensitive", action="store_true", help="Print secrets.")
+    nodes = flag_group(parser, "Nodes and their facts")
+    nodes.add_argument("--facts", type=Path, metavar="FILE", help="The node's facts. Default: the server's.")
+    parser.add_argument("--merge", choices=("first", "unique", "hash", "deep"), help="Overrides lookup_options.")
+    parser.add_argument("--knock-out-prefix", metavar="TEXT", help="With --merge deep: marks values to remove.")
+    output = flag_group(parser, "Output")
+    output.add_argument("--explain", action="store_true", help="Show each level, each value's place, and the merge.")
+    output.add_argument("--json", action="store_true", help="Print JSON, and not YAML.")
+    output.add_argument("--show-sensitive", action="store_true", help="Print secrets.")
     add_node_settings(parser)
 
 

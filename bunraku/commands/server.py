@@ -10,7 +10,7 @@ from bunraku_server.settings import DataSettings, ServerSettings
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    for kind in (DataSettings, ServerSettings, CompilerSettings, AuthoritySettings, StoreSettings):
+    for kind in (DataSettings, CompilerSettings, ServerSettings, AuthoritySettings, StoreSettings):
         add_settings(parser, kind)
     parser.epilog = (
         "example:\n  bunraku server --environmentpath /etc/puppetlabs/code/environments --certname puppet.example.com"

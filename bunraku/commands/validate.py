@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from bunraku.commands.shared.nodes import add_node_settings, compiler_settings, load_population, progress_bar
+from bunraku.help import flag_group
 from bunraku.settings import load_settings
 from bunraku_catalog.errors import BunrakuError, Location
 from bunraku_server.settings import ServerSettings
@@ -27,7 +28,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("paths", nargs="*", type=Path, metavar="PATH", help="Default: the environment, or this folder.")
     parser.add_argument("--environment", metavar="NAME", help="Default: the one that holds PATH, or production.")
-    parser.add_argument("--stored-facts", action="store_true", help="Compile the server's nodes, as --facts-dir would.")
+    nodes = flag_group(parser, "Nodes and their facts")
+    nodes.add_argument("--stored-facts", action="store_true", help="Compile the server's nodes, as --facts-dir would.")
     parser.add_argument("--strict", action="store_true", help="Exit with 1 for warnings too.")
     parser.add_argument("--json", action="store_true", help="Print JSON.")
     add_node_settings(parser)

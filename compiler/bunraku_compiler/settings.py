@@ -9,24 +9,29 @@ from typing import Annotated, Any, Literal, Self
 
 @dataclass(frozen=True, kw_only=True)
 class CompilerSettings:
-    environmentpath: Annotated[tuple[Path, ...], "Folders that hold one folder for each environment."] = ()
+    environmentpath: Annotated[tuple[Path, ...], "Folders that hold one folder for each environment.", "Code"] = ()
     basemodulepath: Annotated[tuple[Path, ...], "Folders of modules that every environment sees."] = ()
     hiera_config: Annotated[Path | None, "The hiera.yaml of Hiera's global layer."] = None
-    puppet_version: Annotated[Literal[7, 8], "Whose strictness applies. Agents of both are served either way."] = 8
-    allow_append: Annotated[bool, "Accept `$a += value`, which Puppet refuses."] = False
-    max_nesting: Annotated[int, "How deep code and data may nest."] = 200
-    max_call_depth: Annotated[int, "How deep functions, templates and includes may call each other."] = 500
-    max_resources: Annotated[int, "The most resources in one catalog."] = 200_000
-    max_environments: Annotated[int, "How many environments a process keeps loaded."] = 16
     deploy_settle: Annotated[
-        timedelta, "Code that changed more recently is waited on, as a deploy may be under way."
+        timedelta, "Compile only once the code has not changed for this long, as a deploy may be under way."
     ] = timedelta(milliseconds=250)
+    cache_dir: Annotated[Path | None, "Where parsed code is kept between runs. Default: ~/.cache/bunraku."] = None
+
+    puppet_version: Annotated[
+        Literal[7, 8], "Compile as this Puppet does. Agents of both versions are served.", "Language"
+    ] = 8
+    allow_append: Annotated[bool, "Accept `$a += value`, which Puppet refuses."] = False
     puppet_settings: Annotated[
         dict[str, Any], "Puppet's settings, such as vardir, for `$settings::NAME`, Ruby and environment.conf."
     ] = field(default_factory=dict)
-    ruby: Annotated[str, "The program that runs modules' Ruby code."] = "ruby"
+
+    max_nesting: Annotated[int, "How deep code and data may nest.", "Limits on code"] = 200
+    max_call_depth: Annotated[int, "How deep functions, templates and includes may call each other."] = 500
+    max_resources: Annotated[int, "The most resources in one catalog."] = 200_000
+    max_environments: Annotated[int, "How many environments a process keeps loaded."] = 16
+
+    ruby: Annotated[str, "The program that runs modules' Ruby code.", "Modules' Ruby"] = "ruby"
     ruby_timeout: Annotated[float, "Seconds that one call of Ruby code may take."] = 60
-    cache_dir: Annotated[Path | None, "Where parsed code is kept between runs. Default: ~/.cache/bunraku."] = None
 
     @property
     def strict(self) -> bool:

@@ -7,7 +7,9 @@ from typing import Annotated
 
 @dataclass(frozen=True, kw_only=True)
 class StoreSettings:
-    node_ttl: Annotated[timedelta, "Expire a node that has sent nothing for this long; 0 is never."] = timedelta(days=7)
+    node_ttl: Annotated[
+        timedelta, "Expire a node that has sent nothing for this long; 0 is never.", "How long data is kept"
+    ] = timedelta(days=7)
     node_purge_ttl: Annotated[timedelta, "Delete a node this long after it became inactive; 0 is never."] = timedelta(
         days=14
     )
@@ -15,7 +17,10 @@ class StoreSettings:
     resource_events_ttl: Annotated[timedelta, "Delete events older than this; 0 keeps them with their report."] = (
         timedelta(0)
     )
-    query_timeout: Annotated[timedelta, "Stop a query that runs for longer."] = timedelta(seconds=30)
+
+    query_timeout: Annotated[timedelta, "Stop a query that runs for longer.", "Limits on queries and commands"] = (
+        timedelta(seconds=30)
+    )
     max_query_size: Annotated[int, "The largest query, in bytes."] = 4 * 2**20
     max_query_depth: Annotated[int, "How deeply a query, a fact or a resource parameter may nest."] = 200
     max_query_clauses: Annotated[int, "The most clauses in a query. A list of values for one field is one."] = 10_000

@@ -15,50 +15,65 @@ def _default_data_dir() -> Path:
 @dataclass(frozen=True, kw_only=True)
 class DataSettings:
     data_dir: Annotated[
-        Path, "The server's keys and database. Default: /var/lib/bunraku/server, or ~/.local/share/bunraku/server."
+        Path,
+        "The server's keys and database. Default: /var/lib/bunraku/server, or ~/.local/share/bunraku/server.",
+        "The server's data",
     ] = field(default_factory=_default_data_dir)
     database_url: Annotated[str | None, "postgresql://USER@HOST/NAME. Default: SQLite, in the data folder."] = None
 
 
 @dataclass(frozen=True, kw_only=True)
 class ServerSettings:
-    certname: Annotated[str | None, "The server's name. Default: the one it had, or else this host's full name."] = None
+    certname: Annotated[
+        str | None, "The server's name. Default: the one it had, or else this host's full name.", "Names and ports"
+    ] = None
     dns_alt_names: Annotated[tuple[str, ...], "Its other names, each a host or IP:ADDRESS."] = ("puppet", "localhost")
     bind: Annotated[str, "The address to listen on; `::` takes IPv6 and IPv4."] = "0.0.0.0"
     port: Annotated[int, "The port that serves everything."] = 8140
     pdb_port: Annotated[int | None, "A second port, for PuppetDB's API alone, such as 8081."] = None
     pdb_plain_port: Annotated[int | None, "PuppetDB's API without TLS or identity, on 127.0.0.1 only."] = None
 
-    workers: Annotated[int | None, "How many catalogs are compiled at once. Default: one a core, up to 8."] = None
+    workers: Annotated[
+        int | None, "How many catalogs are compiled at once. Default: one a core, up to 8.", "Compile workers"
+    ] = None
     catalog_cache: Annotated[bool, "Allow a node's last catalog to be served again when no input has changed."] = True
     compile_timeout: Annotated[timedelta, "Kill a compile that takes longer."] = timedelta(seconds=120)
     compile_memory: Annotated[int, "Kill a worker that holds more memory, with its Ruby process."] = 2 * 2**30
     max_queue: Annotated[int, "How many catalog requests may wait for a worker; more get 503."] = 128
     queue_timeout: Annotated[timedelta, "How long a request may wait for a worker."] = timedelta(seconds=60)
 
-    external_nodes: Annotated[str | None, "A node classifier: a command that gets the certname and prints YAML."] = None
+    external_nodes: Annotated[
+        str | None, "A node classifier: a command that gets the certname and prints YAML.", "Node classifier"
+    ] = None
     trusted_external_command: Annotated[
         str | None, "A program that prints JSON for `$trusted['external']`, or a folder of such programs."
     ] = None
     classifier_timeout: Annotated[timedelta, "How long either of those commands may take."] = timedelta(seconds=30)
-    mounts: Annotated[dict[str, str], "More folders to serve as puppet:///NAME, by name."] = field(default_factory=dict)
+
+    mounts: Annotated[dict[str, str], "More folders to serve as puppet:///NAME, by name.", "File serving"] = field(
+        default_factory=dict
+    )
     links_leave_mounts: Annotated[bool, "Serve a symlink's target even outside the code and the mounts."] = False
+
     reports: Annotated[
-        tuple[str, ...], "What is done with reports: store, log, http, a module's Python processor, or none."
+        tuple[str, ...], "What is done with reports: store, log, http, a module's Python processor, or none.", "Reports"
     ] = ("store",)
     reporturl: Annotated[str | None, "Where the http processor posts reports."] = None
     reporturl_format: Annotated[Literal["yaml", "json"], "The form in which it posts them."] = "yaml"
 
-    read_only_clients: Annotated[tuple[str, ...], "Certnames that may query /pdb and read /metrics."] = ()
+    read_only_clients: Annotated[tuple[str, ...], "Certnames that may query /pdb and read /metrics.", "Access"] = ()
     access: Annotated[tuple[dict[str, Any], ...], "More rules on who may call what."] = ()
 
-    max_csr_size: Annotated[int, "The largest certificate request."] = 64 * 2**10
+    upkeep_interval: Annotated[timedelta, "How often certificates are checked for renewal.", "Certificates"] = (
+        timedelta(seconds=10)
+    )
+    expiry_warning: Annotated[timedelta, "Warn of certificates that run out within this time."] = timedelta(days=90)
+
+    max_csr_size: Annotated[int, "The largest certificate request.", "Limits on requests"] = 64 * 2**10
     max_facts_size: Annotated[int, "The largest request that carries facts."] = 16 * 2**20
     max_report_size: Annotated[int, "The largest report."] = 64 * 2**20
     max_bucket_file_size: Annotated[int, "The largest file in the filebucket."] = 64 * 2**20
     idle_timeout: Annotated[timedelta, "Drop a client that stalls in a request, or sends none."] = timedelta(seconds=60)
 
-    upkeep_interval: Annotated[timedelta, "How often certificates are checked for renewal."] = timedelta(seconds=10)
-    expiry_warning: Annotated[timedelta, "Warn of certificates that run out within this time."] = timedelta(days=90)
-    log_format: Annotated[Literal["text", "json"], "The form of each line on stderr."] = "text"
-    log_level: Annotated[Literal["debug", "info", "warning", "error"], "The least that is logged."] = "info"
+    log_format: Annotated[Literal["text", "json"], "The form of each line on stderr.", "Logging"] = "text"
+    log_level: Annotated[Literal["debug", "info", "warning", "error"], "Log messages of this level and above."] = "info"

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
+from bunraku.help import Formatter
 from bunraku.settings import add_settings, load_settings
 from bunraku_pdb.settings import StoreSettings
 from bunraku_server.settings import DataSettings
@@ -22,7 +23,7 @@ def add_actions(
     for name, (summary, arguments) in actions.items():
         example = f"example: {parser.prog} {name} {arguments}"
         parsers[name] = action = choice.add_parser(
-            name, help=summary, description=summary, epilog=example, allow_abbrev=False
+            name, help=summary, description=summary, epilog=example, allow_abbrev=False, formatter_class=Formatter
         )
         action.add_argument("--json", action="store_true", help="Print JSON.")
         # Left unset unless given, so that it does not undo a --config before the action.

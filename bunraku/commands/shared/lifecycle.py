@@ -7,6 +7,7 @@ import argparse
 from dataclasses import replace
 from pathlib import Path
 
+from bunraku.help import flag_group
 from bunraku_agent.options import Intent
 from bunraku_agent.settings import RunSettings
 from bunraku_catalog.errors import BunrakuError
@@ -15,7 +16,7 @@ _IN_A_PLAN = ("prune", "destroy", "target", "remove", "prune_also", "tags", "ski
 
 
 def add_lifecycle(parser: argparse.ArgumentParser) -> "argparse._ArgumentGroup":
-    group = parser.add_argument_group("plans, targets and removal")
+    group = flag_group(parser, "Plans, targets and removal")
     group.add_argument(
         "--target",
         action="append",
@@ -29,12 +30,14 @@ def add_lifecycle(parser: argparse.ArgumentParser) -> "argparse._ArgumentGroup":
         action="append",
         default=[],
         metavar="ADDRESS",
-        help="With --prune or --destroy: a thing that goes only when named, such as User[app]. Can be repeated.",
+        help="With --prune or --destroy: also remove what they would keep, such as User[app]. Can be repeated.",
     )
-    group.add_argument("--yes", action="store_true", help="Confirm --destroy, or pruning more than max_removals.")
+    group.add_argument("--yes", action="store_true", help="Confirm --destroy, or pruning more than --max-removals.")
     plans = group.add_mutually_exclusive_group()
     plans.add_argument("--save-plan", type=Path, metavar="FILE", help="Change nothing: print a plan, and save it.")
-    plans.add_argument("--plan", type=Path, metavar="FILE", help="Apply this plan, unless something has moved since.")
+    plans.add_argument(
+        "--plan", type=Path, metavar="FILE", help="Apply this plan, unless the code or host has changed."
+    )
     parser.set_defaults(usage_error=parser.error)
     return group
 

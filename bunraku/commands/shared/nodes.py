@@ -9,6 +9,7 @@ from datetime import timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from bunraku.help import flag_group
 from bunraku.settings import add_settings, load_settings
 from bunraku_catalog.errors import BunrakuError
 from bunraku_compiler.settings import CompilerSettings
@@ -23,12 +24,13 @@ if TYPE_CHECKING:
 
 
 def add_node_settings(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--facts-dir", type=Path, metavar="DIR", help="A CERTNAME.json or .yaml for each node.")
-    add_settings(parser, CompilerSettings)
-    add_settings(parser, DataSettings)
-    parser.add_argument(
+    nodes = flag_group(parser, "Nodes and their facts")
+    nodes.add_argument("--facts-dir", type=Path, metavar="DIR", help="A CERTNAME.json or .yaml for each node.")
+    nodes.add_argument(
         "--puppetdb-export", type=Path, metavar="ARCHIVE", help="A `puppet db export`, in place of the server's store."
     )
+    add_settings(parser, DataSettings)
+    add_settings(parser, CompilerSettings)
     add_settings(parser, StoreSettings, ("node_ttl", "max_command_size"))
     add_settings(parser, ServerSettings, ("external_nodes", "classifier_timeout"))
     parser.set_defaults(usage_error=parser.error)
