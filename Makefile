@@ -4,7 +4,7 @@ BIN := .venv/bin
 # An editable install has no bytecode, and where Python may not write any, each start would pay for that.
 COMPILE := $(BIN)/python -m compileall -q bunraku */bunraku_*/
 
-.PHONY: run test lint bench growth packages settings lock
+.PHONY: run test lint bench growth packages settings reference lock
 
 run: .venv/.product
 	@$(BIN)/python examples/demo.py
@@ -30,6 +30,9 @@ packages: .venv/.tools
 
 settings: .venv/.product
 	$(BIN)/python docs/settings.py > docs/settings.md
+
+reference: .venv/.product
+	$(BIN)/python docs/reference.py > docs/reference.md
 
 # Pins every package of the development environment anew.
 lock: .venv/.tools

@@ -1,4 +1,4 @@
-# Publishes a release when a tag such as v1.2.3 is pushed. docs/installing.md says what the repository needs.
+# Publishes a release when a tag such as v1.2.3 is pushed. CONTRIBUTING.md says what the repository needs.
 name: Release
 
 on:
