@@ -4,8 +4,7 @@ import textwrap
 from collections.abc import Iterator
 
 from bunraku_agent.providers import TYPES
-from bunraku_catalog.known_types import CALL_TYPE, CORE_TYPES
-from bunraku_catalog.resources import SCHEMAS
+from bunraku_catalog.known_types import CALL_TYPE, CORE_TYPES, SCHEMAS
 
 INTRODUCTION = """\
 # Functions and resource types

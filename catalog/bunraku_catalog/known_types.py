@@ -15,9 +15,12 @@ def _schema(
     namevars: tuple[str, ...] = ("name",),
     patterns: tuple[TitlePattern, ...] = (),
     isomorphic: bool = True,
+    secrets: tuple[str, ...] = (),
+    refreshable: bool = False,
 ) -> tuple[str, TypeSchema]:
     # `name` stands for the namevar in every type.
-    return name, TypeSchema(name, frozenset({"name", *namevars, *attributes.split()}), namevars, patterns, isomorphic)
+    accepted = frozenset({"name", *namevars, *attributes.split()})
+    return name, TypeSchema(name, accepted, namevars, patterns, isomorphic, secrets=secrets, refreshable=refreshable)
 
 
 # Puppet's own. No module can replace these.
@@ -29,6 +32,7 @@ CORE_TYPES = dict(
             "try_sleep umask unless user",
             namevars=("command",),
             isomorphic=False,
+            refreshable=True,
         ),
         _schema(
             "file",
@@ -59,6 +63,8 @@ CORE_TYPES = dict(
             "service",
             "binary control enable ensure flags hasrestart hasstatus logonaccount logonpassword manifest path pattern "
             "provider restart start status stop timeout",
+            secrets=("logonpassword",),
+            refreshable=True,
         ),
         _schema("stage", ""),
         _schema("tidy", "age backup matches max_files recurse rmdirs size type", namevars=("path",), isomorphic=False),
@@ -68,6 +74,7 @@ CORE_TYPES = dict(
             "groups home ia_load_module iterations key_membership keys loginclass managehome membership password "
             "password_max_age password_min_age password_warn_days profile_membership profiles project provider "
             "purge_ssh_keys role_membership roles salt shell system uid",
+            secrets=("password",),
         ),
     ]
 )
@@ -77,6 +84,7 @@ _BUNDLED = [
     _schema(
         "scheduled_task",
         "arguments command compatibility description enabled ensure password provider trigger user working_dir",
+        secrets=("password",),
     ),
     _schema("selmodule", "ensure provider selmoduledir selmodulepath syncversion"),
     _schema(
@@ -153,7 +161,11 @@ MODULE_TYPES = dict(
             "setting show_diff subsetting subsetting_key_val_separator subsetting_separator use_exact_match value",
         ),
         _schema("mailalias", "ensure file provider recipient target"),
-        _schema("mount", "atboot blockdevice device dump ensure fstype options pass provider remounts target"),
+        _schema(
+            "mount",
+            "atboot blockdevice device dump ensure fstype options pass provider remounts target",
+            refreshable=True,
+        ),
         _schema("selboolean", "persistent provider value"),
         _schema("ssh_authorized_key", "drop_privileges ensure key options provider target type user"),
         _schema(
@@ -172,6 +184,7 @@ MODULE_TYPES = dict(
             "payload_gpgcheck priority protect provider proxy proxy_password proxy_username repo_gpgcheck retries "
             "s3_enabled skip_if_unavailable sslcacert sslclientcert sslclientkey sslverify target throttle timeout "
             "username",
+            secrets=("password", "proxy_password"),
         ),
     ]
 )
@@ -180,3 +193,10 @@ MODULE_TYPES = dict(
 CALL_TYPE = TypeSchema(
     "python_call", frozenset({"name", "function", "arguments", "callable", "refreshonly"}), python=True
 )
+
+SCHEMAS = MODULE_TYPES | CORE_TYPES | {CALL_TYPE.name: CALL_TYPE}
+
+
+def secret_attributes(type_name: str) -> tuple[str, ...]:
+    schema = SCHEMAS.get(type_name.lower())
+    return schema.secrets if schema else ()

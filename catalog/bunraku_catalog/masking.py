@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 
 import orjson
 
+from bunraku_catalog.known_types import secret_attributes
 from bunraku_catalog.schemas import RELATIONSHIPS
 from bunraku_catalog.wire import Json, WireResource
 
@@ -32,7 +33,7 @@ def fingerprint(value: Json) -> str:
 def masked_parameters(resource: WireResource, secrets: Collection[str], quiet: bool = False) -> dict[str, Json]:
     """Masks what is Sensitive, what holds the text of a secret, and what an agent keeps out of its log."""
     given, sensitive = resource.get("parameters", {}), resource.get("sensitive_parameters", ())
-    unlogged = ("password",) if resource["type"] == "User" else _DIFFED if quiet or hides_content(given) else ()
+    unlogged = secret_attributes(resource["type"]) + (_DIFFED if quiet or hides_content(given) else ())
     parameters = {}
     for name, value in given.items():
         if name in sensitive:

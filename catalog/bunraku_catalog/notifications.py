@@ -4,10 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
 from bunraku_catalog.graph import Graph
+from bunraku_catalog.known_types import SCHEMAS
 from bunraku_catalog.resources import Catalog
 from bunraku_catalog.steps import End, Step
 
-_REFRESHABLE = ("service", "exec", "mount")
+_REFRESHABLE = {name for name, schema in SCHEMAS.items() if schema.refreshable}
 
 
 def step_name(step: Step) -> str:

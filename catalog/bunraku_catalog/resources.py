@@ -6,13 +6,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from bunraku_catalog.errors import BunrakuError, Location
-from bunraku_catalog.known_types import CALL_TYPE, CORE_TYPES, MODULE_TYPES
+from bunraku_catalog.known_types import SCHEMAS
 from bunraku_catalog.references import Reference
 from bunraku_catalog.schemas import REQUISITES, TypeSchema
 from bunraku_catalog.values import Sensitive, Value
 from bunraku_catalog.wire import WireCatalog, WireResource, from_wire
-
-SCHEMAS = MODULE_TYPES | CORE_TYPES | {CALL_TYPE.name: CALL_TYPE}
 
 
 def flattened(value: Value) -> list[Value]:

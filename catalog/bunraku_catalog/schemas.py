@@ -37,6 +37,10 @@ class TypeSchema:
     isomorphic: bool = True
     # Whether Python code applies it, which a stock agent cannot run.
     python: bool = False
+    # Attributes that are never shown, though they are not Sensitive.
+    secrets: tuple[str, ...] = ()
+    # Whether a notification makes it restart, run or remount.
+    refreshable: bool = False
 
     def accepts(self, attribute: str) -> bool:
         return self.attributes is None or attribute in self.attributes or attribute in METAPARAMETERS

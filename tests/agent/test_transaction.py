@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from bunraku_agent.providers import TYPES
-from bunraku_catalog.resources import SCHEMAS
+from bunraku_catalog.known_types import SCHEMAS
 from support import BUNRAKU
 from support.server import eventually, write_files
 

@@ -242,6 +242,19 @@ def test_what_an_agent_would_not_diff_is_not_shown(site):
     assert "hunter" not in out
 
 
+def test_a_types_passwords_are_not_shown(site):
+    code = """
+        user { a: password => 'hunter-N' }
+        yumrepo { a: password => 'hunter-N', proxy_password => 'hunter-N', descr => 'open-N' }
+        service { a: logonpassword => 'hunter-N' }
+        scheduled_task { a: password => 'hunter-N' }
+    """
+    site.deploy(*({SITE: code.replace("-N", f"-{n}")} for n in (1, 2)))
+    out = site.impact().out
+    assert out.count("changed (secret)") == 5 and "open-2" in out
+    assert "hunter" not in out
+
+
 def test_failures_and_cycles(site):
     code = "file { '/d': %s } file { ['/d/e', '/d/e/f']: }\n"
     code += "if $trusted['certname'] == %s { fail(\"no ${trusted['certname']}\") }"

@@ -10,6 +10,7 @@ from bunraku_agent.providers.attributes import Attributes
 from bunraku_agent.providers.deferred import is_deferred
 from bunraku_agent.providers.sources import Sources
 from bunraku_agent.settings import RunSettings
+from bunraku_catalog.known_types import secret_attributes
 from bunraku_catalog.references import Reference
 from bunraku_catalog.reports import Event
 from bunraku_catalog.resources import Catalog, Resource
@@ -125,6 +126,8 @@ class Provider(Generic[State]):
 
     def __init__(self, resource: Resource, given: Attributes, context: Context) -> None:
         self.resource, self.given, self.context = resource, given, context
+        for name in secret_attributes(resource.type):
+            given.conceal(name)
         self.wants_noop = given.flag("noop", context.settings.noop)
         self.noop = self.wants_noop or context.forecast
         self.loglevel = given.choice("loglevel", (*LEVELS, "verbose"), "notice").replace("verbose", "info")

@@ -31,7 +31,6 @@ class User(Provider[dict[str, Value] | None]):
     disturbs = True
 
     def parse(self, given: Attributes) -> None:
-        given.conceal("password")
         self.name = given.operand("name")
         self.gids = given.texts("gid") or []
         home = given.matching("home", _FIELD, "one line, without ':'")

@@ -38,8 +38,6 @@ class Yumrepo(Provider[IniFile | None]):
     disturbs = True
 
     def parse(self, given: Attributes) -> None:
-        given.conceal("password")
-        given.conceal("proxy_password")
         self.name = given.matching("name", r"(?!main\Z)[\w:-][\w.:-]*", "a repository's id") or given.required("name")
         self.target = None if given.text("target") == "absent" else given.path("target")
         self.wanted: dict[str, str | None] = {}
