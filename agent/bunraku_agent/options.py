@@ -14,7 +14,7 @@ DESTROY_NEEDS_CATALOG = (
 
 
 @dataclass(frozen=True, kw_only=True)
-class Intent:
+class RunOptions:
     # Whose catalog it is: AGENT, INLINE or a manifest's path. None destroys whatever any of them created.
     source: str | None
     # With `source`, what a plan needs to compile the same code again.

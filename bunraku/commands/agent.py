@@ -4,10 +4,10 @@ import argparse
 from dataclasses import replace
 
 from bunraku.commands.apply import add_verbosity
-from bunraku.commands.shared.lifecycle import add_lifecycle, asks_for_one_run, load_intent
+from bunraku.commands.shared.lifecycle import add_lifecycle, asks_for_one_run, load_run_options
 from bunraku.settings import add_settings, load_settings
 from bunraku_agent.ledger.sources import AGENT
-from bunraku_agent.options import Intent
+from bunraku_agent.options import RunOptions
 from bunraku_agent.settings import AgentSettings, FactSettings, RunSettings
 from bunraku_compiler.settings import CompilerSettings
 
@@ -60,12 +60,12 @@ def run(arguments: argparse.Namespace) -> int:
 
     def load() -> Configuration:
         agent = load_settings(AgentSettings, arguments)
-        base = Intent(source=AGENT, prune=agent.prune, may_ask=agent.onetime)
-        intent, running = load_intent(arguments, load_settings(RunSettings, arguments), base)
-        if intent.plan and not agent.environment:
-            agent = replace(agent, environment=intent.plan["request"]["environment"])
+        base = RunOptions(source=AGENT, prune=agent.prune, may_ask=agent.onetime)
+        options, running = load_run_options(arguments, load_settings(RunSettings, arguments), base)
+        if options.plan and not agent.environment:
+            agent = replace(agent, environment=options.plan["request"]["environment"])
         facts, compiler = load_settings(FactSettings, arguments), load_settings(CompilerSettings, arguments)
-        return Configuration(agent, running, facts, compiler, intent)
+        return Configuration(agent, running, facts, compiler, options)
 
     configuration = load()
     if arguments.disable is not None:

@@ -6,11 +6,11 @@ import os
 import sys
 from pathlib import Path
 
-from bunraku.commands.shared.lifecycle import add_lifecycle, load_intent
+from bunraku.commands.shared.lifecycle import add_lifecycle, load_run_options
 from bunraku.help import flag_group
 from bunraku.settings import add_settings, load_settings
 from bunraku_agent.ledger.sources import INLINE
-from bunraku_agent.options import Intent
+from bunraku_agent.options import RunOptions
 from bunraku_agent.settings import FactSettings, RunSettings
 from bunraku_catalog.errors import BunrakuError
 from bunraku_compiler.settings import CompilerSettings
@@ -71,16 +71,16 @@ def run(arguments: argparse.Namespace) -> int:
     if not (named or arguments.destroy or arguments.plan):
         arguments.usage_error("give a manifest, or -e CODE")
     folders, prunes = tuple(map(str, arguments.modulepath)), getattr(arguments, "prune", False)
-    base = Intent(source=named, modulepath=folders, prune=prunes, may_ask=True)
-    intent, running = load_intent(arguments, load_settings(RunSettings, arguments), base)
-    manifest = None if intent.source in (None, INLINE) else Path(arguments.manifest or intent.source).absolute()
+    base = RunOptions(source=named, modulepath=folders, prune=prunes, may_ask=True)
+    options, running = load_run_options(arguments, load_settings(RunSettings, arguments), base)
+    manifest = None if options.source in (None, INLINE) else Path(arguments.manifest or options.source).absolute()
     if manifest and not manifest.exists():
-        if not intent.destroy:
+        if not options.destroy:
             raise BunrakuError(f"there is no manifest {arguments.manifest or manifest}")
         manifest = None
-    if intent.source == INLINE and code is None:
+    if options.source == INLINE and code is None:
         raise BunrakuError("a plan holds no code, which may be secret: give the same -e CODE again")
-    modulepath = (*map(Path, intent.modulepath), *compiling.basemodulepath)
+    modulepath = (*map(Path, options.modulepath), *compiling.basemodulepath)
     source = Standalone(modulepath=modulepath, manifest=manifest, code=code)
-    environment = arguments.environment or (intent.plan["request"]["environment"] if intent.plan else "production")
-    return apply_manifest(source, environment, running, load_settings(FactSettings, arguments), compiling, intent)
+    environment = arguments.environment or (options.plan["request"]["environment"] if options.plan else "production")
+    return apply_manifest(source, environment, running, load_settings(FactSettings, arguments), compiling, options)

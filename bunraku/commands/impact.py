@@ -47,13 +47,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> int:
     gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
     from bunraku_compiler.analysis.fleet.run import Fleet
-    from bunraku_compiler.analysis.fleet.snapshot import Snapshot, Version
+    from bunraku_compiler.analysis.fleet.snapshot import Snapshot, SnapshotCompiler
     from bunraku_compiler.analysis.impact.compare import Comparison
 
     environment = arguments.environment or ("production" if arguments.repo else arguments.before)
     with ExitStack() as stack:
         codes, snapshot = _codes(arguments, environment, stack), Snapshot()
-        before, after = (stack.enter_context(closing(Version(code, snapshot))) for code in codes)
+        before, after = (stack.enter_context(closing(SnapshotCompiler(code, snapshot))) for code in codes)
         fleet = stack.enter_context(Fleet(load_population(arguments, environment), stack.enter_context(progress_bar())))
         impact = Comparison(before, after, (arguments.before, arguments.after)).run(fleet, not arguments.no_cache)
     _report(impact, arguments)

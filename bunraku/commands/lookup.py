@@ -49,7 +49,7 @@ def run(arguments: argparse.Namespace) -> int:
     from bunraku_catalog.wording import printable
     from bunraku_compiler.analysis.explain.lookup import look_up
     from bunraku_compiler.analysis.fleet.exports import ExportTable, FleetStore
-    from bunraku_compiler.analysis.fleet.snapshot import Code, Version
+    from bunraku_compiler.analysis.fleet.snapshot import Code, SnapshotCompiler
     from bunraku_compiler.layout import find_layout
 
     if arguments.facts and arguments.facts_dir:
@@ -62,7 +62,7 @@ def run(arguments: argparse.Namespace) -> int:
     settings, population = compiler_settings(arguments), _population(arguments)
     home = str(find_layout(settings, arguments.environment).root)
     with closing(
-        Version(Code(settings=settings, folder=arguments.environment, home=home, instant=time.time_ns()))
+        SnapshotCompiler(Code(settings=settings, folder=arguments.environment, home=home, instant=time.time_ns()))
     ) as code:
         answer, _ = code.examine(
             population.nodes[0],

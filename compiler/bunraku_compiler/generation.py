@@ -26,12 +26,12 @@ def digest(answer: object) -> str:
 
 
 @dataclass(slots=True, eq=False)
-class Entry:
+class Memo:
     """Something made from code, with the reads and the other entries that went into it."""
 
     value: Any = None
     reads: dict[Question, str] = field(default_factory=dict)
-    uses: set["Entry"] = field(default_factory=set)
+    uses: set["Memo"] = field(default_factory=set)
     shareable: bool = True
     recursive: bool = False  # whether it was used while it was still being made
 
@@ -64,7 +64,7 @@ class Process(Protocol):
 class Generation:
     def __init__(self) -> None:
         self.started = int(time.time())
-        self.entries: dict[Hashable, Entry] = {}
+        self.entries: dict[Hashable, Memo] = {}
         self._processes: list[Process] = []
         self._pins: dict[str, str] = {}
         self._witnesses: dict[Question, _Witness] = {}

@@ -12,7 +12,7 @@ import orjson
 from bunraku_catalog.values import Value
 from bunraku_catalog.wire import Json
 from bunraku_compiler.errors import CompileError
-from bunraku_compiler.generation import CODE, Entry, Generation, Question, digest
+from bunraku_compiler.generation import CODE, Generation, Memo, Question, digest
 from bunraku_compiler.layout import LIVE, Kind
 from bunraku_compiler.request import NO_STORE, Export, Node, Store
 from bunraku_compiler.values.basic import MISSING
@@ -31,8 +31,8 @@ class Inputs:
         self._classes = node.classes
         self._variables = _top_variables(node, server_version)
         # Reads go to the compile's own entry, or to the shared one that is being made.
-        self._own = self._open = Entry()
-        self._unfinished: dict[Hashable, Entry] = {}
+        self._own = self._open = Memo()
+        self._unfinished: dict[Hashable, Memo] = {}
 
     def reads(self) -> dict[Question, str]:
         reads: dict[Question, str] = {}
@@ -81,7 +81,7 @@ class Inputs:
         return entry.value  # type: ignore[no-any-return]
 
     def _make(self, key: Hashable, make: Callable[..., Any], arguments: tuple[Any, ...]) -> Any:
-        outer, entry = self._open, Entry()
+        outer, entry = self._open, Memo()
         outer.uses.add(entry)
         self._open = self._unfinished[key] = entry
         try:
@@ -99,7 +99,7 @@ class Inputs:
             self._forget_users_of(entry)
         return entry.value
 
-    def _forget_users_of(self, entry: Entry) -> None:
+    def _forget_users_of(self, entry: Memo) -> None:
         """What was made inside a recursive entry holds its value, and cannot outlive it."""
         if entry.recursive:
             self.generation.entries.clear()

@@ -10,7 +10,7 @@ from bunraku_catalog.wire import Json
 from bunraku_server.data.folder import DataDir
 from bunraku_server.data.outages import DATABASE_FAILURES
 from bunraku_server.errors import BadRequest, Busy, HttpError
-from bunraku_server.executors import Lanes
+from bunraku_server.executors import Executors
 from bunraku_server.logs import level_of
 from bunraku_server.metrics import Metrics
 from bunraku_server.pool import messages
@@ -20,10 +20,12 @@ log = logging.getLogger(__name__)
 
 
 class Catalogs:
-    def __init__(self, data: DataDir, pool: Pool, lanes: Lanes, metrics: Metrics) -> None:
-        self._pdb, self._pool, self._lanes, self._metrics = data.pdb, pool, lanes, metrics
+    def __init__(self, data: DataDir, pool: Pool, executors: Executors, metrics: Metrics) -> None:
+        self._pdb, self._pool, self._executors, self._metrics = data.pdb, pool, executors, metrics
 
-    async def make(self, job: messages.AgentJob | messages.TrialJob, left: "asyncio.Future[None]") -> messages.Catalog:
+    async def make(
+        self, job: messages.AgentJob | messages.TrialJob, left: "asyncio.Future[None]"
+    ) -> messages.CatalogReply:
         """Returns once the facts and the catalog are stored. `left` is done when the client has gone."""
         try:
             catalog = await self._make(job, left)
@@ -41,17 +43,19 @@ class Catalogs:
             self._metrics.compile_seconds.observe(catalog.seconds)
         return catalog
 
-    async def _make(self, job: messages.AgentJob | messages.TrialJob, left: "asyncio.Future[None]") -> messages.Catalog:
+    async def _make(
+        self, job: messages.AgentJob | messages.TrialJob, left: "asyncio.Future[None]"
+    ) -> messages.CatalogReply:
         # The facts are stored while the worker compiles, and even if that fails.
         begun: list[asyncio.Future[Any]] = []
 
-        async def attend(message: messages.Aside) -> messages.Answer | None:
+        async def attend(message: messages.StoreRequest) -> messages.Answer | None:
             if isinstance(message, messages.Facts):
-                begun.append(self._lanes.store(self.store_facts, job.certname, message))
+                begun.append(self._executors.store(self.store_facts, job.certname, message))
                 return None
             try:
                 await asyncio.gather(*begun)  # A query must see the facts that this node has just sent.
-                begun.append(answering := self._lanes.store(self._answer, job.certname, message))
+                begun.append(answering := self._executors.store(self._answer, job.certname, message))
                 return await answering
             except (BunrakuError, *DATABASE_FAILURES):
                 # Raised again below. Ending the compile in good order keeps the worker and its caches.
@@ -63,12 +67,12 @@ class Catalogs:
             await asyncio.gather(*begun)
         if isinstance(outcome, messages.Failure):
             raise BadRequest(outcome.message) if outcome.clients_fault else HttpError(outcome.message)
-        assert isinstance(outcome, messages.Catalog)
+        assert isinstance(outcome, messages.CatalogReply)
         for level, text, location in outcome.logs:
             fields = {"certname": job.certname} | ({"location": str(location)} if location else {})
             log.log(level_of(level), "%s", text, extra={"fields": fields})
         if outcome.record:
-            await self._lanes.store(self._store_catalog, outcome.record)
+            await self._executors.store(self._store_catalog, outcome.record)
         return outcome
 
     def store_facts(self, certname: str, facts: messages.Facts) -> None:

@@ -11,7 +11,7 @@ Parameters = ParamSpec("Parameters")
 Result = TypeVar("Result")
 
 
-class Lane:
+class Executor:
     def __init__(self, threads: int) -> None:
         self._executor = ThreadPoolExecutor(threads)
 
@@ -22,9 +22,13 @@ class Lane:
 
 
 @dataclass(frozen=True)
-class Lanes:
-    lookups: Lane = field(default_factory=partial(Lane, 4))  # Short reads of the database, which never wait on a lock.
-    files: Lane = field(default_factory=partial(Lane, 8))
-    store: Lane = field(default_factory=partial(Lane, 8))
-    enrolment: Lane = field(default_factory=partial(Lane, 8))  # Also bounds the policies that strangers can start.
-    classifier: Lane = field(default_factory=partial(Lane, 8))
+class Executors:
+    lookups: Executor = field(
+        default_factory=partial(Executor, 4)
+    )  # Short reads of the database, which never wait on a lock.
+    files: Executor = field(default_factory=partial(Executor, 8))
+    store: Executor = field(default_factory=partial(Executor, 8))
+    enrolment: Executor = field(
+        default_factory=partial(Executor, 8)
+    )  # Also bounds the policies that strangers can start.
+    classifier: Executor = field(default_factory=partial(Executor, 8))

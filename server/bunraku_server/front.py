@@ -21,7 +21,7 @@ from bunraku_server.configuration import Configuration, Sockets
 from bunraku_server.data.folder import DataDir
 from bunraku_server.data.outages import DATABASE_FAILURES, database_failure
 from bunraku_server.data.puppet_folders import noted_vardir
-from bunraku_server.executors import Lanes
+from bunraku_server.executors import Executors
 from bunraku_server.files.bucket import Bucket
 from bunraku_server.files.mounts import Mounts
 from bunraku_server.http import middleware
@@ -31,7 +31,7 @@ from bunraku_server.http.tls import Tls
 from bunraku_server.metrics import Metrics
 from bunraku_server.pool.pool import Pool
 from bunraku_server.pool.process import WorkerProcess
-from bunraku_server.pool.reuse_folder import Shelf
+from bunraku_server.pool.reuse_folder import ReuseFolder
 from bunraku_server.reports.processors import ReportProcessors, check_processors
 from bunraku_server.services import Services
 from bunraku_server.upkeep import Upkeep
@@ -50,7 +50,7 @@ class _Listener(uvicorn.Server):
 
 
 def serve(
-    configuration: Configuration, sockets: Sockets, workers: Sequence[WorkerProcess], shelf: Shelf | None
+    configuration: Configuration, sockets: Sockets, workers: Sequence[WorkerProcess], reuse_folder: ReuseFolder | None
 ) -> None:
     settings = configuration.server
     # Before anything is made on disk.
@@ -73,27 +73,27 @@ def serve(
             upkeep.renew_certificates()
         except DATABASE_FAILURES as error:
             raise BunrakuError(database_failure(error)) from None
-        if shelf:
-            shelf.clear()
-        services = _assemble(configuration, data, mounts, shelf, len(workers))
+        if reuse_folder:
+            reuse_folder.clear()
+        services = _assemble(configuration, data, mounts, reuse_folder, len(workers))
         stack.callback(services.reports.close)
         uvloop.run(_run(services, rules, upkeep, sockets, workers))
     log.info("stopped")
 
 
 def _assemble(
-    configuration: Configuration, data: DataDir, mounts: Mounts, shelf: Shelf | None, workers: int
+    configuration: Configuration, data: DataDir, mounts: Mounts, reuse_folder: ReuseFolder | None, workers: int
 ) -> Services:
     settings, compiler = configuration.server, configuration.compiler
-    lanes, pool = Lanes(), Pool(settings, compiler, shelf, workers)
+    executors, pool = Executors(), Pool(settings, compiler, reuse_folder, workers)
     metrics = Metrics(data, pool, settings.expiry_warning)
     return Services(
         settings=settings,
         compiler=compiler,
         data=data,
-        lanes=lanes,
+        executors=executors,
         pool=pool,
-        catalogs=Catalogs(data, pool, lanes, metrics),
+        catalogs=Catalogs(data, pool, executors, metrics),
         classifier=Classifier(settings),
         mounts=mounts,
         bucket=Bucket(data.engine),
@@ -135,7 +135,7 @@ def _listener(app: FastAPI, services: Services, admit: middleware.Admit, tls: Tl
     app.state.services, app.state.pdb = services, services.data.pdb
     idle = services.settings.idle_timeout.total_seconds()
     config = uvicorn.Config(
-        middleware.Gate(app, services, admit),
+        middleware.AccessMiddleware(app, services, admit),
         interface="asgi3",
         http=protocol_for(tls, services.data.authority.settings.trusted_oids, idle),
         ssl_context_factory=(lambda *_: tls.context) if secure else None,

@@ -15,7 +15,7 @@ from bunraku_server.configuration import Configuration, Sockets
 from bunraku_server.data.puppet_folders import for_server
 from bunraku_server.logs import start_logging
 from bunraku_server.pool.process import WorkerProcess
-from bunraku_server.pool.reuse_folder import Shelf
+from bunraku_server.pool.reuse_folder import ReuseFolder
 
 _MOST_WORKERS_BY_DEFAULT = 8
 _OPEN_FILES = 65536
@@ -40,15 +40,17 @@ def launch(configuration: Configuration) -> None:
             None if settings.pdb_port is None else _listen(settings.bind, settings.pdb_port),
             None if settings.pdb_plain_port is None else _listen("127.0.0.1", settings.pdb_plain_port),
         )
-        shelf = Shelf(configuration.data.data_dir.absolute() / "cache/catalogs") if settings.catalog_cache else None
+        reuse_folder = (
+            ReuseFolder(configuration.data.data_dir.absolute() / "cache/catalogs") if settings.catalog_cache else None
+        )
         workers = []
         for _ in range(settings.workers or min(os.cpu_count() or 1, _MOST_WORKERS_BY_DEFAULT)):
-            workers.append(WorkerProcess(settings, configuration.compiler, shelf))
+            workers.append(WorkerProcess(settings, configuration.compiler, reuse_folder))
             stack.callback(workers[-1].kill)
 
         from bunraku_server.front import serve
 
-        serve(configuration, sockets, workers, shelf)
+        serve(configuration, sockets, workers, reuse_folder)
 
 
 def _check(configuration: Configuration) -> None:

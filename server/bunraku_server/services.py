@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from bunraku_compiler.settings import CompilerSettings
 from bunraku_server.catalogs import Catalogs
 from bunraku_server.data.folder import DataDir
-from bunraku_server.executors import Lanes
+from bunraku_server.executors import Executors
 from bunraku_server.files.bucket import Bucket
 from bunraku_server.files.mounts import Mounts
 from bunraku_server.metrics import Metrics
@@ -20,7 +20,7 @@ class Services:
     settings: ServerSettings
     compiler: CompilerSettings
     data: DataDir
-    lanes: Lanes
+    executors: Executors
     pool: Pool
     catalogs: Catalogs
     classifier: Classifier

@@ -10,7 +10,7 @@ from bunraku_compiler.errors import CompileError, Source
 from bunraku_compiler.evaluator.dispatch import EVALUATORS
 from bunraku_compiler.syntax import parser
 from bunraku_compiler.syntax.cache import TreeCache
-from bunraku_compiler.syntax.definitions import Definition, Recipe
+from bunraku_compiler.syntax.definitions import ContainerDefinition, Definition
 from bunraku_compiler.syntax.expressions import Expression
 from bunraku_compiler.values.regexp import Regexp
 
@@ -119,4 +119,4 @@ def test_every_kind_of_node_has_an_evaluator():
         current = [each for each in kind.__subclasses__() if "__slots__" in vars(each)]
         return {each for child in current for each in (child, *below(child))}
 
-    assert below(Expression) - EVALUATORS.keys() == {Definition, Recipe}
+    assert below(Expression) - EVALUATORS.keys() == {Definition, ContainerDefinition}

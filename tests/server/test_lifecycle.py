@@ -96,17 +96,17 @@ def test_kill_9_under_load_loses_nothing_that_was_acknowledged(tmp_path):
             assert act().is_success
             acknowledged.append((kind, name))
 
-    def load(lane):
+    def load(executor):
         with contextlib.suppress(httpx.TransportError):
             for number in range(500):
-                live(f"node{lane}-{number}.test")
+                live(f"node{executor}-{number}.test")
 
     with running_server(tmp_path / "data") as server, ThreadPoolExecutor(4) as pool:
         admin, _ = server.admin, server.anonymous
-        lanes = pool.map(load, range(4))
+        executors = pool.map(load, range(4))
         eventually(lambda: len(acknowledged) > 80)
         server.process.kill()
-        list(lanes)
+        list(executors)
     with running_server(tmp_path / "data") as server:
         statuses = {each["name"]: each for each in server.admin.get(f"{CA}/certificate_statuses/any").json()}
         kept = {

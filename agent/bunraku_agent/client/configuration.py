@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from bunraku_agent.facts import default_certname
 from bunraku_agent.log import Log
-from bunraku_agent.options import Intent
+from bunraku_agent.options import RunOptions
 from bunraku_agent.settings import AgentSettings, FactSettings, RunSettings
 from bunraku_catalog.errors import BunrakuError
 from bunraku_compiler.settings import CompilerSettings
@@ -38,7 +38,7 @@ class Configuration:
     run: RunSettings
     facts: FactSettings
     compiler: CompilerSettings
-    intent: Intent
+    options: RunOptions
 
     def __post_init__(self) -> None:
         if not re.fullmatch(r"\w+", self.agent.environment or "production", re.ASCII):

@@ -50,18 +50,18 @@ class Run:
             environment=self._settings.environment or "production",
             puppet_version=configuration.compiler.full_puppet_version,
             transaction_uuid=new_uuid(),
-            noop=configuration.run.noop or configuration.intent.save_plan is not None,
+            noop=configuration.run.noop or configuration.options.save_plan is not None,
             logs=self._log.lines,
         )
         self._connections: dict[Address, Connection] = {}
         # The server that answered, if one did.
         self._server: Address | None = None
         self._facts: Facts | None = None
-        if configuration.intent.destroy:  # A cached catalog would not show what the code protects now.
+        if configuration.options.destroy:  # A cached catalog would not show what the code protects now.
             self._settings = replace(self._settings, use_cached_catalog=False, usecacheonfailure=False)
 
     def perform(self) -> int:
-        destroys = self._configuration.intent.destroy
+        destroys = self._configuration.options.destroy
         if not self._configuration.credentials.certificate_file.exists():
             if destroys:
                 raise BunrakuError(DESTROY_NEEDS_CATALOG)
@@ -169,7 +169,7 @@ class Run:
                 catalog = catalogs.request_catalog(connection, report, facts, configured)
             if catalog["environment"] == report.environment:
                 # A later run must not fall back on a catalog that was never applied.
-                if not (report.noop or self._configuration.intent.destroy):
+                if not (report.noop or self._configuration.options.destroy):
                     catalogs.save_catalog(self._data_dir, catalog)
                 return catalog
             self._require_configured_environment(catalog["environment"])
@@ -224,7 +224,7 @@ class Run:
         context = Context(
             settings=configuration.run, log=self._log, facts=facts, sources=sources, plugin_folders=[library]
         )
-        apply_catalog(catalog, context, self._report, functions, configuration.intent)
+        apply_catalog(catalog, context, self._report, functions, configuration.options)
 
     def _withdraw_outputs(self, catalog: WireCatalog) -> None:
         """After a whole destroy. A server stores each catalog that it compiles, so it is asked for one with none."""

@@ -10,7 +10,7 @@ from bunraku_agent.client.connection import Connection
 from bunraku_agent.errors import Failure
 from bunraku_agent.host.checksums import DIGESTS, TIMES, Checksum, checksum_of
 from bunraku_agent.host.disk import Permissions, to_bytes
-from bunraku_agent.providers.sources import Entry, Query
+from bunraku_agent.providers.sources import Query, SourceEntry
 from bunraku_catalog.wire import Json
 
 _BYTES = "application/octet-stream"
@@ -39,11 +39,11 @@ class ServerFiles:
         response = connection.request("GET", path, params=parameters | more)
         return None if response.status_code == 404 else connection.json(response)
 
-    def describe(self, url: str, query: Query) -> Entry | None:
+    def describe(self, url: str, query: Query) -> SourceEntry | None:
         found = self._metadata(url, "file_metadata", query)
         return None if found is None else _entry(url, found)
 
-    def listing(self, url: str, query: Query) -> dict[str, Entry] | None:
+    def listing(self, url: str, query: Query) -> dict[str, SourceEntry] | None:
         depth = {} if query.depth is None else {"recurselimit": query.depth}
         found = self._metadata(url, "file_metadatas", query, recurse=True, max_files=-1, ignore=query.ignore, **depth)
         entries = {}
@@ -72,7 +72,7 @@ class ServerFiles:
         return checksum
 
 
-def _entry(url: str, metadata: Json) -> Entry:
+def _entry(url: str, metadata: Json) -> SourceEntry:
     try:
         kind, value = metadata["checksum"]["type"], re.sub(r"\A\{\w+\}", "", metadata["checksum"]["value"])
         checksum = None
@@ -81,7 +81,7 @@ def _entry(url: str, metadata: Json) -> Entry:
         elif metadata["type"] == "file":
             raise ValueError(f"a checksum of the kind {kind}")
         permissions = Permissions(int(metadata["mode"]), int(metadata["owner"]), int(metadata["group"]))
-        return Entry(
+        return SourceEntry(
             url,
             metadata["type"],
             checksum,

@@ -14,7 +14,7 @@ from bunraku_catalog.wire import Json
 _KEY_BYTES = 32
 
 
-class Sealer:
+class KeyedDigest:
     def __init__(self, data_dir: Path) -> None:
         self._path = data_dir / "ledger.key"
 

@@ -24,7 +24,7 @@ class UnreadableLedger(BunrakuError):
     pass
 
 
-class Entry(NamedTuple):
+class LedgerEntry(NamedTuple):
     """One thing on the host. Its key comes from its real name, so that a new title or class changes nothing."""
 
     address: str
@@ -39,7 +39,7 @@ class Entry(NamedTuple):
     claims: dict[str, str]
     # The attributes that find it again. None if its type has no inverse, or one of them is secret.
     locator: dict[str, Json] | None
-    # A seal of each part of its state, as a run last left that part.
+    # A keyed digest of each part of its state, as a run last left that part.
     marks: dict[str, str]
     # Keys of entries and of joints.
     needs: list[str]
@@ -84,11 +84,11 @@ class Ledger:
     def __init__(self, data_dir: Path) -> None:
         self.path = data_dir / "ledger.json"
         self.lineage, self.serial = "", 0
-        self.entries: dict[str, Entry] = {}
+        self.entries: dict[str, LedgerEntry] = {}
         # What passes dependencies on: a set of needs that several entries share, or those of a forgotten entry.
         self.joints: dict[str, list[str]] = {}
         # Each entry that was changed since it was read, as it was then.
-        self._originals: dict[str, Entry | None] = {}
+        self._originals: dict[str, LedgerEntry | None] = {}
         self._older: tuple[int, bytes] | None = None
         try:
             self._read(self.path.read_bytes())
@@ -110,7 +110,7 @@ class Ledger:
         for number in range(written, FORMAT):
             document, self._older = UPGRADES[number](document), (written, data)
         self.lineage, self.serial, self.joints = document["lineage"], document["serial"], document["joints"]
-        self.entries = {key: Entry(**fields) for key, fields in document["entries"].items()}
+        self.entries = {key: LedgerEntry(**fields) for key, fields in document["entries"].items()}
         lists = [*self.joints.values(), *(entry.needs + entry.within for entry in self.entries.values())]
         if not (
             (type(self.lineage), type(self.serial)) == (str, int)
@@ -120,7 +120,7 @@ class Ledger:
         ):
             raise TypeError
 
-    def put(self, key: str, entry: Entry) -> None:
+    def put(self, key: str, entry: LedgerEntry) -> None:
         if (known := self.entries.get(key)) != entry:
             self._originals.setdefault(key, known)
             self.entries[key] = entry
@@ -201,7 +201,7 @@ class Ledger:
             ours, theirs = self.entries.get(key), stored.entries.pop(key, None)
             if ours and theirs and original:
                 parts = zip(original, ours, theirs, strict=True)
-                stored.entries[key] = Entry._make(other if own == old else own for old, own, other in parts)
+                stored.entries[key] = LedgerEntry._make(other if own == old else own for old, own, other in parts)
             elif ours and theirs:
                 protected = ours.protected or theirs.protected
                 stored.entries[key] = ours._replace(claims=theirs.claims | ours.claims, protected=protected)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeAlias
 from bunraku_agent.host import accounts
 from bunraku_agent.host.checksums import checksum_of
 from bunraku_agent.host.disk import status_of
-from bunraku_agent.ledger.file import Entry
+from bunraku_agent.ledger.file import LedgerEntry
 from bunraku_agent.providers import provider_class
 from bunraku_agent.providers.attributes import Attributes
 from bunraku_agent.providers.base import Context, Provider
@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 Place: TypeAlias = tuple[str, ...]
 
 
-class Kind:
+class Inverse:
     goes: ClassVar[Literal["freely", "on request", "by name"]] = "freely"
     # The attributes that `locator` is made from.
     locating: ClassVar[tuple[str, ...]] = ("name",)
@@ -76,7 +76,7 @@ def real_path(path: str) -> str:
     return os.path.join(os.path.realpath(folder), name)
 
 
-class _File(Kind):
+class _File(Inverse):
     locating = ("path",)
 
     def identity(self, provider: "File") -> tuple[str, ...]:
@@ -117,7 +117,7 @@ def _is_directory(path: str) -> bool:
     return os.path.isdir(path) and not os.path.islink(path)
 
 
-class _Line(Kind):
+class _Line(Inverse):
     locating: ClassVar[tuple[str, ...]] = ("name", "target")
 
     def identity(self, provider: "Records") -> tuple[str, ...]:
@@ -162,7 +162,7 @@ class _Mount(_Line):
         return 3, -len(provider.name)
 
 
-class _Cron(Kind):
+class _Cron(Inverse):
     locating = ("name", "user", "target")
 
     def identity(self, provider: Any) -> tuple[str, ...]:
@@ -175,7 +175,7 @@ class _Cron(Kind):
         return dict(job.fields) if (job := provider.read()) else {}
 
 
-class _Service(Kind):
+class _Service(Inverse):
     goes = "on request"
     locating = ("name", "stop", "status", "hasstatus", "pattern", "binary", "path")
 
@@ -196,7 +196,7 @@ class _Service(Kind):
         return 0, 0
 
 
-class _Package(Kind):
+class _Package(Inverse):
     goes = "on request"
     locating = ("name", "command", "allow_virtual")
     _DATABASES: ClassVar = {"apt": "dpkg", "dnf": "rpm", "yum": "rpm", "zypper": "rpm", "pip3": "pip"}
@@ -239,7 +239,7 @@ class _Package(Kind):
         return f"removing it would also affect {', '.join(others)}" if others else None
 
 
-class _User(Kind):
+class _User(Inverse):
     goes = "by name"
     locating = ("name", "forcelocal")
     named_in: ClassVar[tuple[str, ...]] = ("owner", "user", "members")
@@ -276,7 +276,7 @@ class _Group(_User):
 
 
 PACKAGE = _Package()
-KINDS: dict[str, Kind] = {
+INVERSES: dict[str, Inverse] = {
     "cron": _Cron(),
     "file": _File(),
     "group": _Group(),
@@ -290,21 +290,21 @@ KINDS: dict[str, Kind] = {
 }
 
 
-def kind_of_provider(provider: Provider[Any]) -> Kind | None:
+def inverse_of(provider: Provider[Any]) -> Inverse | None:
     """None for a type with no inverse, which a module's own type of a built-in name is too."""
     name = provider.resource.type
-    return KINDS[name] if name in KINDS and type(provider) is provider_class(name) else None
+    return INVERSES[name] if name in INVERSES and type(provider) is provider_class(name) else None
 
 
-def removing_resource(entry: Entry, title: str) -> Resource:
+def removing_resource(entry: LedgerEntry, title: str) -> Resource:
     assert entry.locator is not None
-    attributes = KINDS[entry.type].removing(entry.locator) | {"provider": entry.provider}
+    attributes = INVERSES[entry.type].removing(entry.locator) | {"provider": entry.provider}
     return Resource(Reference.of(entry.type, title), attributes, [entry.type, "removal"])
 
 
-def removing_provider(entry: Entry, context: Context) -> Provider[Any] | None:
+def removing_provider(entry: LedgerEntry, context: Context) -> Provider[Any] | None:
     """None if the entry does not say where the thing is. Raises Invalid."""
-    if entry.locator is None or entry.type not in KINDS:
+    if entry.locator is None or entry.type not in INVERSES:
         return None
     resource = removing_resource(entry, entry.name or "")
     return provider_class(entry.type)(resource, Attributes(resource.attributes()), context)

@@ -5,32 +5,32 @@ from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 
 from bunraku_agent.errors import Unfinished, describe
-from bunraku_agent.ledger.digests import Sealer
-from bunraku_agent.ledger.file import PROTECTION_TAG, Entry, Ledger
-from bunraku_agent.ledger.inverses import KINDS, Place, removing_provider
+from bunraku_agent.ledger.digests import KeyedDigest
+from bunraku_agent.ledger.file import PROTECTION_TAG, Ledger, LedgerEntry
+from bunraku_agent.ledger.inverses import INVERSES, Place, removing_provider
 from bunraku_agent.ledger.recording import Sighting, marks_of
-from bunraku_agent.ledger.removability import PROTECTED, Judge, Verdict
+from bunraku_agent.ledger.removability import PROTECTED, Judge, RemovalDecision
 from bunraku_agent.ledger.sources import described, still_exists
 from bunraku_agent.providers.base import Context
 from bunraku_agent.transaction.selectors import Selector
 from bunraku_catalog.errors import BunrakuError
 
 
-def _is_wanted_by_another(entry: Entry, source: str | None) -> bool:
+def _is_wanted_by_another(entry: LedgerEntry, source: str | None) -> bool:
     """A manifest that no longer exists wants nothing."""
     others = (each for each in entry.claims if source not in (None, each))
     return any(map(still_exists, others))
 
 
-def left_to_others(entries: Iterable[Entry], source: str | None) -> list[str]:
+def left_to_others(entries: Iterable[LedgerEntry], source: str | None) -> list[str]:
     """A line for each other source that has created things among `entries`."""
-    created = (entry for entry in entries if entry.created and entry.type in KINDS)
+    created = (entry for entry in entries if entry.created and entry.type in INVERSES)
     counts = Counter(other for entry in created for other in entry.claims if source not in (None, other))
     return [f"Leaving alone what was created for {described(other)} ({count})" for other, count in counts.items()]
 
 
 def follow_moves(
-    ledger: Ledger, left: Iterable[str], sightings: Sequence[Sighting], seal: Sealer, context: Context
+    ledger: Ledger, left: Iterable[str], sightings: Sequence[Sighting], keyed_digest: KeyedDigest, context: Context
 ) -> list[str]:
     """An entry whose thing the catalog still manages, by another spelling, hands on its history. Returns the rest."""
     entries = {key: ledger.entries[key] for key in left}
@@ -39,7 +39,7 @@ def follow_moves(
     unknown: set[str] = set()
     for each in (each for each in sightings if each.provider.resource.type in types):
         try:
-            place = each.kind.place(each.provider) if each.kind else _declaration(each, seal)
+            place = each.kind.place(each.provider) if each.kind else _declaration(each, keyed_digest)
             heirs[place] = each.key
         except (BunrakuError, OSError) as error:
             unknown.add(each.provider.resource.type)
@@ -48,7 +48,7 @@ def follow_moves(
         place = (entry.type, entry.marks.get("declaration", ""))
         with suppress(BunrakuError, OSError):  # The judge meets the same error, and keeps the thing.
             if entry.type in types and (provider := removing_provider(entry, context)):
-                place = KINDS[entry.type].place(provider)
+                place = INVERSES[entry.type].place(provider)
         if heir := ledger.entries.get(heirs.get(place, "")):
             if not heir.created:
                 heir = heir._replace(created=entry.created, marks=entry.marks)
@@ -62,23 +62,25 @@ def follow_moves(
     return list(entries)
 
 
-def _declaration(sighting: Sighting, seal: Sealer) -> Place:
-    return sighting.provider.resource.type, marks_of(sighting.provider, None, seal)["declaration"]
+def _declaration(sighting: Sighting, keyed_digest: KeyedDigest) -> Place:
+    return sighting.provider.resource.type, marks_of(sighting.provider, None, keyed_digest)["declaration"]
 
 
-def examine_orphans(ledger: Ledger, left: Iterable[str], judge: Judge, source: str, claim: str) -> list[Verdict]:
+def examine_orphans(
+    ledger: Ledger, left: Iterable[str], judge: Judge, source: str, claim: str
+) -> list[RemovalDecision]:
     """Lets go of what was never bunraku's, or is another source's too."""
-    verdicts = []
+    decisions = []
     for key in left:
         entry = ledger.entries[key]
         if _is_wanted_by_another(entry, source):
             ledger.put(key, entry._replace(claims={name: of for name, of in entry.claims.items() if name != source}))
         elif entry.created:
             moved = f"it was declared for {entry.claims[source]}, so it goes only if --remove names it"
-            verdicts.append(judge.examine(key, None if entry.claims[source] == claim else moved))
+            decisions.append(judge.examine(key, None if entry.claims[source] == claim else moved))
         elif not entry.protected:
             ledger.forget(key)
-    return verdicts
+    return decisions
 
 
 def to_destroy(ledger: Ledger, source: str | None, targets: Sequence[Selector]) -> list[str]:
@@ -104,8 +106,8 @@ def to_destroy(ledger: Ledger, source: str | None, targets: Sequence[Selector]) 
     return [key for key in own if key in chosen]
 
 
-def refuse_protected(verdicts: Sequence[Verdict], newly_tagged: Collection[str]) -> None:
-    protected = [each for each in verdicts if each.kept == PROTECTED]
+def refuse_protected(decisions: Sequence[RemovalDecision], newly_tagged: Collection[str]) -> None:
+    protected = [each for each in decisions if each.kept == PROTECTED]
     reasons = []
     if stored := ", ".join(each.entry.label for each in protected if each.key not in newly_tagged):
         reasons.append(f"the protection of {stored}. `bunraku ledger unprotect ADDRESS` lifts it")

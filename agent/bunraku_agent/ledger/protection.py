@@ -7,14 +7,14 @@ from typing import Any
 
 from bunraku_agent.errors import Failure, Invalid
 from bunraku_agent.host.disk import status_of
-from bunraku_agent.ledger.file import PROTECTION_TAG, Entry, Ledger
-from bunraku_agent.ledger.inverses import KINDS, PACKAGE, Place, kind_of_provider, real_path, removing_provider
+from bunraku_agent.ledger.file import PROTECTION_TAG, Ledger, LedgerEntry
+from bunraku_agent.ledger.inverses import INVERSES, PACKAGE, Place, inverse_of, real_path, removing_provider
 from bunraku_agent.ledger.recording import key_of
 from bunraku_agent.providers.base import Change, Context, Provider
 from bunraku_agent.providers.deferred import Resolver, deferred_parameters
 from bunraku_agent.providers.file.provider import File
 from bunraku_agent.providers.sources import kind_of
-from bunraku_agent.transaction.hooks import Overseer
+from bunraku_agent.transaction.hooks import Hook
 from bunraku_agent.transaction.preparation import Prepared
 from bunraku_catalog.errors import BunrakuError
 from bunraku_catalog.resources import Catalog, Resource
@@ -23,7 +23,7 @@ _REMOVED = ("absent", "purged")
 _ADVICE = f"Take away the tag {PROTECTION_TAG}, then lift the protection with `bunraku ledger unprotect ADDRESS`."
 
 
-class Guard(Overseer):
+class Guard(Hook):
     def __init__(self, ledger: Ledger | None, context: Context, unreadable: str = "") -> None:
         """`unreadable` says why there is no ledger. Anything may then be protected."""
         self._unreadable = unreadable
@@ -40,7 +40,7 @@ class Guard(Overseer):
         for resource in tagged:
             self._protected[str(resource),] = str(resource)
             own = None if deferred_parameters(resource) else prepared.provider_of(resource)
-            if own and (kind := kind_of_provider(own)):
+            if own and (kind := inverse_of(own)):
                 with suppress(Failure, OSError):
                     self._protected[kind.place(own)] = str(resource)
         problems: list[str] = []
@@ -76,7 +76,7 @@ class Guard(Overseer):
         resource = provider.resource
         if not _destroys(provider, changes):
             return None
-        kind = kind_of_provider(provider)
+        kind = inverse_of(provider)
         places: list[Place] = [(str(resource),), *([kind.place(provider)] if kind else [])]
         if kind and resource.type == "file" and provider.force and not os.path.islink(provider.path):
             places += self._below(provider.path)
@@ -112,7 +112,7 @@ def tagged_entries(ledger: Ledger, catalog: Catalog, context: Context, resolver:
     prepared, keys, places = Prepared(catalog, context, resolver, False), set[str](), set[Place]()
     for step in prepared.graph.after:
         if isinstance(step, Resource) and not step.is_container and PROTECTION_TAG in step.tags:
-            kind = kind_of_provider(provider := prepared.provider_of(step))
+            kind = inverse_of(provider := prepared.provider_of(step))
             keys.add(key_of(provider, kind))
             places.update([kind.place(provider)] if kind else [])
     # The catalog may by now spell a name in another way than the ledger does.
@@ -123,9 +123,9 @@ def tagged_entries(ledger: Ledger, catalog: Catalog, context: Context, resolver:
     return [key for key, entry in ledger.entries.items() if key in keys or entry.part_of in keys]
 
 
-def _place(entry: Entry, context: Context) -> Place:
+def _place(entry: LedgerEntry, context: Context) -> Place:
     """Its address stands in if it has none, or if the host cannot tell."""
     with suppress(BunrakuError, OSError):
         if provider := removing_provider(entry, context):
-            return KINDS[entry.type].place(provider)
+            return INVERSES[entry.type].place(provider)
     return (entry.address,)

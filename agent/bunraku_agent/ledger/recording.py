@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from bunraku_agent.errors import Failure
-from bunraku_agent.ledger.digests import Sealer
-from bunraku_agent.ledger.file import PROTECTION_TAG, Entry, Ledger
-from bunraku_agent.ledger.inverses import Kind, kind_of_provider
+from bunraku_agent.ledger.digests import KeyedDigest
+from bunraku_agent.ledger.file import PROTECTION_TAG, Ledger, LedgerEntry
+from bunraku_agent.ledger.inverses import Inverse, inverse_of
 from bunraku_agent.providers.base import Change, Passive, Provider
-from bunraku_agent.transaction.hooks import Overseer
+from bunraku_agent.transaction.hooks import Hook
 from bunraku_agent.transaction.preparation import Prepared
 from bunraku_agent.transaction.selectors import Enclosures
 from bunraku_catalog.reports import ResourceStatus
@@ -21,19 +21,19 @@ from bunraku_catalog.steps import End, Step
 _GONE = ("absent", "purged", "stopped")
 
 
-def key_of(provider: Provider[Any], kind: Kind | None) -> str:
+def key_of(provider: Provider[Any], kind: Inverse | None) -> str:
     if kind and provider.given.sensitive.isdisjoint(kind.locating):
         return "\t".join((provider.resource.type, *kind.identity(provider)))
     return str(provider.resource)
 
 
-def marks_of(provider: Provider[Any], kind: Kind | None, seal: Sealer) -> dict[str, str]:
+def marks_of(provider: Provider[Any], kind: Inverse | None, keyed_digest: KeyedDigest) -> dict[str, str]:
     """Raises Failure or OSError. Of a type with no inverse, only the declaration is known."""
     if kind:
-        return {name: seal(value) for name, value in kind.state(provider).items()}
+        return {name: keyed_digest(value) for name, value in kind.state(provider).items()}
     given = provider.resource.attributes()
     said = sorted((name, ascii(given[name])) for name in given.keys() - METAPARAMETERS - {"name"})
-    return {"declaration": seal(said or provider.resource.name)}
+    return {"declaration": keyed_digest(said or provider.resource.name)}
 
 
 @dataclass(slots=True)
@@ -41,7 +41,7 @@ class Sighting:
     """One resource of the catalog, and what its turn showed."""
 
     provider: Provider[Any]
-    kind: Kind | None
+    kind: Inverse | None
     key: str
     # The recursive file that it came with.
     top: "Sighting | None" = None
@@ -63,9 +63,9 @@ class Sighting:
         return self.provider.resource.parameters.get("ensure") in (*_GONE, False, "false")
 
 
-class Recorder(Overseer):
-    def __init__(self, prepared: Prepared, ledger: Ledger, seal: Sealer, source: str, claim: str) -> None:
-        self._prepared, self._ledger, self._seal = prepared, ledger, seal
+class Recorder(Hook):
+    def __init__(self, prepared: Prepared, ledger: Ledger, keyed_digest: KeyedDigest, source: str, claim: str) -> None:
+        self._prepared, self._ledger, self._keyed_digest = prepared, ledger, keyed_digest
         self._source, self._claim = source, claim
         self._enclosures = Enclosures()
         self.sightings: dict[Resource, Sighting] = {}
@@ -76,7 +76,7 @@ class Recorder(Overseer):
         self._marks_before: dict[str, str] = {}
 
     def _sight(self, provider: Provider[Any]) -> Sighting:
-        kind = kind_of_provider(provider)
+        kind = inverse_of(provider)
         sighting = self.sightings[provider.resource] = Sighting(provider, kind, key_of(provider, kind))
         return sighting
 
@@ -118,7 +118,7 @@ class Recorder(Overseer):
 
     def _marks(self, sighting: Sighting) -> dict[str, str]:
         try:
-            return marks_of(sighting.provider, sighting.kind, self._seal)
+            return marks_of(sighting.provider, sighting.kind, self._keyed_digest)
         except (Failure, OSError):
             return {"state, which could not be read": ""}  # It matches no state, so the thing is never removed.
 
@@ -166,11 +166,11 @@ class Recorder(Overseer):
         for key, each in entering.items():
             ledger.put(key, self._entry(each, needs[key]))
 
-    def _entry(self, sighting: Sighting, needs: list[str]) -> Entry:
+    def _entry(self, sighting: Sighting, needs: list[str]) -> LedgerEntry:
         provider, known = sighting.provider, self._ledger.entries.get(sighting.key)
         resource, kind = provider.resource, sighting.kind
         address = str(resource)
-        return Entry(
+        return LedgerEntry(
             address=address,
             type=resource.type,
             provider=provider.provider_name,

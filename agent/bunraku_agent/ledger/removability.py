@@ -8,9 +8,9 @@ from functools import cached_property
 from typing import Any
 
 from bunraku_agent.errors import describe
-from bunraku_agent.ledger.digests import Sealer
-from bunraku_agent.ledger.file import Entry, Ledger
-from bunraku_agent.ledger.inverses import KINDS, Place, real_path, removing_provider
+from bunraku_agent.ledger.digests import KeyedDigest
+from bunraku_agent.ledger.file import Ledger, LedgerEntry
+from bunraku_agent.ledger.inverses import INVERSES, Place, real_path, removing_provider
 from bunraku_agent.ledger.recording import marks_of
 from bunraku_agent.providers.attributes import texts_in
 from bunraku_agent.providers.base import Context, Provider
@@ -26,9 +26,9 @@ _FILE_ENSURES = ("absent", "false", "present", "file", "directory", "link")
 
 
 @dataclass(slots=True)
-class Verdict:
+class RemovalDecision:
     key: str
-    entry: Entry
+    entry: LedgerEntry
     # Why it stays. None if it may go.
     kept: str | None = None
     # It is no longer on the host.
@@ -41,9 +41,9 @@ class Verdict:
         return not (self.kept or self.gone)
 
 
-def edits(entry: Entry, provider: Provider[Any], seal: Sealer) -> str | None:
+def edits(entry: LedgerEntry, provider: Provider[Any], keyed_digest: KeyedDigest) -> str | None:
     """Raises Failure or OSError."""
-    marks = marks_of(provider, KINDS[entry.type], seal)
+    marks = marks_of(provider, INVERSES[entry.type], keyed_digest)
     differing = sorted(name for name in {*marks, *entry.marks} if marks.get(name) != entry.marks.get(name))
     if not differing:
         return None
@@ -52,67 +52,74 @@ def edits(entry: Entry, provider: Provider[Any], seal: Sealer) -> str | None:
 
 class Judge:
     def __init__(
-        self, ledger: Ledger, seal: Sealer, context: Context, requested: Collection[str], names: Sequence[Selector]
+        self,
+        ledger: Ledger,
+        keyed_digest: KeyedDigest,
+        context: Context,
+        requested: Collection[str],
+        names: Sequence[Selector],
     ) -> None:
-        self._ledger, self._seal, self._context = ledger, seal, context
+        self._ledger, self._keyed_digest, self._context = ledger, keyed_digest, context
         self._requested, self._names = requested, names
 
-    def examine(self, key: str, objection: str | None = None) -> Verdict:
+    def examine(self, key: str, objection: str | None = None) -> RemovalDecision:
         """By itself. Only naming it overrides the `objection`."""
         entry = self._ledger.entries[key]
-        verdict = Verdict(key, entry, named=any(each.is_one_of((entry.address, entry.label)) for each in self._names))
+        decision = RemovalDecision(
+            key, entry, named=any(each.is_one_of((entry.address, entry.label)) for each in self._names)
+        )
         try:
-            verdict.kept = self._objection(verdict, objection)
+            decision.kept = self._objection(decision, objection)
         except (BunrakuError, OSError) as error:
-            verdict.kept = f"it could not be examined: {describe(error)}"
-        return verdict
+            decision.kept = f"it could not be examined: {describe(error)}"
+        return decision
 
-    def _objection(self, verdict: Verdict, objection: str | None) -> str | None:
-        entry = verdict.entry
+    def _objection(self, decision: RemovalDecision, objection: str | None) -> str | None:
+        entry = decision.entry
         if (provider := removing_provider(entry, self._context)) is None:
-            return "only a secret says where it is" if entry.type in KINDS else NO_INVERSE
-        verdict.provider, goes = provider, KINDS[entry.type].goes
+            return "only a secret says where it is" if entry.type in INVERSES else NO_INVERSE
+        decision.provider, goes = provider, INVERSES[entry.type].goes
         if goes == "by name":
             objection = objection or f"a {entry.type} goes only if --remove names it"
         elif goes == "on request" and entry.type not in self._requested:
             objection = objection or f"a {entry.type} goes only with --prune-also {entry.type}, or if --remove names it"
-        objection = None if verdict.named else objection
+        objection = None if decision.named else objection
         # Asking after a service can run a command of code that is gone, which nobody has asked for.
         if objection and entry.type == "service":
             return objection
         if lacking := provider.lacks():
             return f"this host does not have {lacking}"
-        verdict.gone = not list(provider.plan(provider.read()))
-        if verdict.gone:
+        decision.gone = not list(provider.plan(provider.read()))
+        if decision.gone:
             return None
-        return PROTECTED if entry.protected else edits(entry, provider, self._seal) or objection
+        return PROTECTED if entry.protected else edits(entry, provider, self._keyed_digest) or objection
 
-    def spare_needed(self, verdicts: Sequence[Verdict], remaining: Sequence[Resource]) -> None:
+    def spare_needed(self, decisions: Sequence[RemovalDecision], remaining: Sequence[Resource]) -> None:
         """Keeps what the `remaining` resources use, and what anything else that stays depends on."""
         uses = _Uses(remaining)
-        for verdict in verdicts:
-            if verdict.goes and (user := uses.first(verdict)):
-                verdict.kept = f"{user} still uses it"
-        while (going := {each.key: each for each in verdicts if each.goes}) and (
-            self._spare_dependencies(going, {each.key for each in verdicts if each.gone})
+        for decision in decisions:
+            if decision.goes and (user := uses.first(decision)):
+                decision.kept = f"{user} still uses it"
+        while (going := {each.key: each for each in decisions if each.goes}) and (
+            self._spare_dependencies(going, {each.key for each in decisions if each.gone})
             or self._spare_obstructed(list(going.values()))
         ):
             pass
 
-    def _spare_dependencies(self, going: dict[str, Verdict], gone: set[str]) -> bool:
+    def _spare_dependencies(self, going: dict[str, RemovalDecision], gone: set[str]) -> bool:
         seen = set[str]()
         for key, entry in self._ledger.entries.items():
-            if entry.type in KINDS and key not in going and key not in gone:
+            if entry.type in INVERSES and key not in going and key not in gone:
                 for need in self._ledger.reach([key], seen):
                     if need in going:
                         going[need].kept = f"{entry.label} stays, and depends on it"
         return not seen.isdisjoint(going)
 
-    def _spare_obstructed(self, going: list[Verdict]) -> bool:
-        places: set[Place] = {KINDS[each.entry.type].place(each.provider) for each in going}
+    def _spare_obstructed(self, going: list[RemovalDecision]) -> bool:
+        places: set[Place] = {INVERSES[each.entry.type].place(each.provider) for each in going}
         for each in going:
             try:
-                each.kept = KINDS[each.entry.type].obstacle(each.provider, places, each.named)
+                each.kept = INVERSES[each.entry.type].obstacle(each.provider, places, each.named)
             except (BunrakuError, OSError) as error:
                 each.kept = f"it could not be examined: {describe(error)}"
         return any(each.kept for each in going)
@@ -140,15 +147,15 @@ class _Uses:
                 texts += [(resource, "path", os.path.normpath(path)) for path in (resource.name, *targets)]
         return texts
 
-    def first(self, verdict: Verdict) -> Resource | None:
-        entry, name = verdict.entry, verdict.entry.name or ""
+    def first(self, decision: RemovalDecision) -> Resource | None:
+        entry, name = decision.entry, decision.entry.name or ""
         if entry.type in ("file", "mount"):
             mentions = _mentions(name)
             return next((user for user, _, text in self._texts if mentions(text)), None)
         if entry.type == "package":
             return next((each for each in self._resources if each.type == "service" and each.name == name), None)
-        kind = KINDS[entry.type]
-        names = kind.names(verdict.provider)
+        kind = INVERSES[entry.type]
+        names = kind.names(decision.provider)
         return next((user for user, key, text in self._texts if key in kind.named_in and text in names), None)
 
 

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from bunraku_agent.errors import Failure
-from bunraku_agent.ledger.digests import Sealer
+from bunraku_agent.ledger.digests import KeyedDigest
 from bunraku_agent.ledger.file import Ledger
-from bunraku_agent.ledger.inverses import kind_of_provider
+from bunraku_agent.ledger.inverses import inverse_of
 from bunraku_agent.ledger.recording import key_of
 from bunraku_agent.plans.file import Step
 from bunraku_agent.providers.attributes import Attributes, as_text
@@ -17,7 +17,7 @@ from bunraku_agent.providers.deferred import Resolver, deferred_parameters
 from bunraku_agent.providers.exec import Exec
 from bunraku_agent.providers.file.concat import fragments_by_file
 from bunraku_agent.providers.file.provider import File
-from bunraku_agent.transaction.hooks import Overseer
+from bunraku_agent.transaction.hooks import Hook
 from bunraku_agent.transaction.preparation import Prepared
 from bunraku_agent.transaction.refreshes import receivers
 from bunraku_catalog.errors import BunrakuError
@@ -30,14 +30,14 @@ from bunraku_catalog.steps import Step as Node
 _NEVER_SECRET = ("ensure", "enable", "mode", "owner", "group")
 
 
-def seal_of(provider: Provider[Any], changes: Sequence[Change], seal: Sealer) -> str:
+def digest_of(provider: Provider[Any], changes: Sequence[Change], keyed_digest: KeyedDigest) -> str:
     """With all of the thing's state: `file => absent` alone would not tell that the file was edited."""
-    kind = kind_of_provider(provider)
+    kind = inverse_of(provider)
     values = [(change.property, change.before, change.after) for change in changes]
     try:
-        return seal(ascii((values, kind and kind.state(provider))))
+        return keyed_digest(ascii((values, kind and kind.state(provider))))
     except (Failure, OSError):
-        return seal(ascii(values))
+        return keyed_digest(ascii(values))
 
 
 class _Unresolved(Passive):
@@ -79,10 +79,12 @@ class _Past:
     files: dict[str, str] = field(default_factory=dict)
 
 
-class Forecaster(Overseer):
-    def __init__(self, ledger: Ledger, seal: Sealer, name: Callable[[object], str], scrub: Callable[[str], str]):
+class Forecaster(Hook):
+    def __init__(
+        self, ledger: Ledger, keyed_digest: KeyedDigest, name: Callable[[object], str], scrub: Callable[[str], str]
+    ):
         """`name` gives an address as a plan may hold it."""
-        self._ledger, self._seal, self._name, self._scrub = ledger, seal, name, scrub
+        self._ledger, self._keyed_digest, self._name, self._scrub = ledger, keyed_digest, name, scrub
         self._turns: dict[Resource, _Turn] = {}
         self._top: _Turn | None = None
         self._refreshed = set[Resource]()
@@ -106,13 +108,13 @@ class Forecaster(Overseer):
         top = self._top if is_part else None
         deferred = (top.provider.resource if top else resource) in self._deferred
         changes = () if deferred or provider.wants_noop else changes
-        turn = _Turn(provider, changes, seal_of(provider, changes, self._seal) if changes or deferred else "")
+        turn = _Turn(provider, changes, digest_of(provider, changes, self._keyed_digest) if changes or deferred else "")
         if top:
             top.parts += [turn] if changes else []
         else:
             self._turns[resource] = self._top = turn
         if provider.outside_input and not deferred:
-            self.sources[self._name(resource)] = self._seal(provider.outside_input)
+            self.sources[self._name(resource)] = self._keyed_digest(provider.outside_input)
         if changes:
             self._keep_diff(provider, changes)
 
@@ -125,7 +127,7 @@ class Forecaster(Overseer):
         """What the host has now may be an earlier run's secret."""
         if provider.given.sensitive or hides_content(provider.resource.parameters):
             return True
-        return key_of(provider, kind_of_provider(provider)) in self._held_secrets
+        return key_of(provider, inverse_of(provider)) in self._held_secrets
 
     def _keep_diff(self, provider: Provider[Any], changes: Sequence[Change]) -> None:
         diffs = [change.diff for change in changes if change.diff]
@@ -163,7 +165,7 @@ class Forecaster(Overseer):
             if turn.changes or turn.parts or step["refresh"]:
                 refreshed.update(receivers(self._prepared, node))
             if status and status.failed:
-                blocked[node], step["seal"] = name, self._seal("unexamined")
+                blocked[node], step["seal"] = name, self._keyed_digest("unexamined")
                 step["changes"] = [self._scrub(status.events[-1].message)]
                 step["unknown"] = f"it cannot be examined until {past.change} is applied" if past.change else ""
             elif status and status.skipped:
@@ -193,7 +195,7 @@ class Forecaster(Overseer):
         # Lines of one file that each have a name of their own leave each other alone.
         if isinstance(turn.provider, File):
             past.files |= {each.provider.resource.name: name for each in (turn, *turn.parts)}
-        elif kind_of_provider(turn.provider) is None:
+        elif inverse_of(turn.provider) is None:
             past.files |= dict.fromkeys(_files_read(turn.provider), name)
 
     def _doubt(self, turn: _Turn, past: _Past, upstream: str) -> str:

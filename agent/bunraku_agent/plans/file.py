@@ -1,4 +1,4 @@
-"""A saved plan. It holds no catalog and no content, only keyed seals of them, so it can be passed around."""
+"""A saved plan. It holds no catalog and no content, only keyed digests of them, so it can be passed around."""
 
 import hmac
 import json
@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Literal, TypedDict, cast
 
 from bunraku_agent.host.disk import Permissions, replace_file
-from bunraku_agent.ledger.digests import Sealer
+from bunraku_agent.ledger.digests import KeyedDigest
 from bunraku_catalog.errors import BunrakuError
 from bunraku_catalog.wire import Json
 
@@ -46,18 +46,18 @@ class Plan(TypedDict):
     node: str
     request: Request
     ledger: str
-    # By address, a seal of each declaration, and of what each takes from elsewhere, such as a file's source.
+    # By address, a keyed digest of each declaration, and of what each takes from elsewhere, such as a file's source.
     declarations: dict[str, str]
     sources: dict[str, str]
     order: str
     steps: dict[str, Step]
-    # By the seal of its key in the ledger, the address of each thing that is pruned or destroyed.
+    # By the keyed digest of its key in the ledger, the address of each thing that is pruned or destroyed.
     removals: dict[str, str]
 
 
-def write_plan(path: Path, plan: Plan, seal: Sealer) -> None:
+def write_plan(path: Path, plan: Plan, keyed_digest: KeyedDigest) -> None:
     document = {"kind": _KIND, "format": FORMAT, "version": version("bunraku"), **plan}
-    text = json.dumps(document | {"signature": _signature(document, seal)}, indent=2)
+    text = json.dumps(document | {"signature": _signature(document, keyed_digest)}, indent=2)
     replace_file(str(path), [f"{text}\n".encode()], Permissions(0o640))
 
 
@@ -69,14 +69,14 @@ def require_writable(path: Path) -> None:
         raise BunrakuError(f"{path} exists and is not a plan, so it is not replaced")
 
 
-def read_plan(path: Path, seal: Sealer) -> Plan:
+def read_plan(path: Path, keyed_digest: KeyedDigest) -> Plan:
     if (document := _load(path)) is None:
         raise BunrakuError(f"{path} is not a plan that --save-plan wrote")
     if (document.get("format"), document.get("version")) != (FORMAT, version("bunraku")):
         made = f"bunraku {document.get('version')}, in format {document.get('format')}"
         raise BunrakuError(f"{path} was made by {made}. This is {version('bunraku')}, format {FORMAT}: plan again.")
     signature = ascii(document.pop("signature", None))
-    if not hmac.compare_digest(signature, ascii(_signature(document, seal))):
+    if not hmac.compare_digest(signature, ascii(_signature(document, keyed_digest))):
         raise BunrakuError(f"{path} was edited, or was made on another node or with another --data-dir")
     return cast(Plan, document)
 
@@ -89,8 +89,8 @@ def _load(path: Path) -> dict[str, Json] | None:
     return document if isinstance(document, dict) and document.get("kind") == _KIND else None
 
 
-def _signature(document: dict[str, Json], seal: Sealer) -> str:
-    return seal(json.dumps(document, sort_keys=True))
+def _signature(document: dict[str, Json], keyed_digest: KeyedDigest) -> str:
+    return keyed_digest(json.dumps(document, sort_keys=True))
 
 
 def what_moved(saved: Plan, now: Plan) -> Iterator[str]:

@@ -27,7 +27,7 @@ class Query(NamedTuple):
     ignore: tuple[str, ...] = ()
 
 
-class Entry(NamedTuple):
+class SourceEntry(NamedTuple):
     url: str
     kind: str
     checksum: Checksum | None = None
@@ -38,8 +38,8 @@ class Entry(NamedTuple):
 class Origin(Protocol):
     """Each method raises Failure or OSError. None means that there is no such source."""
 
-    def describe(self, url: str, query: Query) -> Entry | None: ...
-    def listing(self, url: str, query: Query) -> dict[str, Entry] | None:
+    def describe(self, url: str, query: Query) -> SourceEntry | None: ...
+    def listing(self, url: str, query: Query) -> dict[str, SourceEntry] | None:
         """Keyed by the path below `url`; `.` is the top."""
 
     def content(self, url: str) -> Iterable[bytes]: ...
@@ -76,15 +76,15 @@ class LocalFiles:
     def locate(self, url: str) -> str | None:
         return re.sub(r"\Afile:(//[^/]*)?", "", url)
 
-    def describe(self, url: str, query: Query) -> Entry | None:
+    def describe(self, url: str, query: Query) -> SourceEntry | None:
         path = self.locate(url)
         if path is None or (status := status_of(path, query.follow_links)) is None:
             return None
         kind = kind_of(status)
         checksum = checksum_of(path, query.checksum) if kind == "file" else None
-        return Entry(url, kind, checksum, os.readlink(path) if kind == "link" else None, Permissions.of(status))
+        return SourceEntry(url, kind, checksum, os.readlink(path) if kind == "link" else None, Permissions.of(status))
 
-    def listing(self, url: str, query: Query) -> dict[str, Entry] | None:
+    def listing(self, url: str, query: Query) -> dict[str, SourceEntry] | None:
         path = self.locate(url)
         if path is None or (top := self.describe(url, query)) is None:
             return None
@@ -118,21 +118,21 @@ class Sources:
     def __init__(self, server: Server, web: Callable[[], Origin]) -> None:
         self.server, self._web = server, web
         # What listings have told, so that each file of a tree is not asked for again.
-        self._listed: dict[tuple[str, str, bool], Entry] = {}
+        self._listed: dict[tuple[str, str, bool], SourceEntry] = {}
 
     def origin(self, url: str) -> Origin:
         if url.startswith("puppet:"):
             return self.server
         return self._web() if url.startswith("http") else LocalFiles()
 
-    def first(self, urls: Sequence[str], query: Query) -> Entry:
+    def first(self, urls: Sequence[str], query: Query) -> SourceEntry:
         for url in urls:
             listed = self._listed.pop((url, query.checksum, query.follow_links), None)
             if entry := listed or self.origin(url).describe(url, query):
                 return entry
         raise Failure(f"Could not retrieve information from source(s) {', '.join(map(without_credentials, urls))}")
 
-    def remember(self, entry: Entry, query: Query) -> None:
+    def remember(self, entry: SourceEntry, query: Query) -> None:
         self._listed[entry.url, query.checksum, query.follow_links] = entry
 
     def content(self, url: str) -> Iterable[bytes]:

@@ -11,7 +11,7 @@ import httpx
 
 from bunraku_agent.errors import Failure, without_credentials
 from bunraku_agent.host.checksums import DIGESTS, Checksum, digest
-from bunraku_agent.providers.sources import Entry, Query
+from bunraku_agent.providers.sources import Query, SourceEntry
 
 
 class WebFiles:
@@ -33,7 +33,7 @@ class WebFiles:
         except (httpx.HTTPError, httpx.InvalidURL) as error:
             raise Failure(f"Could not fetch {without_credentials(url)}: {error}") from None
 
-    def describe(self, url: str, query: Query) -> Entry | None:
+    def describe(self, url: str, query: Query) -> SourceEntry | None:
         with self._request("HEAD", url) as response:
             pass
         if response.status_code in (403, 405, 501):  # A signed URL is good for GET only.
@@ -43,9 +43,9 @@ class WebFiles:
             return None
         _require_success(response, url)
         kind = query.checksum if query.checksum in DIGESTS else "sha256"
-        return Entry(url, "file", _advertised(response.headers) or digest(kind, self.content(url)))
+        return SourceEntry(url, "file", _advertised(response.headers) or digest(kind, self.content(url)))
 
-    def listing(self, url: str, query: Query) -> dict[str, Entry] | None:
+    def listing(self, url: str, query: Query) -> dict[str, SourceEntry] | None:
         return {".": entry} if (entry := self.describe(url, query)) else None
 
     def content(self, url: str) -> Iterator[bytes]:

@@ -9,7 +9,7 @@ from bunraku_agent.errors import Unfinished
 from bunraku_agent.facts import Plugins, client_facts, collect, default_certname
 from bunraku_agent.facts.machine import Facts
 from bunraku_agent.log import Log
-from bunraku_agent.options import DESTROY_NEEDS_CATALOG, Intent
+from bunraku_agent.options import DESTROY_NEEDS_CATALOG, RunOptions
 from bunraku_agent.providers.base import Context
 from bunraku_agent.providers.deferred import Functions
 from bunraku_agent.providers.sources import ModuleFiles, Origin, Sources
@@ -31,7 +31,7 @@ def apply_manifest(
     run: RunSettings,
     about_facts: FactSettings,
     compiling: CompilerSettings,
-    intent: Intent,
+    options: RunOptions,
 ) -> int:
     log, version = Log(run.log_level), compiling.full_puppet_version
     certname = run.certname or default_certname(about_facts, log)
@@ -40,7 +40,7 @@ def apply_manifest(
         environment=environment,
         puppet_version=version,
         transaction_uuid=new_uuid(),
-        noop=run.noop or intent.save_plan is not None,
+        noop=run.noop or options.save_plan is not None,
         logs=log.lines,
     )
     run.data_dir.mkdir(0o750, parents=True, exist_ok=True)
@@ -78,33 +78,33 @@ def apply_manifest(
     context = Context(settings=run, log=log, facts=facts, sources=sources, plugin_folders=plugins.libraries)
     with ExitStack() as stack:
         # Plain runs may overlap, as Puppet's may.
-        if intent.prune or not intent.is_ordinary:
+        if options.prune or not options.is_ordinary:
             from bunraku_agent.runs.locks import exclusive
 
             stack.enter_context(exclusive(run.data_dir / "run.lock", "another run"))
         catalog = None
         if has_code:
-            source = replace(source, host=_host(context, report, functions, intent))
+            source = replace(source, host=_host(context, report, functions, options))
             node = Node(name=certname, environment=environment, facts=facts)
             try:
                 with timed(report, "config_retrieval"):
                     catalog = _compile(node, source, compiling, log)
             except BunrakuError as error:
-                if intent.destroy:
+                if options.destroy:
                     raise Unfinished(f"{error}\n{DESTROY_NEEDS_CATALOG}") from None
                 raise
             log.notice(f"Compiled catalog for {certname} in {report.phases['config_retrieval']:.2f} seconds")
-        apply_catalog(catalog, context, report, functions, intent)
+        apply_catalog(catalog, context, report, functions, options)
     finish_report(report, run.data_dir, log)
     return report.exit_status(run.detailed_exitcodes)
 
 
-def _host(context: Context, report: Report, functions: Callable[[], Functions], intent: Intent) -> ThisHost | None:
-    if intent.destroy:
+def _host(context: Context, report: Report, functions: Callable[[], Functions], options: RunOptions) -> ThisHost | None:
+    if options.destroy:
         return ThisHost(replace(context, settings=replace(context.settings, noop=True)), report, functions)
-    if intent.plan or intent.save_plan:
+    if options.plan or options.save_plan:
         return None  # A plan must see every change before any is made, and cannot hold a function.
-    return ThisHost(context, report, functions, "--target cannot limit what is applied at once" * bool(intent.targets))
+    return ThisHost(context, report, functions, "--target cannot limit what is applied at once" * bool(options.targets))
 
 
 def _compile(node: Node, source: Standalone, settings: CompilerSettings, log: Log) -> WireCatalog:

@@ -12,10 +12,10 @@ from pathlib import Path
 from bunraku_agent.errors import Interrupted, Unfinished, describe
 from bunraku_agent.host.disk import save_private
 from bunraku_agent.log import Log
-from bunraku_agent.options import Intent
+from bunraku_agent.options import RunOptions
 from bunraku_agent.providers.base import Context
 from bunraku_agent.providers.deferred import Functions, Resolver
-from bunraku_agent.runs.stages import Course
+from bunraku_agent.runs.stages import Run
 from bunraku_agent.transaction.preparation import Prepared
 from bunraku_agent.transaction.state import State
 from bunraku_catalog.errors import BunrakuError
@@ -53,7 +53,7 @@ def _interruptible() -> Iterator[None]:
 
 
 def apply_catalog(
-    wire: WireCatalog | None, context: Context, report: Report, functions: Callable[[], Functions], intent: Intent
+    wire: WireCatalog | None, context: Context, report: Report, functions: Callable[[], Functions], options: RunOptions
 ) -> None:
     """A run that is refused, or cut short, leaves the report not `completed`. Only destroying may lack a `wire`."""
     log, settings = context.log, context.settings
@@ -66,46 +66,46 @@ def apply_catalog(
         with closing(Resolver(functions, log)) as resolver, timed(report, "catalog_application"), _interruptible():
             # Until something says otherwise, so that `failed` tells of the resources alone.
             report.completed = True
-            _pursue(Course(context, report, state, resolver, intent), wire)
-        if wire and not (intent.save_plan or intent.destroy):
+            _pursue(Run(context, report, state, resolver, options), wire)
+        if wire and not (options.save_plan or options.destroy):
             for name, value in outputs_of(wire).items():
                 log.notice(f"Output: {name} = {json.dumps(value, ensure_ascii=False)}")
             log.notice(f"Applied catalog in {report.phases['catalog_application']:.2f} seconds")
     except (BunrakuError, OSError) as error:
         report.completed = False
-        told = isinstance(error, Unfinished) or intent.destroy
+        told = isinstance(error, Unfinished) or options.destroy
         log.error(describe(error) if told else f"Failed to apply catalog: {describe(error)}")
     except Interrupted as cause:
         report.completed = False
         log.error(f"The run was cut short by {cause}")
     try:
-        if not intent.save_plan:
+        if not options.save_plan:
             state.save()
     except OSError as error:
         log.error(f"Could not save the state of this run: {describe(error)}")
 
 
-def _pursue(course: Course, wire: WireCatalog | None) -> None:
-    context, intent = course.context, course.intent
+def _pursue(run: Run, wire: WireCatalog | None) -> None:
+    context, options = run.context, run.options
     eager = context.settings.preprocess_deferred
     if eager is None:
-        eager = course.report.puppet_version.startswith("7.")
-    prepare = partial(Prepared, context=context, resolver=course.resolver, eager=eager)
-    if intent.save_plan or intent.plan:
+        eager = run.report.puppet_version.startswith("7.")
+    prepare = partial(Prepared, context=context, resolver=run.resolver, eager=eager)
+    if options.save_plan or options.plan:
         from bunraku_agent.runs.plan import Planner
 
-        if intent.plan:
-            Planner(course, wire).follow(intent.plan, prepare)
-        elif intent.save_plan:
-            Planner(course, wire).save(intent.save_plan)
+        if options.plan:
+            Planner(run, wire).follow(options.plan, prepare)
+        elif options.save_plan:
+            Planner(run, wire).save(options.save_plan)
         return
-    if wire and not intent.destroy:
-        course.converge(wire, prepare)
-    if intent.destroy or intent.prune or course.left():
+    if wire and not options.destroy:
+        run.converge(wire, prepare)
+    if options.destroy or options.prune or run.left():
         from bunraku_agent.runs.prune import Cleanup
 
-        cleanup = Cleanup(course)
-        if intent.destroy:
+        cleanup = Cleanup(run)
+        if options.destroy:
             cleanup.destroy(cleanup.doomed(wire))
         else:
             cleanup.prune(cleanup.orphans())

@@ -8,7 +8,7 @@ from typing import cast
 from bunraku_agent.ledger.file import Ledger, UnreadableLedger
 from bunraku_agent.providers.base import Context
 from bunraku_agent.providers.deferred import Functions, Resolver
-from bunraku_agent.transaction.hooks import Overseer
+from bunraku_agent.transaction.hooks import Hook
 from bunraku_agent.transaction.preparation import Prepared
 from bunraku_agent.transaction.state import State
 from bunraku_agent.transaction.walk import Transaction
@@ -59,7 +59,7 @@ class ThisHost:
         return self._report.statuses[known:]
 
 
-def _guard(context: Context) -> Overseer:
+def _guard(context: Context) -> Hook:
     from bunraku_agent.ledger.protection import Guard
 
     try:

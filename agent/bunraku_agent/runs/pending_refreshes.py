@@ -14,11 +14,11 @@ _OF = "\0"
 
 
 @contextmanager
-def debts_of(source: str, state: State, prepared: Prepared, keeps_new: bool) -> Iterator[bool]:
+def pending_refreshes(source: str, state: State, prepared: Prepared, keeps_new: bool) -> Iterator[bool]:
     """Yields whether this catalog is owed a refresh.
 
-    Two manifests may each have an `Exec[reload]` of their own, so between runs a debt is kept under its source.
-    Without `keeps_new`, a run loses refreshes as Puppet's does, but for those that follow from an old debt.
+    Two manifests may each have an `Exec[reload]` of their own, so a pending refresh is kept under its source.
+    Without `keeps_new`, a run loses refreshes as Puppet's does, but for those that follow from an old one.
     """
     resources = {str(step): step for step in prepared.graph.after if isinstance(step, Resource)}
     for key in list(state.owed):

@@ -8,18 +8,18 @@ from pathlib import Path
 from typing import Any
 
 from bunraku_agent.errors import Failure, Unfinished
-from bunraku_agent.ledger.removability import Verdict
+from bunraku_agent.ledger.removability import RemovalDecision
 from bunraku_agent.ledger.removal import Removal
 from bunraku_agent.log import Log, show
-from bunraku_agent.plans.dry_run import Forecaster, seal_of
+from bunraku_agent.plans.dry_run import Forecaster, digest_of
 from bunraku_agent.plans.file import Plan, Request, what_moved, write_plan
 from bunraku_agent.plans.text import plan_lines
 from bunraku_agent.providers.attributes import Attributes
 from bunraku_agent.providers.base import Change, Provider
 from bunraku_agent.runs.confirmation import confirm
 from bunraku_agent.runs.prune import Cleanup
-from bunraku_agent.runs.stages import Course
-from bunraku_agent.transaction.hooks import Overseer
+from bunraku_agent.runs.stages import Run
+from bunraku_agent.transaction.hooks import Hook
 from bunraku_agent.transaction.preparation import Prepared
 from bunraku_catalog.masking import sensitive_values
 from bunraku_catalog.resources import Catalog
@@ -29,11 +29,11 @@ from bunraku_catalog.wire import WireCatalog
 _MOST_SHOWN = 20
 
 
-class Planner(Overseer):
-    def __init__(self, course: Course, wire: WireCatalog | None) -> None:
-        self._course, self._seal, self._compiled = course, course.seal, wire
+class Planner(Hook):
+    def __init__(self, run: Run, wire: WireCatalog | None) -> None:
+        self._run, self._keyed_digest, self._compiled = run, run.keyed_digest, wire
         # What the run applies. One that destroys reads its catalog only for protections, and is not bound to it.
-        self._wire = None if course.intent.destroy else wire
+        self._wire = None if run.options.destroy else wire
         secrets = [value for resource in (wire["resources"] if wire else ()) for value in sensitive_values(resource)]
         self._scrub = Attributes({"secrets": Sensitive(secrets)}).scrub
         self._diffs: dict[str, str] = {}
@@ -42,56 +42,58 @@ class Planner(Overseer):
 
     def _name(self, thing: object) -> str:
         shown = self._scrub(address := str(thing))
-        return address if shown == address else f"{shown} #{self._seal(address)[:8]}"
+        return address if shown == address else f"{shown} #{self._keyed_digest(address)[:8]}"
 
     def _forecast(self) -> Plan:
-        real, wire = self._course, self._wire
+        real, wire = self._run, self._wire
         settings = replace(real.context.settings, noop=False, show_diff=False)
         self._log = Log("notice", printed=False)
         context = replace(real.context, settings=settings, log=self._log, forecast=True, _kept={}, _listings={})
         self._report = report = replace(real.report, statuses=[], completed=True)
-        trial = Course(context, report, real.state, real.resolver, real.intent)
+        trial = Run(context, report, real.state, real.resolver, real.options)
         assert trial.ledger is not None
         plan = self._blank(f"{trial.ledger.lineage}:{trial.ledger.serial}")
         cleanup = Cleanup(trial)
         if wire is None:
-            verdicts = cleanup.doomed(self._compiled)
+            decisions = cleanup.doomed(self._compiled)
         else:
-            forecaster = Forecaster(trial.ledger, self._seal, self._name, self._scrub)
+            forecaster = Forecaster(trial.ledger, self._keyed_digest, self._name, self._scrub)
             trial.converge(wire, partial(forecaster.prepare, context=context, resolver=real.resolver), forecaster)
             plan["steps"], plan["sources"], self._diffs = forecaster.steps(report), forecaster.sources, forecaster.diffs
             # Where a Deferred has not told its path, a thing only seems to have left.
             unexamined = {str(status.resource) for status in report.statuses if status.failed}
-            verdicts = [each for each in cleanup.orphans() if not unexamined or each.entry.address not in unexamined]
-        removes = wire is None or real.intent.prune
+            decisions = [each for each in cleanup.orphans() if not unexamined or each.entry.address not in unexamined]
+        removes = wire is None or real.options.prune
         if wire and removes and (reason := cleanup.why_not_prune()):
             self._log.warning(f"Nothing is pruned, because {reason}")
             removes = False
         if removes:
-            cleanup.require_named(verdicts)
-            going = Removal([each for each in verdicts if each.goes], trial.ledger, self._seal, report).in_order()
-            plan["removals"] = {self._seal(each.key): self._name(each.entry.label) for each in going}
-        staying = (each for each in verdicts if each.kept or (each.goes and not removes))
+            cleanup.require_named(decisions)
+            going = Removal(
+                [each for each in decisions if each.goes], trial.ledger, self._keyed_digest, report
+            ).in_order()
+            plan["removals"] = {self._keyed_digest(each.key): self._name(each.entry.label) for each in going}
+        staying = (each for each in decisions if each.kept or (each.goes and not removes))
         self._kept = [f"  {each.entry.label} stays: {each.kept or 'it is not pruned'}" for each in staying]
         return plan
 
     def _blank(self, ledger: str) -> Plan:
-        intent, settings, report = self._course.intent, self._course.context.settings, self._course.report
+        options, settings, report = self._run.options, self._run.context.settings, self._run.report
         resources, edges = (self._wire["resources"], self._wire["edges"]) if self._wire else ([], [])
         declarations = {
-            self._name(f"{each['type']}[{each['title']}]"): self._seal(
+            self._name(f"{each['type']}[{each['title']}]"): self._keyed_digest(
                 [sorted(each.get("parameters", {}).items()), each.get("sensitive_parameters"), sorted(each["tags"])]
             )
             for each in resources
         }
         request = Request(
-            source=intent.source,
+            source=options.source,
             environment=report.environment,
-            modulepath=list(intent.modulepath),
-            prune=intent.prune,
-            destroy=intent.destroy,
-            targets=list(intent.targets),
-            names=list(intent.names),
+            modulepath=list(options.modulepath),
+            prune=options.prune,
+            destroy=options.destroy,
+            targets=list(options.targets),
+            names=list(options.names),
             prune_also=list(settings.prune_also),
             tags=list(settings.tags),
             skip_tags=list(settings.skip_tags),
@@ -102,13 +104,13 @@ class Planner(Overseer):
             ledger=ledger,
             declarations=declarations,
             sources={},
-            order=self._seal([list(declarations), edges]),
+            order=self._keyed_digest([list(declarations), edges]),
             steps={},
             removals={},
         )
 
     def save(self, path: Path) -> None:
-        plan, log, report = self._forecast(), self._course.context.log, self._course.report
+        plan, log, report = self._forecast(), self._run.context.log, self._run.report
         # The plan tells what became of each resource. Whatever else was said is passed on.
         told = {event.message for status in self._report.statuses for event in status.events}
         for line in self._log.lines:
@@ -121,41 +123,41 @@ class Planner(Overseer):
         if any(step["action"] == "!" for step in plan["steps"].values()):
             raise Unfinished("The plan was not saved, because a part of it would fail")
         report.statuses += (status for status in self._report.statuses if not status.failed)
-        write_plan(path, plan, self._seal)
+        write_plan(path, plan, self._keyed_digest)
         log.notice(f"Saved the plan as {path}. Nothing was changed.")
 
     def follow(self, saved: Plan, prepare: Callable[[Catalog], Prepared]) -> None:
-        course, self._saved = self._course, saved
+        run, self._saved = self._run, saved
         if moved := list(what_moved(saved, self._forecast())):
             more = [f"and {len(moved) - _MOST_SHOWN} more"] * (len(moved) > _MOST_SHOWN)
             heading = "Nothing was changed, because the plan is out of date. What has moved:"
             raise Unfinished("\n  ".join([heading, *moved[:_MOST_SHOWN], *more]))
-        settings = course.context.settings
-        if not settings.noop and (why := confirm([*saved["removals"].values()], course.intent, settings.max_removals)):
+        settings = run.context.settings
+        if not settings.noop and (why := confirm([*saved["removals"].values()], run.options, settings.max_removals)):
             raise Unfinished(why)
-        course.intent = replace(course.intent, confirmed=True)
-        cleanup = Cleanup(course)
+        run.options = replace(run.options, confirmed=True)
+        cleanup = Cleanup(run)
         if self._wire is None:
             cleanup.destroy(self._only_planned(cleanup, cleanup.doomed(self._compiled)))
         else:
-            course.converge(self._wire, prepare, self)
+            run.converge(self._wire, prepare, self)
             orphans = cleanup.orphans()
-            cleanup.prune(self._only_planned(cleanup, orphans) if course.intent.prune else orphans)
+            cleanup.prune(self._only_planned(cleanup, orphans) if run.options.prune else orphans)
 
-    def _only_planned(self, cleanup: Cleanup, verdicts: list[Verdict]) -> list[Verdict]:
-        for each in verdicts:
-            if each.goes and self._seal(each.key) not in self._saved["removals"]:
+    def _only_planned(self, cleanup: Cleanup, decisions: list[RemovalDecision]) -> list[RemovalDecision]:
+        for each in decisions:
+            if each.goes and self._keyed_digest(each.key) not in self._saved["removals"]:
                 each.kept = "its removal is not in the plan"
-        cleanup.spare_needed(verdicts)
-        return verdicts
+        cleanup.spare_needed(decisions)
+        return decisions
 
     def planned(self, provider: Provider[Any], have: object, changes: Sequence[Change]) -> None:
         step = self._saved["steps"].get(self._name(provider.resource))
         unknown = bool(step and step["unknown"])
-        if provider.resource in self._course.prepared.graph.after:
+        if provider.resource in self._run.prepared.graph.after:
             self._top_is_unknown = unknown
         if not changes or provider.noop or unknown or self._top_is_unknown:
             return
-        if not step or step["seal"] != seal_of(provider, changes, self._seal):
+        if not step or step["seal"] != digest_of(provider, changes, self._keyed_digest):
             what = ", ".join(change.property for change in changes)
             raise Failure(f"its change ({what}) is not the one in the plan, so it is not made")

@@ -1,4 +1,4 @@
-"""The course of one run: the catalog under its overseers, then the ledger."""
+"""One run: it applies the catalog with its hooks, and then writes the ledger."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -6,14 +6,14 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from bunraku_agent.errors import Unfinished, describe
-from bunraku_agent.ledger.digests import Sealer
+from bunraku_agent.ledger.digests import KeyedDigest
 from bunraku_agent.ledger.file import PROTECTION_TAG, Ledger, UnreadableLedger
-from bunraku_agent.ledger.inverses import kind_of_provider
+from bunraku_agent.ledger.inverses import inverse_of
 from bunraku_agent.ledger.recording import Recorder, key_of
-from bunraku_agent.options import Intent
+from bunraku_agent.options import RunOptions
 from bunraku_agent.providers.base import Context
 from bunraku_agent.providers.deferred import Resolver, deferred_parameters
-from bunraku_agent.transaction.hooks import Overseer, Panel
+from bunraku_agent.transaction.hooks import Hook, HookChain
 from bunraku_agent.transaction.preparation import Prepared
 from bunraku_agent.transaction.selectors import Selector
 from bunraku_agent.transaction.state import State
@@ -26,10 +26,10 @@ if TYPE_CHECKING:
     from bunraku_agent.runs.targeting import Targeting
 
 
-class Course:
-    def __init__(self, context: Context, report: Report, state: State, resolver: Resolver, intent: Intent) -> None:
-        self.context, self.report, self.state, self.resolver, self.intent = context, report, state, resolver, intent
-        self.seal = Sealer(context.settings.data_dir)
+class Run:
+    def __init__(self, context: Context, report: Report, state: State, resolver: Resolver, options: RunOptions) -> None:
+        self.context, self.report, self.state, self.resolver, self.options = context, report, state, resolver, options
+        self.keyed_digest = KeyedDigest(context.settings.data_dir)
         self.ledger: Ledger | None = None
         self.recorder: Recorder | None = None
         # Why there is no ledger, if it could not be read.
@@ -40,7 +40,7 @@ class Course:
         try:
             self.ledger = Ledger(context.settings.data_dir)
         except UnreadableLedger as error:
-            if intent.destroy or intent.plan or intent.save_plan:
+            if options.destroy or options.plan or options.save_plan:
                 raise Unfinished(f"Nothing was done: {error}") from None
             self._unreadable = str(error)
             context.log.warning(f"This run records nothing and removes nothing, because {error}")
@@ -49,23 +49,23 @@ class Course:
     def claim(self) -> str:
         return f"{self.report.host} in environment {self.report.environment}"
 
-    def converge(self, wire: WireCatalog, prepare: Callable[[Catalog], Prepared], *watchers: Overseer) -> None:
-        context, intent = self.context, self.intent
+    def converge(self, wire: WireCatalog, prepare: Callable[[Catalog], Prepared], *watchers: Hook) -> None:
+        context, options = self.context, self.options
         catalog = Catalog.from_wire(wire)
         declared = list(catalog.resources)
         self.prepared = prepared = prepare(catalog)
         targeting = self._targeting(prepared)
-        overseers = [*filter(None, [self._guard(prepared, declared, targeting), targeting]), *watchers]
+        hooks = [*filter(None, [self._guard(prepared, declared, targeting), targeting]), *watchers]
         if self.ledger:
-            assert intent.source is not None
-            self.recorder = Recorder(prepared, self.ledger, self.seal, intent.source, self.claim)
-            overseers.append(self.recorder)
+            assert options.source is not None
+            self.recorder = Recorder(prepared, self.ledger, self.keyed_digest, options.source, self.claim)
+            hooks.append(self.recorder)
         context.log.info(f"Applying configuration version '{wire['version']}'")
         finished = False
         try:
-            overseer = overseers[0] if len(overseers) == 1 else Panel(overseers)
+            hook = hooks[0] if len(hooks) == 1 else HookChain(hooks)
             with self._keeping_refreshes(prepared):
-                Transaction(prepared, context, self.state, self.report, overseer).run()
+                Transaction(prepared, context, self.state, self.report, hook).run()
             finished = True
         finally:
             self._record(finished)
@@ -76,31 +76,31 @@ class Course:
     @contextmanager
     def _keeping_refreshes(self, prepared: Prepared) -> Iterator[None]:
         """What a partial run owes, the next run of the same source delivers."""
-        keeps_new = bool(self.intent.targets) or self.context.settings.keep_refreshes
+        keeps_new = bool(self.options.targets) or self.context.settings.keep_refreshes
         if not (keeps_new or self.state.owed):
             yield
             return
-        from bunraku_agent.runs.pending_refreshes import debts_of
+        from bunraku_agent.runs.pending_refreshes import pending_refreshes
 
-        assert self.intent.source is not None
-        with debts_of(self.intent.source, self.state, prepared, keeps_new) as is_owed:
+        assert self.options.source is not None
+        with pending_refreshes(self.options.source, self.state, prepared, keeps_new) as is_owed:
             self.context.settings = replace(self.context.settings, keep_refreshes=keeps_new or is_owed)
             yield
 
     def _targeting(self, prepared: Prepared) -> "Targeting | None":
-        if not self.intent.targets:
+        if not self.options.targets:
             return None
         from bunraku_agent.runs.targeting import Targeting
 
-        targeting = Targeting(prepared, list(map(Selector, self.intent.targets)))
+        targeting = Targeting(prepared, list(map(Selector, self.options.targets)))
         self.say_partial("what that depends on")
         return targeting
 
     def say_partial(self, besides: str) -> None:
-        self.report.targets = self.intent.targets
-        self.context.log.warning(f"This run is partial: only {', '.join(self.intent.targets)}, and {besides}")
+        self.report.targets = self.options.targets
+        self.context.log.warning(f"This run is partial: only {', '.join(self.options.targets)}, and {besides}")
 
-    def _guard(self, prepared: Prepared, declared: list[Resource], targeting: Overseer | None) -> Overseer | None:
+    def _guard(self, prepared: Prepared, declared: list[Resource], targeting: Hook | None) -> Hook | None:
         ledger, settings = self.ledger, self.context.settings
         tagged = [each for each in declared if PROTECTION_TAG in each.tags and not each.is_container]
         if not (tagged or self._unreadable or (ledger and any(entry.protected for entry in ledger.entries.values()))):
@@ -115,7 +115,7 @@ class Course:
         # A crash must not lose a protection, so it is saved ahead of the run.
         if ledger and not self._tries_out:
             for provider in (prepared.provider_of(each) for each in tagged if not deferred_parameters(each)):
-                if entry := ledger.entries.get(key := key_of(provider, kind_of_provider(provider))):
+                if entry := ledger.entries.get(key := key_of(provider, inverse_of(provider))):
                     ledger.put(key, entry._replace(protected=True))
             self.save()
         return guard
@@ -136,7 +136,7 @@ class Course:
             self._write(True)
         if finished:
             self.recorder.enter_all()
-            self.save(changed or self.intent.plan is not None)
+            self.save(changed or self.options.plan is not None)
 
     def save(self, count_run: bool = False) -> None:
         """A run that tries its catalog out works on the ledger all the same, but only in memory."""

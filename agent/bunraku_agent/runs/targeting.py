@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from bunraku_agent.providers.base import Provider
-from bunraku_agent.transaction.hooks import Overseer
+from bunraku_agent.transaction.hooks import Hook
 from bunraku_agent.transaction.preparation import Prepared
 from bunraku_agent.transaction.refreshes import receivers
 from bunraku_agent.transaction.selectors import Enclosures, Selector
@@ -16,7 +16,7 @@ from bunraku_catalog.steps import End, Step
 _GATES = ("onchanges", "onfail")
 
 
-class Targeting(Overseer):
+class Targeting(Hook):
     """A receiver of a refresh joins in if all that it depends on does. Otherwise the refresh stays due."""
 
     def __init__(self, prepared: Prepared, targets: Sequence[Selector]) -> None:

@@ -8,7 +8,7 @@ from bunraku_catalog.reports import ResourceStatus
 from bunraku_catalog.resources import Resource
 
 
-class Overseer:
+class Hook:
     def selects(self, resource: Resource) -> bool:
         """Whether a resource or a container takes part. One that does not is skipped, as if by its tags."""
         return True
@@ -23,10 +23,10 @@ class Overseer:
         """Before a refresh, or the prediction of one. Raising Failure fails a real refresh."""
 
 
-class Panel(Overseer):
+class HookChain(Hook):
     """Several, in order. One that raises keeps the later ones from hearing of it."""
 
-    def __init__(self, members: Sequence[Overseer]) -> None:
+    def __init__(self, members: Sequence[Hook]) -> None:
         self._members = members
 
     def selects(self, resource: Resource) -> bool:

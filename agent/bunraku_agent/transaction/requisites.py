@@ -21,7 +21,7 @@ class Happened(IntEnum):
     YES = 2
 
 
-class Gates:
+class RequisiteChecks:
     def __init__(
         self,
         requisites: Requisites,
@@ -59,29 +59,29 @@ class Gates:
         holders = self._holders.get(resource, ())
         # Tags can select a resource and not its container, which then had no turn.
         for holder in (each for each in holders if each not in self._judged):
-            self._judged[holder] = self._own_verdict(holder)
+            self._judged[holder] = self._own_outcome(holder)
         return min((self._judged[each] for each in holders), default=Happened.YES)
 
-    def _own_verdict(self, resource: Resource) -> Happened:
-        kinds, verdict = self._requisites.of[resource], Happened.YES
+    def _own_outcome(self, resource: Resource) -> Happened:
+        kinds, decision = self._requisites.of[resource], Happened.YES
         if "onfail" in kinds and not any(self._requisites.ends[each] in self._blame for each in kinds["onfail"]):
             return Happened.NO
         if "onchanges" in kinds:
-            verdict = self._change_in(kinds["onchanges"])
-        if verdict and "prereq" in kinds:
+            decision = self._change_in(kinds["onchanges"])
+        if decision and "prereq" in kinds:
             inside = (each for target in kinds["prereq"] for each in self._requisites.inside(target))
-            verdict = min(
-                verdict, max([self._dry_run(each) for each in inside if not each.is_container], default=Happened.NO)
+            decision = min(
+                decision, max([self._dry_run(each) for each in inside if not each.is_container], default=Happened.NO)
             )
-        return verdict
+        return decision
 
     def _dry_run(self, target: Resource) -> Happened:
-        verdicts = (
-            self._judged[each] if each in self._judged else self._own_verdict(each)
+        decisions = (
+            self._judged[each] if each in self._judged else self._own_outcome(each)
             for each in self._holders.get(target, ())
         )
         provider = self._prepared.provider_of(target)
-        if not (self._takes_part(provider) and (verdict := min(verdicts, default=Happened.YES))):
+        if not (self._takes_part(provider) and (decision := min(decisions, default=Happened.YES))):
             return Happened.NO
         try:
             if problem := self._prepared.failures.get(target):
@@ -95,8 +95,8 @@ class Gates:
             raise Failure(f"The dry run of {target} failed: {provider.given.scrub(describe(error))}") from None
         if not changes:
             due = self._refreshes.due(target) if provider.refreshable else []
-            verdict = min(verdict, Happened.YES if any(due) else Happened.PREDICTED if due else Happened.NO)
-        return min(verdict, Happened.PREDICTED) if provider.noop else verdict
+            decision = min(decision, Happened.YES if any(due) else Happened.PREDICTED if due else Happened.NO)
+        return min(decision, Happened.PREDICTED) if provider.noop else decision
 
     def only_watches(self, step: Step) -> bool:
         """Whether all that sent it a refresh is a `watch` target, its own or a container's."""

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from bunraku_agent.errors import Failure, describe
 from bunraku_agent.providers.base import Context, Provider, Reported
 from bunraku_agent.transaction.changes import carry_out, failure, perform
-from bunraku_agent.transaction.hooks import Overseer
+from bunraku_agent.transaction.hooks import Hook
 from bunraku_agent.transaction.preparation import Prepared
 from bunraku_agent.transaction.refreshes import Refreshes
 from bunraku_agent.transaction.state import State
@@ -18,21 +18,21 @@ from bunraku_catalog.resources import Resource
 from bunraku_catalog.steps import End, Step
 
 if TYPE_CHECKING:
-    from bunraku_agent.transaction.requisites import Gates
+    from bunraku_agent.transaction.requisites import RequisiteChecks
 
 
 class Transaction:
-    def __init__(self, prepared: Prepared, context: Context, state: State, report: Report, overseer: Overseer) -> None:
+    def __init__(self, prepared: Prepared, context: Context, state: State, report: Report, hook: Hook) -> None:
         self._prepared, self._context, self._state, self._report = prepared, context, state, report
-        self._overseer = overseer
+        self._hook = hook
         self._refreshes = Refreshes(prepared, state, context.settings.keep_refreshes)
         # For each step that failed or follows a failure, the resource that is to blame.
         self._blame: dict[Step, Resource] = {}
-        self._gates: Gates | None = None
+        self._requisite_checks: RequisiteChecks | None = None
         if prepared.graph.requisites:
             from bunraku_agent.transaction import requisites
 
-            self._gates = requisites.Gates(
+            self._requisite_checks = requisites.RequisiteChecks(
                 prepared.graph.requisites, prepared, self._refreshes, self._blame, self._takes_part
             )
 
@@ -53,21 +53,21 @@ class Transaction:
                 progressed, last_chance = True, False
             else:
                 waiting.append(step)
-        for resource, happened in self._gates.listeners() if self._gates else ():
+        for resource, happened in self._requisite_checks.listeners() if self._requisite_checks else ():
             self._listen(self._prepared.provider_of(resource), happened is happened.YES)
 
     def _take_turn(self, step: Step, may_wait: bool) -> bool:
-        gates = self._gates
+        requisite_checks = self._requisite_checks
         blamed = (
             self._blame[first]
             for first in self._prepared.graph.before[step]
-            if first in self._blame and (gates is None or gates.spreads(first, step))
+            if first in self._blame and (requisite_checks is None or requisite_checks.spreads(first, step))
         )
         if culprit := next(blamed, None):
             self._blame[step] = culprit
         if isinstance(step, End) or step.is_container:
-            if gates and not (culprit or isinstance(step, End)) and self._selected(step):
-                self._passes(gates, step, None)
+            if requisite_checks and not (culprit or isinstance(step, End)) and self._selected(step):
+                self._passes(requisite_checks, step, None)
             events = self._refreshes.due(step)
             if events and not culprit and self._selected(step.of if isinstance(step, End) else step):
                 self._refreshes.send(step, [any(events) and not self._context.settings.noop])
@@ -77,7 +77,7 @@ class Transaction:
             self._skip(provider)
         elif culprit:
             self._skip(provider, culprit)
-        elif gates and not self._passes(gates, step, provider):
+        elif requisite_checks and not self._passes(requisite_checks, step, provider):
             return True
         elif (lacking := provider.lacks()) and may_wait:
             return False
@@ -89,10 +89,10 @@ class Transaction:
             self._apply(provider)
         return True
 
-    def _passes(self, gates: "Gates", resource: Resource, provider: Provider[Any] | None) -> bool:
+    def _passes(self, requisite_checks: "RequisiteChecks", resource: Resource, provider: Provider[Any] | None) -> bool:
         """Whether its requisites let it run. A container has no provider."""
         try:
-            happened = gates.judge(resource)
+            happened = requisite_checks.judge(resource)
         except Failure as error:
             self._context.log.say("err", str(error), "/".join(["", *resource.containment_path()]), resource.tags)
             self._report.statuses.append(
@@ -126,7 +126,7 @@ class Transaction:
         return self._selected(provider.resource) and self._scheduled(provider)
 
     def _selected(self, resource: Resource) -> bool:
-        return self._overseer.selects(resource) and self._context.settings.selects(resource.tags)
+        return self._hook.selects(resource) and self._context.settings.selects(resource.tags)
 
     def _scheduled(self, provider: Provider[Any]) -> bool:
         if provider.schedule is None or self._context.settings.ignoreschedules:
@@ -169,13 +169,18 @@ class Transaction:
         events = [event.status == "success" for each in statuses for event in each.events]
         received = self._refreshes.due(resource) + (events if provider.refreshes_itself else [])
         # Unlike `subscribe`, `watch` omits the refresh of a resource that changed by itself.
-        omitted = bool(self._gates and events and not provider.refreshes_itself and self._gates.only_watches(resource))
+        omitted = bool(
+            self._requisite_checks
+            and events
+            and not provider.refreshes_itself
+            and self._requisite_checks.only_watches(resource)
+        )
         if (refreshed or omitted) and not (provider.noop or status.failed):
             self._refreshes.settle(str(resource))
         elif received and provider.refreshable and not (failed or omitted):
             events += self._refresh(provider, status, received)
-        if self._gates:
-            self._gates.record(resource, statuses, bool(events) and not (failed or status.failed))
+        if self._requisite_checks:
+            self._requisite_checks.record(resource, statuses, bool(events) and not (failed or status.failed))
         if failed or status.failed:
             self._blame[resource] = resource
         else:
@@ -187,7 +192,7 @@ class Transaction:
         address = str(provider.resource)
         try:
             changes = list(provider.plan(have := provider.read()))
-            self._overseer.planned(provider, have, changes)
+            self._hook.planned(provider, have, changes)
         except (Failure, OSError) as error:
             status.events.append(failure(provider, f"Could not evaluate: {describe(error)}"))
             return False
@@ -201,7 +206,7 @@ class Transaction:
                 status.events += outcome.events
             if not status.changed:
                 self._refreshes.settle(*promised)
-        self._overseer.converged(provider, status)
+        self._hook.converged(provider, status)
         if not provider.noop:
             self._state.checked[address] = int(time.time())
             if wanted is not None and not status.failed:
@@ -213,12 +218,12 @@ class Transaction:
     ) -> list[bool]:
         cause = f"'refresh' from {len(received)} event{'s' * (len(received) > 1)}"
         if provider.noop or not any(received):
-            self._overseer.refreshing(provider)
+            self._hook.refreshing(provider)
             provider.say("notice", f"Would have triggered {cause}")
             return [False]
         promised = self._refreshes.promise(provider.resource) if passes_on else []
         try:
-            self._overseer.refreshing(provider)
+            self._hook.refreshing(provider)
             for action in provider.refresh():
                 perform(provider, action)
         except Reported as outcome:

@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from bunraku.help import flag_group
-from bunraku_agent.options import Intent
+from bunraku_agent.options import RunOptions
 from bunraku_agent.settings import RunSettings
 from bunraku_catalog.errors import BunrakuError
 
@@ -46,7 +46,9 @@ def asks_for_one_run(arguments: argparse.Namespace) -> bool:
     return any(getattr(arguments, name) for name in ("target", "destroy", "remove", "yes", "save_plan", "plan"))
 
 
-def load_intent(arguments: argparse.Namespace, settings: RunSettings, base: Intent) -> tuple[Intent, RunSettings]:
+def load_run_options(
+    arguments: argparse.Namespace, settings: RunSettings, base: RunOptions
+) -> tuple[RunOptions, RunSettings]:
     """With the settings as a plan fixes them, if there is one."""
     if unknown := set(settings.prune_also) - {"service", "package"}:
         raise BunrakuError(f"prune_also takes service and package, not {min(unknown)}: name any other with --remove")
@@ -69,7 +71,7 @@ def load_intent(arguments: argparse.Namespace, settings: RunSettings, base: Inte
         from bunraku_agent.plans.file import require_writable
 
         require_writable(arguments.save_plan.absolute())
-    intent = replace(
+    options = replace(
         base,
         prune=base.prune and not arguments.destroy,
         destroy=arguments.destroy,
@@ -78,15 +80,17 @@ def load_intent(arguments: argparse.Namespace, settings: RunSettings, base: Inte
         confirmed=arguments.yes,
         save_plan=arguments.save_plan and arguments.save_plan.absolute(),
     )
-    return intent, settings
+    return options, settings
 
 
-def _from_plan(arguments: argparse.Namespace, settings: RunSettings, base: Intent) -> tuple[Intent, RunSettings]:
-    from bunraku_agent.ledger.digests import Sealer
+def _from_plan(
+    arguments: argparse.Namespace, settings: RunSettings, base: RunOptions
+) -> tuple[RunOptions, RunSettings]:
+    from bunraku_agent.ledger.digests import KeyedDigest
     from bunraku_agent.ledger.sources import AGENT, described
     from bunraku_agent.plans.file import read_plan
 
-    plan = read_plan(arguments.plan, Sealer(settings.data_dir))
+    plan = read_plan(arguments.plan, KeyedDigest(settings.data_dir))
     request = plan["request"]
     planned = {**request, "target": request["targets"], "remove": request["names"]}
     for flag in _IN_A_PLAN:
@@ -100,7 +104,7 @@ def _from_plan(arguments: argparse.Namespace, settings: RunSettings, base: Inten
     if base.source not in (None, source) or (source == AGENT and base.source != AGENT):
         made_for = described(source) if source else "all that the ledger holds"
         raise BunrakuError(f"the plan was made for {made_for}, not for {described(base.source or 'apply')}")
-    intent = replace(
+    options = replace(
         base,
         source=source,
         modulepath=base.modulepath or tuple(request["modulepath"]),
@@ -111,4 +115,4 @@ def _from_plan(arguments: argparse.Namespace, settings: RunSettings, base: Inten
         plan=plan,
     )
     tags, skip_tags, also = map(tuple, (request["tags"], request["skip_tags"], request["prune_also"]))
-    return intent, replace(settings, tags=tags, skip_tags=skip_tags, prune_also=also)
+    return options, replace(settings, tags=tags, skip_tags=skip_tags, prune_also=also)

@@ -11,7 +11,7 @@ from bunraku_compiler.values.basic import flatten
 from bunraku_compiler.values.text import brief
 
 
-class Catalog:
+class CatalogBuilder:
     def __init__(self, max_resources: int) -> None:
         self.resources: list[Resource] = []
         self.by_type: dict[str, list[Resource]] = {}

@@ -17,7 +17,7 @@ from bunraku_compiler.values.text import to_text
 if TYPE_CHECKING:
     from bunraku_compiler.evaluator.compilation import Compilation
     from bunraku_compiler.evaluator.scope import Container
-    from bunraku_compiler.syntax.definitions import Recipe
+    from bunraku_compiler.syntax.definitions import ContainerDefinition
 
 
 class Query(NamedTuple):
@@ -51,7 +51,7 @@ class Query(NamedTuple):
 class Collector:
     def __init__(
         self,
-        kind: "TypeSchema | Recipe",
+        kind: "TypeSchema | ContainerDefinition",
         exported: bool,
         query: Query | None,
         attributes: dict[str, Attribute],
@@ -97,8 +97,8 @@ class Collector:
         attributes = dict(self._attributes)
         for layer in self._container.default_layers(self._type):
             attributes = attributes | {name: each for name, each in layer.items() if name not in attributes}
-        compilation.overrides.unrestricted.add(self._container.recipe)
-        compilation.overrides.apply(resource, attributes, self._container.recipe, self.position)
+        compilation.overrides.unrestricted.add(self._container.definition)
+        compilation.overrides.apply(resource, attributes, self._container.definition, self.position)
 
     def _exports(self, compilation: "Compilation") -> list[Export]:
         query = [
@@ -118,7 +118,7 @@ class Collector:
             other = f"and also by {existing.exporter}" if existing.exporter else "and this node declares it too"
             error = CompileError(f"Duplicate resource: {reference} is exported by {certname}, {other}", self.position)
             raise error if existing.exporter else error.within("declared", existing.position)
-        secret, owner = stored.get("sensitive_parameters", ()), self._container.recipe
+        secret, owner = stored.get("sensitive_parameters", ()), self._container.definition
         attributes = {
             name: Attribute(name, Sensitive(decode(data)) if name in secret else decode(data), owner, None)
             for name, data in stored.get("parameters", {}).items()

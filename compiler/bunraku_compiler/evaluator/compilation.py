@@ -13,21 +13,21 @@ from bunraku_compiler.datatypes.base import DataType
 from bunraku_compiler.datatypes.references import ClassType, EntryType, ResourceType
 from bunraku_compiler.errors import CompileError, Position, locate
 from bunraku_compiler.evaluator import calls, declarations, expressions, statements  # noqa: F401 (they fill EVALUATORS)
-from bunraku_compiler.evaluator.catalog import Catalog
+from bunraku_compiler.evaluator.catalog import CatalogBuilder
 from bunraku_compiler.evaluator.closures import Jump
 from bunraku_compiler.evaluator.collectors import Collector, Realization
+from bunraku_compiler.evaluator.containers import evaluate_container
 from bunraku_compiler.evaluator.dispatch import evaluate
 from bunraku_compiler.evaluator.finishing import finish
 from bunraku_compiler.evaluator.overrides import Overrides
 from bunraku_compiler.evaluator.puppet_settings import CompileSettings
-from bunraku_compiler.evaluator.recipes import run_recipe
 from bunraku_compiler.evaluator.relationships import Relationships
 from bunraku_compiler.evaluator.resource import Attribute, Resource, tags_for
 from bunraku_compiler.evaluator.scope import Container, Scope
 from bunraku_compiler.functions.registry import Function
 from bunraku_compiler.loading.loader import Loader
 from bunraku_compiler.request import LogEntry, Node
-from bunraku_compiler.syntax.definitions import ClassDefinition, empty_recipe
+from bunraku_compiler.syntax.definitions import ClassDefinition, empty_definition
 from bunraku_compiler.syntax.resources import Form
 from bunraku_compiler.values.basic import Symbol
 from bunraku_compiler.values.binary_strings import BinaryStrings
@@ -49,7 +49,7 @@ class Compilation:
         self.inputs = loader.inputs
         self.settings = loader.settings
         self.logs = loader.logs
-        self.catalog = Catalog(self.settings.max_resources)
+        self.catalog = CatalogBuilder(self.settings.max_resources)
         self.classes: dict[str, Container] = {}
         self.collectors: list[Collector | Realization] = []
         self.overrides = Overrides(self)
@@ -66,14 +66,14 @@ class Compilation:
         self.top = self._open_main()
 
     def _open_main(self) -> Scope:
-        recipe = empty_recipe("")
+        definition = empty_definition("")
         stage = Resource(Reference("Stage", "main"), CORE_TYPES["stage"], None).titled(Symbol("main"))
-        settings, main = (Resource(Reference("Class", title), recipe, None) for title in ("Settings", "main"))
-        container = Container(main, recipe, None)
+        settings, main = (Resource(Reference("Class", title), definition, None) for title in ("Settings", "main"))
+        container = Container(main, definition, None)
         variables = {"module_name": "", "title": "main", "name": "main"}
         container.scope = container.enclosing = Scope(self, container, None, variables)
         for resource in (stage, settings, main):
-            resource.container, resource.owner = container, recipe
+            resource.container, resource.owner = container, definition
             resource.evaluated = resource.checked = resource is not stage
             self.catalog.add(resource)
         for resource in (settings, main.titled(Symbol("main"))):
@@ -179,9 +179,9 @@ class Compilation:
                 evaluate(program.body, self.top)
             container = self.top.container
             if site.nodes:
-                recipe, groups = site.node_for(self.inputs.variable("trusted", ["certname"])[0])
-                resource = Resource(Reference("Node", recipe.name), recipe, recipe.position)
-                container = run_recipe(self._add_recipe(resource, {}, container), self, groups)
+                definition, groups = site.node_for(self.inputs.variable("trusted", ["certname"])[0])
+                resource = Resource(Reference("Node", definition.name), definition, definition.position)
+                container = evaluate_container(self._add_container(resource, {}, container), self, groups)
             self._add_classified(container)
             self._run_rounds()
             return finish(self)
@@ -203,14 +203,14 @@ class Compilation:
             self._waiting = [resource for resource in self._waiting if resource.virtual]
             for resource in ready:
                 if not resource.evaluated:
-                    run_recipe(resource, self)
+                    evaluate_container(resource, self)
             if not ready and not any(found):
                 return
         error = CompileError(f"Defined types nest {_MAX_ROUNDS} deep. Does one declare itself without end?")
         raise error.at(self.catalog.resources[-1].position)
 
     def add(self, resource: Resource, attributes: Mapping[str, Attribute], container: Container) -> Resource:
-        resource.container, resource.owner = container, container.recipe
+        resource.container, resource.owner = container, container.definition
         resource.set_all(attributes.values())
         for layer in container.default_layers(resource.type):
             for name, attribute in layer.items():
@@ -221,11 +221,11 @@ class Compilation:
         self.catalog.add(resource)
         if resource.type not in ("Class", "Stage"):
             self.catalog.contain(container.resource, resource)
-        if resource.recipe:
+        if resource.definition:
             self._waiting.append(resource)
         return resource
 
-    def _add_recipe(self, resource: Resource, attributes: Mapping[str, Attribute], container: Container) -> Resource:
+    def _add_container(self, resource: Resource, attributes: Mapping[str, Attribute], container: Container) -> Resource:
         self.add(resource, attributes, container)
         self.catalog.tags |= resource.tags
         return resource
@@ -250,7 +250,7 @@ class Compilation:
             except CompileError as error:
                 raise error.within(f"as the parent of {definition.name}", definition.position) from None
             self._add_class(parent, None, container, position, (*children, definition))
-        resource = self._add_recipe(Resource(reference, definition, position), attributes or {}, container)
+        resource = self._add_container(Resource(reference, definition, position), attributes or {}, container)
         if attributes is None:
             resource.owner = definition
         return resource
@@ -258,7 +258,7 @@ class Compilation:
     def _run_class(self, resource: Resource) -> None:
         if not resource.evaluated:
             with self.deeper(None, resource.position):
-                run_recipe(resource, self)
+                evaluate_container(resource, self)
 
     def include(self, names: Sequence[str], scope: Scope, position: Position | None) -> list[Resource]:
         definitions = [self.loader.required_class(name) for name in names if name != "settings"]

@@ -26,7 +26,7 @@ def _attributes(
     operations: tuple[AttributeOperation, ...], scope: Scope, origin: str = "declaration"
 ) -> dict[str, Attribute]:
     attributes: dict[str, Attribute] = {}
-    owner = scope.container.recipe
+    owner = scope.container.definition
     for operation in operations:
         value = EVALUATORS[type(operation.value)](operation.value, scope)
         if type(value) is list or type(value) is dict:
@@ -96,7 +96,7 @@ def _override(node: Override, scope: Scope) -> Value:
     for target in flatten([targets]):
         if not isinstance(target, ResourceType) or target.title is None:
             raise CompileError(f"Only a resource can be overridden, not {described(target)}", node.position)
-        scope.compilation.overrides.add(target.reference, attributes, scope.container.recipe, node.position)
+        scope.compilation.overrides.add(target.reference, attributes, scope.container.definition, node.position)
     return targets
 
 

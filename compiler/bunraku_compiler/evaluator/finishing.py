@@ -12,9 +12,9 @@ from bunraku_catalog.values import Sensitive, Value
 from bunraku_catalog.wire import Json, WireCatalog, WireResource
 from bunraku_compiler.datatypes.references import EntryType
 from bunraku_compiler.errors import CompileError
-from bunraku_compiler.evaluator.catalog import Catalog
+from bunraku_compiler.evaluator.catalog import CatalogBuilder
 from bunraku_compiler.evaluator.collectors import Realization
-from bunraku_compiler.evaluator.recipes import check_parameters
+from bunraku_compiler.evaluator.containers import check_parameters
 from bunraku_compiler.evaluator.resource import Attribute, Resource
 from bunraku_compiler.evaluator.rich_data import encode, encode_strictly
 from bunraku_compiler.values.basic import flatten
@@ -40,7 +40,7 @@ def finish(compilation: "Compilation") -> WireCatalog:
     for resource in catalog.resources[3:]:  # after Stage[main], Class[Settings] and Class[main]
         if not resource.evaluated:
             resource.tags |= resource.container.resource.tags
-        if resource.recipe and not resource.checked:
+        if resource.definition and not resource.checked:
             check_parameters(resource, compilation.top)
     _pass_down(catalog, compilation.top.container.resource)
     for collector in compilation.collectors:
@@ -104,7 +104,7 @@ def catalog_version(loader: "Loader") -> int | str:
     return run.stdout.decode(errors="replace").strip()
 
 
-def _pass_down(catalog: Catalog, main: Resource) -> None:
+def _pass_down(catalog: CatalogBuilder, main: Resource) -> None:
     """Tags and metaparameters flow along the edges from Class[main], breadth first."""
     inherited: dict[Resource, dict[str, Value]] = {}
     waiting, seen = [main], {main}
@@ -178,7 +178,7 @@ def _to_wire(resource: Resource, encoder: Callable[[Value], Json]) -> WireResour
     if (
         resource.position
         and not resource.exporter
-        and resource.owner is not resource.recipe
+        and resource.owner is not resource.definition
         and resource.type != "Node"
     ):
         source, offset = resource.position

@@ -10,17 +10,19 @@ from bunraku_compiler.values.comparison import ruby_equal
 
 if TYPE_CHECKING:
     from bunraku_compiler.evaluator.compilation import Compilation
-    from bunraku_compiler.syntax.definitions import Recipe
+    from bunraku_compiler.syntax.definitions import ContainerDefinition
 
 
 class Overrides:
     def __init__(self, compilation: "Compilation") -> None:
         self._compilation = compilation
-        self._waiting: list[tuple[Reference, dict[str, Attribute], Recipe, Position]] = []
+        self._waiting: list[tuple[Reference, dict[str, Attribute], ContainerDefinition, Position]] = []
         # In Puppet, code whose collector has overridden something may override anything from then on.
-        self.unrestricted: set[Recipe] = set()
+        self.unrestricted: set[ContainerDefinition] = set()
 
-    def add(self, reference: Reference, attributes: dict[str, Attribute], owner: "Recipe", position: Position) -> None:
+    def add(
+        self, reference: Reference, attributes: dict[str, Attribute], owner: "ContainerDefinition", position: Position
+    ) -> None:
         if resource := self._compilation.catalog.find(reference):
             self.apply(resource, attributes, owner, position)
         else:
@@ -32,12 +34,14 @@ class Overrides:
                 raise CompileError(f"Could not find {reference} to override: it is never declared", position)
             self.apply(resource, attributes, owner, position)
 
-    def _outranks(self, recipe: "Recipe", other: "Recipe") -> bool:
-        parent = getattr(recipe, "parent", None)
-        base = parent and self._compilation.loader.recipe(parent)
-        return recipe in self.unrestricted or bool(base and (base is other or self._outranks(base, other)))
+    def _outranks(self, definition: "ContainerDefinition", other: "ContainerDefinition") -> bool:
+        parent = getattr(definition, "parent", None)
+        base = parent and self._compilation.loader.definition(parent)
+        return definition in self.unrestricted or bool(base and (base is other or self._outranks(base, other)))
 
-    def apply(self, resource: Resource, attributes: dict[str, Attribute], owner: "Recipe", position: Position) -> None:
+    def apply(
+        self, resource: Resource, attributes: dict[str, Attribute], owner: "ContainerDefinition", position: Position
+    ) -> None:
         if owner is not resource.owner and not self._outranks(owner, resource.owner):
             message = (
                 f"Only the class that declares {resource.reference}, or a subclass, can override it. A collector can"

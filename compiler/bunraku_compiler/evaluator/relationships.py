@@ -9,7 +9,7 @@ from bunraku_catalog.values import Value
 from bunraku_compiler.datatypes.inference import described
 from bunraku_compiler.datatypes.references import EntryType, entry_of
 from bunraku_compiler.errors import CompileError, Position, did_you_mean
-from bunraku_compiler.evaluator.catalog import Catalog
+from bunraku_compiler.evaluator.catalog import CatalogBuilder
 from bunraku_compiler.evaluator.collectors import Collector
 from bunraku_compiler.evaluator.resource import Attribute
 from bunraku_compiler.values.basic import flatten
@@ -47,7 +47,7 @@ def _references(operand: Operand, bridge: bool) -> Iterable[Reference]:
 
 
 class Relationships:
-    def __init__(self, catalog: Catalog) -> None:
+    def __init__(self, catalog: CatalogBuilder) -> None:
         self._catalog = catalog
         self._arrows: list[tuple[Operand, str, Operand, Position]] = []
 

@@ -15,7 +15,7 @@ from bunraku_compiler.values.text import to_text
 
 if TYPE_CHECKING:
     from bunraku_compiler.evaluator.scope import Container
-    from bunraku_compiler.syntax.definitions import Recipe
+    from bunraku_compiler.syntax.definitions import ContainerDefinition
 
 
 _TAG = re.compile(r"\w[\w:.-]*\n?")
@@ -39,7 +39,7 @@ class Attribute:
         self,
         name: str,
         value: Value,
-        owner: "Recipe",
+        owner: "ContainerDefinition",
         position: Position | None,
         append: bool = False,
         origin: str = "declaration",
@@ -55,21 +55,21 @@ class Attribute:
 class Resource:
     __slots__ = (
         *("_title_parts", "attributes", "checked", "container", "evaluated", "exported", "exporter", "given_title"),
-        *("owner", "position", "recipe", "reference", "schema", "tags", "title", "type", "virtual"),
+        *("owner", "position", "definition", "reference", "schema", "tags", "title", "type", "virtual"),
     )
 
     container: "Container"  # where it was declared
-    owner: "Recipe"  # who may override it, with its subclasses
+    owner: "ContainerDefinition"  # who may override it, with its subclasses
 
     def __init__(
-        self, reference: Reference, kind: "TypeSchema | Recipe", position: Position | None, form: Form = ""
+        self, reference: Reference, kind: "TypeSchema | ContainerDefinition", position: Position | None, form: Form = ""
     ) -> None:
         self.reference = reference
         self.type, self.title = reference
         # What `$title` is. create_resources() can make it other than a string.
         self.given_title: Value = self.title
         self.schema = kind if isinstance(kind, TypeSchema) else None
-        self.recipe = None if isinstance(kind, TypeSchema) else kind
+        self.definition = None if isinstance(kind, TypeSchema) else kind
         self.position = position
         self.virtual, self.exported = form != "", form == "@@"
         self.attributes: dict[str, Attribute] = {}
@@ -93,13 +93,13 @@ class Resource:
             if self.schema.accepts(name):
                 return True
             return name in self.container.scope.compilation.loader.provider_attributes(self.schema.name)
-        assert self.recipe is not None
-        return name in self.recipe.parameters or name in METAPARAMETERS or name == "name"
+        assert self.definition is not None
+        return name in self.definition.parameters or name in METAPARAMETERS or name == "name"
 
     def set(self, attribute: Attribute) -> None:
         name = attribute.name
         if not self.accepts(name):
-            known = self.recipe.parameters if self.recipe else (self.schema and self.schema.attributes) or ()
+            known = self.definition.parameters if self.definition else (self.schema and self.schema.attributes) or ()
             message = (
                 f"{self.reference} has no parameter named '{name}'.{did_you_mean(name, [*known, *METAPARAMETERS])}"
             )
@@ -110,7 +110,7 @@ class Resource:
         self.attributes[name] = attribute
 
     def set_all(self, attributes: Iterable[Attribute]) -> None:
-        plain = self.recipe.parameters if self.recipe else (self.schema and self.schema.attributes) or ()
+        plain = self.definition.parameters if self.definition else (self.schema and self.schema.attributes) or ()
         for attribute in attributes:
             if attribute.name in plain and attribute.name != "tag":
                 self.attributes[attribute.name] = attribute

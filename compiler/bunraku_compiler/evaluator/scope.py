@@ -12,7 +12,7 @@ from bunraku_compiler.values.basic import MISSING
 
 if TYPE_CHECKING:
     from bunraku_compiler.evaluator.compilation import Compilation
-    from bunraku_compiler.syntax.definitions import Recipe
+    from bunraku_compiler.syntax.definitions import ContainerDefinition
 
 _RESERVED = ("facts", "trusted", "server_facts")
 _ALWAYS_KNOWN = ("module_name", "caller_module_name")
@@ -27,15 +27,15 @@ def _split(name: str) -> tuple[str, str, str]:
 class Container:
     """A class, defined type or node that is being run, or has been."""
 
-    __slots__ = ("declarer", "defaults", "enclosing", "inherited", "recipe", "resource", "scope")
+    __slots__ = ("declarer", "defaults", "definition", "enclosing", "inherited", "resource", "scope")
 
     scope: "Scope"
     # The node's scope or top scope: what the classes and defined types that are declared here can see.
     enclosing: "Scope"
 
-    def __init__(self, resource: "Resource", recipe: "Recipe", declarer: "Container | None") -> None:
+    def __init__(self, resource: "Resource", definition: "ContainerDefinition", declarer: "Container | None") -> None:
         self.resource = resource
-        self.recipe = recipe
+        self.definition = definition
         self.declarer = declarer
         self.inherited: Container | None = None
         self.defaults: dict[str, dict[str, Attribute]] = {}
@@ -139,7 +139,7 @@ class Scope:
             return did_you_mean(leaf, [*self.assigned(), *self.compilation.inputs.variable_names()], "$")
         if container := self.compilation.classes.get(owner):
             return did_you_mean(leaf, container.scope.variables, f"${owner}::")
-        exists = self.compilation.loader.recipe(owner)
+        exists = self.compilation.loader.definition(owner)
         return f" The class {owner} has not been included yet." if exists else f" There is no class {owner}."
 
     def assigned(self) -> dict[str, Value]:

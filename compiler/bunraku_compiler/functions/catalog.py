@@ -79,13 +79,13 @@ def _is_defined(call: Call, thing: Value) -> bool:
                 else call.scope.lookup(thing[1:]) is not MISSING
             )
         return thing in ("main", "settings") or bool(
-            thing and (loader.resource_type(thing) or loader.recipe(thing.lower().removeprefix("::")))
+            thing and (loader.resource_type(thing) or loader.definition(thing.lower().removeprefix("::")))
         )
     entry = thing.inner if isinstance(thing, TypeType) else thing
     if not isinstance(entry, EntryType) or not entry.type_name or (isinstance(entry, ClassType) and not entry.title):
         raise CompileError(f"defined() cannot tell whether {thing} is defined")
     if entry is not thing and isinstance(entry, ClassType):
-        return isinstance(loader.recipe(entry.title or ""), ClassDefinition)
+        return isinstance(loader.definition(entry.title or ""), ClassDefinition)
     return bool(
         loader.resource_type(entry.type_name) if entry.title is None else call.compilation.catalog.find(entry.reference)
     )
@@ -97,7 +97,8 @@ def create_resources(call: Call, type_name: str, instances: dict[Value, Value], 
         if type(given) is not dict or not all(type(name) in (str, Symbol) for name, _ in pairs_of(given)):
             raise CompileError(f"create_resources(): {whose} must be a Hash of attributes, got {described(given)}")
         return {
-            str(name): Attribute(str(name), value, call.scope.container.recipe, None) for name, value in pairs_of(given)
+            str(name): Attribute(str(name), value, call.scope.container.definition, None)
+            for name, value in pairs_of(given)
         }
 
     form: Form = "@@" if type_name.startswith("@@") else "@" if type_name.startswith("@") else ""

@@ -6,9 +6,9 @@ from bunraku_catalog.values import REDACTED, Deferred, Sensitive, Value, from_ke
 from bunraku_compiler.errors import CompileError
 from bunraku_compiler.evaluator.resource import Attribute, Resource
 from bunraku_compiler.functions.registry import Call, extension
-from bunraku_compiler.syntax.definitions import empty_recipe
+from bunraku_compiler.syntax.definitions import empty_definition
 
-_EMPTY_DEFINED_TYPE = empty_recipe(OUTPUT_TYPE.lower())
+_EMPTY_DEFINED_TYPE = empty_definition(OUTPUT_TYPE.lower())
 
 
 @extension("output", "String[1]", "Any")
@@ -17,7 +17,7 @@ def output(call: Call, name: str, value: Value) -> None:
         return
     resource = Resource(Reference(OUTPUT_TYPE, name), _EMPTY_DEFINED_TYPE, call.position)
     resource.evaluated = resource.checked = True
-    resource.attributes["value"] = Attribute("value", _published(value), call.scope.container.recipe, call.position)
+    resource.attributes["value"] = Attribute("value", _published(value), call.scope.container.definition, call.position)
     call.compilation.add(resource, {}, call.scope.container)
 
 

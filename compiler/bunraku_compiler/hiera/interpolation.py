@@ -109,7 +109,7 @@ def _caller(name: str, scope: Scope) -> Value:
     container = scope.container
     while container.resource.type != "Class" and container.declarer:
         container = container.declarer
-    return container.recipe.name.replace("::", "/") if name == "calling_class_path" else container.recipe.name
+    return container.definition.name.replace("::", "/") if name == "calling_class_path" else container.definition.name
 
 
 def needs_interpolation(value: Value) -> bool:

@@ -14,7 +14,7 @@ from bunraku_compiler.hiera.keys import follow, split_key
 from bunraku_compiler.hiera.layers import Layer, Version3Layer
 from bunraku_compiler.hiera.merging import Merge
 from bunraku_compiler.hiera.options import LookupOptions
-from bunraku_compiler.syntax.definitions import Recipe
+from bunraku_compiler.syntax.definitions import ContainerDefinition
 from bunraku_compiler.values.basic import MISSING
 
 if TYPE_CHECKING:
@@ -132,15 +132,15 @@ class Hiera:
             self._options[index] = LookupOptions.of(layers, scope)
         return self._options[index].for_key(key, self._compilation)
 
-    def class_parameters(self, recipe: Recipe, names: Sequence[str], scope: Scope) -> dict[str, Value]:
+    def class_parameters(self, definition: ContainerDefinition, names: Sequence[str], scope: Scope) -> dict[str, Value]:
         """Most parameters have no data, so asking each file which it has saves looking them up."""
         if not names:
             return {}
-        context, present, prefix = Context(scope), set[str](), f"{recipe.name}::"
+        context, present, prefix = Context(scope), set[str](), f"{definition.name}::"
         for layer in (each for layers in self._layers(prefix) for each in layers):
             for level in layer.backends(scope):
                 for backend in level:
-                    known = backend.parameters(recipe.name, context)
+                    known = backend.parameters(definition.name, context)
                     present.update(names if known is None else known)
         found = [(name, self.lookup(prefix + name, context)) for name in names if name in present]
         return {name: value for name, value in found if value is not MISSING}

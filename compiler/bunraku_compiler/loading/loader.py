@@ -26,11 +26,11 @@ from bunraku_compiler.syntax.cache import TreeCache
 from bunraku_compiler.syntax.definitions import (
     AliasDefinition,
     ClassDefinition,
+    ContainerDefinition,
     DefineDefinition,
     Definition,
     NodeDefinition,
     Program,
-    Recipe,
 )
 from bunraku_compiler.values.basic import from_bytes
 from bunraku_ruby.interpreter import Interpreter
@@ -71,7 +71,7 @@ class Loader:
         self._environment = environment
         self._source = source
         # As in Puppet, a file's other definitions are known once any name has led to it.
-        self._recipes: dict[str, Recipe] = {}
+        self._containers: dict[str, ContainerDefinition] = {}
         self.beside = Beside()
         self.functions = Functions(self)
         self.python: Session | None = None  # made when Python code first runs
@@ -164,22 +164,22 @@ class Loader:
 
         return self.inputs.memo(("python", path), lambda: PythonFile.of(path, self.inputs.read(path) or b""))
 
-    def recipe(self, name: str) -> Recipe | None:
+    def definition(self, name: str) -> ContainerDefinition | None:
         """A class or defined type, by its name in lower case."""
-        found = self._recipes.get(name)
+        found = self._containers.get(name)
         if found is None:
-            found, neighbours = self.inputs.memo(("recipe", name), self._find_recipe, name)
+            found, neighbours = self.inputs.memo(("definition", name), self._find_definition, name)
             for each in neighbours:
-                add_definition(self._recipes, each)
+                add_definition(self._containers, each)
                 if each.beside:
                     self.beside.add(each.beside)
         return found
 
-    def _find_recipe(self, name: str) -> tuple[Recipe | None, list[Recipe]]:
-        if found := self.site.recipes.get(name):
+    def _find_definition(self, name: str) -> tuple[ContainerDefinition | None, list[ContainerDefinition]]:
+        if found := self.site.containers.get(name):
             return found, [found]
         module, *parts = name.split("::")
-        loaded: list[Recipe] = []
+        loaded: list[ContainerDefinition] = []
         if (folder := self.layout.modules.get(module)) and QUALIFIED_NAME.fullmatch(name):
             for count in reversed(range(len(parts) + 1)):
                 path = f"{folder}/manifests/{'/'.join(parts[:count]) or 'init'}"
@@ -187,34 +187,36 @@ class Loader:
                 loaded += self.inputs.memo(("definitions", path), self._load_definitions, path, namespace)
                 if found := next((each for each in loaded if each.name == name), None):
                     break
-        return found, [each for each in loaded if isinstance(each, Recipe)]
+        return found, [each for each in loaded if isinstance(each, ContainerDefinition)]
 
-    def _load_definitions(self, stem: str, namespace: str) -> list[Recipe]:
+    def _load_definitions(self, stem: str, namespace: str) -> list[ContainerDefinition]:
         program = self._program(f"{stem}.pp")
         for statement in program.body.statements if program else ():
             if not isinstance(statement, Definition) or isinstance(statement, NodeDefinition):
                 raise CompileError("A module's manifest can hold only classes and defined types", statement.position)
-        recipes = [each for each in program.definitions if isinstance(each, Recipe)] if program else []
+        containers = [each for each in program.definitions if isinstance(each, ContainerDefinition)] if program else []
         if python := self.manifest(f"{stem}.py", namespace):
-            recipes += [each for each in python.definitions if isinstance(each, Recipe)]
-            known: dict[str, Recipe] = {}
-            for recipe in recipes:
-                add_definition(known, recipe)
-        beside = tuple(each for each in program.definitions if not isinstance(each, Recipe)) if program else ()
-        for each in (*recipes, *beside):
+            containers += [each for each in python.definitions if isinstance(each, ContainerDefinition)]
+            known: dict[str, ContainerDefinition] = {}
+            for definition in containers:
+                add_definition(known, definition)
+        beside = (
+            tuple(each for each in program.definitions if not isinstance(each, ContainerDefinition)) if program else ()
+        )
+        for each in (*containers, *beside):
             if not isinstance(each, AliasDefinition) and not each.name.startswith(namespace):
                 raise CompileError(f"'{each.name}' does not belong in the file for '{namespace}'", each.position)
-        for recipe in recipes:
-            recipe.module = namespace.partition("::")[0]
-            recipe.beside = beside
-        return recipes
+        for definition in containers:
+            definition.module = namespace.partition("::")[0]
+            definition.beside = beside
+        return containers
 
     def _program(self, path: str) -> Program | None:
         source = self.source(path)
         return self.parse(source) if source else None
 
     def required_class(self, name: str) -> ClassDefinition:
-        found = self.recipe(name)
+        found = self.definition(name)
         if isinstance(found, ClassDefinition):
             return found
         hint = f" It is a defined type: declare it as {name} {{ 'title': }}." if found else self._hint(name)
@@ -224,7 +226,7 @@ class Loader:
         module = name.partition("::")[0]
         if module in self.layout.left_out:
             return f" {self.layout.left_out[module].message}."
-        known = [*others, *self.site.recipes, *self.layout.modules]
+        known = [*others, *self.site.containers, *self.layout.modules]
         if folder := self.layout.modules.get(module):
             files = glob(f"{folder}/manifests/**/*.p[py]", self.inputs)
             known += [f"{module}::" + file[len(folder) + 11 : -3].replace("/", "::") for file in files]
@@ -236,7 +238,7 @@ class Loader:
         if name in CORE_TYPES:
             return CORE_TYPES[name]
         found = self.inputs.memo(("resource type", name), self._find_resource_type, name)
-        if found is None and isinstance(known := self._recipes.get(name), DefineDefinition):
+        if found is None and isinstance(known := self._containers.get(name), DefineDefinition):
             self.inputs.keep_private()
             return known
         if type(found) is DefineDefinition and found.beside:
@@ -248,7 +250,7 @@ class Loader:
             from bunraku_compiler.ruby.resource_types import load_schema
 
             return load_schema(name, path, self)
-        found, _ = self.inputs.memo(("recipe", name), self._find_recipe, name)
+        found, _ = self.inputs.memo(("definition", name), self._find_definition, name)
         if "::" not in name and (path := self.python_plugin("types", name)):
             from bunraku_compiler.python.resource_types import schema_of
 
@@ -270,7 +272,7 @@ class Loader:
             return found
         lowered = name.lower()
         hint = self._hint(lowered, *CORE_TYPES, *MODULE_TYPES, *self.plugins("lib/puppet/type"))
-        hint = " It is a class: use include." if self.recipe(lowered) else hint
+        hint = " It is a class: use include." if self.definition(lowered) else hint
         raise CompileError(f"Unknown resource type '{name}'.{hint}")
 
     def data_type(self, name: str) -> DataType | None:
@@ -285,7 +287,7 @@ class Loader:
         known = (
             self.resource_type(lowered)
             or lowered == "node"
-            or self.inputs.memo(("recipe", lowered), self._find_recipe, lowered)[0]
+            or self.inputs.memo(("definition", lowered), self._find_definition, lowered)[0]
         )
         return ResourceType(capitalized(lowered)) if known else None
 

@@ -9,11 +9,11 @@ from bunraku_compiler.errors import CompileError
 from bunraku_compiler.settings import CompilerSettings
 from bunraku_compiler.syntax.definitions import (
     AliasDefinition,
+    ContainerDefinition,
     Definition,
     FunctionDefinition,
     NodeDefinition,
     Program,
-    Recipe,
 )
 from bunraku_compiler.values.regexp import Regexp, groups_of
 
@@ -40,7 +40,7 @@ def add_definition(table: dict[str, _Kind], definition: _Kind) -> None:
 @dataclass(eq=False, repr=False)
 class Site:
     programs: list[Program] = field(default_factory=list)
-    recipes: dict[str, Recipe] = field(default_factory=dict)
+    containers: dict[str, ContainerDefinition] = field(default_factory=dict)
     functions: dict[str, FunctionDefinition] = field(default_factory=dict)
     aliases: dict[str, AliasDefinition] = field(default_factory=dict)
     nodes: dict[str, NodeDefinition] = field(default_factory=dict)
@@ -53,8 +53,8 @@ class Site:
             match definition:
                 case NodeDefinition():
                     site._add_node(definition, settings)
-                case Recipe():
-                    add_definition(site.recipes, definition)
+                case ContainerDefinition():
+                    add_definition(site.containers, definition)
                 case FunctionDefinition():
                     add_definition(site.functions, definition)
                 case AliasDefinition():

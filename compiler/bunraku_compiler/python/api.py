@@ -66,8 +66,12 @@ def include(name: str, /, *others: str, delayed: bool = False) -> ModuleType | N
                 body.delayed.append((each, body.here()))
             else:
                 include_class(body, "include", each, body.here())
-        recipe = None if delayed or others else body.session.compilation.loader.recipe(type_of(name))
-        return recipe.body.manifest.module(body.session) if recipe and isinstance(recipe.body, FunctionBody) else None
+        definition = None if delayed or others else body.session.compilation.loader.definition(type_of(name))
+        return (
+            definition.body.manifest.module(body.session)
+            if definition and isinstance(definition.body, FunctionBody)
+            else None
+        )
 
 
 def contain(*names: str) -> None:
@@ -131,7 +135,7 @@ def collect(
         assert position is not None
         tests = [Query("==", name, session.inward(value)) for name, value in (where or {}).items()]
         overrides = {
-            name: Attribute(name, session.inward(value), container.recipe, position, origin="collector")
+            name: Attribute(name, session.inward(value), container.definition, position, origin="collector")
             for name, value in attributes.items()
         }
         query = reduce(lambda left, right: Query("and", left, right), tests) if tests else None

@@ -9,7 +9,7 @@ from bunraku_catalog.wire import WireResource
 from bunraku_compiler.errors import CompileError, locate
 from bunraku_compiler.evaluator.resource import Resource
 from bunraku_compiler.evaluator.rich_data import encode
-from bunraku_compiler.python.entries import Entry
+from bunraku_compiler.python.entries import StateEntry
 from bunraku_compiler.python.session import Body
 from bunraku_compiler.python.targets import Address, required
 from bunraku_compiler.python.uses import settle_uses
@@ -81,11 +81,11 @@ def run_now(body: Body, address: Address, check: bool) -> Result:
     return result
 
 
-def _ready(entry: Entry, body: Body) -> list[Resource]:
+def _ready(entry: StateEntry, body: Body) -> list[Resource]:
     session, resources = body.session, list(entry.instances.values())
     if entry.ran:
         raise CompileError(f"{entry.address} has already run")
-    if any(each.recipe or each.virtual for each in resources):
+    if any(each.definition or each.virtual for each in resources):
         raise CompileError(f"{entry.address} cannot be called: it is a class, a defined type, virtual or exported")
     links = [each for each in session.links if each.carrier[:2] == entry.address[:2]]
     settle_uses(session, links, final=True)

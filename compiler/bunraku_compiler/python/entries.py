@@ -14,7 +14,7 @@ from bunraku_compiler.python.expansion import Each, expand
 from bunraku_compiler.python.session import Body, Session
 from bunraku_compiler.python.targets import REQUISITE_WORDS, Address, Link, Target, find, targets_of
 from bunraku_compiler.python.verbs import CALLS, has_own, implied_by
-from bunraku_compiler.syntax.definitions import Recipe
+from bunraku_compiler.syntax.definitions import ContainerDefinition
 from bunraku_compiler.syntax.resources import Form
 
 _EXPANSIONS = ("count", "for_each")
@@ -23,12 +23,12 @@ _FORMS: dict[str, Form] = {"virtual": "@", "exported": "@@"}
 
 
 @dataclass(eq=False)
-class Entry:
+class StateEntry:
     """One id's declaration of one type."""
 
     address: Address
     verb: str
-    kind: TypeSchema | Recipe
+    kind: TypeSchema | ContainerDefinition
     body: Body
     position: Position | None
     # As they were given, for highstate data.
@@ -99,14 +99,14 @@ def settle_amendments(session: Session) -> None:
             raise error.at(amendment.position) from None
 
 
-def _kind(session: Session, address: Address, verb: str) -> TypeSchema | Recipe:
+def _kind(session: Session, address: Address, verb: str) -> TypeSchema | ContainerDefinition:
     loader = session.compilation.loader
     if address.type == "class":
         return loader.required_class(address.id)
     return CALL_TYPE if address.type == "exec" and verb in CALLS else loader.required_resource_type(str(address.type))
 
 
-def _options(kind: TypeSchema | Recipe, arguments: dict[str, Any]) -> dict[str, Any]:
+def _options(kind: TypeSchema | ContainerDefinition, arguments: dict[str, Any]) -> dict[str, Any]:
     """The arguments that are not attributes. A type's own attribute of such a name stays its own."""
     return {name: arguments[name] for name in (*_EXPANSIONS, *_FORMS) if name in arguments and not has_own(kind, name)}
 
@@ -114,7 +114,7 @@ def _options(kind: TypeSchema | Recipe, arguments: dict[str, Any]) -> dict[str, 
 def _without_requisites(
     body: Body,
     address: Address,
-    kind: TypeSchema | Recipe,
+    kind: TypeSchema | ContainerDefinition,
     arguments: dict[str, Any],
     expansion: list[Each] | None,
     extending: bool,
@@ -144,7 +144,7 @@ def _create(
     arguments = _without_requisites(body, address, kind, arguments, expansion, extending=False)
     chain = body.entries[body.ordered_from :] if body.ordered else []
     earlier = next((each for each in reversed(chain) if each.instances), None)
-    entry = Entry(address, verb, kind, body, position, arguments, expansion)
+    entry = StateEntry(address, verb, kind, body, position, arguments, expansion)
     attributes = {name: value for name, value in arguments.items() if name not in options}
     # A title that was made up here must not become the name of a file, a user or a command.
     if (
@@ -173,7 +173,9 @@ def _create(
         add_link(body, "require", address, (earlier.address,))
 
 
-def _attributes(given: Amendment, kind: TypeSchema | Recipe, each: Each | None, origin: str) -> dict[str, Attribute]:
+def _attributes(
+    given: Amendment, kind: TypeSchema | ContainerDefinition, each: Each | None, origin: str
+) -> dict[str, Attribute]:
     address, verb, arguments, body, position = given
     stated: dict[str, Value] = {}
     for name, value in arguments.items():
@@ -193,7 +195,7 @@ def _attributes(given: Amendment, kind: TypeSchema | Recipe, each: Each | None, 
         command = stated.get("command", stated.get("name"))
         if type(getattr(command, "value", command)) is not list and (command or origin == "declaration"):
             implied["provider"] = "shell"
-    owner = body.scope.container.recipe
+    owner = body.scope.container.definition
     return {
         name: Attribute(name, value, owner, position, origin=origin if name in stated else "verb")
         for name, value in (implied | stated).items()

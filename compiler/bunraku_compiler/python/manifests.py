@@ -23,11 +23,11 @@ from bunraku_compiler.python.uses import settle_uses
 from bunraku_compiler.python.verbs import KNOWN_VERBS
 from bunraku_compiler.syntax.definitions import (
     ClassDefinition,
+    ContainerDefinition,
     DefineDefinition,
     NodeDefinition,
     Parameter,
     Program,
-    Recipe,
 )
 from bunraku_compiler.syntax.expressions import Expression, node
 from bunraku_compiler.syntax.statements import Block
@@ -153,7 +153,7 @@ def _origin(attribute: Attribute | None, scope: "Scope") -> str:
     if attribute is None:
         return "the title"
     if attribute.origin == "Hiera":
-        return scope.compilation.hiera.origin(f"{scope.container.recipe.name}::{attribute.name}", scope)
+        return scope.compilation.hiera.origin(f"{scope.container.definition.name}::{attribute.name}", scope)
     position = attribute.position or scope.container.resource.position
     return f"the {attribute.origin}" + (f" at {locate(position)}" if position else "")
 
@@ -207,7 +207,7 @@ def describe_parameter(parameter: Parameter) -> Json:
 def program_of(file: PythonFile, namespace: str | None) -> Program:
     """`namespace` is what the path of a module's file stands for, and None in the main manifest."""
     _check_calls(file)
-    manifest, recipes, seen = Manifest(file, namespace is None), [], set()
+    manifest, containers, seen = Manifest(file, namespace is None), [], set()
     for decorator, expression, definition in file.decorated(*DECORATORS):
         position = file.position_of(definition)
         if not isinstance(definition, ast.FunctionDef):
@@ -217,10 +217,10 @@ def program_of(file: PythonFile, namespace: str | None) -> Program:
         seen.add(definition.name)
         body = FunctionBody(position, (), manifest, definition.name)
         try:
-            recipes.append(_recipe(decorator, *file.literal_arguments(expression), definition, body, namespace))
+            containers.append(_definition(decorator, *file.literal_arguments(expression), definition, body, namespace))
         except CompileError as error:
             raise error.at(position) from None
-    return Program(file.source, TopLevel((file.source, 0), (), manifest), tuple(recipes), ())
+    return Program(file.source, TopLevel((file.source, 0), (), manifest), tuple(containers), ())
 
 
 def _check_calls(file: PythonFile) -> None:
@@ -256,14 +256,14 @@ def _is_verb(attribute: ast.Attribute) -> bool:
     return False
 
 
-def _recipe(
+def _definition(
     decorator: str,
     arguments: list[Any],
     keywords: dict[str, Any],
     definition: ast.FunctionDef,
     body: FunctionBody,
     namespace: str | None,
-) -> Recipe:
+) -> ContainerDefinition:
     parameters = _parameters(definition, body)
     if not all(type(each) is str for each in (*arguments, *keywords.values())):
         raise CompileError(f"@{decorator} takes strings")

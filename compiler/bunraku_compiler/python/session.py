@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from bunraku_compiler.evaluator.compilation import Compilation
     from bunraku_compiler.evaluator.scope import Scope
     from bunraku_compiler.python.declarations import State
-    from bunraku_compiler.python.entries import Amendment, Entry
+    from bunraku_compiler.python.entries import Amendment, StateEntry
     from bunraku_compiler.python.targets import Link
 
 
@@ -33,7 +33,7 @@ class Body:
     scope: "Scope"
     # Why nothing may be declared here, if that is so.
     refusal: str | None
-    entries: list["Entry"] = field(default_factory=list)
+    entries: list["StateEntry"] = field(default_factory=list)
     links: list["Link"] = field(default_factory=list)
     amendments: list["Amendment"] = field(default_factory=list)
     includes: list[str] = field(default_factory=list)
@@ -86,7 +86,7 @@ class Session:
         self.files: dict[str, PythonFile] = {}
         self.modules: dict[str, ModuleType] = {}
         self.states: dict[str, State] = {}
-        self.entries: dict[tuple[str, str], Entry] = {}  # by type and id
+        self.entries: dict[tuple[str, str], StateEntry] = {}  # by type and id
         self.links: list[Link] = []
         self.amendments: list[Amendment] = []  # those whose resource is not declared yet
         self.anonymous: dict[Resource, int] = {}  # how many each container has had

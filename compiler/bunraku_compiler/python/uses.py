@@ -22,7 +22,7 @@ def settle_uses(session: Session, links: Iterable[Link], final: bool) -> None:
         )
         for carrier in carriers:
             for taker, giver in pairs(link, carrier, [each for group in groups for each in group]):
-                if final or (taker.recipe and not taker.evaluated):
+                if final or (taker.definition and not taker.evaluated):
                     offers.setdefault(taker, {}).update({each.name: (each, link) for each in _lent(giver, taker)})
     for taker, offered in offers.items():
         for name, (attribute, link) in offered.items():

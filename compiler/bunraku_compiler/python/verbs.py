@@ -3,7 +3,7 @@
 from bunraku_catalog.schemas import TypeSchema
 from bunraku_catalog.values import Value
 from bunraku_compiler.errors import CompileError, did_you_mean
-from bunraku_compiler.syntax.definitions import Recipe
+from bunraku_compiler.syntax.definitions import ContainerDefinition
 
 _SALT_TYPES = {"pkg": "package", "cmd": "exec", "sls": "class", "class_": "class"}
 SALT_WORDS = {"package": "pkg", "exec": "cmd"}
@@ -29,12 +29,12 @@ def type_of(word: str) -> str:
     return _SALT_TYPES.get(word, word.lower().removeprefix("::"))
 
 
-def has_own(kind: TypeSchema | Recipe, attribute: str) -> bool:
+def has_own(kind: TypeSchema | ContainerDefinition, attribute: str) -> bool:
     """Whether a type is known to have an attribute, metaparameters aside."""
     return attribute in (kind.attributes or () if isinstance(kind, TypeSchema) else kind.parameters)
 
 
-def implied_by(verb: str, type_name: str, kind: TypeSchema | Recipe) -> dict[str, Value]:
+def implied_by(verb: str, type_name: str, kind: TypeSchema | ContainerDefinition) -> dict[str, Value]:
     """The attributes that a verb sets."""
     if verb == "declared":
         return {}

@@ -60,7 +60,7 @@ def answer(call: Call, question: str, arguments: list[Value]) -> Value:
 
 
 def _attributes(parameters: dict[Value, Value], scope: Scope) -> dict[str, Attribute]:
-    owner = scope.container.recipe
+    owner = scope.container.definition
     return {str(name): Attribute(str(name), value, owner, None, origin=_ORIGIN) for name, value in parameters.items()}
 
 

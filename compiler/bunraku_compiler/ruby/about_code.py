@@ -38,10 +38,10 @@ def answer(call: Call, question: str, arguments: list[Value]) -> Value:
             inputs.variable("environment")
             return call.compilation.node.environment
         case "definition", [name, kind]:
-            recipe = loader.recipe(name.lower().removeprefix("::"))
-            return recipe if isinstance(recipe, ClassDefinition) == (kind == "hostclass") else None
+            definition = loader.definition(name.lower().removeprefix("::"))
+            return definition if isinstance(definition, ClassDefinition) == (kind == "hostclass") else None
         case "parameter types", [name]:
-            parameters = recipe.parameters if (recipe := loader.recipe(name)) else {}
+            parameters = definition.parameters if (definition := loader.definition(name)) else {}
             top = call.compilation.top
             return {name: declared_type(each.type, top) for name, each in parameters.items() if each.type}
         case "metaparameters", []:

@@ -83,7 +83,7 @@ def _about_container(scope: Scope, question: str, arguments: list[Value]) -> Val
         case "resource", []:
             return container.resource
         case "source", []:
-            return container.recipe
+            return container.definition
         case "global", []:
             return container.enclosing
         case "declarer", []:

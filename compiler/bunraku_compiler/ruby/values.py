@@ -10,7 +10,7 @@ from bunraku_compiler.datatypes.references import EntryType, entry_of
 from bunraku_compiler.evaluator.closures import Closure
 from bunraku_compiler.evaluator.resource import Resource
 from bunraku_compiler.evaluator.scope import Scope
-from bunraku_compiler.syntax.definitions import ClassDefinition, DefineDefinition, NodeDefinition, Recipe
+from bunraku_compiler.syntax.definitions import ClassDefinition, ContainerDefinition, DefineDefinition, NodeDefinition
 from bunraku_compiler.values.basic import DEFAULT, Iterator, Symbol
 from bunraku_compiler.values.regexp import Regexp
 from bunraku_compiler.values.times import Timespan, Timestamp
@@ -130,7 +130,7 @@ class CompileExchange(LanguageExchange):
                 return ["resource", self.number_of(value), value.type, self.encode(value.given_title)]
             case Lent():
                 return ["block", self.hold(value.block), value.parameters()]
-            case Recipe():
+            case ContainerDefinition():
                 return ["definition", self.encode(_facts_about(value))]
             case Sensitive():
                 self._note_secret(value)
@@ -147,15 +147,15 @@ class CompileExchange(LanguageExchange):
         return value
 
 
-def _facts_about(recipe: Recipe) -> dict[str, Value]:
+def _facts_about(definition: ContainerDefinition) -> dict[str, Value]:
     kinds: dict[type, str] = {DefineDefinition: "definition", NodeDefinition: "node"}
-    source, offset = recipe.position
+    source, offset = definition.position
     return {
-        "type": next((name for kind, name in kinds.items() if isinstance(recipe, kind)), "hostclass"),
-        "name": recipe.name,
-        "module": recipe.module,
+        "type": next((name for kind, name in kinds.items() if isinstance(definition, kind)), "hostclass"),
+        "name": definition.name,
+        "module": definition.module,
         "file": source.path or None,
         "line": source.line_of(offset) if source.path else None,
-        "parent": recipe.parent if isinstance(recipe, ClassDefinition) else None,
-        "parameters": {name: each.default is not None for name, each in recipe.parameters.items()},
+        "parent": definition.parent if isinstance(definition, ClassDefinition) else None,
+        "parameters": {name: each.default is not None for name, each in definition.parameters.items()},
     }

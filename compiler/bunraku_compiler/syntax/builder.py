@@ -386,7 +386,7 @@ class Builder(Transformer[Any, Any]):
         base: Expression = self.type_name(name)
         return _access(base, keys) if keys else base
 
-    def _recipe(
+    def _definition(
         self, name: Token, parameters: Parameters | None, body: s.Block
     ) -> tuple[str, dict[str, d.Parameter], s.Block]:
         checks.check_named_parameters(parameters or (), reserved=("name", "title"))
@@ -397,13 +397,17 @@ class Builder(Transformer[Any, Any]):
     def class_definition(
         self, keyword: Token, name: Token, parameters: Parameters | None, parent: Token | None, body: s.Block
     ) -> Expression:
-        recipe = self._recipe(name, parameters, checks.check_no_definitions(body, inside_class=True))
+        definition = self._definition(name, parameters, checks.check_no_definitions(body, inside_class=True))
         for inner in _nested(body):
-            inner.name = f"{recipe[0]}::{inner.name}"
-        return d.ClassDefinition(keyword.position, *recipe, parent=parent.value.lower().lstrip(":") if parent else None)
+            inner.name = f"{definition[0]}::{inner.name}"
+        return d.ClassDefinition(
+            keyword.position, *definition, parent=parent.value.lower().lstrip(":") if parent else None
+        )
 
     def define(self, keyword: Token, name: Token, parameters: Parameters | None, body: s.Block) -> Expression:
-        return d.DefineDefinition(keyword.position, *self._recipe(name, parameters, checks.check_no_definitions(body)))
+        return d.DefineDefinition(
+            keyword.position, *self._definition(name, parameters, checks.check_no_definitions(body))
+        )
 
     def function(
         self, keyword: Token, name: Token, parameters: Parameters | None, returns: Expression | None, body: s.Block

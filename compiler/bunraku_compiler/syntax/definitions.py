@@ -33,7 +33,7 @@ class Definition(Expression):
 
 
 @node
-class Recipe(Definition):
+class ContainerDefinition(Definition):
     """What gives a container its body: a class, a defined type, a node or the main manifest."""
 
     parameters: dict[str, Parameter]
@@ -43,23 +43,23 @@ class Recipe(Definition):
     beside: tuple[Definition, ...] = ()
 
 
-def empty_recipe(name: str) -> Recipe:
+def empty_definition(name: str) -> ContainerDefinition:
     nowhere = (Source(), 0)
-    return Recipe(nowhere, name, {}, Block(nowhere, ()))
+    return ContainerDefinition(nowhere, name, {}, Block(nowhere, ()))
 
 
 @node
-class ClassDefinition(Recipe):
+class ClassDefinition(ContainerDefinition):
     parent: str | None = None
 
 
 @node
-class DefineDefinition(Recipe):
+class DefineDefinition(ContainerDefinition):
     pass
 
 
 @node
-class NodeDefinition(Recipe):
+class NodeDefinition(ContainerDefinition):
     hosts: tuple[str | Regexp, ...] = ()
 
 

@@ -10,7 +10,7 @@ from bunraku_catalog.wire import Json
 from bunraku_pdb.errors import CommandError, brief
 from bunraku_pdb.ingest.contents import LISTS, Contents, Rows, parse
 from bunraku_pdb.ingest.nodes import hear_from, lock_known_node, lock_node, note_origin
-from bunraku_pdb.ingest.payloads import Catalog, CatalogInputs, CatalogRun, Resource, validated
+from bunraku_pdb.ingest.payloads import CatalogInputs, CatalogPayload, CatalogRun, Resource, validated
 from bunraku_pdb.ingest.transaction import Transaction, Writer
 from bunraku_pdb.jsontext import check_depth, digest, dumps, text_of
 from bunraku_pdb.prepare import PreparedCatalog
@@ -44,7 +44,7 @@ class CatalogStore:
     def store_command(self, payload: Json) -> None:
         """`payload` may come from `parse_catalog`."""
         texts = {key: bytes(payload[key]) for key in LISTS if type(payload) is dict and type(payload.get(key)) is Raw}
-        catalog = validated(Catalog, payload | {key: [] for key in texts} if texts else payload, "the catalog")
+        catalog = validated(CatalogPayload, payload | {key: [] for key in texts} if texts else payload, "the catalog")
         contents = Contents(*(texts.get(key) or dumps(getattr(catalog, key)) for key in LISTS))
         if not self.renew(fingerprint := contents.fingerprint(), catalog):
             self._replace(catalog, fingerprint, contents.storable(self._max_depth))

@@ -70,7 +70,7 @@ class CatalogRun(Submission):
     job_id: Text | None = None
 
 
-class Catalog(CatalogRun):
+class CatalogPayload(CatalogRun):
     """A resource is checked only when it is new to the store."""
 
     resources: list[Any]

@@ -52,7 +52,7 @@ Wanted = Annotated[Key, Depends(_key)]
 async def has_file(key: Wanted, request: Request) -> Response:
     services, owner = services_of(request), common.caller_of(request).name
     # Even the admin's own: a client that hears of an entry does not send its file.
-    if not await services.lanes.lookups(services.bucket.has, owner, key.algorithm, key.digest, key.path):
+    if not await services.executors.lookups(services.bucket.has, owner, key.algorithm, key.digest, key.path):
         raise _missing(key)
     return Response()
 
@@ -65,7 +65,7 @@ async def get_file(
     content = await _content(request, key)
     if diff_with:
         other = await _content(request, Key(key.algorithm, diff_with, ""))
-        content = await services_of(request).lanes.store(_diff, content, other, key.digest, diff_with)
+        content = await services_of(request).executors.store(_diff, content, other, key.digest, diff_with)
     return Response(content, media_type=BYTES)
 
 
@@ -74,14 +74,14 @@ async def put_file(key: Wanted, request: Request) -> Response:
     services, owner = services_of(request), common.caller_of(request).name
     common.check_body_type(request, BYTES)
     content = await read_body(request, services.settings.max_bucket_file_size, "max_bucket_file_size")
-    await services.lanes.store(services.bucket.put, owner, key.algorithm, key.digest, key.path, content)
+    await services.executors.store(services.bucket.put, owner, key.algorithm, key.digest, key.path, content)
     return Response(media_type=BYTES)
 
 
 async def _content(request: Request, key: Key) -> bytes:
     services, caller = services_of(request), common.caller_of(request)
     owner = None if caller.is_admin else caller.name
-    content = await services.lanes.store(services.bucket.get, owner, key.algorithm, key.digest, key.path)
+    content = await services.executors.store(services.bucket.get, owner, key.algorithm, key.digest, key.path)
     if content is None:
         raise _missing(key)
     return content

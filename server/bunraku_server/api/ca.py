@@ -53,7 +53,7 @@ def _authority(request: Request) -> Authority:
 @router.get("/certificate/{certname}", response_class=PlainTextResponse, responses=_UNCHANGED)
 async def get_certificate(certname: str, request: Request) -> Response:
     """The name `ca` gives the signing CA, followed by its issuers."""
-    authority, lookups = _authority(request), services_of(request).lanes.lookups
+    authority, lookups = _authority(request), services_of(request).executors.lookups
     if certname == "ca":
         return _unless_unchanged(request, await lookups(authority.bundle))
     if certificate := await lookups(authority.certificate, certname):
@@ -64,20 +64,20 @@ async def get_certificate(certname: str, request: Request) -> Response:
 @router.get("/certificate_revocation_list/{name}", response_class=PlainTextResponse, responses=_UNCHANGED)
 async def get_crl(name: str, request: Request) -> Response:
     """One list for each CA of the chain. Agents give `ca` as the name."""
-    return _unless_unchanged(request, await services_of(request).lanes.lookups(_authority(request).crls))
+    return _unless_unchanged(request, await services_of(request).executors.lookups(_authority(request).crls))
 
 
 @router.put("/certificate_revocation_list", response_class=PlainTextResponse, openapi_extra=takes(STRING, TEXT))
 async def put_crls(request: Request) -> str:
     """Takes newer revocation lists of the CAs above an intermediate."""
     pem = (await read_body(request, *_ADMIN_BODY)).decode(errors="replace")
-    await services_of(request).lanes.store(_authority(request).update_issuer_crls, pem)
+    await services_of(request).executors.store(_authority(request).update_issuer_crls, pem)
     return "Successfully updated CRLs."
 
 
 @router.get("/certificate_request/{certname}", response_class=PlainTextResponse)
 async def get_request(certname: str, request: Request) -> str:
-    status = await services_of(request).lanes.lookups(_authority(request).status, certname)
+    status = await services_of(request).executors.lookups(_authority(request).status, certname)
     if status.state != "requested":
         raise NotFound(f"Could not find certificate_request {certname}")
     return to_pem(status.document)
@@ -88,7 +88,7 @@ async def put_request(certname: str, request: Request) -> str:
     """The answer is the same whether the request was signed or is waiting."""
     services = services_of(request)
     pem = await read_body(request, services.settings.max_csr_size, "max_csr_size")
-    await services.lanes.enrolment(services.data.authority.submit, certname, pem)
+    await services.executors.enrolment(services.data.authority.submit, certname, pem)
     return ""
 
 
@@ -103,7 +103,7 @@ async def renew(request: Request) -> str:
     authority, caller = _authority(request), common.caller_of(request)
     if not authority.settings.allow_auto_renewal:
         raise NotFound("certificates are not renewed here: allow_auto_renewal is off")
-    return to_pem(await services_of(request).lanes.store(authority.renew, caller.name, caller.certificate))
+    return to_pem(await services_of(request).executors.store(authority.renew, caller.name, caller.certificate))
 
 
 @router.get("/certificate_status/{certname}", responses=gives("Its state.", _STATUS, JSON))
@@ -114,14 +114,14 @@ def get_status(certname: str, request: Request) -> Response:
 
 @router.put("/certificate_status/{certname}", status_code=204, openapi_extra=takes_model(StatusChange))
 async def set_status(certname: str, request: Request) -> None:
-    authority, lane = _authority(request), services_of(request).lanes.store
+    authority, executor = _authority(request), services_of(request).executors.store
     change = await read_model(request, StatusChange, *_ADMIN_BODY)
     if change.desired_state == "signed":
-        await lane(authority.sign, certname, timedelta(seconds=change.cert_ttl) if change.cert_ttl else None)
+        await executor(authority.sign, certname, timedelta(seconds=change.cert_ttl) if change.cert_ttl else None)
     elif change.cert_ttl:
         raise BadRequest("cert_ttl means nothing for a revocation")
     else:
-        await lane(authority.revoke, certname)
+        await executor(authority.revoke, certname)
 
 
 @router.delete("/certificate_status/{certname}", status_code=204)
@@ -140,7 +140,7 @@ def list_statuses(key: str, request: Request, state: State | None = None) -> Res
 @router.put("/clean", response_class=PlainTextResponse, openapi_extra=takes_model(Certnames))
 async def clean(request: Request) -> str:
     wanted = await read_model(request, Certnames, *_ADMIN_BODY)
-    unknown = await services_of(request).lanes.store(_clean_known, _authority(request), wanted.certnames)
+    unknown = await services_of(request).executors.store(_clean_known, _authority(request), wanted.certnames)
     return (
         f"These have no certificate or request: {', '.join(unknown)}" if unknown else "Successfully cleaned all certs."
     )
@@ -153,7 +153,7 @@ async def clean(request: Request) -> str:
 )
 async def sign_named(request: Request) -> Response:
     wanted = await read_model(request, Certnames, *_ADMIN_BODY)
-    return await services_of(request).lanes.store(_sign_waiting, request, wanted.certnames)
+    return await services_of(request).executors.store(_sign_waiting, request, wanted.certnames)
 
 
 @router.post("/sign/all", responses=gives("What was signed.", record(signed=array(STRING)), JSON))

@@ -55,7 +55,7 @@ async def extensions_of(certname: str, request: Request) -> Mapping[str, str]:
     if caller.name == certname:
         return caller.extensions
     authority = services.data.authority
-    certificate = await services.lanes.lookups(authority.certificate, certname)
+    certificate = await services.executors.lookups(authority.certificate, certname)
     return Peer.of(certificate, authority.settings.trusted_oids).extensions if certificate else {}
 
 

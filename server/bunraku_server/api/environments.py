@@ -27,7 +27,7 @@ _SETTINGS = record(modulepath=array(STRING), manifest=STRING, config_version=STR
 )
 async def list_environments(request: Request) -> Response:
     services = services_of(request)
-    return common.json_reply(request, await services.lanes.files(_listing, services.compiler))
+    return common.json_reply(request, await services.executors.files(_listing, services.compiler))
 
 
 @router.get(
@@ -58,7 +58,7 @@ async def flush_environments(request: Request, environment: str | None = None) -
     services.pool.flush(environment)
 
 
-async def _no_store(message: messages.Aside) -> None:
+async def _no_store(message: messages.StoreRequest) -> None:
     raise AssertionError("listing classes evaluates nothing")
 
 

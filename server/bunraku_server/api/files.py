@@ -11,7 +11,7 @@ from bunraku_server.api import common
 from bunraku_server.api.common import BYTES, JSON, RICH_JSON, Environment, services_of
 from bunraku_server.api.openapi import BINARY, INTEGER, NULLABLE_STRING, STRING, array, gives, record
 from bunraku_server.errors import HttpError
-from bunraku_server.executors import Lane
+from bunraku_server.executors import Executor
 from bunraku_server.files import metadata
 from bunraku_server.files.checksums import ChecksumType
 from bunraku_server.files.mounts import Found
@@ -88,7 +88,7 @@ async def file_content(path: Source, environment: Environment, request: Request)
         if (size := os.fstat(file.fileno()).st_size) <= _CHUNK:
             with file:
                 return Response(file.read(), media_type=BYTES)
-        chunks = _chunks(file, size, services_of(request).lanes.files)
+        chunks = _chunks(file, size, services_of(request).executors.files)
         return StreamingResponse(chunks, headers={"Content-Length": str(size)}, media_type=BYTES)
 
     return await _serve(request, environment, path, content)
@@ -97,13 +97,13 @@ async def file_content(path: Source, environment: Environment, request: Request)
 async def _serve(request: Request, environment: str, path: str, reply: Callable[[Found], Response]) -> Response:
     services, certname = services_of(request), common.caller_of(request).name
     try:
-        return await services.lanes.files(lambda: reply(services.mounts.find(environment, certname, path)))
+        return await services.executors.files(lambda: reply(services.mounts.find(environment, certname, path)))
     except OSError as error:
         raise HttpError(f"cannot read {error.filename or path}: {error.strerror}") from None
 
 
-async def _chunks(file: BinaryIO, size: int, lane: Lane) -> AsyncIterator[bytes]:
+async def _chunks(file: BinaryIO, size: int, executor: Executor) -> AsyncIterator[bytes]:
     with file:
-        while size and (chunk := await lane(file.read, min(size, _CHUNK))):
+        while size and (chunk := await executor(file.read, min(size, _CHUNK))):
             size -= len(chunk)
             yield chunk

@@ -27,11 +27,11 @@ async def get_node(certname: Certname, environment: Environment, request: Reques
     """The environment that the node should use, with its classifier's answer and its last facts."""
     services = services_of(request)
     common.negotiate(request, JSON, RICH_JSON)
-    said = await services.lanes.classifier(services.classifier.classify, certname)
+    said = await services.executors.classifier(services.classifier.classify, certname)
     environment = said.environment or environment
     if not has_environment(services.compiler, environment):
         raise NotFound(f"Could not find environment '{environment}'")
-    facts = await services.lanes.lookups(services.data.pdb.latest_facts, certname) or {}
+    facts = await services.executors.lookups(services.data.pdb.latest_facts, certname) or {}
     facts.pop("trusted", None)
     node: Json = {"name": certname, "environment": environment}
     node["parameters"] = {**facts, **said.parameters, "environment": environment}
@@ -51,7 +51,7 @@ async def put_facts(certname: Certname, environment: Environment, request: Reque
     common.check_body_type(request, *_BODY_TYPES)
     body = await read_body(request, services.settings.max_facts_size, "max_facts_size")
     extensions = await common.extensions_of(certname, request)
-    external = await services.lanes.classifier(services.classifier.trusted_data, certname)
+    external = await services.executors.classifier(services.classifier.trusted_data, certname)
 
     def store() -> None:
         values = with_trusted(
@@ -60,7 +60,7 @@ async def put_facts(certname: Certname, environment: Environment, request: Reque
         facts = messages.Facts(environment_for(services.compiler, environment, None), values)
         services.catalogs.store_facts(certname, facts)
 
-    await services.lanes.store(store)
+    await services.executors.store(store)
     return common.json_reply(request, {})
 
 
@@ -75,5 +75,5 @@ async def put_report(certname: Certname, environment: Environment, request: Requ
     common.negotiate(request, JSON, RICH_JSON)
     common.check_body_type(request, *_BODY_TYPES)
     body = await read_body(request, services.settings.max_report_size, "max_report_size")
-    await services.lanes.store(services.reports.process, certname, body)
+    await services.executors.store(services.reports.process, certname, body)
     return common.json_reply(request, services.reports.names)

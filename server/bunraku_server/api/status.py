@@ -26,7 +26,7 @@ _STATUS = record(service_version=STRING, state=STRING, detail_level=STRING, stat
 async def simple(request: Request) -> str:
     """`running`, or 503 while the database cannot be read."""
     services = services_of(request)
-    await services.lanes.lookups(services.data.authority.changed)
+    await services.executors.lookups(services.data.authority.changed)
     return "running"
 
 

@@ -23,7 +23,7 @@ Admit = Callable[[Request], Awaitable[None]]
 _ODD_PATH = re.compile(r"/\.\.?(/|\Z)|[\x00-\x1f\x7f]")
 
 
-class Gate:
+class AccessMiddleware:
     def __init__(self, app: ASGIApp, services: Services, admit: Admit) -> None:
         self._app, self._metrics, self._admit = app, services.metrics, admit
         self._headers = [
@@ -80,7 +80,7 @@ class Gate:
 
 
 def by_certificate(services: Services, rules: AccessRules) -> Admit:
-    authority, lanes = services.data.authority, services.lanes
+    authority, executors = services.data.authority, services.executors
 
     async def admit(request: Request) -> None:
         peer: Peer | None = request.state.peer
@@ -88,9 +88,9 @@ def by_certificate(services: Services, rules: AccessRules) -> Admit:
             # On every request: a connection may outlive its certificate, and another server may have revoked it.
             if peer.certificate.not_valid_after_utc < datetime.now(UTC):
                 raise Forbidden(f"the certificate of {peer.name} has expired")
-            standing = await lanes.lookups(authority.standing, peer.name, peer.certificate)
+            standing = await executors.lookups(authority.standing, peer.name, peer.certificate)
             if standing.stray:
-                standing = await lanes.store(authority.record_stray, peer.name, peer.certificate)
+                standing = await executors.store(authority.record_stray, peer.name, peer.certificate)
             if standing.revoked:
                 raise Forbidden(f"the certificate of {peer.name} is revoked")
         if not rules.allow(peer, request.method, path := request.scope["path"]):

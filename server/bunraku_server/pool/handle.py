@@ -20,7 +20,7 @@ class Worker(asyncio.Protocol):
         self.busy_since: float | None = None
         self.flushes: set[str | None] = set()
         # None says that the worker has gone.
-        self.inbox: asyncio.Queue[messages.Aside | messages.Outcome | None] = asyncio.Queue()
+        self.inbox: asyncio.Queue[messages.StoreRequest | messages.Outcome | None] = asyncio.Queue()
         self._on_ready, self._on_exit = on_ready, on_exit
         self._received = bytearray()
         self._usage = psutil.Process(process.pid)

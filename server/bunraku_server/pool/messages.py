@@ -82,7 +82,7 @@ class Question:
 
 @dataclass(frozen=True, kw_only=True)
 class CatalogRecord:
-    """For the store. As an aside, its answer says whether the store took it."""
+    """For the store. Sent as a request, its answer says whether the store took it."""
 
     catalog: CatalogHead
     catalog_uuid: str
@@ -91,7 +91,7 @@ class CatalogRecord:
     job_id: str | None
 
 
-Aside = Facts | Question | CatalogRecord
+StoreRequest = Facts | Question | CatalogRecord
 
 
 @dataclass(frozen=True)
@@ -101,7 +101,7 @@ class Answer:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Catalog:
+class CatalogReply:
     body: bytes
     environment: str
     seconds: float | None = None  # None: nothing was compiled, as the agent must first change its environment.
@@ -123,4 +123,4 @@ class Failure:
     traceback: str | None = None  # Of a bug, after which the worker is not used again.
 
 
-Outcome = Catalog | Classes | Failure
+Outcome = CatalogReply | Classes | Failure

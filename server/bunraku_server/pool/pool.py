@@ -13,12 +13,12 @@ from bunraku_server.errors import Busy, ClientLeft, HttpError
 from bunraku_server.pool import messages
 from bunraku_server.pool.handle import Worker
 from bunraku_server.pool.process import WorkerProcess
-from bunraku_server.pool.reuse_folder import Shelf
+from bunraku_server.pool.reuse_folder import ReuseFolder
 from bunraku_server.settings import ServerSettings
 
 log = logging.getLogger(__name__)
 
-Attend = Callable[[messages.Aside], Awaitable[messages.Answer | None]]
+Attend = Callable[[messages.StoreRequest], Awaitable[messages.Answer | None]]
 
 _SECONDS_BETWEEN_CHECKS = 0.2
 # A job that is younger may finish although its client has left: that costs less than warming a new worker.
@@ -30,8 +30,10 @@ _RETRY_SECONDS = (5, 30)
 
 
 class Pool:
-    def __init__(self, settings: ServerSettings, compiler: CompilerSettings, shelf: Shelf | None, size: int) -> None:
-        self._settings, self._compiler, self._shelf, self._size = settings, compiler, shelf, size
+    def __init__(
+        self, settings: ServerSettings, compiler: CompilerSettings, reuse_folder: ReuseFolder | None, size: int
+    ) -> None:
+        self._settings, self._compiler, self._reuse_folder, self._size = settings, compiler, reuse_folder, size
         self._workers: list[Worker] = []  # Oldest first.
         self._queue: deque[asyncio.Future[Worker]] = deque()
         self.losses: Counter[str] = Counter(dict.fromkeys(("died", "timeout", "memory", "abandoned", "error"), 0))
@@ -55,8 +57,8 @@ class Pool:
     def flush(self, environment: str | None) -> None:
         for worker in self._workers:
             worker.flushes.add(environment)
-        if self._shelf:
-            self._shelf.clear()
+        if self._reuse_folder:
+            self._reuse_folder.clear()
 
     def check_room(self) -> None:
         """Raises if a job would be turned away, so that its body need not be read."""
@@ -88,7 +90,7 @@ class Pool:
         while worker.flushes:
             worker.send(messages.Flush(worker.flushes.pop()))
         worker.send(job)
-        while isinstance(message := await worker.inbox.get(), messages.Aside):
+        while isinstance(message := await worker.inbox.get(), messages.StoreRequest):
             if answer := await attend(message):
                 worker.send(answer)
         if message is None:
@@ -158,7 +160,7 @@ class Pool:
 
     def _spawn(self) -> bool:
         try:
-            self.start([WorkerProcess(self._settings, self._compiler, self._shelf)])
+            self.start([WorkerProcess(self._settings, self._compiler, self._reuse_folder)])
         except OSError as error:
             log.error("cannot start a worker: %s", error)
             return False

@@ -9,7 +9,7 @@ import subprocess
 import sys
 
 from bunraku_compiler.settings import CompilerSettings
-from bunraku_server.pool.reuse_folder import Shelf
+from bunraku_server.pool.reuse_folder import ReuseFolder
 from bunraku_server.settings import ServerSettings
 
 # These may hold passwords, and modules' code has no business with them.
@@ -17,7 +17,7 @@ _WITHHELD = ("BUNRAKU_DATABASE_URL", "BUNRAKU_REPORTURL", "PGPASSWORD")
 
 
 class WorkerProcess:
-    def __init__(self, settings: ServerSettings, compiler: CompilerSettings, shelf: Shelf | None) -> None:
+    def __init__(self, settings: ServerSettings, compiler: CompilerSettings, reuse_folder: ReuseFolder | None) -> None:
         self.channel, theirs = socket.socketpair()
         with theirs:
             # Its own process group lets one signal reach its Ruby too. Its stdin closes when the front dies.
@@ -32,7 +32,7 @@ class WorkerProcess:
         self.pid = self._process.pid
         assert self._process.stdin
         self._lifeline = self._process.stdin
-        self._lifeline.write(pickle.dumps((_for_workers(settings), compiler, shelf)))
+        self._lifeline.write(pickle.dumps((_for_workers(settings), compiler, reuse_folder)))
 
     def kill(self) -> int:
         """Its exit status, which is negative for a signal."""

@@ -6,7 +6,7 @@ from pathlib import Path
 
 
 @dataclass(frozen=True)
-class Shelf:
+class ReuseFolder:
     folder: Path
     key: bytes = field(default_factory=lambda: os.urandom(32), repr=False)
 

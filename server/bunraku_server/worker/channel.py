@@ -18,7 +18,7 @@ class Channel:
         self._connection = connection
         self._incoming = connection.makefile("rb")
 
-    def send(self, message: messages.Ready | messages.Aside | messages.Outcome) -> None:
+    def send(self, message: messages.Ready | messages.StoreRequest | messages.Outcome) -> None:
         try:
             self._connection.sendall(b"".join(messages.frame(message)))
         except ConnectionError:

@@ -21,7 +21,7 @@ from bunraku_pdb.jsontext import NestingError
 from bunraku_pdb.prepare import head_of, prepare_catalog, prepare_facts
 from bunraku_server.errors import BadRequest
 from bunraku_server.pool import messages
-from bunraku_server.pool.reuse_folder import Shelf
+from bunraku_server.pool.reuse_folder import ReuseFolder
 from bunraku_server.settings import ServerSettings
 from bunraku_server.worker.channel import Channel
 from bunraku_server.worker.classifier import Classifier
@@ -38,9 +38,9 @@ _COMPILES_BETWEEN_FULL_COLLECTIONS = 500
 
 class Jobs:
     def __init__(
-        self, settings: ServerSettings, compiler: CompilerSettings, shelf: Shelf | None, channel: Channel
+        self, settings: ServerSettings, compiler: CompilerSettings, reuse_folder: ReuseFolder | None, channel: Channel
     ) -> None:
-        self._last = shelf and LastCatalogs(shelf)
+        self._last = reuse_folder and LastCatalogs(reuse_folder)
         self._settings, self._channel = compiler, channel
         self._classifier = Classifier(settings)
         self._server_facts = server_facts_of(compiler)
@@ -80,7 +80,7 @@ class Jobs:
         node = "" if isinstance(job, messages.ClassesJob) else f" on node {job.certname}"
         return messages.Failure(f"Server Error: {text}{node}")
 
-    def _for_agent(self, job: messages.AgentJob) -> messages.Catalog:
+    def _for_agent(self, job: messages.AgentJob) -> messages.CatalogReply:
         start = time.perf_counter()
         form = parse_form(job.query) | parse_form(job.form)
         sent = form.pop("facts", None)
@@ -100,7 +100,7 @@ class Jobs:
         node = self._classified(node, requested, facts)
         if node.environment != requested and options.get("check_environment") == "true":
             # The agent will sync that environment's plugins and ask again. Its facts may be wrong until then.
-            return messages.Catalog(body=_encoded(_empty_catalog(node), job.gzip), environment=node.environment)
+            return messages.CatalogReply(body=_encoded(_empty_catalog(node), job.gzip), environment=node.environment)
         last = self._last.get(node.name) if self._last else None
         reason = self._reason_to_compile(last, node, job.rich)
         run = partial(
@@ -114,7 +114,7 @@ class Jobs:
             last, catalog = self._compile_and_keep(node, job.rich)
             if not self._channel.store(record := run(catalog=last.head, version=catalog["version"])):
                 unstored = replace(record, catalog=prepare_catalog(catalog))
-        return messages.Catalog(
+        return messages.CatalogReply(
             body=last.body.stamped(record.version, record.catalog_uuid, gzip=job.gzip),
             record=unstored,
             environment=node.environment,
@@ -151,7 +151,7 @@ class Jobs:
             last = replace(last, logs=[*last.logs, warning])
         return last, compiled.catalog
 
-    def _trial(self, job: messages.TrialJob) -> messages.Catalog:
+    def _trial(self, job: messages.TrialJob) -> messages.CatalogReply:
         start = time.perf_counter()
         transaction_uuid, job_id = _checked_ids(job.transaction_uuid, job.job_id)
         facts = self._channel.latest_facts() if job.facts is None else job.facts
@@ -172,7 +172,7 @@ class Jobs:
         if job.least_log_level:
             shown = _LOG_LEVELS[_LOG_LEVELS.index(job.least_log_level) :]
             reply["logs"] = [_log_record(entry) for entry in compiled.logs if entry.level in shown]
-        return messages.Catalog(
+        return messages.CatalogReply(
             body=_encoded(reply, job.gzip),
             record=_record(compiled, transaction_uuid, job_id) if job.store_catalog else None,
             environment=node.environment,

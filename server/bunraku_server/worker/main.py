@@ -20,7 +20,7 @@ _GC_THRESHOLDS = (2_000_000, 10, 10)
 def main() -> None:
     lifeline = os.fdopen(os.dup(0), "rb")
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    settings, compiler, shelf = pickle.load(lifeline)
+    settings, compiler, reuse_folder = pickle.load(lifeline)
 
     def die_with_the_front() -> None:
         lifeline.read()
@@ -35,7 +35,7 @@ def main() -> None:
 
     from bunraku_server.worker.jobs import Jobs
 
-    jobs = Jobs(settings, compiler, shelf, channel)
+    jobs = Jobs(settings, compiler, reuse_folder, channel)
     gc.freeze()
     gc.set_threshold(*_GC_THRESHOLDS)
     channel.send(messages.Ready())

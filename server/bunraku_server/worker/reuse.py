@@ -18,7 +18,7 @@ from bunraku_catalog.wire import Json
 from bunraku_compiler.generation import Question
 from bunraku_compiler.request import LogEntry
 from bunraku_pdb.prepare import CatalogHead
-from bunraku_server.pool.reuse_folder import Shelf
+from bunraku_server.pool.reuse_folder import ReuseFolder
 
 _GZIP_HEADER = b"\x1f\x8b\x08\0\0\0\0\0\0\xff"
 _STAMPS = ("version", "catalog_uuid")
@@ -68,8 +68,8 @@ class LastCatalog:
 class LastCatalogs:
     """Catalogs hold secrets, so they are encrypted with a key that is lost when the server stops."""
 
-    def __init__(self, shelf: Shelf) -> None:
-        self._folder, self._cipher = shelf.folder, AESGCM(shelf.key)
+    def __init__(self, reuse_folder: ReuseFolder) -> None:
+        self._folder, self._cipher = reuse_folder.folder, AESGCM(reuse_folder.key)
 
     def get(self, certname: str) -> LastCatalog | None:
         try:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from bunraku_agent.errors import Failure
 from bunraku_agent.providers.base import Context, Provider
-from bunraku_agent.providers.sources import Entry, LocalFiles, Query, walk
+from bunraku_agent.providers.sources import LocalFiles, Query, SourceEntry, walk
 from bunraku_catalog.resources import Resource, ancestors
 from bunraku_catalog.values import Sensitive, Value
 
@@ -62,8 +62,8 @@ def _less(inherited: dict[str, Value]) -> dict[str, Value]:
     return {name: value for name, value in inherited.items() if name != "content"}
 
 
-def _from_sources(file: Provider[Any], top: Recursion) -> dict[str, Entry]:
-    entries: dict[str, Entry] = {}
+def _from_sources(file: Provider[Any], top: Recursion) -> dict[str, SourceEntry]:
+    entries: dict[str, SourceEntry] = {}
     for url in top.sources:
         if listing := file.context.sources.origin(url).listing(url, top.query):
             entries = listing | entries

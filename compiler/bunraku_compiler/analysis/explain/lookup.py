@@ -57,7 +57,7 @@ def look_up(compilation: Compilation, key: str, merge: Value, show_sensitive: bo
 
 def _node_scope(compilation: Compilation) -> Scope:
     containers = (resource.container for resource in compilation.catalog.resources)
-    return next((each.scope for each in containers if isinstance(each.recipe, NodeDefinition)), compilation.top)
+    return next((each.scope for each in containers if isinstance(each.definition, NodeDefinition)), compilation.top)
 
 
 def _values(search: Search, path: list[str | int], context: Context) -> dict[Place, Value]:

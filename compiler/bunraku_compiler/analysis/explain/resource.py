@@ -56,15 +56,17 @@ def _arrival(holder: Resource) -> str:
     if holder.exporter:
         return f"exported by {holder.exporter}, and collected{_at(holder.position)}"
     if holder.position is None:
-        return "given by the node classifier" if holder.recipe and holder.recipe.name else "part of every catalog"
-    included = holder.type == "Class" and holder.owner is holder.recipe
+        return (
+            "given by the node classifier" if holder.definition and holder.definition.name else "part of every catalog"
+        )
+    included = holder.type == "Class" and holder.owner is holder.definition
     return f"{'included' if included else 'declared'}{_at(holder.position)}"
 
 
 def _origin(resource: Resource, attribute: Attribute, compilation: Compilation) -> str:
-    if attribute.origin == "Hiera" and resource.recipe:
-        scope = compilation.classes[resource.recipe.name].scope
-        places = compilation.hiera.origin(f"{resource.recipe.name}::{attribute.name}", scope)
+    if attribute.origin == "Hiera" and resource.definition:
+        scope = compilation.classes[resource.definition.name].scope
+        places = compilation.hiera.origin(f"{resource.definition.name}::{attribute.name}", scope)
         return f"from Hiera, which has it in {places}"
     if attribute.origin == "container":
         return "inherited from what contains it"

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self, TypeAlias
 from bunraku_catalog.errors import BunrakuError
 from bunraku_compiler.analysis.fleet.exports import Exported, ExportTable, FleetStore, Query
 from bunraku_compiler.analysis.fleet.outcome import Outcome
-from bunraku_compiler.analysis.fleet.snapshot import Code, Version
+from bunraku_compiler.analysis.fleet.snapshot import Code, SnapshotCompiler
 from bunraku_compiler.request import Node
 
 if TYPE_CHECKING:
@@ -55,7 +55,7 @@ class Fleet:
         if self._pool:
             self._pool.shutdown(cancel_futures=True)
 
-    def settle(self, version: Version, label: str, known: Mapping[str, Outcome], earlier: Exports) -> Settled:
+    def settle(self, version: SnapshotCompiler, label: str, known: Mapping[str, Outcome], earlier: Exports) -> Settled:
         """Of `known`, what still holds is kept. As in the store, a node that fails keeps its `earlier` exports."""
         nodes = self.population.nodes
         exports = {**earlier, **{name: outcome.exports for name, outcome in known.items() if not outcome.failure}}
@@ -86,7 +86,7 @@ class Fleet:
             "Does an exported resource depend on chance, or on what its own node collects?"
         )
 
-    def _holds(self, outcome: Outcome, version: Version, node: Node, store: FleetStore) -> bool:
+    def _holds(self, outcome: Outcome, version: SnapshotCompiler, node: Node, store: FleetStore) -> bool:
         if self._given.get(node.name) is not outcome:
             if not version.is_given(outcome, node, store):
                 return False
@@ -102,7 +102,9 @@ class Fleet:
             reads={shared(each, each): summary for each, summary in outcome.reads.items()},
         )
 
-    def _compile(self, version: Version, nodes: list[Node], table: ExportTable) -> Iterator[tuple[str, Outcome]]:
+    def _compile(
+        self, version: SnapshotCompiler, nodes: list[Node], table: ExportTable
+    ) -> Iterator[tuple[str, Outcome]]:
         query = self.population.query
         if self._workers == 1 or (self._pool is None and len(nodes) <= _FEW_NODES):
             yield from ((node.name, version.assess(node, FleetStore(table, query))) for node in nodes)
@@ -130,11 +132,11 @@ def _collects_otherwise(outcome: Outcome, table: ExportTable) -> bool:
     )
 
 
-_VERSIONS: dict[str, Version] = {}  # of a worker
+_VERSIONS: dict[str, SnapshotCompiler] = {}  # of a worker
 
 
 def _assess(
-    kind: type[Version], code: Code, nodes: list[Node], table: ExportTable, query: Query | None
+    kind: type[SnapshotCompiler], code: Code, nodes: list[Node], table: ExportTable, query: Query | None
 ) -> list[tuple[str, Outcome]]:
     if code.folder not in _VERSIONS:
         _VERSIONS[code.folder] = kind(code)

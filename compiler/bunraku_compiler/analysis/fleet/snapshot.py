@@ -91,7 +91,7 @@ class UnversionedLoader(Loader):
         return super()._find_layout()._replace(config_version=None)
 
 
-class Version(Compiler):
+class SnapshotCompiler(Compiler):
     loader_class: type[Loader] = UnversionedLoader
 
     def __init__(self, code: Code, snapshot: Snapshot | None = None) -> None:

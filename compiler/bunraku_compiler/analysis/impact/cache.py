@@ -13,7 +13,7 @@ from pathlib import Path
 import bunraku_catalog
 import bunraku_compiler
 from bunraku_compiler.analysis.fleet.outcome import Outcome
-from bunraku_compiler.analysis.fleet.snapshot import Version
+from bunraku_compiler.analysis.fleet.snapshot import SnapshotCompiler
 from bunraku_compiler.generation import digest
 from bunraku_compiler.syntax.cache import dump_checked, load_checked, private_folder
 
@@ -23,7 +23,7 @@ NODES_IN_A_FILE = 128
 
 
 class KnownOutcomes:
-    def __init__(self, version: Version, certnames: Collection[str]) -> None:
+    def __init__(self, version: SnapshotCompiler, certnames: Collection[str]) -> None:
         cache = private_folder(version.settings.cache_folder)
         self._folder = cache and private_folder(cache / "impact")
         # A revision is checked out in a new place each time.

@@ -12,7 +12,7 @@ from bunraku_compiler.analysis.fleet.exports import Exported, SealedExport
 from bunraku_compiler.analysis.fleet.outcome import Contents, Failure, Outcome
 from bunraku_compiler.analysis.fleet.run import Fleet, Settled
 from bunraku_compiler.analysis.fleet.served_files import Fetch, served_differences
-from bunraku_compiler.analysis.fleet.snapshot import Version
+from bunraku_compiler.analysis.fleet.snapshot import SnapshotCompiler
 from bunraku_compiler.analysis.impact.cache import KnownOutcomes
 
 
@@ -58,7 +58,7 @@ class Impact:
 
 
 class Comparison:
-    def __init__(self, before: Version, after: Version, labels: tuple[str, str]) -> None:
+    def __init__(self, before: SnapshotCompiler, after: SnapshotCompiler, labels: tuple[str, str]) -> None:
         self._before, self._after, self._labels = before, after, labels
         self._served = cache(self._compare_served)
         self._shared: dict[Hashable, Change] = {}

@@ -6,7 +6,7 @@ from html import escape
 
 from bunraku_catalog.wording import counted, printable
 from bunraku_compiler.analysis.impact.compare import Impact
-from bunraku_compiler.analysis.impact.report import Entry, footnotes, headline, sections
+from bunraku_compiler.analysis.impact.report import ReportEntry, footnotes, headline, sections
 
 _STYLE = """
 :root { color-scheme: light dark; font: 15px/1.5 system-ui, sans-serif; }
@@ -54,7 +54,7 @@ def as_html(impact: Impact) -> str:
     return "\n".join([*parts, f"<footer>{notes}</footer>", f"<script>{_SCRIPT}</script>", "</html>", ""])
 
 
-def _article(entry: Entry) -> str:
+def _article(entry: ReportEntry) -> str:
     tags = [{"+": "ins", "-": "del"}.get(line[0], "span") for line in entry.lines]
     lines = "".join(f"<{tag}>{escape(line)}\n</{tag}>" for tag, line in zip(tags, entry.lines, strict=True))
     return (

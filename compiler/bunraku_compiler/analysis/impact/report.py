@@ -23,7 +23,7 @@ _SECTIONS = {
 
 
 @dataclass
-class Entry:
+class ReportEntry:
     """Its text is printable. Each line starts with a diff's mark or a space."""
 
     title: str
@@ -50,9 +50,9 @@ def footnotes(impact: Impact) -> list[str]:
     return list(map(printable, notes))
 
 
-def sections(impact: Impact) -> dict[str, list[Entry]]:
+def sections(impact: Impact) -> dict[str, list[ReportEntry]]:
     """By heading. In each, what reaches most nodes comes first."""
-    found: dict[str, dict[Hashable, Entry]] = defaultdict(dict)
+    found: dict[str, dict[Hashable, ReportEntry]] = defaultdict(dict)
     for name, node in impact.nodes.items():
         for section, key, entry in _troubles(node):
             found[section].setdefault(key, entry).nodes.append(printable(name))
@@ -69,23 +69,23 @@ def sections(impact: Impact) -> dict[str, list[Entry]]:
     }
 
 
-def _troubles(node: NodeImpact) -> Iterator[tuple[str, Hashable, Entry]]:
+def _troubles(node: NodeImpact) -> Iterator[tuple[str, Hashable, ReportEntry]]:
     if node.failure:
         title, *rest = map(printable, node.failure.text.split("\n"))
-        entry = Entry(title, lines=[f" {line}" for line in rest])
+        entry = ReportEntry(title, lines=[f" {line}" for line in rest])
         yield "failed" if node.failed_before else "fails", node.failure.cause, entry
     elif node.failed_before:
-        yield "fixed", None, Entry("There is a catalog again, and no earlier one to compare it with")
+        yield "fixed", None, ReportEntry("There is a catalog again, and no earlier one to compare it with")
     for cycle in node.new_cycles:
-        yield "cycle", frozenset(cycle), Entry(printable(" => ".join(cycle)))
+        yield "cycle", frozenset(cycle), ReportEntry(printable(" => ".join(cycle)))
     for resource in node.refreshed:
-        yield "refreshed", resource, Entry(printable(resource))
+        yield "refreshed", resource, ReportEntry(printable(resource))
 
 
-def _entry(change: Change) -> Entry:
+def _entry(change: Change) -> ReportEntry:
     lines = [printable(line) for each in change.differences for line in _lines(each)]
     mark = {"added": "+", "removed": "-", "changed": "~"}[change.action]
-    return Entry(printable(f"{mark} {change.resource}"), printable(change.place or ""), lines)
+    return ReportEntry(printable(f"{mark} {change.resource}"), printable(change.place or ""), lines)
 
 
 def _lines(difference: Difference) -> list[str]:

@@ -4,7 +4,7 @@ import re
 
 from bunraku_catalog.wording import counted, printable, some_of
 from bunraku_compiler.analysis.impact.compare import Impact
-from bunraku_compiler.analysis.impact.report import Entry, footnotes, headline, sections
+from bunraku_compiler.analysis.impact.report import ReportEntry, footnotes, headline, sections
 
 _COLOURS = {"+": "32", "-": "31", "@": "36"}
 _SHOWN_LINES = 200
@@ -47,11 +47,11 @@ def as_markdown(impact: Impact) -> str:
     return "\n\n".join([*parts, _block(footnotes(impact), "text")]) + "\n"
 
 
-def _reach(entry: Entry) -> str:
+def _reach(entry: ReportEntry) -> str:
     return f"on {counted(len(entry.nodes), 'node')}: {some_of(entry.nodes)}"
 
 
-def _shortened(entry: Entry) -> list[str]:
+def _shortened(entry: ReportEntry) -> list[str]:
     more = len(entry.lines) - _SHOWN_LINES
     return entry.lines[:_SHOWN_LINES] + [f" ... {more} more lines, which --html and --json show"] * (more > 0)
 

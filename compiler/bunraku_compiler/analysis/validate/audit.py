@@ -10,7 +10,7 @@ from bunraku_catalog.values import Deferred, Sensitive, Value
 from bunraku_compiler.analysis.explain.tracing import Search, TracingHiera
 from bunraku_compiler.analysis.fleet.exports import FleetStore
 from bunraku_compiler.analysis.fleet.outcome import Outcome
-from bunraku_compiler.analysis.fleet.snapshot import Code, UnversionedLoader, Version
+from bunraku_compiler.analysis.fleet.snapshot import Code, SnapshotCompiler, UnversionedLoader
 from bunraku_compiler.analysis.validate.findings import Finding
 from bunraku_compiler.analysis.validate.knockouts import knockouts
 from bunraku_compiler.analysis.validate.legacy_facts import LEGACY_FACT, Mention, mentions
@@ -25,7 +25,7 @@ from bunraku_compiler.values.basic import MISSING, from_bytes
 
 @dataclass
 class Usage:
-    recipes: set[str] = field(default_factory=set)
+    containers: set[str] = field(default_factory=set)
     functions: set[str] = field(default_factory=set)
     files: set[str] = field(default_factory=set)
     keys: set[tuple[str, str]] = field(default_factory=set)  # each file that has a key which was looked up
@@ -76,7 +76,7 @@ class _NotingHiera(TracingHiera):
                 self._usage.knockouts[finding] = effective or self._usage.knockouts.get(finding, False)
 
 
-class Auditor(Version):
+class Auditor(SnapshotCompiler):
     """Compiles by Puppet 8's rules, and where that is not enough by Puppet 7's, which go past unknown variables."""
 
     def __init__(self, code: Code) -> None:
@@ -106,7 +106,7 @@ class Auditor(Version):
         self._lenient.close()
 
 
-class _Pass(Version):
+class _Pass(SnapshotCompiler):
     loader_class = _NotingLoader
 
     def __init__(self, code: Code) -> None:
@@ -131,8 +131,8 @@ class _Pass(Version):
         if outcome.failure and not error:
             error = Finding("compile", None, outcome.failure.text)
         for resource in compilation.catalog.resources:
-            if resource.recipe:
-                usage.recipes.add(resource.recipe.name)
+            if resource.definition:
+                usage.containers.add(resource.definition.name)
             usage.functions.update(_deferred_names([each.value for each in resource.attributes.values()]))
         reads = compilation.inputs.reads()
         usage.files = {question[1] for question in reads if question[0] in ("file", "kind")}

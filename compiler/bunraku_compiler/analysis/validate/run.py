@@ -68,7 +68,7 @@ def _of_node(outcome: Audited, layout: Layout, mounts: Collection[str]) -> Itera
 
 
 def _add(total: Usage, usage: Usage) -> None:
-    total.recipes |= usage.recipes
+    total.containers |= usage.containers
     total.functions |= usage.functions
     total.files |= usage.files
     total.keys |= usage.keys
@@ -86,7 +86,7 @@ def _unused(files: Sequence[CodeFile], checks: FileChecks, usage: Usage, layout:
         if real not in used_files and not any(is_inside(real, folder) for folder in folders):
             continue  # Another environment's nodes may use it.
         for kind, name, line in checks.definitions.get(path, ()):
-            if kind in _NOUNS and name not in (usage.functions if kind == "FunctionDefinition" else usage.recipes):
+            if kind in _NOUNS and name not in (usage.functions if kind == "FunctionDefinition" else usage.containers):
                 unused.append((line, f"the {_NOUNS[kind]} {name}"))
         for key, line in checks.keys.get(path, {}).items():
             if key != "lookup_options" and (real, key) not in used_keys:

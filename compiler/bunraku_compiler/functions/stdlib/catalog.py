@@ -116,9 +116,10 @@ def ensure_packages(call: Call, packages: Value, defaults: Value = None) -> None
 @stdlib("assert_private", optional=["String"], legacy=True)
 def assert_private(call: Call, message: str | None = None) -> None:
     if call.scope.lookup("module_name") != call.scope.lookup("caller_module_name"):
-        recipe = call.scope.container.recipe
+        definition = call.scope.container.definition
         raise CompileError(
-            message or f"{'Class' if isinstance(recipe, ClassDefinition) else 'Definition'} {recipe.name} is private"
+            message
+            or f"{'Class' if isinstance(definition, ClassDefinition) else 'Definition'} {definition.name} is private"
         )
 
 

@@ -13,7 +13,7 @@ from bunraku_compiler.evaluator.closures import Break, Next, NotYet, Return, dec
 from bunraku_compiler.evaluator.dispatch import evaluate
 from bunraku_compiler.evaluator.resource import Attribute, Resource
 from bunraku_compiler.evaluator.scope import Container, Scope
-from bunraku_compiler.syntax.definitions import ClassDefinition, DefineDefinition, NodeDefinition, Recipe
+from bunraku_compiler.syntax.definitions import ClassDefinition, ContainerDefinition, DefineDefinition, NodeDefinition
 from bunraku_compiler.syntax.expressions import ConstantType, Literal, TypeName
 from bunraku_compiler.values.basic import MISSING, copied
 from bunraku_compiler.values.text import to_text
@@ -22,19 +22,21 @@ if TYPE_CHECKING:
     from bunraku_compiler.evaluator.compilation import Compilation
 
 
-def run_recipe(resource: Resource, compilation: "Compilation", groups: Sequence[str | None] | None = None) -> Container:
-    recipe = resource.recipe
-    assert recipe is not None
+def evaluate_container(
+    resource: Resource, compilation: "Compilation", groups: Sequence[str | None] | None = None
+) -> Container:
+    definition = resource.definition
+    assert definition is not None
     resource.evaluated = True
     resource.tags |= resource.container.resource.tags
     try:
-        container = _open(resource, recipe, compilation)
+        container = _open(resource, definition, compilation)
         container.scope.groups = groups
-        _bind(resource, recipe, container)
-        if isinstance(recipe, ClassDefinition):
+        _bind(resource, definition, container)
+        if isinstance(definition, ClassDefinition):
             _join_stage(resource, compilation)
         try:
-            evaluate(recipe.body, container.scope)
+            evaluate(definition.body, container.scope)
         except Break as jump:
             raise jump.misplaced() from None
         except (Next, Return):
@@ -43,30 +45,32 @@ def run_recipe(resource: Resource, compilation: "Compilation", groups: Sequence[
         if not error.traced:
             error.traced = True
             error.frames += resource.ancestry()
-        raise error.at(resource.position or recipe.position) from None
+        raise error.at(resource.position or definition.position) from None
     return container
 
 
-def _open(resource: Resource, recipe: Recipe, compilation: "Compilation") -> Container:
+def _open(resource: Resource, definition: ContainerDefinition, compilation: "Compilation") -> Container:
     inherited = None
-    if isinstance(recipe, ClassDefinition) and recipe.parent:
-        parent = compilation.catalog.find(Reference.of("Class", recipe.parent))
+    if isinstance(definition, ClassDefinition) and definition.parent:
+        parent = compilation.catalog.find(Reference.of("Class", definition.parent))
         if parent and not parent.evaluated:
-            run_recipe(parent, compilation)
-        if (inherited := compilation.classes.get(recipe.parent)) is None:
-            raise CompileError(f"{recipe.name} is needed while its parent {recipe.parent} waits for its own parent")
+            evaluate_container(parent, compilation)
+        if (inherited := compilation.classes.get(definition.parent)) is None:
+            raise CompileError(
+                f"{definition.name} is needed while its parent {definition.parent} waits for its own parent"
+            )
     declarer = inherited or resource.container
-    container = Container(resource, recipe, declarer)
-    variables = {"module_name": recipe.module, "caller_module_name": declarer.recipe.module}
+    container = Container(resource, definition, declarer)
+    variables = {"module_name": definition.module, "caller_module_name": declarer.definition.module}
     container.scope = Scope(compilation, container, inherited.scope if inherited else declarer.enclosing, variables)
-    container.enclosing = container.scope if isinstance(recipe, NodeDefinition) else declarer.enclosing
+    container.enclosing = container.scope if isinstance(definition, NodeDefinition) else declarer.enclosing
     container.inherited = inherited
-    if not isinstance(recipe, DefineDefinition):
-        compilation.catalog.classes.append(recipe.name)
+    if not isinstance(definition, DefineDefinition):
+        compilation.catalog.classes.append(definition.name)
     return container
 
 
-def _bind(resource: Resource, recipe: Recipe, container: Container) -> None:
+def _bind(resource: Resource, definition: ContainerDefinition, container: Container) -> None:
     scope, attributes = container.scope, resource.attributes
     variables = scope.variables
     given = {name: as_passed(attribute.value) for name, attribute in attributes.items()}
@@ -75,18 +79,18 @@ def _bind(resource: Resource, recipe: Recipe, container: Container) -> None:
         "name": resource.given_title if given.get("name") is None else given["name"],
     }
     looked_up = set()
-    if isinstance(recipe, ClassDefinition):
+    if isinstance(definition, ClassDefinition):
         names = {key: to_text(value).lower() for key, value in names.items()}
-        unset = [name for name in recipe.parameters if given.get(name) is None]
-        for name, value in scope.compilation.hiera.class_parameters(recipe, unset, scope).items():
-            if value is not None or recipe.parameters[name].default is None:
+        unset = [name for name in definition.parameters if given.get(name) is None]
+        for name, value in scope.compilation.hiera.class_parameters(definition, unset, scope).items():
+            if value is not None or definition.parameters[name].default is None:
                 resource.set(Attribute(name, value, resource.owner, None, origin="Hiera"))
                 given[name] = value
                 looked_up.add(name)
-        scope.compilation.classes[recipe.name] = container
+        scope.compilation.classes[definition.name] = container
     variables |= given | names
-    guard = NotYet(recipe.parameters)
-    for name, parameter in recipe.parameters.items():
+    guard = NotYet(definition.parameters)
+    for name, parameter in definition.parameters.items():
         if parameter.default and variables.get(name) is None:
             if isinstance(parameter.default, Literal):
                 value = evaluate(parameter.default, scope)
@@ -100,10 +104,10 @@ def _bind(resource: Resource, recipe: Recipe, container: Container) -> None:
 
 
 def check_parameters(resource: Resource, scope: Scope, looked_up: set[str] | None = None) -> None:
-    assert resource.recipe is not None
+    assert resource.definition is not None
     faults = []
-    kinds = scope.compilation.inputs.memo((resource.recipe, "types"), _fixed_types, resource.recipe, scope)
-    for name, parameter in resource.recipe.parameters.items():
+    kinds = scope.compilation.inputs.memo((resource.definition, "types"), _fixed_types, resource.definition, scope)
+    for name, parameter in resource.definition.parameters.items():
         attribute = resource.attributes.get(name)
         value = attribute.value if attribute else MISSING
         if parameter.default and (value is MISSING or (value is None and not resource.evaluated)):
@@ -116,19 +120,19 @@ def check_parameters(resource: Resource, scope: Scope, looked_up: set[str] | Non
             else:
                 fault = parameter_mismatch(kind, value)
             if fault and looked_up and name in looked_up:
-                fault += f" (from {scope.compilation.hiera.origin(f'{resource.recipe.name}::{name}', scope)})"
+                fault += f" (from {scope.compilation.hiera.origin(f'{resource.definition.name}::{name}', scope)})"
             faults += [f"parameter '{name}' {fault}"] if fault else []
     if faults:
         error = CompileError(f"{resource.reference}: {'; '.join(faults)}", resource.position)
-        raise error.within(f"{resource.recipe.name} is defined", resource.recipe.position)
+        raise error.within(f"{resource.definition.name} is defined", resource.definition.position)
     resource.checked = True
 
 
-def _fixed_types(recipe: Recipe, scope: Scope) -> dict[str, DataType]:
+def _fixed_types(definition: ContainerDefinition, scope: Scope) -> dict[str, DataType]:
     """Those that are the same in every scope."""
     return {
         name: declared_type(parameter.type, scope)
-        for name, parameter in recipe.parameters.items()
+        for name, parameter in definition.parameters.items()
         if isinstance(parameter.type, TypeName | ConstantType)
     }
 
