@@ -4,16 +4,17 @@ import sys
 import time
 from collections.abc import Callable, Hashable, Mapping
 from contextlib import closing
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from bunraku_catalog.errors import BunrakuError
 from bunraku_catalog.wire import Json
 from bunraku_compiler.errors import CompileError
 from bunraku_compiler.evaluator.compilation import Compilation
 from bunraku_compiler.evaluator.finishing import catalog_version
-from bunraku_compiler.generation import Generation, Question
+from bunraku_compiler.generation import Generation
 from bunraku_compiler.inputs import Inputs
 from bunraku_compiler.loading.loader import Loader
+from bunraku_compiler.questions import Question
 from bunraku_compiler.request import Compiled, Node, Standalone, Store
 from bunraku_compiler.settings import CompilerSettings
 from bunraku_compiler.syntax.cache import TreeCache
@@ -36,11 +37,26 @@ def _with_roomy_stack(work: Callable[[Loader], _Result], loader: Loader) -> _Res
 _with_roomy_stack.__code__ = _with_roomy_stack.__code__.replace(co_stacksize=2**16)
 
 
+class Conditions(NamedTuple):
+    """What a compile sees of the world. An analysis changes these, to compile code that is not deployed."""
+
+    new_generation: Callable[[], Generation] = Generation
+    clock: Callable[[], int] = time.time_ns
+    # The folder on the environmentpath that holds the code, if it is not the environment's own.
+    folder: str | None = None
+    # Whether the config_version command runs.
+    versioned: bool = True
+
+
+_LIVE = Conditions()
+
+
 class Compiler:
     """Long-lived, and for one thread."""
 
-    def __init__(self, settings: CompilerSettings) -> None:
+    def __init__(self, settings: CompilerSettings, conditions: Conditions = _LIVE) -> None:
         self.settings = settings
+        self._conditions = conditions
         self.dropped = 0  # how many loaded environments have become garbage
         self._trees = TreeCache(settings)
         self._ruby = Interpreter(settings.ruby, settings.full_puppet_version)
@@ -96,16 +112,17 @@ class Compiler:
         return self._consistently(describe_classes, Node(name="", environment=environment), None, None)[0]
 
     def open(self, node: Node, store: Store | None = None, source: Standalone | None = None) -> Loader:
-        key = source or node.environment
+        conditions, key = self._conditions, source or node.environment
         generation = self._generations.pop(key, None)
         if generation and (generation.overgrown or generation.broken or generation.swapped()):
             generation.close()
             generation, self.dropped = None, self.dropped + 1
-        self._generations[key] = generation = generation or Generation()
+        self._generations[key] = generation = generation or conditions.new_generation()
         while len(self._generations) > max(self.settings.max_environments, 1):
             self._drop(next(iter(self._generations)))
-        inputs = Inputs(generation, node, store, self.settings.full_puppet_version)
-        return Loader(self.settings, inputs, self._trees, self._ruby, node.environment, source)
+        inputs = Inputs(generation, node, store, self.settings.full_puppet_version, conditions.clock)
+        folder = conditions.folder or node.environment
+        return Loader(self.settings, inputs, self._trees, self._ruby, folder, source, conditions.versioned)
 
     def _consistently(
         self, work: Callable[[Loader], _Result], node: Node, store: Store | None, source: Standalone | None

@@ -4,16 +4,20 @@ import hashlib
 import os
 import sys
 import time
-from collections.abc import Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple, Protocol, TypeAlias
+from typing import Any, NamedTuple, Protocol
 
 from bunraku_compiler.layout import LIVE
-
-Question: TypeAlias = tuple[str, ...]
+from bunraku_compiler.questions import Question, Subject, about
 
 # The kinds of question that are about code, each with how it is answered.
-CODE = {"file": LIVE.read, "names": LIVE.names, "kind": LIVE.kind, "target": LIVE.resolve}
+CODE: dict[Subject, Callable[[str], Any]] = {
+    "file": LIVE.read,
+    "names": LIVE.names,
+    "kind": LIVE.kind,
+    "target": LIVE.resolve,
+}
 # A file's times can stand still for a tick of the clock, so only an older file is known by its stamp alone.
 _TICK_NS = 2 * 10**9
 _MAX_ENTRIES, _MAX_BYTES = 100_000, 128 * 2**20
@@ -108,11 +112,11 @@ class Generation:
     def swapped(self) -> bool:
         return any(os.path.realpath(folder) != target for folder, target in self._pins.items())
 
-    def ask(self, kind: str, path: str) -> tuple[Any, str]:
+    def ask(self, kind: Subject, path: str) -> tuple[Any, str]:
         answer, summary, _ = self._examine(kind, path)
         return answer, summary
 
-    def _examine(self, kind: str, path: str) -> tuple[Any, str, int]:
+    def _examine(self, kind: Subject, path: str) -> tuple[Any, str, int]:
         real = self.real(path) or path
         nearest, stamp = _nearest(real)
         answer = CODE[kind](real)
@@ -130,7 +134,7 @@ class Generation:
             if question[0] in CODE:
                 path, stamp, now, written = self._witnesses.get(question, _NO_WITNESS)
                 if not stamp or stamps[path] != stamp:
-                    _, now, written = self._examine(*question)
+                    _, now, written = self._examine(question[0], about(question))
                 if now != summary:
                     return Survey(question, 0)
                 if written > newest:

@@ -2,18 +2,18 @@
 
 import json
 import os
-import time
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any, TypeVar, assert_never
 
 import orjson
 
 from bunraku_catalog.values import Value
 from bunraku_catalog.wire import Json
 from bunraku_compiler.errors import CompileError
-from bunraku_compiler.generation import CODE, Generation, Memo, Question, digest
+from bunraku_compiler.generation import CODE, Generation, Memo, digest
 from bunraku_compiler.layout import LIVE, Kind
+from bunraku_compiler.questions import OUTSIDE, AboutCode, Question, Subject
 from bunraku_compiler.request import NO_STORE, Export, Node, Store
 from bunraku_compiler.values.basic import MISSING
 
@@ -25,8 +25,11 @@ _TWO_ANSWERS = ""
 
 
 class Inputs:
-    def __init__(self, generation: Generation, node: Node, store: Store | None, server_version: str) -> None:
+    def __init__(
+        self, generation: Generation, node: Node, store: Store | None, server_version: str, clock: Callable[[], int]
+    ) -> None:
         self.generation = generation
+        self._clock = clock
         self._store = store
         self._classes = node.classes
         self._variables = _top_variables(node, server_version)
@@ -57,15 +60,33 @@ class Inputs:
                 return question
         return self.generation.survey(reads).changed
 
-    def _ask_again(self, kind: str, *about: str) -> object:
-        if kind == "variable":
-            return self.variable(about[0], about[1:])
-        if kind in _COSTLY:
-            return (self.exports if kind == "exports" else self.query)(json.loads(about[0]))
-        if kind.startswith("outside "):
-            readers = {"file": self.read, "kind": self.kind, "names": self.names, "target": self.target}
-            return readers[kind.removeprefix("outside ")](about[0])
-        return getattr(self, kind.replace(" ", "_"))()
+    def _ask_again(self, subject: Subject, *about: str) -> object:
+        match subject:
+            case "variable":
+                return self.variable(about[0], about[1:])
+            case "variables":
+                return self.variables()
+            case "variable names":
+                return self.variable_names()
+            case "odd variable names":
+                return self.odd_variable_names()
+            case "classes":
+                return self.classes()
+            case "exports":
+                return self.exports(json.loads(about[0]))
+            case "query":
+                return self.query(json.loads(about[0]))
+            case "file" | "outside file":
+                return self.read(about[0])
+            case "kind" | "outside kind":
+                return self.kind(about[0])
+            case "names" | "outside names":
+                return self.names(about[0])
+            case "target" | "outside target":
+                return self.target(about[0])
+            case "volatile":
+                return None  # It has no answer to compare.
+        assert_never(subject)
 
     @property
     def is_sharing(self) -> bool:
@@ -130,7 +151,7 @@ class Inputs:
             if type(value) is not dict or type(key) is not str:
                 break
             value, used = value.get(key), used + 1
-        self._record(("variable", name, *keys[:used]), value)
+        self._record(("variable", name, *keys[:used]), value)  # type: ignore[arg-type]
         return value, used
 
     def variables(self) -> dict[str, Value]:
@@ -158,10 +179,10 @@ class Inputs:
         self._record(("classes",), dict(self._classes))
         return self._classes
 
-    def _ask_disk(self, kind: str, path: str, live: Callable[[str], _Made]) -> _Made:
+    def _ask_disk(self, kind: AboutCode, path: str, live: Callable[[str], _Made]) -> _Made:
         if self._open is self._own and self.generation.real(path) is None:
             answer = live(path)
-            self._record((f"outside {kind}", path), answer)
+            self._record((OUTSIDE[kind], path), answer)
         else:
             answer, summary = self.generation.ask(kind, path)
             if self._open.reads.setdefault((kind, path), summary) != summary:
@@ -180,7 +201,8 @@ class Inputs:
 
     def forget(self, path: str) -> None:
         """Drops this compile's reads of a file that it is about to change itself."""
-        for question in (("file", path), ("kind", path), ("names", os.path.dirname(path))):
+        questions: list[Question] = [("file", path), ("kind", path), ("names", os.path.dirname(path))]
+        for question in questions:
             self._own.reads.pop(question, None)
 
     def read(self, path: str) -> bytes | None:
@@ -212,7 +234,7 @@ class Inputs:
     def now(self) -> int:
         """The time, in nanoseconds."""
         self.volatile("the clock")
-        return time.time_ns()
+        return self._clock()
 
     def volatile(self, reason: str) -> None:
         """Says that the catalog depends on something that cannot be asked again, such as chance or Ruby code."""

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from bunraku_catalog.errors import Location
 from bunraku_catalog.wire import Json, WireCatalog, WireResource
+from bunraku_compiler.questions import Question
 
 if TYPE_CHECKING:
     from bunraku_catalog.reports import ResourceStatus
@@ -87,4 +88,4 @@ class Compiled(NamedTuple):
     catalog: WireCatalog
     logs: Sequence[LogEntry]
     # Each question that the compile asked of the outside, with a digest of its answer.
-    reads: Mapping[tuple[str, ...], str]
+    reads: Mapping[Question, str]

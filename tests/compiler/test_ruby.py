@@ -80,7 +80,7 @@ def test_both_engines_agree_on_the_forge_templates(new_site, forge):
 @pytest.mark.needs("ruby")
 def test_reading_a_type_gives_what_running_it_does(site, forge):
     loader = site.compiler.open(Node(name="n"), source=Standalone(modulepath=(forge,)))
-    types = loader.plugins("lib/puppet/type")
+    types = loader.plugins.ruby_files("lib/puppet/type")
     for name, path in types.items():
         read, run = load_schema(name, path, loader), run_type(name, path, loader)
         assert (read.attributes, read.namevars, read.isomorphic) == (run.attributes, run.namevars, run.isomorphic), name

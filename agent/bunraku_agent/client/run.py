@@ -37,10 +37,10 @@ _ENVIRONMENT_ROUNDS = 4
 def run_once(configuration: Configuration) -> int:
     locks.require_enabled(configuration.run.data_dir)
     with locks.exclusive(configuration.run.data_dir / "run.lock", "another run"), ExitStack() as stack:
-        return Run(configuration, stack).perform()
+        return AgentRun(configuration, stack).perform()
 
 
-class Run:
+class AgentRun:
     def __init__(self, configuration: Configuration, stack: ExitStack) -> None:
         self._configuration, self._stack = configuration, stack
         self._settings, self._data_dir = configuration.agent, configuration.run.data_dir

@@ -1,7 +1,7 @@
 """What every resource type implements. A provider reads the host and plans; only the transaction changes it."""
 
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, ClassVar, Generic, Literal, TypeAlias, TypeVar
 
@@ -77,6 +77,12 @@ class Context:
     forecast: bool = False
     _kept: dict[Hashable, Any] = field(default_factory=dict)
     _listings: dict[Hashable, Any] = field(default_factory=dict)
+
+    def apart(self, settings: RunSettings) -> "Context":
+        """For resources that are not the catalog's. It remembers nothing of this one."""
+        context = replace(self, settings=settings, _kept={}, _listings={})
+        context.catalog = Catalog([])
+        return context
 
     def once(self, key: Hashable, load: Callable[[], Loaded]) -> Loaded:
         """Loads at most once in a run."""

@@ -122,10 +122,7 @@ class Run:
 
     def apart(self) -> Context:
         """For resources that are not the catalog's."""
-        settings = replace(self.context.settings, tags=(), skip_tags=(), keep_refreshes=False)
-        context = replace(self.context, settings=settings, _kept={}, _listings={})
-        context.catalog = Catalog([])
-        return context
+        return self.context.apart(replace(self.context.settings, tags=(), skip_tags=(), keep_refreshes=False))
 
     def _record(self, finished: bool) -> None:
         if not (self.recorder and self.ledger):

@@ -107,11 +107,11 @@ class Compilation:
 
     def _find_function(self, name: str) -> Function:
         # A legacy Ruby file that this compile has run may have defined it beside its own.
-        if self._ruby and name in self._ruby.legacy_functions and self.loader.function(name) is None:
+        if self._ruby and name in self._ruby.legacy_functions and self.loader.functions.find(name) is None:
             from bunraku_compiler.ruby.functions import RubyFunction
 
             return RubyFunction(name, name, legacy=True)
-        return self.loader.required_function(name)
+        return self.loader.functions.required(name)
 
     @property
     def functions_called(self) -> list[str]:
@@ -119,9 +119,9 @@ class Compilation:
 
     def data_type(self, name: str) -> DataType:
         if self.inputs.is_sharing:
-            return self.loader.required_type(name)
+            return self.loader.data_types.required(name)
         if name not in self._types:
-            self._types[name] = self.loader.required_type(name)
+            self._types[name] = self.loader.data_types.required(name)
         return self._types[name]
 
     @cached_property
@@ -189,7 +189,7 @@ class Compilation:
     def _add_classified(self, container: Container) -> None:
         """The node classifier's classes, those with parameters first. They run in the first round."""
         for name, parameters in sorted(self.inputs.classes().items(), key=lambda item: not item[1]):
-            definition = self.loader.required_class(name.lower().removeprefix("::"))
+            definition = self.loader.containers.required_class(name.lower().removeprefix("::"))
             given = {
                 key: Attribute(key, value, definition, None, origin="node classifier")
                 for key, value in (parameters or {}).items()
@@ -246,7 +246,7 @@ class Compilation:
             raise CompileError(f"The class {definition.name} inherits from itself", definition.position)
         if definition.parent:
             try:
-                parent = self.loader.required_class(definition.parent)
+                parent = self.loader.containers.required_class(definition.parent)
             except CompileError as error:
                 raise error.within(f"as the parent of {definition.name}", definition.position) from None
             self._add_class(parent, None, container, position, (*children, definition))
@@ -261,7 +261,7 @@ class Compilation:
                 evaluate_container(resource, self)
 
     def include(self, names: Sequence[str], scope: Scope, position: Position | None) -> list[Resource]:
-        definitions = [self.loader.required_class(name) for name in names if name != "settings"]
+        definitions = [self.loader.containers.required_class(name) for name in names if name != "settings"]
         resources = [self._add_class(definition, None, scope.container, position) for definition in definitions]
         for resource in resources:
             self._run_class(resource)
@@ -271,7 +271,7 @@ class Compilation:
         self, name: str, given: Mapping[str, Attribute] | None, scope: Scope, position: Position | None, lazily: bool
     ) -> None:
         """With `lazily`, its body runs in the next round."""
-        definition = self.loader.required_class(name.lower().removeprefix("::"))
+        definition = self.loader.containers.required_class(name.lower().removeprefix("::"))
         resource = self._add_class(definition, given, scope.container, position)
         if not lazily:
             self._run_class(resource)
@@ -286,7 +286,7 @@ class Compilation:
         form: Form = "",
     ) -> list[EntryType]:
         if type_name.lower() != "class":
-            kind = self.loader.required_resource_type(type_name)
+            kind = self.loader.resource_types.required(type_name)
             name = capitalized(kind.name)
             declared: list[EntryType] = []
             for title in titles:
@@ -297,7 +297,9 @@ class Compilation:
             return declared
         if form:
             raise CompileError("A class cannot be virtual or exported")
-        definitions = [self.loader.required_class(to_text(title).lower().removeprefix("::")) for title in titles]
+        definitions = [
+            self.loader.containers.required_class(to_text(title).lower().removeprefix("::")) for title in titles
+        ]
         for definition in definitions:
             self._run_class(self._add_class(definition, attributes, scope.container, position))
         return [ClassType("Class", definition.name) for definition in definitions]

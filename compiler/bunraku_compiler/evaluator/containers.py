@@ -139,7 +139,7 @@ def _fixed_types(definition: ContainerDefinition, scope: Scope) -> dict[str, Dat
 
 def _deferred_mismatch(kind: DataType, value: Deferred, scope: Scope) -> str | None:
     """A function that only the agent has, or that states no return type, is taken on trust."""
-    function = scope.compilation.loader.function(value.name)
+    function = scope.compilation.loader.functions.find(value.name)
     if returned := function and function.return_type(scope):
         wanted = unaliased(kind).generalized()
         if not assignable(wanted, returned.generalized()) and not assignable(returned, wanted):

@@ -103,7 +103,7 @@ def _override(node: Override, scope: Scope) -> Value:
 @evaluates(Collection)
 def _collection(node: Collection, scope: Scope) -> Value:
     try:
-        kind = scope.compilation.loader.required_resource_type(node.type.name)
+        kind = scope.compilation.loader.resource_types.required(node.type.name)
     except CompileError as error:
         raise error.at(node.position) from None
     attributes = _attributes(node.operations, scope, "collector")

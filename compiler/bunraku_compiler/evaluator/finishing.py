@@ -33,7 +33,7 @@ def finish(compilation: "Compilation") -> WireCatalog:
     catalog = compilation.catalog
     compilation.relationships.apply()
     compilation.overrides.apply_waiting()
-    if compilation.loader.has_python:
+    if compilation.loader.python or compilation.loader.plugins.has_python:
         from bunraku_compiler.python.finishing import finish_python
 
         finish_python(compilation)

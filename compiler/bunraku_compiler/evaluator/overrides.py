@@ -36,7 +36,7 @@ class Overrides:
 
     def _outranks(self, definition: "ContainerDefinition", other: "ContainerDefinition") -> bool:
         parent = getattr(definition, "parent", None)
-        base = parent and self._compilation.loader.definition(parent)
+        base = parent and self._compilation.loader.containers.find(parent)
         return definition in self.unrestricted or bool(base and (base is other or self._outranks(base, other)))
 
     def apply(

@@ -92,7 +92,7 @@ class Resource:
         if self.schema:
             if self.schema.accepts(name):
                 return True
-            return name in self.container.scope.compilation.loader.provider_attributes(self.schema.name)
+            return name in self.container.scope.compilation.loader.resource_types.provider_attributes(self.schema.name)
         assert self.definition is not None
         return name in self.definition.parameters or name in METAPARAMETERS or name == "name"
 

@@ -130,7 +130,10 @@ class Scope:
         if name not in _ALWAYS_KNOWN:
             if self.compilation.settings.strict:
                 raise CompileError(f"Unknown variable '${name}'.{self._why_unknown(name)}", position)
-            self.compilation.log("warning", f"Unknown variable '${name}'.", position)
+            message = f"Unknown variable '${name}'."
+            self.compilation.log("warning", message, position)
+            if observer := self.compilation.loader.observer:
+                observer.variable_unknown(message, position)
         return None
 
     def _why_unknown(self, name: str) -> str:
@@ -139,7 +142,7 @@ class Scope:
             return did_you_mean(leaf, [*self.assigned(), *self.compilation.inputs.variable_names()], "$")
         if container := self.compilation.classes.get(owner):
             return did_you_mean(leaf, container.scope.variables, f"${owner}::")
-        exists = self.compilation.loader.definition(owner)
+        exists = self.compilation.loader.containers.find(owner)
         return f" The class {owner} has not been included yet." if exists else f" There is no class {owner}."
 
     def assigned(self) -> dict[str, Value]:

@@ -79,15 +79,17 @@ def _is_defined(call: Call, thing: Value) -> bool:
                 else call.scope.lookup(thing[1:]) is not MISSING
             )
         return thing in ("main", "settings") or bool(
-            thing and (loader.resource_type(thing) or loader.definition(thing.lower().removeprefix("::")))
+            thing and (loader.resource_types.find(thing) or loader.containers.find(thing.lower().removeprefix("::")))
         )
     entry = thing.inner if isinstance(thing, TypeType) else thing
     if not isinstance(entry, EntryType) or not entry.type_name or (isinstance(entry, ClassType) and not entry.title):
         raise CompileError(f"defined() cannot tell whether {thing} is defined")
     if entry is not thing and isinstance(entry, ClassType):
-        return isinstance(loader.definition(entry.title or ""), ClassDefinition)
+        return isinstance(loader.containers.find(entry.title or ""), ClassDefinition)
     return bool(
-        loader.resource_type(entry.type_name) if entry.title is None else call.compilation.catalog.find(entry.reference)
+        loader.resource_types.find(entry.type_name)
+        if entry.title is None
+        else call.compilation.catalog.find(entry.reference)
     )
 
 

@@ -95,7 +95,7 @@ def call_deferred(call: Call, deferred: Deferred) -> Value:
 
 
 def named_type(call: Call, given: DataType | str) -> DataType:
-    return parse_type(given, call.compilation.loader.data_type) if isinstance(given, str) else given
+    return parse_type(given, call.compilation.loader.data_types.find) if isinstance(given, str) else given
 
 
 @function("assert_type", "Variant[Type, String]", "Any", block="optional")

@@ -88,7 +88,7 @@ class Hiera:
         metadata = parse_json(data, path) if b"data_provider" in data else None
         return metadata.get("data_provider") if type(metadata) is dict else None
 
-    def _layers_for(self, key: str, context: Context) -> tuple[list[Layer], list[Layer]]:
+    def layers_for(self, key: str, context: Context) -> tuple[list[Layer], list[Layer]]:
         # `hiera` and its kin read the global layer whatever data_binding_terminus says.
         is_classic = context.first_paths is not None
         if context.global_only:
@@ -98,16 +98,22 @@ class Hiera:
 
     def lookup(self, key: str, context: Context, merge: Value = None) -> Value:
         """The value, or MISSING."""
+        value = self._lookup(key, context, merge)
+        if observer := self._compilation.loader.observer:
+            observer.looked_up(key, context, merge, value)
+        return value
+
+    def _lookup(self, key: str, context: Context, merge: Value) -> Value:
         path = split_key(key)
         root = path[0] = str(path[0])
         if root == _OPTIONS:
             return MISSING
-        layers, fallback = self._layers_for(root, context)
-        options, context = self._options_for(root, layers, context.scope), context.entering(key)
+        layers, fallback = self.layers_for(root, context)
+        options, context = self.options_for(root, layers, context.scope), context.entering(key)
         try:
             value = follow(_search(layers, path, context, Merge.of(merge or options.get("merge"))), path[1:], key)
             if value is MISSING and fallback:
-                own = Merge.of(self._options_for(root, fallback, context.scope).get("merge"))
+                own = Merge.of(self.options_for(root, fallback, context.scope).get("merge"))
                 value = follow(fallback[0].lookup(path, context, own), path[1:], key)
             return (
                 value
@@ -120,13 +126,13 @@ class Hiera:
     def _convert(self, value: Value, options: dict[str, Value], scope: Scope) -> Value:
         kind, *arguments = options["convert_to"] if type(options["convert_to"]) is list else [options["convert_to"]]
         try:
-            kind = parse_type(kind, self._compilation.loader.data_type) if type(kind) is str else kind
+            kind = parse_type(kind, self._compilation.loader.data_types.find) if type(kind) is str else kind
             return scope.call("new", [kind, value, *arguments], None)
         except CompileError as error:
             error.message = f"The convert_to of lookup_options failed: {error.message}"
             raise
 
-    def _options_for(self, key: str, layers: list[Layer], scope: Scope) -> dict[str, Value]:
+    def options_for(self, key: str, layers: list[Layer], scope: Scope) -> dict[str, Value]:
         if (index := tuple(layers)) not in self._options:
             self._options[index] = LookupOptions({})  # Interpolations inside lookup_options see none.
             self._options[index] = LookupOptions.of(layers, scope)

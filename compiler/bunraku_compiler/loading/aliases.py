@@ -35,7 +35,7 @@ def _value(expression: e.Expression, loader: "Loader") -> Value:
         case e.Literal():
             return expression.value
         case e.TypeName():
-            return loader.data_type(expression.name) or Unresolved(expression.name)
+            return loader.data_types.find(expression.name) or Unresolved(expression.name)
         case e.ConstantType():
             return _value(expression.expression, loader)
         case e.ArrayLiteral():

@@ -62,11 +62,21 @@ class Functions:
     def choice(self, name: str) -> Choice:
         return self._inputs.memo(("function", name), self._choose, name.removeprefix("::"))
 
+    def find(self, name: str) -> Function | None:
+        if observer := self._loader.observer:
+            observer.function_named(name.removeprefix("::"))
+        return self.choice(name).function or self._loader.beside.function(name.removeprefix("::"), self._inputs)
+
     def required(self, name: str) -> Function:
-        if found := self._loader.function(name):
+        if found := self.find(name):
             return found
         loader = self._loader
-        known = [*native_names(), *loader.site.functions, *loader.plugins(MODERN), *loader.plugins(LEGACY)]
+        known = [
+            *native_names(),
+            *loader.site.functions,
+            *loader.plugins.ruby_files(MODERN),
+            *loader.plugins.ruby_files(LEGACY),
+        ]
         hint = did_you_mean(name, set(known) - {name})
         if has_native(name):
             hint = f" The stdlib in {loader.layout.modules['stdlib']} does not have it."
@@ -89,7 +99,7 @@ class Functions:
         definition = loader.site.functions.get(name)
         if definition is None and (core := core_function(name)):
             return Choice(core)
-        if path := loader.python_plugin("functions", name):
+        if path := loader.plugins.python_file("functions", name):
             return Choice(self._in_python(name, path))
         if definition:
             return Choice(UserFunction(definition))
@@ -121,7 +131,7 @@ class Functions:
         # An environment's folders hold only `environment::` names. An agent's folder of plugins holds any.
         others = {layout.root if module != "environment" else None, *layout.modules.values(), *layout.left_out_folders}
         roots = [
-            root for root in self._loader.plugin_roots() if root not in others or root == layout.modules.get(module)
+            root for root in self._loader.plugins.roots() if root not in others or root == layout.modules.get(module)
         ]
         return list(filter(None, (self._qualified_in(root, name) for root in roots)))
 
@@ -129,7 +139,7 @@ class Functions:
         files: dict[str, list[FunctionFile]] = {}
         layout = self._loader.layout
         places = {layout.root: _PLACES} | dict.fromkeys(layout.left_out_folders, ((LEGACY, ".rb"),))
-        for root in self._loader.plugin_roots():
+        for root in self._loader.plugins.roots():
             own: dict[str, FunctionFile] = {}
             for folder, suffix in places.get(root, _RUBY_PLACES):
                 for file in self._inputs.names(f"{root}/{folder}"):
@@ -193,7 +203,7 @@ class Functions:
         if not used.relative.startswith("types/"):
             yield from (file.path for file in self.files(name) if file.root == loader.layout.root != used.root)
         # `function_NAME` searches every module in order.
-        if used.legacy and (first := loader.plugins(LEGACY).get(name, used.path)) != used.path:
+        if used.legacy and (first := loader.plugins.ruby_files(LEGACY).get(name, used.path)) != used.path:
             yield first
 
     def settle(self, name: str, files: list[FunctionFile], position: Position | None) -> Function:

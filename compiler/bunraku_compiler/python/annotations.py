@@ -71,7 +71,7 @@ _LIMITS: dict[str, tuple[str, Callable[[Any, Any], object], str]] = {
 
 
 def puppet_type(annotation: object, loader: "Loader") -> DataType:
-    return parse_type(_text(annotation), loader.data_type)
+    return parse_type(_text(annotation), loader.data_types.find)
 
 
 def _text(annotation: Any) -> str:

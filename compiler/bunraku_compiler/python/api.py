@@ -66,7 +66,7 @@ def include(name: str, /, *others: str, delayed: bool = False) -> ModuleType | N
                 body.delayed.append((each, body.here()))
             else:
                 include_class(body, "include", each, body.here())
-        definition = None if delayed or others else body.session.compilation.loader.definition(type_of(name))
+        definition = None if delayed or others else body.session.compilation.loader.containers.find(type_of(name))
         return (
             definition.body.manifest.module(body.session)
             if definition and isinstance(definition.body, FunctionBody)
@@ -139,7 +139,7 @@ def collect(
             for name, value in attributes.items()
         }
         query = reduce(lambda left, right: Query("and", left, right), tests) if tests else None
-        kind = session.compilation.loader.required_resource_type(type_of(type_name))
+        kind = session.compilation.loader.resource_types.required(type_of(type_name))
         collector = Collector(kind, exported, query, overrides, container, position)
         session.compilation.collectors.append(collector)
         return Collection(collector)

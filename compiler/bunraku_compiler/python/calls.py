@@ -34,7 +34,7 @@ def call_attributes(
     session, scope = body.session, body.scope
     compilation = session.compilation
     if isinstance(function, str):
-        if not compilation.loader.python_plugin("functions", function):
+        if not compilation.loader.plugins.python_file("functions", function):
             raise CompileError(f"No module has a Python function '{function}' in lib/bunraku/functions")
         if keywords:
             raise CompileError(f"The function {function} takes its arguments by position")

@@ -102,8 +102,8 @@ def settle_amendments(session: Session) -> None:
 def _kind(session: Session, address: Address, verb: str) -> TypeSchema | ContainerDefinition:
     loader = session.compilation.loader
     if address.type == "class":
-        return loader.required_class(address.id)
-    return CALL_TYPE if address.type == "exec" and verb in CALLS else loader.required_resource_type(str(address.type))
+        return loader.containers.required_class(address.id)
+    return CALL_TYPE if address.type == "exec" and verb in CALLS else loader.resource_types.required(str(address.type))
 
 
 def _options(kind: TypeSchema | ContainerDefinition, arguments: dict[str, Any]) -> dict[str, Any]:

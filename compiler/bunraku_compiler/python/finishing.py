@@ -32,7 +32,8 @@ def finish_python(compilation: "Compilation") -> None:
             f"the deferred Python function {name}"
             for attribute in resource.attributes.values()
             for name in _deferred(attribute.value)
-            if compilation.loader.python_plugin("functions", name) and not compilation.loader.functions.files(name)
+            if compilation.loader.plugins.python_file("functions", name)
+            and not compilation.loader.functions.files(name)
         ]
         if resource.schema.python:
             needs = ["cmd.call" if resource.schema is CALL_TYPE else f"the Python type {resource.schema.name}"]

@@ -17,13 +17,13 @@ def answer(call: Call, question: str, arguments: list[Value]) -> Value:
     loader, inputs = call.compilation.loader, call.inputs
     match question, arguments:
         case "load legacy function", [name]:
-            return _load_legacy(name, call) or loader.function(name) is not None
+            return _load_legacy(name, call) or loader.functions.find(name) is not None
         case "legacy function?", [name]:
             # Puppet's own modern functions have legacy stubs. A module's have none.
             built_in = core_function(name) or ("stdlib" not in loader.layout.modules and has_native(name))
             return _load_legacy(name, call) or bool(built_in)
         case "function?", [name]:
-            return loader.function(name) is not None
+            return loader.functions.find(name) is not None
         case "module", [name]:
             return loader.layout.modules.get(name)
         case "modules", []:
@@ -38,19 +38,19 @@ def answer(call: Call, question: str, arguments: list[Value]) -> Value:
             inputs.variable("environment")
             return call.compilation.node.environment
         case "definition", [name, kind]:
-            definition = loader.definition(name.lower().removeprefix("::"))
+            definition = loader.containers.find(name.lower().removeprefix("::"))
             return definition if isinstance(definition, ClassDefinition) == (kind == "hostclass") else None
         case "parameter types", [name]:
-            parameters = definition.parameters if (definition := loader.definition(name)) else {}
+            parameters = definition.parameters if (definition := loader.containers.find(name)) else {}
             top = call.compilation.top
             return {name: declared_type(each.type, top) for name, each in parameters.items() if each.type}
         case "metaparameters", []:
             return sorted(METAPARAMETERS)
         case "attribute?", [kind, attribute]:
-            schema = loader.resource_type(kind)
+            schema = loader.resource_types.find(kind)
             return isinstance(schema, TypeSchema) and schema.accepts(attribute)
         case "title", [kind, title]:
-            schema = None if kind in ("Class", "Node") else loader.resource_type(kind)
+            schema = None if kind in ("Class", "Node") else loader.resource_types.find(kind)
             return (schema.parse_title(title) or {}) if isinstance(schema, TypeSchema) else {"name": title}
         case "node parameters", []:
             return {name: value for name, value in inputs.variables().items() if name not in _NOT_PARAMETERS}

@@ -32,7 +32,7 @@ _MOST_MEMBERS = 10**6
 
 
 def answer(call: Call, question: str, arguments: list[Value]) -> Value:
-    find = call.compilation.loader.data_type
+    find = call.compilation.loader.data_types.find
     match question, arguments:
         case "accepts", [kind, value]:
             return kind.accepts(value)

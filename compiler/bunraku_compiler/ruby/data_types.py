@@ -20,7 +20,7 @@ def load_data_type(path: str, loader: "Loader") -> Alias:
             name, interface = describer.run("load_data_type", *plugin(path, loader))
         alias = Alias(name)
         loader.inputs.offer_early(alias)
-        alias.resolve(parse_type(f"Object[{{name => '{name}', {interface}}}]", loader.data_type))
+        alias.resolve(parse_type(f"Object[{{name => '{name}', {interface}}}]", loader.data_types.find))
     except RubyError as error:
         raise CompileError(error.message).within(f"in {path}") from None
     except CompileError as error:

@@ -26,7 +26,7 @@ def find_library(name: str, loader: "Loader") -> str | None:
     """The file that `require name` means among the modules' own."""
 
     def find() -> str | None:
-        paths = (f"{root}/lib/{name}.rb" for root in loader.plugin_roots())
+        paths = (f"{root}/lib/{name}.rb" for root in loader.plugins.roots())
         found = next((path for path in paths if loader.inputs.kind(path) == "file"), None)
         return found and _pinned(found, loader)
 

@@ -135,14 +135,14 @@ class RubyFunction:
 def legacy_function(name: str, loader: "Loader") -> RubyFunction | None:
     """The Ruby that `function_NAME` runs, which is the legacy file even where a modern function has that name."""
     core = core_function(name)
-    path = None if core and core.legacy else loader.plugins("lib/puppet/parser/functions").get(name)
+    path = None if core and core.legacy else loader.plugins.ruby_files("lib/puppet/parser/functions").get(name)
     return RubyFunction(name, path, True) if path else None
 
 
 def call_as_given(name: str, call: Call, arguments: list[Value]) -> Value:
     """`scope.function_NAME([...])`: Ruby hands a legacy function its arguments unconverted."""
     loader = call.compilation.loader
-    usual = loader.function(name)
+    usual = loader.functions.find(name)
     stands_in = isinstance(usual, Native) and usual.legacy
     function = (None if stands_in else legacy_function(name, loader)) or call.compilation.function(name)
     if isinstance(function, RubyFunction | Native):
@@ -158,7 +158,7 @@ def _parse_interface(text: str, loader: "Loader") -> _Interface:
         local[name.lower()] = Alias(name), definition
 
     def find(name: str) -> DataType | None:
-        return local[name.lower()][0] if name.lower() in local else loader.data_type(name)
+        return local[name.lower()][0] if name.lower() in local else loader.data_types.find(name)
 
     for alias, definition in local.values():
         alias.resolve(parse_type(definition, find))

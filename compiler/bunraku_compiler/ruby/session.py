@@ -104,7 +104,7 @@ class _Answers:
             case "versioncmp", [left, right, ignore_trailing_zeroes]:
                 return compare_versions(left, right, ignore_trailing_zeroes)
             case "resource type", [name]:
-                schema = call.compilation.loader.resource_type(name)
+                schema = call.compilation.loader.resource_types.find(name)
                 return [name, list(schema.namevars), schema.isomorphic] if isinstance(schema, TypeSchema) else None
             case "facts", []:
                 return self._host_facts()

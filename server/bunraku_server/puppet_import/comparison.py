@@ -18,6 +18,7 @@ from bunraku_compiler.analysis.fleet.run import Progress
 from bunraku_compiler.analysis.impact.compare import Change, NodeImpact
 from bunraku_compiler.compiler import Compiler
 from bunraku_compiler.errors import CompileError
+from bunraku_compiler.questions import about
 from bunraku_compiler.request import Node
 from bunraku_compiler.settings import CompilerSettings
 from bunraku_pdb.prepare import prepare_catalog
@@ -80,7 +81,7 @@ class Comparison:
         prepared = prepare_catalog(catalog)
         new = {"resources": orjson.loads(prepared.resources), "edges": orjson.loads(prepared.edges)}
         changes = list(catalog_changes(_old_contents(pdb, certname), new, known))
-        volatile = [question[1] for question in inputs.reads() if question[0] == "volatile"]
+        volatile = [about(question) for question in inputs.reads() if question[0] == "volatile"]
         hidden = sum(len(resource.get("sensitive_parameters", ())) for resource in catalog["resources"])
         return NodeImpact(changes=changes, volatile=volatile), hidden
 

@@ -15,7 +15,7 @@ from isal import isal_zlib as zlib
 
 from bunraku_catalog.errors import BunrakuError
 from bunraku_catalog.wire import Json
-from bunraku_compiler.generation import Question
+from bunraku_compiler.questions import Question
 from bunraku_compiler.request import LogEntry
 from bunraku_pdb.prepare import CatalogHead
 from bunraku_server.pool.reuse_folder import ReuseFolder

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from bunraku_catalog.values import Sensitive, Value
 from bunraku_catalog.wire import Json
 from bunraku_compiler.analysis.explain.showing import shown_data, shown_text
-from bunraku_compiler.analysis.explain.tracing import Place, Search, TracingHiera
+from bunraku_compiler.analysis.explain.tracing import Place, Search, searches
 from bunraku_compiler.errors import CompileError
 from bunraku_compiler.evaluator.compilation import Compilation
 from bunraku_compiler.evaluator.scope import Scope
@@ -33,7 +33,7 @@ class Answer(NamedTuple):
 
 def look_up(compilation: Compilation, key: str, merge: Value, show_sensitive: bool) -> Answer:
     """The node is compiled first, as a hierarchy can name variables that the main manifest sets."""
-    compilation.hiera = hiera = TracingHiera(compilation)
+    hiera = compilation.hiera
     failure = None
     try:
         compilation.run()
@@ -43,7 +43,7 @@ def look_up(compilation: Compilation, key: str, merge: Value, show_sensitive: bo
     with compilation.guarded():
         value = hiera.lookup(key, context, merge)
         lines, path = [], split_key(key)
-        for index, search in enumerate(hiera.searches(str(path[0]), context, merge)):
+        for index, search in enumerate(searches(str(path[0]), context, merge)):
             values = _values(search, [str(path[0]), *path[1:]], context)
             lines += ["Nothing was found, so the module's default_hierarchy is tried."] * index
             lines.append(_strategy(search, asked=bool(merge) and not index))

@@ -9,7 +9,6 @@ from bunraku_compiler.hiera.backends import FILE_FUNCTIONS, Backend
 from bunraku_compiler.hiera.config import Level
 from bunraku_compiler.hiera.interpolation import Context
 from bunraku_compiler.hiera.layers import Layer
-from bunraku_compiler.hiera.lookup import Hiera
 from bunraku_compiler.hiera.merging import Merge
 from bunraku_compiler.values.basic import MISSING
 
@@ -46,16 +45,16 @@ class Search(NamedTuple):
         return self.merge.combine(tiers, len(self.tiers) + 1)
 
 
-class TracingHiera(Hiera):
-    def searches(self, root: str, context: Context, merge: Value) -> list[Search]:
-        """The hierarchies, and then the module's default_hierarchy if it has one."""
-        layers, fallback = self._layers_for(root, context)
-        searches = []
-        for group, asked in [(layers, merge), *[(fallback, None)] * bool(fallback)]:
-            options = self._options_for(root, group, context.scope)
-            tiers = [_tier(layer, context) for layer in group]
-            searches.append(Search(tiers, options, Merge.of(asked or options.get("merge"))))
-        return searches
+def searches(root: str, context: Context, merge: Value) -> list[Search]:
+    """The hierarchies, and then the module's default_hierarchy if it has one."""
+    hiera = context.scope.compilation.hiera
+    layers, fallback = hiera.layers_for(root, context)
+    found = []
+    for group, asked in [(layers, merge), *[(fallback, None)] * bool(fallback)]:
+        options = hiera.options_for(root, group, context.scope)
+        tiers = [_tier(layer, context) for layer in group]
+        found.append(Search(tiers, options, Merge.of(asked or options.get("merge"))))
+    return found
 
 
 def _tier(layer: Layer, context: Context) -> Tier:

@@ -16,14 +16,14 @@ from bunraku_catalog.wire import Json, WireCatalog, for_agent
 from bunraku_compiler.analysis.fleet.exports import Exported
 from bunraku_compiler.analysis.fleet.served_files import Served, served_files
 from bunraku_compiler.errors import conceal
-from bunraku_compiler.generation import Question
+from bunraku_compiler.questions import Question, Subject, about
 
 # Stands among a class's parameters, as `contain` changes the order of a run and no parameter.
 CONTAINERS = "(contained in)"
 
 # A kind of question, a path, and the answer's digest. A path inside the environment is relative here, so that the
 # question can be put to another version.
-CodeRead: TypeAlias = tuple[str, str, str]
+CodeRead: TypeAlias = tuple[Subject, str, str]
 
 
 class Failure(NamedTuple):
@@ -54,7 +54,7 @@ class Outcome:
 
     @property
     def volatile(self) -> list[str]:
-        return [question[1] for question in self.reads if question[0] == "volatile"]
+        return [about(question) for question in self.reads if question[0] == "volatile"]
 
     def contents(self) -> Contents:
         contents: Contents = orjson.loads(zlib.decompress(self.packed))

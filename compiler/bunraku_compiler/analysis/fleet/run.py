@@ -10,6 +10,7 @@ from bunraku_catalog.errors import BunrakuError
 from bunraku_compiler.analysis.fleet.exports import Exported, ExportTable, FleetStore, Query
 from bunraku_compiler.analysis.fleet.outcome import Outcome
 from bunraku_compiler.analysis.fleet.snapshot import Code, SnapshotCompiler
+from bunraku_compiler.questions import about
 from bunraku_compiler.request import Node
 
 if TYPE_CHECKING:
@@ -127,7 +128,7 @@ class Fleet:
 
 def _collects_otherwise(outcome: Outcome, table: ExportTable) -> bool:
     return any(
-        question[0] == "exports" and table.digest(json.loads(question[1])) != summary
+        question[0] == "exports" and table.digest(json.loads(about(question))) != summary
         for question, summary in outcome.reads.items()
     )
 

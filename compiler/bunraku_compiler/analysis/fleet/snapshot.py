@@ -17,14 +17,13 @@ from bunraku_catalog.masking import sensitive_values
 from bunraku_catalog.wire import WireCatalog
 from bunraku_compiler.analysis.fleet.exports import FleetStore
 from bunraku_compiler.analysis.fleet.outcome import CodeRead, Failure, Outcome, summarise
-from bunraku_compiler.compiler import Compiler
+from bunraku_compiler.compiler import Compiler, Conditions
 from bunraku_compiler.errors import CompileError
 from bunraku_compiler.evaluator.compilation import Compilation
-from bunraku_compiler.generation import CODE, Generation, Question, Survey, digest
-from bunraku_compiler.inputs import Inputs
-from bunraku_compiler.layout import Layout, find_layout
-from bunraku_compiler.loading.loader import Loader
-from bunraku_compiler.request import Node, Standalone, Store
+from bunraku_compiler.generation import CODE, Generation, Survey, digest
+from bunraku_compiler.layout import find_layout
+from bunraku_compiler.questions import Question, Subject, about
+from bunraku_compiler.request import Node
 from bunraku_compiler.settings import CompilerSettings
 
 
@@ -41,11 +40,12 @@ def is_inside(path: str, folder: str) -> bool:
     return path == folder or path.startswith(f"{folder}/")
 
 
-class Snapshot(dict[tuple[str, str], tuple[Any, str]]):
+class Snapshot(dict[tuple[Subject, str], tuple[Any, str]]):
     """Each answer about the disk, with its digest, as it was first given. Two versions can share one."""
 
-    def __missing__(self, question: tuple[str, str]) -> tuple[Any, str]:
-        answer = CODE[question[0]](question[1])
+    def __missing__(self, question: tuple[Subject, str]) -> tuple[Any, str]:
+        subject, path = question
+        answer = CODE[subject](path)
         self[question] = found = answer, digest(answer)
         return found
 
@@ -59,12 +59,15 @@ class _Moved(Generation):
         self._unmoved = [str(folder.absolute()) for folder in code.settings.basemodulepath]
         self.pin(root)
 
-    def ask(self, kind: str, path: str) -> tuple[Any, str]:
+    def ask(self, kind: Subject, path: str) -> tuple[Any, str]:
         return self._snapshot[kind, self.real(path) or path]
 
     def survey(self, reads: Mapping[Question, str]) -> Survey:
         """Nothing moves in a snapshot."""
         return Survey(None, 0)
+
+    def swapped(self) -> bool:
+        return False
 
     def real(self, path: str) -> str | None:
         if (
@@ -76,26 +79,17 @@ class _Moved(Generation):
         return super().real(path)
 
 
-class _StoppedClock(Inputs):
-    instant = 0
-
-    def now(self) -> int:
-        super().now()
-        return self.instant
-
-
-class UnversionedLoader(Loader):
-    """Runs no config_version command: a catalog's version is nothing to compare."""
-
-    def _find_layout(self) -> Layout:
-        return super()._find_layout()._replace(config_version=None)
-
-
 class SnapshotCompiler(Compiler):
-    loader_class: type[Loader] = UnversionedLoader
+    """Compiles one version of the code, which it sees as it first read it, with the clock stopped."""
 
     def __init__(self, code: Code, snapshot: Snapshot | None = None) -> None:
-        super().__init__(code.settings)
+        conditions = Conditions(
+            new_generation=lambda: _Moved(code, self.root, self._snapshot),
+            clock=lambda: code.instant,
+            folder=code.folder,
+            versioned=False,  # A catalog's version is nothing to compare.
+        )
+        super().__init__(code.settings, conditions)
         self._snapshot = Snapshot() if snapshot is None else snapshot
         self.code = code
         self.layout = find_layout(code.settings, code.folder)
@@ -107,40 +101,31 @@ class SnapshotCompiler(Compiler):
         folders = [str(self.layout.manifest), *self.layout.modulepath, *self.layout.modules.values()]
         self.shape = [self._portable(each) for folder in folders for each in (folder, os.path.realpath(folder))]
 
-    def open(self, node: Node, store: Store | None = None, source: Standalone | None = None) -> Loader:
-        generation = self._generations.get(node.environment)
-        if generation is None or generation.overgrown or generation.broken:
-            self._drop(node.environment)
-            generation = self._generations[node.environment] = _Moved(self.code, self.root, self._snapshot)
-        inputs = _StoppedClock(generation, node, store, self.settings.full_puppet_version)
-        inputs.instant = self.code.instant
-        return self.loader_class(self.settings, inputs, self._trees, self._ruby, self.code.folder, source)
-
     def assess(self, node: Node, store: FleetStore) -> Outcome:
-        outcome, inputs = self.examine(node, lambda compilation: self._attempt(compilation, store), store)
+        outcome, inputs = self.examine(node, lambda compilation: self.attempt(compilation, store), store)
         code = []
         for question, summary in inputs.reads().items():
             if question[0] in CODE:
-                code.append((question[0], self._portable(question[1]), summary))
+                code.append((question[0], self._portable(about(question)), summary))
             elif question[0] == "exports":
-                outcome.reads[question] = store.table.digest(orjson.loads(question[1]))
+                outcome.reads[question] = store.table.digest(orjson.loads(about(question)))
             elif question[0] == "volatile":
-                outcome.reads["volatile", self.shortened(question[1])] = summary
+                outcome.reads["volatile", self.shortened(about(question))] = summary
             else:
                 outcome.reads[question] = summary
         outcome.code, outcome.node = code, _node_digest(node)
         return outcome
 
-    def _attempt(self, compilation: Compilation, store: FleetStore) -> Outcome:
+    def attempt(self, compilation: Compilation, store: FleetStore) -> Outcome:
         """A failure is an outcome too, so that what led to it stays on record."""
         try:
-            return self._compile(compilation, store)
+            return self.outcome_of(compilation, store)
         except BunrakuError as error:
             return self.failed(error)
 
-    def _compile(self, compilation: Compilation, store: FleetStore) -> Outcome:
+    def outcome_of(self, compilation: Compilation, store: FleetStore) -> Outcome:
         with suppress(OSError):  # Code that needs Ruby meets it again.
-            self._ruby.start()
+            compilation.loader.ruby.start()
         try:
             catalog = compilation.run()
         finally:

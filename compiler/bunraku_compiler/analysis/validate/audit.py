@@ -3,22 +3,21 @@
 import os
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 
 from bunraku_catalog.errors import BunrakuError, Location
 from bunraku_catalog.values import Deferred, Sensitive, Value
-from bunraku_compiler.analysis.explain.tracing import Search, TracingHiera
+from bunraku_compiler.analysis.explain.tracing import Search, searches
 from bunraku_compiler.analysis.fleet.exports import FleetStore
 from bunraku_compiler.analysis.fleet.outcome import Outcome
-from bunraku_compiler.analysis.fleet.snapshot import Code, SnapshotCompiler, UnversionedLoader
-from bunraku_compiler.analysis.validate.findings import Finding
+from bunraku_compiler.analysis.fleet.snapshot import Code, SnapshotCompiler
+from bunraku_compiler.analysis.validate.findings import Finding, Kind
 from bunraku_compiler.analysis.validate.knockouts import knockouts
 from bunraku_compiler.analysis.validate.legacy_facts import LEGACY_FACT, Mention, mentions
-from bunraku_compiler.errors import CompileError, conceal
+from bunraku_compiler.errors import CompileError, Position, conceal, locate
 from bunraku_compiler.evaluator.compilation import Compilation
-from bunraku_compiler.functions.registry import Function
 from bunraku_compiler.hiera.interpolation import Context
 from bunraku_compiler.hiera.keys import split_key
+from bunraku_compiler.questions import about
 from bunraku_compiler.request import Node
 from bunraku_compiler.values.basic import MISSING, from_bytes
 
@@ -39,30 +38,28 @@ class Audited(Outcome):
     error: Finding | None = None
 
 
-class _NotingLoader(UnversionedLoader):
-    @cached_property
-    def usage(self) -> Usage:
-        return Usage()
+class _Notes:
+    """The observer of one compile."""
 
-    def function(self, name: str) -> Function | None:
-        self.usage.functions.add(name.removeprefix("::"))
-        return super().function(name)
+    def __init__(self, compilation: Compilation) -> None:
+        self._compilation = compilation
+        self.usage = Usage()
+        self.unknown_variables: dict[tuple[str, Location | None], None] = {}
 
+    def function_named(self, name: str) -> None:
+        self.usage.functions.add(name)
 
-class _NotingHiera(TracingHiera):
-    def __init__(self, compilation: Compilation, usage: Usage) -> None:
-        super().__init__(compilation)
-        self._usage = usage
+    def variable_unknown(self, message: str, position: Position | None) -> None:
+        self.unknown_variables[message, position and locate(position)] = None
 
-    def lookup(self, key: str, context: Context, merge: Value = None) -> Value:
-        value, root = super().lookup(key, context, merge), str(split_key(key)[0])
-        for search in self.searches(root, context, merge):
+    def looked_up(self, key: str, context: Context, merge: Value, value: Value) -> None:
+        root = str(split_key(key)[0])
+        for search in searches(root, context, merge):
             for path, backend, _ in search.places():
                 if path and backend and root in (backend.keys(context) or ()):
-                    self._usage.keys.add((path, root))
+                    self.usage.keys.add((path, root))
             if search.merge.strategy != "first" and value is not MISSING:
                 self._note_knockouts(search, root, context.entering(key), type(value) is Sensitive)
-        return value
 
     def _note_knockouts(self, search: Search, root: str, context: Context, secret: bool) -> None:
         asked = ((place, place.value([root], context)) for place in search.places())
@@ -73,7 +70,7 @@ class _NotingHiera(TracingHiera):
                 why = "" if search.merge.knockout_prefix else ", as the merge has no knockout_prefix"
                 message = f"The knockout '{shown}' in '{root}' removes nothing{why}"
                 finding = Finding("knockout", Location(place.path, int(line or 0)), message)
-                self._usage.knockouts[finding] = effective or self._usage.knockouts.get(finding, False)
+                self.usage.knockouts[finding] = effective or self.usage.knockouts.get(finding, False)
 
 
 class Auditor(SnapshotCompiler):
@@ -81,9 +78,11 @@ class Auditor(SnapshotCompiler):
 
     def __init__(self, code: Code) -> None:
         super().__init__(code)
-        self._strict = _Pass(replace(code, settings=replace(code.settings, puppet_version=8)))
-        self._lenient = _Pass(replace(code, settings=replace(code.settings, puppet_version=7)))
         self._is_strict = code.settings.strict
+        # What a finding is, if it fails only under Puppet 8's rules.
+        self._under_8: Kind = "compile" if self._is_strict else "puppet8"
+        self._strict = _Pass(replace(code, settings=replace(code.settings, puppet_version=8)), self._under_8)
+        self._lenient = _Pass(replace(code, settings=replace(code.settings, puppet_version=7)), self._under_8)
 
     def assess(self, node: Node, store: FleetStore) -> Outcome:
         strict = self._strict.audit(node, store)
@@ -93,12 +92,7 @@ class Auditor(SnapshotCompiler):
         outcome.reads |= strict.reads
         if strict.error and (self._is_strict or not outcome.error):
             outcome.findings = [each for each in outcome.findings if each.location != strict.error.location]
-            outcome.findings.append(strict.error._replace(kind="compile" if self._is_strict else "puppet8"))
-        if self._is_strict:
-            outcome.findings = [
-                each._replace(kind="compile") if each.message.startswith("Unknown variable") else each
-                for each in outcome.findings
-            ]
+            outcome.findings.append(strict.error._replace(kind=self._under_8))
         return outcome
 
     def close(self) -> None:
@@ -107,10 +101,9 @@ class Auditor(SnapshotCompiler):
 
 
 class _Pass(SnapshotCompiler):
-    loader_class = _NotingLoader
-
-    def __init__(self, code: Code) -> None:
+    def __init__(self, code: Code, unknown_variable: Kind) -> None:
         super().__init__(code)
+        self._unknown_variable = unknown_variable
         self._mentions: dict[str, list[Mention]] = {}
 
     def audit(self, node: Node, store: FleetStore) -> Audited:
@@ -118,13 +111,12 @@ class _Pass(SnapshotCompiler):
         assert isinstance(outcome, Audited)
         return outcome
 
-    def _attempt(self, compilation: Compilation, store: FleetStore) -> Outcome:
-        loader = compilation.loader
-        assert isinstance(loader, _NotingLoader)
-        usage, error = loader.usage, None
+    def attempt(self, compilation: Compilation, store: FleetStore) -> Outcome:
+        compilation.loader.observer = notes = _Notes(compilation)
+        usage, error = notes.usage, None
         try:
-            compilation.hiera = _NotingHiera(compilation, usage)
-            outcome = self._compile(compilation, store)
+            _ = compilation.hiera  # Reads hiera.yaml, which is checked even if nothing is looked up.
+            outcome = self.outcome_of(compilation, store)
         except BunrakuError as failure:
             outcome = self.failed(failure)
             error = Finding.of("compile", failure) if isinstance(failure, CompileError) else None
@@ -135,11 +127,10 @@ class _Pass(SnapshotCompiler):
                 usage.containers.add(resource.definition.name)
             usage.functions.update(_deferred_names([each.value for each in resource.attributes.values()]))
         reads = compilation.inputs.reads()
-        usage.files = {question[1] for question in reads if question[0] in ("file", "kind")}
+        usage.files = {about(question) for question in reads if question[0] in ("file", "kind")}
         findings = [
-            Finding("puppet8", location, conceal(message, compilation.secrets))
-            for _, message, location in compilation.logs
-            if message.startswith("Unknown variable")
+            Finding(self._unknown_variable, location, conceal(message, compilation.secrets))
+            for message, location in notes.unknown_variables
         ]
         findings += self._legacy_facts(compilation)
         return Audited(**vars(outcome), usage=usage, findings=findings, error=error)
@@ -151,7 +142,7 @@ class _Pass(SnapshotCompiler):
         facts = {path[1] for path in paths if path[0] == "facts" and len(path) > 1}
         variables = {path[0] for path in paths} - own
         unplaced = set(filter(LEGACY_FACT.fullmatch, facts | variables))
-        for file in (question[1] for question in reads if question[0] == "file"):
+        for file in (about(question) for question in reads if question[0] == "file"):
             # A hierarchy breaks in silence, so it is reported even before anything is looked up.
             is_hierarchy = os.path.basename(file) == "hiera.yaml"
             for name, line, as_fact in self._mentions_in(file, compilation):

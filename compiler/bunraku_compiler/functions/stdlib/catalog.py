@@ -141,7 +141,7 @@ def deferrable_epp(call: Call, template: str, variables: dict[Value, Value]) -> 
 
 @stdlib("stdlib::has_function", "String[1]")
 def has_function(call: Call, name: str) -> bool:
-    return call.compilation.loader.function(name) is not None
+    return call.compilation.loader.functions.find(name) is not None
 
 
 @stdlib("is_function_available", "Any", legacy=True, since=BUILT_IN)
@@ -152,8 +152,8 @@ def is_function_available(call: Call, name: Value) -> bool:
     loader = call.compilation.loader
     return (
         name in _CORE_STUBS
-        or name in loader.plugins("lib/puppet/parser/functions")
-        or bool(getattr(core_function(name) or loader.function(name), "legacy", False))
+        or name in loader.plugins.ruby_files("lib/puppet/parser/functions")
+        or bool(getattr(core_function(name) or loader.functions.find(name), "legacy", False))
     )
 
 

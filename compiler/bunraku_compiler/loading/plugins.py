@@ -1,0 +1,51 @@
+"""Finds the files under the `lib` folders of an environment and its modules."""
+
+import os
+from typing import TYPE_CHECKING
+
+from bunraku_catalog.schemas import PLUGIN_FOLDER
+from bunraku_compiler.layout import QUALIFIED_NAME
+
+if TYPE_CHECKING:
+    from bunraku_compiler.loading.loader import Loader
+
+
+class Plugins:
+    def __init__(self, loader: "Loader") -> None:
+        self._loader = loader
+        self._inputs = loader.inputs
+
+    def roots(self) -> list[str]:
+        layout, standalone = self._loader.layout, self._loader.standalone
+        libdir = standalone and standalone.libdir
+        roots = [layout.root, libdir and os.path.dirname(libdir.absolute()), *layout.modules.values()]
+        # Puppet finds resource types and legacy functions by the module path alone.
+        roots += layout.left_out_folders
+        return [root for root in roots if root]
+
+    def ruby_files(self, subfolder: str) -> dict[str, str]:
+        """The Ruby files in one subfolder of every module, by name. The first of a name wins."""
+        return self._inputs.memo(("plugins", subfolder), self._list_plugins, subfolder)
+
+    def _list_plugins(self, subfolder: str) -> dict[str, str]:
+        files: dict[str, str] = {}
+        for root in self.roots():
+            for name in self._inputs.names(f"{root}/{subfolder}"):
+                if name.endswith(".rb"):
+                    files.setdefault(name[:-3], f"{root}/{subfolder}/{name}")
+        return files
+
+    @property
+    def has_python(self) -> bool:
+        return bool(self._python_roots())
+
+    def _python_roots(self) -> list[str]:
+        return self._inputs.memo("python roots", self._find_python_roots)
+
+    def _find_python_roots(self) -> list[str]:
+        return list(filter(self._inputs.kind, (f"{root}/lib/{PLUGIN_FOLDER}" for root in self.roots())))
+
+    def python_file(self, kind: str, name: str) -> str | None:
+        """The file of a function, type or report processor that is written in Python. The first of a name wins."""
+        paths = (f"{root}/{kind}/{name.replace('::', '/')}.py" for root in self._python_roots())
+        return next(filter(self._inputs.kind, paths), None) if QUALIFIED_NAME.fullmatch(name) else None
