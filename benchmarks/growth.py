@@ -9,7 +9,6 @@ from pathlib import Path
 
 from generate import as_yaml, certname, facts, write, write_environment
 from measuring import Cost, apply_cost, compile_cost, seconds_of, server_megabytes
-
 from support.server import Server, post_catalog, running_server
 
 SITE = "environments/production"

@@ -7,9 +7,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-import psutil
 from generate import write
-
+from processes import pss_bytes
 from support import BUNRAKU
 from support.server import Server
 
@@ -61,8 +60,7 @@ def apply_cost(folder: Path, resources: int) -> Cost:
 
 def server_megabytes(server: Server) -> float:
     """The proportional set size of the server, its workers and their Ruby."""
-    front = psutil.Process(server.process.pid)
-    return sum(each.memory_full_info().pss for each in [front, *front.children(recursive=True)]) / MEGABYTE
+    return pss_bytes(server.process.pid) / MEGABYTE
 
 
 def seconds_of(work: Callable[[], object]) -> float:

@@ -7,9 +7,9 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import httpx
+
 from generate import certname, facts, write_site
 from measuring import apply_cost, compile_cost, seconds_of, server_megabytes
-
 from support.server import post_catalog, running_server
 
 NODES = 24

@@ -1,13 +1,11 @@
 import glob
 import os
 import shutil
-import subprocess
-from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
-from support import SHARED
+from conformance.tools import forge_modules, is_isolated
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -17,9 +15,34 @@ AVAILABLE = {
     "ruby": shutil.which("ruby"),
     "postgresql": glob.glob("/usr/lib/postgresql/*/bin/initdb"),
     "chromium": shutil.which("chromium"),
-    "shared": SHARED.is_dir(),
+    "isolated": is_isolated(),
     "stock": shutil.which("puppet"),
 }
+
+
+# `make test` leaves these out. Each is a marker that chooses its suite, as in `pytest -m apply`.
+SLOW_SUITES = {
+    "apply": "what applying does to a host, against `puppet apply`",
+    "clients": "pypuppetdb and Puppetboard",
+    "cluster": "two servers behind HAProxy",
+    "forge": "the language cases that use Forge modules",
+    "host": "removals and Python manifests on a throwaway host",
+    "interop": "the stock agent and `puppetserver ca` against the server",
+    "moving": "a move from stock Puppet Server and PuppetDB",
+    "packages": "what `make packages` built, installed and run",
+    "scenario": "faults that take a server or several steps to show",
+    "site": "a whole site on Forge modules, against stock Puppet",
+}
+
+
+def pytest_configure(config):
+    for name, description in SLOW_SUITES.items():
+        config.addinivalue_line("markers", f"{name}: a slow suite: {description}")
+
+
+def pytest_itemcollected(item):
+    if any(marker.name in SLOW_SUITES for marker in item.iter_markers()):
+        item.add_marker("slow")
 
 
 def require(*things):
@@ -36,7 +59,7 @@ def pytest_runtest_setup(item):
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
     report = yield
-    if report.skipped and os.environ.get("FORBID_SKIPS"):
+    if report.skipped and not hasattr(report, "wasxfail") and os.environ.get("FORBID_SKIPS"):
         report.outcome, report.longrepr = "failed", f"nothing may skip here: {report.longrepr[-1]}"
     return report
 
@@ -55,5 +78,5 @@ def one_cache(monkeypatch):
 @pytest.fixture(scope="session")
 def forge():
     """A module path of real Forge modules."""
-    require("shared", "stock")
-    return Path(subprocess.check_output([SHARED / "bin/forge-modules"], text=True).strip())
+    require("stock")
+    return forge_modules()

@@ -8,9 +8,11 @@ import sys
 
 import pytest
 
-from support import BUNRAKU, PROJECT, SHARED
+from conformance import catalogs
+from conformance.site.recordings import SITE
+from support import BUNRAKU, PROJECT
 from support.agent import on_a_copy_of_the_host
-from support.compiling import Site, shared_catalogs
+from support.compiling import Site
 from support.server import free_port
 
 
@@ -36,13 +38,12 @@ def test_the_demonstration_exports_collects_and_stops_on_ctrl_c(tmp_path):
 @pytest.mark.needs("ruby")
 @pytest.mark.parametrize("family", ["Debian", "RedHat"])
 def test_ntp_compiles_to_stock_puppets_catalog(tmp_path, forge, family):
-    samples = {path: json.loads(path.read_text()) for path in sorted(SHARED.glob("cases/site/facts/*.json"))}
+    samples = {path: json.loads(path.read_text()) for path in sorted(SITE.glob("facts/*.json"))}
     path, facts = next((path, facts) for path, facts in samples.items() if facts["os"]["family"] == family)
     site = Site(tmp_path, basemodulepath=(forge,), puppet_version=7)
     ours = site.compile("include ntp", name=path.stem, facts=facts).catalog
-    catalogs = shared_catalogs()
-    job = catalogs.job(path.stem, path, site.environments, str(forge))
-    (theirs,) = catalogs.compile_stock([job])[1]
+    job = catalogs.Job(path.stem, path, site.environments, forge)
+    (theirs,) = catalogs.compile_with_stock([job], 7)
     assert not catalogs.catalog_difference(theirs, catalogs.essence({"catalog": ours}, job))
     assert any(each["type"] == "Service" for each in ours["resources"])
 

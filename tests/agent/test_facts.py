@@ -38,7 +38,7 @@ def leaves(value, path=""):
     return {path: type(value) if any(word in path for word in MOVING) else "" if value is None else value}
 
 
-@pytest.mark.needs("root", "shared", "stock")
+@pytest.mark.needs("root", "stock")
 def test_facts_equal_facters_on_the_same_host(tmp_path):
     firmware = {
         "bios_vendor": "SeaBIOS", "bios_version": "1.16", "bios_date": "04/01/2014", "board_name": "Board",
@@ -321,7 +321,7 @@ def test_ruby_facts_without_ruby_cost_a_warning(tmp_path):
     assert ("install the package ruby" in warnings, facts["kernel"]) == (True, "Linux")
 
 
-@pytest.mark.needs("root", "shared", "stock")
+@pytest.mark.needs("root", "stock")
 def test_real_modules_facts_equal_puppets(forge, tmp_path):
     on_a_copy_of_the_host(f"""
         ln -s {forge}/{{stdlib,firewall,openstacklib}} .

@@ -9,10 +9,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from bunraku_agent.providers.package.versions import compare_debian, compare_rpm
-from support import SHARED
+from conformance.tools import CONFORMANCE
 from support.agent import on_a_copy_of_the_host
 
-host = pytest.mark.needs("root", "shared", "stock")
+host = pytest.mark.needs("root", "stock")
 versions = st.from_regex(r"\A[012][01a~+.]{0,3}\Z")
 
 
@@ -137,7 +137,7 @@ def test_pip(tmp_path):
 @host
 def test_apt_lists_once_however_many_packages_there_are():
     on_a_copy_of_the_host(f"""
-        . {SHARED}/cases/apply/helpers.sh
+        . {CONFORMANCE}/apply/helpers.sh
         for name in a b c; do deb bk-$name 1.0; done; repo; dpkg -i /srv/repo/*.deb
         for program in dpkg-query apt-cache apt-get; do
           printf '#!/bin/sh\\nmark %s\\nexec /usr/bin/%s "$@"\\n' $program $program >/usr/local/bin/$program

@@ -1,16 +1,15 @@
 """When a native function stands in for stdlib's own. tests/stdlib/digests.py compares what the two give."""
 
 import shutil
-import subprocess
 
 import pytest
 
 from bunraku_catalog.references import Reference
 from bunraku_compiler.analysis.explain.resource import explain_resource
 from bunraku_compiler.request import Node
-from support import SHARED
+from conformance.tools import forge_modules
 
-pytestmark = pytest.mark.needs("shared", "stock", "ruby")
+pytestmark = pytest.mark.needs("stock", "ruby")
 
 FUNCTIONS = "modules/stdlib/lib/puppet/functions"
 LEGACY = "modules/stdlib/lib/puppet/parser/functions"
@@ -18,7 +17,7 @@ LEGACY = "modules/stdlib/lib/puppet/parser/functions"
 
 @pytest.fixture(scope="module")
 def stdlib_9():
-    return subprocess.check_output([SHARED / "bin/forge-modules", "--newer"], text=True).strip() + "/stdlib"
+    return forge_modules(newer=True) / "stdlib"
 
 
 @pytest.fixture

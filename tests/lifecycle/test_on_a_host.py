@@ -1,14 +1,15 @@
-"""Removal of what needs root, and outputs under stock Puppet. Slow, so CI names this file."""
+"""Removal of what needs root, and outputs under stock Puppet."""
 
 import zipfile
 
 import pytest
 
-from support import BUNRAKU, SHARED
+from conformance.tools import CONFORMANCE
+from support import BUNRAKU
 from support.agent import on_a_copy_of_the_host
 
-pytestmark = pytest.mark.needs("root", "shared", "stock")
-HELPERS = f". {SHARED}/cases/apply/helpers.sh\n"
+pytestmark = [pytest.mark.host, pytest.mark.needs("root", "stock")]
+HELPERS = f". {CONFORMANCE}/apply/helpers.sh\n"
 
 
 def test_accounts_go_only_by_name_the_user_first_and_the_home_stays():

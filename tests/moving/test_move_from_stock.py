@@ -1,4 +1,4 @@
-"""Moves a site from stock Puppet Server and PuppetDB, as docs/moving.md says. Run it with pytest, inside `isolated`."""
+"""Moves a site from stock Puppet Server and PuppetDB, as docs/moving.md says."""
 
 import contextlib
 import json
@@ -11,6 +11,8 @@ import pytest
 from support import BUNRAKU
 from support.server import eventually
 from support.stock import BALANCER, RETIRED, WAITING, WEB, StockSite
+
+pytestmark = [pytest.mark.moving, pytest.mark.needs("isolated", "stock")]
 
 
 @pytest.fixture(scope="module")

@@ -1,4 +1,4 @@
-"""Installs what `make packages` built, and runs it. Run it with pytest, inside `isolated`. The checks go in order."""
+"""Installs what `make packages` built, and runs it. The checks go in order."""
 
 import configparser
 import contextlib
@@ -6,7 +6,6 @@ import os
 import re
 import shlex
 import shutil
-import socket
 import ssl
 import subprocess
 import sys
@@ -23,13 +22,14 @@ from support.moving import PuppetCaFolder
 from support.postgres import private_postgres
 from support.server import eventually, write_files
 
+pytestmark = [pytest.mark.packages, pytest.mark.needs("isolated")]
+
 UNITS = Path("/usr/lib/systemd/system")
 SETTINGS = Path("/etc/bunraku/bunraku.toml")
 BARE = {"PATH": "/usr/sbin:/usr/bin"}
 
 
 def built(pattern):
-    assert socket.if_nameindex() == [(1, "lo")], "run this inside `isolated`"
     (file,) = Path(os.environ.get("DIST", PROJECT / "dist")).glob(pattern)
     return file
 

@@ -1,9 +1,5 @@
 """pypuppetdb, and Puppetboard in Chromium, on a server filled by real runs of both agents.
 
-The stock agent must run on a throwaway host, so this file is run by name:
-
-    ../shared/bin/isolated pytest tests/pdb/real_clients.py
-
 With SCREENSHOTS set to a folder, it saves each page there.
 """
 
@@ -21,7 +17,7 @@ from playwright.sync_api import expect, sync_playwright
 from support import BUNRAKU
 from support.server import eventually, free_port, running_server
 
-pytestmark = pytest.mark.needs("root", "stock", "chromium")
+pytestmark = [pytest.mark.clients, pytest.mark.needs("isolated", "stock", "chromium")]
 
 WEB, DB, STOCK = (f"{name}.example.test" for name in ("web1", "db1", "stock1"))
 SITE = """
@@ -39,7 +35,6 @@ node default { include base }
 
 @pytest.fixture(scope="module")
 def server(tmp_path_factory):
-    assert socket.gethostname() == "sandbox", "run this file inside `isolated`"
     folder = tmp_path_factory.mktemp("clients")
     (folder / "code/production/manifests").mkdir(parents=True)
     (folder / "code/production/manifests/site.pp").write_text(SITE)

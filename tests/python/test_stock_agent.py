@@ -1,4 +1,4 @@
-"""The stock agent on Python manifests. It is slow, so it is run by name: pytest tests/python/stock_agent.py"""
+"""The stock agent on Python manifests."""
 
 import pytest
 
@@ -16,7 +16,8 @@ FOR_STOCK = """
 """
 
 
-@pytest.mark.needs("root", "shared", "stock")
+@pytest.mark.host
+@pytest.mark.needs("root", "stock")
 def test_the_stock_agent_applies_python_manifests(tmp_path):
     write_files(tmp_path / "production", MODULES | {"manifests/site.py": manifest(FOR_STOCK)})
     (tmp_path / "production/modules/app/manifests/init.py").write_text(

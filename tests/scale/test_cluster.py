@@ -1,4 +1,4 @@
-"""Two servers on one PostgreSQL, behind HAProxy with the configuration that ships. Run it with pytest."""
+"""Two servers on one PostgreSQL, behind HAProxy with the configuration that ships."""
 
 import contextlib
 import itertools
@@ -30,6 +30,8 @@ from support.server import (
     put_report,
     write_files,
 )
+
+pytestmark = [pytest.mark.cluster, pytest.mark.needs("postgresql")]
 
 SITE = """
 node 'exporter' {

@@ -11,7 +11,8 @@ from pathlib import Path
 import httpx
 import pytest
 
-from support import BUNRAKU, ISOLATED, PROJECT
+from conformance.tools import ISOLATED
+from support import BUNRAKU, PROJECT
 from support.postgres import private_postgres
 from support.server import (
     CA,
@@ -122,7 +123,7 @@ def test_kill_9_under_load_loses_nothing_that_was_acknowledged(tmp_path):
         assert newest > max(each["serial_number"] for each in statuses.values())
 
 
-@pytest.mark.needs("root", "shared")
+@pytest.mark.needs("root", "stock")
 def test_a_full_disk_gives_errors_and_then_recovers(tmp_path):
     command = [ISOLATED, sys.executable, Path(__file__).with_name("full_disk.py"), tmp_path]
     environment = os.environ | {"PYTHONPATH": str(PROJECT / "tests")}
@@ -132,7 +133,7 @@ def test_a_full_disk_gives_errors_and_then_recovers(tmp_path):
 
 @pytest.mark.needs("postgresql")
 def test_on_postgresql_serials_are_unique_and_another_process_revokes(tmp_path):
-    """Several servers are the matter of tests/scale/real_cluster.py."""
+    """Several servers are the matter of tests/scale/test_cluster.py."""
     with private_postgres() as url, running_server(tmp_path / "data", "--database-url", url) as server:
         stranger = server.anonymous
 

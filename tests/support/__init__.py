@@ -4,6 +4,4 @@ import sys
 from pathlib import Path
 
 PROJECT = Path(__file__).resolve().parents[2]
-SHARED = PROJECT.parent / "shared"
-ISOLATED = SHARED / "bin/isolated"
 BUNRAKU = str(Path(sys.executable).with_name("bunraku"))

@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bunraku.cli import main
-from support import BUNRAKU, ISOLATED
+from conformance.tools import ISOLATED
+from support import BUNRAKU
 
 
 @dataclass

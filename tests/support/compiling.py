@@ -1,7 +1,6 @@
 """A control repository on disk, and a compiler for it."""
 
 import json
-import sys
 from datetime import timedelta
 
 import pytest
@@ -10,7 +9,6 @@ from bunraku_compiler.compiler import Compiler
 from bunraku_compiler.errors import CompileError
 from bunraku_compiler.request import Node
 from bunraku_compiler.settings import CompilerSettings
-from support import SHARED
 
 FACTS = {"kernel": "Linux", "os": {"family": "Debian"}, "networking": {"fqdn": "web01.example.test"}}
 
@@ -60,13 +58,3 @@ def parameters_of(catalog):
 def essence(catalog):
     """All of a catalog but what is new in each, as text, so that order and types count."""
     return json.dumps({key: value for key, value in catalog.items() if key not in ("catalog_uuid", "version")})
-
-
-def shared_catalogs():
-    """The runners' own way of compiling with stock Puppet, and of comparing with it."""
-    sys.path.insert(0, str(SHARED / "lib"))
-    try:
-        import catalogs
-    finally:
-        sys.path.pop(0)
-    return catalogs

@@ -4,12 +4,13 @@ import contextlib
 import os
 import ssl
 import subprocess
+import sys
 from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 
 import httpx
 
-from support import SHARED
+from support import PROJECT
 from support.server import CA, eventually, write_files
 
 WEB, BALANCER, RETIRED, WAITING = (f"{name}.example.test" for name in ("web", "balancer", "retired", "waiting"))
@@ -74,7 +75,8 @@ class StockSite:
 
     @contextlib.contextmanager
     def serving(self, *flags):
-        command = [SHARED / "bin/stock-server", "--data-dir", self.server, "--environmentpath", self.environments]
+        command = [sys.executable, PROJECT / "benchmarks/stock_server.py"]
+        command += ["--data-dir", self.server, "--environmentpath", self.environments]
         command += ["--autosign", self.root / "autosign.conf", "--workers", "1", *flags]
         log, own = self.root / "stock.log", self.server / "ssl"
         with (

@@ -1,6 +1,6 @@
 """Takes the arguments of `bunraku apply`, and does the same through a server and `bunraku agent`.
 
-As the BUNRAKU of conform-apply, it runs every case the other way. It must run inside `isolated`.
+It lets an apply case run the other way. It must run inside `isolated`.
 """
 
 import argparse
@@ -8,7 +8,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-sys.path.insert(0, str(Path(__file__).parents[1]))
+sys.path.insert(0, str(Path(__file__).parents[2]))
 
 from support import BUNRAKU
 from support.server import running_server

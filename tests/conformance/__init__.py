@@ -1,0 +1,1 @@
+"""The conformance suites: cases, stock Puppet's recorded answers to them, and the runners that compare bunraku's."""

@@ -1,0 +1,1 @@
+"""Manifests, and what `puppet apply` does to a host with them."""

@@ -1,0 +1,1 @@
+"""The stock agent and `puppetserver ca` against bunraku's server."""

@@ -1,0 +1,1 @@
+"""Small manifests, and what Puppet 7 and 8 compile them to."""

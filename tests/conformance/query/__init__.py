@@ -1,0 +1,1 @@
+"""Queries of one data set, and PuppetDB's answers."""
