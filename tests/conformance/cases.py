@@ -12,6 +12,8 @@ from typing import Any
 import pytest
 import yaml
 
+from support.faults import known_fault
+
 
 @dataclass(frozen=True)
 class Case:
@@ -35,11 +37,6 @@ class Case:
         if reason := self.fields.get("fails"):
             marks += (known_fault(reason),)
         return pytest.param(self, id=self.id, marks=marks)
-
-
-def known_fault(reason: str) -> pytest.MarkDecorator:
-    """Only a wrong result counts as the fault. A test that breaks in any other way still fails."""
-    return pytest.mark.xfail(reason=reason, strict=True, raises=AssertionError)
 
 
 def read_cases(folder: Path) -> list[Case]:

@@ -1,6 +1,6 @@
 """The first difference between two JSON values, in words."""
 
-import os
+from itertools import zip_longest
 from typing import Any
 
 
@@ -18,7 +18,8 @@ def first_difference(expected: Any, actual: Any, path: str = "") -> str | None:
         return None
     else:
         wanted, got = repr(expected), repr(actual)
-        start = max(len(os.path.commonprefix([wanted, got])) - 40, 0)
+        alike = next((index for index, pair in enumerate(zip_longest(wanted, got)) if pair[0] != pair[1]), 0)
+        start = max(alike - 40, 0)
         return f"{path}: expected {wanted[start:]:.140}, got {got[start:]:.140}"
     for key, one, other in pairs:
         if found := first_difference(one, other, f"{path}/{key}"):

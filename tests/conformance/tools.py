@@ -1,5 +1,6 @@
 """The scripts in bin/, for Python: a throwaway host, and other people's code unpacked as test input."""
 
+import fcntl
 import functools
 import socket
 import subprocess
@@ -23,7 +24,9 @@ def isolating() -> list[Path]:
 @functools.cache
 def unpack(script: str, *arguments: str | Path) -> str:
     """Runs a script that downloads what is missing, which cannot be done inside `isolated`. Gives what it prints."""
-    return subprocess.check_output([BIN / script, *arguments], text=True).strip()
+    with open(__file__) as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)  # Tests that run side by side unpack into the same folders.
+        return subprocess.check_output([BIN / script, *arguments], text=True).strip()
 
 
 def forge_modules(newer: bool = False) -> Path:

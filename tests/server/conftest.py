@@ -1,3 +1,6 @@
+import contextlib
+import os
+
 import pytest
 
 from support.server import free_port, running_server, write_files
@@ -95,3 +98,16 @@ def server(site, store_ports):
     with running_server(site / "data", *flags) as running:
         yield running
     assert "a bug" not in running.log
+
+
+@pytest.fixture
+def serve(tmp_path):
+    """Starts a server of the test's own on tmp_path/data, with this site.pp and these other files in production."""
+    with contextlib.ExitStack() as stack:
+
+        def start(manifest="", *flags, files=None, env=None):
+            write_files(tmp_path / "code/production", {"manifests/site.pp": manifest} | (files or {}))
+            flags = "--environmentpath", tmp_path / "code", *flags
+            return stack.enter_context(running_server(tmp_path / "data", *flags, env=os.environ | (env or {})))
+
+        yield start

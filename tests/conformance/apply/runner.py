@@ -93,7 +93,10 @@ def _run(case: Case, command: Command, flags: Sequence[str]) -> Outcome:
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
         _lay_out(case.fields, folder)
-        host: Command = [BIN / "booted", "--share", folder] if case.fields.get("booted") else [ISOLATED]
+        host: Command = [ISOLATED]
+        if case.fields.get("booted"):
+            unpack("booted", "--unpack")
+            host = [BIN / "booted", "--share", folder]
         variables = {
             "PYTHON": sys.executable,
             "DEBS": " ".join(_unpack_debs(case.fields.get("debs", []))),

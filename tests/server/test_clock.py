@@ -1,0 +1,61 @@
+"""A server whose clock jumps."""
+
+import subprocess
+import time
+from pathlib import Path
+
+import pytest
+
+from support.faults import given, known_fault
+from support.server import notices, post_catalog
+
+pytestmark = pytest.mark.scenario
+SITE = """
+node /^web/ { @@notify { $trusted[certname]: message => $facts[ip] } }
+node lb { Notify <<| |>> }
+"""
+
+
+class Clock:
+    """The wall clock of a server that is started with `env`."""
+
+    def __init__(self, folder):
+        self.file = folder / "shift"
+        library = folder / "clock.so"
+        source = Path(__file__).with_name("shifted_clock.c")
+        subprocess.run(["cc", "-w", "-shared", "-fPIC", f'-DSHIFT="{self.file}"', "-o", library, source], check=True)
+        self.env = {"LD_PRELOAD": str(library)}
+
+    def put_ahead(self, seconds):
+        new = self.file.with_suffix(".new")
+        new.write_text(str(seconds))
+        new.replace(self.file)
+
+
+@known_fault("What a node sends after the clock has stepped back is dropped as older")
+def test_a_clock_that_was_fast_is_put_right(serve, tmp_path):
+    clock = Clock(tmp_path)
+    server = serve(SITE, env=clock.env)
+    web, balancer = server.enrol("web"), server.enrol("lb")
+    clock.put_ahead(3600)
+    post_catalog(web, "web", {"ip": "192.0.2.1"})
+    given(notices(post_catalog(balancer, "lb")) == {"web": "192.0.2.1"}, "the first export is collected")
+    clock.put_ahead(0)
+    post_catalog(web, "web", {"ip": "192.0.2.2"})
+    assert [row["value"] for row in server.stored("facts/ip", "web")] == ["192.0.2.2"]
+    assert notices(post_catalog(balancer, "lb")) == {"web": "192.0.2.2"}
+
+
+@known_fault("A server that was off for longer than node_ttl expires every node when it starts")
+def test_exports_outlast_the_servers_own_downtime(serve, tmp_path):
+    """An empty set would purge a balancer's pool, so even a refusal is better."""
+    clock = Clock(tmp_path)
+    server = serve(SITE, env=clock.env)
+    post_catalog(server.enrol("web"), "web", {"ip": "192.0.2.1"})
+    given("web" in notices(post_catalog(server.enrol("lb"), "lb")), "the export is collected")
+    server.stop()
+    clock.put_ahead(8 * 86400)
+    server = serve(SITE, env=clock.env)
+    time.sleep(3)
+    reply = post_catalog(server.enrol("lb"), "lb")
+    assert reply.is_error or "web" in notices(reply)

@@ -1,0 +1,68 @@
+"""Secrets and powers that must not reach the wrong party."""
+
+from datetime import UTC, datetime
+
+import httpx
+import pytest
+
+from support.eyaml import encrypted_hiera
+from support.faults import given, known_fault
+from support.server import PRODUCTION, V3, back_up, bucket_url, free_port, notices, post_catalog, put_facts, write_files
+
+pytestmark = pytest.mark.scenario
+
+
+@known_fault("The classifier and the trusted-data command inherit the variables that hold the server's passwords")
+def test_outside_programs_are_not_given_the_databases_password(serve, tmp_path):
+    write_files(tmp_path, dict.fromkeys(("classify", "trust"), '#!/bin/sh\nenv >>"$0.saw"; echo {}'))
+    programs = "--external-nodes", tmp_path / "classify", "--trusted-external-command", tmp_path / "trust"
+    node = serve("", *programs, env={"PGPASSWORD": "marzipan"}).enrol("a")
+    node.get(f"{V3}/node/a", params=PRODUCTION)
+    put_facts(node, "a", {})
+    post_catalog(node, "a")
+    assert not [name for name in ("classify", "trust") if "marzipan" in (tmp_path / f"{name}.saw").read_text()]
+
+
+@known_fault("An eyaml value that is not marked Sensitive can be queried")
+def test_a_read_only_client_cannot_query_an_eyaml_value(serve, tmp_path):
+    manifest = 'file { "/etc/app": content => "password=${lookup(password)}" }'
+    server = serve(manifest, "--read-only-clients", "board", files=encrypted_hiera(tmp_path, password="marzipan"))
+    given("marzipan" in post_catalog(server.enrol("a"), "a").text, "the node gets the secret")
+    board = server.enrol("board")
+
+    def query(fields):
+        return board.get("/pdb/query/v4", params={"query": f'resources{fields} {{ type = "File" }}'}).text
+
+    given("/etc/app" in query("[title]"), "the client may query")
+    assert "marzipan" not in query("[parameters.content]") + query("")
+
+
+@known_fault("Purging a node keeps its backups in the filebucket")
+def test_a_new_node_cannot_read_the_backups_of_a_purged_namesake(serve):
+    server = serve()
+    old = server.enrol("a")
+    post_catalog(old, "a").raise_for_status()
+    back_up(old, b"marzipan").raise_for_status()
+    server.command("node", "purge", "a").check_returncode()
+    server.identity("a").unlink()
+    assert "marzipan" not in server.enrol("a").get(bucket_url(b"marzipan", "/etc/motd")).text
+
+
+@known_fault("The plain port takes commands from a client with no certificate")
+def test_the_plain_port_only_answers_queries(serve):
+    port = free_port()
+    server = serve("Notify <<| |>>", "--pdb-plain-port", port)
+    export = {"type": "Notify", "title": "planted", "exported": True, "tags": ["notify"], "parameters": {}}
+    catalog = dict.fromkeys(("transaction_uuid", "catalog_uuid", "code_id", "job_id")) | {
+        "certname": "ghost",
+        "version": "1",
+        "environment": "production",
+        "producer": "x",
+        "producer_timestamp": datetime.now(UTC).isoformat(),
+        "edges": [],
+        "resources": [export | {"file": None, "line": None}],
+    }
+    with httpx.Client(base_url=f"http://127.0.0.1:{port}", trust_env=False) as plain:
+        plain.get("/pdb/query/v4/nodes").raise_for_status()
+        plain.post("/pdb/cmd/v1?command=replace_catalog&version=9&certname=ghost", json=catalog)
+    assert notices(post_catalog(server.enrol("a"), "a")) == {}
