@@ -18,7 +18,8 @@ NODES = 24
 def fetch(clients: list[httpx.Client], turn: int) -> httpx.Response:
     """Uptime and free memory differ in every request, as a real node's do."""
     number = turn % len(clients)
-    return post_catalog(clients[number], certname(number), facts(number, uptime=turn)).raise_for_status()
+    reply: httpx.Response = post_catalog(clients[number], certname(number), facts(number, uptime=turn))
+    return reply.raise_for_status()
 
 
 def measure_server(site: Path, workers: int, requests: int, *flags: str) -> dict[str, str]:

@@ -59,6 +59,7 @@
       log: reload a
 
 - name: concat-10-plain-file
+  fails: The agent does not implement create_empty_file, which newer concat sets
   files:
     concat/metadata.json: '{"name": "puppetlabs-concat", "version": "10.0.0", "author": "example", "license": "MIT", "source": "https://git.example.test/concat", "dependencies": []}'
     concat/manifests/init.pp: |

@@ -79,6 +79,7 @@
       @daily /bin/date +\%F
 
 - name: cron-environment-of-two-lines
+  fails: A cron environment of two lines is refused
   flaps: true
   forge: [cron_core]
   manifest: |

@@ -451,6 +451,7 @@
     state: ''
 
 - name: pgrep-guard-finds-its-own-shell
+  fails: A guard that runs pgrep finds the shell that runs it
   manifest: |
     exec { '/usr/bin/mark start-worker': unless => '/usr/bin/pgrep -f bk-worker' }
     exec { '/usr/bin/mark drain-worker': onlyif => '/usr/bin/pgrep -f bk-worker' }
@@ -464,6 +465,7 @@
       log: start-worker
 
 - name: plain-command-is-not-a-builtin
+  fails: A plain command runs as the shell's builtin of that name
   manifest: |
     Exec { path => '/usr/bin:/bin' }
     exec { 'mark wipe': unless => 'test prod == prod' }

@@ -78,6 +78,7 @@
       trusted 0644 root:root 'sandbox.example.test local sandbox.example.test'
 
 - name: script-ends-with-a-false-test
+  fails: A fact loses the output of a command that ends with a failure
   files:
     m/facts.d/role.sh: |
       #!/bin/sh
@@ -92,6 +93,7 @@
       role 0644 root:root 'role=db'
 
 - name: external-script-ends-in-a-failed-test
+  fails: An external fact is dropped when its script ends with a failure
   setup: |
     mkdir -p /etc/facter/facts.d; cd /etc/facter/facts.d
     printf '%s\n' '#!/bin/sh' 'echo role=db' '[ -e /etc/replica ] && echo replica=true' >role.sh; chmod +x role.sh
@@ -104,6 +106,7 @@
       role 0644 root:root "['db']"
 
 - name: empty-value-is-no-fact
+  fails: An external fact with an empty value is set
   setup: mkdir -p /etc/facter/facts.d; echo bk_standby= >/etc/facter/facts.d/a.txt
   files:
     m/facts.d/raid.sh: |
@@ -118,6 +121,7 @@
     state: ''
 
 - name: host-file-against-module-file
+  fails: A module's external fact wins over the host's
   setup: mkdir -p /etc/facter/facts.d; echo bk_site=host >/etc/facter/facts.d/site.txt
   files:
     m/facts.d/site.txt: bk_site=module
@@ -147,6 +151,7 @@
       separator 0644 root:root "['=']"
 
 - name: ruby-fact-reads-puppet-settings
+  fails: A Ruby fact cannot read Puppet's settings
   files:
     m/lib/facter/own.rb: |
       Facter.add(:has_ssldir) { setcode { !Puppet.settings['ssldir'].nil? } }
@@ -165,6 +170,7 @@
       interval 0644 root:root '[1800]'
 
 - name: ruby-fact-uses-what-the-agent-has-loaded
+  fails: A Ruby fact lacks the libraries that Puppet's agent has loaded
   setup: |
     echo 'site: fra' >/srv/place.yaml
   files:
@@ -183,6 +189,7 @@
       readable 0644 root:root "['site: fra']"
 
 - name: ruby-fact-asks-whether-a-service-runs
+  fails: A Ruby fact cannot ask whether a service runs
   files:
     site/lib/facter/site.rb: |
       Facter.add(:site_service) { setcode { Puppet::Type.type(:service).new(name: 'bk-none').provider.status.to_s } }

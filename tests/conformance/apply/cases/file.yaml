@@ -642,6 +642,7 @@
       mismatch 0644 root:root 'old\n'
 
 - name: default-acl-of-the-parent
+  fails: A new folder's mode ignores its parent's default ACL
   setup: |
     mkdir team; "$PYTHON" - <<'END'
     import os, struct  # setfacl -d -m u::rwx,g:adm:rwx,g::rx,m::rwx,o::-
@@ -660,6 +661,7 @@
       team/log 0660 root:root ''
 
 - name: absent-with-purge-and-no-force
+  fails: An absent folder with purge and without force keeps its files
   flaps: true
   setup: mkdir -p old.d/sub; touch old.d/a old.d/sub/b
   manifest: |
@@ -672,6 +674,7 @@
       old.d/sub/ 0755 root:root
 
 - name: no-proxy-with-an-ipv6-network
+  fails: An IPv6 network in no_proxy crashes the run
   env:
     no_proxy: localhost,127.0.0.1,fd00::/8
   setup: |

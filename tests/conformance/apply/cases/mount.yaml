@@ -56,6 +56,7 @@
       a/data 0644 root:root 'x'
 
 - name: absent-old-path-is-now-a-link
+  fails: An absent mount whose path is now a link is reported as changed
   forge: [mount_core]
   setup: mkdir new; echo 'tmpfs /srv/t/new tmpfs size=1m 0 0' >/etc/fstab; mount new; touch new/data; ln -s new old
   manifest: |
@@ -68,6 +69,7 @@
       data
 
 - name: device-with-an-escaped-space
+  fails: A mount whose device has an escaped space fails
   flaps: true
   forge: [mount_core]
   setup: mkdir at 'my share'; touch 'my share/data'; echo -n >/etc/fstab

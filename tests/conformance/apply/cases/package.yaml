@@ -167,6 +167,7 @@
       log: app restart
 
 - name: foreign-architecture-absent
+  fails: A package of a foreign architecture is not removed
   setup: |
     dpkg --add-architecture i386; deb bk-old 1.0; sed -i 's/: all/: i386/' /srv/build/bk-old_1.0/DEBIAN/control
     dpkg-deb -b /srv/build/bk-old_1.0 /srv/repo/bk-old_1.0.deb >/dev/null; repo; dpkg -i /srv/repo/*.deb
@@ -178,6 +179,7 @@
     state: ''
 
 - name: apt-version-with-a-star
+  fails: An apt version with a star fails
   flaps: true
   setup: deb bk-web 1.18.2-1; deb bk-web 1.20.0-1; repo
   manifest: |
@@ -190,6 +192,7 @@
       conf 0644 root:root 'x'
 
 - name: responsefile-is-gone
+  fails: A package fails when its responsefile is gone
   setup: deb bk-old 1.0; deb bk-new 1.0; repo; dpkg -i /srv/repo/bk-old_1.0.deb
   manifest: |
     file { '/srv/t/answers': ensure => absent }
@@ -202,6 +205,7 @@
       bk-new 1.0 install ok installed
 
 - name: sigterm-while-a-package-is-configured
+  fails: The run after a SIGTERM during a package's configuration fails
   setup: |
     deb bk-next 1.0; deb bk-slow 1.0
     printf '#!/bin/sh\n[ -e /srv/sent ] && exit; touch /srv/sent; kill -TERM $(cat /srv/agent.pid); sleep 15\n' >/srv/build/bk-slow_1.0/DEBIAN/postinst

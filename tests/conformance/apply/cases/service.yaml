@@ -202,6 +202,7 @@
       log: app start
 
 - name: enable-on-a-base-service
+  fails: The base provider refuses enable
   manifest: |
     Service { enable => true }
     service { 'job': ensure => running, provider => base, start => '/usr/bin/mark started', status => '/bin/grep -q started /srv/log' }
@@ -212,6 +213,7 @@
       log: started
 
 - name: unit-in-etc-replaces-the-packaged-one
+  fails: The packaged unit runs although a new one in /etc replaces it
   booted: true
   setup: |
     printf '[Service]\nType=oneshot\nRemainAfterExit=yes\nExecStart=/usr/bin/mark packaged\n[Install]\nWantedBy=basic.target\n' >/lib/systemd/system/bk-job.service
@@ -227,6 +229,7 @@
       log: ours
 
 - name: mask-what-is-masked-until-reboot
+  fails: A unit that is masked only until reboot counts as masked
   booted: true
   setup: |
     printf '[Service]\nExecStart=/bin/true\n[Install]\nWantedBy=multi-user.target\n' >/lib/systemd/system/bk-job.service

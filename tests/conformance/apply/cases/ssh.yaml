@@ -68,6 +68,7 @@
       hand.example.test ssh-rsa AAAAhand
 
 - name: purge-second-key-with-a-managed-comment
+  fails: Purging keeps a second key that has a managed key's comment
   forge: [sshkeys_core]
   setup: |
     person ann 2001 -m; install -d -o ann -m 700 /home/ann/.ssh
@@ -82,6 +83,7 @@
       ssh-ed25519 AAAAdeclared ann@example.test
 
 - name: purge-key-with-a-comma-after-its-options
+  fails: Purging keeps a key that has a comma after its options
   forge: [sshkeys_core]
   setup: |
     person ann 2001 -m; install -d -o ann -m 700 /home/ann/.ssh

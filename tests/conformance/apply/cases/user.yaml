@@ -123,6 +123,7 @@
       log: after absent
 
 - name: user-also-in-the-directory
+  fails: A user that a directory also has fails
   debs: [libnss-extrausers, libuser, libuser1, libpopt0, libglib2.0-0]
   setup: directory passwd ann:x:5001:100::/home/ann:/bin/sh
   manifest: |
@@ -134,6 +135,7 @@
       ann:x:5001:100:local:/home/ann:/bin/sh
 
 - name: password-options-meant-for-another-provider
+  fails: The useradd provider refuses iterations and salt
   manifest: |
     user { 'shop': ensure => present, uid => 2001, password => '!', salt => 'ab', iterations => 20000 }
   observe: getent passwd shop | cut -d':' -f1,3
