@@ -128,3 +128,14 @@ def test_glob_finds_a_link_that_leads_nowhere(site, tmp_path):
     patterns = [f"{folder}/{name}" for name in ("*.conf", "a.conf", "{a,b}.conf", "b.conf")]
     site.write({"manifests/site.pp": f"notify {{ 'r': message => glob({patterns}) }}"})
     assert site.resources()["Notify[r]"]["message"] == [f"{folder}/a.conf"] * 3
+
+
+@pytest.mark.parametrize("level", "debug info notice warning err alert emerg crit".split())
+def test_each_logging_function_logs_at_its_own_level(site, level):
+    logs = site.compile(f"{level}('disk', 90)").logs
+    assert [(logged, message) for logged, message, _ in logs] == [(level, "disk 90")]
+
+
+def test_functions_of_a_later_stdlib_than_the_cases_are_recorded_with(site):
+    assert site.value("['ccc', 'a', 'bb'].stdlib::sort_by |$word| { $word.length }") == ["a", "bb", "ccc"]
+    assert site.value("stdlib::nested_values({'a' => 1, 'b' => {'c' => 2}})") == [1, 2]

@@ -6,6 +6,8 @@ A case in cases/TOPIC.yaml has:
   facts            merged over facts.json
   node             the certname
   forge            true puts the Forge modules on the module path, and `newer` their newer releases
+  builtin          beside forge: bunraku's built-in stdlib functions must give the same answer without the modules.
+                   That needs nothing installed, so `make test` checks it.
   mentions         where the compile must fail: words that the error must contain. It must also name site.pp:LINE
                    wherever stock Puppet names a line of site.pp.
 
@@ -27,7 +29,7 @@ CASES = Path(__file__).with_name("cases")
 _FACTS = json.loads(Path(__file__).with_name("facts.json").read_bytes())
 
 
-def lay_out(case: Case, folder: Path) -> Job:
+def lay_out(case: Case, folder: Path, with_modules: bool = True) -> Job:
     fields = case.fields
     for name, text in {"manifests/site.pp": fields["manifest"], **fields.get("files", {})}.items():
         path = folder / "environments/production" / name
@@ -35,7 +37,7 @@ def lay_out(case: Case, folder: Path) -> Job:
         path.write_bytes(text if isinstance(text, bytes) else text.encode())
     facts = folder / "facts.json"
     facts.write_text(json.dumps(_FACTS | fields.get("facts", {})))
-    modules = forge_modules(newer=fields["forge"] == "newer") if fields.get("forge") else None
+    modules = forge_modules(newer=fields["forge"] == "newer") if with_modules and fields.get("forge") else None
     return Job(fields.get("node", "web01.example.test"), facts, folder / "environments", modules)
 
 

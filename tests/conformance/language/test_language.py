@@ -12,16 +12,17 @@ ALL = read_cases(CASES)
 RUBY = re.compile(r"\.e?rb\b|template\b")
 
 
+def ruby_marks(case):
+    return [pytest.mark.needs("ruby")] if RUBY.search(str(case.fields)) else []
+
+
 def marks(case):
     if case.fields.get("forge"):
-        return pytest.mark.forge, pytest.mark.needs("isolated", "ruby")
-    if RUBY.search(str(case.fields)):
-        return (pytest.mark.needs("ruby"),)
-    return ()
+        return [pytest.mark.forge, pytest.mark.needs("isolated", "ruby")]
+    return ruby_marks(case)
 
 
-def check(case, folder, compile_job):
-    job = lay_out(case, folder)
+def check(case, job, compile_job):
     for version, expected in expectations(case).items():
         found = difference(expected, compile_job(job, version), case.fields.get("mentions", ()))
         assert not found, f"as Puppet {version}: {found}"
@@ -38,9 +39,14 @@ def samples():
 
 @pytest.mark.parametrize("case", [case.parameter(*marks(case)) for case in ALL])
 def test_case(case, tmp_path):
-    check(case, tmp_path, compile_in_process)
+    check(case, lay_out(case, tmp_path), compile_in_process)
+
+
+@pytest.mark.parametrize("case", [case.parameter(*ruby_marks(case)) for case in ALL if case.fields.get("builtin")])
+def test_with_the_built_in_stdlib(case, tmp_path):
+    check(case, lay_out(case, tmp_path, with_modules=False), compile_in_process)
 
 
 @pytest.mark.parametrize("case", [case.parameter(*marks(case)) for case in samples()])
 def test_through_the_command_line(case, tmp_path):
-    check(case, tmp_path, compile_by_command)
+    check(case, lay_out(case, tmp_path), compile_by_command)

@@ -50,6 +50,7 @@
 
 - name: environment-module-shadows-base-module
   forge: true
+  builtin: true
   manifest: |
     include ntp
     notify { 'r': message => [['a'].prefix('p')] }

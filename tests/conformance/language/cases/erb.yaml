@@ -373,6 +373,7 @@
 
 - name: function-prefix-calls
   forge: true
+  builtin: true
   manifest: |
     notify { 'r': message => [template('m/t.erb')] }
   files:

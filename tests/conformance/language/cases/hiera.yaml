@@ -1982,3 +1982,24 @@
       ports += 443
       mode = 0640
       flag = TRUE
+
+- name: own-backends-call-the-built-in-ones
+  manifest: |
+    notify { 'r': message => ['yaml', 'json', 'hocon', 'eyaml'].map |$key| { lookup($key) } }
+  files:
+    hiera.yaml: |
+      version: 5
+      hierarchy:
+      - {name: YAML, path: a.yaml, data_hash: 'environment::yaml'}
+      - {name: JSON, path: a.json, data_hash: 'environment::json'}
+      - {name: HOCON, path: a.conf, data_hash: 'environment::hocon'}
+      - {name: eyaml, path: a.eyaml, lookup_key: 'environment::eyaml'}
+    functions/environment/yaml.pp: function environment::yaml($options, $context) { yaml_data($options, $context) }
+    functions/environment/json.pp: function environment::json($options, $context) { json_data($options, $context) }
+    functions/environment/hocon.pp: function environment::hocon($options, $context) { hocon_data($options, $context) }
+    functions/environment/eyaml.pp: |
+      function environment::eyaml($key, $options, $context) { eyaml_lookup_key($key, $options, $context) }
+    data/a.yaml: 'yaml: one'
+    data/a.json: '{"json": "two"}'
+    data/a.conf: hocon = three
+    data/a.eyaml: 'eyaml: four'

@@ -16,6 +16,7 @@
 
 - name: types-from-modules
   forge: true
+  builtin: true
   manifest: |
     host { 'db.example.test': ip => '192.0.2.20', host_aliases => ['db'] }
     cron { 'backup': command => '/bin/backup', hour => [1, 13], minute => '*/5' }
@@ -321,5 +322,6 @@
 # Bytes from a function may be a file's content.
 - name: content-from-base64-decode
   forge: true
+  builtin: true
   manifest: |
     file { '/etc/shop/licence.bin': content => base64('decode', 'fYlSI9K8') }

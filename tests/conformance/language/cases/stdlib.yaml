@@ -1,5 +1,6 @@
 - name: any2array-any2bool
   forge: true
+  builtin: true
   manifest: |
     notify { 'r': message => [
       any2array('a'),
@@ -13,6 +14,7 @@
 
 - name: boolean-conversions
   forge: true
+  builtin: true
   manifest: |
     notify { 'r': message => [
       ['t', 'YES', '1', 'y', 'f', 'N', '0', '', 'undefined', true].map |$v| { str2bool($v) },
@@ -24,12 +26,14 @@
 
 - name: str2bool-unknown-word
   forge: true
+  builtin: true
   manifest: |
     notify { 'r': message => [str2bool('maybe')] }
   mentions: [str2bool]
 
 - name: base64-methods
   forge: true
+  builtin: true
   manifest: |
     $long = 'The quick brown fox jumps over the lazy dog, twice over?>>'
     notify { 'r': message => [
@@ -43,6 +47,7 @@
 
 - name: path-parts
   forge: true
+  builtin: true
   manifest: |
     notify { 'r': message => [
       basename('/a/b/c.tar.gz'),
@@ -56,6 +61,7 @@
 
 - name: clamp-and-convert-base
   forge: true
+  builtin: true
   manifest: |
     notify { 'r': message => [
       clamp(5, 1, 3),
@@ -69,11 +75,13 @@
 
 - name: to-bytes
   forge: true
+  builtin: true
   manifest: |
     notify { 'r': message => [['1', '1k', '2 kB', '1.5M', '4 GB', '1T', '1e3', 512].map |$s| { to_bytes($s) }] }
 
 - name: concat-union-intersection-difference
   forge: true
+  builtin: true
   manifest: |
     notify { 'r': message => [
       concat([1], [2, [3]], 4, {'a' => 1}),
@@ -85,6 +93,7 @@
 
 - name: count-member-has-key
   forge: true
+  builtin: true
   manifest: |
     notify { 'r': message => [
       count([1, undef, '', 'a', false]),
@@ -98,6 +107,7 @@
 
 - name: delete-family
   forge: true
+  builtin: true
   manifest: |
     notify { 'r': message => [
       delete(['a', 'b', 'a', 'A'], 'a'),
@@ -113,6 +123,7 @@
 
 - name: delete-undef-values
   forge: true
+  builtin: true
   manifest: |
     notify { 'r': message => [
       delete_undef_values({'a' => undef, 'b' => '', 'c' => false, 'd' => {'e' => undef}}),
@@ -121,6 +132,7 @@
 
 - name: grep-reject-reverse
   forge: true
+  builtin: true
   manifest: |
     notify { 'r': message => [
       grep(['aaa', 'bbb', 'cab'], 'a'),
@@ -132,6 +144,7 @@
 
 - name: prefix-suffix
   forge: true
+  builtin: true
   manifest: |
     notify { 'r': message => [
       prefix(['a', 1, true], 'p-'),
@@ -144,6 +157,7 @@
 
 - name: zip-values-at-hash
   forge: true
+  builtin: true
   manifest: |
     notify { 'r': message => [
       zip([1, 2, 3], ['a', 'b']),
@@ -157,6 +171,7 @@
 
 - name: range-forms
   forge: true
+  builtin: true
   manifest: |
     notify { 'r': message => [
       range(1, 4),
@@ -172,6 +187,7 @@
 
 - name: shuffle-keeps-the-elements
   forge: true
+  builtin: true
   manifest: |
     notify { 'r': message => [
       shuffle([3, 1, 2, 2]).sort,
@@ -182,6 +198,7 @@
 
 - name: deep-merge
   forge: true
+  builtin: true
   manifest: |
     $base = {'a' => {'x' => 1, 'list' => [1], 'in' => {'p' => 1}}, 'b' => 1, 'c' => {'k' => 1}}
     $over = {'a' => {'list' => [2], 'in' => {'q' => 2}, 'x' => undef}, 'b' => {'now' => 'hash'}, 'c' => 'scalar'}
@@ -192,6 +209,7 @@
 
 - name: merge-hashes-and-block
   forge: true
+  builtin: true
   manifest: |
     notify { 'r': message => [
       merge({'a' => {'x' => 1}, 'b' => 1}, undef, '', {'a' => {'y' => 2}}),
@@ -202,6 +220,7 @@
 
 - name: join-keys-to-values
   forge: true
+  builtin: true
   manifest: |
     notify { 'r': message => [
       join_keys_to_values({'a' => 1, 'b' => [2, 3], 'c' => true}, '='),
@@ -210,6 +229,7 @@
 
 - name: pick-and-pick-default
   forge: true
+  builtin: true
   manifest: |
     notify { 'r': message => [
       pick(undef, '', 'first', 'second'),
@@ -223,12 +243,14 @@
 
 - name: pick-without-a-value
   forge: true
+  builtin: true
   manifest: |
     $x = pick(undef, '')
   mentions: [pick]
 
 - name: dig44-try-get-value-fact
   forge: true
+  builtin: true
   manifest: |
     $d = {'a' => {'b' => ['x', 'y'], 'f' => false}}
     notify { 'r': message => [
@@ -245,6 +267,7 @@
 
 - name: swapcase-squeeze
   forge: true
+  builtin: true
   manifest: |
     notify { 'r': message => [
       swapcase('aBc Éß1'),
@@ -257,6 +280,7 @@
 
 - name: shell-split-join-escape
   forge: true
+  builtin: true
   manifest: |
     notify { 'r': message => [
       sprintf('%p', shell_split('cmd -a "two words" \'it"s\' back\ slash ""')),
@@ -270,6 +294,7 @@
 
 - name: escapes
   forge: true
+  builtin: true
   manifest: |
     notify { 'r': message => [
       uriescape('a b/c?d=e&f#g[]%20é"'),
@@ -283,6 +308,7 @@
 
 - name: line-endings-and-affixes
   forge: true
+  builtin: true
   manifest: |
     notify { 'r': message => [
       dos2unix("a\r\nb\r\n\r"),
@@ -294,6 +320,7 @@
 
 - name: addresses
   forge: true
+  builtin: true
   manifest: |
     notify { 'r': message => [
       enclose_ipv6(['192.0.2.1', '2001:DB8:0::1', '*']),
@@ -317,6 +344,7 @@
 
 - name: os-version-gte
   forge: true
+  builtin: true
   facts: {operatingsystemmajrelease: '12'}
   manifest: |
     notify { 'r': message => [
@@ -327,6 +355,7 @@
 
 - name: seeded-rand
   forge: true
+  builtin: true
   manifest: |
     notify { 'r': message => [
       seeded_rand(60, 'backup'),
@@ -339,6 +368,7 @@
 
 - name: fqdn-rotate
   forge: true
+  builtin: true
   manifest: |
     notify { 'r': message => [
       fqdn_rotate(['a', 'b', 'c', 'd', 'e']),
@@ -350,6 +380,7 @@
 
 - name: fqdn-rand-string-and-uuid
   forge: true
+  builtin: true
   manifest: |
     notify { 'r': message => [
       fqdn_rand_string(10),
@@ -361,6 +392,7 @@
 
 - name: pw-hash
   forge: true
+  builtin: true
   manifest: |
     notify { 'r': message => [
       sprintf('%s', pw_hash('secret', 'SHA-512', 'saltsalt')),
@@ -372,6 +404,7 @@
 
 - name: pw-hash-bcrypt-and-pbkdf2
   forge: true
+  builtin: true
   manifest: |
     notify { 'r': message => [
       sprintf('%s', pw_hash('secret', 'bcrypt', '05$abcdefghijklmnopqrstuu')),
@@ -381,12 +414,14 @@
 
 - name: pw-hash-bad-salt
   forge: true
+  builtin: true
   manifest: |
     notify { 'r': message => [pw_hash('secret', 'SHA-512', 'no spaces')] }
   mentions: [pw_hash, salt]
 
 - name: to-json
   forge: true
+  builtin: true
   manifest: |
     notify { 'r': message => [
       to_json({'z' => 1, 'a' => [1.0, undef, true], 'n' => {}}),
@@ -398,6 +433,7 @@
 
 - name: to-json-pretty
   forge: true
+  builtin: true
   manifest: |
     $d = {'name' => 'x', 'none' => undef, 'list' => [1, {'a' => undef}, undef], 'h' => {'k' => [true]}}
     notify { 'r': message => [
@@ -409,6 +445,7 @@
 
 - name: to-json-pretty-empty-collections
   forge: true
+  builtin: true
   manifest: |
     notify { 'r': message => [
       to_json_pretty({'list' => []}),
@@ -417,6 +454,7 @@
 
 - name: to-yaml-structure
   forge: true
+  builtin: true
   manifest: |
     notify { 'r': message => [
       to_yaml({'z' => 1, 'list' => ['a', {'k' => 'v', 'l' => [1]}, [1, 2]], 'none' => undef, 'e' => [], 'h' => {}, 'f' => 1.0}),
@@ -428,6 +466,7 @@
 
 - name: to-yaml-quoting
   forge: true
+  builtin: true
   manifest: |
     notify { 'r': message => [
       to_yaml(['true', 'yes', 'Off', 'null', '~', '', '1', '1.5', '0644', '089', '1e3', '1_000', '12:30', '2020-01-02', '1.2.3']),
@@ -436,6 +475,7 @@
 
 - name: to-yaml-long-and-multiline
   forge: true
+  builtin: true
   manifest: |
     $long = range(1, 30).map |$n| { "word${n}" }.join(' ')
     notify { 'r': message => [
@@ -446,6 +486,7 @@
 
 - name: to-yaml-shared-values
   forge: true
+  builtin: true
   manifest: |
     $shared = ['x']
     notify { 'r': message => [
@@ -455,6 +496,7 @@
 
 - name: to-toml
   forge: true
+  builtin: true
   manifest: |
     notify { 'r': message => [
       to_toml({'title' => 'a "b"', 'n' => 1, 'f' => 1.5, 'on' => true, 'list' => [1, 2], 'db' => {'port' => 1, 'opts' => {'x' => 'y'}}}),
@@ -463,6 +505,7 @@
 
 - name: to-python-to-ruby
   forge: true
+  builtin: true
   manifest: |
     $d = {'s' => "it's \"x\"", 'l' => [1, 2.5, true, false, undef], 'h' => {}}
     notify { 'r': message => [
@@ -474,6 +517,7 @@
 
 - name: parsejson-parseyaml
   forge: true
+  builtin: true
   manifest: |
     notify { 'r': message => [
       parsejson('{"a": [1, 2.0, 1e2, null, "\u00e9"], "a2": {}}'),
@@ -487,17 +531,20 @@
 
 - name: parsehocon
   forge: true
+  builtin: true
   manifest: |
     notify { 'r': message => [parsehocon("a.b = 1\nlist = [x, \"y\"]\nc { d: true }")] }
 
 - name: parsejson-invalid
   forge: true
+  builtin: true
   manifest: |
     $settings = parsejson('{"port": eighty}')
   mentions: [eighty]
 
 - name: loadyaml
   forge: true
+  builtin: true
   manifest: |
     $dir = get_module_path('m')
     notify { 'r': message => [
@@ -517,6 +564,7 @@
 
 - name: loadjson-parsepson-metadata
   forge: true
+  builtin: true
   manifest: |
     compat::pson()
     notify { 'r': message => [
@@ -543,6 +591,7 @@
 
 - name: module-path-and-glob
   forge: true
+  builtin: true
   manifest: |
     notify { 'r': message => [
       get_module_path('bare'),
@@ -556,6 +605,7 @@
 
 - name: ensure-resource
   forge: true
+  builtin: true
   manifest: |
     user { 'ann': ensure => present, uid => 1 }
     ensure_resource('user', 'ann', {'ensure' => 'present'})
@@ -566,6 +616,7 @@
 
 - name: ensure-resource-conflict
   forge: true
+  builtin: true
   manifest: |
     user { 'ann': ensure => present }
     ensure_resource('user', 'ann', {'ensure' => 'absent'})
@@ -573,6 +624,7 @@
 
 - name: ensure-packages
   forge: true
+  builtin: true
   manifest: |
     package { 'git': ensure => installed }
     ensure_packages('git')
@@ -583,6 +635,7 @@
 
 - name: getparam-and-defined-with-params
   forge: true
+  builtin: true
   manifest: |
     define conf($port = 80, $flag = true) {}
     conf { 'a': port => 8080, flag => false }
@@ -601,6 +654,7 @@
 
 - name: str2resource-ensure-deferrable-epp
   forge: true
+  builtin: true
   manifest: |
     file { '/a': ensure => stdlib::ensure(true, 'directory') }
     service { 's': ensure => stdlib::ensure('absent', 'service'), require => stdlib::str2resource('File[/a]') }
@@ -613,6 +667,7 @@
 
 - name: assert-private-inside-module
   forge: true
+  builtin: true
   manifest: |
     include m
   files:
@@ -626,6 +681,7 @@
 
 - name: assert-private-from-outside
   forge: true
+  builtin: true
   manifest: |
     include m::config
   files:
@@ -646,6 +702,7 @@
 
 - name: legacy-is-functions
   forge: true
+  builtin: true
   manifest: |
     function deprecation($key, $message) {}  # Puppet 8 would make stdlib's notices errors
     $values = ['a', '12', '-1.5', '012', 7, 1.5, true, [], {}]
@@ -659,6 +716,7 @@
 
 - name: legacy-is-address-functions
   forge: true
+  builtin: true
   manifest: |
     function deprecation($key, $message) {}  # Puppet 8 would make stdlib's notices errors
     notify { 'r': message => [
@@ -671,6 +729,7 @@
 
 - name: legacy-validators-accept
   forge: true
+  builtin: true
   manifest: |
     function deprecation($key, $message) {}  # Puppet 8 would make stdlib's notices errors
     validate_string('a', undef)
@@ -692,6 +751,7 @@
 
 - name: validate-re-rejects
   forge: true
+  builtin: true
   manifest: |
     function deprecation($key, $message) {}  # Puppet 8 would make stdlib's notices errors
     validate_re('purple', '^(red|green)$', 'colour must be red or green')
@@ -699,12 +759,14 @@
 
 - name: validate-cmd-runs-a-program
   forge: true
+  builtin: true
   manifest: |
     validate_cmd("needle\n", '/bin/grep -q needle %')
     notify { 'accepted': }
 
 - name: validate-x509-rsa-key-pair
   forge: true
+  builtin: true
   manifest: |
     $keys = "${settings::environmentpath}/${environment}/keys"
     validate_x509_rsa_key_pair(file("${keys}/public_key.pkcs7.pem"), file("${keys}/private_key.pkcs7.pem"))
@@ -801,6 +863,7 @@
 
 - name: core-wins-over-stdlib
   forge: true
+  builtin: true
   manifest: |
     notify { 'r': message => [
       length('añb'),
@@ -819,6 +882,7 @@
 
 - name: deprecation-follows-strictness
   forge: true
+  builtin: true
   manifest: |
     deprecation('old_option', 'old_option is going away')
     notify { 'still compiled': }
@@ -826,6 +890,7 @@
 
 - name: functions-leave-arguments-alone
   forge: true
+  builtin: true
   manifest: |
     $list = ['b', undef, 'a']
     $map = {'in' => {'x' => 1}, 'gone' => undef}
@@ -838,18 +903,21 @@
 # to_yaml writes an anchor only where Puppet has kept one object; it copies values that pass through most places.
 - name: yaml-literal-in-loop
   forge: true
+  builtin: true
   manifest: |
     $jobs = ['web', 'db'].map |$role| { { 'job' => $role, 'ports' => [9100], 'labels' => {} } }
     file { '/etc/scrape.yaml': content => to_yaml($jobs) }
 
 - name: yaml-lambda-default
   forge: true
+  builtin: true
   manifest: |
     $users = ['ann', 'bob'].map |$name| { with($name) |$who, $groups = []| { { 'name' => $who, 'groups' => $groups } } }
     file { '/etc/users.yaml': content => to_yaml($users) }
 
 - name: yaml-class-defaults
   forge: true
+  builtin: true
   manifest: |
     class app (Array $allow = [], Array $deny = [], Array $peers = $allow) {
       file { '/etc/app.yaml': content => to_yaml({ 'allow' => $allow, 'deny' => $deny, 'peers' => $peers }) }
@@ -858,6 +926,7 @@
 
 - name: yaml-same-variable-through-class-parameters
   forge: true
+  builtin: true
   manifest: |
     class app (Array $read, Array $write) {
       file { '/etc/app.yaml': content => to_yaml({ 'read' => $read, 'write' => $write }) }
@@ -867,6 +936,7 @@
 
 - name: yaml-hiera-anchor
   forge: true
+  builtin: true
   files:
     hiera.yaml: |
       version: 5
@@ -881,6 +951,7 @@
 
 - name: yaml-hiera-alias
   forge: true
+  builtin: true
   files:
     hiera.yaml: |
       version: 5
@@ -895,12 +966,14 @@
 
 - name: yaml-after-deep-merge
   forge: true
+  builtin: true
   manifest: |
     $base = { 'dns' => ['192.0.2.1'] }
     file { '/etc/network.yaml': content => to_yaml({ 'eth0' => deep_merge($base, { 'mtu' => 1500 }), 'eth1' => deep_merge($base, { 'mtu' => 9000 }) }) }
 
 - name: yaml-of-a-class-parameter-that-repeats-a-hash
   forge: true
+  builtin: true
   manifest: |
     class shop(Hash $pools) { file { '/etc/shop/pools.yaml': content => to_yaml($pools) } }
     $limits = {'size' => 4}
@@ -908,6 +981,7 @@
 
 - name: control-yaml-same-variable-directly
   forge: true
+  builtin: true
   manifest: |
     $staff = ['ann', 'bob']
     file { '/etc/acl.yaml': content => to_yaml({ 'read' => $staff, 'write' => $staff }) }
@@ -915,6 +989,7 @@
 # to_yaml's other options.
 - name: to-yaml-ignored-option
   forge: true
+  builtin: true
   manifest: |
     file { '/etc/a.yaml': content => to_yaml({ 'a' => [1] }, { 'indent' => 4 }) }
 
@@ -983,18 +1058,21 @@
 # Addresses and domains that the validators take.
 - name: email-with-dot-validated
   forge: true
+  builtin: true
   manifest: |
     validate_email_address('anna.berg@example.test')
     notify { 'valid': }
 
 - name: stdlib-9-email-addresses
   forge: newer
+  builtin: true
   manifest: |
     stdlib::validate_email_address('ops@mail.my-site.example.test', 'root@localhost')
     notify { 'valid': }
 
 - name: stdlib-9-domain-that-ends-in-a-digit
   forge: newer
+  builtin: true
   manifest: |
     stdlib::validate_domain_name('db.example.test2')
     notify { 'valid': }
@@ -1002,6 +1080,7 @@
 # Parsers take what Ruby's take, and give the default for the rest.
 - name: parsejson-unknown-escape
   forge: true
+  builtin: true
   manifest: |
     notify { 'r': message => parsejson('{"pattern": "web\.example"}') }
 
@@ -1012,3 +1091,169 @@
       port: 80
   manifest: |
     notify { 'r': message => [parsejson($facts['app'], 'unreadable'), parseyaml(false, 'unreadable')] }
+
+- name: interfaces-by-address-and-network
+  forge: true
+  builtin: true
+  facts:
+    interfaces: eth0
+    ipaddress_eth0: 192.0.2.7
+    network_eth0: 192.0.2.0
+    networking: {interfaces: {eth0: {ip: 192.0.2.7, network: 192.0.2.0}}}
+  manifest: |
+    notify { 'r': message => [
+      has_interface_with('eth0'),
+      has_interface_with('eth9'),
+      has_ip_address('192.0.2.7'),
+      has_ip_address('192.0.2.8'),
+      has_ip_network('192.0.2.0'),
+      has_ip_network('198.51.100.0'),
+    ] }
+
+- name: kinds-of-values
+  forge: true
+  builtin: true
+  manifest: |
+    notify { 'r': message => [
+      is_a('a', String),
+      is_a(1, String),
+      type3x([1]),
+      type3x('1.5'),
+      String(type_of(1)),
+    ] }
+
+- name: is-function-available
+  forge: true
+  builtin: true
+  manifest: |
+    notify { 'r': message => [
+      is_function_available('include'),
+      is_function_available('no_such_function'),
+    ] }
+
+- name: time-is-now
+  forge: true
+  builtin: true
+  manifest: |
+    notify { 'r': message => [
+      time() > 1600000000,
+    ] }
+
+- name: functions-new-in-stdlib-9
+  forge: newer
+  builtin: true
+  manifest: |
+    notify { 'r': message => [
+      stdlib::crc32('abc'),
+      stdlib::sha256('abc'),
+      stdlib::has_function('include'),
+      stdlib::has_function('no_such_function'),
+      stdlib::merge({'a' => 1}, {'a' => 2, 'b' => 3}),
+    ] }
+
+- name: validate-absolute-path-refuses
+  forge: true
+  builtin: true
+  mentions: [etc/motd]
+  manifest: |
+    validate_absolute_path('etc/motd')
+
+- name: validate-array-refuses
+  forge: true
+  builtin: true
+  mentions: [plain]
+  manifest: |
+    validate_array('plain')
+
+- name: validate-bool-refuses
+  forge: true
+  builtin: true
+  mentions: [perhaps]
+  manifest: |
+    validate_bool('perhaps')
+
+- name: validate-cmd-refuses
+  forge: true
+  builtin: true
+  mentions: [it was refused]
+  manifest: |
+    validate_cmd('text', '/bin/false', 'it was refused')
+
+- name: validate-domain-name-refuses
+  forge: true
+  builtin: true
+  manifest: |
+    validate_domain_name('not a domain')
+
+- name: validate-email-address-refuses
+  forge: true
+  builtin: true
+  manifest: |
+    validate_email_address('nobody')
+
+- name: validate-hash-refuses
+  forge: true
+  builtin: true
+  mentions: [plain]
+  manifest: |
+    validate_hash('plain')
+
+- name: validate-integer-refuses
+  forge: true
+  builtin: true
+  mentions: [11]
+  manifest: |
+    validate_integer(11, 10)
+
+- name: validate-ip-address-refuses
+  forge: true
+  builtin: true
+  mentions: [192.0.2.300]
+  manifest: |
+    validate_ip_address('192.0.2.300')
+
+- name: validate-ipv4-address-refuses
+  forge: true
+  builtin: true
+  mentions: ["2001:db8::1"]
+  manifest: |
+    validate_ipv4_address('2001:db8::1')
+
+- name: validate-ipv6-address-refuses
+  forge: true
+  builtin: true
+  mentions: [192.0.2.1]
+  manifest: |
+    validate_ipv6_address('192.0.2.1')
+
+- name: validate-legacy-refuses
+  forge: true
+  builtin: true
+  manifest: |
+    validate_legacy(Integer, 'validate_integer', 'ten')
+
+- name: validate-numeric-refuses
+  forge: true
+  builtin: true
+  mentions: [1.5]
+  manifest: |
+    validate_numeric(1.5, 1)
+
+- name: validate-slength-refuses
+  forge: true
+  builtin: true
+  manifest: |
+    validate_slength('abcdef', 3)
+
+- name: validate-string-refuses
+  forge: true
+  builtin: true
+  manifest: |
+    validate_string(['a'])
+
+- name: validate-x509-rsa-key-pair-refuses
+  forge: true
+  builtin: true
+  mentions: [certificate]
+  manifest: |
+    validate_x509_rsa_key_pair('no certificate', 'no key')
