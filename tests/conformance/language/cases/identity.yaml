@@ -1,6 +1,7 @@
 # Which arrays and hashes are one object. to_yaml shows it, by an anchor.
 - name: literals
   forge: true
+  builtin: true
   manifest: |
     function f(Array $a = [], Hash $h = {'k' => [1]}) { [$a, $h, [], {'n' => {}}] }
     notify { 'loop': message => to_yaml([1, 2].map |$i| { [[], {}, [[1]], {'a' => {'b' => []}}, [$i, []]] }) }
@@ -10,6 +11,7 @@
 
 - name: operators-and-access
   forge: true
+  builtin: true
   manifest: |
     $in = ['x']
     $a = [$in]
@@ -25,6 +27,7 @@
 
 - name: core-functions
   forge: true
+  builtin: true
   manifest: |
     function same($value) { $value }
     $in = ['x']
@@ -48,6 +51,7 @@
 
 - name: stdlib-functions
   forge: true
+  builtin: true
   manifest: |
     $in = ['x']
     $a = [$in, $in]
@@ -61,6 +65,7 @@
 
 - name: parameters
   forge: true
+  builtin: true
   manifest: |
     $in = ['x']
     $h = {'k' => $in, 'l' => $in}
@@ -77,6 +82,7 @@
 
 - name: hiera
   forge: true
+  builtin: true
   files:
     hiera.yaml: |
       version: 5
@@ -112,5 +118,6 @@
 
 - name: facts
   forge: true
+  builtin: true
   manifest: |
     notify { 'n': message => to_yaml([$facts['os'], $facts['os'], $facts.dig('os'), $facts.get('os.release'), getvar('facts.os')]) }

@@ -295,5 +295,6 @@
 
 - name: decoded-base64-is-binary
   forge: true
+  builtin: true
   manifest: |
     notify { 'r': message => [base64('decode', 'aGVsbG8='), "${base64('decode', 'aGVsbG8=')}!", base64('decode', 'aGVsbG8=') == 'hello'] }
