@@ -151,7 +151,6 @@
       separator 0644 root:root "['=']"
 
 - name: ruby-fact-reads-puppet-settings
-  fails: A Ruby fact cannot read Puppet's settings
   files:
     m/lib/facter/own.rb: |
       Facter.add(:has_ssldir) { setcode { !Puppet.settings['ssldir'].nil? } }
