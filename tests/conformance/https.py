@@ -68,8 +68,10 @@ class Client:
 
 
 def is_running(url: str, ssldir: Path) -> bool:
+    """It asks as the server itself, `puppet`, because PuppetDB answers no one without a certificate."""
     try:
-        reply = Client(url, ssldir / "certs/ca.pem").request("GET", "/status/v1/simple")
+        client = Client(url, ssldir / "certs/ca.pem", ssldir / "certs/puppet.pem", ssldir / "private_keys/puppet.pem")
+        reply = client.request("GET", "/status/v1/simple", headers={"Accept": "*/*"})
     except (OSError, http.client.HTTPException):
         return False
     return reply.body.strip() == b"running"
