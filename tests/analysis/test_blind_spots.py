@@ -35,7 +35,6 @@ def test_a_custom_fact_that_changes(site):
     assert is_reported(site, files, {fact: "Facter.add(:role) { setcode { 'db' } }"}, r"role\.rb|plug-?in|fact")
 
 
-@known_fault("impact does not see a file that a template's Ruby reads")
 @pytest.mark.needs("ruby")
 def test_a_file_that_a_template_reads(site):
     manifest = """
