@@ -75,8 +75,8 @@ class Compiler:
         native_names()
 
     def compile(self, node: Node, store: Store | None = None, source: Standalone | None = None) -> Compiled:
-        (catalog, logs), inputs = self.examine(node, lambda each: (each.run(), each.logs), store, source)
-        return Compiled(catalog, logs, inputs.reads())
+        (catalog, logs), reads = self.examine(node, lambda each: (each.run(), each.logs), store, source)
+        return Compiled(catalog, logs, reads)
 
     def examine(
         self,
@@ -84,8 +84,8 @@ class Compiler:
         work: Callable[[Compilation], _Result],
         store: Store | None = None,
         source: Standalone | None = None,
-    ) -> tuple[_Result, Inputs]:
-        """Gives `work` a compile that has not run yet, and again if the code moves under it."""
+    ) -> tuple[_Result, dict[Question, str]]:
+        """Gives `work` a compile that has not run yet, and again if the code moves. Also returns what it read."""
 
         def in_a_compile(loader: Loader) -> _Result:
             with closing(Compilation(node, loader)) as compilation:
@@ -126,29 +126,29 @@ class Compiler:
 
     def _consistently(
         self, work: Callable[[Loader], _Result], node: Node, store: Store | None, source: Standalone | None
-    ) -> tuple[_Result, Inputs]:
+    ) -> tuple[_Result, dict[Question, str]]:
         """Works from what is cached, then checks that all it read is still so. If not, it starts afresh."""
         for _ in range(_ATTEMPTS):
             loader = self.open(node, store, source)
             try:
                 result = _with_roomy_stack(work, loader)
             except Exception:  # of any kind, since old code may be its cause
-                if self._still_current(loader.inputs, source):
+                if self._still_current(loader.inputs.generation, loader.inputs.reads(), source):
                     raise
             else:
-                if self._still_current(loader.inputs, source):
-                    return result, loader.inputs
+                if self._still_current(loader.inputs.generation, reads := loader.inputs.reads(), source):
+                    return result, reads
             self._drop(source or node.environment)
         raise CompileError(f"The code of the environment '{node.environment}' kept changing while it was compiled")
 
-    def _still_current(self, inputs: Inputs, source: Standalone | None) -> bool:
-        reads, settle = inputs.reads(), 0 if source else self.settings.deploy_settle.total_seconds()
-        survey = inputs.generation.survey(reads)
+    def _still_current(self, generation: Generation, reads: Mapping[Question, str], source: Standalone | None) -> bool:
+        settle = 0 if source else self.settings.deploy_settle.total_seconds()
+        survey = generation.survey(reads)
         deadline = time.monotonic() + settle * _SETTLES
         while not survey.changed and 0 <= (age := time.time() - survey.newest) < settle and time.monotonic() < deadline:
             # A deploy in place may have written or removed one file, and not yet written the next.
             time.sleep(settle - age)
-            survey = inputs.generation.survey(reads)
+            survey = generation.survey(reads)
         return not survey.changed
 
     def _drop(self, key: Hashable) -> None:

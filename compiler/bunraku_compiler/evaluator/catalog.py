@@ -81,7 +81,7 @@ class CatalogBuilder:
 
 
 def _unique_key(schema: TypeSchema | None, attributes: Mapping[str, Value]) -> list[Value]:
-    namevars = sorted(schema.namevars) if schema else ["name"]
+    namevars = schema.namevars if schema else ("name",)
     if len(namevars) == 1:
         return [attributes.get(namevars[0], attributes.get("name"))]
-    return [attributes.get(name) for name in namevars]
+    return [attributes.get(name) for name in sorted(namevars)]

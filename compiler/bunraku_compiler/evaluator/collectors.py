@@ -36,6 +36,8 @@ class Query(NamedTuple):
         if operator == "!=":
             return not equal(resource.get(left), right)
         if left == "tag":
+            if type(right) is str:
+                return resource.is_tagged(right.lower())
             return any(resource.is_tagged(to_text(tag).lower()) for tag in (right if type(right) is list else [right]))
         value = resource.get(left)
         return any(equal(item, right) for item in value) if type(value) is list else equal(value, right)

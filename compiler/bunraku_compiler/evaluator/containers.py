@@ -1,10 +1,11 @@
 """Running the body of a class, defined type or node."""
 
 from collections.abc import Sequence
+from types import NoneType
 from typing import TYPE_CHECKING
 
 from bunraku_catalog.references import Reference
-from bunraku_catalog.values import Deferred
+from bunraku_catalog.values import Deferred, Value
 from bunraku_compiler.datatypes.base import DataType, assignable, unaliased
 from bunraku_compiler.datatypes.inference import parameter_mismatch
 from bunraku_compiler.datatypes.references import as_passed
@@ -13,13 +14,21 @@ from bunraku_compiler.evaluator.closures import Break, Next, NotYet, Return, dec
 from bunraku_compiler.evaluator.dispatch import evaluate
 from bunraku_compiler.evaluator.resource import Attribute, Resource
 from bunraku_compiler.evaluator.scope import Container, Scope
-from bunraku_compiler.syntax.definitions import ClassDefinition, ContainerDefinition, DefineDefinition, NodeDefinition
-from bunraku_compiler.syntax.expressions import ConstantType, Literal, TypeName
+from bunraku_compiler.syntax.definitions import (
+    ClassDefinition,
+    ContainerDefinition,
+    DefineDefinition,
+    NodeDefinition,
+    Parameter,
+)
+from bunraku_compiler.syntax.expressions import ConstantType, Literal, Name, TypeName
 from bunraku_compiler.values.basic import MISSING, copied
 from bunraku_compiler.values.text import to_text
 
 if TYPE_CHECKING:
     from bunraku_compiler.evaluator.compilation import Compilation
+
+_NO_VALUE = object()
 
 
 def evaluate_container(
@@ -89,32 +98,47 @@ def _bind(resource: Resource, definition: ContainerDefinition, container: Contai
                 looked_up.add(name)
         scope.compilation.classes[definition.name] = container
     variables |= given | names
-    guard = NotYet(definition.parameters)
-    for name, parameter in definition.parameters.items():
-        if parameter.default and variables.get(name) is None:
-            if isinstance(parameter.default, Literal):
-                value = evaluate(parameter.default, scope)
-            else:
-                value = as_passed(copied(evaluate_default(parameter, guard, scope)))
+    guard, defaults = scope.compilation.inputs.memo((definition, "defaults"), _defaults, definition)
+    owner = resource.owner
+    for name, parameter, value in defaults:
+        if variables.get(name) is None:
+            if value is MISSING:
+                value = evaluate_default(parameter, guard, scope)
+                if not isinstance(parameter.default, Literal):
+                    value = as_passed(copied(value))
             variables[name] = value
             if name == "tag":
                 resource.add_tags([value])
-            attributes[name] = Attribute(name, value, resource.owner, parameter.position, origin="parameter default")
+            attributes[name] = Attribute(name, value, owner, parameter.position, False, "parameter default")
     check_parameters(resource, scope, looked_up)
+
+
+def _defaults(definition: ContainerDefinition) -> tuple[NotYet, list[tuple[str, Parameter, Value]]]:
+    """The parameters that have a default, each with its value if that is constant."""
+    defaults = [(name, each, _constant_default(each)) for name, each in definition.parameters.items() if each.default]
+    return NotYet(definition.parameters), defaults
+
+
+def _constant_default(parameter: Parameter) -> Value:
+    """MISSING for an array or a hash too, since each use gets its own."""
+    default = parameter.default
+    return default.value if isinstance(default, Literal) and type(default) in (Literal, Name) else MISSING
 
 
 def check_parameters(resource: Resource, scope: Scope, looked_up: set[str] | None = None) -> None:
     assert resource.definition is not None
     faults = []
-    kinds = scope.compilation.inputs.memo((resource.definition, "types"), _fixed_types, resource.definition, scope)
-    for name, parameter in resource.definition.parameters.items():
+    checks = scope.compilation.inputs.memo((resource.definition, "types"), _checks, resource.definition, scope)
+    for name, parameter, kind, known_to_fit in checks:
         attribute = resource.attributes.get(name)
         value = attribute.value if attribute else MISSING
+        if value is known_to_fit:
+            continue
         if parameter.default and (value is MISSING or (value is None and not resource.evaluated)):
             continue
         if value is MISSING:
             faults.append(f"expects a value for parameter '{name}'")
-        elif parameter.type and not (kind := kinds.get(name) or declared_type(parameter.type, scope)).accepts(value):
+        elif parameter.type and not (kind := kind or declared_type(parameter.type, scope)).accepts(value):
             if type(value) is Deferred:
                 fault = _deferred_mismatch(kind, value, scope)
             else:
@@ -128,13 +152,16 @@ def check_parameters(resource: Resource, scope: Scope, looked_up: set[str] | Non
     resource.checked = True
 
 
-def _fixed_types(definition: ContainerDefinition, scope: Scope) -> dict[str, DataType]:
-    """Those that are the same in every scope."""
-    return {
-        name: declared_type(parameter.type, scope)
-        for name, parameter in definition.parameters.items()
-        if isinstance(parameter.type, TypeName | ConstantType)
-    }
+def _checks(definition: ContainerDefinition, scope: Scope) -> list[tuple[str, Parameter, DataType | None, Value]]:
+    """Each parameter, with its type if that is the same in every scope, and its default if that fits the type."""
+    checks = []
+    for name, parameter in definition.parameters.items():
+        kind = declared_type(parameter.type, scope) if isinstance(parameter.type, TypeName | ConstantType) else None
+        default = _constant_default(parameter)
+        # Most are undef or a boolean, and only those can be told by identity.
+        fits = type(default) in (NoneType, bool) and (kind.accepts(default) if kind else not parameter.type)
+        checks.append((name, parameter, kind, default if fits else _NO_VALUE))
+    return checks
 
 
 def _deferred_mismatch(kind: DataType, value: Deferred, scope: Scope) -> str | None:

@@ -72,7 +72,7 @@ class Comparison:
         if not _COMPILER:
             _COMPILER.append(Compiler(self.compiler))
         try:
-            (catalog, known), inputs = _COMPILER[0].examine(
+            (catalog, known), reads = _COMPILER[0].examine(
                 self._node(pdb, certname, environment), lambda each: (each.run(), each.secrets), old
             )
         except BunrakuError as error:
@@ -81,7 +81,7 @@ class Comparison:
         prepared = prepare_catalog(catalog)
         new = {"resources": orjson.loads(prepared.resources), "edges": orjson.loads(prepared.edges)}
         changes = list(catalog_changes(_old_contents(pdb, certname), new, known))
-        volatile = [about(question) for question in inputs.reads() if question[0] == "volatile"]
+        volatile = [about(question) for question in reads if question[0] == "volatile"]
         hidden = sum(len(resource.get("sensitive_parameters", ())) for resource in catalog["resources"])
         return NodeImpact(changes=changes, volatile=volatile), hidden
 

@@ -102,9 +102,9 @@ class SnapshotCompiler(Compiler):
         self.shape = [self._portable(each) for folder in folders for each in (folder, os.path.realpath(folder))]
 
     def assess(self, node: Node, store: FleetStore) -> Outcome:
-        outcome, inputs = self.examine(node, lambda compilation: self.attempt(compilation, store), store)
+        outcome, reads = self.examine(node, lambda compilation: self.attempt(compilation, store), store)
         code = []
-        for question, summary in inputs.reads().items():
+        for question, summary in reads.items():
             if question[0] in CODE:
                 code.append((question[0], self._portable(about(question)), summary))
             elif question[0] == "exports":
