@@ -129,7 +129,7 @@ def check_parameters(resource: Resource, scope: Scope, looked_up: set[str] | Non
     assert resource.definition is not None
     faults = []
     checks = scope.compilation.inputs.memo((resource.definition, "types"), _checks, resource.definition, scope)
-    for name, parameter, kind, known_to_fit in checks:
+    for name, parameter, fixed, known_to_fit in checks:
         attribute = resource.attributes.get(name)
         value = attribute.value if attribute else MISSING
         if value is known_to_fit:
@@ -138,7 +138,7 @@ def check_parameters(resource: Resource, scope: Scope, looked_up: set[str] | Non
             continue
         if value is MISSING:
             faults.append(f"expects a value for parameter '{name}'")
-        elif parameter.type and not (kind := kind or declared_type(parameter.type, scope)).accepts(value):
+        elif parameter.type and not (kind := fixed or declared_type(parameter.type, scope)).accepts(value):
             if type(value) is Deferred:
                 fault = _deferred_mismatch(kind, value, scope)
             else:
