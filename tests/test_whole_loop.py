@@ -48,6 +48,7 @@ def test_ntp_compiles_to_stock_puppets_catalog(tmp_path, forge, family):
     assert any(each["type"] == "Service" for each in ours["resources"])
 
 
+@pytest.mark.host
 @pytest.mark.needs("root", "ruby")
 def test_both_agents_write_ntps_configuration_and_then_change_nothing(forge):
     on_a_copy_of_the_host(

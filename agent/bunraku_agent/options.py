@@ -15,6 +15,8 @@ DESTROY_NEEDS_CATALOG = (
 
 @dataclass(frozen=True, kw_only=True)
 class RunOptions:
+    """The flags that make a run prune, destroy, keep to targets, or save or follow a plan."""
+
     # Whose catalog it is: AGENT, INLINE or a manifest's path. None destroys whatever any of them created.
     source: str | None
     # With `source`, what a plan needs to compile the same code again.

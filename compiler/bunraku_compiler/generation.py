@@ -66,6 +66,8 @@ class Process(Protocol):
 
 
 class Generation:
+    """What has been loaded from one version of an environment. Compiles share it until a file changes."""
+
     def __init__(self) -> None:
         self.started = int(time.time())
         self.entries: dict[Hashable, Memo] = {}

@@ -25,6 +25,8 @@ _TWO_ANSWERS = ""
 
 
 class Inputs:
+    """Answers a compile's questions about facts, files and the store, and records them."""
+
     def __init__(
         self, generation: Generation, node: Node, store: Store | None, server_version: str, clock: Callable[[], int]
     ) -> None:

@@ -12,6 +12,8 @@ Result = TypeVar("Result")
 
 
 class Executor:
+    """A pool of threads. Call it with a function to get an awaitable result."""
+
     def __init__(self, threads: int) -> None:
         self._executor = ThreadPoolExecutor(threads)
 
@@ -23,6 +25,8 @@ class Executor:
 
 @dataclass(frozen=True)
 class Executors:
+    """One pool of threads for each kind of blocking work."""
+
     lookups: Executor = field(
         default_factory=partial(Executor, 4)
     )  # Short reads of the database, which never wait on a lock.

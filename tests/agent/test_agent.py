@@ -344,6 +344,7 @@ def test_the_daemon_ends_a_run_that_takes_too_long(agent):
     eventually(lambda: "in progress" not in agent.run("--noop").output)
 
 
+@pytest.mark.host
 @pytest.mark.needs("root", "stock")
 def test_a_stock_agents_ssldir_is_used_as_it_is(tmp_path):
     write_files(tmp_path, {"code/production/manifests/site.pp": "notify { \"I am ${trusted['certname']}\": }"})

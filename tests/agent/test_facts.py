@@ -38,6 +38,7 @@ def leaves(value, path=""):
     return {path: type(value) if any(word in path for word in MOVING) else "" if value is None else value}
 
 
+@pytest.mark.host
 @pytest.mark.needs("root", "stock")
 def test_facts_equal_facters_on_the_same_host(tmp_path):
     firmware = {
@@ -321,6 +322,7 @@ def test_ruby_facts_without_ruby_cost_a_warning(tmp_path):
     assert ("install the package ruby" in warnings, facts["kernel"]) == (True, "Linux")
 
 
+@pytest.mark.host
 @pytest.mark.needs("root", "stock")
 def test_real_modules_facts_equal_puppets(forge, tmp_path):
     on_a_copy_of_the_host(f"""

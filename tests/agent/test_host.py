@@ -4,7 +4,7 @@ import pytest
 
 from support.agent import on_a_copy_of_the_host
 
-pytestmark = pytest.mark.needs("root", "stock")
+pytestmark = [pytest.mark.host, pytest.mark.needs("root", "stock")]
 
 
 def test_a_link_planted_in_a_home_does_not_lend_roots_rights():

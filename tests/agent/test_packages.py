@@ -12,7 +12,6 @@ from bunraku_agent.providers.package.versions import compare_debian, compare_rpm
 from conformance.tools import CONFORMANCE
 from support.agent import on_a_copy_of_the_host
 
-host = pytest.mark.needs("root", "stock")
 versions = st.from_regex(r"\A[012][01a~+.]{0,3}\Z")
 
 
@@ -71,7 +70,8 @@ esac
 """
 
 
-@host
+@pytest.mark.host
+@pytest.mark.needs("root", "stock")
 @pytest.mark.parametrize("manager", ["dnf", "zypper"])
 def test_versions_latest_and_holds_from_an_rpm_repository(rpms, manager, tmp_path):
     (tmp_path / "dnf").write_text(VERSIONLOCK)
@@ -94,7 +94,8 @@ def test_versions_latest_and_holds_from_an_rpm_repository(rpms, manager, tmp_pat
     )
 
 
-@host
+@pytest.mark.host
+@pytest.mark.needs("root", "stock")
 def test_yum_and_rpm(rpms):
     on_a_copy_of_the_host(
         RPM_HOST.format(rpms=rpms)
@@ -113,7 +114,8 @@ def test_yum_and_rpm(rpms):
     )
 
 
-@host
+@pytest.mark.host
+@pytest.mark.needs("root", "stock")
 def test_pip(tmp_path):
     for name, version in [(name, version) for name in ("bk_a", "bk_b") for version in ("1.0", "1.5", "2.0")]:
         with zipfile.ZipFile(tmp_path / f"{name}-{version}-py3-none-any.whl", "w") as wheel:
@@ -134,7 +136,8 @@ def test_pip(tmp_path):
     """)
 
 
-@host
+@pytest.mark.host
+@pytest.mark.needs("root", "stock")
 def test_apt_lists_once_however_many_packages_there_are():
     on_a_copy_of_the_host(f"""
         . {CONFORMANCE}/apply/helpers.sh
@@ -149,7 +152,8 @@ def test_apt_lists_once_however_many_packages_there_are():
     """)
 
 
-@host
+@pytest.mark.host
+@pytest.mark.needs("root", "stock")
 def test_apt_key_trusts_only_the_key_that_is_named():
     on_a_copy_of_the_host("""
         export GNUPGHOME=/srv/t

@@ -67,6 +67,7 @@ def test_both_engines_agree(new_site, text):
 
 
 @pytest.mark.needs("ruby")
+@pytest.mark.forge
 def test_both_engines_agree_on_the_forge_templates(new_site, forge):
     site = new_site(puppet_version=7)
     sources = [Source(str(file), file.read_text()) for file in sorted(forge.rglob("*.erb"))]
@@ -78,6 +79,7 @@ def test_both_engines_agree_on_the_forge_templates(new_site, forge):
 
 
 @pytest.mark.needs("ruby")
+@pytest.mark.forge
 def test_reading_a_type_gives_what_running_it_does(site, forge):
     loader = site.compiler.open(Node(name="n"), source=Standalone(modulepath=(forge,)))
     types = loader.plugins.ruby_files("lib/puppet/type")

@@ -23,6 +23,7 @@ PIECES = [
 ]
 
 
+@pytest.mark.forge
 def test_every_file_of_the_forge_modules_parses(forge):
     files = [*forge.rglob("*.pp"), *forge.rglob("*.epp")]
     for file in files:

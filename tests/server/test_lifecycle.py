@@ -123,6 +123,7 @@ def test_kill_9_under_load_loses_nothing_that_was_acknowledged(tmp_path):
         assert newest > max(each["serial_number"] for each in statuses.values())
 
 
+@pytest.mark.host
 @pytest.mark.needs("root", "stock")
 def test_a_full_disk_gives_errors_and_then_recovers(tmp_path):
     command = [ISOLATED, sys.executable, Path(__file__).with_name("full_disk.py"), tmp_path]

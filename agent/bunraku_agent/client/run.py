@@ -41,6 +41,8 @@ def run_once(configuration: Configuration) -> int:
 
 
 class AgentRun:
+    """One run against a server, from the certificate to the report."""
+
     def __init__(self, configuration: Configuration, stack: ExitStack) -> None:
         self._configuration, self._stack = configuration, stack
         self._settings, self._data_dir = configuration.agent, configuration.run.data_dir

@@ -15,6 +15,8 @@ _KEY_BYTES = 32
 
 
 class KeyedDigest:
+    """Call it with a value to get that value's digest under the node's key."""
+
     def __init__(self, data_dir: Path) -> None:
         self._path = data_dir / "ledger.key"
 

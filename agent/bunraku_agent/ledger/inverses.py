@@ -28,6 +28,8 @@ Place: TypeAlias = tuple[str, ...]
 
 
 class Inverse:
+    """How to find and remove what one type of resource created."""
+
     goes: ClassVar[Literal["freely", "on request", "by name"]] = "freely"
     # The attributes that `locator` is made from.
     locating: ClassVar[tuple[str, ...]] = ("name",)

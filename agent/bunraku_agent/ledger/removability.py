@@ -27,6 +27,8 @@ _FILE_ENSURES = ("absent", "false", "present", "file", "directory", "link")
 
 @dataclass(slots=True)
 class RemovalDecision:
+    """Whether one thing of the ledger may be removed, and if not, why."""
+
     key: str
     entry: LedgerEntry
     # Why it stays. None if it may go.

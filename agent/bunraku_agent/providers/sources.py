@@ -28,6 +28,8 @@ class Query(NamedTuple):
 
 
 class SourceEntry(NamedTuple):
+    """A file, folder or link at a source."""
+
     url: str
     kind: str
     checksum: Checksum | None = None

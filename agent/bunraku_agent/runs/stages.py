@@ -27,6 +27,8 @@ if TYPE_CHECKING:
 
 
 class Run:
+    """Applies one catalog, and keeps the ledger for it."""
+
     def __init__(self, context: Context, report: Report, state: State, resolver: Resolver, options: RunOptions) -> None:
         self.context, self.report, self.state, self.resolver, self.options = context, report, state, resolver, options
         self.keyed_digest = KeyedDigest(context.settings.data_dir)

@@ -1,4 +1,4 @@
-"""What a transaction asks and tells whoever watches over a run. This one lets the run behave as Puppet's does."""
+"""What a transaction asks and tells whoever watches over a run."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -9,6 +9,8 @@ from bunraku_catalog.resources import Resource
 
 
 class Hook:
+    """Watches a transaction. These defaults leave it as Puppet's."""
+
     def selects(self, resource: Resource) -> bool:
         """Whether a resource or a container takes part. One that does not is skipped, as if by its tags."""
         return True

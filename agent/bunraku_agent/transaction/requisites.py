@@ -22,6 +22,8 @@ class Happened(IntEnum):
 
 
 class RequisiteChecks:
+    """Decides whether a resource runs, from what happened to those that its requisites name."""
+
     def __init__(
         self,
         requisites: Requisites,

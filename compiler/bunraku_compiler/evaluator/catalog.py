@@ -12,6 +12,8 @@ from bunraku_compiler.values.text import brief
 
 
 class CatalogBuilder:
+    """The catalog while it is being compiled."""
+
     def __init__(self, max_resources: int) -> None:
         self.resources: list[Resource] = []
         self.by_type: dict[str, list[Resource]] = {}

@@ -43,6 +43,8 @@ _MAX_LOGS = 10_000
 
 
 class Compilation:
+    """The compile of one node's catalog."""
+
     def __init__(self, node: Node, loader: Loader) -> None:
         self.node = node
         self.loader = loader

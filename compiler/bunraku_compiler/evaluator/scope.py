@@ -60,6 +60,8 @@ class Container:
 
 
 class Scope:
+    """The variables of one body or block, and the way to those around it."""
+
     __slots__ = ("compilation", "container", "groups", "outer", "output", "variables")
 
     def __init__(

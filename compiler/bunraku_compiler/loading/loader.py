@@ -42,6 +42,8 @@ def is_python_manifest(data: bytes | None) -> bool:
 
 
 class Loader:
+    """One compile's view of an environment's code."""
+
     def __init__(
         self,
         settings: CompilerSettings,

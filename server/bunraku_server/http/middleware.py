@@ -24,6 +24,8 @@ _ODD_PATH = re.compile(r"/\.\.?(/|\Z)|[\x00-\x1f\x7f]")
 
 
 class AccessMiddleware:
+    """Passes a request on only if its caller may make it."""
+
     def __init__(self, app: ASGIApp, services: Services, admit: Admit) -> None:
         self._app, self._metrics, self._admit = app, services.metrics, admit
         self._headers = [

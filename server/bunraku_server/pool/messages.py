@@ -102,6 +102,8 @@ class Answer:
 
 @dataclass(frozen=True, kw_only=True)
 class CatalogReply:
+    """A worker's answer: the catalog as the agent gets it, and what the front must log and store."""
+
     body: bytes
     environment: str
     seconds: float | None = None  # None: nothing was compiled, as the agent must first change its environment.

@@ -7,6 +7,8 @@ from pathlib import Path
 
 @dataclass(frozen=True)
 class ReuseFolder:
+    """The folder, and the key that encrypts its catalogs. The key is never stored."""
+
     folder: Path
     key: bytes = field(default_factory=lambda: os.urandom(32), repr=False)
 

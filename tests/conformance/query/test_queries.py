@@ -10,7 +10,7 @@ from conformance.query.store import StoreClient
 from support.postgres import private_postgres
 from support.server import running_server
 
-DATABASES = ["sqlite", pytest.param("postgresql", marks=pytest.mark.needs("postgresql"))]
+DATABASES = ["sqlite", pytest.param("postgresql", marks=[pytest.mark.query, pytest.mark.needs("postgresql")])]
 
 
 @pytest.fixture(scope="module", params=DATABASES)
