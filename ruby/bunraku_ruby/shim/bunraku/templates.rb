@@ -28,7 +28,15 @@ module Bunraku
 
   # A template's `scope.to_hash`. Most take a key or two, so the whole is fetched only when something else is asked of it.
   class Variables
-    def initialize(scope) @scope = scope end
+    # So that `case` takes it for the Hash that it stands for.
+    module Recognised
+      def ===(other) super || (equal?(Hash) && Variables === other) end
+    end
+
+    def initialize(scope)
+      Hash.singleton_class.prepend(Recognised)
+      @scope = scope
+    end
 
     def [](name)
       return @all[name] if @all

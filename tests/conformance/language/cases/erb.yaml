@@ -560,3 +560,12 @@
       class motd { file { '/etc/motd': content => template('motd/header.erb') } }
     modules/motd/templates/header.erb: |
       # From <%= File.basename(scope.source.file) %>, line <%= scope.source.line %>
+
+- name: the-scope-as-a-hash-is-a-hash
+  manifest: |
+    $colour = 'blue'
+    $text = @(END)
+      <% all = scope.to_hash -%>
+      <%= case all when Array then 'array' when Hash then all['colour'] else 'other' end %> <%= Hash === 'text' %>
+      | END
+    notify { 'kind': message => inline_template($text) }
