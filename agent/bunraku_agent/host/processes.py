@@ -5,6 +5,7 @@ import select
 import shutil
 import signal
 import subprocess
+import threading
 import time
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
@@ -103,10 +104,18 @@ def _readable(data: bytes | None) -> Iterator[int]:
     if data is None:
         yield subprocess.DEVNULL
         return
-    with open(os.memfd_create("stdin"), "w+b") as file:
-        file.write(data)
-        file.seek(0)
-        yield file.fileno()
+    # A pipe, because the input may be a password, which must not reach a disk.
+    reading, writing = os.pipe()
+    threading.Thread(target=_feed, args=[writing, data], daemon=True).start()
+    try:
+        yield reading
+    finally:
+        os.close(reading)
+
+
+def _feed(descriptor: int, data: bytes) -> None:
+    with suppress(BrokenPipeError), open(descriptor, "wb") as pipe:
+        pipe.write(data)
 
 
 def _collect(process: "subprocess.Popen[bytes]", deadline: float | None) -> list[str]:
