@@ -83,6 +83,11 @@ def _main(argv: Sequence[str]) -> int:
 
 def program() -> int:
     """`main`, for a process that ends with it."""
+    if sys.argv[1:2] == ["agent"]:
+        import signal
+
+        # Until the daemon listens for these, they would end it.
+        signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGHUP, signal.SIGUSR1})
     status = main()
     gc.freeze()  # Python would look for garbage in all that was loaded, only to exit.
     return status

@@ -109,6 +109,9 @@ class AgentSettings:
     splay: Annotated[bool, "Wait a random time before the first run."] = False
     splaylimit: Annotated[timedelta | None, "The longest such wait. Default: the run interval."] = None
     runtimeout: Annotated[timedelta, "End a daemon's run that takes longer; 0 never does."] = timedelta(hours=1)
+    agent_disabled_lockfile: Annotated[
+        Path | None, "The lock of `puppet agent --disable`, which stops runs too. Default: Puppet's, if ssldir is."
+    ] = None
 
     prune: Annotated[
         bool,

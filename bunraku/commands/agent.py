@@ -69,9 +69,11 @@ def run(arguments: argparse.Namespace) -> int:
 
     configuration = load()
     if arguments.disable is not None:
-        locks.disable(configuration.run.data_dir, arguments.disable)
+        if earlier := locks.disable(configuration.run.data_dir, arguments.disable):
+            print(f"The agent was disabled already, and keeps that reason: {earlier}")
     elif arguments.enable:
         locks.enable(configuration.run.data_dir)
+        locks.require_enabled(configuration.run.data_dir, configuration.stock_lock)
     elif arguments.fingerprint:
         print(configuration.credentials.own_fingerprint())
     else:

@@ -334,6 +334,22 @@ def test_the_daemon_runs_on_its_interval_and_on_signals(agent):
     assert (daemon.returncode, agent.printed("Traceback")) == (0, 0)
 
 
+def test_the_daemon_outlives_a_hup_while_it_starts_and_its_run_does_too(agent):
+    agent.serve('exec { "kill -HUP \\$PPID; touch ${d}/done": provider => shell, creates => "${d}/done" }')
+    settings = agent.d / "settings.toml"
+    os.mkfifo(settings)
+    with agent.start("--config", settings) as daemon:
+        try:
+            with settings.open("w"):  # Opens once the daemon has begun to read its settings.
+                daemon.send_signal(signal.SIGHUP)
+                agent.write("plain", "")
+                (agent.d / "plain").replace(settings)
+            eventually(lambda: agent.printed("Reread the settings") and agent.printed("Applied catalog") == 2)
+        finally:
+            daemon.terminate()
+    assert (daemon.returncode, agent.printed("executed successfully")) == (0, 1)
+
+
 def test_the_daemon_ends_a_run_that_takes_too_long(agent):
     agent.serve("exec { 'sleep 600': }")
     with agent.start("--runtimeout", "1s") as daemon:

@@ -3,6 +3,7 @@
 import pytest
 
 from conformance.tools import CONFORMANCE
+from support import BUNRAKU
 from support.agent import on_a_copy_of_the_host
 from support.faults import given, known_fault
 from support.server import free_port
@@ -21,13 +22,28 @@ def test_a_refresh_waits_for_a_receiver_that_was_skipped(node):
     assert (node.d / "reloaded").exists()
 
 
-@known_fault("A second --disable replaces the first one's reason")
 def test_the_first_reason_for_disabling_is_kept(node):
     run = "agent", "--test", "--certname", "a.test", "--server", "localhost", "--serverport", free_port()
     node.command("agent", "--disable", "disk swap")
     given("disk swap" in node.command(*run).output, "a run gives the reason")
-    node.command("agent", "--disable", "load test")
+    assert "keeps that reason: disk swap" in node.command("agent", "--disable", "load test").output
     assert "disk swap" in node.command(*run).output
+
+
+@pytest.mark.host
+@pytest.mark.needs("root", "stock")
+def test_a_stock_agents_lock_holds_where_its_ssldir_is_used():
+    on_a_copy_of_the_host(f"""
+        agent() {{ {BUNRAKU} agent --server 127.0.0.1 --key-type ec "$@" 2>&1 || true; }}
+        puppet agent --disable 'disk swap'
+        shared=(--ssldir "$(puppet config print ssldir)/")
+        agent --test "${{shared[@]}}" | grep "disabled by Puppet's lock (disk swap)"
+        agent --enable "${{shared[@]}}" | grep 'puppet agent --enable'
+        agent --test --agent-disabled-lockfile "$(puppet config print agent_disabled_lockfile)" | grep 'disk swap'
+        agent --test | grep 'Could not reach'
+        puppet agent --enable
+        agent --test "${{shared[@]}}" | grep 'Could not reach'
+    """)
 
 
 @known_fault("Pruning removes a file whose successor is only on trial, with noop")

@@ -1,5 +1,7 @@
 """Agents whose first server does not serve them, and what they report of drift."""
 
+import os
+import shutil
 import ssl
 
 import pytest
@@ -36,19 +38,65 @@ def answering(server, node, web):
     deploy(server, node, "file { \"${d}/fresh\": content => 'x' }")
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     tls.load_cert_chain(server.ssl / "certs/puppet.pem", server.ssl / "private_keys/puppet.pem")
-    return lambda status: web(lambda request: (status, {"Location": server.url + request.path}, b""), tls)
+
+    def start(status, location=server.url, only=""):
+        def answer(request):
+            return status if only in request.path else 307, {"Location": location + request.path}, b""
+
+        return web(answer, tls)
+
+    return start
 
 
-@known_fault("The agent does not follow a redirect")
-def test_a_redirect_is_followed(node, answering):
-    outcome = run_against(node, answering(307))
+@pytest.mark.parametrize("status", [301, 302, 307])
+def test_a_redirect_is_followed_with_the_same_method_and_body(node, server, answering, status):
+    outcome = run_against(node, answering(status))
     assert (node.d / "fresh").exists(), outcome.output
+    assert len(server.stored("reports", "a.test")) == 2
 
 
-@known_fault("The agent stays with a server of server_list that answers 500")
-def test_a_listed_server_that_fails_is_passed_over(node, server, answering):
-    outcome = run(node, "--server-list", f"localhost:{answering(500)},localhost:{server.port}")
+def test_a_redirect_gives_nothing_to_a_host_that_the_ca_does_not_vouch_for(node, answering, web, tmp_path):
+    asked = []
+
+    def listen(request):
+        asked.append(request.path)
+        return 404, {}, b""
+
+    with running_server(tmp_path / "other") as other:
+        tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        tls.load_cert_chain(other.ssl / "certs/puppet.pem", other.ssl / "private_keys/puppet.pem")
+    stranger = f"localhost:{web(listen, tls)}"
+    assert f"Could not verify {stranger}" in run_against(node, answering(307, f"https://{stranger}")).output
+    assert "only https is followed" in run_against(node, answering(307, f"http://localhost:{web(listen)}")).output
+    assert asked == []
+
+
+@pytest.mark.parametrize(
+    ("status", "location", "message"),
+    [(307, "", "more than 10 times"), (307, "https://localhost:x", "Invalid"), (303, "", "Error 303")],
+)
+def test_a_redirect_that_leads_nowhere(node, answering, status, location, message):
+    outcome = run_against(node, answering(status, location))
+    assert (outcome.status, message in outcome.output) == (1, True), outcome.output
+
+
+@pytest.mark.parametrize("status", [500, 404, 403])
+def test_a_listed_server_that_fails_is_passed_over(node, server, answering, status):
+    listed = f"localhost:{answering(status)},localhost:{server.port}"
+    outcome = run(node, "--server-list", listed)
     assert (node.d / "fresh").exists(), outcome.output
+    (node.data_dir / "ssl/crl.pem").unlink()
+    assert run(node, "--server-list", listed).status == 0
+    shutil.rmtree(node.data_dir / "ssl")
+    assert run(node, "--server-list", listed, "--certname", "new.test").status == 0
+
+
+@pytest.mark.parametrize(("status", "kept"), [(404, 1), (405, 1), (308, 1), (304, 1), (500, 1), (400, 0)])
+def test_a_report_is_kept_unless_it_is_itself_at_fault(node, server, answering, status, kept):
+    run_against(node, answering(status, only="/report/"))
+    assert len(os.listdir(node.data_dir / "reports")) == kept
+    run_against(node, server.port)
+    assert (len(server.stored("reports", "a.test")), os.listdir(node.data_dir / "reports")) == (2 + kept, [])
 
 
 @known_fault("Drift is not called corrective when the code changes the same resource")

@@ -3,11 +3,13 @@
 import re
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from bunraku_agent.facts import default_certname
 from bunraku_agent.log import Log
 from bunraku_agent.options import RunOptions
+from bunraku_agent.runs.layouts import layout_with
 from bunraku_agent.settings import AgentSettings, FactSettings, RunSettings
 from bunraku_catalog.errors import BunrakuError
 from bunraku_compiler.settings import CompilerSettings
@@ -54,7 +56,14 @@ class Configuration:
     @property
     def servers(self) -> list[Address]:
         default = Address("puppet", self.agent.serverport)
-        return [Address.parse(each, default) for each in self.agent.server_list or [self.agent.server]]
+        named = self.agent.server_list or [self.agent.server]
+        return list(dict.fromkeys(Address.parse(each, default) for each in named))
+
+    @property
+    def stock_lock(self) -> Path | None:
+        """The file that `puppet agent --disable` makes, if this agent stands in for a stock one."""
+        layout = layout_with(self.agent.ssldir)
+        return self.agent.agent_disabled_lockfile or (layout and layout.statedir / "agent_disabled.lock")
 
     def authority_for(self, server: Address) -> Address:
         return Address.parse(self.agent.ca_server, server) if self.agent.ca_server else server

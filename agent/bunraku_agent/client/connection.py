@@ -15,6 +15,9 @@ from bunraku_agent.errors import Failure
 from bunraku_agent.log import Log
 from bunraku_catalog.wire import Json
 
+# Those that Puppet's agent follows.
+_REDIRECTS = (301, 302, 307)
+_MAX_REDIRECTS = 10
 _CA_ADVICE = "If the site has a new CA, delete this node's ssldir and enrol again. If not, this is not its server."
 # OpenSSL's X509_V_ERR codes.
 _ADVICE = {
@@ -30,14 +33,14 @@ _ADVICE = {
 class Unreachable(Failure):
     """The server is away or busy. Another may answer."""
 
-    def __init__(self, message: str, connected: bool = False) -> None:
+    def __init__(self, message: str, refused: bool = False) -> None:
         super().__init__(message)
-        # Whether something took the connection and then dropped it.
-        self.connected = connected
+        # Whether the server took the connection and then turned this node away.
+        self.refused = refused
 
 
 class Untrusted(Failure):
-    """The server's certificate does not pass."""
+    """The server's certificate does not pass, or a redirect leads to a server that has none."""
 
 
 class Rejected(Failure):
@@ -69,17 +72,26 @@ class Connection:
 
     @contextmanager
     def stream(self, method: str, path: str, *, wait: bool = True, **options: Any) -> Iterator[httpx.Response]:
-        """Raises for any status but success, 304 and 404. With `wait`, a busy server is given the time it asks for."""
-        waited = 0.0
+        """Raises for any status but success, 304 and 404. With `wait`, a busy server is given the time it asks for.
+
+        A redirect repeats the request, body and all, to a host that must pass the same check of its certificate.
+        """
+        waited, redirects = 0.0, 0
+        url = self._client.build_request(method, path, params=options.pop("params", None)).url
         while True:
             try:
-                with self._client.stream(method, path, **options) as response:
+                with self._client.stream(method, url, **options) as response:
                     if response.is_success or response.status_code in (304, 404):
                         yield response
                         return
                     response.read()
-            except httpx.HTTPError as error:
-                raise self._translated(error) from None
+            except (httpx.HTTPError, httpx.InvalidURL) as error:
+                raise _translated(error, url) from None
+            if response.status_code in _REDIRECTS:
+                if (redirects := redirects + 1) > _MAX_REDIRECTS:
+                    raise Unreachable(f"{self.address} redirected a request more than {_MAX_REDIRECTS} times")
+                url = _redirected(response)
+                continue
             if response.status_code not in (429, 502, 503, 504):
                 raise Rejected(response)
             delay = _retry_after(response)
@@ -98,21 +110,46 @@ class Connection:
             raise Rejected(response)
         return response
 
+    def require_running(self) -> None:
+        """Any answer but success makes a listed server one to pass over."""
+        options: dict[str, Any] = {"wait": False, "headers": {"Accept": "*/*"}}
+        try:
+            if self.request("GET", "/status/v1/simple/server", **options).status_code == 404:
+                self.require("GET", "/status/v1/simple/master", **options)  # Its name in older servers.
+        except Rejected as error:
+            raise Unreachable(f"{self.address} is not available: {error}", error.status in (401, 403)) from None
+
     def json(self, response: httpx.Response) -> Json:
         try:
             return response.json()
         except (ValueError, RecursionError):
             raise Failure(f"{self.address} did not answer {response.url.path} in JSON") from None
 
-    def _translated(self, error: httpx.HTTPError) -> Failure:
-        cause: BaseException | None = error
-        while cause and not isinstance(cause, ssl.SSLError):
-            cause = cause.__cause__ or cause.__context__
-        if isinstance(cause, ssl.SSLCertVerificationError):
-            advice = _ADVICE.get(cause.verify_code, _CA_ADVICE)
-            return Untrusted(f"Could not verify {self.address}: {cause.verify_message.rstrip('.')}. {advice}")
-        connected = bool(cause) or not isinstance(error, httpx.ConnectError | httpx.TimeoutException)
-        return Unreachable(f"Could not reach {self.address}: {str(error) or type(error).__name__}", connected)
+
+def _address_of(url: httpx.URL) -> str:
+    return url.netloc.decode()
+
+
+def _redirected(response: httpx.Response) -> httpx.URL:
+    origin = _address_of(response.url)
+    if not (location := response.headers.get("location")):
+        raise Unreachable(f"{origin} answered with a redirect that names no location")
+    target = response.url.join(location)
+    if target.scheme != "https":
+        raise Untrusted(f"{origin} redirected to {target.scheme}://{_address_of(target)}, and only https is followed")
+    return target
+
+
+def _translated(error: httpx.HTTPError | httpx.InvalidURL, url: httpx.URL) -> Failure:
+    address = _address_of(url)
+    cause: BaseException | None = error
+    while cause and not isinstance(cause, ssl.SSLError):
+        cause = cause.__cause__ or cause.__context__
+    if isinstance(cause, ssl.SSLCertVerificationError):
+        advice = _ADVICE.get(cause.verify_code, _CA_ADVICE)
+        return Untrusted(f"Could not verify {address}: {cause.verify_message.rstrip('.')}. {advice}")
+    connected = bool(cause) or not isinstance(error, httpx.ConnectError | httpx.TimeoutException)
+    return Unreachable(f"Could not reach {address}: {str(error) or type(error).__name__}", connected)
 
 
 def _retry_after(response: httpx.Response) -> float | None:

@@ -2,7 +2,9 @@
 
 import os
 import random
+import re
 import signal
+import socket
 import sys
 import time
 import traceback
@@ -25,19 +27,28 @@ def serve(configuration: Configuration, reload: Callable[[], Configuration]) -> 
     settings, log = configuration.agent, Log(configuration.run.log_level)
     limit = settings.runinterval if settings.splaylimit is None else settings.splaylimit
     delay = random.uniform(0, limit.total_seconds()) if settings.splay else 0
-    if not settings.onetime:
-        signal.pthread_sigmask(signal.SIG_BLOCK, _SIGNALS)
+    signal.pthread_sigmask(signal.SIG_UNBLOCK if settings.onetime else signal.SIG_BLOCK, _SIGNALS)
     if delay:
         log.notice(f"Waiting {delay:.0f} seconds before the first run, for splay")
     if settings.onetime:
         time.sleep(delay)
         return run_once(configuration)
     with locks.exclusive(configuration.run.data_dir / "daemon.lock", "another daemon"):
+        _tell_systemd_ready()
         Daemon(configuration, reload, log, time.monotonic() + delay).loop()
     return 0
 
 
+def _tell_systemd_ready() -> None:
+    """systemd holds back a reload until then. The variable is removed, as the programs of a run must not use it."""
+    if address := os.environ.pop("NOTIFY_SOCKET", ""):
+        with socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM) as manager:
+            manager.sendto(b"READY=1", re.sub(r"\A@", "\0", address))
+
+
 class Daemon:
+    """Starts a run at each interval, and answers signals between and during runs."""
+
     def __init__(self, configuration: Configuration, reload: Callable[[], Configuration], log: Log, due: float) -> None:
         self._configuration, self._reload, self._log = configuration, reload, log
         self._due = due
@@ -84,6 +95,9 @@ class Daemon:
         status = 1
         try:
             signal.signal(signal.SIGINT, signal.SIG_DFL)
+            # `pkill -HUP bunraku` reaches the run too. Unlike SIG_IGN, a handler does not pass to its programs.
+            for number in (signal.SIGHUP, signal.SIGUSR1):
+                signal.signal(number, lambda *_: None)
             signal.pthread_sigmask(signal.SIG_UNBLOCK, _SIGNALS)
             status = run_once(self._configuration)
         except (BunrakuError, OSError) as error:

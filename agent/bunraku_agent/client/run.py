@@ -35,7 +35,7 @@ _ENVIRONMENT_ROUNDS = 4
 
 
 def run_once(configuration: Configuration) -> int:
-    locks.require_enabled(configuration.run.data_dir)
+    locks.require_enabled(configuration.run.data_dir, configuration.stock_lock)
     with locks.exclusive(configuration.run.data_dir / "run.lock", "another run"), ExitStack() as stack:
         return AgentRun(configuration, stack).perform()
 
@@ -77,8 +77,8 @@ class AgentRun:
         body = finish_report(self._report, self._data_dir, self._log)
         if self._settings.report:
             outbox = Outbox(self._data_dir / "reports", self._settings.max_kept_reports, self._log)
-            outbox.add(body, self._report.environment)
-            outbox.send(self._connect("") if self._server else None, self._report.host)
+            outbox.add(body)
+            outbox.send(self._connect("") if self._server else None, self._report.host, self._report.environment)
         return self._report.exit_status(self._configuration.run.detailed_exitcodes)
 
     def _enrolment(self, server: Address) -> Enrolment:
@@ -94,7 +94,7 @@ class AgentRun:
             for server in self._configuration.servers:
                 try:
                     return self._enrolment(server).complete()
-                except (Unreachable, NotSigned) as problem:
+                except (Unreachable, Rejected, NotSigned) as problem:
                     problems.append(str(problem))
                     if isinstance(problem, NotSigned):
                         break
@@ -144,16 +144,19 @@ class AgentRun:
 
     def _catalog_from(self, server: Address, has_next: bool) -> WireCatalog | None:
         enrolment = self._enrolment(server)
-        enrolment.complete()
+        try:
+            enrolment.complete()
+        except Rejected as refusal:
+            raise Unreachable(f"The CA of {server} is not available: {refusal}") from None
         self._server = server
         wants_none = self._settings.use_cached_catalog
         try:
             if has_next or wants_none:
-                self._connect("").request("GET", "/status/v1/simple/server", wait=False, headers={"Accept": "*/*"})
+                self._connect("").require_running()
             return None if wants_none else self._negotiate(self._connect(""))
         except (Rejected, Unreachable) as error:
             # Stock servers end the handshake with a revoked node, where this one answers 403.
-            if error.status in (401, 403) if isinstance(error, Rejected) else error.connected:
+            if error.status in (401, 403) if isinstance(error, Rejected) else error.refused:
                 enrolment.explain_refusal()
             raise
 

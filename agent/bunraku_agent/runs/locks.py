@@ -1,6 +1,7 @@
 """One run at a time, and none while an administrator has disabled the agent."""
 
 import fcntl
+import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,19 +10,41 @@ from pathlib import Path
 from bunraku_agent.host.disk import read_text, save_private, to_bytes
 from bunraku_catalog.errors import BunrakuError
 
+_NO_REASON = "no reason was given"
 
-def disable(data_dir: Path, reason: str) -> None:
-    save_private(data_dir / "disabled", to_bytes(reason), 0o644)
+
+def disable(data_dir: Path, reason: str) -> str | None:
+    """An agent that is disabled already keeps its reason, which is returned."""
+    if (earlier := _reason(data_dir)) is None:
+        save_private(data_dir / "disabled", to_bytes(reason), 0o644)
+    return earlier
 
 
 def enable(data_dir: Path) -> None:
+    """Puppet's lock is never lifted here, since that would also start Puppet's agent if it is still installed."""
     (data_dir / "disabled").unlink(missing_ok=True)
 
 
-def require_enabled(data_dir: Path) -> None:
-    if (reason := read_text(str(data_dir / "disabled"))) is not None:
-        why = reason.strip() or "no reason was given"
-        raise BunrakuError(f"the agent is disabled ({why}). `bunraku agent --enable` allows runs again.")
+def require_enabled(data_dir: Path, stock_lock: Path | None) -> None:
+    if reason := _reason(data_dir):
+        raise BunrakuError(f"the agent is disabled ({reason}). `bunraku agent --enable` allows runs again.")
+    if stock_lock and (text := read_text(str(stock_lock))) is not None:
+        raise BunrakuError(
+            f"the agent is disabled by Puppet's lock ({_stock_reason(text)}). "
+            f"`puppet agent --enable`, or deleting {stock_lock}, allows runs of both agents again."
+        )
+
+
+def _reason(data_dir: Path) -> str | None:
+    text = read_text(str(data_dir / "disabled"))
+    return None if text is None else text.strip() or _NO_REASON
+
+
+def _stock_reason(text: str) -> str:
+    try:
+        return str(json.loads(text)["disabled_message"])
+    except (ValueError, LookupError, TypeError):
+        return _NO_REASON
 
 
 @contextmanager
