@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Iterator
 
 from bunraku_agent.providers import TYPES
-from bunraku_catalog.known_types import CALL_TYPE, CORE_TYPES, SCHEMAS
+from bunraku_catalog.types import CALL_TYPE, CORE_TYPES, TYPE_NAMES
 
 INTRODUCTION = """\
 # Functions and resource types
@@ -57,7 +57,7 @@ def _type_row(name: str) -> str:
 
 def _lines() -> Iterator[str]:
     yield INTRODUCTION
-    yield from map(_type_row, sorted(SCHEMAS))
+    yield from map(_type_row, sorted(TYPE_NAMES))
     for origin, names in _function_names().items():
         yield f"\n{FUNCTIONS[origin]}\n"
         yield textwrap.fill(", ".join(f"`{name}`" for name in sorted(names)), width=120)

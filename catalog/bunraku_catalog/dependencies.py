@@ -3,14 +3,14 @@
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from bunraku_catalog.automatic import automatic_edges
 from bunraku_catalog.errors import BunrakuError
 from bunraku_catalog.graph import Graph
 from bunraku_catalog.references import Reference
 from bunraku_catalog.requisites import Requisites
-from bunraku_catalog.resources import Catalog, Resource, flattened
-from bunraku_catalog.schemas import RELATIONSHIPS
+from bunraku_catalog.resources import Catalog, Resource
+from bunraku_catalog.schemas import RELATIONSHIPS, Rule
 from bunraku_catalog.steps import End, Step
+from bunraku_catalog.values import flattened
 
 
 class Edge(NamedTuple):
@@ -51,7 +51,7 @@ def graph_with_cycles(catalog: Catalog, implied: Iterable[Edge] = (), parts: Ite
     requiring = [resource for resource in catalog.resources if resource.requisites]
     declared = set(pairs) if requiring else pairs
     pairs.update(pair for resource in requiring for pair in _ordered_by_requisites(resource, catalog))
-    for first, then in [*(edge[:2] for edge in implied), *automatic_edges(catalog)]:
+    for first, then in [*(edge[:2] for edge in implied), *_automatic(catalog)]:
         if (then, first) not in pairs:
             pairs.add((first, then))
             edges.append(Edge(first, then))
@@ -76,6 +76,19 @@ def graph_with_cycles(catalog: Catalog, implied: Iterable[Edge] = (), parts: Ite
     if requiring:
         graph.requisites = Requisites(catalog, graph, ends, held, declared)
     return graph
+
+
+def _automatic(catalog: Catalog) -> Iterator[tuple[Resource, Resource]]:
+    """The order that resources take without being told, as pairs of a resource and one that follows it."""
+    for resource in catalog.resources:
+        if schema := resource.schema:
+            yield from ((other, resource) for other in _named(schema.requires, resource, catalog))
+            yield from ((resource, other) for other in _named(schema.precedes, resource, catalog))
+
+
+def _named(rule: Rule | None, resource: Resource, catalog: Catalog) -> list[Resource]:
+    references = rule(resource, resource.attributes(), catalog) if rule else ()
+    return [other for other in map(catalog.find, references) if other and other is not resource]
 
 
 def _ordered_by_requisites(resource: Resource, catalog: Catalog) -> Iterator[tuple[Resource, Resource]]:

@@ -5,8 +5,8 @@ from collections.abc import Collection, Iterator, Sequence
 
 import orjson
 
-from bunraku_catalog.known_types import secret_attributes
 from bunraku_catalog.schemas import RELATIONSHIPS
+from bunraku_catalog.types import secret_attributes
 from bunraku_catalog.wire import Json, WireResource
 
 _MASKED = "Masked secret"

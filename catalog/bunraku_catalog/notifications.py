@@ -4,11 +4,14 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
 from bunraku_catalog.graph import Graph
-from bunraku_catalog.known_types import SCHEMAS
 from bunraku_catalog.resources import Catalog
 from bunraku_catalog.steps import End, Step
+from bunraku_catalog.types import known_schema
 
-_REFRESHABLE = {name for name, schema in SCHEMAS.items() if schema.refreshable}
+
+def _is_refreshable(type_name: str) -> bool:
+    schema = known_schema(type_name)
+    return schema is not None and schema.refreshable
 
 
 def step_name(step: Step) -> str:
@@ -34,7 +37,7 @@ def _reacts(step: Step) -> bool:
     if isinstance(step, End) or step.is_container:
         return True
     stopped = step.type == "service" and step.parameters.get("ensure") in ("stopped", "false", False)
-    return step.type in _REFRESHABLE and not stopped
+    return _is_refreshable(step.type) and not stopped
 
 
 def refreshed_by(changed: Iterable[str], listeners: Mapping[str, Sequence[str]]) -> list[str]:
@@ -43,4 +46,4 @@ def refreshed_by(changed: Iterable[str], listeners: Mapping[str, Sequence[str]])
         fresh = set(listeners.get(name, ())) - reached
         reached |= fresh
         waiting += fresh
-    return sorted(name for name in reached if name.partition("[")[0].lower() in _REFRESHABLE)
+    return sorted(name for name in reached if _is_refreshable(name.partition("[")[0].lower()))

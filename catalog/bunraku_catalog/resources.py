@@ -1,33 +1,16 @@
 """A catalog as an agent works on it: decoded resources, what holds each, and every name that each goes by."""
 
-import posixpath
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 from bunraku_catalog.errors import BunrakuError, Location
-from bunraku_catalog.known_types import SCHEMAS
+from bunraku_catalog.paths import clean_path
 from bunraku_catalog.references import Reference
 from bunraku_catalog.schemas import REQUISITES, TypeSchema
-from bunraku_catalog.values import Sensitive, Value
+from bunraku_catalog.types import known_schema
+from bunraku_catalog.values import Sensitive, Value, flattened
 from bunraku_catalog.wire import WireCatalog, WireResource, from_wire
-
-
-def flattened(value: Value) -> list[Value]:
-    """An attribute that takes one value or an array of them, as a flat list."""
-    if type(value) is list:
-        return [leaf for item in value for leaf in flattened(item)]
-    return [] if value is None else [value]
-
-
-def clean_path(path: str) -> str:
-    return "/" + posixpath.normpath(path).lstrip("/") if path.startswith("/") else path
-
-
-def ancestors(path: str) -> Iterator[str]:
-    """The folders above a clean absolute path, nearest first."""
-    while len(path) > 1 and "/" in path:
-        yield (path := path.rpartition("/")[0] or "/")
 
 
 @dataclass(slots=True, eq=False)
@@ -42,7 +25,7 @@ class Resource:
     containers: list["Resource"] = field(default_factory=list)
     # Those that Puppet's relationships cannot express, each with the addresses of its targets.
     requisites: dict[str, list[str]] | None = None
-    # Set for a type that a module brings in Python.
+    # Set for a type that a module brings.
     own_schema: TypeSchema | None = None
 
     def __str__(self) -> str:
@@ -54,7 +37,7 @@ class Resource:
 
     @property
     def schema(self) -> TypeSchema | None:
-        return None if self.is_container else self.own_schema or SCHEMAS.get(self.type)
+        return None if self.is_container else self.own_schema or known_schema(self.type)
 
     def attributes(self) -> dict[str, Value]:
         """The parameters, with what the title and `name` stand for filled in."""
@@ -73,7 +56,7 @@ class Resource:
         name = self.attributes().get(namevar)
         name = name.value if isinstance(name, Sensitive) else name
         name = name if isinstance(name, str) else self.reference.title
-        return clean_path(name) if self.type in ("file", "mount", "concat_file") else name
+        return clean_path(name) if schema and schema.named_by_path else name
 
     def containment_path(self) -> list[str]:
         path, holder = [], self
@@ -127,7 +110,7 @@ class Catalog:
 
     def find(self, reference: Reference) -> Resource | None:
         found = self._titles.get(reference) or self._aliases.get(reference)
-        if found is None and reference.type in ("File", "Mount"):
+        if found is None and (schema := known_schema(reference.type.lower())) and schema.named_by_path:
             return self._aliases.get(Reference(reference.type, clean_path(reference.title)))
         return found
 

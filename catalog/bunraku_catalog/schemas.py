@@ -1,8 +1,11 @@
 """What a resource type looks like from outside: its attributes, and how a title names an instance."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import Protocol, TypeAlias
+
+from bunraku_catalog.references import Reference
+from bunraku_catalog.values import Value
 
 METAPARAMETERS = frozenset(
     {"alias", "audit", "before", "loglevel", "noop", "notify", "require", "schedule", "stage", "subscribe", "tag"}
@@ -26,8 +29,32 @@ class TitlePattern:
     attributes: tuple[str, ...]
 
 
+class Declared(Protocol):
+    """A resource, as the rule for an automatic relationship sees it."""
+
+    reference: Reference
+    parameters: dict[str, Value]
+
+    @property
+    def name(self) -> str: ...
+
+
+class Declarations(Protocol):
+    """A catalog, as such a rule sees it."""
+
+    @property
+    def by_type(self) -> Mapping[str, Sequence[Declared]]: ...
+    def find(self, reference: Reference) -> Declared | None: ...
+
+
+# Takes a resource, its attributes and its catalog. What it names need not be in the catalog.
+Rule: TypeAlias = Callable[[Declared, dict[str, Value], Declarations], Iterable[Reference]]
+
+
 @dataclass(frozen=True, slots=True)
 class TypeSchema:
+    """All that is known of a resource type without a host."""
+
     name: str
     # None when a type's definition could not be read in full: any attribute is then accepted.
     attributes: frozenset[str] | None
@@ -41,6 +68,11 @@ class TypeSchema:
     secrets: tuple[str, ...] = ()
     # Whether a notification makes it restart, run or remount.
     refreshable: bool = False
+    # Whether its name is a path, which has several spellings.
+    named_by_path: bool = False
+    # The resources that it follows, and those that it comes before, without being told.
+    requires: Rule | None = None
+    precedes: Rule | None = None
 
     def accepts(self, attribute: str) -> bool:
         return self.attributes is None or attribute in self.attributes or attribute in METAPARAMETERS

@@ -95,3 +95,10 @@ def to_key(value: Value) -> Hashable:
 
 def from_key(key: Hashable) -> Value:
     return key.value if isinstance(key, HashKey) else key
+
+
+def flattened(value: Value) -> list[Value]:
+    """An attribute that takes one value or an array of them, as a flat list."""
+    if type(value) is list:
+        return [leaf for item in value for leaf in flattened(item)]
+    return [] if value is None else [value]

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
-from bunraku_catalog.known_types import CORE_TYPES, MODULE_TYPES
+from bunraku_catalog.types import CORE_TYPES, MODULE_TYPES
 from bunraku_catalog.wire import Json, WireCatalog, WireResource
 from bunraku_pdb.jsontext import clean, dumps, text_of
 from bunraku_pdb.readable import as_text, readable
@@ -20,7 +20,7 @@ _ORDERINGS = (
 )
 # Raise this when `prepare_catalog` gives something else, or unchanged catalogs would keep their old rows.
 _FORM = 1
-_SCHEMAS = MODULE_TYPES | CORE_TYPES
+_SCHEMAS = {**MODULE_TYPES, **CORE_TYPES}
 _UNORDERED = frozenset({"alias", "audit", "before", "notify", "require", "subscribe", "tag"})
 
 

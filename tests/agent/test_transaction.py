@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from bunraku_agent.providers import TYPES
-from bunraku_catalog.known_types import SCHEMAS
+from bunraku_catalog.types import TYPE_NAMES
 from support import BUNRAKU
 from support.server import eventually, write_files
 
@@ -14,7 +14,7 @@ RELOAD = "exec { 'reload': command => \"echo reloaded >>${d}/log\", refreshonly 
 
 
 def test_every_known_type_has_a_provider_but_those_left_to_the_stock_agent():
-    assert TYPES.keys() == SCHEMAS.keys() - {"stage", "scheduled_task", "selmodule", "zfs", "zone", "zpool"}
+    assert TYPES.keys() == TYPE_NAMES - {"stage", "scheduled_task", "selmodule", "zfs", "zone", "zpool"}
 
 
 def test_order_containment_refresh_and_failure(node):

@@ -23,9 +23,10 @@ from bunraku_agent.transaction.refreshes import receivers
 from bunraku_catalog.errors import BunrakuError
 from bunraku_catalog.masking import hides_content
 from bunraku_catalog.reports import Report
-from bunraku_catalog.resources import Catalog, Resource, flattened
+from bunraku_catalog.resources import Catalog, Resource
 from bunraku_catalog.steps import End
 from bunraku_catalog.steps import Step as Node
+from bunraku_catalog.values import flattened
 
 _NEVER_SECRET = ("ensure", "enable", "mode", "owner", "group")
 

@@ -5,9 +5,9 @@ from collections.abc import Collection, Iterator
 from typing import NoReturn, overload
 
 from bunraku_agent.errors import Invalid
-from bunraku_catalog.resources import clean_path, flattened
+from bunraku_catalog.paths import clean_path
 from bunraku_catalog.schemas import METAPARAMETERS
-from bunraku_catalog.values import Binary, Opaque, Sensitive, Value
+from bunraku_catalog.values import Binary, Opaque, Sensitive, Value, flattened
 
 _TRUTH = {"true": True, "yes": True, "false": False, "no": False}
 # The graph and the transaction act on the other metaparameters.

@@ -10,11 +10,11 @@ from bunraku_agent.providers.attributes import Attributes
 from bunraku_agent.providers.deferred import is_deferred
 from bunraku_agent.providers.sources import Sources
 from bunraku_agent.settings import RunSettings
-from bunraku_catalog.known_types import secret_attributes
 from bunraku_catalog.references import Reference
 from bunraku_catalog.reports import Event
 from bunraku_catalog.resources import Catalog, Resource
 from bunraku_catalog.schemas import METAPARAMETERS
+from bunraku_catalog.types import secret_attributes
 from bunraku_catalog.values import Deferred, Sensitive, Value
 from bunraku_catalog.wire import Json
 

@@ -15,8 +15,9 @@ from bunraku_agent.host.processes import run
 from bunraku_agent.providers.attributes import Attributes
 from bunraku_agent.providers.base import Change, Context, Provider, creation, removal
 from bunraku_agent.providers.group import local_entries, local_groups
+from bunraku_catalog.paths import clean_path
 from bunraku_catalog.references import Reference
-from bunraku_catalog.resources import Resource, clean_path
+from bunraku_catalog.resources import Resource
 from bunraku_catalog.values import Value
 
 # Each property, in the order in which they are changed, with the option that useradd and usermod take for it.

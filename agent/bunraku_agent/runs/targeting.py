@@ -9,8 +9,9 @@ from bunraku_agent.transaction.preparation import Prepared
 from bunraku_agent.transaction.refreshes import receivers
 from bunraku_agent.transaction.selectors import Enclosures, Selector
 from bunraku_catalog.reports import ResourceStatus
-from bunraku_catalog.resources import Resource, flattened
+from bunraku_catalog.resources import Resource
 from bunraku_catalog.steps import End, Step
+from bunraku_catalog.values import flattened
 
 # Unlike a refresh, what these requisites react to cannot be kept for a later run.
 _GATES = ("onchanges", "onfail")

@@ -10,9 +10,9 @@ from bunraku_agent.providers.base import Context, Provider
 from bunraku_agent.providers.deferred import Resolver, deferred_parameters
 from bunraku_catalog.dependencies import Edge, dependency_graph
 from bunraku_catalog.errors import BunrakuError
-from bunraku_catalog.known_types import CORE_TYPES
 from bunraku_catalog.resources import Catalog, Resource
 from bunraku_catalog.schemas import PLUGIN_FOLDER
+from bunraku_catalog.types import CORE_TYPES
 from bunraku_catalog.values import Sensitive
 
 _MOST_PROBLEMS_SHOWN = 20

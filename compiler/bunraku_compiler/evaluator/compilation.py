@@ -5,8 +5,8 @@ from contextlib import contextmanager
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from bunraku_catalog.known_types import CORE_TYPES
 from bunraku_catalog.references import Reference, capitalized
+from bunraku_catalog.types import CORE_TYPES
 from bunraku_catalog.values import Value
 from bunraku_catalog.wire import WireCatalog
 from bunraku_compiler.datatypes.base import DataType

@@ -2,8 +2,8 @@
 
 from typing import TYPE_CHECKING
 
-from bunraku_catalog.known_types import CORE_TYPES
 from bunraku_catalog.references import capitalized
+from bunraku_catalog.types import CORE_TYPES
 from bunraku_compiler.datatypes.base import Alias, DataType
 from bunraku_compiler.datatypes.builtin import BUILTIN
 from bunraku_compiler.datatypes.references import ResourceType

@@ -2,8 +2,8 @@
 
 from typing import TYPE_CHECKING
 
-from bunraku_catalog.known_types import CORE_TYPES, MODULE_TYPES
 from bunraku_catalog.schemas import TypeSchema
+from bunraku_catalog.types import CORE_TYPES, MODULE_TYPES
 from bunraku_compiler.errors import CompileError
 from bunraku_compiler.syntax.definitions import DefineDefinition
 

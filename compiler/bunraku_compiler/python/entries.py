@@ -4,9 +4,9 @@ from dataclasses import dataclass, field
 from types import FunctionType
 from typing import Any, NamedTuple
 
-from bunraku_catalog.known_types import CALL_TYPE
 from bunraku_catalog.references import Reference
 from bunraku_catalog.schemas import TypeSchema
+from bunraku_catalog.types import CALL_TYPE
 from bunraku_catalog.values import Value
 from bunraku_compiler.errors import CompileError, Position
 from bunraku_compiler.evaluator.resource import Attribute, Resource

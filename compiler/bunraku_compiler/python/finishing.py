@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from bunraku_catalog.known_types import CALL_TYPE
+from bunraku_catalog.types import CALL_TYPE
 from bunraku_catalog.values import Deferred, Sensitive, Value
 from bunraku_compiler.errors import CompileError
 from bunraku_compiler.python.entries import settle_amendments

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING, NamedTuple, TypeAlias
 
-from bunraku_catalog.known_types import CALL_TYPE
 from bunraku_catalog.references import Reference, capitalized
+from bunraku_catalog.types import CALL_TYPE
 from bunraku_compiler.datatypes.references import EntryType
 from bunraku_compiler.errors import CompileError, Position, did_you_mean
 from bunraku_compiler.evaluator.collectors import Collector

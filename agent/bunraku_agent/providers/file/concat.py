@@ -11,8 +11,9 @@ from bunraku_agent.providers.base import Context, Passive
 from bunraku_agent.providers.file.provider import Assembler, File, read_content
 from bunraku_agent.providers.sources import SOURCE_PATTERN, Query
 from bunraku_catalog.errors import DataError
-from bunraku_catalog.resources import Resource, flattened
+from bunraku_catalog.resources import Resource
 from bunraku_catalog.ruby_json import read_json
+from bunraku_catalog.values import flattened
 from bunraku_catalog.wire import Json
 
 _FOR_THE_FILE = (

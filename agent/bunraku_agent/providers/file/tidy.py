@@ -14,7 +14,8 @@ from bunraku_agent.providers.base import Passive
 from bunraku_agent.providers.sources import walk
 from bunraku_catalog.globs import name_matches
 from bunraku_catalog.references import Reference
-from bunraku_catalog.resources import Resource, flattened
+from bunraku_catalog.resources import Resource
+from bunraku_catalog.values import flattened
 
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86400, "w": 7 * 86400, "": 86400}
 _BYTES = {"b": 1, "k": 2**10, "m": 2**20, "g": 2**30, "t": 2**40, "": 2**10}

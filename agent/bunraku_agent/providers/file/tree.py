@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 from bunraku_agent.errors import Failure
 from bunraku_agent.providers.base import Context, Provider
 from bunraku_agent.providers.sources import LocalFiles, Query, SourceEntry, walk
-from bunraku_catalog.resources import Resource, ancestors
+from bunraku_catalog.paths import ancestors
+from bunraku_catalog.resources import Resource
 from bunraku_catalog.values import Sensitive, Value
 
 _NOT_INHERITED = frozenset(

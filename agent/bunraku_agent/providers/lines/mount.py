@@ -10,7 +10,7 @@ from bunraku_agent.host.processes import run
 from bunraku_agent.providers.attributes import Attributes
 from bunraku_agent.providers.base import Action, Change
 from bunraku_agent.providers.lines.records import Fields, Record, Records
-from bunraku_catalog.resources import clean_path
+from bunraku_catalog.paths import clean_path
 
 _COLUMNS = ("device", "name", "fstype", "options", "dump", "pass")
 _DEFAULTS = {"options": "defaults", "dump": "0", "pass": "0"}

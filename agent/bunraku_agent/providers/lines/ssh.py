@@ -12,7 +12,8 @@ from bunraku_agent.host.text_files import TextFile
 from bunraku_agent.providers.attributes import Attributes
 from bunraku_agent.providers.base import Context
 from bunraku_agent.providers.lines.records import Fields, Record, Records
-from bunraku_catalog.resources import Resource, ancestors
+from bunraku_catalog.paths import ancestors
+from bunraku_catalog.resources import Resource
 
 _SHORT_TYPES = {
     "dsa": "ssh-dss",

@@ -9,8 +9,8 @@ from glob import escape, glob
 from bunraku_agent.providers.attributes import Attributes
 from bunraku_agent.providers.base import Change, Context, Provider, creation, removal
 from bunraku_agent.providers.lines.ini_file import IniFile, Style
-from bunraku_catalog.known_types import MODULE_TYPES
 from bunraku_catalog.references import Reference
+from bunraku_catalog.types import MODULE_TYPES
 from bunraku_catalog.values import Value
 
 _STYLE = Style("=", indent_width=0, folds=True)

@@ -9,7 +9,7 @@ from bunraku_agent.host.processes import which
 from bunraku_agent.providers.attributes import Attributes, as_text
 from bunraku_agent.providers.base import Context
 from bunraku_agent.providers.package.versions import in_range, is_range
-from bunraku_catalog.resources import flattened
+from bunraku_catalog.values import flattened
 
 
 class Installed(NamedTuple):

@@ -10,8 +10,8 @@ from bunraku_catalog.diff import Difference, content_difference, hidden_differen
 from bunraku_catalog.errors import Location
 from bunraku_catalog.globs import name_matches
 from bunraku_catalog.masking import hides_content
-from bunraku_catalog.resources import Catalog, flattened
-from bunraku_catalog.values import Sensitive, Value
+from bunraku_catalog.resources import Catalog
+from bunraku_catalog.values import Sensitive, Value, flattened
 from bunraku_compiler.layout import LIVE, Layout
 
 _URL = re.compile(r"puppet://[^/]*/+(modules|scripts|tasks)/+([^/]+)/*(.*)", re.DOTALL)

@@ -1,0 +1,1 @@
+"""Puppet's own types. No module can replace these."""

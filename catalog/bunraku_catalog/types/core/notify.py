@@ -1,0 +1,5 @@
+"""notify: a message in the log."""
+
+from bunraku_catalog.types.declaring import declare
+
+SCHEMA = declare("notify", "message withpath")
