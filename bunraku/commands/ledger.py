@@ -77,7 +77,7 @@ def _covered(ledger: "Ledger", addresses: list[str]) -> list[str]:
 
 def _show(ledger: "Ledger", keys: list[str], as_json: bool) -> None:
     from bunraku.commands.shared.tables import print_columns
-    from bunraku_agent.ledger.inverses import INVERSES
+    from bunraku_agent.ledger.inverses import has_inverse
 
     entries = sorted(((ledger.entries[key], key) for key in keys), key=lambda pair: pair[0].label)
     rows = [
@@ -85,7 +85,7 @@ def _show(ledger: "Ledger", keys: list[str], as_json: bool) -> None:
             "resource": entry.label,
             "address": entry.address,
             "provider": entry.provider,
-            "origin": ("created" if entry.type in INVERSES else "changed") if entry.created else "found",
+            "origin": ("created" if has_inverse(entry.type) else "changed") if entry.created else "found",
             "protected": entry.protected,
             "declared_by": list(entry.claims),
             "depends_on": sorted({ledger.entries[need].label for need in ledger.nearest(key)}),

@@ -7,11 +7,12 @@ from contextlib import suppress
 from bunraku_agent.errors import Unfinished, describe
 from bunraku_agent.ledger.digests import KeyedDigest
 from bunraku_agent.ledger.file import PROTECTION_TAG, Ledger, LedgerEntry
-from bunraku_agent.ledger.inverses import INVERSES, Place, removing_provider
+from bunraku_agent.ledger.inverses import has_inverse, inverse_for, removing_provider
 from bunraku_agent.ledger.recording import Sighting, marks_of
 from bunraku_agent.ledger.removability import PROTECTED, Judge, RemovalDecision
 from bunraku_agent.ledger.sources import described, still_exists
 from bunraku_agent.providers.base import Context
+from bunraku_agent.providers.inverse import Place
 from bunraku_agent.transaction.selectors import Selector
 from bunraku_catalog.errors import BunrakuError
 
@@ -24,7 +25,7 @@ def _is_wanted_by_another(entry: LedgerEntry, source: str | None) -> bool:
 
 def left_to_others(entries: Iterable[LedgerEntry], source: str | None) -> list[str]:
     """A line for each other source that has created things among `entries`."""
-    created = (entry for entry in entries if entry.created and entry.type in INVERSES)
+    created = (entry for entry in entries if entry.created and has_inverse(entry.type))
     counts = Counter(other for entry in created for other in entry.claims if source not in (None, other))
     return [f"Leaving alone what was created for {described(other)} ({count})" for other, count in counts.items()]
 
@@ -48,7 +49,7 @@ def follow_moves(
         place = (entry.type, entry.marks.get("declaration", ""))
         with suppress(BunrakuError, OSError):  # The judge meets the same error, and keeps the thing.
             if entry.type in types and (provider := removing_provider(entry, context)):
-                place = INVERSES[entry.type].place(provider)
+                place = inverse_for(entry).place(provider)
         if heir := ledger.entries.get(heirs.get(place, "")):
             if not heir.created:
                 heir = heir._replace(created=entry.created, marks=entry.marks)

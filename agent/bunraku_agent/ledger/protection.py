@@ -8,11 +8,12 @@ from typing import Any
 from bunraku_agent.errors import Failure, Invalid
 from bunraku_agent.host.disk import status_of
 from bunraku_agent.ledger.file import PROTECTION_TAG, Ledger, LedgerEntry
-from bunraku_agent.ledger.inverses import INVERSES, PACKAGE, Place, inverse_of, real_path, removing_provider
+from bunraku_agent.ledger.inverses import inverse_for, inverse_of, removing_provider
 from bunraku_agent.ledger.recording import key_of
 from bunraku_agent.providers.base import Change, Context, Provider
 from bunraku_agent.providers.deferred import Resolver, deferred_parameters
 from bunraku_agent.providers.file.provider import File
+from bunraku_agent.providers.inverse import Place, real_path
 from bunraku_agent.providers.sources import kind_of
 from bunraku_agent.transaction.hooks import Hook
 from bunraku_agent.transaction.preparation import Prepared
@@ -48,7 +49,7 @@ class Guard(Hook):
             if applies(resource) and resource.parameters.get("noop") not in (True, "true"):
                 with suppress(Failure, Invalid, OSError):
                     for provider in self._suspects(prepared, resource):
-                        problems += filter(None, [self._harm(provider, have := provider.read(), provider.plan(have))])
+                        problems += filter(None, [self._harm(provider, provider.plan(provider.read()))])
         if problems:
             raise BunrakuError("\n".join([*problems, f"Nothing was changed. {_ADVICE}"]))
 
@@ -67,23 +68,21 @@ class Guard(Hook):
     def planned(self, provider: Provider[Any], have: object, changes: Sequence[Change]) -> None:
         if provider.noop or not _destroys(provider, changes):
             return
-        if harm := self._harm(provider, have, changes):
+        if harm := self._harm(provider, changes):
             raise Failure(f"{harm}. {_ADVICE}")
         if self._unreadable:
             raise Failure(f"it may be protected, and is not removed while {self._unreadable}")
 
-    def _harm(self, provider: Any, have: Any, changes: Iterable[Change]) -> str | None:
+    def _harm(self, provider: Provider[Any], changes: Iterable[Change]) -> str | None:
         resource = provider.resource
         if not _destroys(provider, changes):
             return None
         kind = inverse_of(provider)
         places: list[Place] = [(str(resource),), *([kind.place(provider)] if kind else [])]
-        if kind and resource.type == "file" and provider.force and not os.path.islink(provider.path):
-            places += self._below(provider.path)
-        elif kind and resource.type == "user" and provider.managehome:
-            places += [("file", real_path(have["home"])), *self._below(have["home"])]
-        elif kind is PACKAGE and any(place[0] == "package" for place in self._protected):
-            places += PACKAGE.casualties(provider)
+        for folder in kind.trees(provider) if kind else ():
+            places += [("file", real_path(folder)), *self._below(folder)]
+        if kind and any(place[0] == resource.type for place in self._protected):
+            places += kind.casualties(provider)
         victim = next((self._protected[place] for place in places if place in self._protected), None)
         return victim and f"{resource} would destroy {victim}, which is protected"
 
@@ -127,5 +126,5 @@ def _place(entry: LedgerEntry, context: Context) -> Place:
     """Its address stands in if it has none, or if the host cannot tell."""
     with suppress(BunrakuError, OSError):
         if provider := removing_provider(entry, context):
-            return INVERSES[entry.type].place(provider)
+            return inverse_for(entry).place(provider)
     return (entry.address,)

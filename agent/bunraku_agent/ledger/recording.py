@@ -8,8 +8,9 @@ from typing import Any
 from bunraku_agent.errors import Failure
 from bunraku_agent.ledger.digests import KeyedDigest
 from bunraku_agent.ledger.file import PROTECTION_TAG, Ledger, LedgerEntry
-from bunraku_agent.ledger.inverses import Inverse, inverse_of
+from bunraku_agent.ledger.inverses import inverse_of
 from bunraku_agent.providers.base import Change, Passive, Provider
+from bunraku_agent.providers.inverse import Inverse
 from bunraku_agent.transaction.hooks import Hook
 from bunraku_agent.transaction.preparation import Prepared
 from bunraku_agent.transaction.selectors import Enclosures

@@ -10,10 +10,11 @@ from typing import Any
 from bunraku_agent.errors import describe
 from bunraku_agent.ledger.digests import KeyedDigest
 from bunraku_agent.ledger.file import Ledger, LedgerEntry
-from bunraku_agent.ledger.inverses import INVERSES, Place, real_path, removing_provider
+from bunraku_agent.ledger.inverses import has_inverse, inverse_for, removing_provider
 from bunraku_agent.ledger.recording import marks_of
 from bunraku_agent.providers.attributes import texts_in
 from bunraku_agent.providers.base import Context, Provider
+from bunraku_agent.providers.inverse import Place, real_path
 from bunraku_agent.transaction.selectors import Selector
 from bunraku_catalog.errors import BunrakuError
 from bunraku_catalog.resources import Resource
@@ -45,7 +46,7 @@ class RemovalDecision:
 
 def edits(entry: LedgerEntry, provider: Provider[Any], keyed_digest: KeyedDigest) -> str | None:
     """Raises Failure or OSError."""
-    marks = marks_of(provider, INVERSES[entry.type], keyed_digest)
+    marks = marks_of(provider, inverse_for(entry), keyed_digest)
     differing = sorted(name for name in {*marks, *entry.marks} if marks.get(name) != entry.marks.get(name))
     if not differing:
         return None
@@ -79,15 +80,15 @@ class Judge:
     def _objection(self, decision: RemovalDecision, objection: str | None) -> str | None:
         entry = decision.entry
         if (provider := removing_provider(entry, self._context)) is None:
-            return "only a secret says where it is" if entry.type in INVERSES else NO_INVERSE
-        decision.provider, goes = provider, INVERSES[entry.type].goes
+            return "only a secret says where it is" if has_inverse(entry.type) else NO_INVERSE
+        decision.provider, goes = provider, inverse_for(entry).goes
         if goes == "by name":
             objection = objection or f"a {entry.type} goes only if --remove names it"
         elif goes == "on request" and entry.type not in self._requested:
             objection = objection or f"a {entry.type} goes only with --prune-also {entry.type}, or if --remove names it"
         objection = None if decision.named else objection
         # Asking after a service can run a command of code that is gone, which nobody has asked for.
-        if objection and entry.type == "service":
+        if objection and inverse_for(entry).reading_runs_code:
             return objection
         if lacking := provider.lacks():
             return f"this host does not have {lacking}"
@@ -111,17 +112,17 @@ class Judge:
     def _spare_dependencies(self, going: dict[str, RemovalDecision], gone: set[str]) -> bool:
         seen = set[str]()
         for key, entry in self._ledger.entries.items():
-            if entry.type in INVERSES and key not in going and key not in gone:
+            if has_inverse(entry.type) and key not in going and key not in gone:
                 for need in self._ledger.reach([key], seen):
                     if need in going:
                         going[need].kept = f"{entry.label} stays, and depends on it"
         return not seen.isdisjoint(going)
 
     def _spare_obstructed(self, going: list[RemovalDecision]) -> bool:
-        places: set[Place] = {INVERSES[each.entry.type].place(each.provider) for each in going}
+        places: set[Place] = {inverse_for(each.entry).place(each.provider) for each in going}
         for each in going:
             try:
-                each.kept = INVERSES[each.entry.type].obstacle(each.provider, places, each.named)
+                each.kept = inverse_for(each.entry).obstacle(each.provider, places, each.named)
             except (BunrakuError, OSError) as error:
                 each.kept = f"it could not be examined: {describe(error)}"
         return any(each.kept for each in going)
@@ -151,12 +152,14 @@ class _Uses:
 
     def first(self, decision: RemovalDecision) -> Resource | None:
         entry, name = decision.entry, decision.entry.name or ""
-        if entry.type in ("file", "mount"):
+        kind = inverse_for(entry)
+        if kind.named_by_path:
             mentions = _mentions(name)
             return next((user for user, _, text in self._texts if mentions(text)), None)
-        if entry.type == "package":
-            return next((each for each in self._resources if each.type == "service" and each.name == name), None)
-        kind = INVERSES[entry.type]
+        if user := next((each for each in self._resources if kind.is_used_by(name, each)), None):
+            return user
+        if not kind.named_in:
+            return None
         names = kind.names(decision.provider)
         return next((user for user, key, text in self._texts if key in kind.named_in and text in names), None)
 

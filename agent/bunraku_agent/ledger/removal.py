@@ -6,7 +6,7 @@ from typing import Any
 from bunraku_agent.errors import Failure
 from bunraku_agent.ledger.digests import KeyedDigest
 from bunraku_agent.ledger.file import Ledger
-from bunraku_agent.ledger.inverses import INVERSES, removing_resource
+from bunraku_agent.ledger.inverses import inverse_for, removing_resource
 from bunraku_agent.ledger.removability import RemovalDecision, edits
 from bunraku_agent.providers.base import Change, Context, Provider
 from bunraku_agent.providers.deferred import Resolver
@@ -29,7 +29,7 @@ class Removal(Hook):
         self._ledger, self._keyed_digest, self._report = ledger, keyed_digest, report
         self._decisions: dict[Resource, RemovalDecision] = {}
         taken = {str(status.resource) for status in report.statuses}
-        for decision in sorted(going, key=lambda each: INVERSES[each.entry.type].rank(each.provider)):
+        for decision in sorted(going, key=lambda each: inverse_for(each.entry).rank(each.provider)):
             resource, count = removing_resource(decision.entry, decision.entry.name or ""), 1
             # A report knows a resource by its address, which one of the catalog may have too.
             while str(resource) in taken:

@@ -8,6 +8,7 @@ from typing import Any, ClassVar, Generic, Literal, TypeAlias, TypeVar
 from bunraku_agent.log import LEVELS, Log
 from bunraku_agent.providers.attributes import Attributes
 from bunraku_agent.providers.deferred import is_deferred
+from bunraku_agent.providers.inverse import Inverse
 from bunraku_agent.providers.sources import Sources
 from bunraku_agent.settings import RunSettings
 from bunraku_catalog.references import Reference
@@ -129,6 +130,10 @@ class Provider(Generic[State]):
     refreshes_itself: ClassVar[bool] = False
     # Where the resources from `generate` go: before it, after it, or inside it.
     generates: ClassVar[Literal["before", "after", "inside"]] = "after"
+    # Whether `resources` may purge it. It then implements `unmanaged`.
+    purgeable: ClassVar[bool] = False
+    # How `--prune` and `--destroy` undo it, if they can.
+    inverse: ClassVar[Inverse | None] = None
 
     def __init__(self, resource: Resource, given: Attributes, context: Context) -> None:
         self.resource, self.given, self.context = resource, given, context

@@ -1,15 +1,18 @@
 """group: a group of the system's, through the shadow tools."""
 
 import grp
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import partial
 
+from bunraku_agent.host import accounts
 from bunraku_agent.host.disk import read_text
 from bunraku_agent.host.processes import run
 from bunraku_agent.providers.attributes import Attributes
 from bunraku_agent.providers.base import Change, Context, Provider, creation, removal
+from bunraku_agent.providers.inverse import Inverse, Place
 from bunraku_catalog.references import Reference
 from bunraku_catalog.values import Value
+from bunraku_catalog.wire import Json
 
 
 def local_entries(path: str) -> dict[str, list[str]]:
@@ -24,7 +27,33 @@ def local_groups() -> list[grp.struct_group]:
     return [grp.struct_group((row[0], row[1], int(row[2]), row[3].split(",") if row[3] else [])) for row in rows]
 
 
+class _Inverse(Inverse):
+    goes = "by name"
+    locating = ("name", "forcelocal")
+    named_in = ("group", "gid", "groups")
+
+    def state(self, provider: "Group") -> dict[str, Json]:
+        return {"gid": have.gr_gid} if (have := provider.read()) else {}
+
+    def names(self, provider: "Group") -> list[str]:
+        return [provider.name, str(accounts.find_gid(provider.name))]
+
+    def rank(self, provider: "Group") -> tuple[int, int]:
+        return 7, 0
+
+    def obstacle(self, provider: "Group", going: Collection[Place], named: bool) -> str | None:
+        import pwd
+
+        group = provider.read()
+        if group is None:
+            return None
+        members = [*group.gr_mem, *(user.pw_name for user in pwd.getpwall() if user.pw_gid == group.gr_gid)]
+        return next((f"the user {name} is in it" for name in members if ("user", name) not in going), None)
+
+
 class Group(Provider[grp.struct_group | None]):
+    purgeable = True
+    inverse = _Inverse()
     names = ("groupadd",)
     disturbs = True
 

@@ -5,20 +5,20 @@ from collections.abc import Iterator
 
 from bunraku_agent.host import accounts
 from bunraku_agent.host.disk import read_text
-from bunraku_agent.providers import provider_class
+from bunraku_agent.providers import TYPES, provider_class
 from bunraku_agent.providers.attributes import Attributes
 from bunraku_agent.providers.base import Passive
 from bunraku_catalog.resources import Resource
 
-PURGEABLE = ("cron", "firewall", "firewallchain", "group", "host", "mailalias", "sshkey", "sysctl", "user", "yumrepo")
 _NEVER_PURGED_USERS = ("root", "nobody", "bin", "noaccess", "daemon", "sys")
 
 
 class Resources(Passive):
     def parse(self, given: Attributes) -> None:
         self.kind, self.purge = given.required("name").lower(), given.flag("purge")
-        if self.purge and self.kind not in PURGEABLE:
-            given.refuse("name", f"a type that can be purged ({', '.join(PURGEABLE)})")
+        if self.purge and not (self.kind in TYPES and provider_class(self.kind).purgeable):
+            purgeable = (name for name in TYPES if provider_class(name).purgeable)
+            given.refuse("name", f"a type that can be purged ({', '.join(purgeable)})")
         if self.kind == "user":
             self.system_limit = given.matching("unless_system_user", r"true|false|[0-9]+", "true, false or a uid")
             self.spared = set(map(int, given.each_matching("unless_uid", r"[0-9]+", "uids") or ()))

@@ -4,14 +4,16 @@ import os
 import signal
 from collections.abc import Iterator
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from bunraku_agent.errors import Failure
 from bunraku_agent.host import processes
 from bunraku_agent.host.init_systems import INIT_SYSTEMS, default_init_system
 from bunraku_agent.providers.attributes import Attributes
 from bunraku_agent.providers.base import Action, Change, Provider
+from bunraku_agent.providers.inverse import Inverse, Place
 from bunraku_agent.providers.patterns import matcher
+from bunraku_catalog.wire import Json
 
 _ENSURE = {"running": "running", "true": "running", "stopped": "stopped", "false": "stopped"}
 
@@ -23,7 +25,30 @@ class Status(NamedTuple):
     enable: str | None
 
 
+class _Inverse(Inverse):
+    goes = "on request"
+    reading_runs_code = True
+    locating = ("name", "stop", "status", "hasstatus", "pattern", "binary", "path")
+
+    def locator(self, provider: "Service") -> dict[str, Json]:
+        given = {name: provider.given.texts(name) for name in self.locating if name in provider.given}
+        return given | {"name": provider.name} | ({"enable": "true"} if provider.enable == "true" else {})
+
+    def removing(self, locator: dict[str, Json]) -> dict[str, Json]:
+        return locator | {"ensure": "stopped"} | ({"enable": "false"} if "enable" in locator else {})
+
+    def exists(self, provider: "Service", have: Any) -> bool:
+        return bool(have.ensure != "stopped")
+
+    def place(self, provider: "Service") -> Place:
+        return "service", provider.name.removesuffix(".service")
+
+    def rank(self, provider: "Service") -> tuple[int, int]:
+        return 0, 0
+
+
 class Service(Provider[Status]):
+    inverse = _Inverse()
     names = tuple(INIT_SYSTEMS)
     disturbs = True
     refreshable = True

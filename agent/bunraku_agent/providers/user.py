@@ -15,10 +15,12 @@ from bunraku_agent.host.processes import run
 from bunraku_agent.providers.attributes import Attributes
 from bunraku_agent.providers.base import Change, Context, Provider, creation, removal
 from bunraku_agent.providers.group import local_entries, local_groups
+from bunraku_agent.providers.inverse import Inverse
 from bunraku_catalog.paths import clean_path
 from bunraku_catalog.references import Reference
 from bunraku_catalog.resources import Resource
 from bunraku_catalog.values import Value
+from bunraku_catalog.wire import Json
 
 # Each property, in the order in which they are changed, with the option that useradd and usermod take for it.
 _OPTIONS = {"uid": "-u", "gid": "-g", "comment": "-c", "home": "-d", "shell": "-s", "groups": "-G", "expiry": "-e"}
@@ -27,7 +29,28 @@ _AGES = {"password_min_age": ("-m", 3), "password_max_age": ("-M", 4), "password
 _FIELD = r"[^:\r\n]*"
 
 
+class _Inverse(Inverse):
+    goes = "by name"
+    locating = ("name", "forcelocal")
+    named_in = ("owner", "user", "members")
+
+    def state(self, provider: "User") -> dict[str, Json]:
+        have = provider.read()
+        return {name: have[name] for name in ("uid", "gid", "comment", "home", "shell")} if have else {}
+
+    def names(self, provider: "User") -> list[str]:
+        return [provider.name, str(accounts.find_uid(provider.name))]
+
+    def trees(self, provider: "User") -> list[str]:
+        return [have["home"]] if provider.managehome and (have := provider.read()) else []
+
+    def rank(self, provider: "User") -> tuple[int, int]:
+        return 6, 0
+
+
 class User(Provider[dict[str, Value] | None]):
+    purgeable = True
+    inverse = _Inverse()
     names = ("useradd",)
     disturbs = True
 

@@ -5,10 +5,11 @@ from collections.abc import Sequence
 from bunraku_agent.errors import Unfinished
 from bunraku_agent.ledger import orphans
 from bunraku_agent.ledger.file import PROTECTION_TAG, Ledger
-from bunraku_agent.ledger.inverses import INVERSES
+from bunraku_agent.ledger.inverses import has_inverse
 from bunraku_agent.ledger.protection import tagged_entries
 from bunraku_agent.ledger.removability import Judge, RemovalDecision
 from bunraku_agent.ledger.removal import Removal
+from bunraku_agent.providers import TYPES
 from bunraku_agent.runs.confirmation import confirm
 from bunraku_agent.runs.stages import Run
 from bunraku_agent.transaction.selectors import Selector
@@ -25,7 +26,7 @@ class Cleanup:
         run, options = self._run, self._run.options
         if options.destroy:
             return Judge(
-                ledger, run.keyed_digest, run.apart(), INVERSES, [*map(Selector, options.names + options.targets)]
+                ledger, run.keyed_digest, run.apart(), TYPES, [*map(Selector, options.names + options.targets)]
             )
         requested = self._context.settings.prune_also if options.prune else ()
         return Judge(ledger, run.keyed_digest, run.apart(), requested, [*map(Selector, options.names)])
@@ -138,7 +139,7 @@ class Cleanup:
     def _let_go(self, decisions: Sequence[RemovalDecision]) -> None:
         """What has no inverse is reported once."""
         for each in decisions:
-            if self._run.ledger and (each.gone or each.entry.type not in INVERSES) and not each.entry.protected:
+            if self._run.ledger and (each.gone or not has_inverse(each.entry.type)) and not each.entry.protected:
                 self._run.ledger.forget(each.key)
 
     def _remove(self, decisions: Sequence[RemovalDecision]) -> None:

@@ -15,6 +15,7 @@ from bunraku_agent.host.disk import Permissions, chunks_of, replace_file, requir
 from bunraku_agent.providers.attributes import Attributes
 from bunraku_agent.providers.base import Change, Passive, Provider
 from bunraku_agent.providers.file import selinux, tree
+from bunraku_agent.providers.file.inverse import FileInverse
 from bunraku_agent.providers.file.modes import MODE_PATTERN, wanted_mode
 from bunraku_agent.providers.sources import SOURCE_PATTERN, Query, kind_of
 from bunraku_catalog.references import Reference
@@ -40,6 +41,7 @@ class Assembler(Passive):
 
 
 class File(Provider[os.stat_result | None]):
+    inverse = FileInverse()
     names = ("posix",)
     # For pruning. Puppet removes a directory only with `force`, and then with all that it holds.
     removes_empty_directory = False

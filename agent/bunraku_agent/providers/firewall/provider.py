@@ -36,6 +36,7 @@ def _title(rule: Rule, program: str) -> str:
 
 
 class Firewall(Provider[list[Rule]]):
+    purgeable = True
     names = ("iptables", "ip6tables")
 
     def parse(self, given: Attributes) -> None:
@@ -154,6 +155,7 @@ class Firewall(Provider[list[Rule]]):
 
 
 class FirewallChain(Provider[str | None]):
+    purgeable = True
     names = ("iptables_chain",)
 
     def parse(self, given: Attributes) -> None:

@@ -12,7 +12,9 @@ from bunraku_agent.host.disk import to_bytes
 from bunraku_agent.host.processes import run, which
 from bunraku_agent.providers.attributes import Attributes
 from bunraku_agent.providers.base import Change, Context, Provider, creation, removal
+from bunraku_agent.providers.inverse import Inverse
 from bunraku_catalog.values import Value
+from bunraku_catalog.wire import Json
 
 _MONTHS = "january february march april may june july august september october november december"
 _DAYS = "sunday monday tuesday wednesday thursday friday saturday"
@@ -64,7 +66,22 @@ def _jobs(lines: list[str]) -> Iterator[Job]:
             name, own = None, []
 
 
+class _Inverse(Inverse):
+    locating = ("name", "user", "target")
+
+    def identity(self, provider: "Cron") -> tuple[str, ...]:
+        return provider.user, provider.name
+
+    def locator(self, provider: "Cron") -> dict[str, Json]:
+        return {"name": provider.name, "user": provider.user}
+
+    def state(self, provider: "Cron") -> dict[str, Json]:
+        return dict(job.fields) if (job := provider.read()) else {}
+
+
 class Cron(Provider[Job | None]):
+    purgeable = True
+    inverse = _Inverse()
     names = ("crontab",)
 
     def parse(self, given: Attributes) -> None:

@@ -3,10 +3,12 @@
 from ipaddress import ip_address
 
 from bunraku_agent.providers.attributes import Attributes
-from bunraku_agent.providers.lines.records import Fields, Records
+from bunraku_agent.providers.lines.records import Fields, LineInverse, Records
 
 
 class Host(Records):
+    purgeable = True
+    inverse = LineInverse()
     default_target = "/etc/hosts"
     required = ("ip",)
 

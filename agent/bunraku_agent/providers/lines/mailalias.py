@@ -4,10 +4,12 @@ import re
 
 from bunraku_agent.errors import Failure, Invalid
 from bunraku_agent.providers.attributes import Attributes
-from bunraku_agent.providers.lines.records import Fields, Records
+from bunraku_agent.providers.lines.records import Fields, LineInverse, Records
 
 
 class Mailalias(Records):
+    purgeable = True
+    inverse = LineInverse()
     names = ("aliases",)
     default_target = "/etc/aliases"
     folds = True

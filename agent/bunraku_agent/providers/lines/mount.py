@@ -3,20 +3,33 @@
 import os
 from collections.abc import Iterator
 from functools import partial
+from typing import Any
 
 from bunraku_agent.host.disk import read_text
 from bunraku_agent.host.mounts import escaped, parse_mounts, unescaped
 from bunraku_agent.host.processes import run
 from bunraku_agent.providers.attributes import Attributes
 from bunraku_agent.providers.base import Action, Change
-from bunraku_agent.providers.lines.records import Fields, Record, Records
+from bunraku_agent.providers.lines.records import Fields, LineInverse, Record, Records
 from bunraku_catalog.paths import clean_path
 
 _COLUMNS = ("device", "name", "fstype", "options", "dump", "pass")
 _DEFAULTS = {"options": "defaults", "dump": "0", "pass": "0"}
 
 
+class _Inverse(LineInverse):
+    goes = "by name"
+    named_by_path = True
+
+    def exists(self, provider: Any, have: Any) -> bool:
+        return have is not None or provider.mounted
+
+    def rank(self, provider: Any) -> tuple[int, int]:
+        return 3, -len(provider.name)
+
+
 class Mount(Records):
+    inverse = _Inverse()
     default_target = "/etc/fstab"
     required = ("device", "fstype")
     refreshable = True

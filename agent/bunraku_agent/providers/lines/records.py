@@ -1,17 +1,20 @@
 """The common part of types whose resources are each one line of a file, such as /etc/hosts."""
 
+import os
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import partial
-from typing import ClassVar, NamedTuple, TypeAlias
+from typing import Any, ClassVar, NamedTuple, TypeAlias
 
 from bunraku_agent.errors import Failure
 from bunraku_agent.host.disk import read_text
 from bunraku_agent.host.text_files import TextFile
 from bunraku_agent.providers.attributes import Attributes
 from bunraku_agent.providers.base import Change, Context, Provider, creation, removal
+from bunraku_agent.providers.inverse import Inverse, Place
 from bunraku_catalog.references import Reference
 from bunraku_catalog.values import Value
+from bunraku_catalog.wire import Json
 
 Fields: TypeAlias = dict[str, Value]
 
@@ -20,6 +23,24 @@ class Record(NamedTuple):
     path: str
     lines: slice
     fields: Fields
+
+
+class LineInverse(Inverse):
+    locating: ClassVar[tuple[str, ...]] = ("name", "target")
+
+    def identity(self, provider: "Records") -> tuple[str, ...]:
+        return provider.target, provider.name
+
+    def _file(self, provider: Any) -> str:
+        return str(provider.target)
+
+    def place(self, provider: "Records") -> Place:
+        return provider.resource.type, os.path.realpath(self._file(provider)), provider.name
+
+    def state(self, provider: "Records") -> dict[str, Json]:
+        found = provider.matching(self._file(provider))
+        # Removal takes every line of the name.
+        return {"number of lines": len(found), **found[0].fields} if found else {}
 
 
 class Records(Provider[Record | None]):

@@ -2,16 +2,18 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
+from typing import Any
 
 from bunraku_agent.errors import Failure, Invalid
 from bunraku_agent.host import accounts
 from bunraku_agent.host.text_files import TextFile
 from bunraku_agent.providers.attributes import Attributes
 from bunraku_agent.providers.base import Context
-from bunraku_agent.providers.lines.records import Fields, Record, Records
+from bunraku_agent.providers.inverse import Place
+from bunraku_agent.providers.lines.records import Fields, LineInverse, Record, Records
 from bunraku_catalog.paths import ancestors
 from bunraku_catalog.resources import Resource
 
@@ -32,7 +34,25 @@ def _key_type(given: Attributes) -> str | None:
     return kind and _SHORT_TYPES.get(kind, kind)
 
 
+class _Inverse(LineInverse):
+    locating = ("name", "user", "target", "drop_privileges")
+
+    def identity(self, provider: Any) -> tuple[str, ...]:
+        return provider.given.path("target") or f"~{provider.user}", provider.name
+
+    def _file(self, provider: Any) -> str:
+        user = accounts.find_user(provider.user) if provider.user else None
+        return str(provider.target or os.path.join(user.pw_dir if user else "/nonexistent", ".ssh/authorized_keys"))
+
+    def obstacle(self, provider: Any, going: Collection[Place], named: bool) -> str | None:
+        kind, file, _ = self.place(provider)
+        if named or any((kind, file, name) not in going for name in provider.records(file, provider.context)):
+            return None
+        return f"it would leave {file} without a key, so it goes only if --remove names it"
+
+
 class AuthorizedKey(Records):
+    inverse = _Inverse()
     default_target = ""
     required = ("type", "key")
 
@@ -93,6 +113,7 @@ class AuthorizedKey(Records):
 
 
 class KnownHost(Records):
+    purgeable = True
     default_target = "/etc/ssh/ssh_known_hosts"
     required = ("type", "key")
 

@@ -14,6 +14,7 @@ def _key(given: Attributes) -> str:
 
 
 class Sysctl(Records):
+    purgeable = True
     default_target = "/etc/sysctl.conf"
 
     def parse(self, given: Attributes) -> None:

@@ -34,6 +34,7 @@ def _files() -> Iterator[IniFile]:
 
 
 class Yumrepo(Provider[IniFile | None]):
+    purgeable = True
     names = ("inifile",)
     disturbs = True
 

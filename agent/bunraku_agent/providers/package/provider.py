@@ -1,19 +1,69 @@
 """package: installed, at a version, held or gone."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from functools import partial
+from typing import Any, ClassVar
 
 from bunraku_agent.errors import Failure, Invalid
 from bunraku_agent.providers.attributes import Attributes
 from bunraku_agent.providers.base import Action, Change, Provider
+from bunraku_agent.providers.inverse import Inverse, Place
 from bunraku_agent.providers.package.manager import Installed
 from bunraku_agent.providers.package.managers import MANAGERS, default_manager, manager_class
+from bunraku_catalog.resources import Resource
+from bunraku_catalog.wire import Json
 
 _STATES = ("present", "absent", "purged", "latest")
 _SYNONYMS = {"installed": "present", "true": "present", "false": "absent"}
 
 
+class _Inverse(Inverse):
+    goes = "on request"
+    locating = ("name", "command", "allow_virtual")
+    _DATABASES: ClassVar = {"apt": "dpkg", "dnf": "rpm", "yum": "rpm", "zypper": "rpm", "pip3": "pip"}
+
+    def _database(self, provider: "Package") -> str:
+        own = provider.given.text("command") if "command" in provider.given else None
+        return own or self._DATABASES.get(provider.provider_name or "", provider.provider_name or "")
+
+    def identity(self, provider: "Package") -> tuple[str, ...]:
+        return self._database(provider), provider.manager.name
+
+    def locator(self, provider: "Package") -> dict[str, Json]:
+        given = provider.given
+        return {name: given.text(name) for name in self.locating if name in given}
+
+    def exists(self, provider: "Package", have: Any) -> bool:
+        return bool(have and have.versions)
+
+    def place(self, provider: "Package") -> Place:
+        found = None if provider.lacks() else provider.read()
+        return "package", self._database(provider), provider.manager.canonical((found or provider.manager).name)
+
+    def state(self, provider: "Package") -> dict[str, Json]:
+        """A new version is no edit. A virtual name that has come to mean another package is."""
+        found = provider.read()
+        held = provider.provider_name in ("apt", "dpkg") and provider.manager.is_held()
+        return {"providing package": found.name, "mark": held} if found else {}
+
+    def is_used_by(self, name: str, resource: Resource) -> bool:
+        return resource.type == "service" and resource.name == name
+
+    def casualties(self, provider: "Package") -> list[Place]:
+        context, found, database = provider.context, provider.read(), self._database(provider)
+        names = context.listing(("dependents", database, found), lambda: found and provider.manager.dependents(found))
+        return [("package", database, name) for name in names or ()]
+
+    def rank(self, provider: "Package") -> tuple[int, int]:
+        return 5, len(self.casualties(provider))
+
+    def obstacle(self, provider: "Package", going: Collection[Place], named: bool) -> str | None:
+        others = [place[-1] for place in self.casualties(provider) if place not in going]
+        return f"removing it would also affect {', '.join(others)}" if others else None
+
+
 class Package(Provider[Installed | None]):
+    inverse = _Inverse()
     names = tuple(MANAGERS)
     disturbs = True
     refreshable = True
