@@ -9,10 +9,11 @@ import pytest
 import yaml
 
 from bunraku_agent.providers.attributes import Attributes
-from bunraku_agent.providers.base import Context
 from bunraku_agent.providers.file.modes import wanted_mode
 from bunraku_agent.providers.schedule import Schedule
+from bunraku_agent.providers.setup import Setup
 from bunraku_agent.settings import RunSettings
+from bunraku_agent.transaction.preparation import lone_context
 from bunraku_catalog.references import Reference
 from bunraku_catalog.resources import Resource
 from support.server import write_files
@@ -268,6 +269,6 @@ def test_augeas_shows_its_diff_under_noop_and_leaves_nothing_behind(node):
     ],
 )
 def test_schedules(given, now, last, due):
-    context = Context(settings=RunSettings(), log=None, facts={}, sources=None)
+    context = lone_context(Setup(settings=RunSettings(), log=None, facts={}, sources=None), None)
     schedule = Schedule(Resource(Reference("Schedule", "s"), given, []), Attributes(given), context)
     assert schedule.allows(datetime.fromisoformat(now), datetime.fromisoformat(last).timestamp()) == due

@@ -17,8 +17,8 @@ from bunraku_agent.facts import Plugins, client_facts, collect
 from bunraku_agent.facts.machine import Facts
 from bunraku_agent.log import Log
 from bunraku_agent.options import DESTROY_NEEDS_CATALOG
-from bunraku_agent.providers.base import Context
 from bunraku_agent.providers.deferred import Functions
+from bunraku_agent.providers.setup import Setup
 from bunraku_agent.providers.sources import Origin, Sources
 from bunraku_agent.providers.web import WebFiles
 from bunraku_agent.runs import locks
@@ -226,10 +226,8 @@ class AgentRun:
             return DeferredFunctions(settings, certname=configuration.certname, facts=facts, libdir=library)
 
         sources = Sources(ServerFiles(self._connect, catalog["environment"]), web)
-        context = Context(
-            settings=configuration.run, log=self._log, facts=facts, sources=sources, plugin_folders=[library]
-        )
-        apply_catalog(catalog, context, self._report, functions, configuration.options)
+        setup = Setup(settings=configuration.run, log=self._log, facts=facts, sources=sources, plugin_folders=[library])
+        apply_catalog(catalog, setup, self._report, functions, configuration.options)
 
     def _withdraw_outputs(self, catalog: WireCatalog) -> None:
         """After a whole destroy. A server stores each catalog that it compiles, so it is asked for one with none."""

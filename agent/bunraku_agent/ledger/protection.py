@@ -14,9 +14,10 @@ from bunraku_agent.providers.base import Change, Context, Provider
 from bunraku_agent.providers.deferred import Resolver, deferred_parameters
 from bunraku_agent.providers.file.provider import File
 from bunraku_agent.providers.inverse import Place, real_path
+from bunraku_agent.providers.setup import Setup
 from bunraku_agent.providers.sources import kind_of
 from bunraku_agent.transaction.hooks import Hook
-from bunraku_agent.transaction.preparation import Prepared
+from bunraku_agent.transaction.preparation import Prepared, lone_context
 from bunraku_catalog.errors import BunrakuError
 from bunraku_catalog.resources import Catalog, Resource
 
@@ -104,11 +105,13 @@ def _destroys(provider: Provider[Any], changes: Iterable[Change]) -> bool:
     )
 
 
-def tagged_entries(ledger: Ledger, catalog: Catalog, context: Context, resolver: Resolver) -> list[str]:
+def tagged_entries(ledger: Ledger, catalog: Catalog, setup: Setup, resolver: Resolver) -> list[str]:
     """The keys of the things that a run of this catalog would protect. Nothing is applied to find out."""
     if not any(PROTECTION_TAG in each.tags for each in catalog.resources):
         return []
-    prepared, keys, places = Prepared(catalog, context, resolver, False), set[str](), set[Place]()
+    prepared = Prepared(catalog, setup, resolver, False)
+    context = lone_context(setup, resolver)
+    keys, places = set[str](), set[Place]()
     for step in prepared.graph.after:
         if isinstance(step, Resource) and not step.is_container and PROTECTION_TAG in step.tags:
             kind = inverse_of(provider := prepared.provider_of(step))

@@ -8,9 +8,10 @@ from bunraku_agent.ledger.digests import KeyedDigest
 from bunraku_agent.ledger.file import Ledger
 from bunraku_agent.ledger.inverses import inverse_for, removing_resource
 from bunraku_agent.ledger.removability import RemovalDecision, edits
-from bunraku_agent.providers.base import Change, Context, Provider
+from bunraku_agent.providers.base import Change, Provider
 from bunraku_agent.providers.deferred import Resolver
 from bunraku_agent.providers.file.provider import File
+from bunraku_agent.providers.setup import Setup
 from bunraku_agent.transaction.hooks import Hook
 from bunraku_agent.transaction.preparation import Prepared
 from bunraku_agent.transaction.state import State
@@ -57,11 +58,11 @@ class Removal(Hook):
         steps = (step for step in self._graph.in_order() if isinstance(step, Resource))
         return [self._decisions[step] for step in steps if step in self._decisions]
 
-    def run(self, context: Context, resolver: Resolver, state: State) -> None:
-        prepared = Prepared(Catalog(self._decisions), context, resolver, False)
+    def run(self, setup: Setup, resolver: Resolver, state: State) -> None:
+        prepared = Prepared(Catalog(self._decisions), setup, resolver, False)
         # Automatic requirements order creation, and would here put a directory before what it holds.
         prepared.graph = self._graph
-        Transaction(prepared, context, state, self._report, self).run()
+        Transaction(prepared, state, self._report, self, keep_refreshes=False).run()
 
     def planned(self, provider: Provider[Any], have: object, changes: Sequence[Change]) -> None:
         entry = self._decisions[provider.resource].entry

@@ -12,11 +12,12 @@ from bunraku_agent.ledger.inverses import inverse_of
 from bunraku_agent.ledger.recording import key_of
 from bunraku_agent.plans.file import Step
 from bunraku_agent.providers.attributes import Attributes, as_text
-from bunraku_agent.providers.base import Change, Context, Passive, Provider
+from bunraku_agent.providers.base import Change, Passive, Provider
 from bunraku_agent.providers.deferred import Resolver, deferred_parameters
 from bunraku_agent.providers.exec import Exec
 from bunraku_agent.providers.file.concat import fragments_by_file
 from bunraku_agent.providers.file.provider import File
+from bunraku_agent.providers.setup import Setup
 from bunraku_agent.transaction.hooks import Hook
 from bunraku_agent.transaction.preparation import Prepared
 from bunraku_agent.transaction.refreshes import receivers
@@ -56,7 +57,7 @@ class _Tolerant(Prepared):
         try:
             return super().provider_of(resource)
         except BunrakuError as error:
-            stand_in = self._providers[resource] = _Unresolved(resource, Attributes({}), self._context)
+            stand_in = self._providers[resource] = _Unresolved(resource, Attributes({}), self.context)
             stand_in.problem = str(error)
             return stand_in
 
@@ -95,9 +96,10 @@ class Forecaster(Hook):
         # For the screen only: the content of a file can be secret with nobody having said so.
         self.diffs: dict[str, str] = {}
 
-    def prepare(self, catalog: Catalog, context: Context, resolver: Resolver) -> Prepared:
+    def prepare(self, catalog: Catalog, setup: Setup, resolver: Resolver) -> Prepared:
         self._deferred = set(filter(deferred_parameters, catalog.resources))
-        self._prepared = prepared = _Tolerant(catalog, context, resolver, False)
+        self._prepared = prepared = _Tolerant(catalog, setup, resolver, False)
+        context = prepared.context
         for whole, fragments in fragments_by_file(context).items():
             if self._deferred.intersection([whole, *fragments]):
                 self._deferred.update(each for each in context.catalog.by_type["file"] if each.name == whole.name)

@@ -1,22 +1,20 @@
 """What every resource type implements. A provider reads the host and plans; only the transaction changes it."""
 
-from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from pathlib import Path
-from typing import Any, ClassVar, Generic, Literal, TypeAlias, TypeVar
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, Generic, Literal, Protocol, TypeAlias, TypeVar
 
-from bunraku_agent.log import LEVELS, Log
+from bunraku_agent.log import LEVELS
 from bunraku_agent.providers.attributes import Attributes
-from bunraku_agent.providers.deferred import is_deferred
+from bunraku_agent.providers.deferred import Resolver, is_deferred
 from bunraku_agent.providers.inverse import Inverse
-from bunraku_agent.providers.sources import Sources
-from bunraku_agent.settings import RunSettings
+from bunraku_agent.providers.setup import Setup
 from bunraku_catalog.references import Reference
 from bunraku_catalog.reports import Event
 from bunraku_catalog.resources import Catalog, Resource
 from bunraku_catalog.schemas import METAPARAMETERS
 from bunraku_catalog.types import secret_attributes
-from bunraku_catalog.values import Deferred, Sensitive, Value
+from bunraku_catalog.values import Sensitive, Value
 from bunraku_catalog.wire import Json
 
 State = TypeVar("State")
@@ -55,35 +53,30 @@ def removal(action: Action) -> Change:
     return Change("ensure", "present", "absent", action, "removed")
 
 
-@dataclass(kw_only=True)
+class Providers(Protocol):
+    """The providers of one catalog."""
+
+    def provider_of(self, resource: Resource) -> "Provider[Any]": ...
+
+
 class Context:
-    """What the providers of one run share."""
+    """What the providers of one catalog share: the run's setup, each other, and what they have read of the host."""
 
-    settings: RunSettings
-    log: Log
-    facts: Mapping[str, Json]
-    sources: Sources
-    # The `lib` folder of each module, or pluginsync's.
-    plugin_folders: Sequence[Path] = ()
-    catalog: Catalog = field(init=False)
-    # Another resource's provider, with its deferred values resolved.
-    provider_of: Callable[[Resource], "Provider[Any]"] = field(init=False)
-    # Resolves only some deferred attributes. The others may need what the run has yet to make.
-    resolve_early: Callable[[Resource, Sequence[str]], None] = field(init=False)
-    # Calls a module's function on this node.
-    call_function: Callable[[Deferred], Value] = field(init=False)
-    # What the manifest under `apply` gave to `cmd.call`.
-    callables: dict[str, Callable[[], object]] = field(default_factory=dict)
-    # In the trial run behind a plan nothing is applied, not even with `noop => false`.
-    forecast: bool = False
-    _kept: dict[Hashable, Any] = field(default_factory=dict)
-    _listings: dict[Hashable, Any] = field(default_factory=dict)
+    def __init__(self, setup: Setup, catalog: Catalog, resolver: Resolver, providers: Providers) -> None:
+        self.setup = setup
+        self.settings = setup.settings
+        self.log = setup.log
+        self.facts = setup.facts
+        self.sources = setup.sources
+        self.catalog = catalog
+        self.resolver = resolver
+        self._providers = providers
+        self._kept: dict[Hashable, Any] = {}
+        self._listings: dict[Hashable, Any] = {}
 
-    def apart(self, settings: RunSettings) -> "Context":
-        """For resources that are not the catalog's. It remembers nothing of this one."""
-        context = replace(self, settings=settings, _kept={}, _listings={})
-        context.catalog = Catalog([])
-        return context
+    def provider_of(self, resource: Resource) -> "Provider[Any]":
+        """Another resource's provider, with its deferred values resolved."""
+        return self._providers.provider_of(resource)
 
     def once(self, key: Hashable, load: Callable[[], Loaded]) -> Loaded:
         """Loads at most once in a run."""
@@ -97,7 +90,7 @@ class Context:
         """Deferred names are resolved ahead of their turns, or a purge would take their things for strays."""
         for resource in self.catalog.by_type[type_name]:
             if is_deferred([resource.parameters.get("name"), resource.parameters.get("path")]):
-                self.resolve_early(resource, ("name", "path"))
+                self.resolver.resolve(resource, ("name", "path"))
                 self.catalog.learn_names(resource)
 
     def forget(self, key: Hashable) -> None:
@@ -140,7 +133,7 @@ class Provider(Generic[State]):
         for name in secret_attributes(resource.type):
             given.conceal(name)
         self.wants_noop = given.flag("noop", context.settings.noop)
-        self.noop = self.wants_noop or context.forecast
+        self.noop = self.wants_noop or context.setup.dry_run
         self.loglevel = given.choice("loglevel", (*LEVELS, "verbose"), "notice").replace("verbose", "info")
         self.schedule = given.text("schedule")
         self.provider_name = given.choice("provider", self.names, self.names[0]) if self.names else None

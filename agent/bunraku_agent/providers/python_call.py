@@ -25,8 +25,8 @@ class PythonCall(Passive):
         if name := given.text("function"):
             # The resource's own copy of the arguments still has its secrets marked.
             call = Deferred(name, self.resource.parameters.get("arguments", []))
-            self.function = partial(self.context.call_function, call)
-        elif kept := self.context.callables.get(given.required("callable")):
+            self.function = partial(self.context.resolver.call, call)
+        elif kept := self.context.setup.callables.get(given.required("callable")):
             self.function = kept
         else:
             raise Invalid("its callable exists only in the `apply` that compiled it", "callable")

@@ -10,8 +10,8 @@ from bunraku_agent.facts import Plugins, client_facts, collect, default_certname
 from bunraku_agent.facts.machine import Facts
 from bunraku_agent.log import Log
 from bunraku_agent.options import DESTROY_NEEDS_CATALOG, RunOptions
-from bunraku_agent.providers.base import Context
 from bunraku_agent.providers.deferred import Functions
+from bunraku_agent.providers.setup import Setup
 from bunraku_agent.providers.sources import ModuleFiles, Origin, Sources
 from bunraku_agent.runs.converge import apply_catalog, finish_report, new_uuid, timed
 from bunraku_agent.runs.immediate import ThisHost
@@ -75,7 +75,7 @@ def apply_manifest(
         return DeferredFunctions(compiling, certname=certname, facts=facts, modulepath=source.modulepath)
 
     sources = Sources(ModuleFiles(modules), web)
-    context = Context(settings=run, log=log, facts=facts, sources=sources, plugin_folders=plugins.libraries)
+    setup = Setup(settings=run, log=log, facts=facts, sources=sources, plugin_folders=plugins.libraries)
     with ExitStack() as stack:
         # Plain runs may overlap, as Puppet's may.
         if options.prune or not options.is_ordinary:
@@ -84,7 +84,7 @@ def apply_manifest(
             stack.enter_context(exclusive(run.data_dir / "run.lock", "another run"))
         catalog = None
         if has_code:
-            source = replace(source, host=_host(context, report, functions, options))
+            source = replace(source, host=_host(setup, report, functions, options))
             node = Node(name=certname, environment=environment, facts=facts)
             try:
                 with timed(report, "config_retrieval"):
@@ -94,17 +94,17 @@ def apply_manifest(
                     raise Unfinished(f"{error}\n{DESTROY_NEEDS_CATALOG}") from None
                 raise
             log.notice(f"Compiled catalog for {certname} in {report.phases['config_retrieval']:.2f} seconds")
-        apply_catalog(catalog, context, report, functions, options)
+        apply_catalog(catalog, setup, report, functions, options)
     finish_report(report, run.data_dir, log)
     return report.exit_status(run.detailed_exitcodes)
 
 
-def _host(context: Context, report: Report, functions: Callable[[], Functions], options: RunOptions) -> ThisHost | None:
+def _host(setup: Setup, report: Report, functions: Callable[[], Functions], options: RunOptions) -> ThisHost | None:
     if options.destroy:
-        return ThisHost(replace(context, settings=replace(context.settings, noop=True)), report, functions)
+        return ThisHost(replace(setup, settings=replace(setup.settings, noop=True)), report, functions)
     if options.plan or options.save_plan:
         return None  # A plan must see every change before any is made, and cannot hold a function.
-    return ThisHost(context, report, functions, "--target cannot limit what is applied at once" * bool(options.targets))
+    return ThisHost(setup, report, functions, "--target cannot limit what is applied at once" * bool(options.targets))
 
 
 def _compile(node: Node, source: Standalone, settings: CompilerSettings, log: Log) -> WireCatalog:

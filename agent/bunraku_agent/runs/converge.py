@@ -13,8 +13,8 @@ from bunraku_agent.errors import Interrupted, Unfinished, describe
 from bunraku_agent.host.disk import save_private
 from bunraku_agent.log import Log
 from bunraku_agent.options import RunOptions
-from bunraku_agent.providers.base import Context
 from bunraku_agent.providers.deferred import Functions, Resolver
+from bunraku_agent.providers.setup import Setup
 from bunraku_agent.runs.stages import Run
 from bunraku_agent.transaction.preparation import Prepared
 from bunraku_agent.transaction.state import State
@@ -53,10 +53,10 @@ def _interruptible() -> Iterator[None]:
 
 
 def apply_catalog(
-    wire: WireCatalog | None, context: Context, report: Report, functions: Callable[[], Functions], options: RunOptions
+    wire: WireCatalog | None, setup: Setup, report: Report, functions: Callable[[], Functions], options: RunOptions
 ) -> None:
     """A run that is refused, or cut short, leaves the report not `completed`. Only destroying may lack a `wire`."""
-    log, settings = context.log, context.settings
+    log, settings = setup.log, setup.settings
     if wire:
         report.configuration_version, report.environment = wire["version"], wire["environment"]
         report.catalog_uuid, report.code_id = wire.get("catalog_uuid"), wire.get("code_id")
@@ -66,7 +66,7 @@ def apply_catalog(
         with closing(Resolver(functions, log)) as resolver, timed(report, "catalog_application"), _interruptible():
             # Until something says otherwise, so that `failed` tells of the resources alone.
             report.completed = True
-            _pursue(Run(context, report, state, resolver, options), wire)
+            _pursue(Run(setup, report, state, resolver, options), wire)
         if wire and not (options.save_plan or options.destroy):
             for name, value in outputs_of(wire).items():
                 log.notice(f"Output: {name} = {json.dumps(value, ensure_ascii=False)}")
@@ -86,11 +86,11 @@ def apply_catalog(
 
 
 def _pursue(run: Run, wire: WireCatalog | None) -> None:
-    context, options = run.context, run.options
-    eager = context.settings.preprocess_deferred
+    setup, options = run.setup, run.options
+    eager = setup.settings.preprocess_deferred
     if eager is None:
         eager = run.report.puppet_version.startswith("7.")
-    prepare = partial(Prepared, context=context, resolver=run.resolver, eager=eager)
+    prepare = partial(Prepared, setup=setup, resolver=run.resolver, eager=eager)
     if options.save_plan or options.plan:
         from bunraku_agent.runs.plan import Planner
 

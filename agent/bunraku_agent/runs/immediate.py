@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from contextlib import closing
-from dataclasses import replace
 from typing import cast
 
 from bunraku_agent.ledger.file import Ledger, UnreadableLedger
 from bunraku_agent.providers.base import Context
 from bunraku_agent.providers.deferred import Functions, Resolver
+from bunraku_agent.providers.setup import Setup
 from bunraku_agent.transaction.hooks import Hook
 from bunraku_agent.transaction.preparation import Prepared
 from bunraku_agent.transaction.state import State
@@ -20,22 +20,22 @@ from bunraku_compiler.request import LogEntry
 
 
 class ThisHost:
-    def __init__(self, context: Context, report: Report, functions: Callable[[], Functions], refusal: str = "") -> None:
+    def __init__(self, setup: Setup, report: Report, functions: Callable[[], Functions], refusal: str = "") -> None:
         """`refusal` says why this run applies nothing ahead of its catalog."""
-        self._context, self._report, self._functions, self._refusal = context, report, functions, refusal
+        self._setup, self._report, self._functions, self._refusal = setup, report, functions, refusal
         # A compile starts afresh if its code moves, as what was applied here can make it do. Nothing runs twice.
         self._applied: dict[tuple[str, ...], tuple[Sequence[WireResource], Sequence[ResourceStatus]]] = {}
 
     def keep(self, call: Callable[[], object]) -> str:
-        name = str(len(self._context.callables))
-        self._context.callables[name] = call
+        name = str(len(self._setup.callables))
+        self._setup.callables[name] = call
         return name
 
     def say(self, entry: LogEntry) -> None:
-        self._context.log.say(entry.level, entry.message, location=entry.location)
+        self._setup.log.say(entry.level, entry.message, location=entry.location)
 
     def apply(self, resources: Sequence[WireResource]) -> Sequence[ResourceStatus] | None:
-        if self._context.settings.noop:
+        if self._setup.settings.noop:
             return None
         if self._refusal:
             raise BunrakuError(self._refusal)
@@ -48,13 +48,14 @@ class ThisHost:
         return statuses
 
     def _run(self, resources: Sequence[WireResource]) -> Sequence[ResourceStatus]:
-        # What providers remember of the host would be stale by the time that the catalog is applied.
-        context, known = replace(self._context, _kept={}, _listings={}), len(self._report.statuses)
-        state = State(context.settings.data_dir / "state.json", context.log)
+        setup = self._setup
+        known = len(self._report.statuses)
+        state = State(setup.settings.data_dir / "state.json", setup.log)
         catalog = Catalog.from_wire(cast(WireCatalog, {"resources": resources, "edges": []}))
-        with closing(Resolver(self._functions, context.log)) as resolver:
-            prepared = Prepared(catalog, context, resolver, False)
-            Transaction(prepared, context, state, self._report, _guard(context)).run()
+        with closing(Resolver(self._functions, setup.log)) as resolver:
+            prepared = Prepared(catalog, setup, resolver, False)
+            guard = _guard(prepared.context)
+            Transaction(prepared, state, self._report, guard, setup.settings.keep_refreshes).run()
         state.save()
         return self._report.statuses[known:]
 

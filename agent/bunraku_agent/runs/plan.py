@@ -46,11 +46,11 @@ class Planner(Hook):
 
     def _forecast(self) -> Plan:
         real, wire = self._run, self._wire
-        settings = replace(real.context.settings, noop=False, show_diff=False)
+        settings = replace(real.setup.settings, noop=False, show_diff=False)
         self._log = Log("notice", printed=False)
-        context = replace(real.context, settings=settings, log=self._log, forecast=True, _kept={}, _listings={})
+        setup = replace(real.setup, settings=settings, log=self._log, dry_run=True)
         self._report = report = replace(real.report, statuses=[], completed=True)
-        trial = Run(context, report, real.state, real.resolver, real.options)
+        trial = Run(setup, report, real.state, real.resolver, real.options)
         assert trial.ledger is not None
         plan = self._blank(f"{trial.ledger.lineage}:{trial.ledger.serial}")
         cleanup = Cleanup(trial)
@@ -58,7 +58,7 @@ class Planner(Hook):
             decisions = cleanup.doomed(self._compiled)
         else:
             forecaster = Forecaster(trial.ledger, self._keyed_digest, self._name, self._scrub)
-            trial.converge(wire, partial(forecaster.prepare, context=context, resolver=real.resolver), forecaster)
+            trial.converge(wire, partial(forecaster.prepare, setup=setup, resolver=real.resolver), forecaster)
             plan["steps"], plan["sources"], self._diffs = forecaster.steps(report), forecaster.sources, forecaster.diffs
             # Where a Deferred has not told its path, a thing only seems to have left.
             unexamined = {str(status.resource) for status in report.statuses if status.failed}
@@ -78,7 +78,7 @@ class Planner(Hook):
         return plan
 
     def _blank(self, ledger: str) -> Plan:
-        options, settings, report = self._run.options, self._run.context.settings, self._run.report
+        options, settings, report = self._run.options, self._run.setup.settings, self._run.report
         resources, edges = (self._wire["resources"], self._wire["edges"]) if self._wire else ([], [])
         declarations = {
             self._name(f"{each['type']}[{each['title']}]"): self._keyed_digest(
@@ -110,7 +110,7 @@ class Planner(Hook):
         )
 
     def save(self, path: Path) -> None:
-        plan, log, report = self._forecast(), self._run.context.log, self._run.report
+        plan, log, report = self._forecast(), self._run.setup.log, self._run.report
         # The plan tells what became of each resource. Whatever else was said is passed on.
         told = {event.message for status in self._report.statuses for event in status.events}
         for line in self._log.lines:
@@ -132,7 +132,7 @@ class Planner(Hook):
             more = [f"and {len(moved) - _MOST_SHOWN} more"] * (len(moved) > _MOST_SHOWN)
             heading = "Nothing was changed, because the plan is out of date. What has moved:"
             raise Unfinished("\n  ".join([heading, *moved[:_MOST_SHOWN], *more]))
-        settings = run.context.settings
+        settings = run.setup.settings
         if not settings.noop and (why := confirm([*saved["removals"].values()], run.options, settings.max_removals)):
             raise Unfinished(why)
         run.options = replace(run.options, confirmed=True)

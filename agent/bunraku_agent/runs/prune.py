@@ -20,7 +20,7 @@ from bunraku_catalog.wire import WireCatalog
 
 class Cleanup:
     def __init__(self, run: Run) -> None:
-        self._run, self._context, self._report = run, run.context, run.report
+        self._run, self._setup, self._report = run, run.setup, run.report
 
     def _judge(self, ledger: Ledger) -> Judge:
         run, options = self._run, self._run.options
@@ -28,7 +28,7 @@ class Cleanup:
             return Judge(
                 ledger, run.keyed_digest, run.apart(), TYPES, [*map(Selector, options.names + options.targets)]
             )
-        requested = self._context.settings.prune_also if options.prune else ()
+        requested = self._setup.settings.prune_also if options.prune else ()
         return Judge(ledger, run.keyed_digest, run.apart(), requested, [*map(Selector, options.names)])
 
     def orphans(self) -> list[RemovalDecision]:
@@ -40,7 +40,7 @@ class Cleanup:
         if run.options.prune:
             others = (entry for entry in ledger.entries.values() if source not in entry.claims)
             for line in orphans.left_to_others(others, source):
-                self._context.log.notice(line)
+                self._setup.log.notice(line)
         sightings = list(recorder.sightings.values())
         left = orphans.follow_moves(ledger, run.left(), sightings, run.keyed_digest, run.apart())
         decisions = orphans.examine_orphans(ledger, left, self._judge(ledger), source, run.claim)
@@ -62,7 +62,7 @@ class Cleanup:
         else:
             others = (ledger.entries[key] for key in ledger.entries.keys() - covered)
             for line in orphans.left_to_others(others, options.source):
-                self._context.log.notice(f"{line}. `bunraku apply --destroy`, with no manifest, covers that too.")
+                self._setup.log.notice(f"{line}. `bunraku apply --destroy`, with no manifest, covers that too.")
         newly_tagged, judge = self._protect_newly_tagged(ledger, wire), self._judge(ledger)
         decisions = [judge.examine(key) for key in covered if ledger.entries[key].created]
         orphans.refuse_protected(decisions, newly_tagged)
@@ -74,9 +74,9 @@ class Cleanup:
 
     def _protect_newly_tagged(self, ledger: Ledger, wire: WireCatalog | None) -> list[str]:
         if wire is None:
-            self._context.log.warning(f"No code is read, so a {PROTECTION_TAG} that no run has seen protects nothing")
+            self._setup.log.warning(f"No code is read, so a {PROTECTION_TAG} that no run has seen protects nothing")
             return []
-        tagged = tagged_entries(ledger, Catalog.from_wire(wire), self._run.apart(), self._run.resolver)
+        tagged = tagged_entries(ledger, Catalog.from_wire(wire), self._run.untagged(), self._run.resolver)
         keys = [key for key in tagged if not (ledger.entries[key].protected or ledger.entries[key].unprotected)]
         for key in keys:
             ledger.put(key, ledger.entries[key]._replace(protected=True))
@@ -84,7 +84,7 @@ class Cleanup:
 
     def why_not_prune(self) -> str | None:
         """Each is a reason to doubt that the catalog is whole, or that what replaces an orphan is in place."""
-        report, settings = self._report, self._context.settings
+        report, settings = self._report, self._setup.settings
         if report.cached_catalog_status != "not_used":
             return "the catalog is a cached one"
         if settings.tags or settings.skip_tags:
@@ -93,7 +93,7 @@ class Cleanup:
             return "the run is targeted"
         if report.failed:
             # What a trial cannot examine yet may well succeed in its turn.
-            return None if self._context.forecast else "a resource failed"
+            return None if self._setup.dry_run else "a resource failed"
         waiting = self._run.recorder and self._run.recorder.never_seen(
             {each.resource for each in report.statuses if each.skipped}
         )
@@ -107,7 +107,7 @@ class Cleanup:
 
     def prune(self, decisions: list[RemovalDecision]) -> None:
         """Lists the orphans, and removes them if that was asked for and is safe."""
-        log, pruning = self._context.log, self._run.options.prune
+        log, pruning = self._setup.log, self._run.options.prune
         if pruning and not self._run.ledger:
             raise Unfinished("Nothing was pruned, for lack of a ledger")
         if pruning and (reason := self.why_not_prune()):
@@ -129,9 +129,9 @@ class Cleanup:
         self.require_named(decisions)
         for each in decisions:
             if each.kept:
-                self._context.log.warning(f"{each.entry.label} stays: {each.kept}")
+                self._setup.log.warning(f"{each.entry.label} stays: {each.kept}")
         if not any(each.goes for each in decisions):
-            self._context.log.notice("There is nothing to destroy")
+            self._setup.log.notice("There is nothing to destroy")
         self._let_go(decisions)
         self._remove(decisions)
         self._run.save(self._run.options.plan is not None)
@@ -147,14 +147,14 @@ class Cleanup:
             return
         removal, settings = (
             Removal(going, self._run.ledger, self._run.keyed_digest, self._report),
-            self._context.settings,
+            self._setup.settings,
         )
         if not settings.noop:
             labels = [each.entry.label for each in removal.in_order()]
             if refusal := confirm(labels, self._run.options, settings.max_removals):
                 raise Unfinished(refusal)
         try:
-            removal.run(self._run.apart(), self._run.resolver, self._run.state)
+            removal.run(self._run.untagged(), self._run.resolver, self._run.state)
         finally:
             self._run.save()
         if self._report.failed and not settings.detailed_exitcodes:

@@ -13,8 +13,9 @@ from bunraku_agent.ledger.recording import Recorder, key_of
 from bunraku_agent.options import RunOptions
 from bunraku_agent.providers.base import Context
 from bunraku_agent.providers.deferred import Resolver, deferred_parameters
+from bunraku_agent.providers.setup import Setup
 from bunraku_agent.transaction.hooks import Hook, HookChain
-from bunraku_agent.transaction.preparation import Prepared
+from bunraku_agent.transaction.preparation import Prepared, lone_context
 from bunraku_agent.transaction.selectors import Selector
 from bunraku_agent.transaction.state import State
 from bunraku_agent.transaction.walk import Transaction
@@ -29,30 +30,34 @@ if TYPE_CHECKING:
 class Run:
     """Applies one catalog, and keeps the ledger for it."""
 
-    def __init__(self, context: Context, report: Report, state: State, resolver: Resolver, options: RunOptions) -> None:
-        self.context, self.report, self.state, self.resolver, self.options = context, report, state, resolver, options
-        self.keyed_digest = KeyedDigest(context.settings.data_dir)
+    def __init__(self, setup: Setup, report: Report, state: State, resolver: Resolver, options: RunOptions) -> None:
+        self.setup = setup
+        self.report = report
+        self.state = state
+        self.resolver = resolver
+        self.options = options
+        self.keyed_digest = KeyedDigest(setup.settings.data_dir)
         self.ledger: Ledger | None = None
         self.recorder: Recorder | None = None
         # Why there is no ledger, if it could not be read.
         self._unreadable = ""
         # What a Python manifest applied ahead of its catalog is wanted, though no catalog holds it.
         self._early = {(status.resource.type, status.resource.name) for status in report.statuses}
-        self._tries_out = context.settings.noop or context.forecast
+        self._tries_out = setup.settings.noop or setup.dry_run
         try:
-            self.ledger = Ledger(context.settings.data_dir)
+            self.ledger = Ledger(setup.settings.data_dir)
         except UnreadableLedger as error:
             if options.destroy or options.plan or options.save_plan:
                 raise Unfinished(f"Nothing was done: {error}") from None
             self._unreadable = str(error)
-            context.log.warning(f"This run records nothing and removes nothing, because {error}")
+            setup.log.warning(f"This run records nothing and removes nothing, because {error}")
 
     @property
     def claim(self) -> str:
         return f"{self.report.host} in environment {self.report.environment}"
 
     def converge(self, wire: WireCatalog, prepare: Callable[[Catalog], Prepared], *watchers: Hook) -> None:
-        context, options = self.context, self.options
+        setup, options = self.setup, self.options
         catalog = Catalog.from_wire(wire)
         declared = list(catalog.resources)
         self.prepared = prepared = prepare(catalog)
@@ -62,32 +67,31 @@ class Run:
             assert options.source is not None
             self.recorder = Recorder(prepared, self.ledger, self.keyed_digest, options.source, self.claim)
             hooks.append(self.recorder)
-        context.log.info(f"Applying configuration version '{wire['version']}'")
+        setup.log.info(f"Applying configuration version '{wire['version']}'")
         finished = False
         try:
             hook = hooks[0] if len(hooks) == 1 else HookChain(hooks)
-            with self._keeping_refreshes(prepared):
-                Transaction(prepared, context, self.state, self.report, hook).run()
+            with self._keeping_refreshes(prepared) as keep_refreshes:
+                Transaction(prepared, self.state, self.report, hook, keep_refreshes).run()
             finished = True
         finally:
             self._record(finished)
         if targeting and targeting.postponed:
             whom = ", ".join(map(str, targeting.postponed))
-            context.log.warning(f"The refresh of {whom} is left to the next run that includes it")
+            setup.log.warning(f"The refresh of {whom} is left to the next run that includes it")
 
     @contextmanager
-    def _keeping_refreshes(self, prepared: Prepared) -> Iterator[None]:
-        """What a partial run owes, the next run of the same source delivers."""
-        keeps_new = bool(self.options.targets) or self.context.settings.keep_refreshes
+    def _keeping_refreshes(self, prepared: Prepared) -> Iterator[bool]:
+        """What a partial run owes, the next run of the same source delivers. Yields whether this run keeps any."""
+        keeps_new = bool(self.options.targets) or self.setup.settings.keep_refreshes
         if not (keeps_new or self.state.owed):
-            yield
+            yield False
             return
         from bunraku_agent.runs.pending_refreshes import pending_refreshes
 
         assert self.options.source is not None
         with pending_refreshes(self.options.source, self.state, prepared, keeps_new) as is_owed:
-            self.context.settings = replace(self.context.settings, keep_refreshes=keeps_new or is_owed)
-            yield
+            yield keeps_new or is_owed
 
     def _targeting(self, prepared: Prepared) -> "Targeting | None":
         if not self.options.targets:
@@ -100,10 +104,10 @@ class Run:
 
     def say_partial(self, besides: str) -> None:
         self.report.targets = self.options.targets
-        self.context.log.warning(f"This run is partial: only {', '.join(self.options.targets)}, and {besides}")
+        self.setup.log.warning(f"This run is partial: only {', '.join(self.options.targets)}, and {besides}")
 
     def _guard(self, prepared: Prepared, declared: list[Resource], targeting: Hook | None) -> Hook | None:
-        ledger, settings = self.ledger, self.context.settings
+        ledger, settings = self.ledger, self.setup.settings
         tagged = [each for each in declared if PROTECTION_TAG in each.tags and not each.is_container]
         if not (tagged or self._unreadable or (ledger and any(entry.protected for entry in ledger.entries.values()))):
             return None
@@ -122,9 +126,13 @@ class Run:
             self.save()
         return guard
 
+    def untagged(self) -> Setup:
+        """For resources that are not the catalog's, which no tag selects."""
+        return replace(self.setup, settings=replace(self.setup.settings, tags=(), skip_tags=()))
+
     def apart(self) -> Context:
-        """For resources that are not the catalog's."""
-        return self.context.apart(replace(self.context.settings, tags=(), skip_tags=(), keep_refreshes=False))
+        """For looking at things that are not the catalog's."""
+        return lone_context(self.untagged(), self.resolver)
 
     def _record(self, finished: bool) -> None:
         if not (self.recorder and self.ledger):
@@ -148,7 +156,7 @@ class Run:
                 self.ledger.save(count_run)
         except (UnreadableLedger, OSError) as error:
             self.ledger = None
-            self.context.log.error(
+            self.setup.log.error(
                 f"Could not save the ledger, so what this run created is unknown to it: {describe(error)}"
             )
 

@@ -79,7 +79,7 @@ class Targeting(Hook):
     def converged(self, provider: Provider[Any], status: ResourceStatus) -> None:
         if provider.resource in self._prepared.graph.after:
             self._top = provider.resource
-        tried_out = provider.context.settings.noop or provider.context.forecast
+        tried_out = provider.context.settings.noop or provider.context.setup.dry_run
         if self._top and (status.changed or (tried_out and status.count("noop"))):
             self._notified |= dict.fromkeys(receivers(self._prepared, self._top))
 

@@ -8,6 +8,7 @@ from bunraku_agent.providers import TYPES, provider_class
 from bunraku_agent.providers.attributes import Attributes
 from bunraku_agent.providers.base import Context, Provider
 from bunraku_agent.providers.deferred import Resolver, deferred_parameters
+from bunraku_agent.providers.setup import Setup
 from bunraku_catalog.dependencies import Edge, dependency_graph
 from bunraku_catalog.errors import BunrakuError
 from bunraku_catalog.resources import Catalog, Resource
@@ -21,12 +22,12 @@ _MOST_PROBLEMS_SHOWN = 20
 class Prepared:
     """A catalog that is known to be fit to apply. Making one raises BunrakuError if it is not."""
 
-    def __init__(self, catalog: Catalog, context: Context, resolver: Resolver, eager: bool) -> None:
-        if python_types := _python_types(catalog, context):
+    def __init__(self, catalog: Catalog, setup: Setup, resolver: Resolver, eager: bool) -> None:
+        if python_types := _python_types(catalog, setup):
             catalog = Catalog(catalog.resources)  # Their schemas give them names.
         self._python_types = python_types
         _refuse_unknown_types(catalog, python_types)
-        self._context, self._resolver = context, resolver
+        self._resolver = resolver
         self._providers: dict[Resource, Provider[Any]] = {}
         # Why a resource could not find the resources that it stands for. It fails in its turn.
         self.failures: dict[Resource, str] = {}
@@ -34,8 +35,7 @@ class Prepared:
             for resource in deferred:
                 resolver.resolve(resource)
             catalog = Catalog(catalog.resources)  # A deferred path is a name too.
-        context.catalog, context.provider_of = catalog, self.provider_of
-        context.call_function, context.resolve_early = resolver.call, resolver.resolve
+        self.context = Context(setup, catalog, resolver, self)
         self._check(catalog)
         self.graph = dependency_graph(catalog, *self._generate(catalog))
 
@@ -58,7 +58,7 @@ class Prepared:
         schema = resource.schema
         assert schema is not None
         unknown = [name for name in leaving_out or () if not schema.accepts(name)]
-        provider = self.kind_of(resource)(resource, given, self._context)
+        provider = self.kind_of(resource)(resource, given, self.context)
         if unread := unknown + given.unread():
             which = f"the {provider.provider_name} provider" if provider.provider_name else "this agent"
             raise Invalid(f"{which} does not implement {', '.join(map(repr, unread))}", unread[0])
@@ -124,10 +124,15 @@ class Prepared:
         return list(made)
 
 
-def _python_types(catalog: Catalog, context: Context) -> dict[str, type[Provider[Any]]]:
+def lone_context(setup: Setup, resolver: Resolver) -> Context:
+    """For providers of things that no catalog holds, such as those of the ledger."""
+    return Prepared(Catalog([]), setup, resolver, False).context
+
+
+def _python_types(catalog: Catalog, setup: Setup) -> dict[str, type[Provider[Any]]]:
     """As in the compile, a module's own type wins over the agent's of the same name, unless that is Puppet's."""
     kinds = {}
-    folders = [folder / PLUGIN_FOLDER / "types" for folder in context.plugin_folders]
+    folders = [folder / PLUGIN_FOLDER / "types" for folder in setup.plugin_folders]
     for folder in filter(os.path.isdir, folders):
         for name, resources in catalog.by_type.items():
             if resources and name not in CORE_TYPES and name not in kinds and (folder / f"{name}.py").is_file():

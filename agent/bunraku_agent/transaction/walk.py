@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from bunraku_agent.errors import Failure, describe
-from bunraku_agent.providers.base import Context, Provider, Reported
+from bunraku_agent.providers.base import Provider, Reported
 from bunraku_agent.transaction.changes import carry_out, failure, perform
 from bunraku_agent.transaction.hooks import Hook
 from bunraku_agent.transaction.preparation import Prepared
@@ -22,10 +22,16 @@ if TYPE_CHECKING:
 
 
 class Transaction:
-    def __init__(self, prepared: Prepared, context: Context, state: State, report: Report, hook: Hook) -> None:
-        self._prepared, self._context, self._state, self._report = prepared, context, state, report
+    """Applies a prepared catalog, one resource at a time."""
+
+    def __init__(self, prepared: Prepared, state: State, report: Report, hook: Hook, keep_refreshes: bool) -> None:
+        self._prepared = prepared
+        self._context = prepared.context
+        self._state = state
+        self._report = report
+        self._keep_refreshes = keep_refreshes
         self._hook = hook
-        self._refreshes = Refreshes(prepared, state, context.settings.keep_refreshes)
+        self._refreshes = Refreshes(prepared, state, keep_refreshes)
         # For each step that failed or follows a failure, the resource that is to blame.
         self._blame: dict[Step, Resource] = {}
         self._requisite_checks: RequisiteChecks | None = None
@@ -109,7 +115,7 @@ class Transaction:
 
     def _listen(self, provider: Provider[Any], really: bool) -> None:
         if not self._takes_part(provider):
-            if really and provider.refreshable and self._context.settings.keep_refreshes:
+            if really and provider.refreshable and self._keep_refreshes:
                 self._state.owed.setdefault(str(provider.resource), int(time.time()))
                 self._state.save()
                 provider.say("notice", "It listens but is not part of this run, so its refresh stays due")

@@ -44,7 +44,7 @@ class Augeas(Provider[bool]):
 
     @contextmanager
     def _tree(self) -> Iterator[Tree]:
-        folders = [*self.load_path, *(f"{folder}/augeas/lenses" for folder in self.context.plugin_folders)]
+        folders = [*self.load_path, *(f"{folder}/augeas/lenses" for folder in self.context.setup.plugin_folders)]
         flags = NO_LOAD | (NO_MODULE_AUTOLOAD if self.file else 0) | (TYPE_CHECK if self.type_check else 0)
         with closing(Tree(self.root, ":".join(filter(os.path.isdir, folders)), flags)) as tree:
             if self.file:
