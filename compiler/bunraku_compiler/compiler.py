@@ -107,7 +107,7 @@ class Compiler:
         return self._consistently(catalog_version, node, None, None)[0]
 
     def classes(self, environment: str) -> list[Json]:
-        from bunraku_compiler.loading.inventory import describe_classes
+        from bunraku_compiler.class_inventory import describe_classes
 
         return self._consistently(describe_classes, Node(name="", environment=environment), None, None)[0]
 

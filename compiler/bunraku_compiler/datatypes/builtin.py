@@ -7,6 +7,7 @@ from typing import Any
 from bunraku_catalog.references import capitalized
 from bunraku_catalog.values import Value, from_key
 from bunraku_compiler.datatypes import scalars
+from bunraku_compiler.datatypes.aliases import DATA, LOOKUP_KEY, LOOKUP_VALUE, RICH_DATA, RICH_KEY
 from bunraku_compiler.datatypes.base import (
     ANY,
     ANY_SIZE,
@@ -51,16 +52,6 @@ from bunraku_compiler.values.text import brief
 from bunraku_compiler.values.times import nanoseconds
 from bunraku_compiler.values.uri import PARTS, Uri
 from bunraku_compiler.values.versions import SemVerRange
-
-DATA, RICH_DATA = Alias("Data"), Alias("RichData")
-DATA.resolve(VariantType([scalars.SCALAR_DATA, UNDEF, ArrayType(DATA), HashType(STRING, DATA)]))
-_RICH = [scalars.SCALAR, scalars.SEMVER_RANGE, scalars.BINARY, scalars.SensitiveType(), TypeType(), scalars.UriType()]
-_RICH_KEY, _LOOKUP_KEY, _LOOKUP_VALUE = Alias("RichDataKey"), Alias("Puppet::LookupKey"), Alias("Puppet::LookupValue")
-_RICH_KEY.resolve(VariantType([STRING, scalars.NUMERIC]))
-_RICH_HASH = HashType(VariantType([STRING, scalars.NUMERIC]), RICH_DATA)
-RICH_DATA.resolve(VariantType([*_RICH, OBJECT, UNDEF, scalars.DEFAULT_TYPE, _RICH_HASH, ArrayType(RICH_DATA)]))
-_LOOKUP_KEY.resolve(_RICH_KEY)
-_LOOKUP_VALUE.resolve(RICH_DATA)
 
 
 class InitType(Wrapper):
@@ -225,7 +216,7 @@ _MAKERS = {kind.name: (usage, make) for kind, usage, make in _PARAMETERIZED}
 _OTHERS: list[DataType] = [
     *(ANY, UNDEF, DATA, RICH_DATA, DEFERRED, ERROR, ANNOTATION, Described("Callable"), Described("Runtime")),
     *(scalars.NUMERIC, scalars.DEFAULT_TYPE, scalars.BINARY, scalars.SEMVER_RANGE, scalars.SCALAR, scalars.SCALAR_DATA),
-    *(_RICH_KEY, _LOOKUP_KEY, _LOOKUP_VALUE, LOOKUP_CONTEXT, EntryType(), ResourceType(), ClassType("Class")),
+    *(RICH_KEY, LOOKUP_KEY, LOOKUP_VALUE, LOOKUP_CONTEXT, EntryType(), ResourceType(), ClassType("Class")),
 ]
 BUILTIN = {kind.name.lower(): kind for kind in [*(kind for kind, _, _ in _PARAMETERIZED), *_OTHERS]}
 

@@ -4,6 +4,7 @@ from functools import reduce
 
 from bunraku_catalog.values import Binary, Deferred, Sensitive, Value, from_key
 from bunraku_compiler.datatypes import scalars
+from bunraku_compiler.datatypes.aliases import DATA, RICH_DATA
 from bunraku_compiler.datatypes.base import (
     ANY,
     UNDEF,
@@ -19,7 +20,6 @@ from bunraku_compiler.datatypes.base import (
     unaliased,
     variant_of,
 )
-from bunraku_compiler.datatypes.builtin import DATA, RICH_DATA
 from bunraku_compiler.datatypes.collections import ArrayType, Field, HashType, IteratorType, StructType, TupleType
 from bunraku_compiler.datatypes.objects import DEFERRED, Described, Instance, ruby_class_of
 from bunraku_compiler.datatypes.scalars import EnumType, RangeType, StringType

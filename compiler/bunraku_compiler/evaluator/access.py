@@ -13,7 +13,7 @@ from bunraku_compiler.values.basic import flatten, parse_number
 from bunraku_compiler.values.text import brief
 
 if TYPE_CHECKING:
-    from bunraku_compiler.evaluator.scope import Scope
+    from bunraku_compiler.evaluator.state import Scope
 
 _Sequence = TypeVar("_Sequence", str, bytes, list[Value])
 

@@ -6,9 +6,9 @@ from bunraku_compiler.datatypes.objects import Instance, LookupContextBase
 from bunraku_compiler.errors import CompileError
 from bunraku_compiler.evaluator.closures import Closure
 from bunraku_compiler.evaluator.dispatch import evaluate, evaluates
+from bunraku_compiler.evaluator.dotted_keys import split_key
 from bunraku_compiler.evaluator.expressions import evaluate_all
-from bunraku_compiler.evaluator.scope import Scope
-from bunraku_compiler.hiera.keys import split_key
+from bunraku_compiler.evaluator.state import Scope
 from bunraku_compiler.syntax.calls import FunctionCall, MethodCall, Navigation
 from bunraku_compiler.values.basic import MISSING, grafted
 from bunraku_compiler.values.uri import Uri

@@ -9,41 +9,15 @@ from bunraku_compiler.datatypes.base import ANY, Bounds, DataType, unaliased
 from bunraku_compiler.datatypes.collections import ArrayType
 from bunraku_compiler.datatypes.inference import described, mismatch
 from bunraku_compiler.datatypes.signatures import count_of
-from bunraku_compiler.errors import CompileError, Position
+from bunraku_compiler.errors import CompileError
 from bunraku_compiler.evaluator.dispatch import evaluate
+from bunraku_compiler.evaluator.jumps import Next, Return
 from bunraku_compiler.syntax.expressions import Expression, Literal
 
 if TYPE_CHECKING:
-    from bunraku_compiler.evaluator.scope import Scope
+    from bunraku_compiler.evaluator.state import Scope
     from bunraku_compiler.functions.registry import Call
     from bunraku_compiler.syntax.definitions import FunctionDefinition, Lambda, Parameter
-
-
-class Jump(Exception):
-    """break(), next() or return(), on its way to what it ends."""
-
-    def __init__(self, value: Value, position: Position | None) -> None:
-        self.value = value
-        self.position = position
-
-    def misplaced(self) -> CompileError:
-        return CompileError(f"{type(self).__name__.lower()}() has nothing to end here", self.position)
-
-
-class Break(Jump):
-    pass
-
-
-class Next(Jump):
-    pass
-
-
-class Return(Jump):
-    pass
-
-
-class NotFound(Jump):
-    """A Hiera backend's `$context.not_found()`."""
 
 
 class NotYet(dict[str, Value]):

@@ -16,7 +16,7 @@ from bunraku_compiler.values.text import to_text
 
 if TYPE_CHECKING:
     from bunraku_compiler.evaluator.compilation import Compilation
-    from bunraku_compiler.evaluator.scope import Container
+    from bunraku_compiler.evaluator.state import Container
     from bunraku_compiler.syntax.definitions import ContainerDefinition
 
 

@@ -14,16 +14,16 @@ from bunraku_compiler.datatypes.references import ClassType, EntryType, Resource
 from bunraku_compiler.errors import CompileError, Position, locate
 from bunraku_compiler.evaluator import calls, declarations, expressions, statements  # noqa: F401 (they fill EVALUATORS)
 from bunraku_compiler.evaluator.catalog import CatalogBuilder
-from bunraku_compiler.evaluator.closures import Jump
 from bunraku_compiler.evaluator.collectors import Collector, Realization
 from bunraku_compiler.evaluator.containers import evaluate_container
 from bunraku_compiler.evaluator.dispatch import evaluate
 from bunraku_compiler.evaluator.finishing import finish
+from bunraku_compiler.evaluator.jumps import Jump
 from bunraku_compiler.evaluator.overrides import Overrides
 from bunraku_compiler.evaluator.puppet_settings import CompileSettings
 from bunraku_compiler.evaluator.relationships import Relationships
 from bunraku_compiler.evaluator.resource import Attribute, Resource, tags_for
-from bunraku_compiler.evaluator.scope import Container, Scope
+from bunraku_compiler.evaluator.state import Container, Scope
 from bunraku_compiler.functions.registry import Function
 from bunraku_compiler.loading.loader import Loader
 from bunraku_compiler.request import LogEntry, Node

@@ -10,10 +10,11 @@ from bunraku_compiler.datatypes.base import DataType, assignable, unaliased
 from bunraku_compiler.datatypes.inference import parameter_mismatch
 from bunraku_compiler.datatypes.references import as_passed
 from bunraku_compiler.errors import CompileError
-from bunraku_compiler.evaluator.closures import Break, Next, NotYet, Return, declared_type, evaluate_default
+from bunraku_compiler.evaluator.closures import NotYet, declared_type, evaluate_default
 from bunraku_compiler.evaluator.dispatch import evaluate
+from bunraku_compiler.evaluator.jumps import Break, Next, Return
 from bunraku_compiler.evaluator.resource import Attribute, Resource
-from bunraku_compiler.evaluator.scope import Container, Scope
+from bunraku_compiler.evaluator.state import Container, Scope
 from bunraku_compiler.syntax.definitions import (
     ClassDefinition,
     ContainerDefinition,

@@ -7,7 +7,7 @@ from bunraku_compiler.errors import CompileError
 from bunraku_compiler.evaluator.collectors import Collector, Query
 from bunraku_compiler.evaluator.dispatch import EVALUATORS, evaluate, evaluates
 from bunraku_compiler.evaluator.resource import Attribute
-from bunraku_compiler.evaluator.scope import Scope
+from bunraku_compiler.evaluator.state import Scope
 from bunraku_compiler.syntax.expressions import Expression, Logical, Name, Operation
 from bunraku_compiler.syntax.resources import (
     QUERY_RULE,

@@ -7,7 +7,7 @@ from bunraku_catalog.values import Value
 from bunraku_compiler.syntax.expressions import Expression
 
 if TYPE_CHECKING:
-    from bunraku_compiler.evaluator.scope import Scope
+    from bunraku_compiler.evaluator.state import Scope
 
 _Evaluator = TypeVar("_Evaluator", bound=Callable[[Any, "Scope"], Value])
 

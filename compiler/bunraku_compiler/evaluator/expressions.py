@@ -9,7 +9,7 @@ from bunraku_compiler.errors import CompileError
 from bunraku_compiler.evaluator.access import access
 from bunraku_compiler.evaluator.dispatch import EVALUATORS, evaluate, evaluates
 from bunraku_compiler.evaluator.operators import OPERATORS, negate
-from bunraku_compiler.evaluator.scope import Scope
+from bunraku_compiler.evaluator.state import Scope
 from bunraku_compiler.syntax.expressions import (
     Access,
     ArrayLiteral,

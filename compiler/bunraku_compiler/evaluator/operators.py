@@ -28,7 +28,7 @@ from bunraku_compiler.values.uri import Uri
 from bunraku_compiler.values.versions import SemVer, SemVerRange
 
 if TYPE_CHECKING:
-    from bunraku_compiler.evaluator.scope import Scope
+    from bunraku_compiler.evaluator.state import Scope
 
 _Operator = Callable[[Value, Value, "Scope"], Value]
 

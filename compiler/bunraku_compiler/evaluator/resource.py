@@ -14,7 +14,7 @@ from bunraku_compiler.values.basic import flatten
 from bunraku_compiler.values.text import to_text
 
 if TYPE_CHECKING:
-    from bunraku_compiler.evaluator.scope import Container
+    from bunraku_compiler.evaluator.state import Container
     from bunraku_compiler.syntax.definitions import ContainerDefinition
 
 

@@ -6,7 +6,7 @@ from bunraku_compiler.errors import CompileError
 from bunraku_compiler.evaluator.dispatch import EVALUATORS, evaluate, evaluates
 from bunraku_compiler.evaluator.expressions import interpolated
 from bunraku_compiler.evaluator.operators import OPERATORS, matches
-from bunraku_compiler.evaluator.scope import Scope
+from bunraku_compiler.evaluator.state import Scope
 from bunraku_compiler.syntax.definitions import (
     AliasDefinition,
     ClassDefinition,

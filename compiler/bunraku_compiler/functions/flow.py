@@ -10,8 +10,8 @@ from bunraku_compiler.datatypes.inference import infer, mismatch
 from bunraku_compiler.datatypes.objects import Instance
 from bunraku_compiler.datatypes.parsing import parse_type
 from bunraku_compiler.errors import CompileError
-from bunraku_compiler.evaluator.closures import Break, Next, Return
 from bunraku_compiler.evaluator.expressions import interpolated
+from bunraku_compiler.evaluator.jumps import Break, Next, Return
 from bunraku_compiler.functions.registry import Call, function
 from bunraku_compiler.values.basic import MISSING
 from bunraku_compiler.values.text import ruby_text

@@ -10,7 +10,7 @@ from bunraku_catalog.values import Value, from_key, to_key
 from bunraku_compiler.datatypes.base import DataType
 from bunraku_compiler.datatypes.collections import items_of
 from bunraku_compiler.errors import CompileError
-from bunraku_compiler.evaluator.closures import Break
+from bunraku_compiler.evaluator.jumps import Break
 from bunraku_compiler.functions.registry import Call, function
 from bunraku_compiler.values.basic import MISSING, Iterator, hash_of, is_true
 

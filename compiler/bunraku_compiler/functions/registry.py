@@ -15,7 +15,7 @@ from bunraku_compiler.values.text import to_text
 
 if TYPE_CHECKING:
     from bunraku_compiler.evaluator.compilation import Compilation
-    from bunraku_compiler.evaluator.scope import Scope
+    from bunraku_compiler.evaluator.state import Scope
     from bunraku_compiler.inputs import Inputs
 
 _Body = TypeVar("_Body", bound=Callable[..., Value])

@@ -2,7 +2,6 @@
 
 import hashlib
 import re
-from collections.abc import Callable
 from functools import partial
 
 from bunraku_catalog.values import Sensitive, Value, from_key, to_key
@@ -14,30 +13,10 @@ from bunraku_compiler.errors import CompileError
 from bunraku_compiler.functions.registry import Call, function
 from bunraku_compiler.values.basic import flatten, is_number, to_bytes
 from bunraku_compiler.values.regexp import Regexp, groups_of
+from bunraku_compiler.values.ruby_strings import TEXT_CHANGES
 from bunraku_compiler.values.scanf import scanf
 from bunraku_compiler.values.sprintf import sprintf
-from bunraku_compiler.values.text import BLANKS, ruby_text
-
-
-def chomp(text: str) -> str:
-    return text[:-2] if text.endswith("\r\n") else text[:-1] if text.endswith(("\n", "\r")) else text
-
-
-def capitalize(text: str) -> str:
-    return text[:1].title() + text[1:].lower()
-
-
-TEXT_CHANGES: dict[str, Callable[[str], str]] = {
-    "upcase": str.upper,
-    "downcase": lambda text: text.replace("\u03a3", "\u03c3").lower(),  # Ruby has no final sigma.
-    "capitalize": capitalize,
-    "camelcase": lambda text: "".join(map(capitalize, text.split("_"))),
-    "strip": lambda text: text.strip(BLANKS),
-    "lstrip": lambda text: text.lstrip(BLANKS),
-    "rstrip": lambda text: text.rstrip(BLANKS),
-    "chomp": chomp,
-    "chop": lambda text: text[:-2] if text.endswith("\r\n") else text[:-1],
-}
+from bunraku_compiler.values.text import ruby_text
 
 
 def _change_all(name: str, call: Call, value: Value) -> Value:

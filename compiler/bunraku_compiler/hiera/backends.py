@@ -8,11 +8,12 @@ from typing import TYPE_CHECKING, Literal, Protocol
 
 from bunraku_catalog.ruby_yaml import YamlReading
 from bunraku_catalog.values import Value, to_key
-from bunraku_compiler.datatypes.builtin import RICH_DATA
+from bunraku_compiler.datatypes.aliases import RICH_DATA
 from bunraku_compiler.datatypes.inference import described
 from bunraku_compiler.datatypes.objects import LookupContextBase
 from bunraku_compiler.errors import CompileError
-from bunraku_compiler.evaluator.closures import Closure, NotFound
+from bunraku_compiler.evaluator.closures import Closure
+from bunraku_compiler.evaluator.jumps import NotFound
 from bunraku_compiler.functions.registry import Call
 from bunraku_compiler.hiera.config import Level
 from bunraku_compiler.hiera.files import parse_hocon, parse_json, parse_yaml

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING
 
 from bunraku_catalog.values import Value
 from bunraku_compiler.errors import CompileError
-from bunraku_compiler.functions.strings import chomp
 from bunraku_compiler.values.basic import from_bytes
+from bunraku_compiler.values.ruby_strings import chomp
 
 if TYPE_CHECKING:
     from bunraku_compiler.evaluator.compilation import Compilation

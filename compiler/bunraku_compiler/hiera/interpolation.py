@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 
 from bunraku_catalog.values import Value, from_key, to_key
 from bunraku_compiler.errors import CompileError
-from bunraku_compiler.evaluator.scope import Scope
-from bunraku_compiler.hiera.keys import follow, split_key
+from bunraku_compiler.evaluator.dotted_keys import follow, split_key
+from bunraku_compiler.evaluator.state import Scope
 from bunraku_compiler.values.basic import MISSING
 from bunraku_compiler.values.text import ruby_text
 

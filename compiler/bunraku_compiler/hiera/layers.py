@@ -8,7 +8,7 @@ from bunraku_catalog.values import Value, identity
 from bunraku_compiler.datatypes.collections import items_of
 from bunraku_compiler.datatypes.inference import described
 from bunraku_compiler.errors import CompileError
-from bunraku_compiler.evaluator.scope import Scope
+from bunraku_compiler.evaluator.state import Scope
 from bunraku_compiler.hiera.backends import FILE_FUNCTIONS, Backend, FileBackend, FunctionBackend
 from bunraku_compiler.hiera.config import Config, Level
 from bunraku_compiler.hiera.interpolation import Context

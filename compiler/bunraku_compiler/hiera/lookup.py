@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 from bunraku_catalog.values import Value
 from bunraku_compiler.datatypes.parsing import parse_type
 from bunraku_compiler.errors import CompileError
-from bunraku_compiler.evaluator.scope import Scope
+from bunraku_compiler.evaluator.dotted_keys import follow, split_key
+from bunraku_compiler.evaluator.state import Scope
 from bunraku_compiler.hiera.config import Config, load_config, with_provider
 from bunraku_compiler.hiera.files import parse_json
 from bunraku_compiler.hiera.interpolation import Context
-from bunraku_compiler.hiera.keys import follow, split_key
 from bunraku_compiler.hiera.layers import Layer, Version3Layer
 from bunraku_compiler.hiera.merging import Merge
 from bunraku_compiler.hiera.options import LookupOptions

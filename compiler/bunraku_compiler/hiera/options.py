@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Self
 
 from bunraku_catalog.values import Value
 from bunraku_compiler.errors import CompileError
-from bunraku_compiler.evaluator.scope import Scope
+from bunraku_compiler.evaluator.state import Scope
 from bunraku_compiler.hiera.interpolation import Context
 from bunraku_compiler.hiera.layers import Layer
 from bunraku_compiler.hiera.merging import HASH

@@ -5,12 +5,12 @@ import re
 from typing import TYPE_CHECKING, TypeVar
 
 from bunraku_compiler.errors import CompileError, Source, locate
+from bunraku_compiler.functions.finder import Functions
 from bunraku_compiler.inputs import Inputs
 from bunraku_compiler.layout import Layout, find_layout, find_modules, glob
 from bunraku_compiler.loading.beside import Beside
 from bunraku_compiler.loading.containers import Containers
 from bunraku_compiler.loading.data_types import DataTypes
-from bunraku_compiler.loading.functions import Functions
 from bunraku_compiler.loading.plugins import Plugins
 from bunraku_compiler.loading.resource_types import ResourceTypes
 from bunraku_compiler.loading.site import Site

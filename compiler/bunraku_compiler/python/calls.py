@@ -10,8 +10,9 @@ from bunraku_compiler.errors import CompileError, locate
 from bunraku_compiler.evaluator.resource import Resource
 from bunraku_compiler.evaluator.rich_data import encode
 from bunraku_compiler.python.entries import StateEntry
+from bunraku_compiler.python.resolving import required
 from bunraku_compiler.python.session import Body
-from bunraku_compiler.python.targets import Address, required
+from bunraku_compiler.python.targets import Address
 from bunraku_compiler.python.uses import settle_uses
 
 _ONLY_APPLY = "works only under `bunraku apply`, and not when it saves a plan"

@@ -9,8 +9,9 @@ from bunraku_compiler.datatypes.references import entry_of
 from bunraku_compiler.errors import CompileError
 from bunraku_compiler.python import entries
 from bunraku_compiler.python.calls import Result, call_attributes, run_now
+from bunraku_compiler.python.resolving import find
 from bunraku_compiler.python.session import calling, current, note_method
-from bunraku_compiler.python.targets import Address, Addressed, Collection, find, targets_of
+from bunraku_compiler.python.targets import Address, Addressed, Collection, targets_of
 from bunraku_compiler.python.values import Convertible
 from bunraku_compiler.python.verbs import type_of
 

@@ -11,8 +11,9 @@ from bunraku_catalog.values import Value
 from bunraku_compiler.errors import CompileError, Position
 from bunraku_compiler.evaluator.resource import Attribute, Resource
 from bunraku_compiler.python.expansion import Each, expand
+from bunraku_compiler.python.resolving import find
 from bunraku_compiler.python.session import Body, Session
-from bunraku_compiler.python.targets import REQUISITE_WORDS, Address, Link, Target, find, targets_of
+from bunraku_compiler.python.targets import REQUISITE_WORDS, Address, Link, Target, targets_of
 from bunraku_compiler.python.verbs import CALLS, has_own, implied_by
 from bunraku_compiler.syntax.definitions import ContainerDefinition
 from bunraku_compiler.syntax.resources import Form

@@ -14,7 +14,7 @@ from bunraku_compiler.python.files import PythonFile, marked
 from bunraku_compiler.python.session import Session
 
 if TYPE_CHECKING:
-    from bunraku_compiler.evaluator.scope import Scope
+    from bunraku_compiler.evaluator.state import Scope
     from bunraku_compiler.functions.registry import Call
     from bunraku_compiler.loading.loader import Loader
 

@@ -34,7 +34,7 @@ from bunraku_compiler.syntax.statements import Block
 from bunraku_compiler.values.regexp import Regexp
 
 if TYPE_CHECKING:
-    from bunraku_compiler.evaluator.scope import Scope
+    from bunraku_compiler.evaluator.state import Scope
 
 DECORATORS = ("puppet_class", "define", "node")
 _NAME = re.compile(r"[a-z][a-z0-9_]*(?:::[a-z][a-z0-9_]*)*")

@@ -5,8 +5,9 @@ from bunraku_catalog.schemas import REQUISITES
 from bunraku_compiler.errors import CompileError
 from bunraku_compiler.evaluator.relationships import to_reference
 from bunraku_compiler.evaluator.resource import Attribute, Resource
+from bunraku_compiler.python.resolving import find, pairs, required
 from bunraku_compiler.python.session import Session
-from bunraku_compiler.python.targets import Address, Link, Target, find, pairs, required
+from bunraku_compiler.python.targets import Address, Link, Target
 from bunraku_compiler.values.basic import flatten
 
 STOCK_AGENT = "a stock Puppet agent (the node's facts have no bunraku_agent)"

@@ -19,7 +19,7 @@ from bunraku_compiler.values.secrets import noting_secrets
 
 if TYPE_CHECKING:
     from bunraku_compiler.evaluator.compilation import Compilation
-    from bunraku_compiler.evaluator.scope import Scope
+    from bunraku_compiler.evaluator.state import Scope
     from bunraku_compiler.python.declarations import State
     from bunraku_compiler.python.entries import Amendment, StateEntry
     from bunraku_compiler.python.targets import Link

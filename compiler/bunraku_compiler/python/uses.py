@@ -5,8 +5,9 @@ from collections.abc import Iterable
 from bunraku_catalog.schemas import RELATIONSHIPS
 from bunraku_compiler.errors import CompileError
 from bunraku_compiler.evaluator.resource import Attribute, Resource
+from bunraku_compiler.python.resolving import find, pairs, required
 from bunraku_compiler.python.session import Session
-from bunraku_compiler.python.targets import Link, find, pairs, required
+from bunraku_compiler.python.targets import Link
 
 _STATED = ("declaration", "extend")
 _WEAK = ("resource default", "parameter default", "use")

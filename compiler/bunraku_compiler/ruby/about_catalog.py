@@ -7,7 +7,7 @@ from bunraku_compiler.datatypes.references import EntryType, as_passed
 from bunraku_compiler.errors import locate
 from bunraku_compiler.evaluator.finishing import catalog_version
 from bunraku_compiler.evaluator.resource import Attribute, Resource, tags_for
-from bunraku_compiler.evaluator.scope import Scope
+from bunraku_compiler.evaluator.state import Scope
 from bunraku_compiler.functions.registry import Call
 from bunraku_compiler.ruby.errors import misused
 from bunraku_compiler.values.basic import flatten

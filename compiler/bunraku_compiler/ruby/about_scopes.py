@@ -7,7 +7,7 @@ from bunraku_catalog.values import Value
 from bunraku_compiler.datatypes.references import as_passed
 from bunraku_compiler.errors import BadArgument, CompileError, Source
 from bunraku_compiler.evaluator.dispatch import evaluate
-from bunraku_compiler.evaluator.scope import Scope
+from bunraku_compiler.evaluator.state import Scope
 from bunraku_compiler.functions.registry import Block, Call
 from bunraku_compiler.ruby.errors import NotProvided, RubyFailure, misused
 from bunraku_compiler.ruby.functions import RubyFunction, call_as_given

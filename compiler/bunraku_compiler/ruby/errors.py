@@ -3,7 +3,7 @@
 from bunraku_catalog.errors import BunrakuError
 from bunraku_catalog.values import Value
 from bunraku_compiler.errors import BadArgument, CompileError, KeyNotFound, Position
-from bunraku_compiler.evaluator.closures import Break, Jump, NotFound
+from bunraku_compiler.evaluator.jumps import Break, Jump, NotFound
 from bunraku_ruby.errors import RubyError
 from bunraku_ruby.fork import Raise
 

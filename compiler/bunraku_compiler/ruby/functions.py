@@ -14,7 +14,7 @@ from bunraku_compiler.datatypes.inference import mismatch
 from bunraku_compiler.datatypes.parsing import parse_type
 from bunraku_compiler.datatypes.signatures import Overloads, Signature
 from bunraku_compiler.errors import BadArgument, CompileError
-from bunraku_compiler.evaluator.closures import NotFound
+from bunraku_compiler.evaluator.jumps import NotFound
 from bunraku_compiler.functions.registry import Block, Call, Native, core_function, legacy_arguments
 from bunraku_compiler.ruby.errors import NOT_FOUND, RubyFailure
 from bunraku_compiler.ruby.files import plugin, source_of
@@ -23,7 +23,7 @@ from bunraku_compiler.ruby.values import Lent
 from bunraku_ruby.errors import RubyError
 
 if TYPE_CHECKING:
-    from bunraku_compiler.evaluator.scope import Scope
+    from bunraku_compiler.evaluator.state import Scope
     from bunraku_compiler.loading.loader import Loader
 
 

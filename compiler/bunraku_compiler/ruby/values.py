@@ -9,7 +9,7 @@ from bunraku_compiler.datatypes.objects import Instance, LookupContextBase, Obje
 from bunraku_compiler.datatypes.references import EntryType, entry_of
 from bunraku_compiler.evaluator.closures import Closure
 from bunraku_compiler.evaluator.resource import Resource
-from bunraku_compiler.evaluator.scope import Scope
+from bunraku_compiler.evaluator.state import Scope
 from bunraku_compiler.syntax.definitions import ClassDefinition, ContainerDefinition, DefineDefinition, NodeDefinition
 from bunraku_compiler.values.basic import DEFAULT, Iterator, Symbol
 from bunraku_compiler.values.regexp import Regexp

@@ -3,10 +3,11 @@
 from bunraku_catalog.values import Sensitive, Value
 from bunraku_compiler.datatypes.inference import parameter_mismatch
 from bunraku_compiler.errors import CompileError, Source, did_you_mean
-from bunraku_compiler.evaluator.closures import Next, NotYet, declared_type, evaluate_default
+from bunraku_compiler.evaluator.closures import NotYet, declared_type, evaluate_default
 from bunraku_compiler.evaluator.dispatch import evaluate
 from bunraku_compiler.evaluator.expressions import interpolated
-from bunraku_compiler.evaluator.scope import Scope
+from bunraku_compiler.evaluator.jumps import Next
+from bunraku_compiler.evaluator.state import Scope
 from bunraku_compiler.functions.registry import Call
 from bunraku_compiler.syntax.definitions import Parameter, Program
 from bunraku_compiler.values.basic import to_bytes

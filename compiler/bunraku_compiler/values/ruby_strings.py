@@ -1,9 +1,10 @@
 """Ruby's string methods that Python has no twin of."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from bunraku_compiler.errors import CompileError
+from bunraku_compiler.values.text import BLANKS
 
 _WRAPS = {"9": ("0", "1"), "z": ("a", "a"), "Z": ("A", "A")}
 
@@ -64,3 +65,24 @@ def dirname(path: str) -> str:
 def extname(path: str) -> str:
     stem, dot, extension = basename(path).lstrip(".").rpartition(".")
     return dot + extension if stem else ""
+
+
+def chomp(text: str) -> str:
+    return text[:-2] if text.endswith("\r\n") else text[:-1] if text.endswith(("\n", "\r")) else text
+
+
+def capitalize(text: str) -> str:
+    return text[:1].title() + text[1:].lower()
+
+
+TEXT_CHANGES: dict[str, Callable[[str], str]] = {
+    "upcase": str.upper,
+    "downcase": lambda text: text.replace("\u03a3", "\u03c3").lower(),  # Ruby has no final sigma.
+    "capitalize": capitalize,
+    "camelcase": lambda text: "".join(map(capitalize, text.split("_"))),
+    "strip": lambda text: text.strip(BLANKS),
+    "lstrip": lambda text: text.lstrip(BLANKS),
+    "rstrip": lambda text: text.rstrip(BLANKS),
+    "chomp": chomp,
+    "chop": lambda text: text[:-2] if text.endswith("\r\n") else text[:-1],
+}

@@ -9,9 +9,9 @@ from bunraku_compiler.analysis.explain.showing import shown_data, shown_text
 from bunraku_compiler.analysis.explain.tracing import Place, Search, searches
 from bunraku_compiler.errors import CompileError
 from bunraku_compiler.evaluator.compilation import Compilation
-from bunraku_compiler.evaluator.scope import Scope
+from bunraku_compiler.evaluator.dotted_keys import split_key
+from bunraku_compiler.evaluator.state import Scope
 from bunraku_compiler.hiera.interpolation import Context
-from bunraku_compiler.hiera.keys import split_key
 from bunraku_compiler.syntax.definitions import NodeDefinition
 from bunraku_compiler.values.basic import MISSING
 

@@ -15,8 +15,8 @@ from bunraku_compiler.analysis.validate.knockouts import knockouts
 from bunraku_compiler.analysis.validate.legacy_facts import LEGACY_FACT, Mention, mentions
 from bunraku_compiler.errors import CompileError, Position, conceal, locate
 from bunraku_compiler.evaluator.compilation import Compilation
+from bunraku_compiler.evaluator.dotted_keys import split_key
 from bunraku_compiler.hiera.interpolation import Context
-from bunraku_compiler.hiera.keys import split_key
 from bunraku_compiler.questions import about
 from bunraku_compiler.request import Node
 from bunraku_compiler.values.basic import MISSING, from_bytes

@@ -11,7 +11,7 @@ from bunraku_catalog.values import Value
 from bunraku_compiler.analysis.validate.code_files import CodeFile, hiera_layer
 from bunraku_compiler.analysis.validate.findings import Finding
 from bunraku_compiler.analysis.validate.recovery import later_errors, later_template_errors
-from bunraku_compiler.datatypes.builtin import RICH_DATA
+from bunraku_compiler.datatypes.aliases import RICH_DATA
 from bunraku_compiler.errors import CompileError, Source, locate
 from bunraku_compiler.hiera.config import load_config
 from bunraku_compiler.hiera.files import parse_hocon, parse_json, parse_yaml

@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 
 from bunraku_catalog.values import Sensitive, Value, from_key, identity, to_key
 from bunraku_compiler.errors import CompileError
-from bunraku_compiler.functions.strings import TEXT_CHANGES
 from bunraku_compiler.templates.erb.runtime import CLASSES, NeedsRuby, RubyClass
 from bunraku_compiler.values.basic import Symbol, flatten, is_true, keys_of, pairs_of
 from bunraku_compiler.values.comparison import order, ruby_equal, ruby_includes, ruby_sorted, sorted_by_rank, unique
 from bunraku_compiler.values.regexp import Regexp
+from bunraku_compiler.values.ruby_strings import TEXT_CHANGES
 from bunraku_compiler.values.sprintf import sprintf
 from bunraku_compiler.values.text import inspect, leading_float, leading_integer, ruby_join, ruby_text
 

@@ -8,8 +8,8 @@ from functools import cached_property
 
 from bunraku_catalog.values import Value
 from bunraku_compiler.errors import CompileError, Source
-from bunraku_compiler.evaluator.closures import NotFound
-from bunraku_compiler.evaluator.scope import Scope
+from bunraku_compiler.evaluator.jumps import NotFound
+from bunraku_compiler.evaluator.state import Scope
 from bunraku_compiler.functions.registry import Call
 from bunraku_compiler.generation import digest
 from bunraku_compiler.ruby.errors import NOT_FOUND, RubyFailure

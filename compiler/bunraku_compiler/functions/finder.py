@@ -20,7 +20,7 @@ from bunraku_compiler.layout import QUALIFIED_NAME
 from bunraku_compiler.syntax.definitions import FunctionDefinition
 
 if TYPE_CHECKING:
-    from bunraku_compiler.evaluator.scope import Scope
+    from bunraku_compiler.evaluator.state import Scope
     from bunraku_compiler.loading.loader import Loader
 
 MODERN = "lib/puppet/functions"

@@ -1,7 +1,7 @@
 """An environment's classes and their parameters, as /puppet/v3/environment_classes lists them."""
 
 from bunraku_catalog.wire import Json
-from bunraku_compiler.datatypes.builtin import DATA
+from bunraku_compiler.datatypes.aliases import DATA
 from bunraku_compiler.errors import CompileError, Position
 from bunraku_compiler.layout import glob
 from bunraku_compiler.loading.loader import Loader
