@@ -38,7 +38,8 @@ Puppet does not have these. See [outputs](lifecycle.md#outputs).""",
 
 def _function_names() -> dict[str, set[str]]:
     """The built-in functions, by where they come from."""
-    from bunraku_compiler.functions.registry import core_function, extension_function, native_names
+    from bunraku_compiler.functions.core import core_function, extension_function
+    from bunraku_compiler.functions.finder import native_names
 
     names = set(native_names())
     core = set(filter(core_function, names))

@@ -50,8 +50,8 @@ def run(arguments: argparse.Namespace) -> int:
         name = arguments.environment or "production"
         paths = [Path(str(find_layout(settings, name).root) if settings.environmentpath else ".")]
     with closing(Compiler(settings)) as compiler:
-        loader = compiler.open(Node(name=""))
-        files, checks = code_files(paths, loader), FileChecks(loader)
+        codebase = compiler.open(Node(name=""))
+        files, checks = code_files(paths, codebase), FileChecks(codebase)
         if not files:
             raise BunrakuError(f"there is no manifest, template or Hiera file in {', '.join(map(str, paths))}")
         findings: dict[Finding, list[str]] = {finding: [] for file in files for finding in checks.check(file)}

@@ -4,20 +4,23 @@ from bunraku_catalog.wire import Json
 from bunraku_compiler.datatypes.aliases import DATA
 from bunraku_compiler.errors import CompileError, Position
 from bunraku_compiler.layout import glob
+from bunraku_compiler.loading.codebase import Codebase
 from bunraku_compiler.loading.loader import Loader
 from bunraku_compiler.syntax.definitions import ClassDefinition, Parameter
 from bunraku_compiler.syntax.expressions import Literal
 from bunraku_compiler.syntax.lexer import Token, tokenize
+from bunraku_compiler.wiring import new_loader
 
 
-def describe_classes(loader: Loader) -> list[Json]:
-    paths = loader.main_files()
+def describe_classes(codebase: Codebase) -> list[Json]:
+    loader = new_loader(codebase)
+    paths = loader.manifests.main_files()
     paths += [
         path
-        for folder in loader.layout.modules.values()
-        for path in glob(f"{folder}/manifests/**/*.p[py]", loader.inputs)
+        for folder in codebase.layout.modules.values()
+        for path in glob(f"{folder}/manifests/**/*.p[py]", codebase.inputs)
     ]
-    files = (path for path in paths if loader.inputs.kind(path) == "file")
+    files = (path for path in paths if codebase.inputs.kind(path) == "file")
     described = ((_describe_python if path.endswith(".py") else _describe_file)(path, loader) for path in files)
     return list(filter(None, described))
 
@@ -26,7 +29,7 @@ def _describe_python(path: str, loader: Loader) -> Json:
     from bunraku_compiler.python.manifests import describe_parameter
 
     try:
-        program = loader.manifest(path, loader.namespace_of(path))
+        program = loader.manifests.read(path, loader.codebase.namespace_of(path))
     except CompileError as error:
         return {"path": path, "error": str(error)}
     return program and {
@@ -41,8 +44,8 @@ def _describe_python(path: str, loader: Loader) -> Json:
 
 def _describe_file(path: str, loader: Loader) -> Json:
     try:
-        source = loader.source(path)
-        definitions = loader.parse(source).definitions if source else ()
+        source = loader.codebase.source(path)
+        definitions = loader.codebase.parse(source).definitions if source else ()
     except CompileError as error:
         return {"path": path, "error": str(error)}
     classes = [each for each in definitions if isinstance(each, ClassDefinition)]

@@ -9,15 +9,17 @@ from typing import NamedTuple, TypeVar
 from bunraku_catalog.errors import BunrakuError
 from bunraku_catalog.wire import Json
 from bunraku_compiler.errors import CompileError
-from bunraku_compiler.evaluator.compilation import Compilation
 from bunraku_compiler.evaluator.finishing import catalog_version
+from bunraku_compiler.evaluator.run import compile_catalog
+from bunraku_compiler.evaluator.state import Compilation
 from bunraku_compiler.generation import Generation
 from bunraku_compiler.inputs import Inputs
-from bunraku_compiler.loading.loader import Loader
+from bunraku_compiler.loading.codebase import Codebase
 from bunraku_compiler.questions import Question
 from bunraku_compiler.request import Compiled, Node, Standalone, Store
 from bunraku_compiler.settings import CompilerSettings
 from bunraku_compiler.syntax.cache import TreeCache
+from bunraku_compiler.wiring import new_compilation
 from bunraku_ruby.interpreter import Interpreter
 
 _Result = TypeVar("_Result")
@@ -28,8 +30,8 @@ _SETTLES = 8
 _FRAMES_IN_A_CALL = 24
 
 
-def _with_roomy_stack(work: Callable[[Loader], _Result], loader: Loader) -> _Result:
-    return work(loader)
+def _with_roomy_stack(work: Callable[[Codebase], _Result], codebase: Codebase) -> _Result:
+    return work(codebase)
 
 
 # CPython keeps frames in 16 KiB chunks, and maps and unmaps one for each call that crosses a chunk's end. A frame of
@@ -69,13 +71,13 @@ class Compiler:
 
     def preload(self) -> None:
         """Does now what the first compile would otherwise wait for."""
-        from bunraku_compiler.functions.registry import native_names
+        from bunraku_compiler.functions.finder import native_names
 
         self._trees.preload()
         native_names()
 
     def compile(self, node: Node, store: Store | None = None, source: Standalone | None = None) -> Compiled:
-        (catalog, logs), reads = self.examine(node, lambda each: (each.run(), each.logs), store, source)
+        (catalog, logs), reads = self.examine(node, lambda each: (compile_catalog(each), each.logs), store, source)
         return Compiled(catalog, logs, reads)
 
     def examine(
@@ -87,18 +89,18 @@ class Compiler:
     ) -> tuple[_Result, dict[Question, str]]:
         """Gives `work` a compile that has not run yet, and again if the code moves. Also returns what it read."""
 
-        def in_a_compile(loader: Loader) -> _Result:
-            with closing(Compilation(node, loader)) as compilation:
+        def in_a_compile(codebase: Codebase) -> _Result:
+            with closing(new_compilation(node, codebase)) as compilation:
                 return work(compilation)
 
         return self._consistently(in_a_compile, node, store, source)
 
     def first_change(self, reads: Mapping[Question, str], node: Node, store: Store | None = None) -> Question | None:
         """What an earlier compile read that would differ now. With None, a new compile would give the same catalog."""
-        loader = self.open(node, store)
+        codebase = self.open(node, store)
         try:
             # Finding the layout ties the generation to the folders that symlinks lead to at this moment.
-            return loader.inputs.first_change(reads) if loader.layout else None
+            return codebase.inputs.first_change(reads) if codebase.layout else None
         except BunrakuError:
             return ("volatile", "a read that now fails")
 
@@ -111,7 +113,7 @@ class Compiler:
 
         return self._consistently(describe_classes, Node(name="", environment=environment), None, None)[0]
 
-    def open(self, node: Node, store: Store | None = None, source: Standalone | None = None) -> Loader:
+    def open(self, node: Node, store: Store | None = None, source: Standalone | None = None) -> Codebase:
         conditions, key = self._conditions, source or node.environment
         generation = self._generations.pop(key, None)
         if generation and (generation.overgrown or generation.broken or generation.swapped()):
@@ -122,21 +124,21 @@ class Compiler:
             self._drop(next(iter(self._generations)))
         inputs = Inputs(generation, node, store, self.settings.full_puppet_version, conditions.clock)
         folder = conditions.folder or node.environment
-        return Loader(self.settings, inputs, self._trees, self._ruby, folder, source, conditions.versioned)
+        return Codebase(self.settings, inputs, self._trees, self._ruby, folder, source, conditions.versioned)
 
     def _consistently(
-        self, work: Callable[[Loader], _Result], node: Node, store: Store | None, source: Standalone | None
+        self, work: Callable[[Codebase], _Result], node: Node, store: Store | None, source: Standalone | None
     ) -> tuple[_Result, dict[Question, str]]:
         """Works from what is cached, then checks that all it read is still so. If not, it starts afresh."""
         for _ in range(_ATTEMPTS):
-            loader = self.open(node, store, source)
+            codebase = self.open(node, store, source)
             try:
-                result = _with_roomy_stack(work, loader)
+                result = _with_roomy_stack(work, codebase)
             except Exception:  # of any kind, since old code may be its cause
-                if self._still_current(loader.inputs.generation, loader.inputs.reads(), source):
+                if self._still_current(codebase.inputs.generation, codebase.inputs.reads(), source):
                     raise
             else:
-                if self._still_current(loader.inputs.generation, reads := loader.inputs.reads(), source):
+                if self._still_current(codebase.inputs.generation, reads := codebase.inputs.reads(), source):
                     return result, reads
             self._drop(source or node.environment)
         raise CompileError(f"The code of the environment '{node.environment}' kept changing while it was compiled")

@@ -6,10 +6,10 @@ from pathlib import Path
 from bunraku_catalog.values import Deferred, Value
 from bunraku_catalog.wire import Json, from_wire
 from bunraku_compiler.compiler import Compiler
-from bunraku_compiler.evaluator.compilation import Compilation
 from bunraku_compiler.evaluator.rich_data import decode, encode
 from bunraku_compiler.request import LogEntry, Node, Standalone
 from bunraku_compiler.settings import CompilerSettings
+from bunraku_compiler.wiring import new_compilation
 
 
 class DeferredFunctions:
@@ -24,9 +24,9 @@ class DeferredFunctions:
     ) -> None:
         self._compiler = Compiler(settings)
         node = Node(name=certname, facts=facts)
-        loader = self._compiler.open(node, source=Standalone(modulepath=modulepath, libdir=libdir))
-        loader.inputs.keep_only_variable("facts")
-        self._compilation = Compilation(node, loader)
+        codebase = self._compiler.open(node, source=Standalone(modulepath=modulepath, libdir=libdir))
+        codebase.inputs.keep_only_variable("facts")
+        self._compilation = new_compilation(node, codebase)
 
     @property
     def logs(self) -> list[LogEntry]:

@@ -4,13 +4,13 @@ import random
 import pytest
 
 from bunraku_compiler.errors import CompileError, Source
-from bunraku_compiler.evaluator.compilation import Compilation
 from bunraku_compiler.evaluator.dispatch import evaluate
 from bunraku_compiler.evaluator.rich_data import encode
-from bunraku_compiler.functions.registry import native_names
+from bunraku_compiler.functions.finder import native_names
 from bunraku_compiler.request import Node, Standalone
 from bunraku_compiler.syntax.parser import parse
 from bunraku_compiler.values.text import to_text
+from bunraku_compiler.wiring import new_compilation
 
 SAMPLES = """[
   undef, true, false, default, 0, 1, -1, 2, 16, 99, 1.5, -0.0, 1e300, '', ' ', 'a', 'A::b', '12', '-1.5', '0x',
@@ -35,7 +35,7 @@ class Bench:
 
     def run(self, code, arguments, cache={}):  # noqa: B006
         node = Node(name="n")
-        compilation = Compilation(node, self.site.compiler.open(node, source=Standalone()))
+        compilation = new_compilation(node, self.site.compiler.open(node, source=Standalone()))
         if code not in cache:
             cache[code] = parse(Source("a.pp", code)).body
         with compilation.guarded():

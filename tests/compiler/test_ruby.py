@@ -4,12 +4,12 @@ from contextlib import closing
 import pytest
 
 from bunraku_compiler.errors import CompileError, Source
-from bunraku_compiler.evaluator.compilation import Compilation
-from bunraku_compiler.functions.registry import Call
+from bunraku_compiler.evaluator.state import Call
 from bunraku_compiler.request import Node, Standalone
 from bunraku_compiler.ruby.resource_types import load_schema, run_type
 from bunraku_compiler.templates.erb.render import Template, render_in_ruby, render_natively
 from bunraku_compiler.templates.erb.runtime import NeedsRuby
+from bunraku_compiler.wiring import new_compilation
 
 VALUES = [
     *("text", "", "2.4", "on", "a b", True, False, None, None, 0, 42, 1.5, [], ["b", "a"], [1, None, ["x"]], {}),
@@ -37,8 +37,8 @@ def rendered_by_both(site, modulepath, source, rounds):
     template, chance, agreed = Template.of(source, site.settings), random.Random(source.text), 0
     if not template.native:
         return 0
-    loader = site.compiler.open(Node(name="n"), source=Standalone(modulepath=modulepath))
-    with closing(Compilation(Node(name="n"), loader)) as compilation:
+    codebase = site.compiler.open(Node(name="n"), source=Standalone(modulepath=modulepath))
+    with closing(new_compilation(Node(name="n"), codebase)) as compilation:
         for attempt in range(rounds):
             # Most templates want one kind of value throughout, so the first rounds give them that.
             pool = [VALUES[attempt]] * 3 + [None] if attempt < len(VALUES) and attempt % 2 == 0 else VALUES
@@ -81,10 +81,10 @@ def test_both_engines_agree_on_the_forge_templates(new_site, forge):
 @pytest.mark.needs("ruby")
 @pytest.mark.forge
 def test_reading_a_type_gives_what_running_it_does(site, forge):
-    loader = site.compiler.open(Node(name="n"), source=Standalone(modulepath=(forge,)))
-    types = loader.plugins.ruby_files("lib/puppet/type")
+    codebase = site.compiler.open(Node(name="n"), source=Standalone(modulepath=(forge,)))
+    types = codebase.plugins.ruby_files("lib/puppet/type")
     for name, path in types.items():
-        read, run = load_schema(name, path, loader), run_type(name, path, loader)
+        read, run = load_schema(name, path, codebase), run_type(name, path, codebase)
         assert (read.attributes, read.namevars, read.isomorphic) == (run.attributes, run.namevars, run.isomorphic), name
         assert read.parse_title("a@b:c") == run.parse_title("a@b:c"), name
     assert len(types) > 170

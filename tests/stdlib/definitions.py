@@ -6,10 +6,10 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from bunraku_compiler.functions.finder import LEGACY, MODERN
-from bunraku_compiler.functions.stdlib.native import has_native
 from bunraku_compiler.functions.stdlib.releases import Definition, file_digest, name_for, variant_of
+from bunraku_compiler.functions.stdlib.table import has_native
 from bunraku_compiler.functions.stdlib.validation import LEGACY_VALIDATORS
+from bunraku_compiler.loading.function_files import LEGACY, MODERN
 
 _COMMENT = re.compile(r"<<[-~]?'?([A-Z]+)'?.*?\n\s*\1\b|^\s*#[^\n]*", re.DOTALL | re.MULTILINE)
 

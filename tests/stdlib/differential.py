@@ -16,7 +16,6 @@ from bunraku_catalog.values import Sensitive, Value, from_key
 from bunraku_compiler.compiler import Compiler
 from bunraku_compiler.datatypes.references import as_passed
 from bunraku_compiler.errors import CompileError, Source
-from bunraku_compiler.evaluator.compilation import Compilation
 from bunraku_compiler.evaluator.dispatch import evaluate
 from bunraku_compiler.evaluator.expressions import interpolated
 from bunraku_compiler.functions.stdlib.native import NeedsRuby
@@ -26,6 +25,7 @@ from bunraku_compiler.syntax.expressions import Expression
 from bunraku_compiler.syntax.parser import parse
 from bunraku_compiler.values.basic import to_bytes
 from bunraku_compiler.values.text import float_text
+from bunraku_compiler.wiring import new_compilation
 
 _DRIVER = Path(__file__).with_name("stock_calls.rb")
 
@@ -120,7 +120,7 @@ def _parsed(program: str) -> Expression:
 
 def _run_native(compiler: Compiler, compile_: Compile) -> Iterator[Outcome]:
     node = Node(name="web01.example.test", facts=compile_.facts)
-    compilation = Compilation(node, compiler.open(node))
+    compilation = new_compilation(node, compiler.open(node))
     for program in compile_.programs:
         body = _parsed(program)  # A mistake in the corpus must not pass as an equal error.
         known = len(compilation.catalog.resources)

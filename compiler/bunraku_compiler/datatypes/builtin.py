@@ -54,25 +54,6 @@ from bunraku_compiler.values.uri import PARTS, Uri
 from bunraku_compiler.values.versions import SemVerRange
 
 
-class InitType(Wrapper):
-    """Whatever its parameter can be made from."""
-
-    name = "Init"
-
-    def accepts(self, value: Value) -> bool:
-        from bunraku_compiler.datatypes.conversions import convert
-
-        if self.inner is ANY:
-            return RICH_DATA.accepts(value)
-        for arguments in ([value], value) if type(value) is list else ([value],):
-            try:
-                convert(self.inner, arguments)
-            except CompileError:
-                continue
-            return True
-        return False
-
-
 class _Misfit(Exception):
     """The arguments do not fit the type."""
 
@@ -200,8 +181,6 @@ _PARAMETERIZED: list[tuple[DataType, str, Callable[[list[Value]], DataType]]] = 
     (VariantType(), "types", lambda a: variant_of(_all(a, DataType))),
     (BareOptional(), "a type or a string", _wrapped(OptionalType, text_too=True)),
     (NotUndefType(), "a type or a string", _wrapped(NotUndefType, text_too=True)),
-    *((kind(), "a type", _wrapped(kind)) for kind in (TypeType, scalars.SensitiveType, IterableType, IteratorType)),
-    (InitType(), "a type", _wrapped(InitType)),
     (
         scalars.SemVerType(),
         "version ranges",
@@ -216,9 +195,11 @@ _MAKERS = {kind.name: (usage, make) for kind, usage, make in _PARAMETERIZED}
 _OTHERS: list[DataType] = [
     *(ANY, UNDEF, DATA, RICH_DATA, DEFERRED, ERROR, ANNOTATION, Described("Callable"), Described("Runtime")),
     *(scalars.NUMERIC, scalars.DEFAULT_TYPE, scalars.BINARY, scalars.SEMVER_RANGE, scalars.SCALAR, scalars.SCALAR_DATA),
+    *(TypeType(), scalars.SensitiveType(), IterableType(), IteratorType()),
     *(RICH_KEY, LOOKUP_KEY, LOOKUP_VALUE, LOOKUP_CONTEXT, EntryType(), ResourceType(), ClassType("Class")),
 ]
-BUILTIN = {kind.name.lower(): kind for kind in [*(kind for kind, _, _ in _PARAMETERIZED), *_OTHERS]}
+# All but `Init`, which stands on the conversions. Their signatures are written in these.
+BASIC_TYPES = {kind.name.lower(): kind for kind in [*(kind for kind, _, _ in _PARAMETERIZED), *_OTHERS]}
 
 
 def parameterize(base: DataType, arguments: list[Value]) -> Value:
@@ -229,9 +210,12 @@ def parameterize(base: DataType, arguments: list[Value]) -> Value:
         return Described(base.name, arguments)
     if isinstance(base, Unresolved):
         return base
-    if isinstance(base, Alias) or base.name not in _MAKERS:
+    if base.name in _MAKERS and not isinstance(base, Alias):
+        usage, make = _MAKERS[base.name]
+    elif isinstance(base, Wrapper):
+        usage, make = "a type", _wrapped(type(base))
+    else:
         raise CompileError(f"The type {base} takes no parameters")
-    usage, make = _MAKERS[base.name]
     try:
         return make(flatten(arguments))
     except _Misfit:

@@ -8,8 +8,8 @@ from contextlib import suppress
 from functools import partial
 
 from bunraku_catalog.values import Binary, Deferred, Sensitive, Value, to_key
-from bunraku_compiler.datatypes.base import DataType, NotUndefType, OptionalType, unaliased
-from bunraku_compiler.datatypes.builtin import InitType
+from bunraku_compiler.datatypes.aliases import RICH_DATA
+from bunraku_compiler.datatypes.base import ANY, DataType, NotUndefType, OptionalType, Wrapper, unaliased
 from bunraku_compiler.datatypes.collections import items_of
 from bunraku_compiler.datatypes.inference import described, mismatch
 from bunraku_compiler.datatypes.objects import ObjectType
@@ -33,6 +33,23 @@ _SPAN_UNITS = {
     "microseconds": 1000,
     "nanoseconds": 1,
 }
+
+
+class InitType(Wrapper):
+    """Whatever its parameter can be made from."""
+
+    name = "Init"
+
+    def accepts(self, value: Value) -> bool:
+        if self.inner is ANY:
+            return RICH_DATA.accepts(value)
+        for arguments in ([value], value) if type(value) is list else ([value],):
+            try:
+                convert(self.inner, arguments)
+            except CompileError:
+                continue
+            return True
+        return False
 
 
 def constructor_of(target: DataType) -> DataType:

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from bunraku_catalog.values import Value, to_key
 from bunraku_compiler.datatypes.base import DataType, Unresolved
-from bunraku_compiler.datatypes.builtin import BUILTIN, parameterize
+from bunraku_compiler.datatypes.builtin import BASIC_TYPES, parameterize
 from bunraku_compiler.errors import CompileError, Source
 from bunraku_compiler.syntax.lexer import tokenize
 from bunraku_compiler.values.basic import DEFAULT
@@ -65,4 +65,4 @@ def parse_type(text: str, find: Callable[[str], DataType | None]) -> DataType:
 
 @lru_cache(maxsize=1024)
 def builtin_type(text: str) -> DataType:
-    return parse_type(text, lambda name: BUILTIN[name.lower()])
+    return parse_type(text, lambda name: BASIC_TYPES[name.lower()])

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from bunraku_catalog.references import capitalized
 from bunraku_catalog.values import Binary, Sensitive, Value, from_key
 from bunraku_compiler.datatypes.base import ANY, Alias, DataType, assignable
+from bunraku_compiler.datatypes.builtin import BASIC_TYPES
 from bunraku_compiler.datatypes.inference import type_name
 from bunraku_compiler.errors import CompileError
 from bunraku_compiler.values.basic import DEFAULT, Iterator, is_number, pairs_of
@@ -55,9 +56,7 @@ def format_value(value: Value, formats: Value = DEFAULT) -> str:
         return _render(value, (), 0)
     if type(formats) is dict:
         return _render(value, _rules(formats), 0)
-    from bunraku_compiler.datatypes.builtin import BUILTIN
-
-    applies_to = BUILTIN[type_name(value).lower()] if type(value) in (list, dict) else ANY
+    applies_to = BASIC_TYPES[type_name(value).lower()] if type(value) in (list, dict) else ANY
     return _render(value, ((applies_to, _parse(formats)),), 0)
 
 

@@ -1,6 +1,6 @@
 """The `[]` operator."""
 
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 from bunraku_catalog.values import Binary, Value, to_key
 from bunraku_compiler.datatypes.base import DataType
@@ -9,16 +9,14 @@ from bunraku_compiler.datatypes.inference import described, type_name
 from bunraku_compiler.datatypes.references import EntryType
 from bunraku_compiler.errors import CompileError
 from bunraku_compiler.evaluator.operators import to_number
+from bunraku_compiler.evaluator.state import Scope
 from bunraku_compiler.values.basic import flatten, parse_number
 from bunraku_compiler.values.text import brief
-
-if TYPE_CHECKING:
-    from bunraku_compiler.evaluator.state import Scope
 
 _Sequence = TypeVar("_Sequence", str, bytes, list[Value])
 
 
-def access(target: Value, keys: list[Value], scope: "Scope") -> Value:
+def access(target: Value, keys: list[Value], scope: Scope) -> Value:
     kind = type(target)
     if kind is dict:
         values = [target.get(to_key(key)) for key in keys]
@@ -41,7 +39,7 @@ def access(target: Value, keys: list[Value], scope: "Scope") -> Value:
     )
 
 
-def _indexes(target: Value, keys: list[Value], scope: "Scope") -> list[int]:
+def _indexes(target: Value, keys: list[Value], scope: Scope) -> list[int]:
     indexes = []
     for key in flatten(keys):
         number = parse_number(key) if type(key) is str else key
@@ -60,7 +58,7 @@ def _slice(sequence: _Sequence, start: int, count: int = 1) -> _Sequence:
     return sequence[max(start, 0) : max(end, 0)]
 
 
-def _parameters(entry: EntryType, keys: list[Value], scope: "Scope") -> Value:
+def _parameters(entry: EntryType, keys: list[Value], scope: Scope) -> Value:
     resource = scope.compilation.catalog.find(entry.reference)
     if resource is None:
         raise CompileError(f"{entry.reference} has not been declared, so it has no parameters to read")

@@ -6,7 +6,7 @@ from bunraku_catalog.references import Reference
 from bunraku_catalog.schemas import TypeSchema
 from bunraku_catalog.values import Value, identity
 from bunraku_compiler.errors import CompileError
-from bunraku_compiler.evaluator.resource import Resource
+from bunraku_compiler.evaluator.resource import Attribute, Container, Resource
 from bunraku_compiler.values.basic import flatten
 from bunraku_compiler.values.text import brief
 
@@ -20,8 +20,27 @@ class CatalogBuilder:
         self.contents: dict[Resource, dict[Resource, None]] = {}
         self.tags: dict[str, None] = {}
         self.classes: list[str] = []
+        self.waiting: list[Resource] = []  # classes and defined types whose bodies have not run
+        self.renamed: list[Resource] = []  # by an override, so that their names need claiming again
         self._named: dict[Hashable, Resource] = {}
         self._max_resources = max_resources
+
+    def declare(self, resource: Resource, attributes: Mapping[str, Attribute], container: Container) -> Resource:
+        """Adds a resource with its attributes, and the defaults that hold in its container."""
+        resource.container, resource.owner = container, container.definition
+        resource.set_all(attributes.values())
+        for layer in container.default_layers(resource.type):
+            for name, attribute in layer.items():
+                if name not in resource.attributes:
+                    resource.set(attribute)
+        if "stage" in resource.attributes and resource.type != "Class" and resource.get("stage") is not None:
+            raise CompileError(f"Only a class can have a stage, and {resource.reference} is not one")
+        self.add(resource)
+        if resource.type not in ("Class", "Stage"):
+            self.contain(container.resource, resource)
+        if resource.definition:
+            self.waiting.append(resource)
+        return resource
 
     def add(self, resource: Resource) -> None:
         if len(self.resources) >= self._max_resources:

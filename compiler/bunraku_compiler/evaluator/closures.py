@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from typing import TYPE_CHECKING, NoReturn
+from typing import NoReturn
 
 from bunraku_catalog.values import Value
 from bunraku_compiler.datatypes.base import ANY, Bounds, DataType, unaliased
@@ -12,12 +12,9 @@ from bunraku_compiler.datatypes.signatures import count_of
 from bunraku_compiler.errors import CompileError
 from bunraku_compiler.evaluator.dispatch import evaluate
 from bunraku_compiler.evaluator.jumps import Next, Return
+from bunraku_compiler.evaluator.state import Call, Function, Scope
+from bunraku_compiler.syntax.definitions import FunctionDefinition, Lambda, Parameter
 from bunraku_compiler.syntax.expressions import Expression, Literal
-
-if TYPE_CHECKING:
-    from bunraku_compiler.evaluator.state import Scope
-    from bunraku_compiler.functions.registry import Call
-    from bunraku_compiler.syntax.definitions import FunctionDefinition, Lambda, Parameter
 
 
 class NotYet(dict[str, Value]):
@@ -30,7 +27,7 @@ class NotYet(dict[str, Value]):
         raise CompileError(f"A default can use only the parameters before it, and ${name} has no value yet")
 
 
-def evaluate_default(parameter: "Parameter", guard: NotYet, scope: "Scope") -> Value:
+def evaluate_default(parameter: Parameter, guard: NotYet, scope: Scope) -> Value:
     assert parameter.default is not None
     if isinstance(parameter.default, Literal):
         return evaluate(parameter.default, scope)
@@ -43,7 +40,7 @@ def evaluate_default(parameter: "Parameter", guard: NotYet, scope: "Scope") -> V
         scope.outer, scope.groups = outer, groups
 
 
-def declared_type(expression: Expression | None, scope: "Scope") -> DataType:
+def declared_type(expression: Expression | None, scope: Scope) -> DataType:
     if expression is None:
         return ANY
     kind = evaluate(expression, scope)
@@ -52,7 +49,7 @@ def declared_type(expression: Expression | None, scope: "Scope") -> DataType:
     return kind
 
 
-def _bind(parameters: Sequence["Parameter"], arguments: Sequence[Value], scope: "Scope", label: str) -> None:
+def _bind(parameters: Sequence[Parameter], arguments: Sequence[Value], scope: Scope, label: str) -> None:
     takes_rest = bool(parameters) and parameters[-1].takes_rest
     if len(arguments) != len(parameters):
         required = sum(not (each.default or each.takes_rest) for each in parameters)
@@ -76,20 +73,22 @@ def _bind(parameters: Sequence["Parameter"], arguments: Sequence[Value], scope: 
         scope.variables[parameter.name] = value
 
 
-def _guard(parameters: Iterable["Parameter"]) -> NotYet:
+def _guard(parameters: Iterable[Parameter]) -> NotYet:
     return NotYet(parameter.name for parameter in parameters)
 
 
-def _checked(result: Value, code: "Lambda", scope: "Scope", label: str) -> Value:
+def _checked(result: Value, code: Lambda, scope: Scope, label: str) -> Value:
     if code.returns and not (kind := declared_type(code.returns, scope)).accepts(result):
         raise CompileError(f"The value returned from {label} has the wrong type: it {mismatch(kind, result)}")
     return result
 
 
 class Closure:
+    """A lambda, with the scope that it was written in."""
+
     __slots__ = ("code", "scope")
 
-    def __init__(self, code: "Lambda", scope: "Scope") -> None:
+    def __init__(self, code: Lambda, scope: Scope) -> None:
         self.code = code
         self.scope = scope
 
@@ -113,15 +112,17 @@ class Closure:
         return _checked(result, self.code, scope, "the block")
 
 
-class UserFunction:
-    def __init__(self, definition: "FunctionDefinition") -> None:
+class UserFunction(Function):
+    """A function that is written in Puppet's language."""
+
+    def __init__(self, definition: FunctionDefinition) -> None:
         self.name = definition.name
         self._code = definition.code
 
-    def return_type(self, scope: "Scope") -> DataType | None:
+    def return_type(self, scope: Scope) -> DataType | None:
         return unaliased(declared_type(self._code.returns, scope)) if self._code.returns else None
 
-    def invoke(self, call: "Call", arguments: list[Value]) -> Value:
+    def invoke(self, call: Call, arguments: list[Value]) -> Value:
         if call.block:
             raise CompileError(f"'{self.name}' takes no block")
         scope = call.compilation.top.child({})

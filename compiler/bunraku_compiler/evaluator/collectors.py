@@ -1,6 +1,6 @@
 """Collectors and `realize`. They are run in rounds, until they find nothing new."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from bunraku_catalog.references import Reference, capitalized
 from bunraku_catalog.schemas import TypeSchema
@@ -8,16 +8,15 @@ from bunraku_catalog.values import Sensitive, Value
 from bunraku_catalog.wire import Json
 from bunraku_compiler.datatypes.references import EntryType
 from bunraku_compiler.errors import CompileError, Position
-from bunraku_compiler.evaluator.resource import Attribute, Resource
+from bunraku_compiler.evaluator.catalog import CatalogBuilder
+from bunraku_compiler.evaluator.overrides import Overrides
+from bunraku_compiler.evaluator.resource import Attribute, Container, Resource
 from bunraku_compiler.evaluator.rich_data import decode, encode
+from bunraku_compiler.inputs import Inputs
 from bunraku_compiler.request import Export
+from bunraku_compiler.syntax.definitions import ContainerDefinition
 from bunraku_compiler.values.comparison import equal
 from bunraku_compiler.values.text import to_text
-
-if TYPE_CHECKING:
-    from bunraku_compiler.evaluator.compilation import Compilation
-    from bunraku_compiler.evaluator.state import Container
-    from bunraku_compiler.syntax.definitions import ContainerDefinition
 
 
 class Query(NamedTuple):
@@ -51,13 +50,15 @@ class Query(NamedTuple):
 
 
 class Collector:
+    """`Type <| query |>`, or `Type <<| query |>>` for exported resources."""
+
     def __init__(
         self,
-        kind: "TypeSchema | ContainerDefinition",
+        kind: TypeSchema | ContainerDefinition,
         exported: bool,
         query: Query | None,
         attributes: dict[str, Attribute],
-        container: "Container",
+        container: Container,
         position: Position,
     ) -> None:
         self.collected: dict[Resource, None] = {}
@@ -75,46 +76,46 @@ class Collector:
     def __str__(self) -> str:
         return f"{self._type} collector"
 
-    def run(self, compilation: "Compilation") -> bool:
+    def run(self, collectors: "Collectors") -> bool:
         """Whether it found anything new."""
         found = [
             resource
-            for resource in compilation.catalog.by_type.get(self._type, ())
+            for resource in collectors.catalog.by_type.get(self._type, ())
             if resource not in self.collected
             and (resource.exported or not self._exported)
             and (self._query is None or self._query.selects(resource))
         ]
         if self._exported and not self._imported:
             self._imported = True
-            found += filter(None, [self._import(export, compilation) for export in self._exports(compilation)])
+            found += filter(None, [self._import(export, collectors) for export in self._exports(collectors)])
         for resource in found:
             resource.virtual = False
             self.collected[resource] = None
             if self._attributes:
-                self._override(resource, compilation)
+                self._override(resource, collectors)
         return bool(found)
 
-    def _override(self, resource: Resource, compilation: "Compilation") -> None:
+    def _override(self, resource: Resource, collectors: "Collectors") -> None:
         # As in Puppet, the defaults that hold where the collector stands come along with its attributes.
         attributes = dict(self._attributes)
         for layer in self._container.default_layers(self._type):
             attributes = attributes | {name: each for name, each in layer.items() if name not in attributes}
-        compilation.overrides.unrestricted.add(self._container.definition)
-        compilation.overrides.apply(resource, attributes, self._container.definition, self.position)
+        collectors.overrides.unrestricted.add(self._container.definition)
+        collectors.overrides.apply(resource, attributes, self._container.definition, self.position)
 
-    def _exports(self, compilation: "Compilation") -> list[Export]:
+    def _exports(self, collectors: "Collectors") -> list[Export]:
         query = [
             "and",
             ["=", "type", self._type],
             ["=", "exported", True],
-            ["not", ["=", "certname", compilation.node.name]],
+            ["not", ["=", "certname", collectors.certname]],
         ]
-        return list(compilation.inputs.exports([*query, self._query.for_store()] if self._query else query))
+        return list(collectors.inputs.exports([*query, self._query.for_store()] if self._query else query))
 
-    def _import(self, export: Export, compilation: "Compilation") -> Resource | None:
+    def _import(self, export: Export, collectors: "Collectors") -> Resource | None:
         certname, stored = export
         reference = Reference(self._type, stored["title"])
-        if existing := compilation.catalog.find(reference):
+        if existing := collectors.catalog.find(reference):
             if (existing.exporter, existing.title) == (certname, stored["title"]):
                 return None
             other = f"and also by {existing.exporter}" if existing.exporter else "and this node declares it too"
@@ -133,19 +134,46 @@ class Collector:
         resource = Resource(reference, self._kind, self.position)
         resource.exporter = certname
         try:
-            return compilation.add(resource, attributes, self._container)
+            return collectors.catalog.declare(resource, attributes, self._container)
         except CompileError as error:
             raise error.within(f"in {reference}, exported by {certname}") from None
 
 
 class Realization:
+    """A call of `realize`, with the resources that it has not found yet."""
+
     def __init__(self, references: list[Reference], position: Position | None) -> None:
         self.waiting = references
         self.position = position
 
-    def run(self, compilation: "Compilation") -> bool:
-        found = {reference: compilation.catalog.find(reference) for reference in self.waiting}
+    def run(self, collectors: "Collectors") -> bool:
+        found = {reference: collectors.catalog.find(reference) for reference in self.waiting}
         self.waiting = [reference for reference, resource in found.items() if resource is None]
         for resource in filter(None, found.values()):
             resource.virtual = False
         return len(self.waiting) < len(found)
+
+
+class Collectors:
+    """The collectors and realizations of one compile, and what they work on."""
+
+    def __init__(self, catalog: CatalogBuilder, overrides: Overrides, inputs: Inputs, certname: str) -> None:
+        self.catalog = catalog
+        self.overrides = overrides
+        self.inputs = inputs
+        self.certname = certname
+        self._all: list[Collector | Realization] = []
+
+    def add(self, collector: Collector | Realization) -> None:
+        self._all.append(collector)
+
+    def run(self) -> bool:
+        """Runs each of them once, and says whether any found something new."""
+        found = [collector.run(self) for collector in self._all]
+        return any(found)
+
+    def check_realized(self) -> None:
+        for collector in self._all:
+            if isinstance(collector, Realization) and collector.waiting:
+                names = ", ".join(map(str, collector.waiting))
+                raise CompileError(f"Failed to realize {names}: it is never declared", collector.position)

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from types import NoneType
-from typing import TYPE_CHECKING
 
 from bunraku_catalog.references import Reference
 from bunraku_catalog.values import Deferred, Value
@@ -13,8 +12,8 @@ from bunraku_compiler.errors import CompileError
 from bunraku_compiler.evaluator.closures import NotYet, declared_type, evaluate_default
 from bunraku_compiler.evaluator.dispatch import evaluate
 from bunraku_compiler.evaluator.jumps import Break, Next, Return
-from bunraku_compiler.evaluator.resource import Attribute, Resource
-from bunraku_compiler.evaluator.state import Container, Scope
+from bunraku_compiler.evaluator.resource import Attribute, Container, Resource
+from bunraku_compiler.evaluator.state import Compilation, Scope
 from bunraku_compiler.syntax.definitions import (
     ClassDefinition,
     ContainerDefinition,
@@ -26,27 +25,24 @@ from bunraku_compiler.syntax.expressions import ConstantType, Literal, Name, Typ
 from bunraku_compiler.values.basic import MISSING, copied
 from bunraku_compiler.values.text import to_text
 
-if TYPE_CHECKING:
-    from bunraku_compiler.evaluator.compilation import Compilation
-
 _NO_VALUE = object()
 
 
 def evaluate_container(
-    resource: Resource, compilation: "Compilation", groups: Sequence[str | None] | None = None
+    resource: Resource, compilation: Compilation, groups: Sequence[str | None] | None = None
 ) -> Container:
     definition = resource.definition
     assert definition is not None
     resource.evaluated = True
     resource.tags |= resource.container.resource.tags
     try:
-        container = _open(resource, definition, compilation)
-        container.scope.groups = groups
-        _bind(resource, definition, container)
+        scope = _open(resource, definition, compilation)
+        scope.groups = groups
+        _bind(resource, definition, scope)
         if isinstance(definition, ClassDefinition):
             _join_stage(resource, compilation)
         try:
-            evaluate(definition.body, container.scope)
+            evaluate(definition.body, scope)
         except Break as jump:
             raise jump.misplaced() from None
         except (Next, Return):
@@ -56,10 +52,10 @@ def evaluate_container(
             error.traced = True
             error.frames += resource.ancestry()
         raise error.at(resource.position or definition.position) from None
-    return container
+    return scope.container
 
 
-def _open(resource: Resource, definition: ContainerDefinition, compilation: "Compilation") -> Container:
+def _open(resource: Resource, definition: ContainerDefinition, compilation: Compilation) -> Scope:
     inherited = None
     if isinstance(definition, ClassDefinition) and definition.parent:
         parent = compilation.catalog.find(Reference.of("Class", definition.parent))
@@ -69,19 +65,20 @@ def _open(resource: Resource, definition: ContainerDefinition, compilation: "Com
             raise CompileError(
                 f"{definition.name} is needed while its parent {definition.parent} waits for its own parent"
             )
-    declarer = inherited or resource.container
-    container = Container(resource, definition, declarer)
+    declarer = inherited.container if inherited else resource.container
+    container = Container(resource, definition, declarer, declarer.resource_types)
     variables = {"module_name": definition.module, "caller_module_name": declarer.definition.module}
-    container.scope = Scope(compilation, container, inherited.scope if inherited else declarer.enclosing, variables)
-    container.enclosing = container.scope if isinstance(definition, NodeDefinition) else declarer.enclosing
-    container.inherited = inherited
+    outer = inherited or compilation.scopes[declarer.enclosing]
+    scope = compilation.scopes[container] = Scope(compilation, container, outer, variables)
+    container.enclosing = container if isinstance(definition, NodeDefinition) else declarer.enclosing
+    container.inherited = inherited.container if inherited else None
     if not isinstance(definition, DefineDefinition):
         compilation.catalog.classes.append(definition.name)
-    return container
+    return scope
 
 
-def _bind(resource: Resource, definition: ContainerDefinition, container: Container) -> None:
-    scope, attributes = container.scope, resource.attributes
+def _bind(resource: Resource, definition: ContainerDefinition, scope: Scope) -> None:
+    attributes = resource.attributes
     variables = scope.variables
     given = {name: as_passed(attribute.value) for name, attribute in attributes.items()}
     names = {
@@ -97,7 +94,7 @@ def _bind(resource: Resource, definition: ContainerDefinition, container: Contai
                 resource.set(Attribute(name, value, resource.owner, None, origin="Hiera"))
                 given[name] = value
                 looked_up.add(name)
-        scope.compilation.classes[definition.name] = container
+        scope.compilation.classes[definition.name] = scope
     variables |= given | names
     guard, defaults = scope.compilation.inputs.memo((definition, "defaults"), _defaults, definition)
     owner = resource.owner
@@ -167,7 +164,7 @@ def _checks(definition: ContainerDefinition, scope: Scope) -> list[tuple[str, Pa
 
 def _deferred_mismatch(kind: DataType, value: Deferred, scope: Scope) -> str | None:
     """A function that only the agent has, or that states no return type, is taken on trust."""
-    function = scope.compilation.loader.functions.find(value.name)
+    function = scope.compilation.functions.find(value.name)
     if returned := function and function.return_type(scope):
         wanted = unaliased(kind).generalized()
         if not assignable(wanted, returned.generalized()) and not assignable(returned, wanted):
@@ -175,7 +172,7 @@ def _deferred_mismatch(kind: DataType, value: Deferred, scope: Scope) -> str | N
     return None
 
 
-def _join_stage(resource: Resource, compilation: "Compilation") -> None:
+def _join_stage(resource: Resource, compilation: Compilation) -> None:
     name = resource.get("stage") or resource.container.resource.get("stage") or "main"
     stage = compilation.catalog.find(Reference("Stage", to_text(name)))
     if stage is None:

@@ -5,6 +5,7 @@ from bunraku_compiler.datatypes.inference import described
 from bunraku_compiler.datatypes.references import ClassType, ResourceType
 from bunraku_compiler.errors import CompileError
 from bunraku_compiler.evaluator.collectors import Collector, Query
+from bunraku_compiler.evaluator.declaring import declare
 from bunraku_compiler.evaluator.dispatch import EVALUATORS, evaluate, evaluates
 from bunraku_compiler.evaluator.resource import Attribute
 from bunraku_compiler.evaluator.state import Scope
@@ -65,7 +66,7 @@ def _declaration(node: Declaration, scope: Scope) -> Value:
         for titles, attributes in bodies:
             if shared:
                 titles, attributes = [title for title in titles if title is not DEFAULT], shared[0] | attributes
-            declared += scope.compilation.declare(type_name, titles, attributes, scope, node.position, node.form)
+            declared += declare(type_name, titles, attributes, scope, node.position, node.form)
     except CompileError as error:
         raise error.at(node.position) from None
     return declared
@@ -109,7 +110,7 @@ def _collection(node: Collection, scope: Scope) -> Value:
     attributes = _attributes(node.operations, scope, "collector")
     query = _query(node.query, scope) if node.query else None
     collector = Collector(kind, node.exported, query, attributes, scope.container, node.position)
-    scope.compilation.collectors.append(collector)
+    scope.compilation.collectors.add(collector)
     return collector
 
 

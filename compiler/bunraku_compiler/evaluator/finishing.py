@@ -3,7 +3,6 @@
 import os
 import subprocess
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING
 
 import orjson
 
@@ -13,59 +12,50 @@ from bunraku_catalog.wire import Json, WireCatalog, WireResource
 from bunraku_compiler.datatypes.references import EntryType
 from bunraku_compiler.errors import CompileError
 from bunraku_compiler.evaluator.catalog import CatalogBuilder
-from bunraku_compiler.evaluator.collectors import Realization
 from bunraku_compiler.evaluator.containers import check_parameters
 from bunraku_compiler.evaluator.resource import Attribute, Resource
 from bunraku_compiler.evaluator.rich_data import encode, encode_strictly
+from bunraku_compiler.evaluator.state import Compilation
+from bunraku_compiler.loading.codebase import Codebase
 from bunraku_compiler.values.basic import flatten
 from bunraku_compiler.values.binary_strings import BinaryStrings
-
-if TYPE_CHECKING:
-    from bunraku_compiler.evaluator.compilation import Compilation
-    from bunraku_compiler.loading.loader import Loader
 
 _PLAIN = frozenset({str, bool, int})
 _KINDS = {"Class": "class", "Node": "unknown"}
 _INHERITED = sorted(METAPARAMETERS - set(RELATIONSHIPS))
 
 
-def finish(compilation: "Compilation") -> WireCatalog:
+def finish(compilation: Compilation) -> WireCatalog:
     catalog = compilation.catalog
     compilation.relationships.apply()
     compilation.overrides.apply_waiting()
-    if compilation.loader.python or compilation.loader.plugins.has_python:
-        from bunraku_compiler.python.finishing import finish_python
-
-        finish_python(compilation)
+    compilation.extensions.finish(compilation)
     for resource in catalog.resources[3:]:  # after Stage[main], Class[Settings] and Class[main]
         if not resource.evaluated:
             resource.tags |= resource.container.resource.tags
         if resource.definition and not resource.checked:
             check_parameters(resource, compilation.top)
     _pass_down(catalog, compilation.top.container.resource)
-    for collector in compilation.collectors:
-        if isinstance(collector, Realization) and collector.waiting:
-            names = ", ".join(map(str, collector.waiting))
-            raise CompileError(f"Failed to realize {names}: it is never declared", collector.position)
+    compilation.collectors.check_realized()
     compilation.relationships.check_targets()
-    for resource in compilation.renamed:
+    for resource in catalog.renamed:
         catalog.claim_aliases(resource)
     kept = {
         resource: str(resource.reference) for resource in catalog.resources if resource.exported or not resource.virtual
     }
     if compilation.binary_strings:
         _mark_binary(kept, compilation)
-    encoder = encode_strictly if compilation.settings.strict and compilation.loader.host is None else encode
+    encoder = encode_strictly if compilation.settings.strict and compilation.codebase.host is None else encode
     resources = [_to_wire(resource, encoder) for resource in kept]
     if _fault(resources):
         _mark_bytes(kept)
         resources = [_to_wire(resource, encoder) for resource in kept]
         _check_encodable(list(kept), resources)
-    if ("rich_data", False) in compilation.loader.layout.own_settings:
+    if ("rich_data", False) in compilation.codebase.layout.own_settings:
         _refuse_rich_data(list(kept), resources)
     return WireCatalog(
         name=compilation.node.name,
-        version=catalog_version(compilation.loader),
+        version=catalog_version(compilation.codebase),
         code_id=None,
         catalog_uuid=new_uuid(),
         catalog_format=2,
@@ -88,10 +78,10 @@ def new_uuid() -> str:
     return str(uuid4())
 
 
-def catalog_version(loader: "Loader") -> int | str:
-    layout = loader.layout
+def catalog_version(codebase: Codebase) -> int | str:
+    layout = codebase.layout
     if layout.config_version is None:
-        return loader.inputs.generation.started
+        return codebase.inputs.generation.started
     # Puppet gives this to a shell, and control repositories rely on that for arguments.
     run = subprocess.run(
         layout.config_version, shell=True, capture_output=True, stdin=subprocess.DEVNULL, cwd=layout.root
@@ -127,9 +117,9 @@ def _metaparameters(resource: Resource) -> dict[str, Value]:
     return {name: value for name in _INHERITED if name in given and (value := given[name].value) is not None}
 
 
-def _mark_binary(resources: Iterable[Resource], compilation: "Compilation") -> None:
+def _mark_binary(resources: Iterable[Resource], compilation: Compilation) -> None:
     # `puppet apply` never writes its catalog down, so its providers get such strings as they are.
-    keep_text = compilation.loader.host is not None
+    keep_text = compilation.codebase.host is not None
     for resource in resources:
         for name, old in resource.attributes.items():
             value = compilation.binary_strings.for_catalog(old.value, keep_text)

@@ -3,12 +3,13 @@
 import math
 import operator
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from bunraku_catalog.values import Binary, Value, to_key
 from bunraku_compiler.datatypes.base import DataType, assignable, equivalent
 from bunraku_compiler.datatypes.inference import described, type_name
 from bunraku_compiler.errors import CompileError
+from bunraku_compiler.evaluator.state import Scope
 from bunraku_compiler.values.basic import (
     DEFAULT,
     MAX_INTEGER,
@@ -27,13 +28,10 @@ from bunraku_compiler.values.times import SECOND, Timespan, Timestamp, nanosecon
 from bunraku_compiler.values.uri import Uri
 from bunraku_compiler.values.versions import SemVer, SemVerRange
 
-if TYPE_CHECKING:
-    from bunraku_compiler.evaluator.state import Scope
-
 _Operator = Callable[[Value, Value, "Scope"], Value]
 
 
-def to_number(value: Value, scope: "Scope") -> Any:
+def to_number(value: Value, scope: Scope) -> Any:
     if is_number(value):
         return value
     if type(value) is not str or (number := parse_number(value)) is None:
@@ -44,7 +42,7 @@ def to_number(value: Value, scope: "Scope") -> Any:
     return number
 
 
-def negate(value: Value, scope: "Scope") -> Value:
+def negate(value: Value, scope: Scope) -> Value:
     return Timespan(-value.nanoseconds) if type(value) is Timespan else -to_number(value, scope)
 
 
@@ -64,7 +62,7 @@ _ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
 
 
 def _arithmetic(symbol: str) -> _Operator:
-    def calculate(left: Value, right: Value, scope: "Scope") -> Value:
+    def calculate(left: Value, right: Value, scope: Scope) -> Value:
         if combine := _COMBINATIONS.get((type(left), symbol)):
             return combine(left, right)
         try:
@@ -146,12 +144,12 @@ _COMBINATIONS: dict[tuple[type, str], Callable[[Any, Value], Value]] = {
 }
 
 
-def _equals(left: Value, right: Value, _scope: "Scope") -> bool:
+def _equals(left: Value, right: Value, _scope: Scope) -> bool:
     return equivalent(left, right) if isinstance(left, DataType) else equal(left, right)
 
 
 def _comparison(symbol: str, holds: Callable[[int, int], bool]) -> _Operator:
-    def compare(left: Value, right: Value, _scope: "Scope") -> bool:
+    def compare(left: Value, right: Value, _scope: Scope) -> bool:
         if isinstance(left, DataType):
             if not isinstance(right, DataType):
                 return False
@@ -170,7 +168,7 @@ def _comparison(symbol: str, holds: Callable[[int, int], bool]) -> _Operator:
     return compare
 
 
-def _search(pattern: Regexp, text: Value, scope: "Scope") -> bool:
+def _search(pattern: Regexp, text: Value, scope: Scope) -> bool:
     """A match sets $0, $1 and so on. A miss leaves them."""
     if type(text) is str and (found := pattern.search(text)):
         scope.groups = groups_of(found)
@@ -178,7 +176,7 @@ def _search(pattern: Regexp, text: Value, scope: "Scope") -> bool:
     return False
 
 
-def _match(left: Value, right: Value, scope: "Scope") -> bool:
+def _match(left: Value, right: Value, scope: Scope) -> bool:
     if isinstance(right, DataType | SemVerRange):
         return matches(left, right, scope)
     if type(right) not in (Regexp, str):
@@ -188,7 +186,7 @@ def _match(left: Value, right: Value, scope: "Scope") -> bool:
     return _search(Regexp(right) if type(right) is str else right, left, scope)
 
 
-def matches(value: Value, pattern: Value, scope: "Scope") -> bool:
+def matches(value: Value, pattern: Value, scope: Scope) -> bool:
     """Whether an option of a case statement or selector applies."""
     kind = type(pattern)
     if kind is str:
@@ -210,7 +208,7 @@ def matches(value: Value, pattern: Value, scope: "Scope") -> bool:
     return pattern.accepts(value) if isinstance(pattern, DataType) else pattern is DEFAULT or equal(value, pattern)
 
 
-def contained(wanted: Value, within: Value, scope: "Scope") -> bool:
+def contained(wanted: Value, within: Value, scope: Scope) -> bool:
     if type(within) in (list, dict):
         if type(wanted) is str and wanted in within:
             return True

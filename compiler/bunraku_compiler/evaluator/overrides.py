@@ -1,46 +1,52 @@
 """Changing a resource after it was declared, and who may."""
 
-from typing import TYPE_CHECKING
+from collections.abc import Callable
 
 from bunraku_catalog.references import Reference
 from bunraku_compiler.errors import CompileError, Position
+from bunraku_compiler.evaluator.catalog import CatalogBuilder
 from bunraku_compiler.evaluator.resource import Attribute, Resource
+from bunraku_compiler.loading.containers import Containers
+from bunraku_compiler.syntax.definitions import ContainerDefinition
 from bunraku_compiler.values.basic import flatten
 from bunraku_compiler.values.comparison import ruby_equal
 
-if TYPE_CHECKING:
-    from bunraku_compiler.evaluator.compilation import Compilation
-    from bunraku_compiler.syntax.definitions import ContainerDefinition
-
 
 class Overrides:
-    def __init__(self, compilation: "Compilation") -> None:
-        self._compilation = compilation
+    """Applies each override at once, or at the end if its resource is not declared yet."""
+
+    def __init__(
+        self, catalog: CatalogBuilder, containers: Containers, strict: bool, log: Callable[[str, str, Position], None]
+    ) -> None:
+        self._catalog = catalog
+        self._containers = containers
+        self._strict = strict
+        self._log = log
         self._waiting: list[tuple[Reference, dict[str, Attribute], ContainerDefinition, Position]] = []
         # In Puppet, code whose collector has overridden something may override anything from then on.
         self.unrestricted: set[ContainerDefinition] = set()
 
     def add(
-        self, reference: Reference, attributes: dict[str, Attribute], owner: "ContainerDefinition", position: Position
+        self, reference: Reference, attributes: dict[str, Attribute], owner: ContainerDefinition, position: Position
     ) -> None:
-        if resource := self._compilation.catalog.find(reference):
+        if resource := self._catalog.find(reference):
             self.apply(resource, attributes, owner, position)
         else:
             self._waiting.append((reference, attributes, owner, position))
 
     def apply_waiting(self) -> None:
         for reference, attributes, owner, position in self._waiting:
-            if (resource := self._compilation.catalog.find(reference)) is None:
+            if (resource := self._catalog.find(reference)) is None:
                 raise CompileError(f"Could not find {reference} to override: it is never declared", position)
             self.apply(resource, attributes, owner, position)
 
-    def _outranks(self, definition: "ContainerDefinition", other: "ContainerDefinition") -> bool:
+    def _outranks(self, definition: ContainerDefinition, other: ContainerDefinition) -> bool:
         parent = getattr(definition, "parent", None)
-        base = parent and self._compilation.loader.containers.find(parent)
+        base = parent and self._containers.find(parent)
         return definition in self.unrestricted or bool(base and (base is other or self._outranks(base, other)))
 
     def apply(
-        self, resource: Resource, attributes: dict[str, Attribute], owner: "ContainerDefinition", position: Position
+        self, resource: Resource, attributes: dict[str, Attribute], owner: ContainerDefinition, position: Position
     ) -> None:
         if owner is not resource.owner and not self._outranks(owner, resource.owner):
             message = (
@@ -49,16 +55,16 @@ class Overrides:
             raise CompileError(message, position).within(f"{resource.reference} is declared", resource.position)
         if resource.evaluated:
             message = f"{resource.reference} has already been evaluated, so this override does not reach its body"
-            if self._compilation.settings.strict:
+            if self._strict:
                 raise CompileError(message, position).within(f"{resource.reference} is declared", resource.position)
-            self._compilation.log("warning", message, position)
+            self._log("warning", message, position)
         resource.checked = False
         for attribute in attributes.values():
             self._change(resource, attribute)
         if any(
             name in attributes for name in ("alias", "name", *(resource.schema.namevars if resource.schema else ()))
         ):
-            self._compilation.renamed.append(resource)
+            self._catalog.renamed.append(resource)
 
     def _change(self, resource: Resource, new: Attribute) -> None:
         if old := resource.attributes.get(new.name):

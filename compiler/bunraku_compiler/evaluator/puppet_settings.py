@@ -2,22 +2,19 @@
 
 import os
 from functools import cached_property
-from typing import TYPE_CHECKING
 
 from bunraku_catalog.values import Value
+from bunraku_compiler.loading.codebase import Codebase
 from bunraku_compiler.puppet_settings import SettingValues
 from bunraku_compiler.values.basic import MISSING
 
-if TYPE_CHECKING:
-    from bunraku_compiler.evaluator.compilation import Compilation
-
 
 class CompileSettings:
-    """Each method gives MISSING for a name that is no setting."""
+    """Puppet's settings as one compile sees them. Each method gives MISSING for a name that is no setting."""
 
-    def __init__(self, compilation: "Compilation") -> None:
-        self._compilation = compilation
-        self._settings = compilation.settings
+    def __init__(self, codebase: Codebase) -> None:
+        self._codebase = codebase
+        self._settings = codebase.settings
 
     def variable(self, name: str) -> Value:
         """What a manifest sees."""
@@ -42,7 +39,7 @@ class CompileSettings:
 
     @cached_property
     def _values(self) -> SettingValues:
-        inputs, layout = self._compilation.inputs, self._compilation.loader.layout
+        inputs, layout = self._codebase.inputs, self._codebase.layout
         defaults: dict[str, Value] = {
             "environment": inputs.variable("environment")[0],
             "modulepath": os.pathsep.join(layout.modulepath),

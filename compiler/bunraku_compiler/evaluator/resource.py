@@ -1,22 +1,18 @@
-"""A resource while it is being compiled."""
+"""A resource while it is being compiled, its attributes, and what contains it."""
 
 import re
 from collections.abc import Iterable
 from functools import lru_cache
-from typing import TYPE_CHECKING
 
 from bunraku_catalog.references import Reference
 from bunraku_catalog.schemas import METAPARAMETERS, TypeSchema
 from bunraku_catalog.values import Value
 from bunraku_compiler.errors import CompileError, Position, did_you_mean
+from bunraku_compiler.loading.resource_types import ResourceTypes
+from bunraku_compiler.syntax.definitions import ContainerDefinition
 from bunraku_compiler.syntax.resources import Form
 from bunraku_compiler.values.basic import flatten
 from bunraku_compiler.values.text import to_text
-
-if TYPE_CHECKING:
-    from bunraku_compiler.evaluator.state import Container
-    from bunraku_compiler.syntax.definitions import ContainerDefinition
-
 
 _TAG = re.compile(r"\w[\w:.-]*\n?")
 
@@ -31,7 +27,10 @@ def tags_for(text: str) -> dict[str, None]:
 
 
 class Attribute:
-    """One body's titles share these, as they do in Puppet: an arrow appends to a `before` array for them all."""
+    """A parameter's value, and where it was set.
+
+    One body's titles share these, as they do in Puppet: an arrow appends to a `before` array for them all.
+    """
 
     __slots__ = ("append", "name", "origin", "owner", "position", "value")
 
@@ -39,7 +38,7 @@ class Attribute:
         self,
         name: str,
         value: Value,
-        owner: "ContainerDefinition",
+        owner: ContainerDefinition,
         position: Position | None,
         append: bool = False,
         origin: str = "declaration",
@@ -52,17 +51,60 @@ class Attribute:
         self.origin = origin  # what set it, in the words of an explanation
 
 
+class Container:
+    """A class, defined type or node that is being run, or has been."""
+
+    __slots__ = ("declarer", "defaults", "definition", "enclosing", "inherited", "resource", "resource_types")
+
+    # The node or Class[main], whose variables the classes and defined types that are declared here can see.
+    enclosing: "Container"
+
+    def __init__(
+        self,
+        resource: "Resource",
+        definition: ContainerDefinition,
+        declarer: "Container | None",
+        resource_types: ResourceTypes,
+    ) -> None:
+        self.resource = resource
+        self.definition = definition
+        self.declarer = declarer
+        self.resource_types = resource_types
+        self.inherited: Container | None = None
+        self.defaults: dict[str, dict[str, Attribute]] = {}
+
+    def set_defaults(self, type_name: str, attributes: dict[str, Attribute]) -> None:
+        known = self.defaults.setdefault(type_name, {})
+        for name, attribute in attributes.items():
+            if name in known:
+                message = f"The default for {type_name} {{ {name} }} is already set, and cannot be set again"
+                raise CompileError(message, attribute.position).within("first set", known[name].position)
+            known[name] = attribute
+
+    def default_layers(self, type_name: str) -> list[dict[str, Attribute]]:
+        """Nearest first. Defaults follow the chain of declarers, where variables do not."""
+        layers = []
+        container: Container | None = self
+        while container is not None:
+            if type_name in container.defaults:
+                layers.append(container.defaults[type_name])
+            container = container.declarer
+        return layers
+
+
 class Resource:
+    """A resource of the catalog, or a class, defined type or node as the catalog lists it."""
+
     __slots__ = (
         *("_title_parts", "attributes", "checked", "container", "evaluated", "exported", "exporter", "given_title"),
         *("owner", "position", "definition", "reference", "schema", "tags", "title", "type", "virtual"),
     )
 
-    container: "Container"  # where it was declared
-    owner: "ContainerDefinition"  # who may override it, with its subclasses
+    container: Container  # where it was declared
+    owner: ContainerDefinition  # who may override it, with its subclasses
 
     def __init__(
-        self, reference: Reference, kind: "TypeSchema | ContainerDefinition", position: Position | None, form: Form = ""
+        self, reference: Reference, kind: TypeSchema | ContainerDefinition, position: Position | None, form: Form = ""
     ) -> None:
         self.reference = reference
         self.type, self.title = reference
@@ -92,7 +134,7 @@ class Resource:
         if self.schema:
             if self.schema.accepts(name):
                 return True
-            return name in self.container.scope.compilation.loader.resource_types.provider_attributes(self.schema.name)
+            return name in self.container.resource_types.provider_attributes(self.schema.name)
         assert self.definition is not None
         return name in self.definition.parameters or name in METAPARAMETERS or name == "name"
 

@@ -19,8 +19,9 @@ from bunraku_compiler.datatypes.base import (
     VariantType,
     Wrapper,
 )
-from bunraku_compiler.datatypes.builtin import BUILTIN, parameterize
+from bunraku_compiler.datatypes.builtin import parameterize
 from bunraku_compiler.datatypes.inference import described
+from bunraku_compiler.datatypes.names import BUILTIN
 from bunraku_compiler.datatypes.objects import Instance
 from bunraku_compiler.datatypes.references import EntryType
 from bunraku_compiler.errors import CompileError

@@ -1,19 +1,38 @@
-"""Variables, and the class, defined type or node that code runs in."""
+"""The state of a compile: the `Compilation`, its scopes, and the `Call` that a function gets.
 
-from collections.abc import Sequence
-from functools import lru_cache
-from typing import TYPE_CHECKING
+These refer to each other, so they share a file. What they need from the layers above is declared at its end.
+"""
 
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import contextmanager
+from functools import cached_property, lru_cache
+from typing import Any, NamedTuple, Protocol, TypeVar
+
+from bunraku_catalog.references import Reference
+from bunraku_catalog.types import CORE_TYPES
 from bunraku_catalog.values import Value
-from bunraku_compiler.errors import CompileError, Position, did_you_mean
-from bunraku_compiler.evaluator.resource import Attribute, Resource
-from bunraku_compiler.functions.registry import Block, Call
-from bunraku_compiler.values.basic import MISSING
+from bunraku_compiler.datatypes.base import DataType
+from bunraku_compiler.errors import CompileError, Position, did_you_mean, locate
+from bunraku_compiler.evaluator.catalog import CatalogBuilder
+from bunraku_compiler.evaluator.collectors import Collectors
+from bunraku_compiler.evaluator.jumps import Jump
+from bunraku_compiler.evaluator.observer import Observer
+from bunraku_compiler.evaluator.overrides import Overrides
+from bunraku_compiler.evaluator.puppet_settings import CompileSettings
+from bunraku_compiler.evaluator.relationships import Relationships
+from bunraku_compiler.evaluator.resource import Attribute, Container, Resource
+from bunraku_compiler.inputs import Inputs
+from bunraku_compiler.loading.loader import Loader
+from bunraku_compiler.request import LogEntry, Node
+from bunraku_compiler.syntax.definitions import ContainerDefinition, empty_definition
+from bunraku_compiler.values.basic import MISSING, Symbol
+from bunraku_compiler.values.binary_strings import BinaryStrings
+from bunraku_compiler.values.secrets import add_secrets
 
-if TYPE_CHECKING:
-    from bunraku_compiler.evaluator.compilation import Compilation
-    from bunraku_compiler.syntax.definitions import ContainerDefinition
+_Part = TypeVar("_Part")
 
+_MAX_LOGS = 10_000
 _RESERVED = ("facts", "trusted", "server_facts")
 _ALWAYS_KNOWN = ("module_name", "caller_module_name")
 
@@ -24,39 +43,135 @@ def _split(name: str) -> tuple[str, str, str]:
     return owner, owner.lower(), leaf
 
 
-class Container:
-    """A class, defined type or node that is being run, or has been."""
+class Compilation:
+    """The state of the compile of one node's catalog. `evaluator/run.py` carries it out."""
 
-    __slots__ = ("declarer", "defaults", "definition", "enclosing", "inherited", "resource", "scope")
+    def __init__(self, node: Node, loader: Loader, extensions: "Extensions") -> None:
+        self.node = node
+        self.loader = loader
+        self.extensions = extensions
+        self.codebase = loader.codebase
+        self.inputs = self.codebase.inputs
+        self.settings = self.codebase.settings
+        self.logs = self.codebase.logs
+        self.catalog = CatalogBuilder(self.settings.max_resources)
+        self.scopes: dict[Container, Scope] = {}  # of each body that has begun to run
+        self.classes: dict[str, Scope] = {}  # the same for classes, by name
+        self.overrides = Overrides(self.catalog, loader.containers, self.settings.strict, self.log)
+        self.collectors = Collectors(self.catalog, self.overrides, self.inputs, node.name)
+        self.relationships = Relationships(self.catalog)
+        self.puppet_settings = CompileSettings(self.codebase)
+        self.secrets: set[str] = set()  # the texts inside Sensitive values, kept out of errors
+        self.annotations: dict[Hashable, tuple[Value, Value]] = {}  # each with what it annotates, kept alive
+        self.binary_strings = BinaryStrings()
+        self.observer: Observer | None = None
+        self.ran_python = False
+        self.parts: dict[Hashable, Any] = {}  # see `per_compile`
+        self.on_close: list[Callable[[], None]] = []
+        self._depth = 0
+        self._functions: dict[str, Function] = {}
+        self._types: dict[str, DataType] = {}
+        self.top = self._open_main()
 
-    scope: "Scope"
-    # The node's scope or top scope: what the classes and defined types that are declared here can see.
-    enclosing: "Scope"
+    def _open_main(self) -> "Scope":
+        definition = empty_definition("")
+        stage = Resource(Reference("Stage", "main"), CORE_TYPES["stage"], None).titled(Symbol("main"))
+        settings, main = (Resource(Reference("Class", title), definition, None) for title in ("Settings", "main"))
+        container = Container(main, definition, None, self.loader.resource_types)
+        container.enclosing = container
+        variables = {"module_name": "", "title": "main", "name": "main"}
+        scope = self.scopes[container] = Scope(self, container, None, variables)
+        for resource in (stage, settings, main):
+            resource.container, resource.owner = container, definition
+            resource.evaluated = resource.checked = resource is not stage
+            self.catalog.add(resource)
+        for resource in (settings, main.titled(Symbol("main"))):
+            self.catalog.contain(stage, resource)
+        self.catalog.classes.append("settings")
+        self.catalog.tags["settings"] = None
+        return scope
 
-    def __init__(self, resource: "Resource", definition: "ContainerDefinition", declarer: "Container | None") -> None:
-        self.resource = resource
-        self.definition = definition
-        self.declarer = declarer
-        self.inherited: Container | None = None
-        self.defaults: dict[str, dict[str, Attribute]] = {}
+    @cached_property
+    def functions(self) -> "FunctionFinder":
+        return self.extensions.functions(self)
 
-    def set_defaults(self, type_name: str, attributes: dict[str, "Attribute"]) -> None:
-        known = self.defaults.setdefault(type_name, {})
-        for name, attribute in attributes.items():
-            if name in known:
-                message = f"The default for {type_name} {{ {name} }} is already set, and cannot be set again"
-                raise CompileError(message, attribute.position).within("first set", known[name].position)
-            known[name] = attribute
+    @cached_property
+    def hiera(self) -> "ClassData":
+        return self.extensions.hiera(self)
 
-    def default_layers(self, type_name: str) -> list[dict[str, "Attribute"]]:
-        """Nearest first. Defaults follow the chain of declarers, where variables do not."""
-        layers = []
-        container: Container | None = self
-        while container is not None:
-            if type_name in container.defaults:
-                layers.append(container.defaults[type_name])
-            container = container.declarer
-        return layers
+    def close(self) -> None:
+        for close in self.on_close:
+            close()
+
+    def function(self, name: str) -> "Function":
+        if name not in self._functions or self.inputs.is_sharing:
+            self._functions[name] = self.functions.required(name)
+        return self._functions[name]
+
+    @property
+    def functions_called(self) -> list[str]:
+        return list(self._functions)
+
+    def data_type(self, name: str) -> DataType:
+        if self.inputs.is_sharing:
+            return self.loader.data_types.required(name)
+        if name not in self._types:
+            self._types[name] = self.loader.data_types.required(name)
+        return self._types[name]
+
+    def setting(self, name: str) -> Value:
+        """Ruby's `Puppet[name]`, or MISSING."""
+        return self.puppet_settings.for_ruby(name)
+
+    def log(self, level: str, message: str, position: Position | None) -> None:
+        if len(self.logs) < _MAX_LOGS:
+            self.logs.append(LogEntry(level, message, position and locate(position)))
+
+    def note_secrets(self, value: Value, inside: bool = True) -> None:
+        add_secrets(self.secrets, value, inside)
+
+    @contextmanager
+    def deeper(self, description: str | None, position: Position | None) -> Iterator[None]:
+        """Runs a function, template or class, which an error inside then names."""
+        if self._depth >= self.settings.max_call_depth:
+            raise CompileError(
+                f"Calls nest deeper than max_call_depth ({self._depth}). Does a recursion never end?", position
+            )
+        self._depth += 1
+        try:
+            yield
+        except CompileError as error:
+            if description and error.position and not error.traced:
+                error.within(description, position)
+            raise
+        finally:
+            self._depth -= 1
+
+    @contextmanager
+    def guarded(self) -> Iterator[None]:
+        """Around anything that runs users' code: whatever goes wrong in it leaves as a CompileError, less secrets."""
+        try:
+            try:
+                yield
+            except Jump as jump:
+                raise jump.misplaced() from None
+            except RecursionError:
+                raise CompileError("A value or an expression nests too deeply") from None
+        except CompileError as error:
+            error.secrets = self.secrets
+            raise
+
+
+def per_compile(make: Callable[[Compilation], _Part]) -> Callable[[Compilation], _Part]:
+    """Like `functools.cache`, for state that a layer above keeps as long as one compile lasts."""
+
+    def get(compilation: Compilation) -> _Part:
+        if make not in compilation.parts:
+            compilation.parts[make] = make(compilation)
+        part: _Part = compilation.parts[make]
+        return part
+
+    return get
 
 
 class Scope:
@@ -65,7 +180,7 @@ class Scope:
     __slots__ = ("compilation", "container", "groups", "outer", "output", "variables")
 
     def __init__(
-        self, compilation: "Compilation", container: Container, outer: "Scope | None", variables: dict[str, Value]
+        self, compilation: Compilation, container: Container, outer: "Scope | None", variables: dict[str, Value]
     ) -> None:
         self.compilation = compilation
         self.container = container
@@ -77,7 +192,7 @@ class Scope:
     def child(self, variables: dict[str, Value]) -> "Scope":
         return Scope(self.compilation, self.container, self, variables)
 
-    def call(self, name: str, arguments: list[Value], position: Position | None, block: Block | None = None) -> Value:
+    def call(self, name: str, arguments: list[Value], position: Position | None, block: "Block | None" = None) -> Value:
         return self.compilation.function(name).invoke(Call(self, position, block), arguments)
 
     def group(self, index: int) -> str | None:
@@ -104,10 +219,11 @@ class Scope:
         if "::" in name:
             owner, class_name, name = _split(name)
             if owner:
-                container = self.compilation.classes.get(class_name)
-                while container is not None and name not in container.scope.variables:
-                    container = container.inherited
-                return container.scope if container else None, owner, name
+                holder = self.compilation.classes.get(class_name)
+                while holder is not None and name not in holder.variables:
+                    inherited = holder.container.inherited
+                    holder = self.compilation.scopes[inherited] if inherited else None
+                return holder, owner, name
             holder = self.compilation.top
         while holder is not None and name not in holder.variables:
             holder = holder.outer
@@ -134,7 +250,7 @@ class Scope:
                 raise CompileError(f"Unknown variable '${name}'.{self._why_unknown(name)}", position)
             message = f"Unknown variable '${name}'."
             self.compilation.log("warning", message, position)
-            if observer := self.compilation.loader.observer:
+            if observer := self.compilation.observer:
                 observer.variable_unknown(message, position)
         return None
 
@@ -142,8 +258,8 @@ class Scope:
         owner, _, leaf = name.removeprefix("::").rpartition("::")
         if not owner:
             return did_you_mean(leaf, [*self.assigned(), *self.compilation.inputs.variable_names()], "$")
-        if container := self.compilation.classes.get(owner):
-            return did_you_mean(leaf, container.scope.variables, f"${owner}::")
+        if scope := self.compilation.classes.get(owner):
+            return did_you_mean(leaf, scope.variables, f"${owner}::")
         exists = self.compilation.loader.containers.find(owner)
         return f" The class {owner} has not been included yet." if exists else f" There is no class {owner}."
 
@@ -160,3 +276,100 @@ class Scope:
             origin = "a fact" if name in self.compilation.node.facts else "given by the server or the node classifier"
             raise CompileError(f"Cannot reassign variable '${name}': that name is {origin}")
         self.variables[name] = value
+
+
+class Block(Protocol):
+    """The lambda that a function is called with."""
+
+    @property
+    def arity(self) -> int: ...
+
+    def takes(self, count: int) -> bool:
+        """Whether it can take this many arguments, or more."""
+
+    def needs(self, count: int) -> bool:
+        """Whether it must have this many arguments, or more."""
+
+    def __call__(self, *arguments: Value) -> Value: ...
+
+
+class Call:
+    """What a function may know of where it was called."""
+
+    __slots__ = ("block", "position", "scope")
+
+    def __init__(self, scope: Scope, position: Position | None, block: Block | None) -> None:
+        self.scope = scope
+        self.position = position
+        self.block = block
+
+    @property
+    def compilation(self) -> Compilation:
+        return self.scope.compilation
+
+    @property
+    def inputs(self) -> Inputs:
+        return self.scope.compilation.inputs
+
+    @property
+    def closure(self) -> Block:
+        """The block of a function that requires one."""
+        assert self.block is not None
+        return self.block
+
+    def function(self, name: str, *arguments: Value) -> Value:
+        return self.scope.call(name, list(arguments), self.position)
+
+    def log(self, level: str, message: str) -> None:
+        self.scope.compilation.log(level, message, self.position)
+
+
+class Function(ABC):
+    """A function in any language."""
+
+    legacy = False  # whether it follows Puppet's older API
+
+    @abstractmethod
+    def invoke(self, call: Call, arguments: list[Value]) -> Value: ...
+
+    def invoke_as_given(self, call: Call, arguments: list[Value]) -> Value:
+        """As Ruby calls it. A legacy function then gets its arguments unconverted."""
+        return self.invoke(call, arguments)
+
+    def return_type(self, scope: Scope) -> DataType | None:
+        """None if it states none."""
+        return None
+
+
+class FunctionFinder(Protocol):
+    """Finds the function that a name stands for."""
+
+    defined_by_ruby: set[str]  # the legacy functions that this compile's Ruby has defined so far
+
+    def find(self, name: str) -> Function | None: ...
+    def required(self, name: str) -> Function: ...
+
+    def core(self, name: str) -> Function | None:
+        """Puppet's own, even if the code hides it."""
+
+    def is_built_in(self, name: str) -> bool:
+        """Whether it is Puppet's own, or stands in for a stdlib that the module path lacks."""
+
+
+class ClassData(Protocol):
+    """Hiera, as far as the parameters of classes need it."""
+
+    def class_parameters(self, definition: ContainerDefinition, names: Sequence[str], scope: Scope) -> dict[str, Value]:
+        """The values of those names that have data."""
+
+    def origin(self, key: str, scope: Scope) -> str:
+        """The places that hold a key, for an error."""
+
+
+class Extensions(NamedTuple):
+    """What the layers above add to a compile. `wiring.py` fills it."""
+
+    functions: Callable[[Compilation], FunctionFinder]
+    hiera: Callable[[Compilation], ClassData]
+    # It runs once every resource is known, before they are checked.
+    finish: Callable[[Compilation], None]

@@ -6,10 +6,12 @@ from bunraku_compiler.datatypes.inference import described
 from bunraku_compiler.datatypes.references import ClassType, EntryType
 from bunraku_compiler.errors import CompileError
 from bunraku_compiler.evaluator.collectors import Realization
+from bunraku_compiler.evaluator.declaring import declare, include_classes
 from bunraku_compiler.evaluator.relationships import to_reference
-from bunraku_compiler.evaluator.resource import Attribute, Resource
+from bunraku_compiler.evaluator.resource import Attribute, Resource, tags_for
 from bunraku_compiler.evaluator.rich_data import decode, encode
-from bunraku_compiler.functions.registry import Call, function
+from bunraku_compiler.evaluator.state import Call
+from bunraku_compiler.functions.registry import function
 from bunraku_compiler.syntax.definitions import ClassDefinition
 from bunraku_compiler.syntax.resources import Form
 from bunraku_compiler.values.basic import MISSING, Symbol, flatten, pairs_of
@@ -23,7 +25,7 @@ def _include(call: Call, classes: tuple[Value, ...]) -> tuple[list[Resource], li
         if type(name) is not str or not name:
             raise CompileError(f"The name of a class is needed here, got {described(given)}")
         names.append(name.lower().removeprefix("::"))
-    return call.compilation.include(names, call.scope, call.position), [ClassType("Class", name) for name in names]
+    return include_classes(names, call.scope, call.position), [ClassType("Class", name) for name in names]
 
 
 @function("include", "Any", repeated="Any")
@@ -49,7 +51,7 @@ def require(call: Call, *classes: Value) -> list[ClassType]:
 
 @function("realize", "Any", repeated="Any", legacy=True)
 def realize(call: Call, *references: Value) -> None:
-    call.compilation.collectors.append(Realization(list(map(to_reference, flatten(references))), call.position))
+    call.compilation.collectors.add(Realization(list(map(to_reference, flatten(references))), call.position))
 
 
 @function("tag", "Any", repeated="Any", legacy=True)
@@ -59,7 +61,13 @@ def tag(call: Call, *tags: Value) -> None:
 
 @function("tagged", "Any", repeated="Any", legacy=True)
 def tagged(call: Call, *tags: Value) -> bool:
-    return all(call.compilation.tagged(to_text(each), call.scope) for each in tags)
+    return all(_is_tagged(to_text(each), call) for each in tags)
+
+
+def _is_tagged(tag: str, call: Call) -> bool:
+    if not tags_for(tag):
+        return False
+    return tag.lower() in call.compilation.catalog.tags or call.scope.container.resource.is_tagged(tag.lower())
 
 
 @function(
@@ -108,7 +116,7 @@ def create_resources(call: Call, type_name: str, instances: dict[Value, Value], 
     for title, given in pairs_of(instances):
         titles = flatten([title])
         merged = shared | attributes(given, f"the entry '{to_text(title)}'")
-        call.compilation.declare(type_name[len(form) :], titles, merged, call.scope, call.position, form)
+        declare(type_name[len(form) :], titles, merged, call.scope, call.position, form)
 
 
 @function("puppetdb_query", "Variant[String[1], Array]")

@@ -9,7 +9,8 @@ from bunraku_compiler.datatypes.inference import described, infer
 from bunraku_compiler.datatypes.objects import ERROR, Instance
 from bunraku_compiler.errors import CompileError
 from bunraku_compiler.evaluator.dotted_keys import split_key
-from bunraku_compiler.functions.registry import Call, function
+from bunraku_compiler.evaluator.state import Call
+from bunraku_compiler.functions.registry import function
 from bunraku_compiler.values import basic, comparison
 from bunraku_compiler.values.basic import MISSING, is_number
 from bunraku_compiler.values.regexp import Regexp

@@ -6,7 +6,8 @@ import subprocess
 
 from bunraku_catalog.values import Binary, Value
 from bunraku_compiler.errors import CompileError
-from bunraku_compiler.functions.registry import Call, function
+from bunraku_compiler.evaluator.state import Call
+from bunraku_compiler.functions.registry import function
 from bunraku_compiler.templates.epp import render_epp_file, render_epp_text
 from bunraku_compiler.values.basic import flatten, from_bytes
 from bunraku_compiler.values.text import brief
@@ -16,7 +17,7 @@ _NAMES = "Variant[String, Array[String]]"
 
 def _locate(call: Call, subfolder: str, names: tuple[Value, ...]) -> str | None:
     # Misses are recorded too: a file that appears later must end the reuse of this catalog.
-    paths = (call.compilation.loader.module_file(name, subfolder) for name in flatten(names))
+    paths = (call.compilation.codebase.module_file(name, subfolder) for name in flatten(names))
     return next((path for path in paths if path and call.inputs.kind(path)), None)
 
 
@@ -32,7 +33,7 @@ def find_template(call: Call, *names: Value) -> str | None:
 
 @function("module_directory", _NAMES, repeated=_NAMES)
 def module_directory(call: Call, *names: Value) -> str | None:
-    return next(filter(None, map(call.compilation.loader.layout.modules.get, flatten(names))), None)
+    return next(filter(None, map(call.compilation.codebase.layout.modules.get, flatten(names))), None)
 
 
 def _content(call: Call, names: tuple[Value, ...]) -> bytes:
@@ -53,7 +54,7 @@ def binary_file(call: Call, name: str) -> Binary:
 
 
 def _template_path(call: Call, name: str) -> str:
-    path = call.compilation.loader.module_file(name, "templates")
+    path = call.compilation.codebase.module_file(name, "templates")
     if path is None or call.inputs.memo(("template exists", path), call.inputs.kind, path) != "file":
         hint = f": there is no {path}" if path else f": no module '{name.partition('/')[0]}' is on the module path"
         raise CompileError(f"Could not find template '{name}'{hint}")

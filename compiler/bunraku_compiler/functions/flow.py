@@ -4,15 +4,15 @@ from typing import NoReturn
 
 from bunraku_catalog.values import Deferred, Sensitive, Value, to_key
 from bunraku_compiler.datatypes.base import DataType
-from bunraku_compiler.datatypes.builtin import InitType
-from bunraku_compiler.datatypes.conversions import constructor_of, convert
+from bunraku_compiler.datatypes.conversions import InitType, constructor_of, convert
 from bunraku_compiler.datatypes.inference import infer, mismatch
 from bunraku_compiler.datatypes.objects import Instance
 from bunraku_compiler.datatypes.parsing import parse_type
 from bunraku_compiler.errors import CompileError
 from bunraku_compiler.evaluator.expressions import interpolated
 from bunraku_compiler.evaluator.jumps import Break, Next, Return
-from bunraku_compiler.functions.registry import Call, function
+from bunraku_compiler.evaluator.state import Call
+from bunraku_compiler.functions.registry import function
 from bunraku_compiler.values.basic import MISSING
 from bunraku_compiler.values.text import ruby_text
 from bunraku_compiler.values.times import Timestamp

@@ -11,7 +11,8 @@ from bunraku_compiler.datatypes.base import DataType
 from bunraku_compiler.datatypes.collections import items_of
 from bunraku_compiler.errors import CompileError
 from bunraku_compiler.evaluator.jumps import Break
-from bunraku_compiler.functions.registry import Call, function
+from bunraku_compiler.evaluator.state import Call
+from bunraku_compiler.functions.registry import function
 from bunraku_compiler.values.basic import MISSING, Iterator, hash_of, is_true
 
 

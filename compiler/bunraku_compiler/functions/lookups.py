@@ -7,7 +7,8 @@ from bunraku_catalog.values import Value
 from bunraku_compiler.datatypes.base import DataType
 from bunraku_compiler.datatypes.inference import mismatch
 from bunraku_compiler.errors import CompileError, KeyNotFound
-from bunraku_compiler.functions.registry import Call, function
+from bunraku_compiler.evaluator.state import Call
+from bunraku_compiler.functions.registry import function
 from bunraku_compiler.values.basic import MISSING, flatten
 
 _NAME = "Variant[String, Array[String]]"
@@ -34,9 +35,10 @@ def lookup_by_hash(call: Call, options: dict[str, Value]) -> Value:
 @function("lookup", _NAME, f"Struct[{{{_OPTIONS}}}]", block="optional")
 def lookup_with_options(call: Call, name: Value, options: dict[str, Value]) -> Value:
     from bunraku_compiler.hiera.interpolation import Context
+    from bunraku_compiler.hiera.lookup import hiera_of
 
-    names, hiera = name if type(name) is list else [name], call.compilation.hiera
-    context = Context(call.scope, options.get("override") or {}, options.get("default_values_hash") or {})
+    names, hiera = name if type(name) is list else [name], hiera_of(call.compilation)
+    context = Context(call.scope, hiera, options.get("override") or {}, options.get("default_values_hash") or {})
 
     def checked(value: Value, what: str, key: str | None = None) -> Value:
         if (kind := options.get("value_type")) and not kind.accepts(value):
@@ -59,6 +61,7 @@ def lookup_with_options(call: Call, name: Value, options: dict[str, Value]) -> V
 
 def _classic(merge: str, call: Call, key: Value, default: Value = MISSING, override: Value = None) -> Value:
     from bunraku_compiler.hiera.interpolation import Context
+    from bunraku_compiler.hiera.lookup import hiera_of
 
     if type(key) is list:
         return _classic(merge, call, *key)
@@ -66,8 +69,8 @@ def _classic(merge: str, call: Call, key: Value, default: Value = MISSING, overr
         override = default
     # The override names levels to put before a version 3 hierarchy. Puppet too does nothing with it for version 5.
     first_paths = tuple(path for path in flatten([override]) if type(path) is str)
-    hiera = call.compilation.hiera
-    context = Context(call.scope, global_only=not hiera.has_environment_layer, first_paths=first_paths)
+    hiera = hiera_of(call.compilation)
+    context = Context(call.scope, hiera, global_only=not hiera.has_environment_layer, first_paths=first_paths)
     value = hiera.lookup(key, context, merge)
     if value is MISSING:
         value = call.block(key) if call.block else default

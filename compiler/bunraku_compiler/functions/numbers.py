@@ -10,8 +10,9 @@ from bunraku_catalog.values import Value
 from bunraku_catalog.versions import compare_versions
 from bunraku_compiler.datatypes.inference import described
 from bunraku_compiler.errors import CompileError
+from bunraku_compiler.evaluator.state import Call
 from bunraku_compiler.functions.data import by_block
-from bunraku_compiler.functions.registry import Call, function
+from bunraku_compiler.functions.registry import function
 from bunraku_compiler.values.basic import is_number, to_bytes
 from bunraku_compiler.values.comparison import order, strict_order
 from bunraku_compiler.values.seeded import RubyRandom

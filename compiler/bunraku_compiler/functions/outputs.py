@@ -5,7 +5,8 @@ from bunraku_catalog.references import Reference
 from bunraku_catalog.values import REDACTED, Deferred, Sensitive, Value, from_key, to_key
 from bunraku_compiler.errors import CompileError
 from bunraku_compiler.evaluator.resource import Attribute, Resource
-from bunraku_compiler.functions.registry import Call, extension
+from bunraku_compiler.evaluator.state import Call
+from bunraku_compiler.functions.registry import extension
 from bunraku_compiler.syntax.definitions import empty_definition
 
 _EMPTY_DEFINED_TYPE = empty_definition(OUTPUT_TYPE.lower())
@@ -18,7 +19,7 @@ def output(call: Call, name: str, value: Value) -> None:
     resource = Resource(Reference(OUTPUT_TYPE, name), _EMPTY_DEFINED_TYPE, call.position)
     resource.evaluated = resource.checked = True
     resource.attributes["value"] = Attribute("value", _published(value), call.scope.container.definition, call.position)
-    call.compilation.add(resource, {}, call.scope.container)
+    call.compilation.catalog.declare(resource, {}, call.scope.container)
 
 
 def _published(value: Value) -> Value:

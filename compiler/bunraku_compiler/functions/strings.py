@@ -10,7 +10,8 @@ from bunraku_compiler.datatypes.collections import items_of
 from bunraku_compiler.datatypes.inference import described
 from bunraku_compiler.datatypes.scalars import PatternType, RegexpType
 from bunraku_compiler.errors import CompileError
-from bunraku_compiler.functions.registry import Call, function
+from bunraku_compiler.evaluator.state import Call
+from bunraku_compiler.functions.registry import function
 from bunraku_compiler.values.basic import flatten, is_number, to_bytes
 from bunraku_compiler.values.regexp import Regexp, groups_of
 from bunraku_compiler.values.ruby_strings import TEXT_CHANGES

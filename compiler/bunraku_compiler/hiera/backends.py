@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Literal, Protocol
+from typing import Literal, Protocol
 
 from bunraku_catalog.ruby_yaml import YamlReading
 from bunraku_catalog.values import Value, to_key
@@ -14,14 +14,11 @@ from bunraku_compiler.datatypes.objects import LookupContextBase
 from bunraku_compiler.errors import CompileError
 from bunraku_compiler.evaluator.closures import Closure
 from bunraku_compiler.evaluator.jumps import NotFound
-from bunraku_compiler.functions.registry import Call
+from bunraku_compiler.evaluator.state import Call, Compilation, per_compile
 from bunraku_compiler.hiera.config import Level
 from bunraku_compiler.hiera.files import parse_hocon, parse_json, parse_yaml
 from bunraku_compiler.hiera.interpolation import Context, needs_interpolation
 from bunraku_compiler.values.basic import MISSING, copied, from_bytes, is_true, pairs_of
-
-if TYPE_CHECKING:
-    from bunraku_compiler.evaluator.compilation import Compilation
 
 FILE_FUNCTIONS: dict[str, Literal["yaml", "json", "hocon"]] = {
     "yaml_data": "yaml",
@@ -67,7 +64,7 @@ def _by_class(keys: Iterable[Value]) -> dict[str, list[str]]:
     return parameters
 
 
-def load_data_file(path: str, syntax: str, compilation: "Compilation") -> DataFile:
+def load_data_file(path: str, syntax: str, compilation: Compilation) -> DataFile:
     def variable(name: str) -> str | None:
         compilation.inputs.volatile(f"the environment variable {name}")
         return os.environ.get(name)
@@ -101,7 +98,7 @@ def _checked(value: Value, key: Value, place: str) -> Value:
 
 
 class FileBackend:
-    def __init__(self, function: str, options: dict[str, Value], compilation: "Compilation") -> None:
+    def __init__(self, function: str, options: dict[str, Value], compilation: Compilation) -> None:
         if type(options.get("path")) is not str:
             raise CompileError(f"A level that uses {function} needs one of path, paths, glob, globs or mapped_paths")
         self._options = options
@@ -145,6 +142,12 @@ class FileBackend:
         return f"{self._options['path']}{f':{line}' if line else ''}"
 
 
+@per_compile
+def _file_cache(compilation: Compilation) -> dict[str | tuple[str, str], Value]:
+    """What `cached_file_data` has made of each path, and what `yaml_data` and its kin have, by name and path."""
+    return {}
+
+
 class LookupContext(LookupContextBase):
     def __init__(self, context: Context, module: str | None, cache: dict[Value, Value]) -> None:
         self.context = context
@@ -186,7 +189,7 @@ class LookupContext(LookupContextBase):
 
     def _file_data(self, path: str, block: Callable[..., Value] | None) -> Value:
         compilation = self.context.scope.compilation
-        known = compilation.hiera.file_data
+        known = _file_cache(compilation)
         if path not in known:
             if (data := compilation.inputs.read(os.path.abspath(path))) is None:
                 raise CompileError(f"cached_file_data(): there is no file {path}")
@@ -257,7 +260,7 @@ def call_builtin(name: str, call: Call, *arguments: Value) -> Value:
     *key, options, given = arguments
     if not key:
         # The caller may change it, and what other compiles share is worked out from the file's own values.
-        known, place = call.compilation.hiera.file_data, (name, options["path"])
+        known, place = _file_cache(call.compilation), (name, options["path"])
         if place not in known:
             known[place] = copied(load_data_file(options["path"], FILE_FUNCTIONS[name], call.compilation).values)
         return known[place]

@@ -3,7 +3,7 @@
 import os
 from collections.abc import Mapping
 from types import MappingProxyType
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from bunraku_catalog.ruby_yaml import YamlReading
 from bunraku_catalog.values import Value
@@ -11,11 +11,9 @@ from bunraku_compiler.datatypes.inference import mismatch
 from bunraku_compiler.datatypes.parsing import builtin_type
 from bunraku_compiler.errors import CompileError
 from bunraku_compiler.hiera.files import parse_yaml
+from bunraku_compiler.loading.codebase import Codebase
 from bunraku_compiler.puppet_settings import SettingValues
 from bunraku_compiler.values.basic import flatten
-
-if TYPE_CHECKING:
-    from bunraku_compiler.loading.loader import Loader
 
 _KINDS = ("data_hash", "lookup_key", "data_dig")
 _DATA_FUNCTION = "v4_data_hash"  # Puppet 4's, which takes no arguments
@@ -73,20 +71,20 @@ class Config(NamedTuple):
     is_ignored: bool = False  # as version 3 is, outside the global layer
 
 
-def load_config(path: str, layer: str, loader: "Loader") -> Config | None:
+def load_config(path: str, layer: str, codebase: Codebase) -> Config | None:
     """`layer` is global, environment or module."""
-    data = loader.inputs.read(path)
+    data = codebase.inputs.read(path)
     if data is None:
         return None
-    given = parse_yaml(data, path, YamlReading(max_nesting=loader.settings.max_nesting))
+    given = parse_yaml(data, path, YamlReading(max_nesting=codebase.settings.max_nesting))
     given = given if type(given) is dict else {}
     version = 3 if given.get("version") is None else given["version"]
-    if version == 3 and layer != "global" and not loader.settings.strict:
+    if version == 3 and layer != "global" and not codebase.settings.strict:
         return Config(path, 3, (), is_ignored=True)
     if type(version) is not int or version not in (5, 3 if layer == "global" else 4):
         raise CompileError(f"{path} must be a hiera.yaml of version 5, and it is of version {version}")
     if version == 3:
-        return _version_3(given, path, loader)
+        return _version_3(given, path, codebase)
     _check(given, version, path)
     if version == 4:
         return _version_4(given, path)
@@ -120,12 +118,12 @@ def _check(given: dict[str, Value], version: int, path: str) -> None:
         raise CompileError(f"{path} {mismatch(schema, given)}")
 
 
-def _version_3(given: dict[str, Value], path: str, loader: "Loader") -> Config:
+def _version_3(given: dict[str, Value], path: str, codebase: Codebase) -> Config:
     """Each backend is one level, which goes through the whole hierarchy."""
     backends = flatten([_or(given.get("backends"), "yaml")])
     _check({key: value for key, value in given.items() if key not in backends}, 3, path)
     patterns = tuple(flatten([_or(given.get("hierarchy"), ["nodes/%{::trusted.certname}", "common"])]))
-    usual_datadir = f"{SettingValues(loader.settings).get('codedir')}/environments/%{{::environment}}/hieradata"
+    usual_datadir = f"{SettingValues(codebase.settings).get('codedir')}/environments/%{{::environment}}/hieradata"
     levels = []
     for name in backends:
         options = given.get(name, {})

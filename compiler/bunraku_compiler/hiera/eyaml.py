@@ -4,20 +4,17 @@ import base64
 import os
 import re
 from collections.abc import Mapping
-from typing import TYPE_CHECKING
 
 from bunraku_catalog.values import Value
 from bunraku_compiler.errors import CompileError
+from bunraku_compiler.evaluator.state import Compilation
 from bunraku_compiler.values.basic import from_bytes
 from bunraku_compiler.values.ruby_strings import chomp
-
-if TYPE_CHECKING:
-    from bunraku_compiler.evaluator.compilation import Compilation
 
 _ENCRYPTED = re.compile(r"ENC\[(?:(\w+),)?([a-zA-Z0-9+/=\s]+?)\]")
 
 
-def decrypt(value: Value, options: Mapping[str, Value], compilation: "Compilation") -> Value:
+def decrypt(value: Value, options: Mapping[str, Value], compilation: Compilation) -> Value:
     if type(value) is list:
         return [decrypt(item, options, compilation) for item in value]
     if type(value) is dict:
@@ -36,7 +33,7 @@ def decrypt(value: Value, options: Mapping[str, Value], compilation: "Compilatio
     return chomp(_ENCRYPTED.sub(plain, value))
 
 
-def _private_key(options: Mapping[str, Value], compilation: "Compilation") -> bytes:
+def _private_key(options: Mapping[str, Value], compilation: Compilation) -> bytes:
     """The public key is not needed. An environment variable that is not set gives way to the file."""
     for option in ("pkcs7_private_key_env_var", "pkcs7_b64_private_key_env_var"):
         if variable := options.get(option):
@@ -57,7 +54,7 @@ def _from_base64(text: str, what: str) -> bytes:
         raise CompileError(f"An eyaml value cannot be decrypted: {what} is not Base64") from None
 
 
-def _decrypt(encoded: str, pem: bytes, compilation: "Compilation") -> str:
+def _decrypt(encoded: str, pem: bytes, compilation: Compilation) -> str:
     from bunraku_compiler.hiera import pkcs7
 
     try:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from typing import Protocol
 
 from bunraku_catalog.values import Value, from_key, to_key
 from bunraku_compiler.errors import CompileError
@@ -17,11 +18,19 @@ _EMPTY = ("", "::", '""', "''", '"::"', "'::'")
 _CALLERS = ("calling_class", "calling_class_path", "calling_module")
 
 
+class Lookups(Protocol):
+    """Answers the lookups that data and backends make."""
+
+    def lookup(self, key: str, context: "Context") -> Value:
+        """The value, or MISSING."""
+
+
 @dataclass(slots=True)
 class Context:
     """One lookup, and those that it leads to."""
 
     scope: Scope
+    hiera: Lookups | None  # None while hiera.yaml is interpolated, which can look nothing up
     overrides: Mapping[str, Value] = field(default_factory=dict)
     defaults: Mapping[str, Value] = field(default_factory=dict)
     global_only: bool = False
@@ -39,6 +48,7 @@ class Context:
             raise CompileError(f"Recursive lookup: {' -> '.join([*self.trail, name])}")
         return Context(
             self.scope,
+            self.hiera,
             self.overrides,
             self.defaults,
             self.global_only,
@@ -97,8 +107,9 @@ class Context:
         return self.entering(f"%{{{expression}}}").interpolate(value) if needs_interpolation(value) else value
 
     def _lookup(self, key: str) -> Value:
+        assert self.hiera is not None
         context = replace(self, in_version_3=False) if self.in_version_3 else self
-        value = self.overrides[key] if key in self.overrides else self.scope.compilation.hiera.lookup(key, context)
+        value = self.overrides[key] if key in self.overrides else self.hiera.lookup(key, context)
         return self.defaults.get(key, "") if value is MISSING else value
 
 

@@ -57,10 +57,10 @@ class Layer:
         ]
 
     def _context(self, scope: Scope) -> Context:
-        return Context(scope, used={}, in_version_3=self.is_version_3)
+        return Context(scope, None, used={}, in_version_3=self.is_version_3)
 
     def _state(self, scope: Scope) -> object:
-        context = Context(scope, in_version_3=self.is_version_3, is_lenient=True)
+        context = Context(scope, None, in_version_3=self.is_version_3, is_lenient=True)
         return tuple((name, identity(context.variable(name))) for name in self._variables or ())
 
     def _fill(self, level: Level, context: Context) -> list[Backend]:

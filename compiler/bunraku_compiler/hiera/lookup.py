@@ -1,13 +1,13 @@
 """Looks keys up through the global, environment and module layers, for one compile."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
+from typing import Protocol
 
 from bunraku_catalog.values import Value
 from bunraku_compiler.datatypes.parsing import parse_type
 from bunraku_compiler.errors import CompileError
 from bunraku_compiler.evaluator.dotted_keys import follow, split_key
-from bunraku_compiler.evaluator.state import Scope
+from bunraku_compiler.evaluator.state import Compilation, Scope, per_compile
 from bunraku_compiler.hiera.config import Config, load_config, with_provider
 from bunraku_compiler.hiera.files import parse_json
 from bunraku_compiler.hiera.interpolation import Context
@@ -17,18 +17,23 @@ from bunraku_compiler.hiera.options import LookupOptions
 from bunraku_compiler.syntax.definitions import ContainerDefinition
 from bunraku_compiler.values.basic import MISSING
 
-if TYPE_CHECKING:
-    from bunraku_compiler.evaluator.compilation import Compilation
-
 _OPTIONS = "lookup_options"
 _LAYERS = 3
 
 
+class LookupObserver(Protocol):
+    """How an analysis hears of lookups. It sets `Hiera.observer`, and changes nothing."""
+
+    def looked_up(self, key: str, context: Context, merge: Value, value: Value) -> None:
+        """Hiera has answered. `value` is MISSING if it found none."""
+
+
 class Hiera:
-    def __init__(self, compilation: "Compilation") -> None:
+    """The layers of data that one compile sees."""
+
+    def __init__(self, compilation: Compilation) -> None:
         self._compilation = compilation
-        # What `cached_file_data` has made of each path, and what `yaml_data` and its kin have, by name and path.
-        self.file_data: dict[str | tuple[str, str], Value] = {}
+        self.observer: LookupObserver | None = None
         environment = self._environment_config()
         self.has_environment_layer = environment is not None and environment.version == 5
         self._global = self._global_layers()
@@ -49,7 +54,7 @@ class Hiera:
         return [Layer(config.path, config.hierarchy, None)]
 
     def _environment_config(self) -> Config | None:
-        layout, name = self._compilation.loader.layout, "environment_data_provider"
+        layout, name = self._compilation.codebase.layout, "environment_data_provider"
         if layout.root is None:
             return None
         provider = dict(layout.own_settings).get(name, self._compilation.settings.puppet_settings.get(name))
@@ -57,8 +62,8 @@ class Hiera:
         return with_provider(provider, config, "environment", f"{layout.root}/environment.conf")
 
     def _config(self, path: str, layer: str) -> Config | None:
-        loader = self._compilation.loader
-        config = loader.inputs.memo(("hiera.yaml", path), load_config, path, layer, loader)
+        codebase = self._compilation.codebase
+        config = codebase.inputs.memo(("hiera.yaml", path), load_config, path, layer, codebase)
         if config and config.is_ignored:
             self._compilation.log("warning", f"{path} is ignored: only version 5 is read in this place", None)
         return config
@@ -70,7 +75,7 @@ class Hiera:
             return self._shared, []
         if module not in self._modules:
             config = None
-            if folder := self._compilation.loader.layout.modules.get(module):
+            if folder := self._compilation.codebase.layout.modules.get(module):
                 config = self._config(f"{folder}/hiera.yaml", "module")
                 if config is None or config.version < 5:
                     path = f"{folder}/metadata.json"
@@ -99,8 +104,8 @@ class Hiera:
     def lookup(self, key: str, context: Context, merge: Value = None) -> Value:
         """The value, or MISSING."""
         value = self._lookup(key, context, merge)
-        if observer := self._compilation.loader.observer:
-            observer.looked_up(key, context, merge, value)
+        if self.observer:
+            self.observer.looked_up(key, context, merge, value)
         return value
 
     def _lookup(self, key: str, context: Context, merge: Value) -> Value:
@@ -135,14 +140,14 @@ class Hiera:
     def options_for(self, key: str, layers: list[Layer], scope: Scope) -> dict[str, Value]:
         if (index := tuple(layers)) not in self._options:
             self._options[index] = LookupOptions({})  # Interpolations inside lookup_options see none.
-            self._options[index] = LookupOptions.of(layers, scope)
+            self._options[index] = LookupOptions.of(layers, Context(scope, self))
         return self._options[index].for_key(key, self._compilation)
 
     def class_parameters(self, definition: ContainerDefinition, names: Sequence[str], scope: Scope) -> dict[str, Value]:
         """Most parameters have no data, so asking each file which it has saves looking them up."""
         if not names:
             return {}
-        context, present, prefix = Context(scope), set[str](), f"{definition.name}::"
+        context, present, prefix = Context(scope, self), set[str](), f"{definition.name}::"
         for layer in (each for layers in self._layers(prefix) for each in layers):
             for level in layer.backends(scope):
                 for backend in level:
@@ -155,10 +160,13 @@ class Hiera:
         """The places that hold a key, for an error."""
         root, places = str(split_key(key)[0]), []
         for layer in (each for layers in self._layers(root) for each in layers):
-            context = Context(scope, in_version_3=layer.is_version_3)
+            context = Context(scope, self, in_version_3=layer.is_version_3)
             backends = (backend for level in layer.backends(scope) for backend in level)
             places += [each.place(root) for each in backends if each.get([root], context) is not MISSING]
         return ", ".join(places) or "Hiera"
+
+
+hiera_of = per_compile(Hiera)
 
 
 def _search(layers: list[Layer], path: Sequence[str | int], context: Context, merge: Merge) -> Value:

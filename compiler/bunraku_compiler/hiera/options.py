@@ -1,19 +1,16 @@
 """`lookup_options`: how each key is merged and converted."""
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 from bunraku_catalog.values import Value
 from bunraku_compiler.errors import CompileError
-from bunraku_compiler.evaluator.state import Scope
+from bunraku_compiler.evaluator.state import Compilation
 from bunraku_compiler.hiera.interpolation import Context
 from bunraku_compiler.hiera.layers import Layer
 from bunraku_compiler.hiera.merging import HASH
 from bunraku_compiler.values.basic import MISSING
 from bunraku_compiler.values.regexp import Regexp
-
-if TYPE_CHECKING:
-    from bunraku_compiler.evaluator.compilation import Compilation
 
 _KEY = "lookup_options"
 
@@ -24,17 +21,17 @@ class LookupOptions:
         self._patterns = [name for name in entries if name.startswith("^")]
 
     @classmethod
-    def of(cls, layers: Sequence[Layer], scope: Scope) -> Self:
+    def of(cls, layers: Sequence[Layer], context: Context) -> Self:
         entries: dict[str, Value] = {}
         for layer in layers:
-            found = layer.lookup([_KEY], Context(scope), HASH)
+            found = layer.lookup([_KEY], context, HASH)
             if found is None and layer.module:
                 return cls({})  # As in Puppet, a module's empty options hide all others from its keys.
             if found is not None and found is not MISSING:
                 entries = _checked(found, layer) | entries
         return cls(entries)
 
-    def for_key(self, key: str, compilation: "Compilation") -> dict[str, Value]:
+    def for_key(self, key: str, compilation: Compilation) -> dict[str, Value]:
         entry = self._entries.get(key)
         if entry is None:
             entry = next((self._entries[each] for each in self._patterns if Regexp(each).search(key)), None)

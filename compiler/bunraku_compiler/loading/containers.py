@@ -1,9 +1,10 @@
 """Finds classes and defined types, in the main manifest and in modules."""
 
-from typing import TYPE_CHECKING
-
 from bunraku_compiler.errors import CompileError, did_you_mean
 from bunraku_compiler.layout import QUALIFIED_NAME, glob
+from bunraku_compiler.loading.beside import Beside
+from bunraku_compiler.loading.codebase import Codebase
+from bunraku_compiler.loading.manifests import Manifests
 from bunraku_compiler.loading.site import add_definition
 from bunraku_compiler.syntax.definitions import (
     AliasDefinition,
@@ -13,26 +14,25 @@ from bunraku_compiler.syntax.definitions import (
     NodeDefinition,
 )
 
-if TYPE_CHECKING:
-    from bunraku_compiler.loading.loader import Loader
-
 
 class Containers:
-    def __init__(self, loader: "Loader") -> None:
-        self._loader = loader
-        self._inputs = loader.inputs
+    def __init__(self, codebase: Codebase, manifests: Manifests, beside: Beside) -> None:
+        self._codebase = codebase
+        self._inputs = codebase.inputs
+        self._manifests = manifests
+        self._beside = beside
         # As in Puppet, a file's other definitions are known once any name has led to it.
-        self.known: dict[str, ContainerDefinition] = {}
+        self.loaded: dict[str, ContainerDefinition] = {}
 
     def find(self, name: str) -> ContainerDefinition | None:
         """A class or defined type, by its name in lower case."""
-        found = self.known.get(name)
+        found = self.loaded.get(name)
         if found is None:
             found, neighbours = self._search(name)
             for each in neighbours:
-                add_definition(self.known, each)
+                add_definition(self.loaded, each)
                 if each.beside:
-                    self._loader.beside.add(each.beside)
+                    self._beside.add(each.beside)
         return found
 
     def peek(self, name: str) -> ContainerDefinition | None:
@@ -43,11 +43,11 @@ class Containers:
         return self._inputs.memo(("definition", name), self._find_definition, name)
 
     def _find_definition(self, name: str) -> tuple[ContainerDefinition | None, list[ContainerDefinition]]:
-        if found := self._loader.site.containers.get(name):
+        if found := self._manifests.site.containers.get(name):
             return found, [found]
         module, *parts = name.split("::")
         loaded: list[ContainerDefinition] = []
-        if (folder := self._loader.layout.modules.get(module)) and QUALIFIED_NAME.fullmatch(name):
+        if (folder := self._codebase.layout.modules.get(module)) and QUALIFIED_NAME.fullmatch(name):
             for count in reversed(range(len(parts) + 1)):
                 path = f"{folder}/manifests/{'/'.join(parts[:count]) or 'init'}"
                 namespace = "::".join([module, *parts[:count]])
@@ -57,12 +57,12 @@ class Containers:
         return found, [each for each in loaded if isinstance(each, ContainerDefinition)]
 
     def _load_definitions(self, stem: str, namespace: str) -> list[ContainerDefinition]:
-        program = self._loader.program(f"{stem}.pp")
+        program = self._codebase.program(f"{stem}.pp")
         for statement in program.body.statements if program else ():
             if not isinstance(statement, Definition) or isinstance(statement, NodeDefinition):
                 raise CompileError("A module's manifest can hold only classes and defined types", statement.position)
         containers = [each for each in program.definitions if isinstance(each, ContainerDefinition)] if program else []
-        if python := self._loader.manifest(f"{stem}.py", namespace):
+        if python := self._manifests.read(f"{stem}.py", namespace):
             containers += [each for each in python.definitions if isinstance(each, ContainerDefinition)]
             known: dict[str, ContainerDefinition] = {}
             for definition in containers:
@@ -87,10 +87,10 @@ class Containers:
 
     def hint(self, name: str, *others: str) -> str:
         module = name.partition("::")[0]
-        if module in self._loader.layout.left_out:
-            return f" {self._loader.layout.left_out[module].message}."
-        known = [*others, *self._loader.site.containers, *self._loader.layout.modules]
-        if folder := self._loader.layout.modules.get(module):
+        if module in self._codebase.layout.left_out:
+            return f" {self._codebase.layout.left_out[module].message}."
+        known = [*others, *self._manifests.site.containers, *self._codebase.layout.modules]
+        if folder := self._codebase.layout.modules.get(module):
             files = glob(f"{folder}/manifests/**/*.p[py]", self._inputs)
             known += [f"{module}::" + file[len(folder) + 11 : -3].replace("/", "::") for file in files]
         hint = did_you_mean(name, set(known) - {name})

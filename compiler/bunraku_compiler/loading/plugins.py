@@ -1,27 +1,18 @@
 """Finds the files under the `lib` folders of an environment and its modules."""
 
-import os
-from typing import TYPE_CHECKING
+from collections.abc import Callable
 
 from bunraku_catalog.schemas import PLUGIN_FOLDER
+from bunraku_compiler.inputs import Inputs
 from bunraku_compiler.layout import QUALIFIED_NAME
-
-if TYPE_CHECKING:
-    from bunraku_compiler.loading.loader import Loader
 
 
 class Plugins:
-    def __init__(self, loader: "Loader") -> None:
-        self._loader = loader
-        self._inputs = loader.inputs
+    """The plugins of one compile. `roots` lists the folders that may have a `lib`, in the order of search."""
 
-    def roots(self) -> list[str]:
-        layout, standalone = self._loader.layout, self._loader.standalone
-        libdir = standalone and standalone.libdir
-        roots = [layout.root, libdir and os.path.dirname(libdir.absolute()), *layout.modules.values()]
-        # Puppet finds resource types and legacy functions by the module path alone.
-        roots += layout.left_out_folders
-        return [root for root in roots if root]
+    def __init__(self, inputs: Inputs, roots: Callable[[], list[str]]) -> None:
+        self._inputs = inputs
+        self.roots = roots
 
     def ruby_files(self, subfolder: str) -> dict[str, str]:
         """The Ruby files in one subfolder of every module, by name. The first of a name wins."""

@@ -5,18 +5,16 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from inspect import Parameter
 from types import NoneType, UnionType
-from typing import TYPE_CHECKING, Annotated, Any, Literal, Union, get_args, get_origin, get_type_hints, is_typeddict
+from typing import Annotated, Any, Literal, Union, get_args, get_origin, get_type_hints, is_typeddict
 
 from bunraku_catalog import values
 from bunraku_catalog.values import Value, from_key
 from bunraku_compiler.datatypes.base import DataType
 from bunraku_compiler.datatypes.parsing import parse_type
 from bunraku_compiler.errors import CompileError
+from bunraku_compiler.loading.loader import Loader
 from bunraku_compiler.python.values import Deferred, Sensitive, to_python
 from bunraku_compiler.values.text import quote
-
-if TYPE_CHECKING:
-    from bunraku_compiler.loading.loader import Loader
 
 
 @dataclass(frozen=True)
@@ -70,7 +68,7 @@ _LIMITS: dict[str, tuple[str, Callable[[Any, Any], object], str]] = {
 }
 
 
-def puppet_type(annotation: object, loader: "Loader") -> DataType:
+def puppet_type(annotation: object, loader: Loader) -> DataType:
     return parse_type(_text(annotation), loader.data_types.find)
 
 
@@ -142,7 +140,7 @@ def _bare(value: object) -> object:
     return value.unwrap() if isinstance(value, Sensitive) else value
 
 
-def unmet(annotation: Any, value: Value, loader: "Loader") -> Iterator[str]:
+def unmet(annotation: Any, value: Value, loader: Loader) -> Iterator[str]:
     """The messages of the conditions that a value of the right type fails. None of them holds the value."""
     origin, arguments = get_origin(annotation), get_args(annotation)
     inside: list[tuple[object, Value]] = []

@@ -7,10 +7,11 @@ from types import ModuleType
 from typing import Any, Literal, overload
 
 from bunraku_catalog.values import Value
-from bunraku_compiler.datatypes.builtin import BUILTIN
+from bunraku_compiler.datatypes.names import BUILTIN
 from bunraku_compiler.errors import CompileError
 from bunraku_compiler.evaluator.collectors import Collector, Query
 from bunraku_compiler.evaluator.resource import Attribute
+from bunraku_compiler.evaluator.state import Compilation, per_compile
 from bunraku_compiler.python.annotations import puppet_type
 from bunraku_compiler.python.declarations import State
 from bunraku_compiler.python.manifests import DECORATORS, Definition, FunctionBody, include_class
@@ -22,6 +23,11 @@ from bunraku_compiler.values.basic import MISSING
 _Function = Callable[..., object]
 
 
+@per_compile
+def _states(compilation: Compilation) -> dict[str, State]:
+    return {}
+
+
 def state(id: str | None = None) -> State:
     """The declarations of an id, which is their title. Without one, the title is the container's and a number."""
     with calling() as body:
@@ -30,7 +36,7 @@ def state(id: str | None = None) -> State:
             number = session.anonymous[container] = session.anonymous.get(container, 0) + 1
             owner = container.title.lower() if container.type == "Class" else str(container.reference)
             return State(f"{owner} #{number}", anonymous=True)
-        return session.states.setdefault(_checked_id(id), State(id))
+        return _states(session.compilation).setdefault(_checked_id(id), State(id))
 
 
 def _checked_id(id: object) -> str:
@@ -141,7 +147,7 @@ def collect(
         query = reduce(lambda left, right: Query("and", left, right), tests) if tests else None
         kind = session.compilation.loader.resource_types.required(type_of(type_name))
         collector = Collector(kind, exported, query, overrides, container, position)
-        session.compilation.collectors.append(collector)
+        session.compilation.collectors.add(collector)
         return Collection(collector)
 
 

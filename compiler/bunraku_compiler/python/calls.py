@@ -9,9 +9,8 @@ from bunraku_catalog.wire import WireResource
 from bunraku_compiler.errors import CompileError, locate
 from bunraku_compiler.evaluator.resource import Resource
 from bunraku_compiler.evaluator.rich_data import encode
-from bunraku_compiler.python.entries import StateEntry
 from bunraku_compiler.python.resolving import required
-from bunraku_compiler.python.session import Body
+from bunraku_compiler.python.session import Body, StateEntry
 from bunraku_compiler.python.targets import Address
 from bunraku_compiler.python.uses import settle_uses
 
@@ -35,14 +34,14 @@ def call_attributes(
     session, scope = body.session, body.scope
     compilation = session.compilation
     if isinstance(function, str):
-        if not compilation.loader.plugins.python_file("functions", function):
+        if not compilation.codebase.plugins.python_file("functions", function):
             raise CompileError(f"No module has a Python function '{function}' in lib/bunraku/functions")
         if keywords:
             raise CompileError(f"The function {function} takes its arguments by position")
         return {"function": function, "arguments": list(arguments)}
     if not callable(function):
         raise CompileError("cmd.call takes a callable, or the name of a module's Python function")
-    if (host := compilation.loader.host) is None:
+    if (host := compilation.codebase.host) is None:
         raise CompileError(f"cmd.call of a callable {_ONLY_APPLY}. Name a module's function, as in 'shop::migrate'")
 
     def call() -> object:
@@ -59,7 +58,7 @@ def call_attributes(
 
 def run_now(body: Body, address: Address, check: bool) -> Result:
     session = body.session
-    if (host := session.compilation.loader.host) is None:
+    if (host := session.compilation.codebase.host) is None:
         raise CompileError(f"Calling a declaration would change the machine that compiles. It {_ONLY_APPLY}")
     entries = [
         each for each in body.entries if each.address.id == address.id and address.type in (None, each.address.type)

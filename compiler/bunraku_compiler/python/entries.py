@@ -1,18 +1,18 @@
 """Turning a verb and its arguments into resources of the compile, and changing them afterwards."""
 
-from dataclasses import dataclass, field
 from types import FunctionType
-from typing import Any, NamedTuple
+from typing import Any
 
 from bunraku_catalog.references import Reference
 from bunraku_catalog.schemas import TypeSchema
 from bunraku_catalog.types import CALL_TYPE
 from bunraku_catalog.values import Value
 from bunraku_compiler.errors import CompileError, Position
+from bunraku_compiler.evaluator import declaring
 from bunraku_compiler.evaluator.resource import Attribute, Resource
 from bunraku_compiler.python.expansion import Each, expand
 from bunraku_compiler.python.resolving import find
-from bunraku_compiler.python.session import Body, Session
+from bunraku_compiler.python.session import Amendment, Body, Session, StateEntry
 from bunraku_compiler.python.targets import REQUISITE_WORDS, Address, Link, Target, targets_of
 from bunraku_compiler.python.verbs import CALLS, has_own, implied_by
 from bunraku_compiler.syntax.definitions import ContainerDefinition
@@ -21,35 +21,6 @@ from bunraku_compiler.syntax.resources import Form
 _EXPANSIONS = ("count", "for_each")
 _NAMELESS = ("notify", "anchor", CALL_TYPE.name)
 _FORMS: dict[str, Form] = {"virtual": "@", "exported": "@@"}
-
-
-@dataclass(eq=False)
-class StateEntry:
-    """One id's declaration of one type."""
-
-    address: Address
-    verb: str
-    kind: TypeSchema | ContainerDefinition
-    body: Body
-    position: Position | None
-    # As they were given, for highstate data.
-    arguments: dict[str, Any]
-    expansion: list[Each] | None
-    # By key. Without an expansion, the one key is None.
-    instances: dict[str | int | None, Resource] = field(default_factory=dict)
-    # It was called, and has left the catalog.
-    ran: bool = False
-    failed: bool = False
-
-
-class Amendment(NamedTuple):
-    """An `extend`."""
-
-    address: Address
-    verb: str
-    arguments: dict[str, Any]
-    body: Body
-    position: Position | None
 
 
 def add_link(body: Body, word: str, carrier: Address, targets: tuple[Target, ...], extending: bool = False) -> None:
@@ -165,9 +136,9 @@ def _create(
         form = _FORMS[forms[0]] if forms else ""
         if kind is CALL_TYPE:
             resource = Resource(Reference.of(kind.name, title), kind, position, form)
-            compilation.add(resource, values, body.scope.container)
+            compilation.catalog.declare(resource, values, body.scope.container)
         else:
-            (declared,) = compilation.declare(str(address.type), [title], values, body.scope, position, form)
+            (declared,) = declaring.declare(str(address.type), [title], values, body.scope, position, form)
             resource = compilation.catalog.find(declared.reference)  # type: ignore[assignment]
         entry.instances[None if each is None else each.key] = resource
     if earlier:
@@ -227,7 +198,7 @@ def _amend(amendment: Amendment, origin: str) -> None:
             attribute.owner = resource.owner
             resource.set(attribute)
         resource.checked = False
-        session.compilation.renamed.append(resource)
+        session.compilation.catalog.renamed.append(resource)
 
 
 def _respect_earlier(amendment: Amendment, resource: Resource, changes: dict[str, Attribute]) -> None:

@@ -10,10 +10,14 @@ from importlib.util import decode_source
 from itertools import groupby, pairwise
 from traceback import walk_tb
 from types import CodeType, ModuleType
+from typing import TYPE_CHECKING
 
 from bunraku_catalog.errors import BunrakuError
 from bunraku_compiler.errors import CompileError, Position, Source
 from bunraku_compiler.python import sets
+
+if TYPE_CHECKING:
+    from bunraku_compiler.inputs import Inputs
 
 # What a decorator of bunraku.plugins leaves on its function or class: the kind of plugin.
 MARK = "__bunraku_plugin__"
@@ -129,3 +133,8 @@ def explained(error: BaseException, sources: Mapping[str, Source], secrets: Coll
             if not name.startswith("<"):
                 fault.within(f"in {name}(), called", position)
     return fault
+
+
+def load_file(path: str, inputs: "Inputs") -> PythonFile:
+    """A file of the code, which is compiled once for all nodes."""
+    return inputs.memo(("python", path), lambda: PythonFile.of(path, inputs.read(path) or b""))

@@ -1,22 +1,19 @@
 """What is left to do for Python code once every resource is known."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from bunraku_catalog.types import CALL_TYPE
 from bunraku_catalog.values import Deferred, Sensitive, Value
 from bunraku_compiler.errors import CompileError
+from bunraku_compiler.evaluator.state import Compilation
 from bunraku_compiler.python.entries import settle_amendments
 from bunraku_compiler.python.requisites import STOCK_AGENT, Requisites
-from bunraku_compiler.python.session import Session
+from bunraku_compiler.python.session import session_of
 from bunraku_compiler.python.uses import settle_uses
 
-if TYPE_CHECKING:
-    from bunraku_compiler.evaluator.compilation import Compilation
 
-
-def finish_python(compilation: "Compilation") -> None:
-    session = Session.of(compilation)
+def finish_python(compilation: Compilation) -> None:
+    session = session_of(compilation)
     # Code may choose among verbs and call only one, so this is no error.
     for declaration, (method, position) in session.uncalled.items():
         compilation.log("warning", f"{declaration}: {method} is never called. To call it, write {method}()", position)
@@ -32,8 +29,8 @@ def finish_python(compilation: "Compilation") -> None:
             f"the deferred Python function {name}"
             for attribute in resource.attributes.values()
             for name in _deferred(attribute.value)
-            if compilation.loader.plugins.python_file("functions", name)
-            and not compilation.loader.functions.files(name)
+            if compilation.codebase.plugins.python_file("functions", name)
+            and not compilation.loader.function_files.find(name)
         ]
         if resource.schema.python:
             needs = ["cmd.call" if resource.schema is CALL_TYPE else f"the Python type {resource.schema.name}"]

@@ -2,35 +2,31 @@
 
 import inspect
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from bunraku_catalog.values import Value
 from bunraku_compiler.datatypes.base import DataType
 from bunraku_compiler.datatypes.inference import mismatch
 from bunraku_compiler.datatypes.signatures import Overloads, Signature
 from bunraku_compiler.errors import CompileError
+from bunraku_compiler.evaluator.state import Call, Function, Scope
+from bunraku_compiler.loading.loader import Loader
 from bunraku_compiler.python.annotations import puppet_type, unmet
 from bunraku_compiler.python.files import PythonFile, marked
-from bunraku_compiler.python.session import Session
-
-if TYPE_CHECKING:
-    from bunraku_compiler.evaluator.state import Scope
-    from bunraku_compiler.functions.registry import Call
-    from bunraku_compiler.loading.loader import Loader
+from bunraku_compiler.python.session import Session, session_of
 
 _NO_DECLARING = "A function cannot declare resources. A defined type can"
 
 
-class PythonFunction:
+class PythonFunction(Function):
     def __init__(self, name: str, file: PythonFile) -> None:
         self.name, self._file = name, file
 
-    def return_type(self, scope: "Scope") -> None:
+    def return_type(self, scope: Scope) -> None:
         """Unknown, because a function that is only ever deferred may import what only nodes have."""
 
-    def invoke(self, call: "Call", arguments: list[Value]) -> Value:
+    def invoke(self, call: Call, arguments: list[Value]) -> Value:
         compilation = call.compilation
-        session, loader = Session.of(compilation), compilation.loader
+        session, loader = session_of(compilation), compilation.loader
         with compilation.deeper(f"in {self.name}(), called", call.position):
             overloads = self._overloads(session)
         chosen = overloads.select(arguments, call.block is not None)
@@ -63,7 +59,7 @@ class PythonFunction:
         return overloads
 
 
-def _signature(function: Callable[..., object], loader: "Loader") -> Signature:
+def _signature(function: Callable[..., object], loader: Loader) -> Signature:
     signature = inspect.signature(function, eval_str=True)
     required, optional, repeated = list[DataType](), list[DataType](), None
     for parameter in signature.parameters.values():

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from types import ModuleType
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import Any, NoReturn
 
 from bunraku_catalog.values import Value
 from bunraku_catalog.wire import Json
@@ -15,10 +15,11 @@ from bunraku_compiler.datatypes.base import DataType
 from bunraku_compiler.errors import CompileError, Position, locate
 from bunraku_compiler.evaluator.dispatch import evaluates
 from bunraku_compiler.evaluator.resource import Attribute
+from bunraku_compiler.evaluator.state import Scope
 from bunraku_compiler.python.annotations import puppet_type, unmet
 from bunraku_compiler.python.entries import settle_amendments
 from bunraku_compiler.python.files import PythonFile
-from bunraku_compiler.python.session import Body, Session
+from bunraku_compiler.python.session import Body, Session, session_of
 from bunraku_compiler.python.uses import settle_uses
 from bunraku_compiler.python.verbs import KNOWN_VERBS
 from bunraku_compiler.syntax.definitions import (
@@ -32,9 +33,6 @@ from bunraku_compiler.syntax.definitions import (
 from bunraku_compiler.syntax.expressions import Expression, node
 from bunraku_compiler.syntax.statements import Block
 from bunraku_compiler.values.regexp import Regexp
-
-if TYPE_CHECKING:
-    from bunraku_compiler.evaluator.state import Scope
 
 DECORATORS = ("puppet_class", "define", "node")
 _NAME = re.compile(r"[a-z][a-z0-9_]*(?:::[a-z][a-z0-9_]*)*")
@@ -65,7 +63,7 @@ class Manifest:
 
 
 @contextmanager
-def _whole_body(session: Session, scope: "Scope", refusal: str | None = None) -> Iterator[None]:
+def _whole_body(session: Session, scope: Scope, refusal: str | None = None) -> Iterator[None]:
     resources = session.compilation.catalog.resources
     start = len(resources)
     with session.running(scope, refusal) as body:
@@ -95,8 +93,8 @@ class TopLevel(Block):
 
 
 @evaluates(TopLevel)
-def _top_level(code: TopLevel, scope: "Scope") -> None:
-    code.manifest.module(Session.of(scope.compilation))
+def _top_level(code: TopLevel, scope: Scope) -> None:
+    code.manifest.module(session_of(scope.compilation))
 
 
 @node
@@ -125,8 +123,8 @@ class FunctionBody(Block):
 
 
 @evaluates(FunctionBody)
-def _function_body(code: FunctionBody, scope: "Scope") -> None:
-    session = Session.of(scope.compilation)
+def _function_body(code: FunctionBody, scope: Scope) -> None:
+    session = session_of(scope.compilation)
     function, signature = code.function(session)
     arguments = {name: session.outward(scope.variables[name]) for name in signature.parameters}
     with code.at_definition(session):
@@ -139,7 +137,7 @@ def _function_body(code: FunctionBody, scope: "Scope") -> None:
             raise CompileError(f"{code.name}() yields, so its body would never run", code.position)
 
 
-def _unmet_conditions(signature: inspect.Signature, scope: "Scope") -> Iterator[str]:
+def _unmet_conditions(signature: inspect.Signature, scope: Scope) -> Iterator[str]:
     loader, attributes = scope.compilation.loader, scope.container.resource.attributes
     for name, parameter in signature.parameters.items():
         value = scope.variables[name]
@@ -149,7 +147,7 @@ def _unmet_conditions(signature: inspect.Signature, scope: "Scope") -> Iterator[
             yield f"parameter '{name}' {message} (from {_origin(attributes.get(name), scope)})"
 
 
-def _origin(attribute: Attribute | None, scope: "Scope") -> str:
+def _origin(attribute: Attribute | None, scope: Scope) -> str:
     if attribute is None:
         return "the title"
     if attribute.origin == "Hiera":
@@ -165,8 +163,8 @@ class _Annotation(Expression):
 
 
 @evaluates(_Annotation)
-def _annotation(code: _Annotation, scope: "Scope") -> DataType:
-    session = Session.of(scope.compilation)
+def _annotation(code: _Annotation, scope: Scope) -> DataType:
+    session = session_of(scope.compilation)
     if code not in session.signatures:
         annotation = code.body.function(session)[1].parameters[code.name].annotation
         with code.body.at_definition(session):
@@ -186,8 +184,8 @@ class _Default(Expression):
 
 
 @evaluates(_Default)
-def _default(code: _Default, scope: "Scope") -> Value:
-    session = Session.of(scope.compilation)
+def _default(code: _Default, scope: Scope) -> Value:
+    session = session_of(scope.compilation)
     default = code.body.function(session)[1].parameters[code.name].default
     with code.body.at_definition(session):
         return session.inward(default)

@@ -2,8 +2,8 @@
 
 from fnmatch import fnmatchcase
 
-from bunraku_catalog.known_types import CALL_TYPE
 from bunraku_catalog.references import Reference, capitalized
+from bunraku_catalog.types import CALL_TYPE
 from bunraku_compiler.errors import CompileError, did_you_mean
 from bunraku_compiler.evaluator.resource import Resource
 from bunraku_compiler.python.session import Session

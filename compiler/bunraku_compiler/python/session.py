@@ -6,23 +6,20 @@ from contextlib import contextmanager, redirect_stdout
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from types import FrameType, ModuleType
-from typing import TYPE_CHECKING, Any
+from typing import Any, NamedTuple
 
-from bunraku_catalog.schemas import AGENT_FACT
+from bunraku_catalog.schemas import AGENT_FACT, TypeSchema
 from bunraku_catalog.values import Value
 from bunraku_compiler.errors import CompileError, Position, Source
 from bunraku_compiler.evaluator.resource import Resource
+from bunraku_compiler.evaluator.state import Compilation, Scope, per_compile
+from bunraku_compiler.python.expansion import Each
 from bunraku_compiler.python.files import PythonFile, explained, line_start
 from bunraku_compiler.python.purity import impurity
+from bunraku_compiler.python.targets import Address, Link
 from bunraku_compiler.python.values import Deferred, Sensitive, to_puppet, to_python
+from bunraku_compiler.syntax.definitions import ContainerDefinition
 from bunraku_compiler.values.secrets import noting_secrets
-
-if TYPE_CHECKING:
-    from bunraku_compiler.evaluator.compilation import Compilation
-    from bunraku_compiler.evaluator.state import Scope
-    from bunraku_compiler.python.declarations import State
-    from bunraku_compiler.python.entries import Amendment, StateEntry
-    from bunraku_compiler.python.targets import Link
 
 
 @dataclass(eq=False)
@@ -30,11 +27,11 @@ class Body:
     """One run of a class, a defined type, a node, a function or the top of a file."""
 
     session: "Session"
-    scope: "Scope"
+    scope: Scope
     # Why nothing may be declared here, if that is so.
     refusal: str | None
     entries: list["StateEntry"] = field(default_factory=list)
-    links: list["Link"] = field(default_factory=list)
+    links: list[Link] = field(default_factory=list)
     amendments: list["Amendment"] = field(default_factory=list)
     includes: list[str] = field(default_factory=list)
     delayed: list[tuple[str, Position | None]] = field(default_factory=list)
@@ -50,6 +47,35 @@ class Body:
         while frame and frame.f_code.co_filename not in self.session.sources:
             frame = frame.f_back
         return line_start(self.session.sources[frame.f_code.co_filename], frame.f_lineno) if frame else None
+
+
+@dataclass(eq=False)
+class StateEntry:
+    """One id's declaration of one type."""
+
+    address: Address
+    verb: str
+    kind: TypeSchema | ContainerDefinition
+    body: Body
+    position: Position | None
+    # As they were given, for highstate data.
+    arguments: dict[str, Any]
+    expansion: list[Each] | None
+    # By key. Without an expansion, the one key is None.
+    instances: dict[str | int | None, Resource] = field(default_factory=dict)
+    # It was called, and has left the catalog.
+    ran: bool = False
+    failed: bool = False
+
+
+class Amendment(NamedTuple):
+    """An `extend`."""
+
+    address: Address
+    verb: str
+    arguments: dict[str, Any]
+    body: Body
+    position: Position | None
 
 
 _running: ContextVar[Body] = ContextVar("body")
@@ -80,12 +106,14 @@ def calling(declares: bool = False) -> Iterator[Body]:
 
 
 class Session:
-    def __init__(self, compilation: "Compilation") -> None:
+    """What the Python code of one compile has loaded and declared."""
+
+    def __init__(self, compilation: Compilation) -> None:
         self.compilation = compilation
+        compilation.ran_python = True
         self.sources: dict[str, Source] = {}
         self.files: dict[str, PythonFile] = {}
         self.modules: dict[str, ModuleType] = {}
-        self.states: dict[str, State] = {}
         self.entries: dict[tuple[str, str], StateEntry] = {}  # by type and id
         self.links: list[Link] = []
         self.amendments: list[Amendment] = []  # those whose resource is not declared yet
@@ -94,20 +122,15 @@ class Session:
         self.uncalled: dict[object, tuple[str, Position | None]] = {}
         self.signatures: dict[object, Any] = {}
 
-    @classmethod
-    def of(cls, compilation: "Compilation") -> "Session":
-        compilation.loader.python = compilation.loader.python or cls(compilation)
-        return compilation.loader.python
-
     @contextmanager
-    def running(self, scope: "Scope", refusal: str | None = None) -> Iterator[Body]:
+    def running(self, scope: Scope, refusal: str | None = None) -> Iterator[Body]:
         """Around users' code. Whatever it raises leaves as a CompileError at its own line."""
         token = _running.set(body := Body(self, scope, refusal))
         try:
             # Except under `apply`, standard output may be carrying a catalog.
             with (
                 noting_secrets(self.compilation.secrets),
-                redirect_stdout(sys.stdout if self.compilation.loader.host else sys.stderr),
+                redirect_stdout(sys.stdout if self.compilation.codebase.host else sys.stderr),
             ):
                 yield body
             if body.failure:
@@ -141,6 +164,9 @@ class Session:
 
     def serves_own_agent(self) -> bool:
         return self.compilation.inputs.variable("facts", [AGENT_FACT])[0] is not None
+
+
+session_of = per_compile(Session)
 
 
 def _is_ours(kind: type) -> bool:

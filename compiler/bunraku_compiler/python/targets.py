@@ -2,16 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias
+from typing import NamedTuple, TypeAlias
 
 from bunraku_catalog.references import Reference
 from bunraku_compiler.datatypes.references import EntryType
 from bunraku_compiler.errors import CompileError, Position
 from bunraku_compiler.evaluator.collectors import Collector
+from bunraku_compiler.evaluator.resource import Container
 from bunraku_compiler.python.verbs import type_of
-
-if TYPE_CHECKING:
-    from bunraku_compiler.evaluator.state import Container
 
 KINDS = ("require", "watch", "listen", "prereq", "use", "onchanges", "onfail")
 REQUISITE_WORDS = frozenset({*KINDS, *(f"{kind}_in" for kind in KINDS)})
@@ -54,7 +52,7 @@ class Link(NamedTuple):
     targets: tuple[Target, ...]
     position: Position | None
     # Where the carrier must be declared. None for `extend`, which reaches anywhere.
-    container: "Container | None"
+    container: Container | None
 
     @property
     def kind(self) -> str:

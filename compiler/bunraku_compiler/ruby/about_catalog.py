@@ -5,17 +5,18 @@ from bunraku_catalog.schemas import RELATIONSHIPS
 from bunraku_catalog.values import Value
 from bunraku_compiler.datatypes.references import EntryType, as_passed
 from bunraku_compiler.errors import locate
+from bunraku_compiler.evaluator.declaring import add_class, declare
 from bunraku_compiler.evaluator.finishing import catalog_version
 from bunraku_compiler.evaluator.resource import Attribute, Resource, tags_for
-from bunraku_compiler.evaluator.state import Scope
-from bunraku_compiler.functions.registry import Call
+from bunraku_compiler.evaluator.state import Call, Scope
 from bunraku_compiler.ruby.errors import misused
+from bunraku_compiler.ruby.session import Session
 from bunraku_compiler.values.basic import flatten
 
 _ORIGIN = "Ruby function"
 
 
-def answer(call: Call, question: str, arguments: list[Value]) -> Value:
+def answer(session: Session, call: Call, question: str, arguments: list[Value]) -> Value:
     compilation = call.compilation
     catalog = compilation.catalog
     match question, arguments:
@@ -35,7 +36,7 @@ def answer(call: Call, question: str, arguments: list[Value]) -> Value:
             return None
         case "version", []:
             call.inputs.volatile("the catalog's version")
-            return catalog_version(compilation.loader)
+            return catalog_version(compilation.codebase)
         case "container", [EntryType() as entry]:
             resource = catalog.find(entry.reference)
             return next((each for each, contents in catalog.contents.items() if resource in contents), None)
@@ -48,13 +49,13 @@ def answer(call: Call, question: str, arguments: list[Value]) -> Value:
                 resource.evaluated = True  # so that a defined type's body never runs
             return None
         case "declare", [Scope() as scope, kind, title, parameters, form]:
-            [entry] = compilation.declare(kind, [title], _attributes(parameters, scope), scope, call.position, form)
+            [entry] = declare(kind, [title], _attributes(parameters, scope), scope, call.position, form)
             resource = catalog.find(entry.reference)
-            return resource and compilation.ruby.exchange.number_of(resource)
+            return resource and session.exchange.number_of(resource)
         case "declare classes", [Scope() as scope, dict() as classes, lazily]:
             for name, parameters in classes.items():
                 given = _attributes(parameters, scope) if parameters else None
-                compilation.add_class(str(name), given, scope, call.position, lazily)
+                add_class(str(name), given, scope, call.position, lazily)
             return None
     raise misused("catalog", question)
 
@@ -64,8 +65,8 @@ def _attributes(parameters: dict[Value, Value], scope: Scope) -> dict[str, Attri
     return {str(name): Attribute(str(name), value, owner, None, origin=_ORIGIN) for name, value in parameters.items()}
 
 
-def answer_for_resource(call: Call, question: str, arguments: list[Value]) -> Value:
-    resource = call.compilation.ruby.exchange.resources[arguments[0]]
+def answer_for_resource(session: Session, call: Call, question: str, arguments: list[Value]) -> Value:
+    resource = session.exchange.resources[arguments[0]]
     match question, arguments[1:]:
         case "parameters", []:
             return _parameters(resource)
@@ -95,7 +96,7 @@ def answer_for_resource(call: Call, question: str, arguments: list[Value]) -> Va
         case "place", []:
             return list(locate(resource.position)[:2]) if resource.position else []
         case "frame", []:
-            return resource.container.scope
+            return call.compilation.scopes[resource.container]
     raise misused("resource", question)
 
 

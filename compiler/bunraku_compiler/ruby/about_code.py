@@ -4,35 +4,30 @@ from bunraku_catalog.schemas import METAPARAMETERS, TypeSchema
 from bunraku_catalog.values import Value
 from bunraku_compiler.errors import locate
 from bunraku_compiler.evaluator.closures import declared_type
-from bunraku_compiler.functions.registry import Call, core_function
-from bunraku_compiler.functions.stdlib.native import has_native
+from bunraku_compiler.evaluator.state import Call
 from bunraku_compiler.ruby.errors import misused
-from bunraku_compiler.ruby.functions import legacy_function
+from bunraku_compiler.ruby.session import Session
 from bunraku_compiler.syntax.definitions import ClassDefinition
 
 _NOT_PARAMETERS = ("facts", "trusted", "server_facts")
 
 
-def answer(call: Call, question: str, arguments: list[Value]) -> Value:
-    loader, inputs = call.compilation.loader, call.inputs
+def answer(session: Session, call: Call, question: str, arguments: list[Value]) -> Value:
+    loader = call.compilation.loader
+    codebase = call.compilation.codebase
+    inputs = call.inputs
     match question, arguments:
-        case "load legacy function", [name]:
-            return _load_legacy(name, call) or loader.functions.find(name) is not None
-        case "legacy function?", [name]:
-            # Puppet's own modern functions have legacy stubs. A module's have none.
-            built_in = core_function(name) or ("stdlib" not in loader.layout.modules and has_native(name))
-            return _load_legacy(name, call) or bool(built_in)
         case "function?", [name]:
-            return loader.functions.find(name) is not None
+            return call.compilation.functions.find(name) is not None
         case "module", [name]:
-            return loader.layout.modules.get(name)
+            return codebase.layout.modules.get(name)
         case "modules", []:
-            return dict(loader.layout.modules)
+            return dict(codebase.layout.modules)
         case "module file", [name, subfolder]:
-            path = loader.module_file(name, subfolder)
+            path = codebase.module_file(name, subfolder)
             return path if path and inputs.kind(path) else None
         case "layout", []:
-            layout = loader.layout
+            layout = codebase.layout
             return {"root": layout.root, "manifest": layout.manifest, "modulepath": list(layout.modulepath)}
         case "environment", []:
             inputs.variable("environment")
@@ -58,13 +53,6 @@ def answer(call: Call, question: str, arguments: list[Value]) -> Value:
             classes = inputs.classes()
             return {name: dict(given or {}) for name, given in classes.items()} if any(classes.values()) else [*classes]
         case "stack", []:
-            positions = dict.fromkeys(each.position for each in reversed(call.compilation.ruby.calls))
+            positions = dict.fromkeys(each.position for each in reversed(session.calls))
             return [list(locate(position)[:2]) for position in positions if position]
     raise misused("environment", question)
-
-
-def _load_legacy(name: str, call: Call) -> bool:
-    function = legacy_function(name, call.compilation.loader)
-    if function:
-        function.load(call)
-    return function is not None

@@ -7,10 +7,9 @@ from bunraku_catalog.values import Value
 from bunraku_compiler.datatypes.references import as_passed
 from bunraku_compiler.errors import BadArgument, CompileError, Source
 from bunraku_compiler.evaluator.dispatch import evaluate
-from bunraku_compiler.evaluator.state import Scope
-from bunraku_compiler.functions.registry import Block, Call
+from bunraku_compiler.evaluator.state import Block, Call, Scope
 from bunraku_compiler.ruby.errors import NotProvided, RubyFailure, misused
-from bunraku_compiler.ruby.functions import RubyFunction, call_as_given
+from bunraku_compiler.ruby.session import Session
 from bunraku_compiler.values.basic import MISSING, grafted
 from bunraku_ruby.errors import RubyError
 from bunraku_ruby.values import RubyObject
@@ -20,6 +19,7 @@ from bunraku_ruby.values import RubyObject
 class _RubyBlock:
     """A Ruby block that was given to a function of the compiler's."""
 
+    session: Session
     call: Call
     block: RubyObject
     arity: int
@@ -31,12 +31,12 @@ class _RubyBlock:
 
     def __call__(self, *arguments: Value) -> Value:
         try:
-            return self.call.compilation.ruby.run(self.call, "a block", "call_block", self.block, list(arguments))
+            return self.session.run(self.call, "a block", "call_block", self.block, list(arguments))
         except RubyError as error:
             raise RubyFailure(error.message, error) from None
 
 
-def answer(call: Call, question: str, arguments: list[Value]) -> Value:
+def answer(session: Session, call: Call, question: str, arguments: list[Value]) -> Value:
     if question == "top":
         return call.compilation.top
     scope: Scope = arguments[0]
@@ -44,11 +44,7 @@ def answer(call: Call, question: str, arguments: list[Value]) -> Value:
         case "find", [str() as name, keys]:
             return _find(scope, name, keys or [])
         case "call", [name, list() as values, block]:
-            return scope.call(name, list(values), call.position, _block(call, block))
-        case "call as given", [name, list() as values, block]:
-            return call_as_given(name, Call(scope, call.position, _block(call, block)), values)
-        case "dispatch", [name, path, list() as values, block]:
-            return RubyFunction(name, path, False).dispatch(Call(scope, call.position, _block(call, block)), values)
+            return scope.call(name, list(values), call.position, block_of(session, call, block))
         case "evaluate", [str() as text]:
             return _evaluate(text, scope)
         case "unknown", [name]:
@@ -79,20 +75,20 @@ def answer(call: Call, question: str, arguments: list[Value]) -> Value:
 
 def _about_container(scope: Scope, question: str, arguments: list[Value]) -> Value:
     container = scope.container
+    scopes = scope.compilation.scopes
     match question, arguments:
         case "resource", []:
             return container.resource
         case "source", []:
             return container.definition
         case "global", []:
-            return container.enclosing
+            return scopes[container.enclosing]
         case "declarer", []:
-            return container.declarer and container.declarer.scope
+            return container.declarer and scopes[container.declarer]
         case "inherited", []:
-            return container.inherited and container.inherited.scope
+            return container.inherited and scopes[container.inherited]
         case "class", [str() as name]:
-            found = scope.compilation.classes.get(name)
-            return found and found.scope
+            return scope.compilation.classes.get(name)
     raise misused("scope", question)
 
 
@@ -105,15 +101,15 @@ def _find(scope: Scope, name: str, keys: list[Value]) -> list[Value]:
 
 def _evaluate(text: str, scope: Scope) -> Value:
     # The text may hold a secret, so its tree is not kept.
-    program = scope.compilation.loader.parse(Source("evaluate_string", text), keep=False)
+    program = scope.compilation.codebase.parse(Source("evaluate_string", text), keep=False)
     if program.definitions:
         raise NotProvided("Defining a class, a type or a function in evaluated text")
     return evaluate(program.body, scope)
 
 
-def _block(call: Call, lent: Value) -> Block | None:
+def block_of(session: Session, call: Call, lent: Value) -> Block | None:
     """Ruby sends its own block with its arity, and one of the compiler's as it is."""
-    return _RubyBlock(call, *lent) if type(lent) is list else lent
+    return _RubyBlock(session, call, *lent) if type(lent) is list else lent
 
 
 def all_variables(scope: Scope) -> dict[str, Value]:
@@ -124,7 +120,7 @@ def _own_variables(scope: Scope) -> dict[str, Value]:
     """Those of the body that the scope is in, with its lambdas'."""
     if scope.outer is None:
         return all_variables(scope)
-    if scope is scope.container.scope:
+    if scope is scope.compilation.scopes[scope.container]:
         return dict(scope.variables)
     return _own_variables(scope.outer) | scope.variables
 

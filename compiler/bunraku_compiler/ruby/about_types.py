@@ -15,13 +15,14 @@ from bunraku_compiler.datatypes.base import (
     assignable,
     unaliased,
 )
-from bunraku_compiler.datatypes.builtin import BUILTIN, parameterize
+from bunraku_compiler.datatypes.builtin import parameterize
 from bunraku_compiler.datatypes.inference import infer, mismatch
+from bunraku_compiler.datatypes.names import BUILTIN
 from bunraku_compiler.datatypes.objects import ObjectType
 from bunraku_compiler.datatypes.parsing import parse_type
 from bunraku_compiler.datatypes.references import EntryType
 from bunraku_compiler.evaluator.rich_data import decode, encode
-from bunraku_compiler.functions.registry import Call
+from bunraku_compiler.evaluator.state import Call
 from bunraku_compiler.hiera.merging import Merge
 from bunraku_compiler.ruby.errors import misused
 from bunraku_compiler.values.comparison import order

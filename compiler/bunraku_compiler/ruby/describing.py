@@ -1,29 +1,25 @@
 """Runs Ruby outside any compile, to learn what a file defines. What comes of it is shared by all nodes."""
 
-from typing import TYPE_CHECKING
-
 from bunraku_catalog.values import Value
 from bunraku_catalog.versions import compare_versions
 from bunraku_compiler.errors import CompileError
+from bunraku_compiler.loading.codebase import Codebase
 from bunraku_compiler.ruby.errors import NotProvided, in_ruby
 from bunraku_compiler.ruby.files import FileUses, find_library
 from bunraku_compiler.ruby.values import LanguageExchange
 from bunraku_ruby.errors import RubyUnavailable
 from bunraku_ruby.fork import Raise
 
-if TYPE_CHECKING:
-    from bunraku_compiler.loading.loader import Loader
-
 
 class Describer:
     """One Ruby process, which knows the code and nothing of any node."""
 
-    def __init__(self, path: str, loader: "Loader") -> None:
+    def __init__(self, path: str, codebase: Codebase) -> None:
         self._path = path
-        self._loader: Loader | None = loader
-        self._files: FileUses | None = FileUses(loader)
+        self._codebase: Codebase | None = codebase
+        self._files: FileUses | None = FileUses(codebase)
         try:
-            self._fork = loader.ruby.fork(path, LanguageExchange(), loader.settings.ruby_timeout)
+            self._fork = codebase.ruby.fork(path, LanguageExchange(), codebase.settings.ruby_timeout)
         except RubyUnavailable as error:
             raise CompileError(str(error)) from None
 
@@ -39,14 +35,14 @@ class Describer:
 
     def detach(self) -> None:
         """Lets it outlive the compile that needed it first. It can load nothing more."""
-        self._loader = self._files = None
+        self._codebase = self._files = None
 
     def answer(self, question: str, arguments: list[Value]) -> Value:
         match question, arguments:
             case "file", [use, path] if self._files:
                 return self._files.note(use, path)
-            case "library", [name] if self._loader:
-                return find_library(name, self._loader)
+            case "library", [name] if self._codebase:
+                return find_library(name, self._codebase)
             case "versioncmp", [left, right, ignore_trailing_zeroes]:
                 return compare_versions(left, right, ignore_trailing_zeroes)
             case "log", _:

@@ -1,56 +1,53 @@
 """The files that Ruby code loads and reads, which go on record like a compile's other inputs."""
 
 import os
-from typing import TYPE_CHECKING
 
+from bunraku_compiler.loading.codebase import Codebase
 from bunraku_compiler.ruby.digging import with_paths_marked
 
-if TYPE_CHECKING:
-    from bunraku_compiler.loading.loader import Loader
+
+def source_of(path: str, codebase: Codebase) -> str:
+    return (codebase.inputs.read(path) or b"").decode("utf-8-sig", "replace")
 
 
-def source_of(path: str, loader: "Loader") -> str:
-    return (loader.inputs.read(path) or b"").decode("utf-8-sig", "replace")
-
-
-def plugin(path: str, loader: "Loader") -> tuple[str, str]:
+def plugin(path: str, codebase: Codebase) -> tuple[str, str]:
     """Where a plugin's file is in this version of the code, and its text for Ruby to run."""
 
     def load() -> tuple[str, str]:
-        return _pinned(path, loader), with_paths_marked(source_of(path, loader))
+        return _pinned(path, codebase), with_paths_marked(source_of(path, codebase))
 
-    return loader.inputs.memo(("ruby plugin", path), load)
+    return codebase.inputs.memo(("ruby plugin", path), load)
 
 
-def find_library(name: str, loader: "Loader") -> str | None:
+def find_library(name: str, codebase: Codebase) -> str | None:
     """The file that `require name` means among the modules' own."""
 
     def find() -> str | None:
-        paths = (f"{root}/lib/{name}.rb" for root in loader.plugins.roots())
-        found = next((path for path in paths if loader.inputs.kind(path) == "file"), None)
-        return found and _pinned(found, loader)
+        paths = (f"{root}/lib/{name}.rb" for root in codebase.plugins.roots())
+        found = next((path for path in paths if codebase.inputs.kind(path) == "file"), None)
+        return found and _pinned(found, codebase)
 
-    return loader.inputs.memo(("ruby library", name), find)
+    return codebase.inputs.memo(("ruby library", name), find)
 
 
-def _pinned(path: str, loader: "Loader") -> str:
+def _pinned(path: str, codebase: Codebase) -> str:
     """Ruby finds other files from this one's path, so where its links lead is an input too."""
-    pinned = loader.inputs.generation.real(path) or path
+    pinned = codebase.inputs.generation.real(path) or path
     if os.path.realpath(pinned) != pinned:
-        loader.inputs.target(path)
+        codebase.inputs.target(path)
     return pinned
 
 
 class FileUses:
     """Records what one Ruby process does with files."""
 
-    def __init__(self, loader: "Loader") -> None:
-        self._loader = loader
+    def __init__(self, codebase: Codebase) -> None:
+        self._codebase = codebase
         self._written: set[str] = set()
 
     def note(self, use: str, real_path: str) -> str | None:
         """`use` is load, read, write, test or list. Gives another path if Ruby must use that, to get this version."""
-        inputs = self._loader.inputs
+        inputs = self._codebase.inputs
         in_code = inputs.generation.named(real_path)
         path = in_code or real_path
         if use == "write":
@@ -70,7 +67,7 @@ class FileUses:
         return None
 
     def _record(self, use: str, path: str) -> None:
-        inputs = self._loader.inputs
+        inputs = self._codebase.inputs
         if use == "list":
             inputs.names(path)
         elif use == "test" or not os.path.isfile(inputs.generation.real(path) or path):
@@ -78,4 +75,4 @@ class FileUses:
         else:
             inputs.read(path)
             if use == "load":
-                _pinned(path, self._loader)
+                _pinned(path, self._codebase)

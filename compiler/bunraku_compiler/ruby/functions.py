@@ -5,7 +5,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from bunraku_catalog.values import Value
 from bunraku_catalog.wire import Json
@@ -15,16 +15,18 @@ from bunraku_compiler.datatypes.parsing import parse_type
 from bunraku_compiler.datatypes.signatures import Overloads, Signature
 from bunraku_compiler.errors import BadArgument, CompileError
 from bunraku_compiler.evaluator.jumps import NotFound
-from bunraku_compiler.functions.registry import Block, Call, Native, core_function, legacy_arguments
+from bunraku_compiler.evaluator.legacy_api import legacy_arguments
+from bunraku_compiler.evaluator.state import Block, Call, Compilation, Function, Scope, per_compile
+from bunraku_compiler.loading.function_files import LEGACY
+from bunraku_compiler.loading.loader import Loader
+from bunraku_compiler.ruby.about_scopes import block_of
+from bunraku_compiler.ruby.answers import Answers
 from bunraku_compiler.ruby.errors import NOT_FOUND, RubyFailure
 from bunraku_compiler.ruby.files import plugin, source_of
 from bunraku_compiler.ruby.purity import impurity
+from bunraku_compiler.ruby.session import Session
 from bunraku_compiler.ruby.values import Lent
 from bunraku_ruby.errors import RubyError
-
-if TYPE_CHECKING:
-    from bunraku_compiler.evaluator.state import Scope
-    from bunraku_compiler.loading.loader import Loader
 
 
 @dataclass(eq=False, repr=False)
@@ -44,8 +46,8 @@ class _Interface(NamedTuple):
     own_call: bool  # whether the function defines `call` itself
 
 
-class RubyFunction:
-    """Its file is run anew in each compile that calls it."""
+class RubyFunction(Function):
+    """A module's function in Ruby. Its file is run anew in each compile that calls it."""
 
     def __init__(self, name: str, path: str, legacy: bool) -> None:
         self.name = name
@@ -54,13 +56,13 @@ class RubyFunction:
 
     def load(self, call: Call) -> Value:
         """Runs its file, once in a compile. A modern function's gives its signatures."""
-        session, loader = call.compilation.ruby, call.compilation.loader
+        session = session_of(call.compilation)
         if self._path not in session.loaded:
             session.loaded[self._path] = None  # A file may ask for its own function.
             try:
                 operation = "load_legacy_function" if self.legacy else "load_function"
                 session.loaded[self._path] = self._run(
-                    call, operation, *plugin(self._path, loader), self.name, self._path
+                    call, operation, *plugin(self._path, call.compilation.codebase), self.name, self._path
                 )
             except CompileError:
                 del session.loaded[self._path]
@@ -70,17 +72,17 @@ class RubyFunction:
         return session.loaded[self._path]
 
     def _note_impurity(self, call: Call) -> None:
-        loader = call.compilation.loader
+        codebase = call.compilation.codebase
 
         def examine() -> str | None:
-            return impurity(source_of(self._path, loader), loader, template=False)
+            return impurity(source_of(self._path, codebase), codebase, template=False)
 
-        if loader.ruby.installed and (fault := call.inputs.memo(("impurity", self._path), examine)):
+        if codebase.ruby.installed and (fault := call.inputs.memo(("impurity", self._path), examine)):
             call.inputs.volatile(f"the Ruby function {self.name}, which uses {fault}")
 
     def _run(self, call: Call, operation: str, *arguments: Value, given: Sequence[Value] = ()) -> Value:
         try:
-            return call.compilation.ruby.run(call, self._path, operation, *arguments, given=given)
+            return session_of(call.compilation).run(call, self._path, operation, *arguments, given=given)
         except RubyError as error:
             if error.class_name == NOT_FOUND:
                 raise NotFound(None, call.position) from None
@@ -93,8 +95,8 @@ class RubyFunction:
             raise CompileError(f"'{self.name}' is called while {self._path} is still being loaded")
         return call.inputs.memo(("ruby function", described), _parse_interface, described, call.compilation.loader)
 
-    def return_type(self, scope: "Scope") -> DataType | None:
-        if self.legacy or not scope.compilation.loader.ruby.installed:
+    def return_type(self, scope: Scope) -> DataType | None:
+        if self.legacy or not scope.compilation.codebase.ruby.installed:
             return None
         first = min(self._interface(Call(scope, None, None)).dispatches, key=lambda each: each.body)
         return unaliased(first.returns) if isinstance(first.returns, DataType) else None
@@ -104,7 +106,7 @@ class RubyFunction:
 
     def invoke_as_given(self, call: Call, arguments: list[Value]) -> Value:
         if self.legacy:
-            if self.name not in call.compilation.ruby.legacy_functions:
+            if self.name not in call.compilation.functions.defined_by_ruby:
                 self.load(call)
             return self._run(call, "call_legacy_function", self.name, call.scope, *arguments, given=arguments)
         if self._interface(call).own_call:
@@ -132,25 +134,56 @@ class RubyFunction:
         return result
 
 
-def legacy_function(name: str, loader: "Loader") -> RubyFunction | None:
+def _legacy_function(name: str, compilation: Compilation) -> RubyFunction | None:
     """The Ruby that `function_NAME` runs, which is the legacy file even where a modern function has that name."""
-    core = core_function(name)
-    path = None if core and core.legacy else loader.plugins.ruby_files("lib/puppet/parser/functions").get(name)
+    core = compilation.functions.core(name)
+    path = None if core and core.legacy else compilation.codebase.plugins.ruby_files(LEGACY).get(name)
     return RubyFunction(name, path, True) if path else None
+
+
+def _load_legacy(name: str, call: Call) -> bool:
+    function = _legacy_function(name, call.compilation)
+    if function:
+        function.load(call)
+    return function is not None
 
 
 def call_as_given(name: str, call: Call, arguments: list[Value]) -> Value:
     """`scope.function_NAME([...])`: Ruby hands a legacy function its arguments unconverted."""
-    loader = call.compilation.loader
-    usual = loader.functions.find(name)
-    stands_in = isinstance(usual, Native) and usual.legacy
-    function = (None if stands_in else legacy_function(name, loader)) or call.compilation.function(name)
-    if isinstance(function, RubyFunction | Native):
-        return function.invoke_as_given(call, arguments)
-    return function.invoke(call, arguments)
+    compilation = call.compilation
+    usual = compilation.functions.find(name)
+    stands_in = usual is not None and usual.legacy and not isinstance(usual, RubyFunction)
+    function = (None if stands_in else _legacy_function(name, compilation)) or compilation.function(name)
+    return function.invoke_as_given(call, arguments)
 
 
-def _parse_interface(text: str, loader: "Loader") -> _Interface:
+class _Answers(Answers):
+    """Also answers the questions that load or call another function in Ruby."""
+
+    def answer(self, question: str, arguments: list[Value]) -> Value:
+        match question, arguments:
+            case "scope", ["call as given", scope, name, list() as values, block]:
+                return call_as_given(name, self._call_in(scope, block), values)
+            case "scope", ["dispatch", scope, name, path, list() as values, block]:
+                return RubyFunction(name, path, False).dispatch(self._call_in(scope, block), values)
+            case "code", ["load legacy function", name]:
+                return _load_legacy(name, self.call) or self.call.compilation.functions.find(name) is not None
+            case "code", ["legacy function?", name]:
+                # Puppet's own modern functions have legacy stubs. A module's have none.
+                built_in = self.call.compilation.functions.is_built_in(name)
+                return _load_legacy(name, self.call) or built_in
+        return super().answer(question, arguments)
+
+    def _call_in(self, scope: Scope, block: Value) -> Call:
+        return Call(scope, self.call.position, block_of(self.session, self.call, block))
+
+
+@per_compile
+def session_of(compilation: Compilation) -> Session:
+    return Session(compilation, _Answers)
+
+
+def _parse_interface(text: str, loader: Loader) -> _Interface:
     described = json.loads(text)
     local = {}
     for alias_text in described["types"]:

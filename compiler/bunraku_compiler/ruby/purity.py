@@ -8,13 +8,12 @@ from collections.abc import Iterator
 from contextlib import closing
 from typing import TYPE_CHECKING
 
+from bunraku_compiler.loading.codebase import Codebase
 from bunraku_compiler.ruby.syntax import field, parse_ruby, parts_of, text_of
 from bunraku_compiler.syntax.cache import remembered
 
 if TYPE_CHECKING:
     from tree_sitter import Node
-
-    from bunraku_compiler.loading.loader import Loader
 
 _Verdict = tuple[str | None, list[str]]
 
@@ -71,19 +70,19 @@ _BINDERS = frozenset(
 )
 
 
-def impurity(code: str, loader: "Loader", template: bool, in_file: bool = True) -> str | None:
+def impurity(code: str, codebase: Codebase, template: bool, in_file: bool = True) -> str | None:
     """The first thing that stops the proof, or None if the code is pure."""
     examine = _examine_template if template else _examine_function
-    fault, unknown = remembered(examine, code, loader.settings) if in_file else examine(code)
+    fault, unknown = remembered(examine, code, codebase.settings) if in_file else examine(code)
     # Calling a method that exists nowhere can only fail, and modules have such slips in branches that are never taken.
-    existing = _existing_methods(unknown, code, loader) if unknown else []
+    existing = _existing_methods(unknown, code, codebase) if unknown else []
     return f"the method {existing[0]}" if existing else fault
 
 
-def _existing_methods(names: list[str], code: str, loader: "Loader") -> list[str]:
+def _existing_methods(names: list[str], code: str, codebase: Codebase) -> list[str]:
     from bunraku_compiler.ruby.describing import Describer
 
-    with closing(Describer("Ruby code", loader)) as describer:
+    with closing(Describer("Ruby code", codebase)) as describer:
         return list(describer.run("existing_methods", names, code))
 
 

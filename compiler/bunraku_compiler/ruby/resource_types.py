@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from bunraku_catalog.schemas import TitlePattern, TypeSchema
 from bunraku_compiler.errors import CompileError
+from bunraku_compiler.loading.codebase import Codebase
 from bunraku_compiler.ruby.syntax import field, parse_ruby, parts_of, text_of
 from bunraku_compiler.syntax.cache import remembered
 from bunraku_compiler.values.regexp import Regexp
@@ -17,7 +18,6 @@ from bunraku_compiler.values.regexp import Regexp
 if TYPE_CHECKING:
     from tree_sitter import Node
 
-    from bunraku_compiler.loading.loader import Loader
     from bunraku_compiler.ruby.describing import Describer
 
 # Calls in a type's body that give it no attribute.
@@ -45,22 +45,23 @@ class _Reading:
         return TypeSchema(name, attributes, tuple(self.namevars) or ("name",), tuple(self.patterns), self.isomorphic)
 
 
-def load_schema(name: str, path: str, loader: "Loader") -> TypeSchema:
-    reading = remembered(read_type, (loader.inputs.read(path) or b"").decode("utf-8-sig", "replace"), loader.settings)
-    if (reading.all_attributes and reading.all_naming) or (reading.all_naming and not loader.ruby.installed):
+def load_schema(name: str, path: str, codebase: Codebase) -> TypeSchema:
+    text = (codebase.inputs.read(path) or b"").decode("utf-8-sig", "replace")
+    reading = remembered(read_type, text, codebase.settings)
+    if (reading.all_attributes and reading.all_naming) or (reading.all_naming and not codebase.ruby.installed):
         return reading.schema(name)
-    return run_type(name, path, loader)
+    return run_type(name, path, codebase)
 
 
-def run_type(name: str, path: str, loader: "Loader") -> TypeSchema:
+def run_type(name: str, path: str, codebase: Codebase) -> TypeSchema:
     from bunraku_compiler.ruby.describing import Describer
     from bunraku_compiler.ruby.files import plugin
     from bunraku_ruby.errors import RubyError
 
-    describer = Describer(path, loader)
+    describer = Describer(path, codebase)
     computes = False
     try:
-        attributes, namevars, patterns, isomorphic = describer.run("describe_type", *plugin(path, loader), name)
+        attributes, namevars, patterns, isomorphic = describer.run("describe_type", *plugin(path, codebase), name)
         computes = any(computed for _, _, computed in patterns)
     except RubyError as error:
         raise CompileError(f"Could not load the resource type {name} from {path}: {error.message}") from None
@@ -69,7 +70,7 @@ def run_type(name: str, path: str, loader: "Loader") -> TypeSchema:
             describer.close()
     if computes:
         describer.detach()
-        loader.inputs.generation.keep_open(describer)
+        codebase.inputs.generation.keep_open(describer)
     reading = _Reading(attributes or [], namevars, [], isomorphic, all_attributes=attributes is not None)
     for number, (regexp, names, computed) in enumerate(patterns):
         search = _ComputedPattern(describer, name, number).search if computed else regexp.search

@@ -1,7 +1,5 @@
 """The compiler's own kinds of value, on their way to and from Ruby."""
 
-from typing import TYPE_CHECKING
-
 from bunraku_catalog.values import Sensitive, Value
 from bunraku_catalog.wire import Json
 from bunraku_compiler.datatypes.base import Alias, DataType
@@ -9,7 +7,7 @@ from bunraku_compiler.datatypes.objects import Instance, LookupContextBase, Obje
 from bunraku_compiler.datatypes.references import EntryType, entry_of
 from bunraku_compiler.evaluator.closures import Closure
 from bunraku_compiler.evaluator.resource import Resource
-from bunraku_compiler.evaluator.state import Scope
+from bunraku_compiler.evaluator.state import Block, Compilation, Scope
 from bunraku_compiler.syntax.definitions import ClassDefinition, ContainerDefinition, DefineDefinition, NodeDefinition
 from bunraku_compiler.values.basic import DEFAULT, Iterator, Symbol
 from bunraku_compiler.values.regexp import Regexp
@@ -18,15 +16,11 @@ from bunraku_compiler.values.uri import Uri
 from bunraku_compiler.values.versions import SemVer, SemVerRange
 from bunraku_ruby.values import TAG, Exchange
 
-if TYPE_CHECKING:
-    from bunraku_compiler.evaluator.compilation import Compilation
-    from bunraku_compiler.functions.registry import Block
-
 
 class Lent:
     """A block that Ruby may call."""
 
-    def __init__(self, block: "Block") -> None:
+    def __init__(self, block: Block) -> None:
         self.block = block
 
     def parameters(self) -> list[list[str]]:
@@ -102,7 +96,7 @@ class LanguageExchange(Exchange):
 class CompileExchange(LanguageExchange):
     """Also for the parts of one compile: its scopes, resources and blocks."""
 
-    def __init__(self, compilation: "Compilation") -> None:
+    def __init__(self, compilation: Compilation) -> None:
         super().__init__()
         self._note_secret = compilation.note_secrets
         self._binary_strings = compilation.binary_strings
@@ -123,7 +117,7 @@ class CompileExchange(LanguageExchange):
     def tagged(self, value: Value) -> list[Json]:
         match value:
             case Scope():
-                return ["frame", self.hold(value), self.hold(value.container.scope)]
+                return ["frame", self.hold(value), self.hold(value.compilation.scopes[value.container])]
             case LookupContextBase():
                 return ["lookup context", self.hold(value), value.identity]
             case Resource():

@@ -7,21 +7,20 @@ from bunraku_compiler.evaluator.closures import NotYet, declared_type, evaluate_
 from bunraku_compiler.evaluator.dispatch import evaluate
 from bunraku_compiler.evaluator.expressions import interpolated
 from bunraku_compiler.evaluator.jumps import Next
-from bunraku_compiler.evaluator.state import Scope
-from bunraku_compiler.functions.registry import Call
+from bunraku_compiler.evaluator.state import Call, Scope
 from bunraku_compiler.syntax.definitions import Parameter, Program
 from bunraku_compiler.values.basic import to_bytes
 
 
 def render_epp_file(call: Call, path: str, arguments: dict[str, Value]) -> Value:
-    loader = call.compilation.loader
+    codebase = call.compilation.codebase
 
     def load() -> Program:
-        return loader.parse(loader.source(path) or Source(path), template=True)
+        return codebase.parse(codebase.source(path) or Source(path), template=True)
 
     with call.compilation.deeper("in the template, rendered", call.position):
         # It sees the node's scope and top scope, and not its caller's.
-        scope = call.scope.container.enclosing.child({})
+        scope = call.compilation.scopes[call.scope.container.enclosing].child({})
         scope.groups = ()
         return _render(call.inputs.memo(("epp", path), load), scope, arguments, call)
 
@@ -29,7 +28,7 @@ def render_epp_file(call: Call, path: str, arguments: dict[str, Value]) -> Value
 def render_epp_text(call: Call, text: str, arguments: dict[str, Value]) -> Value:
     def load() -> Program:
         call.inputs.generation.weigh(len(text))
-        return call.compilation.loader.parse(Source("inline_epp", text), template=True, keep=is_in_file(text, call))
+        return call.compilation.codebase.parse(Source("inline_epp", text), template=True, keep=is_in_file(text, call))
 
     with call.compilation.deeper("in the template, rendered", call.position):
         return _render(call.inputs.memo(("inline epp", text), load), call.scope.child({}), arguments, call)

@@ -18,6 +18,7 @@ from bunraku_compiler.analysis.fleet.run import Progress
 from bunraku_compiler.analysis.impact.compare import Change, NodeImpact
 from bunraku_compiler.compiler import Compiler
 from bunraku_compiler.errors import CompileError
+from bunraku_compiler.evaluator.run import compile_catalog
 from bunraku_compiler.questions import about
 from bunraku_compiler.request import Node
 from bunraku_compiler.settings import CompilerSettings
@@ -73,7 +74,7 @@ class Comparison:
             _COMPILER.append(Compiler(self.compiler))
         try:
             (catalog, known), reads = _COMPILER[0].examine(
-                self._node(pdb, certname, environment), lambda each: (each.run(), each.secrets), old
+                self._node(pdb, certname, environment), lambda each: (compile_catalog(each), each.secrets), old
             )
         except BunrakuError as error:
             location = error.location if isinstance(error, CompileError) else None

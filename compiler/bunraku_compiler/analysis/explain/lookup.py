@@ -8,10 +8,11 @@ from bunraku_catalog.wire import Json
 from bunraku_compiler.analysis.explain.showing import shown_data, shown_text
 from bunraku_compiler.analysis.explain.tracing import Place, Search, searches
 from bunraku_compiler.errors import CompileError
-from bunraku_compiler.evaluator.compilation import Compilation
 from bunraku_compiler.evaluator.dotted_keys import split_key
-from bunraku_compiler.evaluator.state import Scope
+from bunraku_compiler.evaluator.run import compile_catalog
+from bunraku_compiler.evaluator.state import Compilation, Scope
 from bunraku_compiler.hiera.interpolation import Context
+from bunraku_compiler.hiera.lookup import hiera_of
 from bunraku_compiler.syntax.definitions import NodeDefinition
 from bunraku_compiler.values.basic import MISSING
 
@@ -33,13 +34,13 @@ class Answer(NamedTuple):
 
 def look_up(compilation: Compilation, key: str, merge: Value, show_sensitive: bool) -> Answer:
     """The node is compiled first, as a hierarchy can name variables that the main manifest sets."""
-    hiera = compilation.hiera
+    hiera = hiera_of(compilation)
     failure = None
     try:
-        compilation.run()
+        compile_catalog(compilation)
     except CompileError as error:
         failure = str(error)
-    context, secrets = Context(_node_scope(compilation)), None if show_sensitive else compilation.secrets
+    context, secrets = Context(_node_scope(compilation), hiera), None if show_sensitive else compilation.secrets
     with compilation.guarded():
         value = hiera.lookup(key, context, merge)
         lines, path = [], split_key(key)
@@ -57,7 +58,10 @@ def look_up(compilation: Compilation, key: str, merge: Value, show_sensitive: bo
 
 def _node_scope(compilation: Compilation) -> Scope:
     containers = (resource.container for resource in compilation.catalog.resources)
-    return next((each.scope for each in containers if isinstance(each.definition, NodeDefinition)), compilation.top)
+    return next(
+        (compilation.scopes[each] for each in containers if isinstance(each.definition, NodeDefinition)),
+        compilation.top,
+    )
 
 
 def _values(search: Search, path: list[str | int], context: Context) -> dict[Place, Value]:

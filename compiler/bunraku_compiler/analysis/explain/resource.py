@@ -4,12 +4,14 @@ from bunraku_catalog.references import Reference
 from bunraku_catalog.wording import printable
 from bunraku_compiler.analysis.explain.showing import shown_text
 from bunraku_compiler.errors import CompileError, Position, did_you_mean, locate
-from bunraku_compiler.evaluator.compilation import Compilation
 from bunraku_compiler.evaluator.resource import Attribute, Resource
+from bunraku_compiler.evaluator.run import compile_catalog
+from bunraku_compiler.evaluator.state import Compilation
+from bunraku_compiler.functions.finder import functions_of
 
 
 def explain_resource(compilation: Compilation, reference: Reference, show_sensitive: bool) -> str:
-    compilation.run()
+    compile_catalog(compilation)
     resource, secrets = _find(compilation, reference), None if show_sensitive else compilation.secrets
     lines = [str(resource.reference), f"  {_arrival(resource)}"]
     holder = resource.container.resource
@@ -32,7 +34,7 @@ def explain_resource(compilation: Compilation, reference: Reference, show_sensit
 
 def _functions(compilation: Compilation) -> list[str]:
     """Whether each function that a module writes in Ruby ran natively or not."""
-    reasons = {name: compilation.loader.functions.explanation(name) for name in sorted(compilation.functions_called)}
+    reasons = {name: functions_of(compilation).explanation(name) for name in sorted(compilation.functions_called)}
     lines = [f"  {name}: {reason}" for name, reason in reasons.items() if reason]
     return ["Functions in this compile:", *lines] if lines else []
 
@@ -65,7 +67,7 @@ def _arrival(holder: Resource) -> str:
 
 def _origin(resource: Resource, attribute: Attribute, compilation: Compilation) -> str:
     if attribute.origin == "Hiera" and resource.definition:
-        scope = compilation.classes[resource.definition.name].scope
+        scope = compilation.classes[resource.definition.name]
         places = compilation.hiera.origin(f"{resource.definition.name}::{attribute.name}", scope)
         return f"from Hiera, which has it in {places}"
     if attribute.origin == "container":

@@ -9,6 +9,7 @@ from bunraku_compiler.hiera.backends import FILE_FUNCTIONS, Backend
 from bunraku_compiler.hiera.config import Level
 from bunraku_compiler.hiera.interpolation import Context
 from bunraku_compiler.hiera.layers import Layer
+from bunraku_compiler.hiera.lookup import hiera_of
 from bunraku_compiler.hiera.merging import Merge
 from bunraku_compiler.values.basic import MISSING
 
@@ -47,7 +48,7 @@ class Search(NamedTuple):
 
 def searches(root: str, context: Context, merge: Value) -> list[Search]:
     """The hierarchies, and then the module's default_hierarchy if it has one."""
-    hiera = context.scope.compilation.hiera
+    hiera = hiera_of(context.scope.compilation)
     layers, fallback = hiera.layers_for(root, context)
     found = []
     for group, asked in [(layers, merge), *[(fallback, None)] * bool(fallback)]:

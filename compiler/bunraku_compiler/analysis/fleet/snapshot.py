@@ -19,7 +19,8 @@ from bunraku_compiler.analysis.fleet.exports import FleetStore
 from bunraku_compiler.analysis.fleet.outcome import CodeRead, Failure, Outcome, summarise
 from bunraku_compiler.compiler import Compiler, Conditions
 from bunraku_compiler.errors import CompileError
-from bunraku_compiler.evaluator.compilation import Compilation
+from bunraku_compiler.evaluator.run import compile_catalog
+from bunraku_compiler.evaluator.state import Compilation
 from bunraku_compiler.generation import CODE, Generation, Survey, digest
 from bunraku_compiler.layout import find_layout
 from bunraku_compiler.questions import Question, Subject, about
@@ -125,9 +126,9 @@ class SnapshotCompiler(Compiler):
 
     def outcome_of(self, compilation: Compilation, store: FleetStore) -> Outcome:
         with suppress(OSError):  # Code that needs Ruby meets it again.
-            compilation.loader.ruby.start()
+            compilation.codebase.ruby.start()
         try:
-            catalog = compilation.run()
+            catalog = compile_catalog(compilation)
         finally:
             _note_collected_secrets(compilation, store)
         return summarise(self._rehomed(catalog), compilation.secrets)

@@ -14,9 +14,10 @@ from bunraku_compiler.analysis.validate.findings import Finding, Kind
 from bunraku_compiler.analysis.validate.knockouts import knockouts
 from bunraku_compiler.analysis.validate.legacy_facts import LEGACY_FACT, Mention, mentions
 from bunraku_compiler.errors import CompileError, Position, conceal, locate
-from bunraku_compiler.evaluator.compilation import Compilation
 from bunraku_compiler.evaluator.dotted_keys import split_key
+from bunraku_compiler.evaluator.state import Compilation
 from bunraku_compiler.hiera.interpolation import Context
+from bunraku_compiler.hiera.lookup import hiera_of
 from bunraku_compiler.questions import about
 from bunraku_compiler.request import Node
 from bunraku_compiler.values.basic import MISSING, from_bytes
@@ -112,10 +113,12 @@ class _Pass(SnapshotCompiler):
         return outcome
 
     def attempt(self, compilation: Compilation, store: FleetStore) -> Outcome:
-        compilation.loader.observer = notes = _Notes(compilation)
+        compilation.observer = notes = _Notes(compilation)
         usage, error = notes.usage, None
         try:
-            _ = compilation.hiera  # Reads hiera.yaml, which is checked even if nothing is looked up.
+            hiera_of(
+                compilation
+            ).observer = notes  # This reads hiera.yaml, so that is checked even if nothing is looked up.
             outcome = self.outcome_of(compilation, store)
         except BunrakuError as failure:
             outcome = self.failed(failure)

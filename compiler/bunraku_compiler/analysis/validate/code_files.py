@@ -12,7 +12,8 @@ from bunraku_compiler.errors import CompileError
 from bunraku_compiler.hiera.backends import FILE_FUNCTIONS
 from bunraku_compiler.hiera.config import load_config
 from bunraku_compiler.layout import LIVE, glob
-from bunraku_compiler.loading.loader import Loader, is_python_manifest
+from bunraku_compiler.loading.codebase import Codebase
+from bunraku_compiler.loading.manifests import is_python_manifest
 
 Form = Literal["manifest", "epp", "erb", "template", "ruby function", "python", "hiera.yaml", "yaml", "json", "hocon"]
 
@@ -29,12 +30,12 @@ class CodeFile(NamedTuple):
     form: Form
 
 
-def code_files(paths: Sequence[Path], loader: Loader) -> list[CodeFile]:
+def code_files(paths: Sequence[Path], codebase: Codebase) -> list[CodeFile]:
     forms: dict[str, Form] = {}
     for given in paths:
         path = os.path.abspath(given)
         if os.path.isdir(path):
-            forms = dict(_below(path, loader)) | forms
+            forms = dict(_below(path, codebase)) | forms
         elif not os.path.exists(path):
             raise BunrakuError(f"there is no file or folder {given}")
         elif form := _form(path) or _DATA.get(given.suffix):
@@ -48,12 +49,14 @@ def ruby_function_name(path: str) -> str | None:
     return found[1].replace("/", "::") if (found := _RUBY_FUNCTION.search(path)) else None
 
 
-def hiera_layer(path: str, loader: Loader) -> str:
+def hiera_layer(path: str, codebase: Codebase) -> str:
     """Anywhere else it may be a module's, for which the rules are the widest."""
-    if loader.settings.hiera_config and str(loader.settings.hiera_config.absolute()) == path:
+    if codebase.settings.hiera_config and str(codebase.settings.hiera_config.absolute()) == path:
         return "global"
     return (
-        "environment" if Path(path).parents[1:2] in [(each,) for each in loader.settings.environmentpath] else "module"
+        "environment"
+        if Path(path).parents[1:2] in [(each,) for each in codebase.settings.environmentpath]
+        else "module"
     )
 
 
@@ -65,10 +68,10 @@ def _form(path: str) -> Form | None:
     return "ruby function" if ruby_function_name(path) else _CODE.get(os.path.splitext(path)[1])
 
 
-def _below(top: str, loader: Loader) -> Iterator[tuple[str, Form]]:
+def _below(top: str, codebase: Codebase) -> Iterator[tuple[str, Form]]:
     data: dict[str, Form] = {}
     for above in Path(top).parents:
-        data |= _data_files(f"{above}/hiera.yaml", loader)
+        data |= _data_files(f"{above}/hiera.yaml", codebase)
     seen = set()
     for folder, folders, names in os.walk(top, onerror=_refuse, followlinks=True):
         if (real := os.path.realpath(folder)) in seen:
@@ -78,7 +81,7 @@ def _below(top: str, loader: Loader) -> Iterator[tuple[str, Form]]:
         is_module = not {"manifests", "metadata.json", "templates", "lib"}.isdisjoint([*folders, *names])
         is_module = is_module or folders == ["files"]
         folders[:] = sorted(name for name in folders if name[0] != "." and not (is_module and name in _FOREIGN))
-        data |= _data_files(f"{folder}/hiera.yaml", loader)
+        data |= _data_files(f"{folder}/hiera.yaml", codebase)
         inside = folder[len(os.path.dirname(top)) :].split("/")
         for name in (name for name in names if name[0] != "."):
             path, suffix = f"{folder}/{name}", os.path.splitext(name)[1]
@@ -94,16 +97,16 @@ def _refuse(error: OSError) -> None:
     raise error
 
 
-def _data_files(path: str, loader: Loader) -> dict[str, Form]:
+def _data_files(path: str, codebase: Codebase) -> dict[str, Form]:
     """Those that a hiera.yaml could name for some node."""
     files: dict[str, Form] = {}
     # The hiera.yaml is reported when it is checked itself.
     with contextlib.suppress(CompileError):
-        config = load_config(path, hiera_layer(path, loader), loader)
+        config = load_config(path, hiera_layer(path, codebase), codebase)
         for level in (*config.hierarchy, *config.default_hierarchy) if config else ():
             if form := FILE_FUNCTIONS.get(level.function):
                 for pattern in level.patterns[2:] if level.location == "mapped_paths" else level.patterns:
                     pattern = pattern.removesuffix(level.extension) + level.extension
                     wide = re.sub(r"%\{[^}]*\}", "*", os.path.normpath(os.path.join(level.datadir, pattern)))
-                    files |= dict.fromkeys(glob(wide, loader.inputs), form)
+                    files |= dict.fromkeys(glob(wide, codebase.inputs), form)
     return files

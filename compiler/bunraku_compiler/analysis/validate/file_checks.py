@@ -16,7 +16,7 @@ from bunraku_compiler.errors import CompileError, Source, locate
 from bunraku_compiler.hiera.config import load_config
 from bunraku_compiler.hiera.files import parse_hocon, parse_json, parse_yaml
 from bunraku_compiler.hiera.merging import Merge
-from bunraku_compiler.loading.loader import Loader
+from bunraku_compiler.loading.codebase import Codebase
 from bunraku_compiler.ruby.syntax import parse_ruby
 from bunraku_compiler.syntax.cache import TreeCache
 from bunraku_compiler.syntax.definitions import Program
@@ -29,9 +29,9 @@ _MARKS_OF_AN_ENVIRONMENT = ("environment.conf", "modules", "manifests/site.pp", 
 
 
 class FileChecks:
-    def __init__(self, loader: Loader) -> None:
-        self._loader, self._settings = loader, loader.settings
-        self._trees = TreeCache(loader.settings)
+    def __init__(self, codebase: Codebase) -> None:
+        self._codebase, self._settings = codebase, codebase.settings
+        self._trees = TreeCache(codebase.settings)
         # What the files that parse hold, for the search for dead code.
         self.definitions: dict[str, list[tuple[str, str, int]]] = {}
         self.keys: dict[str, dict[str, int]] = {}
@@ -39,7 +39,7 @@ class FileChecks:
     def check(self, file: CodeFile) -> Iterator[Finding]:
         path, form = file
         try:
-            if (source := self._loader.source(path)) is None:
+            if (source := self._codebase.source(path)) is None:
                 raise CompileError("This is a symlink that leads nowhere")
             if form in ("manifest", "epp"):
                 yield from self._puppet(source, template=form == "epp")
@@ -48,7 +48,7 @@ class FileChecks:
             elif form == "python":
                 self._python(path)
             elif form == "hiera.yaml":
-                config = load_config(path, hiera_layer(path, self._loader), self._loader)
+                config = load_config(path, hiera_layer(path, self._codebase), self._codebase)
                 if config and config.is_ignored:
                     yield Finding("puppet8", Location(path), "A hiera.yaml of version 3 is ignored here")
             elif form != "template":
@@ -76,7 +76,7 @@ class FileChecks:
         from bunraku_compiler.python.manifests import program_of
         from bunraku_compiler.python.resource_types import schema_of
 
-        file = PythonFile.of(path, self._loader.inputs.read(path) or b"")
+        file = PythonFile.of(path, self._codebase.inputs.read(path) or b"")
         if "/lib/bunraku/types/" in path:
             schema_of(Path(path).stem, file)
         elif "/lib/bunraku/" not in path:
@@ -88,7 +88,7 @@ class FileChecks:
         ]
 
     def _data(self, path: str, form: str) -> Iterator[Finding]:
-        data = self._loader.inputs.read(path) or b""
+        data = self._codebase.inputs.read(path) or b""
         reading = YamlReading(max_nesting=self._settings.max_nesting)
         lines = reading.lines
         if form == "yaml":

@@ -8,8 +8,8 @@ from itertools import islice, zip_longest
 from bunraku_catalog.values import Value, from_key, identity, to_key
 from bunraku_compiler.datatypes.collections import items_of
 from bunraku_compiler.errors import CompileError
+from bunraku_compiler.evaluator.state import Call
 from bunraku_compiler.functions.numbers import fqdn, seeded
-from bunraku_compiler.functions.registry import Call
 from bunraku_compiler.functions.stdlib.native import BUILT_IN, Unhandled, plain, stdlib, text_of
 from bunraku_compiler.functions.stdlib.numbers import str2bool
 from bunraku_compiler.values.basic import MISSING, as_array, flatten, hash_of, is_true, pairs_of

@@ -4,12 +4,14 @@ from bunraku_catalog.references import Reference
 from bunraku_catalog.values import Deferred, Value, to_key
 from bunraku_compiler.datatypes.references import EntryType, as_passed, entry_of
 from bunraku_compiler.errors import CompileError
+from bunraku_compiler.evaluator.legacy_api import legacy_arguments
 from bunraku_compiler.evaluator.relationships import to_reference
+from bunraku_compiler.evaluator.state import Call
 from bunraku_compiler.functions.catalog import create_resources
-from bunraku_compiler.functions.registry import Call, core_function, legacy_arguments
 from bunraku_compiler.functions.stdlib.deprecations import deprecate
 from bunraku_compiler.functions.stdlib.hashes import nested_values
 from bunraku_compiler.functions.stdlib.native import BUILT_IN, Unhandled, stdlib
+from bunraku_compiler.loading.function_files import LEGACY
 from bunraku_compiler.syntax.definitions import ClassDefinition
 from bunraku_compiler.values.basic import as_array, flatten, pairs_of
 from bunraku_compiler.values.comparison import ruby_equal
@@ -141,7 +143,7 @@ def deferrable_epp(call: Call, template: str, variables: dict[Value, Value]) -> 
 
 @stdlib("stdlib::has_function", "String[1]")
 def has_function(call: Call, name: str) -> bool:
-    return call.compilation.loader.functions.find(name) is not None
+    return call.compilation.functions.find(name) is not None
 
 
 @stdlib("is_function_available", "Any", legacy=True, since=BUILT_IN)
@@ -149,12 +151,11 @@ def is_function_available(call: Call, name: Value) -> bool:
     """Of the legacy API's functions only, as in stdlib."""
     if type(name) is not str:
         return False
-    loader = call.compilation.loader
-    return (
-        name in _CORE_STUBS
-        or name in loader.plugins.ruby_files("lib/puppet/parser/functions")
-        or bool(getattr(core_function(name) or loader.functions.find(name), "legacy", False))
-    )
+    if name in _CORE_STUBS or name in call.compilation.codebase.plugins.ruby_files(LEGACY):
+        return True
+    functions = call.compilation.functions
+    found = functions.core(name) or functions.find(name)
+    return found is not None and found.legacy
 
 
 @stdlib("deprecation", "String", "String", before=(9, 2))

@@ -1,12 +1,10 @@
 """Which of stdlib's functions warn that they are deprecated. Under Puppet 8's strictness, most then fail."""
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from bunraku_compiler.errors import CompileError
-from bunraku_compiler.functions.registry import Call
-
-if TYPE_CHECKING:
-    from bunraku_compiler.loading.loader import Loader
+from bunraku_compiler.evaluator.state import Call
+from bunraku_compiler.loading.site import Site
 
 # stdlib 8 has data types for what these check.
 _REPLACED_BY_TYPES = frozenset(
@@ -43,14 +41,14 @@ def deprecation_of(name: str, release: tuple[int, int]) -> Deprecation | None:
     return None
 
 
-def is_silenced(loader: "Loader") -> bool:
+def is_silenced(site: Site) -> bool:
     """Whether the main manifest has put an empty function in the place of `deprecation`."""
-    definition = loader.site.functions.get("deprecation")
+    definition = site.functions.get("deprecation")
     return definition is not None and not definition.code.body.statements
 
 
 def deprecate(call: Call, key: str, message: str, follows_strictness: bool = True) -> None:
-    if is_silenced(call.compilation.loader):
+    if is_silenced(call.compilation.loader.manifests.site):
         # It is still called, as it may not take these arguments.
         arguments = [key, message] if follows_strictness else [key, message, False]
         call.function("deprecation", *arguments)

@@ -5,7 +5,7 @@ import re
 from bunraku_catalog.values import Value
 from bunraku_compiler.errors import CompileError
 from bunraku_compiler.evaluator.rich_data import encode
-from bunraku_compiler.functions.registry import Call
+from bunraku_compiler.evaluator.state import Call
 from bunraku_compiler.functions.stdlib import serializing
 from bunraku_compiler.functions.stdlib.hashes import delete_undef_values
 from bunraku_compiler.functions.stdlib.native import BUILT_IN, Unhandled, plain, stdlib

@@ -9,7 +9,7 @@ from bunraku_catalog.versions import compare_versions
 from bunraku_compiler.datatypes.collections import items_of
 from bunraku_compiler.errors import CompileError
 from bunraku_compiler.evaluator.jumps import Break
-from bunraku_compiler.functions.registry import Call
+from bunraku_compiler.evaluator.state import Call
 from bunraku_compiler.functions.stdlib.native import BUILT_IN, Unhandled, stdlib, text_of
 from bunraku_compiler.values.basic import MISSING, is_true, pairs_of
 from bunraku_compiler.values.comparison import ruby_equal

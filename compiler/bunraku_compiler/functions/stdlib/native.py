@@ -1,20 +1,16 @@
 """How a native version of one of stdlib's functions is declared, and how it gives way to the module's Ruby."""
 
 from collections.abc import Callable, Sequence
-from functools import cache
-from importlib import import_module
-from typing import TYPE_CHECKING, NamedTuple, TypeAlias, TypeVar
+from typing import NamedTuple, TypeAlias, TypeVar
 
 from bunraku_catalog.values import Sensitive, Value, from_key
 from bunraku_compiler.datatypes.inference import described
 from bunraku_compiler.datatypes.signatures import BlockUse, Signature
-from bunraku_compiler.errors import CompileError
-from bunraku_compiler.functions.registry import Call, Native, signature_of
+from bunraku_compiler.errors import CompileError, Position
+from bunraku_compiler.evaluator.state import Call, Compilation, Function, per_compile
+from bunraku_compiler.functions.registry import Native, signature_of
 from bunraku_compiler.functions.stdlib.deprecations import Deprecation, deprecate, deprecation_of
 from bunraku_compiler.values.text import ruby_text
-
-if TYPE_CHECKING:
-    from bunraku_compiler.ruby.functions import RubyFunction
 
 _Body = TypeVar("_Body", bound=Callable[..., Value])
 
@@ -23,7 +19,6 @@ Release: TypeAlias = tuple[int, int]
 # Stands for the release where the module path has no stdlib. It is later than every real one.
 BUILT_IN: Release = (1000, 0)
 
-_MODULES = ("arrays", "catalog", "formats", "hashes", "numbers", "parsers", "secrets", "strings", "validation")
 _PLAIN = frozenset([str, int, float, bool, type(None), Sensitive])
 
 
@@ -43,7 +38,7 @@ class _Declaration(NamedTuple):
     before: Release | None
 
 
-_DECLARED: dict[str, list[_Declaration]] = {}
+DECLARED: dict[str, list[_Declaration]] = {}
 
 
 def stdlib(
@@ -66,27 +61,16 @@ def stdlib(
     def register(body: _Body) -> _Body:
         signature = signature_of(body, required, optional, repeated, block)
         for name in names.split():
-            _DECLARED.setdefault(name, []).append(_Declaration(signature, legacy, lenient, since, before))
+            DECLARED.setdefault(name, []).append(_Declaration(signature, legacy, lenient, since, before))
         return body
 
     return register
 
 
-@cache
-def declared() -> dict[str, list[_Declaration]]:
-    for module in _MODULES:
-        import_module(f"bunraku_compiler.functions.stdlib.{module}")
-    return _DECLARED
-
-
-def _declarations(name: str, release: Release) -> list[_Declaration]:
+def declarations_of(name: str, release: Release) -> list[_Declaration]:
     """A function that is declared by its old name answers to its `stdlib::` name too."""
-    every = declared().get(name) or declared().get(name.removeprefix("stdlib::"), [])
+    every = DECLARED.get(name) or DECLARED.get(name.removeprefix("stdlib::"), [])
     return [each for each in every if each.since <= release and (each.before is None or release < each.before)]
-
-
-def has_native(name: str, release: Release = BUILT_IN) -> bool:
-    return bool(_declarations(name, release))
 
 
 class Original(NamedTuple):
@@ -97,11 +81,17 @@ class Original(NamedTuple):
     release: Release
 
 
+@per_compile
+def handed_over(compilation: Compilation) -> dict[str, Position | None]:
+    """The native functions that left a call to the module's Ruby, each with the first such call."""
+    return {}
+
+
 class StdlibFunction(Native):
     """The native version of a function as one release has it, or the built-in one if there is no `original`."""
 
     def __init__(self, name: str, original: Original | None = None) -> None:
-        declarations = _declarations(name, original.release if original else BUILT_IN)
+        declarations = declarations_of(name, original.release if original else BUILT_IN)
         super().__init__(name, [each.signature for each in declarations])
         self.legacy = original.legacy if original else declarations[-1].legacy
         self._lenient = declarations[-1].lenient
@@ -134,18 +124,18 @@ class StdlibFunction(Native):
             deprecate(call, *self._deprecation)
         return signature.body(call, *arguments)
 
-    def _in_ruby(self, call: Call, doubt: Unhandled) -> "RubyFunction":
+    def _in_ruby(self, call: Call, doubt: Unhandled) -> Function:
         if self._original is None:
             raise NeedsRuby(
                 f"{doubt.message}. This is the built-in {self.name}(), as the module path has no stdlib"
             ) from None
-        if not call.compilation.loader.ruby.installed:
+        if not call.compilation.codebase.ruby.installed:
             raise NeedsRuby(
                 f"{doubt.message}. For such a call {self._original.path} needs Ruby. Install the package ruby"
             ) from None
         from bunraku_compiler.ruby.functions import RubyFunction
 
-        call.compilation.loader.functions.handed_over.setdefault(self.name, call.position)
+        handed_over(call.compilation).setdefault(self.name, call.position)
         return RubyFunction(self.name, self._original.path, self._original.legacy)
 
 

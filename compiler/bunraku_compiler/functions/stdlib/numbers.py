@@ -6,8 +6,8 @@ import string
 
 from bunraku_catalog.values import Value
 from bunraku_compiler.errors import CompileError
+from bunraku_compiler.evaluator.state import Call
 from bunraku_compiler.functions.numbers import seeded
-from bunraku_compiler.functions.registry import Call
 from bunraku_compiler.functions.stdlib.native import BUILT_IN, Unhandled, stdlib
 from bunraku_compiler.values.basic import flatten, is_number
 from bunraku_compiler.values.sprintf import strict_float

@@ -7,7 +7,7 @@ from functools import partial
 
 from bunraku_catalog.values import Value
 from bunraku_compiler.errors import CompileError
-from bunraku_compiler.functions.registry import Call
+from bunraku_compiler.evaluator.state import Call
 from bunraku_compiler.functions.stdlib.native import BUILT_IN, Unhandled, stdlib
 from bunraku_compiler.layout import glob, is_listed
 from bunraku_compiler.values.basic import MISSING, flatten, is_true, to_bytes
@@ -118,7 +118,7 @@ def parsehocon(call: Call, text: str, default: Value = MISSING) -> Value:
 
 @stdlib("get_module_path", "String", legacy=True)
 def get_module_path(call: Call, module: str) -> str:
-    if (folder := call.compilation.loader.layout.modules.get(module)) is None:
+    if (folder := call.compilation.codebase.layout.modules.get(module)) is None:
         raise CompileError(f"Could not find module {module} on the module path")
     return folder
 

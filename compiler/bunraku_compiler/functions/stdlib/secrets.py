@@ -7,8 +7,8 @@ import string
 
 from bunraku_catalog.values import Sensitive, Value
 from bunraku_compiler.errors import CompileError
+from bunraku_compiler.evaluator.state import Call
 from bunraku_compiler.functions.numbers import fqdn_rand
-from bunraku_compiler.functions.registry import Call
 from bunraku_compiler.functions.stdlib.native import BUILT_IN, Unhandled, plain, stdlib
 from bunraku_compiler.values.basic import to_bytes
 from bunraku_compiler.values.seeded import RubyRandom

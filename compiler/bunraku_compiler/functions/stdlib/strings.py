@@ -10,7 +10,7 @@ from urllib.parse import quote
 
 from bunraku_catalog.values import Value
 from bunraku_compiler.errors import CompileError
-from bunraku_compiler.functions.registry import Call
+from bunraku_compiler.evaluator.state import Call
 from bunraku_compiler.functions.stdlib.native import BUILT_IN, Unhandled, stdlib, text_of
 from bunraku_compiler.values import ruby_strings
 from bunraku_compiler.values.basic import flatten, from_bytes, to_bytes

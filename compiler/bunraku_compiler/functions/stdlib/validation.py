@@ -9,8 +9,8 @@ from bunraku_catalog.values import Value
 from bunraku_compiler.datatypes.base import DataType
 from bunraku_compiler.datatypes.inference import described, infer, mismatch
 from bunraku_compiler.errors import CompileError
+from bunraku_compiler.evaluator.state import Call
 from bunraku_compiler.functions.flow import named_type
-from bunraku_compiler.functions.registry import Call
 from bunraku_compiler.functions.stdlib.deprecations import deprecate
 from bunraku_compiler.functions.stdlib.native import (
     BUILT_IN,

@@ -9,8 +9,7 @@ from functools import cached_property
 from bunraku_catalog.values import Value
 from bunraku_compiler.errors import CompileError, Source
 from bunraku_compiler.evaluator.jumps import NotFound
-from bunraku_compiler.evaluator.state import Scope
-from bunraku_compiler.functions.registry import Call
+from bunraku_compiler.evaluator.state import Call, Scope
 from bunraku_compiler.generation import digest
 from bunraku_compiler.ruby.errors import NOT_FOUND, RubyFailure
 from bunraku_compiler.ruby.purity import impurity
@@ -79,10 +78,10 @@ def _translated(text: str) -> tuple[Source, Step | None]:
 
 def render_erb_file(call: Call, path: str) -> str:
     def load() -> Template:
-        loader = call.compilation.loader
+        codebase = call.compilation.codebase
         # A file outside the code may hold a secret.
-        settings = loader.settings if call.inputs.generation.real(path) and not os.path.islink(path) else None
-        return Template.of(loader.source(path) or Source(path), settings)
+        settings = codebase.settings if call.inputs.generation.real(path) and not os.path.islink(path) else None
+        return Template.of(codebase.source(path) or Source(path), settings)
 
     return _render(call, call.inputs.memo(("erb", path), load))
 
@@ -103,7 +102,7 @@ def _render(call: Call, template: Template) -> str:
                 return render_natively(call, template)
             except NeedsRuby as gap:
                 # A value of a kind that the native method does not take. Ruby starts again, if nothing has changed.
-                if not call.compilation.loader.ruby.installed:
+                if not call.compilation.codebase.ruby.installed:
                     raise CompileError(
                         f"{gap} This needs Ruby, if it is not a mistake. Install the package ruby", gap.position
                     ) from None
@@ -120,16 +119,20 @@ def render_natively(call: Call, template: Template) -> str:
 
 
 def render_in_ruby(call: Call, template: Template) -> str:
-    source, session, loader = template.source, call.compilation.ruby, call.compilation.loader
+    from bunraku_compiler.ruby.functions import session_of
+
+    source = template.source
+    session = session_of(call.compilation)
+    codebase = call.compilation.codebase
     in_file = source.path.startswith("/")
     variables = _variables(template, call.scope, session.helper_variables)
     if template.defines_methods:
         session.helper_variables.update(template.paths)
 
     def examine() -> str | None:
-        return impurity(to_ruby(source.text)[0], loader, template=True, in_file=in_file)
+        return impurity(to_ruby(source.text)[0], codebase, template=True, in_file=in_file)
 
-    if loader.ruby.installed and (fault := call.inputs.memo(("impurity", template.key), examine)):
+    if codebase.ruby.installed and (fault := call.inputs.memo(("impurity", template.key), examine)):
         call.inputs.volatile(f"the template {source.path}, which uses {fault}")
     # Text that is not part of the code may hold a node's secret.
     lasting = call.inputs.generation.real(source.path) is not None if in_file else is_in_file(source.text, call)

@@ -7,8 +7,7 @@ from typing import NoReturn, TypeAlias
 
 from bunraku_catalog.values import Value
 from bunraku_compiler.errors import Position
-from bunraku_compiler.evaluator.state import Scope
-from bunraku_compiler.functions.registry import Call
+from bunraku_compiler.evaluator.state import Call, Scope
 from bunraku_compiler.values.basic import MISSING
 
 
