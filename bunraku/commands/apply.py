@@ -82,5 +82,5 @@ def run(arguments: argparse.Namespace) -> int:
         raise BunrakuError("a plan holds no code, which may be secret: give the same -e CODE again")
     modulepath = (*map(Path, options.modulepath), *compiling.basemodulepath)
     source = Standalone(modulepath=modulepath, manifest=manifest, code=code)
-    environment = arguments.environment or (options.plan["request"]["environment"] if options.plan else "production")
-    return apply_manifest(source, environment, running, load_settings(FactSettings, arguments), compiling, options)
+    about_facts = load_settings(FactSettings, arguments)
+    return apply_manifest(source, arguments.environment, running, about_facts, compiling, options)

@@ -1,10 +1,13 @@
 import json
 import threading
 from datetime import timedelta
+from pathlib import Path
 
 import pytest
+import yaml
 
-from bunraku_agent.facts import Plugins, collect, resolve, storage, system, virtual
+from bunraku_agent.facts import Plugins, collect, resolve, storage, virtual
+from bunraku_agent.facts.distribution import operating_system
 from bunraku_agent.facts.hardware import dmi
 from bunraku_agent.facts.legacy import legacy_facts
 from bunraku_agent.facts.machine import Machine
@@ -84,34 +87,38 @@ def machine(tmp_path, files):
     return Machine(str(write_files(tmp_path / "root", files)))
 
 
-@pytest.mark.parametrize(
-    ("files", "name", "family", "release"),
-    [
-        ({"etc/os-release": 'NAME="Ubuntu"\nID=ubuntu\nVERSION_ID="22.04"'}, "Ubuntu", "Debian", ["22.04", "22.04"]),
-        (
-            {
-                "etc/os-release": 'NAME="CentOS Linux"\nID=centos\nVERSION_ID=7',
-                "etc/redhat-release": "CentOS Linux release 7.9.2009 (Core)",
-            },
-            *("CentOS", "RedHat", ["7.9.2009", "7", "9"]),
-        ),
-        (
-            {"etc/os-release": 'NAME="Red Hat Enterprise Linux"\nID=rhel\nVERSION_ID=9.4'},
-            "RedHat",
-            "RedHat",
-            ["9.4", "9", "4"],
-        ),
-        (
-            {"etc/os-release": 'NAME="openSUSE Leap"\nID=opensuse-leap\nID_LIKE=suse\nVERSION_ID=15.6'},
-            "openSUSE",
-            "Suse",
-            ["15.6", "15", "6"],
-        ),
-    ],
-)
-def test_other_systems(tmp_path, files, name, family, release):
-    found = system.operating_system(machine(tmp_path, files))["os"]
-    assert (found["name"], found["family"], list(found["release"].values())) == (name, family, release)
+SYSTEMS = yaml.safe_load(Path(__file__).with_name("systems.yaml").read_text())
+
+
+@pytest.mark.parametrize("name", SYSTEMS)
+def test_other_systems(tmp_path, name):
+    files = {f"etc/{path}": text for path, text in SYSTEMS[name]["etc"].items()}
+    found = operating_system(machine(tmp_path, files))["os"]
+    assert [found["name"], found["family"], *found["release"].values()] == SYSTEMS[name]["os"]
+
+
+@pytest.mark.host
+@pytest.mark.needs("root", "stock")
+def test_other_systems_equal_facters(tmp_path):
+    names = [name for name, system in SYSTEMS.items() if "facter" not in system]
+    for name in names:
+        write_files(tmp_path / name / "etc", SYSTEMS[name]["etc"])
+    on_a_copy_of_the_host(f"""
+        rm -f /etc/os-release /etc/debian_version /usr/bin/lsb_release
+        for system in {tmp_path}/*/; do
+          cp -r $system/etc /
+          [[ ! -e /etc/lsb_release ]] || install /etc/lsb_release /usr/bin
+          facter --json os >$system/theirs.json &
+          {BUNRAKU} facts --json os >$system/ours.json
+          wait $!
+          (cd $system; find etc -type f -exec rm /{{}} ';'; rm -f /usr/bin/lsb_release)
+        done
+    """)
+    ours, theirs = (
+        {name: json.loads((tmp_path / name / file).read_text()) for name in names}
+        for file in ("ours.json", "theirs.json")
+    )
+    assert leaves(ours) == leaves(theirs)
 
 
 FIRMWARE = {
@@ -256,8 +263,8 @@ def test_external_facts_as_people_save_them_and_as_they_break(tmp_path):
         "motto": "note: this",
         "printed": [1],
     }
-    assert {name: facts.get(name) for name in [*expected, "half", "# not"]} == expected | {"half": None, "# not": None}
-    for cause in ("hangs.sh are left out", "returned 3: why", "CRLF", "not valid YAML", "must map names"):
+    assert {name: facts.get(name) for name in [*expected, "half", "# not"]} == expected | {"half": "1", "# not": None}
+    for cause in ("hangs.sh are left out", "returned 3, and said: why", "CRLF", "not valid YAML", "must map names"):
         assert cause in warnings
     assert "hunter2" not in warnings
 

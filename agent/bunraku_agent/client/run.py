@@ -205,6 +205,7 @@ class AgentRun:
             ruby=self._configuration.compiler.ruby,
             puppet_version=report.puppet_version,
             puppet_settings=SettingValues(self._compiler_settings(), {"environment": report.environment}).all(),
+            specified_environment=self._settings.environment,
         )
         with timed(report, "fact_generation"):
             self._facts = collect(self._configuration.facts, plugins, self._log)

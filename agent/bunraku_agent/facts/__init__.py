@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
@@ -9,8 +10,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from bunraku_agent.errors import Failure, describe
-from bunraku_agent.facts import hardware, network, storage, system, virtual
-from bunraku_agent.facts.custom import custom_facts
+from bunraku_agent.facts import distribution, hardware, network, storage, system, virtual
+from bunraku_agent.facts.custom import Known, custom_facts, ruby_fact_files
 from bunraku_agent.facts.external import external_facts
 from bunraku_agent.facts.legacy import legacy_facts
 from bunraku_agent.facts.machine import Facts, Machine
@@ -24,10 +25,11 @@ from bunraku_catalog.wire import Json
 FACTER_VERSION = "4.3.0"
 # Raised when this agent comes to follow more than Puppet's catalogs, requisites and Python plugins.
 _CATALOG_LEVEL = 1
+_VARIABLE = re.compile(r"facter_?(\w+)", re.IGNORECASE)
 
 Resolver = Callable[[Machine], Facts]
 RESOLVERS: tuple[Resolver, ...] = (
-    *(system.operating_system, system.kernel, system.identity, system.uptime, system.ssh, system.augeas),
+    *(distribution.operating_system, system.kernel, system.identity, system.uptime, system.ssh, system.augeas),
     *(hardware.processors, hardware.memory, hardware.dmi, virtual.virtualisation),
     *(storage.disks, storage.partitions, storage.mountpoints, network.names, network.interfaces),
 )
@@ -42,6 +44,8 @@ class Plugins:
     ruby: str = "ruby"
     puppet_version: str
     puppet_settings: Mapping[str, Value] = field(default_factory=dict)
+    # The one that the node's settings ask for, if they do.
+    specified_environment: str | None = None
 
     @staticmethod
     def folders(modules: Mapping[str, str], name: str) -> list[Path]:
@@ -61,20 +65,24 @@ def collect(settings: FactSettings, plugins: Plugins, log: Log, machine: Machine
         resolvers.append(cloud_metadata)
     core = resolve(resolvers, machine, timeout, log)
     core |= {"facterversion": FACTER_VERSION, "puppetversion": plugins.puppet_version}
-    external = external_facts([*settings.external_dir, *plugins.external], timeout, log)
-    fixed = {name: _plain(value) for name, value in external.items() if value is not None}
-    fixed |= {name[7:].lower(): value for name, value in os.environ.items() if name.lower().startswith("facter_")}
+    if plugins.specified_environment:
+        core["agent_specified_environment"] = plugins.specified_environment
+    # The host's own files win over modules', and an earlier module over a later one.
+    external = _plain(external_facts([*reversed(plugins.external), *settings.external_dir], timeout, log))
+    fixed = {found[1].lower(): value for name, value in os.environ.items() if (found := _VARIABLE.fullmatch(name))}
     custom: Facts = {}
-    if plugins.libraries:
+    if files := ruby_fact_files(plugins.libraries):
         puppet = {**plugins.puppet_settings, **_default_providers(core)}
-        custom = custom_facts(plugins.libraries, core | legacy_facts(core), fixed, puppet, plugins.ruby, timeout, log)
+        known = Known(core | legacy_facts(core), external, fixed)
+        custom = custom_facts(files, plugins.libraries, known, puppet, plugins.ruby, timeout, log)
     if paths := [path for each in plugins.libraries for path in sorted(each.glob(f"{PLUGIN_FOLDER}/facts/*.py"))]:
         from bunraku_agent.facts.python import python_facts
 
-        custom |= python_facts(paths, core | custom, fixed, timeout, log)
+        custom |= python_facts(paths, core | custom, external | fixed, timeout, log)
     if settings.include_legacy_facts is not False:
         core |= legacy_facts(core | ({"ruby": custom["ruby"]} if "ruby" in custom else {}))
-    return {name: _plain(value) for name, value in sorted((core | custom | fixed).items()) if value is not None}
+    facts = core | external | custom | fixed
+    return {name: _plain(value) for name, value in sorted(facts.items()) if value is not None}
 
 
 def resolve(resolvers: Sequence[Resolver], machine: Machine, timeout: float, log: Log) -> Facts:

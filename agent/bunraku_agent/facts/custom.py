@@ -4,6 +4,7 @@ import os
 from collections.abc import Sequence
 from contextlib import closing
 from pathlib import Path
+from typing import NamedTuple
 
 from bunraku_agent.facts.machine import Facts
 from bunraku_agent.host.processes import search_path
@@ -16,14 +17,26 @@ from bunraku_ruby.interpreter import Interpreter
 from bunraku_ruby.values import Exchange
 
 
+class Known(NamedTuple):
+    """The facts that are settled before Ruby starts, the weakest first."""
+
+    core: Facts
+    # Only a Ruby fact with a weight over 10,000 replaces one of these.
+    external: Facts
+    fixed: Facts
+
+
+def ruby_fact_files(libraries: Sequence[Path]) -> list[str]:
+    folders = [Path(folder) for folder in os.environ.get("FACTERLIB", "").split(os.pathsep) if folder]
+    folders += [library / "facter" for library in libraries]
+    return [str(file.absolute()) for folder in folders for file in sorted(folder.glob("*.rb"))]
+
+
 def custom_facts(
-    libraries: Sequence[Path], known: Facts, fixed: Facts, puppet: Facts, ruby: str, timeout: float, log: Log
+    files: list[str], libraries: Sequence[Path], known: Known, puppet: Facts, ruby: str, timeout: float, log: Log
 ) -> Facts:
-    """Ruby code sees the `known` facts, and cannot replace those that are `fixed`. `puppet` answers `Puppet[:name]`."""
-    files = [str(file.absolute()) for library in libraries for file in sorted(library.glob("facter/*.rb"))]
-    if not files:
-        return {}
-    interpreter = Interpreter(ruby, known["puppetversion"], {**os.environ, "PATH": search_path()})
+    """`libraries` are where the files' `require` looks. `puppet` answers `Puppet[:name]`."""
+    interpreter = Interpreter(ruby, known.core["puppetversion"], {**os.environ, "PATH": search_path()})
     if not interpreter.installed:
         log.warning(f"{len(files)} files of Ruby facts, such as {files[0]}, are left out: install the package ruby")
         return {}
@@ -34,7 +47,8 @@ def custom_facts(
         while True:
             try:
                 with closing(interpreter.fork("Ruby facts", Exchange(), timeout)) as fork:
-                    fork.call("the facts", resolving, "resolve_facts", files, known, resolving.found | fixed, broken)
+                    fixed = resolving.found | known.fixed
+                    fork.call("the facts", resolving, "resolve_facts", files, known.core, known.external, fixed, broken)
             except (RubyError, RubyUnavailable) as error:
                 if not resolving.running:
                     log.warning(f"Ruby facts are left out: {error}")

@@ -23,16 +23,17 @@ def external_facts(folders: Iterable[Path], timeout: float, log: Log) -> Facts:
         for path in sorted(folder.glob("[!.]*")):
             if path.is_file() and not path.name.endswith((".bak", ".orig", "~")):
                 try:
-                    facts |= {str(name).lower(): value for name, value in _read(path, timeout).items()}
+                    found = _read(path, timeout, log)
+                    facts |= {str(name).lower(): value for name, value in found.items() if value is not None}
                 except (Failure, DataError, OSError) as error:
                     log.warning(f"The external facts of {path} are left out: {describe(error)}")
     return facts
 
 
-def _read(path: Path, timeout: float) -> Facts:
-    parse = {".json": read_json, ".yaml": _yaml, ".yml": _yaml, ".txt": _pairs}.get(path.suffix.lower())
+def _read(path: Path, timeout: float, log: Log) -> Facts:
+    parse = {".json": read_json, ".yaml": _yaml, ".txt": _pairs}.get(path.suffix.lower())
     if parse is None:
-        return _run(path, timeout)
+        return _run(path, timeout, log)
     data = path.read_bytes()
     try:
         text = data.decode("utf-16" if data.startswith((b"\xff\xfe", b"\xfe\xff")) else "utf-8-sig")
@@ -44,7 +45,8 @@ def _read(path: Path, timeout: float) -> Facts:
     return found or {}
 
 
-def _run(path: Path, timeout: float) -> Facts:
+def _run(path: Path, timeout: float, log: Log) -> Facts:
+    """What it printed counts whatever its exit status, since scripts often end with a test that is false."""
     if not os.access(path, os.X_OK):
         raise Failure("it is neither executable nor named .json, .yaml or .txt")
     with path.open("rb") as file:
@@ -53,8 +55,8 @@ def _run(path: Path, timeout: float) -> Facts:
         raise Failure("a script cannot start with a byte order mark, or have CRLF line endings")
     is_program = start.startswith((b"#!", b"\x7fELF"))
     result = spawn([str(path)] if is_program else ["/bin/sh", str(path)], os.environ, timeout=timeout)
-    if result.status:
-        raise Failure(f"it returned {result.status}: {result.errors.strip()[-500:]}")
+    if complaint := result.errors.strip():
+        log.warning(f"The external facts' program {path} returned {result.status}, and said: {complaint[-500:]}")
     if ":" in result.output:
         for parse in (read_json, partial(_yaml, symbols="name")):
             with suppress(DataError):
@@ -74,4 +76,4 @@ def _yaml(text: str, symbols: Literal["name", "as written"] = "as written") -> J
 
 def _pairs(text: str) -> Facts:
     pairs = (line.partition("=") for line in text.splitlines() if not line.lstrip().startswith("#"))
-    return {name.strip(): value.strip() for name, equals, value in pairs if equals and name.strip()}
+    return {name.strip(): value.strip() for name, _, value in pairs if name.strip() and value.strip()}

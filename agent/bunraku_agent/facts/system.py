@@ -1,4 +1,4 @@
-"""The operating system, its kernel, and who is asking."""
+"""The kernel, the host's keys, and who is asking."""
 
 import os
 import re
@@ -9,73 +9,7 @@ from hashlib import sha1, sha256
 from bunraku_agent.facts.machine import Facts, Machine, present
 from bunraku_agent.host.accounts import group_name, user_name
 
-_FAMILIES = {
-    "RedHat": {"rhel", "fedora", "centos", "amzn", "ol", "rocky", "almalinux", "mariner", "azurelinux", "photon"},
-    "Debian": {"debian", "ubuntu", "linuxmint", "devuan"},
-    "Suse": {"suse", "sles", "sled", "opensuse"},
-    "Archlinux": {"arch", "manjaro"},
-    "Gentoo": {"gentoo"},
-}
-# Where Facter's name is not the first word of the system's own.
-_NAMES = {
-    "rhel": "RedHat",
-    "ol": "OracleLinux",
-    "arch": "Archlinux",
-    "manjaro": "Manjarolinux",
-    "linuxmint": "Linuxmint",
-}
-_DISTRIBUTORS = {"rhel": "RedHatEnterprise", "ol": "OracleServer", "sles": "SUSE", "sled": "SUSE"}
 _HOST_KEYS = {"rsa": 1, "dsa": 2, "ecdsa": 3, "ed25519": 4}
-
-
-def operating_system(machine: Machine) -> Facts:
-    from distro import LinuxDistribution
-
-    release = LinuxDistribution(include_lsb=False, include_uname=False, root_dir=machine.root or None).os_release_info()
-    kind, hardware = release.get("id", "linux"), os.uname().machine
-    name = _NAMES.get(kind) or release.get("name", "Linux").split()[0]
-    likes = {kind, *release.get("id_like", "").split()}
-    family = next((family for family, members in _FAMILIES.items() if members & likes), name)
-    version, codename = release.get("version_id", ""), release.get("codename")
-    description = release.get("pretty_name")
-    if kind == "debian":
-        version = machine.read("/etc/debian_version") or version
-    elif family == "RedHat":
-        line = machine.read("/etc/system-release" if kind in ("amzn", "ol") else "/etc/redhat-release")
-        if found := re.search(r"release ([0-9][0-9.]*)(?:.*\((.+)\))?", line):
-            version, codename, description = found[1], found[2] or codename, line
-    major, *rest = [version] if kind == "ubuntu" else version.split(".")
-    minor = rest[0].lstrip("0") or "0" if rest else "0" if family == "Suse" else None
-    numbers = present({"full": f"{major}.0" if minor and not rest else version, "major": major, "minor": minor})
-    distribution = {"codename": codename, "description": description, "id": _DISTRIBUTORS.get(kind, name)}
-    architecture = (
-        "amd64" if hardware == "x86_64" and family in ("Debian", "Gentoo") else re.sub("i.86", "i386", hardware)
-    )
-    facts = {
-        "architecture": architecture,
-        "distro": present({**distribution, "release": numbers}),
-        "family": family,
-        "hardware": hardware,
-        "name": name,
-        "release": numbers,
-        "selinux": _selinux(machine),
-    }
-    return {"os": present(facts)}
-
-
-def _selinux(machine: Machine) -> Facts:
-    if not (enforce := machine.read("/sys/fs/selinux/enforce")):
-        return {"enabled": False}
-    config = dict(re.findall(r"(?m)^(SELINUX\w*)=(\S+)", machine.read("/etc/selinux/config")))
-    facts = {
-        "config_mode": config.get("SELINUX"),
-        "config_policy": config.get("SELINUXTYPE"),
-        "current_mode": "enforcing" if enforce == "1" else "permissive",
-        "enabled": True,
-        "enforced": enforce == "1",
-        "policy_version": machine.read("/sys/fs/selinux/policyvers"),
-    }
-    return present(facts)
 
 
 def kernel(machine: Machine) -> Facts:

@@ -27,13 +27,15 @@ from bunraku_compiler.settings import CompilerSettings
 
 def apply_manifest(
     source: Standalone,
-    environment: str,
+    specified_environment: str | None,
     run: RunSettings,
     about_facts: FactSettings,
     compiling: CompilerSettings,
     options: RunOptions,
 ) -> int:
     log, version = Log(run.log_level), compiling.full_puppet_version
+    planned = options.plan and options.plan["request"]["environment"]
+    environment = specified_environment or planned or "production"
     certname = run.certname or default_certname(about_facts, log)
     report = Report(
         host=certname,
@@ -56,6 +58,7 @@ def apply_manifest(
         ruby=compiling.ruby,
         puppet_version=version,
         puppet_settings=SettingValues(compiling, {"environment": environment}).all(),
+        specified_environment=specified_environment,
     )
     facts: Facts = {}
     has_code = source.manifest is not None or source.code is not None

@@ -2,12 +2,14 @@ module Bunraku
   # Resolves modules' facts. Python is told when each piece of code begins and ends, and so knows which one hangs.
   module Facts
     class << self
-      # `core` are the built-in facts. `fixed` cannot be replaced. `broken` names the code that must not run again.
-      def resolve(files, core, fixed, broken)
+      # `core` are the built-in facts, and `external` those from files. `fixed` cannot be replaced.
+      # `broken` names the code that must not run again.
+      def resolve(files, core, external, fixed, broken)
         [$stdout, $stderr].each { |stream| stream.reopen(File::NULL) }
         Puppet::Util::Log.level = :debug
         @broken = broken
         Facter.core = core.merge(ruby_facts)
+        Facter.external = external
         Facter.fixed = fixed
         Facter.resolver = self
         files.each { |file| guard("The file #{file}") { require file } }
@@ -15,16 +17,16 @@ module Bunraku
         nil
       end
 
-      # Runs a module's code. A failure costs a warning, and gives nil.
-      def guard(what)
-        return if @broken.include?(what)
+      # Runs a module's code. A failure costs a warning, and gives `failed`.
+      def guard(what, failed: nil)
+        return failed if @broken.include?(what)
 
         begin
           Channel.tell('begin', what)
           yield
         rescue StandardError, ScriptError, SystemExit, SystemStackError => e
           Puppet.warning("#{what}: #{Values.printable(e.message).lines.first.to_s.strip} (#{e.backtrace&.first})")
-          nil
+          failed
         ensure
           Channel.tell('end')
         end

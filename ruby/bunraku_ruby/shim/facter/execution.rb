@@ -24,9 +24,15 @@ module Facter
 
       def exec(command) execute(command, on_fail: nil) end
 
+      # With its program's whole path, or nil if there is no such program.
+      def expand_command(command)
+        parts = command.match(/\A\s*(?:"([^"]+)"|'([^']+)'|(\S+))/)
+        path = parts && which(parts.captures.compact.first)
+        path && "#{path.match?(/\s/) ? "'#{path}'" : path}#{parts.post_match}"
+      end
+
       def execute(command, options = {})
-        program = command.match(/\A\s*(?:"([^"]+)"|'([^']+)'|(\S+))/)&.captures&.compact&.first
-        unless options[:expand] == false || which(program.to_s)
+        unless options[:expand] == false || options[:logger] || expand_command(command)
           raise ExecutionFailure, "Could not execute '#{command}': command not found"
         end
 

@@ -78,7 +78,6 @@
       trusted 0644 root:root 'sandbox.example.test local sandbox.example.test'
 
 - name: script-ends-with-a-false-test
-  fails: A fact loses the output of a command that ends with a failure
   files:
     m/facts.d/role.sh: |
       #!/bin/sh
@@ -93,7 +92,6 @@
       role 0644 root:root 'role=db'
 
 - name: external-script-ends-in-a-failed-test
-  fails: An external fact is dropped when its script ends with a failure
   setup: |
     mkdir -p /etc/facter/facts.d; cd /etc/facter/facts.d
     printf '%s\n' '#!/bin/sh' 'echo role=db' '[ -e /etc/replica ] && echo replica=true' >role.sh; chmod +x role.sh
@@ -106,7 +104,6 @@
       role 0644 root:root "['db']"
 
 - name: empty-value-is-no-fact
-  fails: An external fact with an empty value is set
   setup: mkdir -p /etc/facter/facts.d; echo bk_standby= >/etc/facter/facts.d/a.txt
   files:
     m/facts.d/raid.sh: |
@@ -121,7 +118,6 @@
     state: ''
 
 - name: host-file-against-module-file
-  fails: A module's external fact wins over the host's
   setup: mkdir -p /etc/facter/facts.d; echo bk_site=host >/etc/facter/facts.d/site.txt
   files:
     m/facts.d/site.txt: bk_site=module
@@ -169,7 +165,6 @@
       interval 0644 root:root '[1800]'
 
 - name: ruby-fact-uses-what-the-agent-has-loaded
-  fails: A Ruby fact lacks the libraries that Puppet's agent has loaded
   setup: |
     echo 'site: fra' >/srv/place.yaml
   files:
@@ -200,3 +195,79 @@
     exits: [2, 0]
     state: |
       facts 0644 root:root 'stopped\n'
+
+- name: which-external-file-wins
+  setup: |
+    mkdir -p /etc/facter/facts.d; cd /etc/facter/facts.d
+    printf '%s\n' by_name=a null_later=a weighed=external heavier=external >a.txt
+    echo by_name=b >b.txt; echo 'null_later: ~' >c.yaml; echo 'short_suffix: yes' >d.yml
+  files:
+    m/lib/facter/own.rb: |
+      Facter.add(:weighed) { has_weight 10_000; setcode { 'ruby' } }
+      Facter.add(:heavier) { has_weight 10_001; setcode { 'ruby' } }
+      Facter.add(:variable) { has_weight 20_000; setcode { 'ruby' } }
+  env:
+    FACTERvariable: environment
+  manifest: |
+    ['by_name', 'null_later', 'short_suffix', 'weighed', 'heavier', 'variable'].each |$n| { file { "/srv/t/${n}": content => String([$facts[$n]]) } }
+  observe: show
+  expect:
+    exits: [2, 0]
+    state: |
+      by_name 0644 root:root "['b']"
+      heavier 0644 root:root "['ruby']"
+      null_later 0644 root:root "['a']"
+      short_suffix 0644 root:root '[undef]'
+      variable 0644 root:root "['environment']"
+      weighed 0644 root:root "['external']"
+
+- name: ruby-facts-that-go-wrong
+  files:
+    m/lib/facter/own.rb: |
+      require 'pathname'
+      Facter.add(:after_error) { has_weight 2; setcode { raise 'broken' } }
+      Facter.add(:after_error) { setcode { 'lighter' } }
+      Facter.add(:after_timeout, timeout: 0.1) { has_weight 2; setcode { sleep 5 } }
+      Facter.add(:after_timeout) { setcode { 'lighter' } }
+      Facter.add(:after_confine) { confine { raise 'broken' }; setcode { 'heavy' } }
+      Facter.add(:after_confine) { setcode { 'lighter' } }
+      Facter.add(:odd_class) { setcode { [Pathname.new('/srv')] } }
+      Facter.add(:moment) { setcode { Time.utc(2020, 1, 2) } }
+  manifest: |
+    ['after_error', 'after_timeout', 'after_confine', 'odd_class', 'moment'].each |$n| { file { "/srv/t/${n}": content => String([$facts[$n]]) } }
+  observe: show
+  expect:
+    exits: [2, 0]
+    state: |
+      after_confine 0644 root:root "['lighter']"
+      after_error 0644 root:root '[undef]'
+      after_timeout 0644 root:root "['lighter']"
+      moment 0644 root:root "['2020-01-02T00:00:00Z']"
+      odd_class 0644 root:root '[undef]'
+
+- name: ruby-facts-from-facterlib-and-the-rest-of-the-api
+  setup: |
+    mkdir /srv/facts
+    cat >/srv/facts/own.rb <<'END'
+    Facter.add(:part) { setcode { Facter['os.family'].value } }
+    Facter.add(:expanded) { setcode { Facter::Core::Execution.expand_command('env -i') } }
+    Facter.add(:lines) { setcode { Facter::Util::FileHelper.safe_readlines('/srv/none', ['none']) } }
+    Facter.define_fact(:named) do
+      define_resolution(:one) { setcode { 'first' } }
+      resolution(:one).value = 'changed'
+    end
+    END
+  env:
+    FACTERLIB: /srv/facts
+  flags: [--environment, production]
+  manifest: |
+    ['part', 'expanded', 'lines', 'named', 'agent_specified_environment'].each |$n| { file { "/srv/t/${n}": content => String([$facts[$n]]) } }
+  observe: show
+  expect:
+    exits: [2, 0]
+    state: |
+      agent_specified_environment 0644 root:root "['production']"
+      expanded 0644 root:root "['/usr/bin/env -i']"
+      lines 0644 root:root "[['none']]"
+      named 0644 root:root "['changed']"
+      part 0644 root:root "['Debian']"
