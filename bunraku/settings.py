@@ -31,6 +31,7 @@ SECTIONS = {
     "agent": "agent apply facts ledger".split(),
     "server": "server compile validate lookup impact modules ca query node import backup restore migrate".split(),
 }
+_SHORT_FLAGS = {"environment": ["-E"], "logdest": ["-l"]}
 _SECONDS = {"": 1, "ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400, "y": 365 * 86400}
 _BYTES = {"": 1, "KiB": 2**10, "MiB": 2**20, "GiB": 2**30}
 _TRUTH = {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False}
@@ -53,7 +54,8 @@ def add_settings(parser: argparse.ArgumentParser, kind: "type[DataclassInstance]
         annotation, summary = get_args(field.type)[:2]
         if (only and field.name not in only) or is_table(annotation):
             continue
-        flags = dict.fromkeys([f"--{field.name.replace('_', '-')}", f"--{field.name}"])
+        short = _SHORT_FLAGS.get(field.name, ())
+        flags = dict.fromkeys([*short, f"--{field.name.replace('_', '-')}", f"--{field.name}"])
         options: dict[str, Any] = {"dest": field.name, "default": argparse.SUPPRESS}
         if bool in (annotation, *get_args(annotation)):
             options["action"] = argparse.BooleanOptionalAction

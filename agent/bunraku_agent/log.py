@@ -1,14 +1,18 @@
-"""Messages for the console, which are also kept for the report."""
+"""A run's messages, which go to its destinations and are kept for the report."""
 
 import sys
-from collections.abc import Sequence
-from typing import TextIO
+from collections.abc import Callable, Sequence
+from typing import TextIO, TypeAlias
 
 from bunraku_catalog.errors import Location
 from bunraku_catalog.reports import LogLine
 
 LEVELS = ("debug", "info", "notice", "warning", "err", "alert", "emerg", "crit")
 _LABELS = {"err": "Error", "emerg": "Emergency", "crit": "Critical"}
+# ANSI's codes for Puppet's colours. Errors and worse are red.
+_COLORS = {"debug": "0;36", "info": "0;32", "notice": "", "warning": "1;33"}
+
+Destination: TypeAlias = Callable[[LogLine], None]
 
 
 def printable(text: str) -> str:
@@ -22,9 +26,19 @@ def show(text: str, stream: TextIO) -> None:
     print(text.encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True)
 
 
+def console(line: LogLine, color: bool = False) -> None:
+    source = [] if line.source == "Puppet" else [line.source]
+    text = ": ".join([_LABELS.get(line.level) or line.level.capitalize(), *source, line.message])
+    if color:
+        text = f"\x1b[{_COLORS.get(line.level, '1;31')}m{text}\x1b[0m"
+    show(text, sys.stdout if line.level in LEVELS[:3] else sys.stderr)
+
+
 class Log:
-    def __init__(self, level: str = "notice", printed: bool = True) -> None:
-        self._printed = printed
+    """Takes the messages of `level` and above."""
+
+    def __init__(self, level: str = "notice", destinations: Sequence[Destination] = (console,)) -> None:
+        self._destinations = destinations
         self._shown = LEVELS[LEVELS.index(level) :]
         self.lines: list[LogLine] = []
 
@@ -36,12 +50,9 @@ class Log:
     ) -> None:
         if level not in self._shown:
             return
-        message, source = printable(message), printable(source)
-        self.lines.append(LogLine(level, message, source or "Puppet", tags, location))
-        stream = sys.stdout if level in LEVELS[:3] else sys.stderr
-        line = ": ".join([_LABELS.get(level) or level.capitalize(), *([source] if source else []), message])
-        if self._printed:
-            show(line, stream)
+        self.lines.append(line := LogLine(level, printable(message), printable(source) or "Puppet", tags, location))
+        for destination in self._destinations:
+            destination(line)
 
     def info(self, message: str) -> None:
         self.say("info", message)

@@ -7,10 +7,13 @@ from datetime import timedelta
 from pathlib import Path
 from typing import Annotated, Literal
 
+SYSTEM_DATA_DIR = Path("/var/lib/bunraku/agent")
+_Facility = Literal["daemon", "user", "local0", "local1", "local2", "local3", "local4", "local5", "local6", "local7"]
+
 
 def _default_data_dir() -> Path:
     if os.geteuid() == 0:
-        return Path("/var/lib/bunraku/agent")
+        return SYSTEM_DATA_DIR
     return Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state") / "bunraku/agent"
 
 
@@ -50,6 +53,8 @@ class RunSettings:
         bool | None, "Resolve Deferred values before the run, not in each resource's turn. Default: as Puppet 7 only."
     ] = None
     keep_refreshes: Annotated[bool, "Deliver in a later run each refresh that this run could not."] = False
+    prerun_command: Annotated[str | None, "A shell command to run first. If it fails, nothing is applied."] = None
+    postrun_command: Annotated[str | None, "A shell command to run last. If it fails, the exit status is 1."] = None
 
     max_removals: Annotated[
         int, "The most things that one run prunes without confirmation.", "Plans, targets and removal"
@@ -63,6 +68,24 @@ class RunSettings:
     log_level: Annotated[
         Literal["debug", "info", "notice", "warning", "err"], "Print messages of this level and above."
     ] = "notice"
+    logdest: Annotated[
+        tuple[str, ...], "Where messages go: console, syslog, or the absolute path of a file. Default: console."
+    ] = ()
+    syslogfacility: Annotated[_Facility, "The facility of messages to syslog."] = "daemon"
+    color: Annotated[
+        Literal["auto", "true", "ansi", "false"], "Colour messages on the console. With auto, only on a terminal."
+    ] = "auto"
+    summarize: Annotated[bool, "Print the run's counts and times at its end."] = False
+    evaltrace: Annotated[bool, "With --verbose, say when each resource's turn starts and how long it takes."] = False
+
+    lastrunfile: Annotated[
+        Path | None,
+        "Where last_run_summary.yaml goes. Default: Puppet's place, or a DATA_DIR that is set.",
+        "Monitoring",
+    ] = None
+    classfile: Annotated[Path | None, "The same for classes.txt, which lists the catalog's classes."] = None
+    resourcefile: Annotated[Path | None, "The same for resources.txt, which lists its resources."] = None
+    write_catalog_summary: Annotated[bool | None, "Write those two lists. Default: `agent` does, `apply` not."] = None
 
     def selects(self, tags: Sequence[str]) -> bool:
         """Whether `tags` and `skip_tags` let a resource with these take part."""
@@ -121,9 +144,3 @@ class AgentSettings:
 
     report: Annotated[bool, "Send a report of each run.", "Reports"] = True
     max_kept_reports: Annotated[int, "How many unsent reports are kept for later."] = 100
-
-
-def puppet_settings_of(run: RunSettings, certname: str, ssldir: Path | None = None) -> dict[str, object]:
-    """Those of Puppet's settings that follow from a node's own."""
-    folder = run.data_dir.absolute()
-    return {"vardir": str(folder), "ssldir": str(ssldir or folder / "ssl"), "certname": certname, "noop": run.noop}

@@ -41,7 +41,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     code.add_argument("-e", "--execute", metavar="CODE", help="Apply this code.")
     add_modulepath(flag_group(parser, "Code"))
     flag_group(parser, "Code").add_argument(
-        "--environment", metavar="NAME", help="The value of $environment. Default: production."
+        "-E", "--environment", metavar="NAME", help="The value of $environment. Default: production."
     )
     parser.add_argument("-t", "--test", action="store_true", help="--verbose, --show-diff and --detailed-exitcodes.")
     add_settings(parser, RunSettings)

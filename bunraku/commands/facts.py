@@ -6,7 +6,7 @@ import sys
 
 from bunraku.commands.apply import add_modulepath
 from bunraku.settings import add_settings, load_settings
-from bunraku_agent.settings import FactSettings, RunSettings
+from bunraku_agent.settings import AgentSettings, FactSettings, RunSettings
 from bunraku_catalog.errors import BunrakuError
 from bunraku_catalog.wire import Json
 from bunraku_compiler.settings import CompilerSettings
@@ -26,24 +26,27 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from bunraku_agent.facts import Plugins, collect
+    from bunraku_agent.facts import Plugins, collect, default_certname
     from bunraku_agent.facts.legacy import dig
     from bunraku_agent.log import Log, show
+    from bunraku_agent.runs.puppet_settings import puppet_settings_of
     from bunraku_compiler.layout import find_modules
     from bunraku_compiler.puppet_settings import SettingValues
 
-    data_dir, compiling = load_settings(RunSettings, arguments).data_dir, load_settings(CompilerSettings, arguments)
-    modules = find_modules(map(str, arguments.modulepath)) if arguments.modulepath else {"synced": str(data_dir)}
-    folder = data_dir.absolute()
-    own = {"name": "agent", "vardir": str(folder), "ssldir": str(folder / "ssl")}
+    running, agent = load_settings(RunSettings, arguments), load_settings(AgentSettings, arguments)
+    about_facts, compiling = load_settings(FactSettings, arguments), load_settings(CompilerSettings, arguments)
+    synced, log = {"synced": str(running.data_dir)}, Log("warning")
+    modules = find_modules(map(str, arguments.modulepath)) if arguments.modulepath else synced
+    own = puppet_settings_of(running, running.certname or default_certname(about_facts, log), agent)
     plugins = Plugins(
         libraries=Plugins.folders(modules, "lib"),
         external=Plugins.folders(modules, "facts.d"),
         ruby=compiling.ruby,
         puppet_version=compiling.full_puppet_version,
-        puppet_settings=SettingValues(compiling, own).all(),
+        puppet_settings=SettingValues(compiling, {"name": "agent", **own}).all(),
+        specified_environment=agent.environment,
     )
-    facts = collect(load_settings(FactSettings, arguments), plugins, Log("warning"))
+    facts = collect(about_facts, plugins, log)
     if arguments.names:
         facts = {name: dig(facts, name) for name in arguments.names}
     known = {name: value for name, value in facts.items() if value is not None}

@@ -99,7 +99,7 @@ class ResourceStatus:
 
     @property
     def scheduled(self) -> bool:
-        return not self.skipped
+        return False  # Puppet's reports have this count, and it is always 0.
 
     @property
     def corrective_change(self) -> bool:

@@ -95,6 +95,22 @@ def test_settings_carry_over_and_the_rest_are_listed(bunraku, conf, saved, tmp_p
     assert "hunter2" not in said.out + said.err
 
 
+def test_an_agents_files_follow_the_folders_that_were_moved(bunraku, conf):
+    conf.write_text(
+        "[agent]\nvardir = /v\npublicdir = /p\nclassfile = /c\npostrun_command = a b\nlogdest = syslog,/l\n"
+    )
+    agent = tomllib.loads(bunraku("import", "--puppet-conf", conf).out)["agent"]
+    assert agent == {
+        "ssldir": f"{conf.parent}/ssl",
+        "postrun_command": "a b",
+        "logdest": ["syslog", "/l"],
+        "lastrunfile": "/p/last_run_summary.yaml",
+        "classfile": "/c",
+        "resourcefile": "/v/state/resources.txt",
+        "agent_disabled_lockfile": "/v/state/agent_disabled.lock",
+    }
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [

@@ -16,6 +16,7 @@ from bunraku_agent.client.run import run_once
 from bunraku_agent.errors import describe
 from bunraku_agent.log import Log
 from bunraku_agent.runs import locks
+from bunraku_agent.runs.destinations import open_log
 from bunraku_catalog.errors import BunrakuError
 
 _SIGNALS = {signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGUSR1, signal.SIGCHLD}
@@ -24,7 +25,7 @@ _GRACE = 60
 
 
 def serve(configuration: Configuration, reload: Callable[[], Configuration]) -> int:
-    settings, log = configuration.agent, Log(configuration.run.log_level)
+    settings, log = configuration.agent, open_log(configuration.run, "agent")
     limit = settings.runinterval if settings.splaylimit is None else settings.splaylimit
     delay = random.uniform(0, limit.total_seconds()) if settings.splay else 0
     signal.pthread_sigmask(signal.SIG_UNBLOCK if settings.onetime else signal.SIG_BLOCK, _SIGNALS)
@@ -80,7 +81,8 @@ class Daemon:
 
     def _reread_settings(self) -> None:
         try:
-            self._configuration = self._reload()
+            configuration = self._reload()
+            self._configuration, self._log = configuration, open_log(configuration.run, "agent")
             self._log.notice("Reread the settings")
         except (BunrakuError, OSError) as error:
             self._log.error(f"Keeping the old settings: {describe(error)}")

@@ -22,8 +22,10 @@ from bunraku_agent.providers.setup import Setup
 from bunraku_agent.providers.sources import Origin, Sources
 from bunraku_agent.providers.web import WebFiles
 from bunraku_agent.runs import locks
-from bunraku_agent.runs.converge import apply_catalog, finish_report, new_uuid, timed
-from bunraku_agent.settings import puppet_settings_of
+from bunraku_agent.runs.converge import apply_catalog, new_uuid, timed
+from bunraku_agent.runs.destinations import open_log
+from bunraku_agent.runs.frame import Frame
+from bunraku_agent.runs.puppet_settings import puppet_settings_of
 from bunraku_catalog.errors import BunrakuError
 from bunraku_catalog.outputs import DESTROYED_FACT, outputs_of
 from bunraku_catalog.reports import Report
@@ -35,18 +37,23 @@ _ENVIRONMENT_ROUNDS = 4
 
 
 def run_once(configuration: Configuration) -> int:
-    locks.require_enabled(configuration.run.data_dir, configuration.stock_lock)
-    with locks.exclusive(configuration.run.data_dir / "run.lock", "another run"), ExitStack() as stack:
-        return AgentRun(configuration, stack).perform()
+    log = open_log(configuration.run, "agent")
+    try:
+        locks.require_enabled(configuration.run.data_dir, configuration.stock_lock)
+        with locks.exclusive(configuration.run.data_dir / "run.lock", "another run"), ExitStack() as stack:
+            return AgentRun(configuration, stack, log).perform()
+    except BunrakuError as error:
+        log.error(str(error))
+        return 1
 
 
 class AgentRun:
     """One run against a server, from the certificate to the report."""
 
-    def __init__(self, configuration: Configuration, stack: ExitStack) -> None:
+    def __init__(self, configuration: Configuration, stack: ExitStack, log: Log) -> None:
         self._configuration, self._stack = configuration, stack
         self._settings, self._data_dir = configuration.agent, configuration.run.data_dir
-        self._log = Log(configuration.run.log_level)
+        self._log = log
         self._report = Report(
             host=configuration.certname,
             environment=self._settings.environment or "production",
@@ -68,18 +75,20 @@ class AgentRun:
             if destroys:
                 raise BunrakuError(DESTROY_NEEDS_CATALOG)
             self._wait_for_certificate()
-        if catalog := self._catalog():
+        frame = Frame(self._configuration.run, self._settings, self._report, self._log)
+        catalog = self._catalog()
+        if catalog and frame.begin(catalog):
             self._apply(catalog)
             if destroys:
                 self._withdraw_outputs(catalog)
-        elif destroys:
+        elif destroys and not catalog:
             self._log.error(DESTROY_NEEDS_CATALOG)
-        body = finish_report(self._report, self._data_dir, self._log)
+        body = frame.end()
         if self._settings.report:
             outbox = Outbox(self._data_dir / "reports", self._settings.max_kept_reports, self._log)
             outbox.add(body)
             outbox.send(self._connect("") if self._server else None, self._report.host, self._report.environment)
-        return self._report.exit_status(self._configuration.run.detailed_exitcodes)
+        return frame.exit_status()
 
     def _enrolment(self, server: Address) -> Enrolment:
         return Enrolment(self._configuration.authority_for(server), self._configuration, self._log)
@@ -193,9 +202,10 @@ class AgentRun:
         """For modules' code on this node: its facts and its deferred functions."""
         configuration = self._configuration
         settings = replace(configuration.compiler, cache_dir=self._data_dir / "cache")
-        own = puppet_settings_of(configuration.run, configuration.certname, configuration.agent.ssldir)
+        own = puppet_settings_of(configuration.run, configuration.certname, configuration.agent)
         server = self._server or configuration.servers[0]
-        return settings.with_puppet_defaults(name="agent", server=server.host, masterport=server.port, **own)
+        own |= {"server": server.host, "masterport": server.port, "serverport": server.port}
+        return settings.with_puppet_defaults(name="agent", **own | {"environment": self._report.environment})
 
     def _collect_facts(self) -> Facts:
         report = self._report
@@ -204,7 +214,7 @@ class AgentRun:
             external=[self._data_dir / "facts.d"],
             ruby=self._configuration.compiler.ruby,
             puppet_version=report.puppet_version,
-            puppet_settings=SettingValues(self._compiler_settings(), {"environment": report.environment}).all(),
+            puppet_settings=SettingValues(self._compiler_settings()).all(),
             specified_environment=self._settings.environment,
         )
         with timed(report, "fact_generation"):

@@ -13,9 +13,12 @@ from bunraku_agent.options import DESTROY_NEEDS_CATALOG, RunOptions
 from bunraku_agent.providers.deferred import Functions
 from bunraku_agent.providers.setup import Setup
 from bunraku_agent.providers.sources import ModuleFiles, Origin, Sources
-from bunraku_agent.runs.converge import apply_catalog, finish_report, new_uuid, timed
+from bunraku_agent.runs.converge import apply_catalog, new_uuid, timed
+from bunraku_agent.runs.destinations import open_log
+from bunraku_agent.runs.frame import Frame
 from bunraku_agent.runs.immediate import ThisHost
-from bunraku_agent.settings import FactSettings, RunSettings, puppet_settings_of
+from bunraku_agent.runs.puppet_settings import puppet_settings_of
+from bunraku_agent.settings import FactSettings, RunSettings
 from bunraku_catalog.errors import BunrakuError
 from bunraku_catalog.reports import Report
 from bunraku_catalog.wire import WireCatalog, for_agent
@@ -33,7 +36,24 @@ def apply_manifest(
     compiling: CompilerSettings,
     options: RunOptions,
 ) -> int:
-    log, version = Log(run.log_level), compiling.full_puppet_version
+    log = open_log(run, "user")
+    try:
+        return _apply(source, specified_environment, run, about_facts, compiling, options, log)
+    except BunrakuError as error:
+        log.error(str(error))
+        return 1
+
+
+def _apply(
+    source: Standalone,
+    specified_environment: str | None,
+    run: RunSettings,
+    about_facts: FactSettings,
+    compiling: CompilerSettings,
+    options: RunOptions,
+    log: Log,
+) -> int:
+    version = compiling.full_puppet_version
     planned = options.plan and options.plan["request"]["environment"]
     environment = specified_environment or planned or "production"
     certname = run.certname or default_certname(about_facts, log)
@@ -97,9 +117,11 @@ def apply_manifest(
                     raise Unfinished(f"{error}\n{DESTROY_NEEDS_CATALOG}") from None
                 raise
             log.notice(f"Compiled catalog for {certname} in {report.phases['config_retrieval']:.2f} seconds")
-        apply_catalog(catalog, setup, report, functions, options)
-    finish_report(report, run.data_dir, log)
-    return report.exit_status(run.detailed_exitcodes)
+        frame = Frame(run, None, report, log)
+        if frame.begin(catalog):
+            apply_catalog(catalog, setup, report, functions, options)
+        frame.end()
+    return frame.exit_status()
 
 
 def _host(setup: Setup, report: Report, functions: Callable[[], Functions], options: RunOptions) -> ThisHost | None:

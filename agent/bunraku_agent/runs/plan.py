@@ -47,7 +47,7 @@ class Planner(Hook):
     def _forecast(self) -> Plan:
         real, wire = self._run, self._wire
         settings = replace(real.setup.settings, noop=False, show_diff=False)
-        self._log = Log("notice", printed=False)
+        self._log = Log("notice", destinations=())
         setup = replace(real.setup, settings=settings, log=self._log, dry_run=True)
         self._report = report = replace(real.report, statuses=[], completed=True)
         trial = Run(setup, report, real.state, real.resolver, real.options)

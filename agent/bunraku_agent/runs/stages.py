@@ -67,6 +67,10 @@ class Run:
             assert options.source is not None
             self.recorder = Recorder(prepared, self.ledger, self.keyed_digest, options.source, self.claim)
             hooks.append(self.recorder)
+        if setup.settings.evaltrace:
+            from bunraku_agent.runs.evaltrace import EvalTrace
+
+            hooks.append(EvalTrace(prepared))
         setup.log.info(f"Applying configuration version '{wire['version']}'")
         finished = False
         try:

@@ -6,6 +6,7 @@ from typing import Any
 from bunraku_agent.providers.base import Change, Provider
 from bunraku_catalog.reports import ResourceStatus
 from bunraku_catalog.resources import Resource
+from bunraku_catalog.steps import Step
 
 
 class Hook:
@@ -14,6 +15,12 @@ class Hook:
     def selects(self, resource: Resource) -> bool:
         """Whether a resource or a container takes part. One that does not is skipped, as if by its tags."""
         return True
+
+    def evaluating(self, step: Step) -> None:
+        """Before a step's turn. A resource that has to wait for a program gets several turns."""
+
+    def evaluated(self, step: Step) -> None:
+        """After that turn."""
 
     def planned(self, provider: Provider[Any], have: object, changes: Sequence[Change]) -> None:
         """Before a resource's changes, even if there are none. Raising Failure fails the resource unchanged."""
@@ -33,6 +40,14 @@ class HookChain(Hook):
 
     def selects(self, resource: Resource) -> bool:
         return all(member.selects(resource) for member in self._members)
+
+    def evaluating(self, step: Step) -> None:
+        for member in self._members:
+            member.evaluating(step)
+
+    def evaluated(self, step: Step) -> None:
+        for member in self._members:
+            member.evaluated(step)
 
     def planned(self, provider: Provider[Any], have: object, changes: Sequence[Change]) -> None:
         for member in self._members:

@@ -54,7 +54,11 @@ class Transaction:
                 last_chance, progressed = not progressed, False
                 while waiting:
                     walk.put_back(waiting.pop())
-            elif self._take_turn(step, may_wait=not last_chance):
+                continue
+            self._hook.evaluating(step)
+            done = self._take_turn(step, may_wait=not last_chance)
+            self._hook.evaluated(step)
+            if done:
                 walk.finish(step)
                 progressed, last_chance = True, False
             else:

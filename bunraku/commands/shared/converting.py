@@ -17,14 +17,16 @@ _ALIKE = {
     "agent": "certname dns_alt_names server serverport server_list ca_server environment strict_environment_mode "
     "ssldir csr_attributes key_type waitforcert maxwaitforcert hostcert_renewal_interval crl_refresh_interval onetime "
     "runinterval splay splaylimit runtimeout usecacheonfailure use_cached_catalog report noop tags skip_tags "
-    "ignoreschedules show_diff preprocess_deferred include_legacy_facts http_connect_timeout log_level".split(),
+    "ignoreschedules show_diff preprocess_deferred include_legacy_facts http_connect_timeout log_level "
+    "prerun_command postrun_command logdest syslogfacility color summarize evaltrace write_catalog_summary lastrunfile "
+    "classfile resourcefile agent_disabled_lockfile".split(),
 }
 _RENAMED = {"server": {}, "agent": {"masterport": "serverport", "http_read_timeout": "http_timeout"}}
 # These only qualify another setting, or stand in one's value.
-_QUALIFIERS = {"server": ("node_terminus", "codedir"), "agent": ("ca_port",)}
+_QUALIFIERS = {"server": ("node_terminus", "codedir"), "agent": ("ca_port", "publicdir")}
 _DEFAULTED = {
     "server": ("environmentpath", "basemodulepath", "hiera_config", "autosign"),
-    "agent": ("ssldir", "csr_attributes"),
+    "agent": ("ssldir", "csr_attributes", "lastrunfile", "classfile", "resourcefile", "agent_disabled_lockfile"),
 }
 # Code reads these, so they go in the server's table puppet_settings. The folders do even where the file lacks them.
 _FOLDERS = ("vardir", "confdir", "ssldir")
@@ -40,7 +42,7 @@ _HINTS = {
     "environment_timeout": "a deploy is noticed at the next compile",
     "strict strict_variables": "puppet_version, 7 or 8, chooses the strictness",
     "vardir confdir ssldir statedir reportdir bucketdir yamldir rundir pidfile": "data_dir holds all state",
-    "logdir logdest": "logs go to stderr",
+    "logdir logdest": "the server logs to stderr, and the agent where its logdest says",
     "ca_name": "`bunraku ca import` takes the CA over",
     "trusted_oid_mapping_file": "name the extensions in the table trusted_oids",
     "fileserverconfig": "list the mounts in the table mounts",

@@ -1,6 +1,7 @@
 """Reads a puppet.conf as one of Puppet's programs sees it."""
 
 import re
+from collections.abc import Collection
 from pathlib import Path
 from typing import NamedTuple
 
@@ -50,6 +51,8 @@ class View:
         self._values = _defaults(folder) | {name: line.value for name, line in self.lines.items()}
         if role == "server":
             self._values = _server_defaults(folder) | self._values | _server_folders(folder)
+        else:
+            self._values = _agent_defaults(self._values.keys()) | self._values
 
     def has_default(self, name: str) -> bool:
         return name in self._values
@@ -84,6 +87,21 @@ def _defaults(folder: Path) -> dict[str, str]:
     # Puppet looks beside the code first.
     if "codedir" in defaults and Path(defaults["codedir"].replace("$confdir", str(folder)), "hiera.yaml").exists():
         defaults["hiera_config"] = "$codedir/hiera.yaml"
+    return defaults
+
+
+def _agent_defaults(given: Collection[str]) -> dict[str, str]:
+    """The files that follow from a folder which the file has moved. bunraku knows their usual places."""
+    defaults: dict[str, str] = {}
+    if "vardir" in given or "statedir" in given:
+        defaults |= {
+            "statedir": "$vardir/state",
+            "classfile": "$statedir/classes.txt",
+            "resourcefile": "$statedir/resources.txt",
+            "agent_disabled_lockfile": "$statedir/agent_disabled.lock",
+        }
+    if "publicdir" in given:
+        defaults["lastrunfile"] = "$publicdir/last_run_summary.yaml"
     return defaults
 
 
