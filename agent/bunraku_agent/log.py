@@ -46,11 +46,18 @@ class Log:
         return level in self._shown
 
     def say(
-        self, level: str, message: str, source: str = "", tags: Sequence[str] = (), location: Location | None = None
+        self,
+        level: str,
+        message: str,
+        source: str = "",
+        tags: Sequence[str] = (),
+        location: Location | None = None,
+        is_outcome: bool = False,
     ) -> None:
         if level not in self._shown:
             return
-        self.lines.append(line := LogLine(level, printable(message), printable(source) or "Puppet", tags, location))
+        line = LogLine(level, printable(message), printable(source) or "Puppet", tags, location, is_outcome)
+        self.lines.append(line)
         for destination in self._destinations:
             destination(line)
 

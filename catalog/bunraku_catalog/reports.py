@@ -28,6 +28,7 @@ class LogLine:
     source: str = "Puppet"
     tags: Sequence[str] = ()
     location: Location | None = None
+    is_outcome: bool = False  # whether it only tells what became of a resource, as the resource's status does
     time: float = field(default_factory=time.time)
 
     def to_wire(self) -> Json:

@@ -74,15 +74,22 @@ class CompileError(BunrakuError):
     def location(self) -> Location | None:
         return locate(self.position) if self.position else None
 
+    @property
+    def detail(self) -> str:
+        """What is shown below the message: the line of code, and what led there."""
+        return conceal("\n".join(self._detail_lines()), self.secrets)
+
     def __str__(self) -> str:
-        lines = [f"{self.location}: {self.message}" if self.position else self.message]
-        if self.position:
-            lines += _excerpt(self.position)
+        heading = f"{self.location}: {self.message}" if self.position else self.message
+        return conceal("\n".join([heading, *self._detail_lines()]), self.secrets)
+
+    def _detail_lines(self) -> list[str]:
+        excerpt = _excerpt(self.position) if self.position else []
         frames = [f"  {text} at {locate(position)}" if position else f"  {text}" for text, position in self.frames]
         if len(frames) > _SHOWN_FRAMES:
             half = _SHOWN_FRAMES // 2
             frames[half:-half] = [f"  ... {len(frames) - 2 * half} more"]
-        return conceal("\n".join(lines + frames), self.secrets)
+        return excerpt + frames
 
 
 class BadArgument(CompileError):

@@ -178,10 +178,13 @@ class Provider(Generic[State]):
     def as_reported(self) -> Resource:
         return self.resource
 
-    def say(self, level: str, message: str, about: str = "") -> None:
+    def say(self, level: str, message: str, about: str = "", *, is_outcome: bool = False) -> None:
+        """`is_outcome` marks a line that only tells what became of the resource, which a plan leaves out."""
         if self.context.log.shows(level):
             source = "/".join(["", *self.resource.containment_path(), *([about] if about else [])])
-            self.context.log.say(level, self.given.scrub(message), source, self.resource.tags, self.resource.location)
+            self.context.log.say(
+                level, self.given.scrub(message), source, self.resource.tags, self.resource.location, is_outcome
+            )
 
     def derived(self, type_name: str, title: str, parameters: dict[str, Value], related: bool = True) -> Resource:
         """A resource that works for this one. It has the same metaparameters, or all but the relationships."""

@@ -48,10 +48,10 @@ class PythonCall(Passive):
         if changed:
             message = (succeeded and comment) or "called"
             events.append(Event("success", "returns_changed", message, "returns", "notrun", "called"))
-            self.say(self.loglevel, message, "returns")
+            self.say(self.loglevel, message, "returns", is_outcome=True)
         if not succeeded:
             events.append(Event("failure", "returns_changed", comment or "the function failed", "returns"))
-            self.say("err", events[-1].message, "returns")
+            self.say("err", events[-1].message, "returns", is_outcome=True)
         elif comment and not changed:
             self.say("info", comment)
         raise Reported(events)

@@ -112,10 +112,8 @@ class Planner(Hook):
     def save(self, path: Path) -> None:
         plan, log, report = self._forecast(), self._run.setup.log, self._run.report
         # The plan tells what became of each resource. Whatever else was said is passed on.
-        told = {event.message for status in self._report.statuses for event in status.events}
         for line in self._log.lines:
-            of_the_trial = line.message in told or line.message.startswith(("Skipping because", "Would have"))
-            if not of_the_trial:
+            if not line.is_outcome:
                 log.say(line.level, line.message, line.source * (line.source != "Puppet"), line.tags, line.location)
         for text in plan_lines(plan, self._diffs, list(map(self._scrub, self._kept))):
             show(text, sys.stdout)

@@ -32,7 +32,8 @@ def carry_out(provider: Provider[Any], changes: Sequence[Change], corrective: bo
         events.append(event := _attempt(provider, change))
         event.corrective = corrective
         event.message = printable(provider.given.scrub(event.message)) + " (corrective)" * corrective
-        provider.say("err" if event.status == "failure" else provider.loglevel, event.message, change.property)
+        level = "err" if event.status == "failure" else provider.loglevel
+        provider.say(level, event.message, change.property, is_outcome=True)
         if event.status == "failure" and change.property == "ensure":
             break
     return events
@@ -40,7 +41,7 @@ def carry_out(provider: Provider[Any], changes: Sequence[Change], corrective: bo
 
 def failure(provider: Provider[Any], message: str) -> Event:
     """A failure that belongs to no one property."""
-    provider.say("err", message)
+    provider.say("err", message, is_outcome=True)
     return Event("failure", "resource_error", printable(provider.given.scrub(message)))
 
 

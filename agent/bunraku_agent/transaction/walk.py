@@ -104,7 +104,8 @@ class Transaction:
         try:
             happened = requisite_checks.judge(resource)
         except Failure as error:
-            self._context.log.say("err", str(error), "/".join(["", *resource.containment_path()]), resource.tags)
+            source = "/".join(["", *resource.containment_path()])
+            self._context.log.say("err", str(error), source, resource.tags, is_outcome=True)
             self._report.statuses.append(
                 ResourceStatus(resource, events=[Event("failure", "resource_error", str(error))])
             )
@@ -152,9 +153,9 @@ class Transaction:
     def _skip(self, provider: Provider[Any], culprit: Resource | None = None) -> None:
         self._status(provider).skipped = True
         if culprit:
-            provider.say("warning", f"Skipping because of failed dependencies: {culprit}")
+            provider.say("warning", f"Skipping because of failed dependencies: {culprit}", is_outcome=True)
         else:
-            provider.say("debug", "Skipping because of its tags or its schedule")
+            provider.say("debug", "Skipping because of its tags or its schedule", is_outcome=True)
 
     def _apply(self, provider: Provider[Any]) -> None:
         resource, status = provider.resource, self._status(provider)
@@ -229,7 +230,7 @@ class Transaction:
         cause = f"'refresh' from {len(received)} event{'s' * (len(received) > 1)}"
         if provider.noop or not any(received):
             self._hook.refreshing(provider)
-            provider.say("notice", f"Would have triggered {cause}")
+            provider.say("notice", f"Would have triggered {cause}", is_outcome=True)
             return [False]
         promised = self._refreshes.promise(provider.resource) if passes_on else []
         try:
@@ -249,7 +250,7 @@ class Transaction:
             status.events.append(failure(provider, f"Failed to call refresh: {describe(error)}"))
             return []
         self._refreshes.settle(str(provider.resource))
-        provider.say("notice", f"Triggered {cause}")
+        provider.say("notice", f"Triggered {cause}", is_outcome=True)
         status.restarted = True
         status.events.append(Event("success", "refresh", f"Triggered {cause}"))
         return [True]

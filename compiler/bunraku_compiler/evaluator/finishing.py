@@ -47,7 +47,7 @@ def finish(compilation: Compilation) -> WireCatalog:
         _mark_binary(kept, compilation)
     encoder = encode_strictly if compilation.settings.strict and compilation.codebase.host is None else encode
     resources = [_to_wire(resource, encoder) for resource in kept]
-    if _fault(resources):
+    if not _is_encodable(resources):
         _mark_bytes(kept)
         resources = [_to_wire(resource, encoder) for resource in kept]
         _check_encodable(list(kept), resources)
@@ -204,20 +204,31 @@ def _refuse_rich_data(resources: list[Resource], wires: list[WireResource]) -> N
                 )
 
 
-def _fault(data: Json) -> str | None:
+def _is_encodable(data: object) -> bool:
     try:
         orjson.dumps(data)
-    except orjson.JSONEncodeError as error:
-        if "surrogate" in str(error):
-            return "holds bytes that are not UTF-8. Only a File's content can: use that, or a source"
-        return "holds an Integer beyond 64 bits" if "64-bit" in str(error) else "nests too deeply"
-    return None
+    except orjson.JSONEncodeError:
+        return False
+    return True
+
+
+def _why_not_encodable(data: object) -> str:
+    if type(data) is str:
+        return "holds bytes that are not UTF-8. Only a File's content can: use that, or a source"
+    if type(data) is int:
+        return "holds an Integer beyond 64 bits"
+    parts = [part for entry in data.items() for part in entry] if type(data) is dict else data
+    for part in parts if type(parts) is list else ():
+        if not _is_encodable(part):
+            return _why_not_encodable(part)
+    return "nests too deeply"
 
 
 def _check_encodable(resources: list[Resource], wires: list[WireResource]) -> None:
     for resource, wire in zip(resources, wires, strict=True):
         for name, data in [*wire.get("parameters", {}).items(), ("title", wire)]:
-            if fault := _fault([[[data]]]):
+            if not _is_encodable([[[data]]]):  # as deep as it lies in the list of resources
+                fault = _why_not_encodable(data)
                 attribute = resource.attributes.get(name)
                 position = (attribute and attribute.position) or resource.position
                 error = CompileError(f"The parameter '{name}' of {resource.reference} {fault}", position)

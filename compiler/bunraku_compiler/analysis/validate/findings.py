@@ -19,8 +19,7 @@ class Finding(NamedTuple):
     @classmethod
     def of(cls, kind: Kind, error: CompileError, file: str | None = None) -> "Finding":
         message = conceal(error.message, error.secrets)
-        detail = str(error).partition(message)[2].lstrip("\n")
-        return cls(kind, error.location or (Location(file) if file else None), message, detail)
+        return cls(kind, error.location or (Location(file) if file else None), message, error.detail)
 
     @property
     def severity(self) -> Literal["error", "warning"]:
