@@ -28,7 +28,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from bunraku_compiler.analysis.fleet.surroundings import environment_modules
+    from bunraku_compiler.analysis.fleet.enclosing_environment import environment_modules
     from bunraku_compiler.analysis.validate.requirements import Requirements
     from bunraku_compiler.layout import find_modules
 

@@ -68,8 +68,8 @@ def run(arguments: argparse.Namespace) -> int:
 def _audit(
     arguments: argparse.Namespace, paths: list[Path], files: list["CodeFile"], checks: "FileChecks"
 ) -> dict["Finding", list[str]]:
+    from bunraku_compiler.analysis.fleet.enclosing_environment import environment_around
     from bunraku_compiler.analysis.fleet.run import Fleet
-    from bunraku_compiler.analysis.fleet.surroundings import environment_around
     from bunraku_compiler.analysis.validate.audit import Auditor
     from bunraku_compiler.analysis.validate.run import audit_fleet
 

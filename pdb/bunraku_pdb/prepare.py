@@ -4,10 +4,10 @@ import hashlib
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
+from bunraku_catalog.rich_text import as_text, readable
 from bunraku_catalog.types import CORE_TYPES, MODULE_TYPES
 from bunraku_catalog.wire import Json, WireCatalog, WireResource
 from bunraku_pdb.jsontext import clean, dumps, text_of
-from bunraku_pdb.readable import as_text, readable
 
 _Address = tuple[str, str]
 

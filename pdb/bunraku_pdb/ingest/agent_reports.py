@@ -4,10 +4,10 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from bunraku_catalog.rich_text import as_text
 from bunraku_catalog.wire import Json
 from bunraku_pdb.errors import CommandError
 from bunraku_pdb.ingest.payloads import Time, validated
-from bunraku_pdb.readable import as_text
 from bunraku_pdb.times import format_time
 
 _COPIED = (

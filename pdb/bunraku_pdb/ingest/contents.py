@@ -5,11 +5,11 @@ from typing import Literal, NamedTuple
 
 import msgspec
 
+from bunraku_catalog.rich_text import readable
 from bunraku_catalog.wire import Json
 from bunraku_pdb.errors import CommandError, brief
 from bunraku_pdb.ingest import payloads
 from bunraku_pdb.jsontext import check_depth, digest, dumps, loads
-from bunraku_pdb.readable import readable
 from bunraku_pdb.tables import RELATIONSHIPS
 
 LISTS = ("resources", "edges")

@@ -20,7 +20,7 @@ from typing import IO
 import orjson
 from pydantic import BaseModel
 
-from bunraku_ca import keys
+from bunraku_catalog.atomic import sync_folder
 from bunraku_catalog.errors import BunrakuError
 from bunraku_migrations.copying import Row, snapshot
 from bunraku_server.data.folder import KEY_FILE, SSL_FOLDER, DataDir
@@ -70,7 +70,7 @@ def back_up(data: DataDir, file: Path) -> Manifest:
         raise OSError(error.errno, error.strerror, error.filename or str(file)) from None
     finally:
         Path(draft).unlink(missing_ok=True)
-    keys.sync_folder(file.parent)
+    sync_folder(file.parent)
     return manifest
 
 

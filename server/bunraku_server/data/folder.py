@@ -12,6 +12,7 @@ from bunraku_ca import keys, names
 from bunraku_ca.authority import Authority, authority_exists, create_authority
 from bunraku_ca.settings import AuthoritySettings
 from bunraku_ca.ssldir import SslDir
+from bunraku_catalog.atomic import sync_folder
 from bunraku_catalog.errors import BunrakuError
 from bunraku_migrations.database import open_database, sqlite_url
 from bunraku_pdb.settings import StoreSettings
@@ -123,7 +124,7 @@ def filling(folder: Path) -> Iterator[None]:
             mark.unlink()
             raise
         mark.unlink()
-        keys.sync_folder(folder)
+        sync_folder(folder)
 
 
 def hand_over(folder: Path) -> None:

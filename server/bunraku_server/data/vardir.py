@@ -7,7 +7,7 @@ import zipfile
 from collections.abc import Iterator
 from pathlib import Path, PurePosixPath
 
-from bunraku_ca import keys
+from bunraku_catalog.atomic import sync_folder
 from bunraku_catalog.errors import BunrakuError
 from bunraku_server.data.folder import SQLITE_FILE, SSL_FOLDER, DataDir
 from bunraku_server.data.note import NOTE_FILE
@@ -79,7 +79,7 @@ def restore_vardir(archive: zipfile.ZipFile, data_dir: Path) -> None:
                 shutil.copyfileobj(source, target)
                 target.flush()
                 os.fsync(handle)
-        keys.sync_folder(path.parent)
+        sync_folder(path.parent)
 
 
 def _place(name: str, data_dir: Path) -> Path:

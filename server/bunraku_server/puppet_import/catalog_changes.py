@@ -4,11 +4,10 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from typing import cast
 
+from bunraku_catalog.changes import CONTAINERS, Change
 from bunraku_catalog.diff import differences
 from bunraku_catalog.masking import masked_parameters, quiet_fragments
 from bunraku_catalog.wire import Json, WireResource
-from bunraku_compiler.analysis.fleet.outcome import CONTAINERS
-from bunraku_compiler.analysis.impact.compare import Change
 
 _TAGS = "(tags)"
 

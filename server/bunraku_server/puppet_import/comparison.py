@@ -10,12 +10,13 @@ from typing import NamedTuple
 
 import orjson
 
+from bunraku_catalog.changes import Change
 from bunraku_catalog.errors import BunrakuError
 from bunraku_catalog.wire import Json
 from bunraku_compiler.analysis.fleet.facts_files import node_with
 from bunraku_compiler.analysis.fleet.outcome import Failure
 from bunraku_compiler.analysis.fleet.run import Progress
-from bunraku_compiler.analysis.impact.compare import Change, NodeImpact
+from bunraku_compiler.analysis.impact.compare import NodeImpact
 from bunraku_compiler.compiler import Compiler
 from bunraku_compiler.errors import CompileError
 from bunraku_compiler.evaluator.run import compile_catalog

@@ -12,6 +12,7 @@ import orjson
 import psutil
 
 from bunraku_catalog.errors import BunrakuError
+from bunraku_catalog.rich_text import plain_catalog
 from bunraku_catalog.wire import Json, WireCatalog, for_agent
 from bunraku_compiler.compiler import Compiler
 from bunraku_compiler.errors import CompileError, conceal
@@ -26,7 +27,6 @@ from bunraku_server.settings import ServerSettings
 from bunraku_server.worker.channel import Channel
 from bunraku_server.worker.classifier import Classifier
 from bunraku_server.worker.environments import check_environment, environment_for, has_environment
-from bunraku_server.worker.plain import plain_catalog
 from bunraku_server.worker.request import FORMATS, parse_facts, parse_form, unescape, with_trusted
 from bunraku_server.worker.reuse import LastCatalog, LastCatalogs, OpenBody, as_json, reason_for
 

@@ -7,6 +7,7 @@ from typing import NamedTuple, TypeAlias, TypedDict
 
 import orjson
 
+from bunraku_catalog.changes import CONTAINERS
 from bunraku_catalog.dependencies import CycleError, graph_with_cycles
 from bunraku_catalog.errors import BunrakuError
 from bunraku_catalog.masking import masked_parameters, quiet_fragments
@@ -17,9 +18,6 @@ from bunraku_compiler.analysis.fleet.exports import Exported
 from bunraku_compiler.analysis.fleet.served_files import Served, served_files
 from bunraku_compiler.errors import conceal
 from bunraku_compiler.questions import Question, Subject, about
-
-# Stands among a class's parameters, as `contain` changes the order of a run and no parameter.
-CONTAINERS = "(contained in)"
 
 # A kind of question, a path, and the answer's digest. A path inside the environment is relative here, so that the
 # question can be put to another version.

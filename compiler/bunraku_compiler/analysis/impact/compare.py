@@ -3,8 +3,9 @@
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cache
-from typing import Literal, NamedTuple
+from typing import Literal
 
+from bunraku_catalog.changes import Change
 from bunraku_catalog.diff import Difference, differences
 from bunraku_catalog.notifications import refreshed_by
 from bunraku_catalog.schemas import METAPARAMETERS
@@ -14,17 +15,6 @@ from bunraku_compiler.analysis.fleet.run import Fleet, Settled
 from bunraku_compiler.analysis.fleet.served_files import Fetch, served_differences
 from bunraku_compiler.analysis.fleet.snapshot import SnapshotCompiler
 from bunraku_compiler.analysis.impact.cache import KnownOutcomes
-
-
-class Change(NamedTuple):
-    action: Literal["added", "removed", "changed"]
-    resource: str
-    place: str | None
-    differences: Sequence[Difference]
-
-    @property
-    def essence(self) -> Hashable:
-        return self.action, self.resource, tuple(each.essence for each in self.differences)
 
 
 @dataclass

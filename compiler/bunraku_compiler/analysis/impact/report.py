@@ -4,10 +4,11 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
 
+from bunraku_catalog.changes import Change
 from bunraku_catalog.diff import Difference
 from bunraku_catalog.wire import Json
 from bunraku_catalog.wording import counted, printable, some_of
-from bunraku_compiler.analysis.impact.compare import Change, Impact, NodeImpact
+from bunraku_compiler.analysis.impact.compare import Impact, NodeImpact
 
 _SECTIONS = {
     "fails": "Newly failing",

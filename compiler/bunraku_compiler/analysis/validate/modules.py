@@ -6,8 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from bunraku_catalog.errors import Location
+from bunraku_compiler.analysis.fleet.enclosing_environment import MARKS_OF_A_ROOT, environment_modules
 from bunraku_compiler.analysis.fleet.snapshot import is_inside
-from bunraku_compiler.analysis.fleet.surroundings import MARKS_OF_A_ROOT, environment_modules
 from bunraku_compiler.analysis.validate.findings import Finding
 from bunraku_compiler.analysis.validate.requirements import Requirements
 from bunraku_compiler.layout import find_modules

@@ -1,12 +1,17 @@
-"""Rich values as PuppetDB shows them: plain JSON, with text in place of the rest, and no secret."""
+"""Rich values for readers of plain JSON: with text in place of what JSON lacks, and no secret.
+
+PuppetDB and Puppet Server each have their own way, and their clients can tell the two apart.
+"""
 
 import json
 
+from bunraku_catalog.errors import BunrakuError
 from bunraku_catalog.values import REDACTED
-from bunraku_catalog.wire import Json
+from bunraku_catalog.wire import Json, WireCatalog
 
 
 def readable(data: Json) -> Json:
+    """As PuppetDB shows a value."""
     if type(data) is list:
         return [readable(item) for item in data]
     if type(data) is not dict:
@@ -49,3 +54,29 @@ def _in_puppet(value: Json) -> str:
     if isinstance(value, str):
         return "'" + value.replace("\\", "\\\\").replace("'", "\\'") + "'"
     return "undef" if value is None else json.dumps(value)
+
+
+def plain_catalog(catalog: WireCatalog) -> Json:
+    """For a client that cannot read rich data, as Puppet Server gives it."""
+    return {**catalog, "resources": [_plain(each, f"{each['type']}[{each['title']}]") for each in catalog["resources"]]}
+
+
+def _plain(data: Json, resource: str) -> Json:
+    if type(data) is list:
+        return [_plain(item, resource) for item in data]
+    if type(data) is not dict:
+        return data
+    match data.get("__ptype"):
+        case None:
+            return {key: _plain(item, resource) for key, item in data.items()}
+        case "Hash":
+            flat = _plain(data["__pvalue"], resource)
+            return dict(zip(map(str, flat[::2]), flat[1::2], strict=True))
+        case "Sensitive":
+            return REDACTED
+        case "Default":
+            return "default"
+        case _ if isinstance(data.get("__pvalue"), str):
+            return data["__pvalue"]
+    # As text, a Deferred would be applied as if it were the value.
+    raise BunrakuError(f"{resource} holds a {data['__ptype']}, which needs a client that accepts rich data")
