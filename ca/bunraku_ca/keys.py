@@ -1,7 +1,5 @@
 """Private keys, and files that are whole and on disk before anything relies on them."""
 
-import os
-import tempfile
 from pathlib import Path
 
 from cryptography.exceptions import UnsupportedAlgorithm
@@ -9,7 +7,7 @@ from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import ec, rsa
 
 from bunraku_ca.errors import AuthorityError
-from bunraku_catalog.atomic import sync_folder
+from bunraku_catalog.atomic import atomic_write
 
 PrivateKey = rsa.RSAPrivateKey | ec.EllipticCurvePrivateKey
 
@@ -48,16 +46,5 @@ def write_secret(path: Path, text: str, *, replace: bool) -> None:
 def write_file(path: Path, text: str, mode: int = 0o644, *, replace: bool = True) -> None:
     """Without `replace`, a file that is already there raises FileExistsError."""
     path.parent.mkdir(parents=True, exist_ok=True)
-    handle, draft = tempfile.mkstemp(dir=path.parent, prefix=".draft-")
-    try:
-        with open(handle, "w") as file:
-            file.write(text)
-            file.flush()
-            os.fchmod(handle, mode)
-            os.fsync(handle)
-        (os.replace if replace else os.link)(draft, path)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, str(path)) from None
-    finally:
-        Path(draft).unlink(missing_ok=True)
-    sync_folder(path.parent)
+    with atomic_write(path, mode, durable=True, replace=replace) as file:
+        file.write(text.encode())

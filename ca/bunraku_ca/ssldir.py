@@ -3,7 +3,6 @@
 import logging
 from collections.abc import Sequence
 from datetime import UTC, datetime
-from pathlib import Path
 
 from cryptography import x509
 
@@ -12,18 +11,13 @@ from bunraku_ca.authority import Authority
 from bunraku_ca.chain import is_issued_by
 from bunraku_ca.errors import AuthorityError, Refused
 from bunraku_ca.signer import CLOCK_SKEW, Grant, to_pem
+from bunraku_ca.ssl_paths import SslPaths
 
 log = logging.getLogger(__name__)
 
 
-class SslDir:
-    def __init__(self, folder: Path, certname: str) -> None:
-        names.check_certname(certname)
-        self.certname = certname
-        self.ca_file = folder / "certs/ca.pem"
-        self.crl_file = folder / "crl.pem"
-        self.certificate_file = folder / f"certs/{certname}.pem"
-        self.key_file = folder / f"private_keys/{certname}.pem"
+class SslDir(SslPaths):
+    """An ssldir that the CA fills itself, with no signing request."""
 
     def certificate(self) -> x509.Certificate:
         try:

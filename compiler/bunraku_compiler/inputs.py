@@ -252,21 +252,12 @@ def _as_text(rows: Json) -> bytes | str:
 
 
 def _top_variables(node: Node, server_version: str) -> dict[str, Value]:
-    hostname, _, domain = node.name.partition(".")
-    trusted = {
-        "authenticated": node.authenticated,
-        "certname": node.name,
-        "extensions": dict(node.extensions),
-        "hostname": hostname,
-        "domain": domain or None,
-        "external": dict(node.external),
-    }
     server = {"serverversion": server_version, **node.server_facts, "environment": node.environment}
     facts = dict(node.facts)
     if _may_hold_null(facts):
         facts = _without_null(facts)
     given = {**facts, **server, **node.parameters, "environment": node.environment}
-    return given | {"trusted": trusted, "server_facts": server, "facts": facts}
+    return given | {"trusted": node.trusted, "server_facts": server, "facts": facts}
 
 
 def _may_hold_null(facts: Json) -> bool:

@@ -32,6 +32,19 @@ class Node:
     classes: Mapping[str, Mapping[str, Json] | None] = field(default_factory=dict)
     parameters: Mapping[str, Json] = field(default_factory=dict)
 
+    @property
+    def trusted(self) -> dict[str, Json]:
+        """`$trusted`."""
+        hostname, _, domain = self.name.partition(".")
+        return {
+            "authenticated": self.authenticated,
+            "certname": self.name,
+            "extensions": dict(self.extensions),
+            "hostname": hostname,
+            "domain": domain or None,
+            "external": dict(self.external),
+        }
+
 
 class Host(Protocol):
     """The machine that compiles, when it is also the one that the catalog is for."""

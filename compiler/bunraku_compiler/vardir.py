@@ -3,10 +3,10 @@
 import hashlib
 import os
 import shutil
-import tempfile
 from functools import cache
 from pathlib import Path
 
+from bunraku_catalog.atomic import atomic_write
 from bunraku_compiler.errors import CompileError
 from bunraku_compiler.settings import CompilerSettings
 
@@ -67,7 +67,8 @@ def _copy(folder: Path, copy: Path, left_out: frozenset[str] = frozenset()) -> N
             _copy(source, copy / name)
         elif source.is_file():
             # Another process of the same preview may be reading it.
-            handle, draft = tempfile.mkstemp(dir=copy.parent)
-            os.close(handle)
-            shutil.copyfile(source, draft)
-            os.replace(draft, copy / name)
+            with (
+                source.open("rb") as original,
+                atomic_write(copy / name, durable=False, draft_folder=copy.parent) as draft,
+            ):
+                shutil.copyfileobj(original, draft)

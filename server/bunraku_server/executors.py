@@ -27,12 +27,10 @@ class Executor:
 class Executors:
     """One pool of threads for each kind of blocking work."""
 
-    lookups: Executor = field(
-        default_factory=partial(Executor, 4)
-    )  # Short reads of the database, which never wait on a lock.
+    # Short reads of the database, which never wait on a lock.
+    lookups: Executor = field(default_factory=partial(Executor, 4))
     files: Executor = field(default_factory=partial(Executor, 8))
     store: Executor = field(default_factory=partial(Executor, 8))
-    enrolment: Executor = field(
-        default_factory=partial(Executor, 8)
-    )  # Also bounds the policies that strangers can start.
+    # Also bounds the policies that strangers can start.
+    enrolment: Executor = field(default_factory=partial(Executor, 8))
     classifier: Executor = field(default_factory=partial(Executor, 8))

@@ -3,13 +3,13 @@
 import hashlib
 import ssl
 from datetime import UTC, datetime
-from pathlib import Path
 
 from cryptography import x509
 from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.serialization import Encoding
 
 from bunraku_ca import chain, keys, names
+from bunraku_ca.ssl_paths import SslPaths
 from bunraku_catalog.errors import BunrakuError
 
 
@@ -28,14 +28,8 @@ def load_certificates(pem: bytes, origin: object) -> list[x509.Certificate]:
         raise CertificateProblem(f"{origin} is not a certificate in PEM") from None
 
 
-class Credentials:
-    def __init__(self, folder: Path, certname: str) -> None:
-        names.check_certname(certname)
-        self.certname = certname
-        self.ca_file, self.crl_file = folder / "certs/ca.pem", folder / "crl.pem"
-        self.certificate_file = folder / f"certs/{certname}.pem"
-        self.key_file = folder / f"private_keys/{certname}.pem"
-        self.request_file = folder / f"certificate_requests/{certname}.pem"
+class Credentials(SslPaths):
+    """A node's key and certificate, and the CA's files that it trusts."""
 
     def key(self, kind: str) -> keys.PrivateKey:
         """Makes one if there is none."""

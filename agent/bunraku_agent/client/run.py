@@ -22,13 +22,14 @@ from bunraku_agent.providers.setup import Setup
 from bunraku_agent.providers.sources import Origin, Sources
 from bunraku_agent.providers.web import WebFiles
 from bunraku_agent.runs import locks
-from bunraku_agent.runs.converge import apply_catalog, new_uuid, timed
+from bunraku_agent.runs.converge import apply_catalog, timed
 from bunraku_agent.runs.destinations import open_log
 from bunraku_agent.runs.frame import Frame
 from bunraku_agent.runs.puppet_settings import puppet_settings_of
 from bunraku_catalog.errors import BunrakuError
 from bunraku_catalog.outputs import DESTROYED_FACT, outputs_of
 from bunraku_catalog.reports import Report
+from bunraku_catalog.uuids import new_uuid
 from bunraku_catalog.wire import WireCatalog
 from bunraku_compiler.puppet_settings import SettingValues
 from bunraku_compiler.settings import CompilerSettings

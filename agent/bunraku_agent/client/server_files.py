@@ -11,6 +11,7 @@ from bunraku_agent.errors import Failure
 from bunraku_agent.host.checksums import DIGESTS, TIMES, Checksum, checksum_of
 from bunraku_agent.host.disk import Permissions, to_bytes
 from bunraku_agent.providers.sources import Query, SourceEntry
+from bunraku_catalog.served import PuppetUrl
 from bunraku_catalog.wire import Json
 
 _BYTES = "application/octet-stream"
@@ -23,10 +24,12 @@ class ServerFiles:
         self._connect, self._environment = connect, environment
 
     def _locate(self, url: str, endpoint: str) -> tuple[Connection, str]:
-        host, _, path = url.removeprefix("puppet://").partition("/")
-        if ".." in (segments := [each for each in path.split("/") if each not in ("", ".")]):
+        if (parsed := PuppetUrl.parse(url)) is None:
+            raise Failure(f"{url} does not start with puppet://")
+        segments = [each for each in (parsed.mount, *parsed.path.split("/")) if each not in ("", ".")]
+        if ".." in segments:
             raise Failure(f"{url} may not have '..' in it")
-        return self._connect(host), f"/puppet/v3/{endpoint}/{quote(to_bytes('/'.join(segments)))}"
+        return self._connect(parsed.host), f"/puppet/v3/{endpoint}/{quote(to_bytes('/'.join(segments)))}"
 
     def _metadata(self, url: str, endpoint: str, query: Query, **more: Any) -> Json:
         connection, path = self._locate(url, endpoint)

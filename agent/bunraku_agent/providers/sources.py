@@ -9,6 +9,7 @@ from typing import NamedTuple, Protocol
 from bunraku_agent.errors import Failure, without_credentials
 from bunraku_agent.host.checksums import Checksum, checksum_of
 from bunraku_agent.host.disk import Permissions, chunks_of, status_of
+from bunraku_catalog.served import PuppetUrl, walk_tree
 
 SOURCE_PATTERN = r"(?s)(/|file:/|puppet://|https?://).*"
 _KINDS = {stat.S_IFREG: "file", stat.S_IFDIR: "directory", stat.S_IFLNK: "link", stat.S_IFIFO: "fifo"}
@@ -54,24 +55,9 @@ class Server(Origin, Protocol):
 
 def walk(top: str, depth: int | None, ignore: Sequence[str] = (), follow: bool = False) -> Iterator[str]:
     """The paths below a folder, relative to it. A link is entered only with `follow`, and never in a circle."""
-    status = status_of(top, follow)
-    folders = [("", 1, {(status.st_dev, status.st_ino)})] if status and stat.S_ISDIR(status.st_mode) else []
-    for prefix, level, above in folders:
-        if depth is not None and level > depth:
-            continue
-        for name in sorted(os.listdir(os.path.join(top, prefix))):
-            if ignore and _is_ignored(name, ignore):
-                continue
-            if status := status_of(os.path.join(top, prefix + name), follow):
-                yield prefix + name
-                if stat.S_ISDIR(status.st_mode) and (identity := (status.st_dev, status.st_ino)) not in above:
-                    folders.append((f"{prefix}{name}/", level + 1, above | {identity}))
-
-
-def _is_ignored(name: str, patterns: Sequence[str]) -> bool:
-    from bunraku_catalog.globs import name_matches
-
-    return any(name_matches(name, pattern) for pattern in patterns)
+    if status := status_of(top, follow):
+        for entry in walk_tree(top, status, depth, ignore, lambda child: status_of(child.path, follow)):
+            yield entry.relative
 
 
 class LocalFiles:
@@ -107,10 +93,11 @@ class ModuleFiles(LocalFiles):
         self._modules = modules
 
     def locate(self, url: str) -> str | None:
-        found = re.fullmatch(r"(?s)puppet:///+modules/+([^/]+)(/.*)?", url)
-        if not found or ".." in url.split("/"):
+        parsed = PuppetUrl.parse(url)
+        if not parsed or parsed.host or parsed.mount != "modules" or not parsed.module or ".." in url.split("/"):
             raise Failure(f"{url} needs a server: without one, only puppet:///modules/MODULE/PATH can be read")
-        return f"{self._modules[found[1]]}/files{found[2] or ''}" if found[1] in self._modules else None
+        folder = self._modules.get(parsed.module)
+        return folder and f"{folder}/{parsed.path_in_module}"
 
     def back_up(self, path: str, address: str | None) -> Checksum:
         raise Failure("a filebucket with `path => false` needs a server, which `apply` does not have")

@@ -13,7 +13,7 @@ from bunraku_agent.options import DESTROY_NEEDS_CATALOG, RunOptions
 from bunraku_agent.providers.deferred import Functions
 from bunraku_agent.providers.setup import Setup
 from bunraku_agent.providers.sources import ModuleFiles, Origin, Sources
-from bunraku_agent.runs.converge import apply_catalog, new_uuid, timed
+from bunraku_agent.runs.converge import apply_catalog, timed
 from bunraku_agent.runs.destinations import open_log
 from bunraku_agent.runs.frame import Frame
 from bunraku_agent.runs.immediate import ThisHost
@@ -21,6 +21,7 @@ from bunraku_agent.runs.puppet_settings import puppet_settings_of
 from bunraku_agent.settings import FactSettings, RunSettings
 from bunraku_catalog.errors import BunrakuError
 from bunraku_catalog.reports import Report
+from bunraku_catalog.uuids import new_uuid
 from bunraku_catalog.wire import WireCatalog, for_agent
 from bunraku_compiler.layout import find_modules
 from bunraku_compiler.puppet_settings import SettingValues

@@ -1,7 +1,6 @@
 """Applying one catalog from start to finish, the same under `agent` as under `apply`."""
 
 import json
-import os
 import signal
 import time
 from collections.abc import Callable, Iterator
@@ -22,12 +21,6 @@ from bunraku_catalog.errors import BunrakuError
 from bunraku_catalog.outputs import outputs_of
 from bunraku_catalog.reports import Report
 from bunraku_catalog.wire import WireCatalog
-
-
-def new_uuid() -> str:
-    from uuid import UUID
-
-    return str(UUID(bytes=os.urandom(16), version=4))
 
 
 @contextmanager

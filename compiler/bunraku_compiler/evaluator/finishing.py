@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable
 import orjson
 
 from bunraku_catalog.schemas import METAPARAMETERS, RELATIONSHIPS
+from bunraku_catalog.uuids import new_uuid
 from bunraku_catalog.values import Sensitive, Value
 from bunraku_catalog.wire import Json, WireCatalog, WireResource
 from bunraku_compiler.datatypes.references import EntryType
@@ -70,12 +71,6 @@ def finish(compilation: Compilation) -> WireCatalog:
             if resource in kept
         ],
     )
-
-
-def new_uuid() -> str:
-    from uuid import uuid4
-
-    return str(uuid4())
 
 
 def catalog_version(codebase: Codebase) -> int | str:

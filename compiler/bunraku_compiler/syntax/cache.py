@@ -11,6 +11,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar
 
+from bunraku_catalog.atomic import atomic_write
 from bunraku_compiler.errors import Source
 from bunraku_compiler.settings import CompilerSettings
 from bunraku_compiler.syntax.definitions import Program
@@ -92,9 +93,8 @@ def _store(file: Path, data: bytes) -> None:
     file.parent.mkdir(exist_ok=True)
     if len(others := list(os.scandir(file.parent))) >= _FILES_IN_A_SHARD:
         os.unlink(min(others, key=lambda entry: entry.stat().st_mtime))
-    partial = file.with_suffix(f".{os.getpid()}")
-    partial.write_bytes(data)
-    partial.replace(file)
+    with atomic_write(file, durable=False) as draft:
+        draft.write(data)
 
 
 def private_folder(folder: Path) -> Path | None:

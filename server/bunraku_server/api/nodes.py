@@ -3,6 +3,7 @@
 from fastapi import APIRouter, Request, Response
 
 from bunraku_catalog.wire import Json
+from bunraku_compiler.request import Node
 from bunraku_server.api import common
 from bunraku_server.api.common import JSON, RICH_JSON, Certname, Environment, services_of
 from bunraku_server.api.openapi import OBJECT, STRING, array, gives, record, takes
@@ -54,9 +55,8 @@ async def put_facts(certname: Certname, environment: Environment, request: Reque
     external = await services.executors.classifier(services.classifier.trusted_data, certname)
 
     def store() -> None:
-        values = with_trusted(
-            parse_facts(body, certname, services.compiler.max_nesting), certname, extensions, external
-        )
+        node = Node(name=certname, authenticated="remote", extensions=extensions, external=external)
+        values = with_trusted(parse_facts(body, certname, services.compiler.max_nesting), node)
         facts = messages.Facts(environment_for(services.compiler, environment, None), values)
         services.catalogs.store_facts(certname, facts)
 

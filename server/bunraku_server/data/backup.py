@@ -9,7 +9,6 @@ tables/NAME.jsonl    a JSON array for each row, with bytes in base64
 import base64
 import os
 import re
-import tempfile
 import zipfile
 from collections.abc import Iterable
 from datetime import UTC, datetime
@@ -20,7 +19,7 @@ from typing import IO
 import orjson
 from pydantic import BaseModel
 
-from bunraku_catalog.atomic import sync_folder
+from bunraku_catalog.atomic import atomic_write
 from bunraku_catalog.errors import BunrakuError
 from bunraku_migrations.copying import Row, snapshot
 from bunraku_server.data.folder import KEY_FILE, SSL_FOLDER, DataDir
@@ -58,19 +57,11 @@ def back_up(data: DataDir, file: Path) -> Manifest:
         raise BunrakuError(f"{file} is already there, and is not overwritten")
     if not file.parent.is_dir():
         raise BunrakuError(f"there is no folder {file.parent}")
-    handle, draft = tempfile.mkstemp(dir=file.parent, prefix=f".{file.name}-")  # Its mode is 0600.
-    try:
-        with open(handle, "wb") as written:
-            with zipfile.ZipFile(written, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
-                manifest = _write(data, archive)
-            written.flush()
-            os.fsync(handle)
-        os.rename(draft, file)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, error.filename or str(file)) from None
-    finally:
-        Path(draft).unlink(missing_ok=True)
-    sync_folder(file.parent)
+    with (
+        atomic_write(file, durable=True) as written,
+        zipfile.ZipFile(written, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+    ):
+        manifest = _write(data, archive)
     return manifest
 
 

@@ -3,12 +3,11 @@
 import errno
 import os
 import stat as modes
-from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import BinaryIO, Literal
 
-from bunraku_catalog.globs import name_matches
+from bunraku_catalog.served import walk_tree
 from bunraku_catalog.wire import Json
 from bunraku_server.errors import BadRequest, HttpError, NotFound
 from bunraku_server.files.checksums import ChecksumType, checksum
@@ -65,34 +64,26 @@ def open_content(found: Found, name: str) -> BinaryIO:
 
 
 def _walk(root: str, view: View, reach: Reach, fence: Fence) -> Iterator[tuple[str, os.stat_result]]:
+    def examine(child: os.DirEntry[str]) -> os.stat_result | None:
+        path = child.path
+        follow = view.links == "follow"
+        if (follow and child.is_symlink()) or f"{path}/".startswith(fence.barred):
+            fence.check(path)
+        if not _is_utf8(child.name):
+            raise HttpError(f"the name of {path} is not UTF-8, so it cannot be sent to an agent")
+        stat = _stat(path, follow)
+        if stat is None and child.is_symlink():
+            # Left out, it would be purged from the node as if it had been removed on purpose.
+            raise HttpError(f"{path} is a symlink to nothing, so it cannot be followed")
+        return stat
+
     if not (top := _stat_of_root(root, view, fence)):
         return
-    pending: deque[tuple[str, os.stat_result, tuple[tuple[int, int], ...]]] = deque([(".", top, ())])
-    while pending:
-        relative, stat, above = pending.popleft()
+    yield ".", top
+    for relative, stat, loops in walk_tree(root, top, reach.depth, reach.ignore, examine):
+        if loops and relative.count("/") + 1 != reach.depth:
+            raise HttpError(f"{root}/{relative} is a symlink to a folder that holds it, so following links never ends")
         yield relative, stat
-        if not modes.S_ISDIR(stat.st_mode) or len(above) == reach.depth:
-            continue
-        folder, prefix = (root, "") if relative == "." else (f"{root}/{relative}", f"{relative}/")
-        if (identity := (stat.st_dev, stat.st_ino)) in above:
-            raise HttpError(f"{folder} is a symlink to a folder that holds it, so following links never ends")
-        with os.scandir(folder) as children:
-            kept = sorted((child.name, child.is_symlink()) for child in children if not _ignored(child.name, reach))
-        for child, is_link in kept:
-            path, follow = f"{folder}/{child}", view.links == "follow"
-            if (is_link and follow) or f"{path}/".startswith(fence.barred):
-                fence.check(path)
-            if not _is_utf8(child):
-                raise HttpError(f"the name of {path} is not UTF-8, so it cannot be sent to an agent")
-            if below := _stat(path, follow):
-                pending.append((prefix + child, below, (*above, identity)))
-            elif is_link:
-                # Left out, it would be purged from the node as if it had been removed on purpose.
-                raise HttpError(f"{path} is a symlink to nothing, so it cannot be followed")
-
-
-def _ignored(name: str, reach: Reach) -> bool:
-    return any(name_matches(name, glob) for glob in reach.ignore)
 
 
 def _is_utf8(name: str) -> bool:

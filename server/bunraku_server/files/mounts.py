@@ -6,14 +6,14 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from bunraku_catalog.errors import BunrakuError
+from bunraku_catalog.served import MODULE_MOUNTS
 from bunraku_compiler.layout import Layout, find_layout
 from bunraku_compiler.module_metadata import metadata_fault
 from bunraku_compiler.settings import CompilerSettings
 from bunraku_server.errors import BadRequest, Forbidden, NotFound
 from bunraku_server.settings import ServerSettings
 
-# Mount name: the folder of a module that it serves.
-_BY_MODULE = {"modules": "files", "scripts": "scripts", "tasks": "tasks"}
+# These show one folder of all modules as one tree.
 _MERGED = {"plugins": "lib", "pluginfacts": "facts.d", "locales": "locales"}
 _PLACEHOLDER = re.compile(r"%(.?)")
 
@@ -48,7 +48,7 @@ class Mounts:
         secrets = ("ca", "ssl/private_keys", "vardir", "server.json", "bunraku.db", "bunraku.db-wal", "bunraku.db-shm")
         self._barred = tuple(_folder(str(data_dir / name)) for name in secrets)
         for name, folder in self._own.items():
-            if name in _BY_MODULE or name in _MERGED or not re.fullmatch(r"[\w-]+", name):
+            if name in MODULE_MOUNTS or name in _MERGED or not re.fullmatch(r"[\w-]+", name):
                 raise BunrakuError(f"mounts: '{name}' is reserved, or is not made of letters, digits, '_' and '-'")
             if not os.path.isabs(folder) or not set(_PLACEHOLDER.findall(folder)) <= set("Hhd%"):
                 raise BunrakuError(f"mounts: '{name}' needs an absolute path, in which only %H, %h, %d and %% stand")
@@ -61,11 +61,11 @@ class Mounts:
     def find(self, environment: str, certname: str, path: str) -> Found:
         layout = find_layout(self._compiler, environment)
         mount, *below = [segment for segment in path.split("/") if segment] or [""]
-        if mount in _BY_MODULE:
+        if mount in MODULE_MOUNTS:
             if not below:
                 raise BadRequest(f"the mount '{mount}' needs a module's name after it")
             module = layout.modules.get(below.pop(0))
-            roots = [f"{module}/{_BY_MODULE[mount]}"] if module and self._is_used(module) else []
+            roots = [f"{module}/{MODULE_MOUNTS[mount]}"] if module and self._is_used(module) else []
         elif mount in _MERGED:
             roots = [f"{module}/{_MERGED[mount]}" for module in filter(self._is_used, layout.modules.values())]
         elif mount in self._own:

@@ -4,7 +4,9 @@ import re
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from typing import Any
+from typing import Literal, get_args
+
+from pydantic import BaseModel, Field, ValidationError
 
 from bunraku_catalog.errors import BunrakuError
 from bunraku_server.http.peers import Peer
@@ -13,7 +15,8 @@ from bunraku_server.settings import ServerSettings
 # Takes the caller, if it has a certificate, and the part of the path that stands for {certname}.
 Who = Callable[[Peer | None, str | None], bool]
 
-_METHODS = ("GET", "HEAD", "POST", "PUT", "DELETE")
+_Method = Literal["GET", "HEAD", "POST", "PUT", "DELETE"]
+_METHODS = get_args(_Method)
 _CONDITIONS = ("certnames", "pattern", "extensions")
 _CA, _V3 = "/puppet-ca/v1", "/puppet/v3"
 
@@ -85,34 +88,42 @@ def _pattern(path: str) -> re.Pattern[str]:
     return re.compile(f"{fixed}(?:/.*)?" if path.endswith("/*") else fixed)
 
 
-def _operator_rule(rule: Mapping[str, Any], label: str) -> Rule:
-    """A caller must meet every condition that the rule has."""
-    if unknown := sorted(rule.keys() - {"path", "methods", *_CONDITIONS}):
-        raise BunrakuError(f"{label}: '{unknown[0]}' is not one of path, methods, {', '.join(_CONDITIONS)}")
-    path, methods = rule.get("path"), rule.get("methods")
-    certnames, pattern, extensions = rule.get("certnames", ["*"]), rule.get("pattern", ".*"), rule.get("extensions", {})
-    if not isinstance(path, str) or not re.fullmatch(r"(?=/)(/[^/*{}]+)*(/\*)?", path):
-        raise BunrakuError(f"{label}: `path` must be one path, such as /puppet/v4/catalog, or end in /*")
-    if not _is_texts(methods) or not set(methods or ()) <= set(_METHODS):
-        raise BunrakuError(f"{label}: `methods` must be a list of some of {', '.join(_METHODS)}")
-    if not any(rule.get(condition) for condition in _CONDITIONS):
-        raise BunrakuError(f"{label}: say whom it allows, with one or more of {', '.join(_CONDITIONS)}")
-    if not _is_texts(certnames):
-        raise BunrakuError(f"{label}: `certnames` must be a list of names")
-    if not isinstance(extensions, dict) or not all(isinstance(value, str) for value in extensions.values()):
-        raise BunrakuError(f'{label}: `extensions` must be a table of texts, such as {{ pp_auth_role = "ci" }}')
+class _OperatorRule(BaseModel, extra="forbid", strict=True):
+    """One entry of the setting `access`. Each description ends the sentence that refuses a wrong value."""
+
+    path: str = Field(
+        min_length=1, pattern=r"^(/[^/*{}]+)*(/\*)?$", description="one path, such as /puppet/v4/catalog, or end in /*"
+    )
+    methods: list[_Method] = Field(min_length=1, description=f"a list of some of {', '.join(_METHODS)}")
+    certnames: list[str] = Field(["*"], min_length=1, description="a list of names")
+    pattern: str = Field(".*", description="a regular expression")
+    extensions: dict[str, str] = Field({}, description='a table of texts, such as { pp_auth_role = "ci" }')
+
+
+def _validated(given: Mapping[str, object], label: str) -> _OperatorRule:
     try:
-        name_pattern = re.compile(pattern)
-    except (re.error, TypeError) as error:
+        return _OperatorRule.model_validate(given)
+    except ValidationError as error:
+        fields = _OperatorRule.model_fields
+        faulty = [str(each["loc"][0]) for each in error.errors()]
+        if unknown := sorted(set(faulty) - fields.keys()):
+            raise BunrakuError(f"{label}: '{unknown[0]}' is not one of {', '.join(fields)}") from None
+        raise BunrakuError(f"{label}: `{faulty[0]}` must be {fields[faulty[0]].description}") from None
+
+
+def _operator_rule(given: Mapping[str, object], label: str) -> Rule:
+    """A caller must meet every condition that the rule has."""
+    rule = _validated(given, label)
+    if not any(given.get(condition) for condition in _CONDITIONS):
+        raise BunrakuError(f"{label}: say whom it allows, with one or more of {', '.join(_CONDITIONS)}")
+    try:
+        name_pattern = re.compile(rule.pattern)
+    except re.error as error:
         raise BunrakuError(f"{label}: `pattern` is not a regular expression: {error}") from None
 
     def who(peer: Peer | None, _: str | None) -> bool:
-        if peer is None or not _named(peer, certnames) or not name_pattern.fullmatch(peer.name):
+        if peer is None or not _named(peer, rule.certnames) or not name_pattern.fullmatch(peer.name):
             return False
-        return all(peer.extensions.get(name) == value for name, value in extensions.items())
+        return all(peer.extensions.get(name) == value for name, value in rule.extensions.items())
 
-    return Rule(methods or (), _pattern(path), who)
-
-
-def _is_texts(value: object) -> bool:
-    return isinstance(value, list) and bool(value) and all(isinstance(item, str) for item in value)
+    return Rule(rule.methods, _pattern(rule.path), who)

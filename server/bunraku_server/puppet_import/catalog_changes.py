@@ -4,33 +4,27 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator
 from typing import cast
 
-from bunraku_catalog.changes import CONTAINERS, Change
-from bunraku_catalog.diff import differences
+from bunraku_catalog.changes import CONTAINERS, Change, changes
 from bunraku_catalog.masking import masked_parameters, quiet_fragments
 from bunraku_catalog.wire import Json, WireResource
 
 _TAGS = "(tags)"
 
 
-def catalog_changes(old: dict[str, Json], new: dict[str, Json], known: Collection[str]) -> Iterator[Change]:
-    olds, news = _attributes(old, known), _attributes(new, known)
+def catalog_changes(old: dict[str, Json], new: dict[str, Json], secrets: Collection[str]) -> Iterator[Change]:
+    olds, news = _attributes(old, secrets), _attributes(new, secrets)
     places = {_name(each): f"{each['file']}:{each['line']}" for each in new["resources"] if each["file"]}
-    for name in sorted(olds.keys() | news.keys()):
-        if name not in news:
-            yield Change("removed", name, None, ())
-            continue
-        before, after = olds.get(name, {}), news[name]
-        # Nodes' tags differ, so only those that came or went are shown, and one change is listed once.
-        tags = [set(side.pop(_TAGS, ())) for side in (before, after)]
-        if name not in olds:
-            yield Change("added", name, places.get(name), list(differences({}, after)))
-            continue
-        before[_TAGS], after[_TAGS] = sorted(tags[0] - tags[1]) or None, sorted(tags[1] - tags[0]) or None
-        if found := list(differences(before, after)):
-            yield Change("changed", name, places.get(name), found)
+    for name, after in news.items():
+        tags = set(after.pop(_TAGS))
+        if name in olds:
+            # Nodes' tags differ, so only those that came or went are shown, and one change is listed once.
+            old_tags = set(olds[name].pop(_TAGS))
+            olds[name][_TAGS] = sorted(old_tags - tags) or None
+            after[_TAGS] = sorted(tags - old_tags) or None
+    return changes(olds, news, places.get, {})
 
 
-def _attributes(contents: dict[str, Json], known: Collection[str]) -> dict[str, dict[str, Json]]:
+def _attributes(contents: dict[str, Json], secrets: Collection[str]) -> dict[str, dict[str, Json]]:
     """Each resource's parameters, masked, with its tags and its containers. Other edges follow from parameters."""
     containers = defaultdict(set)
     for edge in contents["edges"]:
@@ -40,7 +34,7 @@ def _attributes(contents: dict[str, Json], known: Collection[str]) -> dict[str, 
     quiet = quiet_fragments(resources)
     attributes = {}
     for each in resources:
-        attributes[_name(each)] = own = masked_parameters(each, known, _reference(each) in quiet)
+        attributes[_name(each)] = own = masked_parameters(each, secrets, _reference(each) in quiet)
         own |= {_TAGS: each["tags"], CONTAINERS: sorted(containers[_reference(each)])}
         own.pop("alias", None)  # Puppet adds its own on the way to PuppetDB, which no agent sees.
     return attributes

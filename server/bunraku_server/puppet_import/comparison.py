@@ -74,7 +74,7 @@ class Comparison:
         if not _COMPILER:
             _COMPILER.append(Compiler(self.compiler))
         try:
-            (catalog, known), reads = _COMPILER[0].examine(
+            (catalog, secrets), reads = _COMPILER[0].examine(
                 self._node(pdb, certname, environment), lambda each: (compile_catalog(each), each.secrets), old
             )
         except BunrakuError as error:
@@ -82,7 +82,7 @@ class Comparison:
             return NodeImpact(failure=Failure(str(location or error), str(error))), 0
         prepared = prepare_catalog(catalog)
         new = {"resources": orjson.loads(prepared.resources), "edges": orjson.loads(prepared.edges)}
-        changes = list(catalog_changes(_old_contents(pdb, certname), new, known))
+        changes = list(catalog_changes(_old_contents(pdb, certname), new, secrets))
         volatile = [about(question) for question in reads if question[0] == "volatile"]
         hidden = sum(len(resource.get("sensitive_parameters", ())) for resource in catalog["resources"])
         return NodeImpact(changes=changes, volatile=volatile), hidden

@@ -13,6 +13,7 @@ import psutil
 
 from bunraku_catalog.errors import BunrakuError
 from bunraku_catalog.rich_text import plain_catalog
+from bunraku_catalog.uuids import new_uuid
 from bunraku_catalog.wire import Json, WireCatalog, for_agent
 from bunraku_compiler.compiler import Compiler
 from bunraku_compiler.errors import CompileError, conceal
@@ -103,9 +104,7 @@ class Jobs:
             return messages.CatalogReply(body=_encoded(_empty_catalog(node), job.gzip), environment=node.environment)
         last = self._last.get(node.name) if self._last else None
         reason = self._reason_to_compile(last, node, job.rich)
-        run = partial(
-            messages.CatalogRecord, catalog_uuid=str(uuid.uuid4()), transaction_uuid=transaction_uuid, job_id=job_id
-        )
+        run = partial(messages.CatalogRecord, catalog_uuid=new_uuid(), transaction_uuid=transaction_uuid, job_id=job_id)
         unstored = None
         if last and not reason:
             record = run(catalog=last.head, version=self._compiler.version(node))
@@ -195,7 +194,7 @@ class Jobs:
         )
 
     def _store_facts(self, node: Node, environment: str, facts: dict[str, Json]) -> None:
-        values = with_trusted(facts, node.name, node.extensions, node.external, node.authenticated)
+        values = with_trusted(facts, node)
         try:
             self._channel.send(messages.Facts(environment, prepare_facts(values)))
         except NestingError as error:
@@ -233,7 +232,7 @@ def _empty_catalog(node: Node) -> WireCatalog:
         name=node.name,
         version=int(time.time()),
         code_id=None,
-        catalog_uuid=str(uuid.uuid4()),
+        catalog_uuid=new_uuid(),
         catalog_format=2,
         environment=node.environment,
         tags=[],

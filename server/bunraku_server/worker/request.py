@@ -7,6 +7,7 @@ from collections.abc import Mapping
 import orjson
 
 from bunraku_catalog.wire import Json
+from bunraku_compiler.request import Node
 from bunraku_pdb.jsontext import NestingError, check_depth
 from bunraku_server.errors import BadRequest
 
@@ -51,21 +52,6 @@ def check_nesting(facts: dict[str, Json], max_nesting: int) -> None:
         raise BadRequest(f"the facts are nested deeper than max_nesting ({max_nesting})") from None
 
 
-def with_trusted(
-    values: Mapping[str, Json],
-    certname: str,
-    extensions: Mapping[str, Json],
-    external: Mapping[str, Json],
-    authenticated: str = "remote",
-) -> dict[str, Json]:
+def with_trusted(values: Mapping[str, Json], node: Node) -> dict[str, Json]:
     """The facts as they are stored: what the certificate says replaces any `trusted` that the node claimed."""
-    hostname, _, domain = certname.partition(".")
-    trusted = {
-        "authenticated": authenticated,
-        "certname": certname,
-        "extensions": dict(extensions),
-        "hostname": hostname,
-        "domain": domain or None,
-        "external": dict(external),
-    }
-    return {**values, "trusted": trusted}
+    return {**values, "trusted": node.trusted}

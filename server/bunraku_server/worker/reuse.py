@@ -1,7 +1,6 @@
 """Each node's last catalog, with what its compile read, where every worker can find it."""
 
 import hashlib
-import os
 import pickle
 import struct
 from collections.abc import Mapping, Sequence
@@ -9,10 +8,9 @@ from dataclasses import dataclass
 from typing import Self
 
 import orjson
-from cryptography.exceptions import InvalidTag
-from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 from isal import isal_zlib as zlib
 
+from bunraku_catalog.encryption import Cipher
 from bunraku_catalog.errors import BunrakuError
 from bunraku_catalog.wire import Json
 from bunraku_compiler.questions import Question
@@ -22,7 +20,6 @@ from bunraku_server.pool.reuse_folder import ReuseFolder
 
 _GZIP_HEADER = b"\x1f\x8b\x08\0\0\0\0\0\0\xff"
 _STAMPS = ("version", "catalog_uuid")
-_NONCE_BYTES = 12
 # A fact that is read by a key of the node's own choosing would otherwise put that key in the log at any length.
 _LONGEST_REASON = 200
 
@@ -69,24 +66,24 @@ class LastCatalogs:
     """Catalogs hold secrets, so they are encrypted with a key that is lost when the server stops."""
 
     def __init__(self, reuse_folder: ReuseFolder) -> None:
-        self._folder, self._cipher = reuse_folder.folder, AESGCM(reuse_folder.key)
+        self._folder = reuse_folder.folder
+        self._cipher = Cipher(reuse_folder.key)
 
     def get(self, certname: str) -> LastCatalog | None:
         try:
             with open(self._path(certname), "rb") as file:
-                nonce = file.read(_NONCE_BYTES)
-                last: LastCatalog = pickle.loads(self._cipher.decrypt(nonce, file.read(), certname.encode()))
-        except (OSError, InvalidTag, ValueError):
+                data = self._cipher.decrypt(file.read(), certname)
+        except OSError:
             return None
+        last: LastCatalog | None = pickle.loads(data) if data else None
         return last
 
     def put(self, certname: str, last: LastCatalog) -> None:
-        nonce, path = os.urandom(_NONCE_BYTES), self._path(certname)
-        sealed = self._cipher.encrypt(nonce, pickle.dumps(last, pickle.HIGHEST_PROTOCOL), certname.encode())
+        encrypted = self._cipher.encrypt(pickle.dumps(last, pickle.HIGHEST_PROTOCOL), certname)
         self._folder.mkdir(0o700, parents=True, exist_ok=True)
         # A file that is read while it is written fails to decrypt, which is only a miss.
-        with open(path, "wb") as file:
-            file.writelines((nonce, sealed))
+        with open(self._path(certname), "wb") as file:
+            file.write(encrypted)
 
     def _path(self, certname: str) -> str:
         return f"{self._folder}/{hashlib.sha256(certname.encode()).hexdigest()}"

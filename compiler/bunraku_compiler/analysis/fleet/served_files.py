@@ -2,21 +2,19 @@
 
 import os
 import re
+import stat
 from collections.abc import Collection, Iterator, Mapping
 from typing import NamedTuple
 from urllib.parse import unquote
 
 from bunraku_catalog.diff import Difference, content_difference, hidden_difference
 from bunraku_catalog.errors import Location
-from bunraku_catalog.globs import name_matches
 from bunraku_catalog.masking import hides_content
 from bunraku_catalog.resources import Catalog
+from bunraku_catalog.served import PuppetUrl, walk_tree
 from bunraku_catalog.values import Sensitive, Value, flattened
+from bunraku_compiler.errors import CompileError
 from bunraku_compiler.layout import LIVE, Layout
-
-_URL = re.compile(r"puppet://[^/]*/+(modules|scripts|tasks)/+([^/]+)/*(.*)", re.DOTALL)
-_MOUNT = re.compile(r"puppet://[^/]*/+([^/]+)")
-_FOLDERS = {"modules": "files", "scripts": "scripts", "tasks": "tasks"}
 
 
 class Recursion(NamedTuple):
@@ -48,10 +46,12 @@ def served_files(catalog: Catalog, quiet: Collection[str]) -> Iterator[Served]:
             continue
         secret = isinstance(given["source"], Sensitive)
         sources = flattened(given["source"].value if secret else given["source"])
-        served = [found for each in sources if isinstance(each, str) and (found := _MOUNT.match(each))]
+        served = [
+            (each, url) for each in sources if isinstance(each, str) and (url := PuppetUrl.parse(each)) and url.mount
+        ]
         if served:
-            urls = tuple(each.string for each in served if _URL.fullmatch(each.string))
-            mounts = tuple(each[1] for each in served if each.string not in urls)
+            urls = tuple(text for text, url in served if url.module)
+            mounts = tuple(url.mount for _, url in served if not url.module)
             hidden = secret or hides_content(given) or str(resource) in quiet
             follows = given.get("links") == "follow" or resource.type != "file"
             fetch = Fetch(urls, _recursion(given), follows, given.get("sourceselect") == "all", hidden, secret)
@@ -69,12 +69,12 @@ def _recursion(given: Mapping[str, Value]) -> Recursion | None:
 def existing(fetch: Fetch, layout: Layout) -> list[tuple[str, str]]:
     """The URLs that an agent would use, each with its path."""
     found = []
-    for url in filter(None, map(_URL.fullmatch, fetch.urls)):
-        mount, module, rest = url.groups()
-        if folder := layout.modules.get(module):
+    for text in fetch.urls:
+        url = PuppetUrl.parse(text)
+        if url and (folder := layout.modules.get(url.module or "")):
             # Puppet takes a source as it is written. Some people escape it all the same.
-            paths = (os.path.join(folder, _FOLDERS[mount], each) for each in (rest, unquote(rest)))
-            found += [(url[0], path) for path in paths if os.path.exists(path)][:1]
+            paths = (f"{folder}/{each}" for each in (url.path_in_module, unquote(url.path_in_module)))
+            found += [(text, path) for path in paths if os.path.exists(path)][:1]
     return found if fetch.takes_all else found[:1]
 
 
@@ -102,29 +102,30 @@ def _files(fetch: Fetch, layout: Layout) -> dict[str, bytes | None]:
             files[""] = LIVE.read(source)
         elif fetch.recursion:
             code = [str(layout.root), *layout.modules.values()] if fetch.follows_links else []
-            files |= _below(source, fetch.recursion, tuple(f"{os.path.realpath(each)}/" for each in code), ())
+            try:
+                files |= _below(source, fetch.recursion, tuple(f"{os.path.realpath(each)}/" for each in code))
+            except OSError as error:
+                raise CompileError(f"cannot list {error.filename}: {error.strerror}") from None
     return files
 
 
-def _below(
-    folder: str, how: Recursion, followed: tuple[str, ...], above: tuple[str, ...]
-) -> Iterator[tuple[str, bytes | None]]:
+def _below(folder: str, how: Recursion, followed: tuple[str, ...]) -> Iterator[tuple[str, bytes | None]]:
     """Links are followed into the `followed` folders only. What lies outside the code is not for a report to show."""
-    if len(above) == how.depth:
-        return
-    above = (*above, os.path.realpath(folder))
-    for name in LIVE.names(folder):
-        if any(name_matches(name, pattern) for pattern in how.ignore):
-            continue
+
+    def is_inside(path: str) -> bool:
+        return os.path.realpath(path).startswith(followed)
+
+    def examine(child: os.DirEntry[str]) -> os.stat_result:
+        return child.stat(follow_symlinks=child.is_symlink() and is_inside(child.path) and os.path.exists(child.path))
+
+    for name, status, loops in walk_tree(folder, os.stat(folder), how.depth, how.ignore, examine):
         path = f"{folder}/{name}"
-        target = os.path.realpath(path) if os.path.islink(path) else None
-        if target and followed and not target.startswith(followed):
-            yield name, _link(target)  # Where both versions lead to one place, they get one content.
-        elif target and not (followed and os.path.exists(target) and target not in above):
+        if stat.S_ISLNK(status.st_mode) and followed and not is_inside(path):
+            yield name, _link(os.path.realpath(path))  # Where both versions lead to one place, they get one content.
+        elif stat.S_ISLNK(status.st_mode) or (loops and os.path.islink(path)):
             yield name, _link(os.readlink(path))
-        elif os.path.isdir(path):
+        elif stat.S_ISDIR(status.st_mode):
             yield f"{name}/", b""
-            yield from ((f"{name}/{inner}", data) for inner, data in _below(path, how, followed, above))
         else:
             yield name, LIVE.read(path)
 

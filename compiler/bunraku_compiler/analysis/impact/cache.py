@@ -12,6 +12,7 @@ from pathlib import Path
 
 import bunraku_catalog
 import bunraku_compiler
+from bunraku_catalog.atomic import atomic_write
 from bunraku_compiler.analysis.fleet.outcome import Outcome
 from bunraku_compiler.analysis.fleet.snapshot import SnapshotCompiler
 from bunraku_compiler.generation import digest
@@ -50,16 +51,13 @@ class KnownOutcomes:
         news = {name for name in compiled if _is_worthwhile(outcomes[name])}
         if self._folder is None or not news:
             return
-        import tempfile
-
         # A full disk, or another run that is trimming, costs only speed.
         with contextlib.suppress(OSError):
             for file, certnames in self._files.items():
                 if not news.isdisjoint(certnames):
                     kept = {name: _sealed(outcomes[name]) for name in certnames if _is_worthwhile(outcomes[name])}
-                    with tempfile.NamedTemporaryFile(dir=self._folder, delete=False) as partial:
-                        partial.write(dump_checked(kept))
-                    os.replace(partial.name, self._folder / file)
+                    with atomic_write(self._folder / file, durable=False) as draft:
+                        draft.write(dump_checked(kept))
         with contextlib.suppress(OSError):
             _trim(self._folder)
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from functools import cache
 from typing import Literal
 
-from bunraku_catalog.changes import Change
-from bunraku_catalog.diff import Difference, differences
+from bunraku_catalog.changes import Change, changes
+from bunraku_catalog.diff import Difference
 from bunraku_catalog.notifications import refreshed_by
 from bunraku_catalog.schemas import METAPARAMETERS
 from bunraku_compiler.analysis.fleet.exports import Exported, SealedExport
@@ -104,21 +104,16 @@ class Comparison:
         return self._shared.setdefault(change.essence, change)
 
     def _changes(self, before: Contents, after: Contents, served: Mapping[str, list[Difference]]) -> Iterator[Change]:
-        olds, news = before["parameters"], after["parameters"]
-        for resource in sorted(olds.keys() | news.keys()):
-            place = (after if resource in news else before)["places"].get(resource)
-            place = place and self._after.shortened(place)
-            if resource not in news:
-                yield Change("removed", resource, place, ())
-            elif resource not in olds:
-                yield Change("added", resource, place, [*differences({}, news[resource]), *served.get(resource, ())])
-            elif found := [*differences(olds[resource], news[resource]), *served.get(resource, ())]:
-                yield Change("changed", resource, place, found)
+        def place_of(resource: str) -> str | None:
+            place = (after if resource in after["parameters"] else before)["places"].get(resource)
+            return place and self._after.shortened(place)
+
+        return changes(before["parameters"], after["parameters"], place_of, served)
 
 
-def _refreshed(changes: Sequence[Change], before: Contents, after: Contents) -> list[str]:
+def _refreshed(changed: Sequence[Change], before: Contents, after: Contents) -> list[str]:
     listeners, causes = after["listeners"], []
-    for action, resource, _, found in changes:
+    for action, resource, _, found in changed:
         if action == "removed":
             causes += [each for each in before["listeners"].get(resource, ()) if each.startswith("Concat_file[")]
         elif f"end of {resource}" in listeners or after["parameters"][resource].get("refreshonly") in (True, "true"):
@@ -126,7 +121,7 @@ def _refreshed(changes: Sequence[Change], before: Contents, after: Contents) -> 
         elif action == "added" or any(each.name not in METAPARAMETERS for each in found):
             causes.append(resource)
     # A new service is started, and not then restarted.
-    started = {each.resource for each in changes if each.action == "added" and each.resource.startswith("Service[")}
+    started = {each.resource for each in changed if each.action == "added" and each.resource.startswith("Service[")}
     return [resource for resource in refreshed_by(causes, listeners) if resource not in started]
 
 

@@ -1,6 +1,5 @@
 """/pdb/cmd/v1 and /pdb/admin/v1/cmd. A command is acknowledged only once it is stored."""
 
-import uuid
 from collections.abc import Callable, Mapping
 
 from anyio import CapacityLimiter, to_thread
@@ -8,6 +7,7 @@ from fastapi import Request, Response
 from fastapi.responses import PlainTextResponse
 
 from bunraku_catalog.errors import BunrakuError
+from bunraku_catalog.uuids import new_uuid
 from bunraku_catalog.wire import Json
 from bunraku_pdb.errors import CommandError, brief
 from bunraku_pdb.ingest.contents import parse, parse_catalog
@@ -59,7 +59,7 @@ def _submit(pdb: PuppetDB, parameters: Mapping[str, str], body: Json) -> Json:
         raise CommandError(f"the command is addressed to {brief(certname)}, but its payload has another certname")
     pdb.submit(command.replace("_", " "), version, payload)
     waited = {"processed": True, "timed_out": False} if "secondsToWaitForCompletion" in parameters else {}
-    return {"uuid": str(uuid.uuid4()), **waited}
+    return {"uuid": new_uuid(), **waited}
 
 
 def _administer(pdb: PuppetDB, parameters: Mapping[str, str], body: Json) -> Json:
