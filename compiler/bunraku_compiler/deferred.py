@@ -13,6 +13,8 @@ from bunraku_compiler.wiring import new_compilation
 
 
 class DeferredFunctions:
+    """Runs functions on a node, in a compile that makes no catalog."""
+
     def __init__(
         self,
         settings: CompilerSettings,

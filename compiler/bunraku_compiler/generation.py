@@ -53,6 +53,8 @@ _NO_WITNESS = _Witness("", (), "", 0)
 
 
 class Survey(NamedTuple):
+    """What a check of the disk found."""
+
     changed: Question | None
     newest: float  # when any of it was last written
 

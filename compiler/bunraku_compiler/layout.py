@@ -24,6 +24,8 @@ class UnknownEnvironment(CompileError):
 
 
 class Disk(Protocol):
+    """The questions that finding an environment asks of the disk."""
+
     def kind(self, path: str) -> Kind | None: ...
     def names(self, folder: str) -> tuple[str, ...]: ...
     def read(self, path: str) -> bytes | None: ...
@@ -72,6 +74,8 @@ class LeftOut(NamedTuple):
 
 
 class Layout(NamedTuple):
+    """The folders of an environment and its modules, and what its environment.conf says."""
+
     name: str
     root: str | None  # None for standalone code
     manifest: str | None

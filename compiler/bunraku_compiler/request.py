@@ -20,6 +20,8 @@ NO_STORE = (
 
 @dataclass(frozen=True, kw_only=True)
 class Node:
+    """The node to compile for, with all that the server knows of it."""
+
     name: str
     environment: str = "production"
     facts: Mapping[str, Json] = field(default_factory=dict)
@@ -73,6 +75,8 @@ class Standalone:
 
 
 class Export(NamedTuple):
+    """A resource that another node exports."""
+
     certname: str
     resource: WireResource
 
@@ -97,6 +101,8 @@ class LogEntry(NamedTuple):
 
 
 class Compiled(NamedTuple):
+    """The result of a compile."""
+
     # Holds the node's exports too, marked `exported`. `bunraku_catalog.wire.for_agent` leaves them out.
     catalog: WireCatalog
     logs: Sequence[LogEntry]

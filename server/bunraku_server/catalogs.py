@@ -20,6 +20,8 @@ log = logging.getLogger(__name__)
 
 
 class Catalogs:
+    """Has workers compile catalogs, and stores what they send back."""
+
     def __init__(self, data: DataDir, pool: Pool, executors: Executors, metrics: Metrics) -> None:
         self._pdb, self._pool, self._executors, self._metrics = data.pdb, pool, executors, metrics
 

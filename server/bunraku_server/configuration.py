@@ -11,6 +11,8 @@ from bunraku_server.settings import DataSettings, ServerSettings
 
 @dataclass(frozen=True)
 class Configuration:
+    """All the settings of a server."""
+
     server: ServerSettings
     data: DataSettings
     authority: AuthoritySettings

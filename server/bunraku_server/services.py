@@ -17,6 +17,8 @@ from bunraku_server.worker.classifier import Classifier
 
 @dataclass(frozen=True, kw_only=True)
 class Services:
+    """The parts of a running server."""
+
     settings: ServerSettings
     compiler: CompilerSettings
     data: DataDir

@@ -76,6 +76,8 @@ def _opened(nodes: StoredNodes, _process: int) -> PuppetDB:
 
 @dataclass(frozen=True)
 class ServerNodes(StoredNodes):
+    """The nodes in a server's store."""
+
     data: DataSettings
 
     def __str__(self) -> str:
@@ -93,6 +95,8 @@ class ServerNodes(StoredNodes):
 
 @dataclass(frozen=True)
 class ExportedNodes(StoredNodes):
+    """The nodes in a PuppetDB export."""
+
     archive: Path
     scratch: Path  # a private folder, for a store that holds the archive
     settings: StoreSettings

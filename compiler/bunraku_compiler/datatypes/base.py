@@ -9,6 +9,8 @@ from bunraku_compiler.errors import CompileError
 
 
 class DataType:
+    """A type of Puppet's language, such as `Integer[1, 5]`."""
+
     name: str
     # Types that together make up this one, so that a variant of them covers it.
     alternatives: "tuple[DataType, ...]" = ()
@@ -45,6 +47,8 @@ Seen = frozenset[tuple[int, int]]
 
 
 class Bounds(NamedTuple):
+    """The least and the most that a number or a size may be."""
+
     low: float = 0
     high: float = math.inf
 

@@ -123,6 +123,8 @@ class HashType(CollectionType):
 
 
 class Field(NamedTuple):
+    """One key of a `Struct`."""
+
     type: DataType
     # None leaves it to the type: a key may be missing if its value may be undef.
     stated_optional: bool | None = None

@@ -16,6 +16,8 @@ from bunraku_ruby.values import RubyObject
 
 
 class Member(NamedTuple):
+    """One attribute of an object type."""
+
     type: DataType
     default: Value = MISSING
     constant: bool = False
@@ -67,6 +69,8 @@ class ObjectType(DataType):
 
 @dataclass(frozen=True, slots=True, eq=False)
 class Instance:
+    """A value of an object type."""
+
     type: ObjectType
     values: dict[str, Value]
 

@@ -9,6 +9,8 @@ _PLAIN = frozenset({str, int, bool, type(None)})
 
 
 class EntryType(DataType):
+    """`CatalogEntry`: what references to resources and to classes have in common."""
+
     name = "CatalogEntry"
 
     def __init__(self, type_name: str | None = None, title: str | None = None, passed: bool = False) -> None:

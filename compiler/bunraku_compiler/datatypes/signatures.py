@@ -64,6 +64,8 @@ def count_of(size: Bounds) -> str:
 
 @dataclass(eq=False, repr=False)
 class Overloads:
+    """All the signatures of one function."""
+
     name: str
     signatures: list[Signature] = field(default_factory=list)
 

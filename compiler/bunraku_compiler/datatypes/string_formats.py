@@ -23,6 +23,8 @@ _DEFAULT_LETTERS = {float: "f", int: "d", list: "a", dict: "h", Binary: "B"}
 
 
 class Format(NamedTuple):
+    """A parsed format, such as `%-10s`."""
+
     letter: str
     flags: str = ""
     width: int = 0

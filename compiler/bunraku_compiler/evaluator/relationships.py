@@ -47,6 +47,8 @@ def _references(operand: Operand, bridge: bool) -> Iterable[Reference]:
 
 
 class Relationships:
+    """The arrows of one compile."""
+
     def __init__(self, catalog: CatalogBuilder) -> None:
         self._catalog = catalog
         self._arrows: list[tuple[Operand, str, Operand, Position]] = []

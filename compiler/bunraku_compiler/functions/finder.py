@@ -19,6 +19,8 @@ from bunraku_compiler.loading.function_files import LEGACY, MODERN, FunctionFile
 
 
 class Choice(NamedTuple):
+    """The function that a name stands for, and why."""
+
     function: Function | None
     reason: str | None = None  # what runs and why, for a function that has Ruby or a native version of stdlib's
 

@@ -38,6 +38,8 @@ def signature_of(
 
 
 class _Table(dict[str, Native]):
+    """Native functions by name."""
+
     def declare(
         self,
         names: str,

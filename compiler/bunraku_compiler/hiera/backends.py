@@ -29,6 +29,8 @@ FILE_FUNCTIONS: dict[str, Literal["yaml", "json", "hocon"]] = {
 
 
 class Backend(Protocol):
+    """A place that Hiera asks for keys."""
+
     def get(self, path: Sequence[str | int], context: Context) -> Value:
         """The value of the key `path[0]`, or MISSING."""
 
@@ -43,6 +45,8 @@ class Backend(Protocol):
 
 @dataclass(eq=False, repr=False)
 class DataFile:
+    """A parsed data file, which compiles share."""
+
     values: dict[Value, Value]
     lines: dict[Value, int]
     warning: str | None = None
@@ -98,6 +102,8 @@ def _checked(value: Value, key: Value, place: str) -> Value:
 
 
 class FileBackend:
+    """A data file as one compile reads it."""
+
     def __init__(self, function: str, options: dict[str, Value], compilation: Compilation) -> None:
         if type(options.get("path")) is not str:
             raise CompileError(f"A level that uses {function} needs one of path, paths, glob, globs or mapped_paths")
@@ -149,6 +155,8 @@ def _file_cache(compilation: Compilation) -> dict[str | tuple[str, str], Value]:
 
 
 class LookupContext(LookupContextBase):
+    """The `$context` that a backend function is given."""
+
     def __init__(self, context: Context, module: str | None, cache: dict[Value, Value]) -> None:
         self.context = context
         self._module = module
@@ -198,6 +206,8 @@ class LookupContext(LookupContextBase):
 
 
 class FunctionBackend:
+    """A level that calls a module's function."""
+
     def __init__(self, level: Level, options: dict[str, Value], module: str | None) -> None:
         self._level = level
         self._options = options

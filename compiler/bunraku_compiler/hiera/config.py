@@ -52,6 +52,8 @@ _YAML = {"data_hash": "yaml_data"}
 
 
 class Level(NamedTuple):
+    """One entry of a hierarchy."""
+
     name: str
     kind: str
     function: str
@@ -63,6 +65,8 @@ class Level(NamedTuple):
 
 
 class Config(NamedTuple):
+    """A parsed hiera.yaml."""
+
     path: str
     version: int
     hierarchy: tuple[Level, ...]

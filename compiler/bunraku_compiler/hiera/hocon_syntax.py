@@ -36,6 +36,8 @@ class Scalar(NamedTuple):
 
 @dataclass(eq=False)
 class Substitution:
+    """`${path}`."""
+
     path: Path
     is_optional: bool
     line: int
@@ -45,6 +47,8 @@ class Substitution:
 
 @dataclass(eq=False)
 class Concatenation:
+    """Values that stand side by side, and become one."""
+
     parts: list[Node]
     line: int
 

@@ -24,6 +24,8 @@ _MERGEABLE = {
 
 
 class Merge(NamedTuple):
+    """A merge strategy and its options."""
+
     strategy: str = "first"
     knockout_prefix: str | None = None
     merge_hash_arrays: bool | None = False

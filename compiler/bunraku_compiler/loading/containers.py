@@ -16,6 +16,8 @@ from bunraku_compiler.syntax.definitions import (
 
 
 class Containers:
+    """The classes and defined types of one compile."""
+
     def __init__(self, codebase: Codebase, manifests: Manifests, beside: Beside) -> None:
         self._codebase = codebase
         self._inputs = codebase.inputs

@@ -18,6 +18,8 @@ from bunraku_compiler.syntax.definitions import AliasDefinition
 
 
 class DataTypes:
+    """The data types of one compile."""
+
     def __init__(
         self,
         codebase: Codebase,

@@ -16,6 +16,8 @@ _RUBY_PLACES = ((MODERN, ".rb"), (LEGACY, ".rb"))
 
 
 class FunctionFile(NamedTuple):
+    """A file that defines a function."""
+
     root: str  # the folder of a module or of the environment
     relative: str
 

@@ -11,6 +11,8 @@ from bunraku_compiler.syntax.definitions import DefineDefinition
 
 
 class ResourceTypes:
+    """The resource types of one compile."""
+
     def __init__(self, codebase: Codebase, languages: Languages, containers: Containers, beside: Beside) -> None:
         self._codebase = codebase
         self._inputs = codebase.inputs

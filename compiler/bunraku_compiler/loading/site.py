@@ -39,6 +39,8 @@ def add_definition(table: dict[str, _Kind], definition: _Kind) -> None:
 
 @dataclass(eq=False, repr=False)
 class Site:
+    """The main manifest's files, and their definitions by name."""
+
     programs: list[Program] = field(default_factory=list)
     containers: dict[str, ContainerDefinition] = field(default_factory=dict)
     functions: dict[str, FunctionDefinition] = field(default_factory=dict)

@@ -151,8 +151,8 @@ def unmet(annotation: Any, value: Value, loader: Loader) -> Iterator[str]:
     elif type(value) is values.Deferred:
         inside = [(each, value) for each in arguments if Deferred not in arguments]
     elif origin in (Union, UnionType):
-        verdicts = [list(unmet(each, value, loader)) for each in arguments if puppet_type(each, loader).accepts(value)]
-        yield from verdicts[0] if verdicts and all(verdicts) else ()
+        faults = [list(unmet(each, value, loader)) for each in arguments if puppet_type(each, loader).accepts(value)]
+        yield from faults[0] if faults and all(faults) else ()
     elif type(value) is dict and is_typeddict(annotation):
         inside = [(each, value[key]) for key, each in _fields(annotation).items() if key in value]
     elif type(value) is dict and len(arguments) == 2:

@@ -21,6 +21,8 @@ Names: TypeAlias = str | list[str] | tuple[str, ...]
 
 
 class Verb(Protocol):
+    """A method such as `installed`, which declares its resource when it is called."""
+
     def __call__(self, name: object = None, /, **attributes: object) -> "Declaration": ...
 
 

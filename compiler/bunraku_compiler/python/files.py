@@ -27,6 +27,8 @@ _PIECE = 12
 
 @dataclass(frozen=True, eq=False)
 class PythonFile:
+    """A user's Python file, parsed and compiled."""
+
     source: Source
     tree: ast.Module
     code: CodeType

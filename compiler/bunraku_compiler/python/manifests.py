@@ -52,6 +52,8 @@ class Definition:
 
 @dataclass(frozen=True, eq=False)
 class Manifest:
+    """A Python file among the manifests."""
+
     file: PythonFile
     is_main: bool
 
@@ -89,6 +91,8 @@ def include_class(body: Body, function: str, name: str, position: Position | Non
 
 @node
 class TopLevel(Block):
+    """The syntax node that runs a Python manifest's own statements."""
+
     manifest: Manifest
 
 
@@ -99,6 +103,8 @@ def _top_level(code: TopLevel, scope: Scope) -> None:
 
 @node
 class FunctionBody(Block):
+    """The syntax node that runs a class, defined type or node written in Python."""
+
     manifest: Manifest
     name: str
 
@@ -158,6 +164,8 @@ def _origin(attribute: Attribute | None, scope: Scope) -> str:
 
 @node
 class _Annotation(Expression):
+    """The syntax node that gives a parameter's type."""
+
     body: FunctionBody
     name: str
 
@@ -178,6 +186,8 @@ def _annotation(code: _Annotation, scope: Scope) -> DataType:
 
 @node
 class _Default(Expression):
+    """The syntax node that gives a parameter's default."""
+
     body: FunctionBody
     name: str
     written: ast.expr

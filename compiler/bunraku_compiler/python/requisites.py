@@ -13,10 +13,12 @@ from bunraku_compiler.values.basic import flatten
 STOCK_AGENT = "a stock Puppet agent (the node's facts have no bunraku_agent)"
 
 _RELATIONSHIPS = {"require": "require", "require_in": "before", "watch": "subscribe", "watch_in": "notify"}
-_GATES = ("onchanges", "onfail", "prereq")
+_CONDITIONAL = ("onchanges", "onfail", "prereq")
 
 
 class Requisites:
+    """Turns a compile's requisites into its resources' parameters."""
+
     def __init__(self, session: Session) -> None:
         self._session = session
         self._ran = {each for entry in session.entries.values() if entry.ran for each in entry.instances.values()}
@@ -36,7 +38,7 @@ class Requisites:
                         self._check_called(link, carrier)
                     else:
                         self._write(link, carrier)
-                if not carriers and link.kind in _GATES and link.word != link.kind:  # Nothing can ever open these.
+                if not carriers and link.kind in _CONDITIONAL and link.word != link.kind:  # These can never be met.
                     for holder in self._named(link):
                         self._give(link, holder, None)
             except CompileError as error:
@@ -68,7 +70,7 @@ class Requisites:
             _relate(carrier, _RELATIONSHIPS[link.word], targets, link)
             if link.kind == "require":
                 return
-        if link.word in _GATES and not targets:  # Nothing can ever open this gate.
+        if link.word in _CONDITIONAL and not targets:  # It can never be met.
             self._give(link, carrier, None)
         for holder, target in pairs(link, carrier, targets):
             self._give(link, holder, target)
@@ -103,7 +105,7 @@ class Requisites:
         elif holder.virtual:
             return
         elif target and target.virtual:
-            if link.kind in _GATES:  # Without its gate, the holder would always run.
+            if link.kind in _CONDITIONAL:  # Without its condition, the holder would always run.
                 raise CompileError(f"{target.reference}, which has '{link.word}', is never realized or collected")
         elif self._session.serves_own_agent():
             if REQUISITES not in holder.attributes:

@@ -16,6 +16,8 @@ REQUISITE_WORDS = frozenset({*KINDS, *(f"{kind}_in" for kind in KINDS)})
 
 
 class Address(NamedTuple):
+    """Names a declaration, or one instance of it."""
+
     type: str | None  # in lower case; None is any
     id: str
     key: str | int | None = None  # of one instance
@@ -47,6 +49,8 @@ Target: TypeAlias = Address | Collection
 
 
 class Link(NamedTuple):
+    """A requisite, from the declaration that states it to its targets."""
+
     word: str  # such as `watch` or `watch_in`
     carrier: Address
     targets: tuple[Target, ...]

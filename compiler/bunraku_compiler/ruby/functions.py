@@ -42,6 +42,8 @@ class _Dispatch(Signature):
 
 
 class _Interface(NamedTuple):
+    """The signatures that a function's file declares."""
+
     dispatches: list[_Dispatch]  # in the order in which they are tried
     own_call: bool  # whether the function defines `call` itself
 

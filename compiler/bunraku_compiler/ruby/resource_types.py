@@ -33,6 +33,8 @@ _ABOUT_NAMING = ("title_patterns", "key_attributes", "isomorphic?", "validattr?"
 
 @dataclass(eq=False, repr=False)
 class _Reading:
+    """What the text of a type's file tells, and whether that is all."""
+
     attributes: list[str] = default(default_factory=list)
     namevars: list[str] = default(default_factory=list)
     patterns: list[TitlePattern] = default(default_factory=list)

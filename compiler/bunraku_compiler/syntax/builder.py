@@ -101,6 +101,8 @@ def _nested(block: s.Block) -> list[d.Definition]:
 
 @v_args(inline=True)
 class Builder(Transformer[Any, Any]):
+    """Turns the parser's reductions into syntax nodes."""
+
     def begin(self, source: Source) -> None:
         self._source = source
         self._findings: list[d.Finding] = []

@@ -23,6 +23,8 @@ _SHARDS, _FILES_IN_A_SHARD = 256, 128
 
 
 class TreeCache:
+    """Parses manifests and templates, and keeps their trees on disk."""
+
     def __init__(self, settings: CompilerSettings) -> None:
         self._max_nesting = settings.max_nesting
         self._folder = private_folder(settings.cache_folder)

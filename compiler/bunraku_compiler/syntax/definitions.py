@@ -27,6 +27,8 @@ class Lambda:
 
 @node
 class Definition(Expression):
+    """Something that a manifest defines by name."""
+
     name: str
 
     pure = False
@@ -83,6 +85,8 @@ class Finding(NamedTuple):
 
 @node
 class Program:
+    """A parsed file."""
+
     source: Source
     body: Block
     # Nested ones too.

@@ -21,6 +21,8 @@ def node(cls: type[_Class]) -> type[_Class]:
 
 @node
 class Expression:
+    """Any node of a syntax tree."""
+
     position: Position
 
     # Whether the value is all there is to it, which makes it a mistake as a statement.
@@ -72,6 +74,8 @@ class CheckedText(Expression):
 
 @node
 class Splat(Expression):
+    """`*value`."""
+
     operand: Expression
 
 
@@ -97,11 +101,15 @@ class QualifiedVariable(Variable):
 
 @node
 class MatchVariable(Expression):
+    """`$0`, `$1` and so on."""
+
     index: int
 
 
 @node
 class Access(Expression):
+    """`target[keys]`."""
+
     target: Expression
     keys: tuple[Expression, ...]
 
@@ -143,11 +151,15 @@ class Not(Expression):
 
 @node
 class Negation(Expression):
+    """`-value`."""
+
     operand: Expression
 
 
 @node
 class Operation(Expression):
+    """A binary operator."""
+
     operator: str
     left: Expression
     right: Expression

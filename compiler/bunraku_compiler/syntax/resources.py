@@ -12,6 +12,8 @@ QUERY_RULE = "A collector's query can use only ==, !=, and, or"
 
 @node
 class AttributeOperation:
+    """`name => value`, or `name +> value`."""
+
     position: Position
     name: str  # "*" takes a hash of attributes
     value: Expression
@@ -20,12 +22,16 @@ class AttributeOperation:
 
 @node
 class Body:
+    """`title: attributes`, of which a declaration has one or more."""
+
     title: Expression
     operations: tuple[AttributeOperation, ...]
 
 
 @node
 class Declaration(Expression):
+    """`type { title: attributes }`."""
+
     type: Expression
     bodies: tuple[Body, ...]
     form: Form = ""
@@ -35,6 +41,8 @@ class Declaration(Expression):
 
 @node
 class Defaults(Expression):
+    """`Type { attributes }`."""
+
     type: Expression
     operations: tuple[AttributeOperation, ...]
 
@@ -43,6 +51,8 @@ class Defaults(Expression):
 
 @node
 class Override(Expression):
+    """`Type[title] { attributes }`."""
+
     target: Expression
     operations: tuple[AttributeOperation, ...]
 
@@ -51,6 +61,8 @@ class Override(Expression):
 
 @node
 class Collection(Expression):
+    """`Type <| query |>`."""
+
     type: TypeName
     exported: bool
     query: Expression | None
@@ -61,6 +73,8 @@ class Collection(Expression):
 
 @node
 class Relationship(Expression):
+    """`left -> right`, or another arrow."""
+
     arrow: str
     left: Expression
     right: Expression

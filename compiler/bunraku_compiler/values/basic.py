@@ -19,6 +19,8 @@ _NUMBER = re.compile(r"[ \t]*([-+]?)[ \t]*(?:(0[xX][0-9A-Fa-f]+)|([0-9]+)((?:\.[
 
 
 class Marker(Enum):
+    """A value that stands only for itself, such as `default`."""
+
     DEFAULT = "default"
     # Never a value: stands for "there is none" where None would mean undef.
     MISSING = "missing"

@@ -22,6 +22,8 @@ _MAX_WIDTH = 2**24
 
 @dataclass(slots=True)
 class _Spec:
+    """One directive of a format, such as `%05d`."""
+
     letter: str
     flags: str = ""
     width: int = 0

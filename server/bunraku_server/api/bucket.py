@@ -25,6 +25,8 @@ _MOST_LINES_TO_DIFF = 5000  # The time that a diff takes can grow with the squar
 
 @dataclass(frozen=True)
 class Key:
+    """The address of a file in the bucket."""
+
     algorithm: str
     digest: str
     path: str

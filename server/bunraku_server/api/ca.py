@@ -35,6 +35,8 @@ _STATUS = record(
 
 
 class StatusChange(BaseModel):
+    """The body of a request to sign or revoke."""
+
     model_config = ConfigDict(extra="forbid")
     desired_state: Literal["signed", "revoked"]
     cert_ttl: Annotated[int | None, Field(gt=0, le=int(LONGEST_TTL.total_seconds()), description="Seconds.")] = None

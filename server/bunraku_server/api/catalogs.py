@@ -48,6 +48,8 @@ class _Strict(BaseModel):
 
 
 class Persistence(_Strict):
+    """What such a request asks the server to store."""
+
     facts: bool
     catalog: bool
 
@@ -77,6 +79,8 @@ class TrialOptions(_Strict):
 
 
 class Trial(_Strict):
+    """The body of a request to /puppet/v4/catalog."""
+
     certname: Annotated[str, Field(pattern=common.CERTNAME)]
     environment: Annotated[str, Field(json_schema_extra=ENVIRONMENT)]
     persistence: Persistence = Persistence(facts=False, catalog=False)

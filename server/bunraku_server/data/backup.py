@@ -38,6 +38,8 @@ class _Listed(BaseModel):
 
 
 class Manifest(BaseModel):
+    """The list of a backup's contents."""
+
     format: int
     release: str
     taken: datetime

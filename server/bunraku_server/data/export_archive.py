@@ -33,6 +33,8 @@ _LONGEST_HEADER = 2**16
 
 @dataclass
 class Imported:
+    """What an import stored, and what it refused."""
+
     stored: Counter[str] = field(default_factory=Counter)  # by folder
     taken: datetime = field(default_factory=lambda: datetime.now(UTC))
     refused: list[tuple[str, str]] = field(default_factory=list)  # each member, and why

@@ -19,6 +19,8 @@ _ABSENT = (errno.ENOENT, errno.ENOTDIR, errno.ELOOP, errno.ENAMETOOLONG)
 
 @dataclass(frozen=True, kw_only=True)
 class View:
+    """How an agent asks for a file to be described."""
+
     links: Literal["manage", "follow"]
     checksum_type: ChecksumType
     own_permissions: bool
@@ -26,6 +28,8 @@ class View:
 
 @dataclass(frozen=True, kw_only=True)
 class Reach:
+    """How much of a tree an agent asks for."""
+
     depth: int | None  # None: all the way down.
     ignore: Sequence[str]
     max_files: int

@@ -36,6 +36,8 @@ class Fence:
 
 @dataclass(frozen=True)
 class Found:
+    """The places on disk that a URL leads to."""
+
     paths: list[str]  # Those that exist. In a merged mount, the first hides the others.
     fence: Fence
     # For a merged mount that no module fills: a folder to list as empty, as a 404 would end pluginsync.
@@ -43,6 +45,8 @@ class Found:
 
 
 class Mounts:
+    """Finds the files behind a URL."""
+
     def __init__(self, settings: ServerSettings, compiler: CompilerSettings, data_dir: Path) -> None:
         self._compiler, self._own, self._unfenced = compiler, settings.mounts, settings.links_leave_mounts
         secrets = ("ca", "ssl/private_keys", "vardir", "server.json", "bunraku.db", "bunraku.db-wal", "bunraku.db-shm")

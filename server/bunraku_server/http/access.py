@@ -23,12 +23,16 @@ _CA, _V3 = "/puppet-ca/v1", "/puppet/v3"
 
 @dataclass(frozen=True)
 class Rule:
+    """Allows some callers to use some methods on a path."""
+
     methods: Collection[str]
     path: re.Pattern[str]
     who: Who
 
 
 class AccessRules:
+    """The built-in rules and the operator's."""
+
     def __init__(self, settings: ServerSettings) -> None:
         def reader(peer: Peer | None, _: str | None) -> bool:
             return peer is not None and (peer.is_admin or _named(peer, settings.read_only_clients))

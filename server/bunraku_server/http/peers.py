@@ -10,6 +10,8 @@ from bunraku_ca import extensions, names
 
 @dataclass(frozen=True)
 class Peer:
+    """A client that has shown a certificate."""
+
     name: str
     certificate: x509.Certificate
     extensions: Mapping[str, str]

@@ -12,6 +12,8 @@ from bunraku_server.pool.process import WorkerProcess
 
 
 class Worker(asyncio.Protocol):
+    """The connection to one worker."""
+
     def __init__(
         self, process: WorkerProcess, on_ready: Callable[["Worker"], None], on_exit: Callable[["Worker"], None]
     ) -> None:

@@ -50,6 +50,8 @@ class TrialJob:
 
 @dataclass(frozen=True)
 class ClassesJob:
+    """Asks a worker to list an environment's classes."""
+
     environment: str
 
 
@@ -58,12 +60,14 @@ Job = AgentJob | TrialJob | ClassesJob
 
 @dataclass(frozen=True)
 class Flush:
+    """Tells a worker to drop an environment's code, or all of it."""
+
     environment: str | None
 
 
 @dataclass(frozen=True)
 class Ready:
-    pass
+    """A worker has started."""
 
 
 @dataclass(frozen=True)
@@ -76,6 +80,8 @@ class Facts:
 
 @dataclass(frozen=True)
 class Question:
+    """What a worker asks the front in the middle of a job."""
+
     subject: Literal["facts", "exports", "query", "nothing"]
     query: Json = None
 
@@ -96,6 +102,8 @@ StoreRequest = Facts | Question | CatalogRecord
 
 @dataclass(frozen=True)
 class Answer:
+    """The front's reply to a `Question`."""
+
     value: Json = None
     refusal: str | None = None
 
@@ -115,11 +123,15 @@ class CatalogReply:
 
 @dataclass(frozen=True)
 class Classes:
+    """The reply to a `ClassesJob`."""
+
     body: bytes
 
 
 @dataclass(frozen=True)
 class Failure:
+    """The reply to a job that failed."""
+
     message: str
     clients_fault: bool = False
     traceback: str | None = None  # Of a bug, after which the worker is not used again.

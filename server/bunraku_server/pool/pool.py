@@ -30,6 +30,8 @@ _RETRY_SECONDS = (5, 30)
 
 
 class Pool:
+    """The workers that compile, and the queue of jobs that wait for one."""
+
     def __init__(
         self, settings: ServerSettings, compiler: CompilerSettings, reuse_folder: ReuseFolder | None, size: int
     ) -> None:

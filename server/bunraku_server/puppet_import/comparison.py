@@ -34,6 +34,8 @@ from bunraku_server.worker.jobs import server_facts_of
 
 
 class Compared(NamedTuple):
+    """How each node's catalog differs, and which nodes were left out."""
+
     nodes: dict[str, NodeImpact]
     # Nodes of which the archive has only the facts, or only the catalog.
     left_out: list[str]
@@ -43,6 +45,8 @@ class Compared(NamedTuple):
 
 @dataclass(frozen=True)
 class Comparison:
+    """Compiles the nodes of a PuppetDB export, and compares their catalogs with the exported ones."""
+
     compiler: CompilerSettings
     server: ServerSettings
     store: StoreSettings

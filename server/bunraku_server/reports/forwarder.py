@@ -15,6 +15,8 @@ _YAML_HEAD = b"--- !ruby/object:Puppet::Transaction::Report\n"
 
 
 class Forwarder:
+    """The `http` report processor."""
+
     def __init__(self, url: str, form: str, ssldir: SslDir) -> None:
         self._url, self._form, self._ssldir = url, form, ssldir
         self._client: httpx.Client | None = None

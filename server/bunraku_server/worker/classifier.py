@@ -22,6 +22,8 @@ _MOST_OUTPUT = 16 * 2**20
 
 @dataclass(frozen=True)
 class Classification:
+    """What the node classifier says of a node."""
+
     environment: str | None = None
     classes: dict[str, dict[str, Json] | None] = field(default_factory=dict)
     parameters: dict[str, Json] = field(default_factory=dict)

@@ -38,6 +38,8 @@ _COMPILES_BETWEEN_FULL_COLLECTIONS = 500
 
 
 class Jobs:
+    """Carries out each kind of job."""
+
     def __init__(
         self, settings: ServerSettings, compiler: CompilerSettings, reuse_folder: ReuseFolder | None, channel: Channel
     ) -> None:

@@ -54,6 +54,8 @@ class OpenBody:
 
 @dataclass(frozen=True, kw_only=True)
 class LastCatalog:
+    """A node's last catalog, and what its compile read."""
+
     environment: str
     rich: bool
     reads: Mapping[Question, str]

@@ -1,4 +1,4 @@
-"""A Hiera lookup as a node's compile would make it, and the account of how it went."""
+"""A Hiera lookup as a node's compile would make it, and an explanation of how it went."""
 
 from collections.abc import Collection, Iterator
 from typing import NamedTuple
@@ -26,6 +26,8 @@ _STRATEGIES = {
 
 
 class Answer(NamedTuple):
+    """What `lookup` prints."""
+
     found: bool
     value: Json
     explanation: list[str]
@@ -48,7 +50,7 @@ def look_up(compilation: Compilation, key: str, merge: Value, show_sensitive: bo
             values = _values(search, [str(path[0]), *path[1:]], context)
             lines += ["Nothing was found, so the module's default_hierarchy is tried."] * index
             lines.append(_strategy(search, asked=bool(merge) and not index))
-            lines += _Account(search, str(path[0]), values, context, secrets, type(value) is Sensitive).lines()
+            lines += _Explanation(search, str(path[0]), values, context, secrets, type(value) is Sensitive).lines()
             if values:
                 break
         found = value is not MISSING
@@ -83,7 +85,9 @@ def _strategy(search: Search, asked: bool) -> str:
     return f"Merge: {merge.strategy}{''.join(options)} ({origin}): {_STRATEGIES[merge.strategy]}"
 
 
-class _Account(NamedTuple):
+class _Explanation(NamedTuple):
+    """Explains one search, place by place."""
+
     search: Search
     root: str
     values: dict[Place, Value]
@@ -99,7 +103,7 @@ class _Account(NamedTuple):
                 yield f"  {level.name}" + (f" ({', '.join(level.patterns)})" if level.patterns else "")
                 yield from ["    no file matches"] * (not places)
                 for place in places:
-                    yield f"    {self._verdict(place, decided=bool(taken) and self.search.merge.strategy == 'first')}"
+                    yield f"    {self._finding(place, decided=bool(taken) and self.search.merge.strategy == 'first')}"
                     if place in self.values:
                         taken[place] = self.values[place]
                         if len(taken) > 1:
@@ -107,7 +111,7 @@ class _Account(NamedTuple):
         if convert := self.search.options.get("convert_to"):
             yield f"Converted by lookup_options to {shown_text(convert, self.secrets)}"
 
-    def _verdict(self, place: Place, decided: bool) -> str:
+    def _finding(self, place: Place, decided: bool) -> str:
         if place.backend is None:
             return f"{place.path}: no such file"
         where = place.backend.place(self.root)

@@ -15,6 +15,8 @@ from bunraku_compiler.values.basic import MISSING
 
 
 class Place(NamedTuple):
+    """A data file or a backend function that a lookup may ask."""
+
     path: str | None  # None for a function
     backend: Backend | None  # None if there is no such file
     in_version_3: bool = False
@@ -24,11 +26,15 @@ class Place(NamedTuple):
 
 
 class Tier(NamedTuple):
+    """One hiera.yaml, with the places of each of its levels."""
+
     config: str
     levels: list[tuple[Level, list[Place]]]
 
 
 class Search(NamedTuple):
+    """All the places for a key, and how their values are merged."""
+
     tiers: list[Tier]
     options: dict[str, Value]  # the key's lookup_options
     merge: Merge

@@ -21,6 +21,8 @@ class SealedExport(Exception):
 
 
 class Exported(NamedTuple):
+    """A resource that a node exports."""
+
     type: str
     title: str
     tags: Sequence[str]
@@ -54,6 +56,8 @@ class _Selection(NamedTuple):
 
 
 class ExportTable:
+    """The exports of all nodes, which answers collectors' queries."""
+
     def __init__(self, by_node: Mapping[str, Sequence[Exported]]) -> None:
         self._by_type: dict[str, list[tuple[str, Exported]]] = defaultdict(list)
         for certname in sorted(by_node):

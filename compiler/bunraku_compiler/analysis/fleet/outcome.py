@@ -25,6 +25,8 @@ CodeRead: TypeAlias = tuple[Subject, str, str]
 
 
 class Failure(NamedTuple):
+    """Why a node has no catalog."""
+
     cause: str  # the same for all nodes that fail in one place
     text: str
 

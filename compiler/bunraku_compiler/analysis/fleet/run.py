@@ -29,18 +29,24 @@ _BATCHES_A_WORKER = 20
 
 @dataclass(frozen=True)
 class Population:
+    """The nodes to compile, and what the store knows besides."""
+
     nodes: Sequence[Node]
     stored_exports: Exports = field(default_factory=dict)
     query: Query | None = None  # It is sent to workers, so it must pickle.
 
 
 class Settled(NamedTuple):
+    """Each node's outcome and exports, once no further round changes them."""
+
     outcomes: dict[str, Outcome]
     exports: Exports
     compiled: set[str]
 
 
 class Fleet:
+    """Compiles many nodes, in several processes where that pays."""
+
     def __init__(self, population: Population, progress: Progress) -> None:
         self.population = population
         self._progress = progress
@@ -56,21 +62,23 @@ class Fleet:
         if self._pool:
             self._pool.shutdown(cancel_futures=True)
 
-    def settle(self, version: SnapshotCompiler, label: str, known: Mapping[str, Outcome], earlier: Exports) -> Settled:
-        """Of `known`, what still holds is kept. As in the store, a node that fails keeps its `earlier` exports."""
+    def settle(
+        self, compiler: SnapshotCompiler, label: str, cached: Mapping[str, Outcome], earlier: Exports
+    ) -> Settled:
+        """Of `cached`, what still holds is kept. As in the store, a node that fails keeps its `earlier` exports."""
         nodes = self.population.nodes
-        exports = {**earlier, **{name: outcome.exports for name, outcome in known.items() if not outcome.failure}}
+        exports = {**earlier, **{name: outcome.exports for name, outcome in cached.items() if not outcome.failure}}
         table = ExportTable(exports)
         store = FleetStore(table, self.population.query)
         outcomes = {
-            node.name: known[node.name]
+            node.name: cached[node.name]
             for node in nodes
-            if node.name in known and self._holds(known[node.name], version, node, store)
+            if node.name in cached and self._holds(cached[node.name], compiler, node, store)
         }
         sound = {name for name, outcome in outcomes.items() if not outcome.failure}
         waiting, compiled = [node for node in nodes if node.name not in outcomes], set[str]()
         for _ in range(_MAX_ROUNDS):
-            for done, (name, outcome) in enumerate(self._compile(version, waiting, table), 1):
+            for done, (name, outcome) in enumerate(self._compile(compiler, waiting, table), 1):
                 outcomes[name] = self._compact(outcome)
                 compiled.add(name)
                 if not outcome.failure:
@@ -87,12 +95,12 @@ class Fleet:
             "Does an exported resource depend on chance, or on what its own node collects?"
         )
 
-    def _holds(self, outcome: Outcome, version: SnapshotCompiler, node: Node, store: FleetStore) -> bool:
+    def _holds(self, outcome: Outcome, compiler: SnapshotCompiler, node: Node, store: FleetStore) -> bool:
         if self._given.get(node.name) is not outcome:
-            if not version.is_given(outcome, node, store):
+            if not compiler.is_given(outcome, node, store):
                 return False
             self._given[node.name] = outcome
-        return version.has_code(outcome.code)
+        return compiler.has_code(outcome.code)
 
     def _compact(self, outcome: Outcome) -> Outcome:
         """Nodes read mostly the same things, so one copy of each serves them all, here and in the cache."""
@@ -104,11 +112,11 @@ class Fleet:
         )
 
     def _compile(
-        self, version: SnapshotCompiler, nodes: list[Node], table: ExportTable
+        self, compiler: SnapshotCompiler, nodes: list[Node], table: ExportTable
     ) -> Iterator[tuple[str, Outcome]]:
         query = self.population.query
         if self._workers == 1 or (self._pool is None and len(nodes) <= _FEW_NODES):
-            yield from ((node.name, version.assess(node, FleetStore(table, query))) for node in nodes)
+            yield from ((node.name, compiler.assess(node, FleetStore(table, query))) for node in nodes)
             return
         from concurrent.futures import BrokenExecutor, as_completed
 
@@ -118,7 +126,7 @@ class Fleet:
         size = len(nodes) // (self._workers * _BATCHES_A_WORKER) + 1
         try:
             for batch in as_completed(
-                self._pool.submit(_assess, type(version), version.code, nodes[start : start + size], table, query)
+                self._pool.submit(_assess, type(compiler), compiler.code, nodes[start : start + size], table, query)
                 for start in range(0, len(nodes), size)
             ):
                 yield from batch.result()
@@ -133,12 +141,12 @@ def _collects_otherwise(outcome: Outcome, table: ExportTable) -> bool:
     )
 
 
-_VERSIONS: dict[str, SnapshotCompiler] = {}  # of a worker
+_COMPILERS: dict[str, SnapshotCompiler] = {}  # of a worker
 
 
 def _assess(
     kind: type[SnapshotCompiler], code: Code, nodes: list[Node], table: ExportTable, query: Query | None
 ) -> list[tuple[str, Outcome]]:
-    if code.folder not in _VERSIONS:
-        _VERSIONS[code.folder] = kind(code)
-    return [(node.name, _VERSIONS[code.folder].assess(node, FleetStore(table, query))) for node in nodes]
+    if code.folder not in _COMPILERS:
+        _COMPILERS[code.folder] = kind(code)
+    return [(node.name, _COMPILERS[code.folder].assess(node, FleetStore(table, query))) for node in nodes]

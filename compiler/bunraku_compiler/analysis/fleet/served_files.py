@@ -18,11 +18,15 @@ from bunraku_compiler.layout import LIVE, Layout
 
 
 class Recursion(NamedTuple):
+    """How far a `recurse` goes, and which names it leaves out."""
+
     depth: int | None
     ignore: tuple[str, ...]
 
 
 class Fetch(NamedTuple):
+    """What a resource's `source` asks of the server."""
+
     urls: tuple[str, ...]  # those that lead into modules
     recursion: Recursion | None
     follows_links: bool
@@ -32,6 +36,8 @@ class Fetch(NamedTuple):
 
 
 class Served(NamedTuple):
+    """A resource that has a puppet:/// source."""
+
     resource: str
     location: Location | None
     fetch: Fetch

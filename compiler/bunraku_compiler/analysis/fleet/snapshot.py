@@ -30,6 +30,8 @@ from bunraku_compiler.settings import CompilerSettings
 
 @dataclass(frozen=True, kw_only=True)
 class Code:
+    """One version of an environment, and the settings to compile it with."""
+
     settings: CompilerSettings
     folder: str  # its name on the environmentpath
     home: str  # the folder of the environment that it stands in for

@@ -23,14 +23,16 @@ MAX_BYTES = 512 * 2**20
 NODES_IN_A_FILE = 128
 
 
-class KnownOutcomes:
-    def __init__(self, version: SnapshotCompiler, certnames: Collection[str]) -> None:
-        cache = private_folder(version.settings.cache_folder)
+class OutcomeCache:
+    """The outcomes that earlier runs of `impact` had for these nodes."""
+
+    def __init__(self, compiler: SnapshotCompiler, certnames: Collection[str]) -> None:
+        cache = private_folder(compiler.settings.cache_folder)
         self._folder = cache and private_folder(cache / "impact")
         # A revision is checked out in a new place each time.
-        settings = replace(version.settings, environmentpath=())
+        settings = replace(compiler.settings, environmentpath=())
         count = 2 ** (len(certnames) // NODES_IN_A_FILE).bit_length()
-        key = digest((_program_digest(), settings, version.code.home, version.shape, count))
+        key = digest((_program_digest(), settings, compiler.code.home, compiler.shape, count))
         self._files: dict[str, list[str]] = defaultdict(list)
         for certname in certnames:
             self._files[f"{key}-{zlib.crc32(os.fsencode(certname)) % count}"].append(certname)

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache
+from functools import lru_cache
 from typing import Literal
 
 from bunraku_catalog.changes import Change, changes
@@ -14,11 +14,13 @@ from bunraku_compiler.analysis.fleet.outcome import Contents, Failure, Outcome
 from bunraku_compiler.analysis.fleet.run import Fleet, Settled
 from bunraku_compiler.analysis.fleet.served_files import Fetch, served_differences
 from bunraku_compiler.analysis.fleet.snapshot import SnapshotCompiler
-from bunraku_compiler.analysis.impact.cache import KnownOutcomes
+from bunraku_compiler.analysis.impact.cache import OutcomeCache
 
 
 @dataclass
 class NodeImpact:
+    """How one node's catalog changes."""
+
     changes: list[Change] = field(default_factory=list)
     refreshed: list[str] = field(default_factory=list)
     exports: list[str] = field(default_factory=list)  # those that are added, removed or changed
@@ -37,6 +39,8 @@ class NodeImpact:
 
 @dataclass
 class Impact:
+    """How every node's catalog changes."""
+
     labels: tuple[str, str]
     nodes: dict[str, NodeImpact]
     compiled: tuple[set[str], set[str]]  # under each version
@@ -48,31 +52,33 @@ class Impact:
 
 
 class Comparison:
+    """Compiles a fleet with two versions of the code, and compares the catalogs."""
+
     def __init__(self, before: SnapshotCompiler, after: SnapshotCompiler, labels: tuple[str, str]) -> None:
         self._before, self._after, self._labels = before, after, labels
-        self._served = cache(self._compare_served)
+        self._served = lru_cache(maxsize=None)(self._compare_served)
         self._shared: dict[Hashable, Change] = {}
 
     def run(self, fleet: Fleet, use_cache: bool) -> Impact:
         names = [node.name for node in fleet.population.nodes]
-        kept = KnownOutcomes(self._before, names) if use_cache else None
-        known = kept.load() if kept else {}
+        cache = OutcomeCache(self._before, names) if use_cache else None
+        cached = cache.load() if cache else {}
         try:
-            old, new = self._settle(fleet, known, kept)
+            old, new = self._settle(fleet, cached, cache)
         except SealedExport:
-            whole = {name: each for name, each in known.items() if all(export.resource for export in each.exports)}
-            old, new = self._settle(fleet, whole, kept)
+            whole = {name: each for name, each in cached.items() if all(export.resource for export in each.exports)}
+            old, new = self._settle(fleet, whole, cache)
         nodes = {name: self._node(old.outcomes[name], new.outcomes[name]) for name in names}
         for name, node in nodes.items():
             node.exports = _changed_exports(old.exports.get(name, ()), new.exports.get(name, ()))
         return Impact(self._labels, nodes, (old.compiled, new.compiled))
 
     def _settle(
-        self, fleet: Fleet, known: Mapping[str, Outcome], kept: KnownOutcomes | None
+        self, fleet: Fleet, cached: Mapping[str, Outcome], cache: OutcomeCache | None
     ) -> tuple[Settled, Settled]:
-        old = fleet.settle(self._before, self._labels[0], known, fleet.population.stored_exports)
-        if kept:
-            kept.save(old.outcomes, old.compiled)
+        old = fleet.settle(self._before, self._labels[0], cached, fleet.population.stored_exports)
+        if cache:
+            cache.save(old.outcomes, old.compiled)
         reusable = old.outcomes if self._before.shape == self._after.shape else {}
         return old, fleet.settle(self._after, self._labels[1], reusable, old.exports)
 

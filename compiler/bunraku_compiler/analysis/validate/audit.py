@@ -25,6 +25,8 @@ from bunraku_compiler.values.basic import MISSING, from_bytes
 
 @dataclass
 class Usage:
+    """The code and data that a compile used."""
+
     containers: set[str] = field(default_factory=set)
     functions: set[str] = field(default_factory=set)
     files: set[str] = field(default_factory=set)
@@ -34,6 +36,8 @@ class Usage:
 
 @dataclass
 class Audited(Outcome):
+    """A compile's outcome, with what it used and what is amiss."""
+
     usage: Usage = field(default_factory=Usage)
     findings: list[Finding] = field(default_factory=list)
     error: Finding | None = None
@@ -102,6 +106,8 @@ class Auditor(SnapshotCompiler):
 
 
 class _Pass(SnapshotCompiler):
+    """Audits nodes by the rules of one version of Puppet."""
+
     def __init__(self, code: Code, unknown_variable: Kind) -> None:
         super().__init__(code)
         self._unknown_variable = unknown_variable

@@ -29,6 +29,8 @@ _MARKS_OF_AN_ENVIRONMENT = ("environment.conf", "modules", "manifests/site.pp", 
 
 
 class FileChecks:
+    """Checks the syntax of one file at a time."""
+
     def __init__(self, codebase: Codebase) -> None:
         self._codebase, self._settings = codebase, codebase.settings
         self._trees = TreeCache(codebase.settings)

@@ -11,6 +11,8 @@ _ERRORS = ("syntax", "compile", "cycle", "source")
 
 
 class Finding(NamedTuple):
+    """An error or a warning, and where it is."""
+
     kind: Kind
     location: Location | None
     message: str

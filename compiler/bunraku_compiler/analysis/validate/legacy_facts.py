@@ -29,6 +29,8 @@ _COMMENT = re.compile(r"(?m)^[ \t]*#(?!.*<%).*")
 
 
 class Mention(NamedTuple):
+    """A place where a file names a legacy fact."""
+
     name: str
     line: int
     as_fact: bool  # or as a variable, which the main manifest may have set

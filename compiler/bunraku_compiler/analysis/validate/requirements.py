@@ -20,6 +20,8 @@ _ADDRESS = re.compile(rf"(?:({_LABEL}(?:\.{_LABEL})*(?::[0-9]+)?)/)??(?:({_LABEL
 
 
 class Address(NamedTuple):
+    """The name of a module, with its author and host where those are given."""
+
     host: str | None
     author: str | None
     name: str
@@ -44,6 +46,8 @@ def _folded(text: str) -> str:
 
 
 class Requirement(NamedTuple):
+    """One module's dependency on another."""
+
     by: "Module"
     on: Address
     versions: SemVerRange
@@ -54,6 +58,8 @@ class Requirement(NamedTuple):
 
 @dataclass(eq=False)
 class Module:
+    """An installed module, as its metadata.json describes it."""
+
     address: Address
     folder: str
     version: SemVer | None = None
@@ -65,6 +71,8 @@ class Module:
 
 
 class Problem(NamedTuple):
+    """A fault in modules' requirements, and the files that state them."""
+
     kind: Literal["metadata", "missing", "conflict", "author", "version"]
     message: str
     # The metadata.json of each module that is party to it.

@@ -31,6 +31,8 @@ class NeedsRuby(CompileError):
 
 
 class _Declaration(NamedTuple):
+    """One signature of a native function, and the releases that have it."""
+
     signature: Signature
     legacy: bool
     lenient: bool

@@ -26,6 +26,8 @@ PLAIN = (str, int, float, bool, NoneType, list, dict, Symbol)
 
 
 class Method(NamedTuple):
+    """A Ruby method's native version, and the receivers and arguments that it takes."""
+
     kinds: tuple[Kinds, ...]  # of the receiver, then of each argument
     takes_block: bool
     run: Callable[..., Value]

@@ -29,6 +29,8 @@ _TAG = re.compile(r"<%(?!%)(.*?)(?:%>|\Z)", re.DOTALL)
 
 @dataclass(eq=False, repr=False)
 class Template:
+    """An ERB template, with its native translation if it has one."""
+
     source: Source
     native: Step | None
 

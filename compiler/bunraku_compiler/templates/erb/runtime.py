@@ -18,6 +18,8 @@ class NeedsRuby(Exception):
 
 
 class Frame:
+    """The state of one rendering."""
+
     __slots__ = ("assigned", "call", "groups", "locals", "output")
 
     def __init__(self, call: Call) -> None:

@@ -22,6 +22,8 @@ _SHOW_INACTIVE = {"reports", "events", "catalogs", *_COUNTS}
 
 @dataclass(frozen=True)
 class Endpoint:
+    """The entity that a path queries, and the restrictions that it implies."""
+
     entity: str | None
     restrictions: tuple[tuple[str, str], ...] = ()
     active_only: bool = True
