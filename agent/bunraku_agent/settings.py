@@ -52,7 +52,7 @@ class RunSettings:
     preprocess_deferred: Annotated[
         bool | None, "Resolve Deferred values before the run, not in each resource's turn. Default: as Puppet 7 only."
     ] = None
-    keep_refreshes: Annotated[bool, "Deliver in a later run each refresh that this run could not."] = False
+    keep_refreshes: Annotated[bool, "Deliver in a later run each refresh that this run could not."] = True
     prerun_command: Annotated[str | None, "A shell command to run first. If it fails, nothing is applied."] = None
     postrun_command: Annotated[str | None, "A shell command to run last. If it fails, the exit status is 1."] = None
 

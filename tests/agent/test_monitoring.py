@@ -125,7 +125,7 @@ def test_a_log_file_that_cannot_be_written_loses_no_message(node):
 def test_an_agents_files_and_the_settings_that_its_facts_see(node, tmp_path):
     names = "runinterval environment server_list ca_server ca_port serverport tags splay lastrunfile"
     fact = f"Facter.add(:seen) {{ setcode {{ %i[{names}].map {{ |name| Puppet[name] }} }} }}"
-    code = "class c { notify { Seen: message => String([$facts['seen'], $facts['agent_specified_environment']]) } }"
+    code = "class c { notify { 'Seen': message => String([$facts['seen'], $facts['agent_specified_environment']]) } }"
     with running_server(tmp_path / "server") as server:
         files = {"modules/m/lib/facter/seen.rb": fact, "manifests/site.pp": f"{code} include c"}
         write_files(server.environments / "staging", files)

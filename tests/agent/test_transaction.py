@@ -92,7 +92,7 @@ def test_an_unknown_type_is_refused_by_name(node, tmp_path):
     assert (outcome.status, node.names()) == (1, [])
 
 
-@pytest.mark.parametrize(("flags", "delivered"), [([], []), (["--keep-refreshes"], ["reloaded"])])
+@pytest.mark.parametrize(("flags", "delivered"), [(["--no-keep-refreshes"], []), ([], ["reloaded"])])
 @pytest.mark.parametrize("obstacle", ["gate", "tags"])
 def test_a_refresh_for_a_skipped_receiver(node, flags, delivered, obstacle):
     code = f"""
@@ -122,16 +122,16 @@ def test_a_kept_refresh_outlives_a_kill(node):
         exec {{ "touch ${{d}}/killed; kill -9 \\$PPID": creates => "${{d}}/killed" }}
         {RELOAD}
     """
-    with start(node, code, "--keep-refreshes") as process:
+    with start(node, code) as process:
         assert process.wait() == -signal.SIGKILL
     assert node.names() == ["conf", "killed"]
-    assert node.apply(code, "--keep-refreshes").status == 2
+    assert node.apply(code).status == 2
     assert node.read("log") == "reloaded\n"
 
 
 def test_a_change_that_failed_owes_no_refresh(node):
-    node.apply(f"file {{ \"${{d}}/no/conf\": content => 'x' }} ~> {RELOAD}", "--keep-refreshes")
-    assert node.apply(RELOAD, "--keep-refreshes").status == 0
+    node.apply(f"file {{ \"${{d}}/no/conf\": content => 'x' }} ~> {RELOAD}")
+    assert node.apply(RELOAD).status == 0
 
 
 def test_a_kill_in_mid_write_leaves_the_old_content(node, web):
@@ -226,10 +226,10 @@ def test_a_manifest_on_standard_input_is_read_as_a_file_is(node):
     assert (done.returncode, b"Notice: read" in done.stdout) == (0, True)
 
 
-def test_state_that_cannot_be_saved_ends_the_run_with_a_report(node):
-    block = f"exec {{ 'mkdir -p {node.data_dir}/state.json': }}"
-    outcome = node.apply(f'{block} -> file {{ "${{d}}/conf": content => x }} ~> {RELOAD}', "--keep-refreshes")
-    assert (outcome.status, outcome.report["status"], node.names()) == (1, "failed", [])
+def test_state_that_cannot_be_saved_does_not_stop_the_run(node):
+    block = f"exec {{ 'mkdir -p {node.data_dir}/refreshes.json': }}"
+    outcome = node.apply(f'{block} -> file {{ "${{d}}/conf": content => x }} ~> {RELOAD}')
+    assert (outcome.status, "so one may be lost" in outcome.output, node.read("log")) == (2, True, "reloaded\n")
 
 
 OWN_TYPE = """

@@ -6,7 +6,7 @@ import ssl
 
 import pytest
 
-from support.faults import given, known_fault
+from support.faults import given
 from support.server import running_server
 
 pytestmark = pytest.mark.scenario
@@ -99,7 +99,6 @@ def test_a_report_is_kept_unless_it_is_itself_at_fault(node, server, answering, 
     assert (len(server.stored("reports", "a.test")), os.listdir(node.data_dir / "reports")) == (2 + kept, [])
 
 
-@known_fault("Drift is not called corrective when the code changes the same resource")
 def test_drift_beside_a_change_of_code_is_corrective(node, server):
     def is_corrective(content):
         deploy(server, node, f"file {{ \"${{d}}/conf\": content => '{content}', mode => '0644' }}")

@@ -13,7 +13,7 @@ BEFORE = """
 AFTER = """
     file { "${d}/conf": content => "a\\nc\\n", mode => '0600', notify => Exec[reload];
       "${d}/new": source => "${d}/../source", noop => false; "${d}/stray": ensure => absent;
-      "${d}/steady": content => x; "${d}/tried": content => x, noop => true, notify => Exec[idle] }
+      "${d}/steady": content => x; "${d}/../tried": ensure => absent, noop => true, notify => Exec[idle] }
     exec { idle: command => "touch ${d}/idle", refreshonly => true }
     exec { reload: command => "touch ${d}/reloaded", refreshonly => true }
 """
@@ -29,6 +29,7 @@ def plan(node):
 def planned(node, plan):
     node.write("../source", "one\n")
     node.write("stray", "")
+    node.write("../tried", "")
     node.apply(BEFORE)
     return node.apply(AFTER, "--prune", "--save-plan", plan)
 

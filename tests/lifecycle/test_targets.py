@@ -77,14 +77,14 @@ def test_a_refresh_that_is_due_waits_for_its_own_manifest_under_any_name(node, t
     assert node.read("log") == "x\n"
 
 
-def test_a_plain_run_keeps_only_the_refreshes_that_follow_from_one_that_was_due(node):
+def test_without_keep_refreshes_only_those_are_kept_that_follow_from_one_that_was_due(node):
     code = f"""{OWING}
         exec {{ gate: command => "test -e ${{d}}/open", unless => "test -e ${{d}}/open" }}
         exec {{ default: refreshonly => true, require => Exec[gate];
           "touch ${{d}}/follows": subscribe => Exec[reload]; "touch ${{d}}/apart": subscribe => File["${{d}}/other"] }}
     """
     node.apply(code, "--target", "File[conf]")
-    assert node.apply(code).status == 6
+    assert node.apply(code, "--no-keep-refreshes").status == 6
     node.write("open", "")
     node.apply(code)
     assert node.names() == ["conf", "follows", "log", "open", "other"]

@@ -11,6 +11,7 @@ from bunraku_agent.errors import describe
 from bunraku_agent.ledger.digests import KeyedDigest
 from bunraku_agent.ledger.file import Ledger, LedgerEntry
 from bunraku_agent.ledger.inverses import has_inverse, inverse_for, removing_provider
+from bunraku_agent.ledger.package_files import packages_owning
 from bunraku_agent.ledger.recording import marks_of
 from bunraku_agent.providers.attributes import texts_in
 from bunraku_agent.providers.base import Context, Provider
@@ -103,9 +104,11 @@ class Judge:
         for decision in decisions:
             if decision.goes and (user := uses.first(decision)):
                 decision.kept = f"{user} still uses it"
+        owners = _owning_packages(decisions)
         while (going := {each.key: each for each in decisions if each.goes}) and (
             self._spare_dependencies(going, {each.key for each in decisions if each.gone})
             or self._spare_obstructed(list(going.values()))
+            or _spare_packaged(list(going.values()), owners)
         ):
             pass
 
@@ -126,6 +129,27 @@ class Judge:
             except (BunrakuError, OSError) as error:
                 each.kept = f"it could not be examined: {describe(error)}"
         return any(each.kept for each in going)
+
+
+def _owning_packages(decisions: Sequence[RemovalDecision]) -> dict[str, set[str]]:
+    """By key, for the files that are to go. One that --remove names is the user's to decide on."""
+    files = [each for each in decisions if each.goes and not each.named and inverse_for(each.entry).named_by_path]
+    try:
+        owners = packages_owning([each.entry.name or "" for each in files])
+    except (BunrakuError, OSError) as error:
+        for each in files:
+            each.kept = f"it could not be examined: {describe(error)}"
+        return {}
+    return {each.key: owners.get(real_path(each.entry.name or ""), set()) for each in files}
+
+
+def _spare_packaged(going: list[RemovalDecision], owners: dict[str, set[str]]) -> bool:
+    """A package's file goes only together with its package."""
+    leaving = {(each.entry.name or "").partition(":")[0] for each in going if each.entry.type == "package"}
+    for each in going:
+        if staying := owners.get(each.key, set()) - leaving:
+            each.kept = f"it belongs to the package {min(staying)}"
+    return any(each.kept for each in going)
 
 
 class _Uses:

@@ -1,12 +1,13 @@
-"""The refreshes that a partial run left due, and which later run delivers them."""
+"""The refreshes that a run left due, and which later run delivers them."""
 
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
 
 from bunraku_agent.ledger.sources import still_exists
 from bunraku_agent.transaction.preparation import Prepared
 from bunraku_agent.transaction.refreshes import receivers
-from bunraku_agent.transaction.state import State
+from bunraku_agent.transaction.state import FORGET_AFTER, State
 from bunraku_catalog.resources import Resource
 
 # Between a source and an address. No path holds it.
@@ -26,6 +27,8 @@ def pending_refreshes(source: str, state: State, prepared: Prepared, keeps_new: 
         # A manifest that no longer exists may have been renamed to this one.
         if scoped and address in resources and (owner == source or not still_exists(owner)):
             state.owed[address] = state.owed.pop(key)
+        elif owner == source and state.owed[key] < time.time() - FORGET_AFTER:
+            del state.owed[key]  # Its resource has left the catalog.
     old = [resources[address] for address in state.owed if address in resources]
     following = set(old)
     for resource in old:

@@ -13,12 +13,20 @@ from bunraku_agent.providers import TYPES
 from bunraku_agent.runs.confirmation import confirm
 from bunraku_agent.runs.stages import Run
 from bunraku_agent.transaction.selectors import Selector
-from bunraku_catalog.reports import Orphan
+from bunraku_catalog.reports import Orphan, ResourceStatus
 from bunraku_catalog.resources import Catalog
 from bunraku_catalog.wire import WireCatalog
 
 
+def _is_held_back(status: ResourceStatus) -> bool:
+    """By its own `noop`. Under --noop a run says what a real one would prune, and a removal replaces nothing."""
+    pending = any(event.status == "noop" and not event.name.endswith("_removed") for event in status.events)
+    return pending and status.resource.parameters.get("noop") in (True, "true")
+
+
 class Cleanup:
+    """Finds what is to go after a run, or in a destroy, and removes it."""
+
     def __init__(self, run: Run) -> None:
         self._run, self._setup, self._report = run, run.setup, run.report
 
@@ -94,6 +102,8 @@ class Cleanup:
         if report.failed:
             # What a trial cannot examine yet may well succeed in its turn.
             return None if self._setup.dry_run else "a resource failed"
+        if on_trial := next(filter(_is_held_back, report.statuses), None):
+            return f"{on_trial.resource} has a change that its noop holds back"
         waiting = self._run.recorder and self._run.recorder.never_seen(
             {each.resource for each in report.statuses if each.skipped}
         )

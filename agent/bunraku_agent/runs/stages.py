@@ -86,7 +86,7 @@ class Run:
 
     @contextmanager
     def _keeping_refreshes(self, prepared: Prepared) -> Iterator[bool]:
-        """What a partial run owes, the next run of the same source delivers. Yields whether this run keeps any."""
+        """What a run owes, the next run of the same source delivers. Yields whether this run keeps any."""
         keeps_new = bool(self.options.targets) or self.setup.settings.keep_refreshes
         if not (keeps_new or self.state.owed):
             yield False

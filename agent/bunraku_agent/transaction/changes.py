@@ -25,13 +25,13 @@ def perform(provider: Provider[Any], action: Action) -> None:
             provider.context.forget_listings()
 
 
-def carry_out(provider: Provider[Any], changes: Sequence[Change], corrective: bool) -> list[Event]:
+def carry_out(provider: Provider[Any], changes: Sequence[Change], corrective: Sequence[bool]) -> list[Event]:
     """One property that fails does not stop the others, unless it is `ensure`."""
     events = []
-    for change in changes:
+    for change, corrects in zip(changes, corrective, strict=True):
         events.append(event := _attempt(provider, change))
-        event.corrective = corrective
-        event.message = printable(provider.given.scrub(event.message)) + " (corrective)" * corrective
+        event.corrective = corrects
+        event.message = printable(provider.given.scrub(event.message)) + " (corrective)" * corrects
         level = "err" if event.status == "failure" else provider.loglevel
         provider.say(level, event.message, change.property, is_outcome=True)
         if event.status == "failure" and change.property == "ensure":

@@ -1,4 +1,4 @@
-"""Who is due a refresh: in this run, and with `keep_refreshes`, from earlier ones."""
+"""Who is due a refresh: in this run, and from earlier ones that could not deliver it."""
 
 import time
 from collections import defaultdict
@@ -53,10 +53,10 @@ class Refreshes:
         added = [address for address in map(str, receivers(self._prepared, source)) if address not in self._state.owed]
         if added:
             self._state.owed |= dict.fromkeys(added, int(time.time()))
-            self._state.save()
+            self._state.save_owed()
         return added
 
     def settle(self, *addresses: str) -> None:
         """The refresh was delivered, or the change that promised it did not happen."""
         if [address for address in addresses if self._state.owed.pop(address, None)]:
-            self._state.save()
+            self._state.save_owed()

@@ -4,37 +4,68 @@ import json
 import time
 from pathlib import Path
 
+from bunraku_agent.errors import describe
 from bunraku_agent.host.disk import save_private
 from bunraku_agent.log import Log
+from bunraku_agent.transaction.drift import Intent
+from bunraku_catalog.wire import Json
 
 # Longer than the longest period of a schedule.
-_FORGET_AFTER = 32 * 86400
+FORGET_AFTER = 32 * 86400
+_DAMAGE = (ValueError, KeyError, TypeError, AttributeError)
 
 
 class State:
     """Each table is keyed by a resource's address."""
 
     def __init__(self, path: Path, log: Log) -> None:
-        self._path = path
+        self._path, self._log = path, log
+        # A file of their own, as it is written before and after each refresh.
+        self._owed_path = path.with_name("refreshes.json")
         # When the resource was last compared with the host.
         self.checked: dict[str, int] = {}
-        # A digest of what was wanted when it was last left in sync. A later change to the same end is corrective.
-        self.settled: dict[str, int] = {}
+        # What was wanted when it was last left in sync.
+        self.intents: dict[str, Intent] = {}
         # Since when it has been owed a refresh.
         self.owed: dict[str, int] = {}
         try:
             stored = json.loads(path.read_bytes())
-            self.checked, self.settled, self.owed = (
-                {address: int(number) for address, number in stored[table].items()}
-                for table in ("checked", "settled", "owed")
-            )
+            self.checked, self.owed = _times(stored["checked"]), _times(stored.get("owed", {}))
+            self.intents = {address: dict(intent) for address, intent in stored.get("intents", {}).items()}
         except FileNotFoundError:
             pass
-        except (ValueError, KeyError, TypeError, AttributeError):
-            log.warning(f"{path} is damaged. Schedules start afresh, and refreshes that were owed are lost.")
+        except _DAMAGE:
+            log.warning(f"{path} is damaged. Schedules start afresh.")
+        self._saved_owed: dict[str, int] = {}
+        try:
+            self._saved_owed = _times(json.loads(self._owed_path.read_bytes()))
+        except FileNotFoundError:
+            pass
+        except _DAMAGE:
+            log.warning(f"{self._owed_path} is damaged. Refreshes that were owed are lost.")
+            self._owed_path.unlink()
+        self.owed = self.owed | self._saved_owed
 
     def save(self) -> None:
-        horizon = time.time() - _FORGET_AFTER
+        self.save_owed()
+        horizon = time.time() - FORGET_AFTER
         checked = {address: when for address, when in self.checked.items() if when > horizon}
-        settled = {address: digest for address, digest in self.settled.items() if address in checked}
-        save_private(self._path, json.dumps({"checked": checked, "settled": settled, "owed": self.owed}).encode())
+        intents = {address: intent for address, intent in self.intents.items() if address in checked}
+        save_private(self._path, json.dumps({"checked": checked, "intents": intents}).encode())
+
+    def save_owed(self) -> None:
+        """A full disk must not stop the run, which may be what frees it."""
+        if self.owed == self._saved_owed:
+            return
+        try:
+            if self.owed:
+                save_private(self._owed_path, json.dumps(self.owed).encode())
+            else:
+                self._owed_path.unlink(missing_ok=True)
+            self._saved_owed = dict(self.owed)
+        except OSError as error:
+            self._log.warning(f"Could not save which refreshes are due, so one may be lost: {describe(error)}")
+
+
+def _times(stored: Json) -> dict[str, int]:
+    return {address: int(when) for address, when in stored.items()}

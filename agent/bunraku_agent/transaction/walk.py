@@ -1,13 +1,13 @@
 """Walking the graph: what is skipped, what is changed, and who hears of it."""
 
 import time
-import zlib
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 from bunraku_agent.errors import Failure, describe
 from bunraku_agent.providers.base import Provider, Reported
 from bunraku_agent.transaction.changes import carry_out, failure, perform
+from bunraku_agent.transaction.drift import intent_of, is_corrective
 from bunraku_agent.transaction.hooks import Hook
 from bunraku_agent.transaction.preparation import Prepared
 from bunraku_agent.transaction.refreshes import Refreshes
@@ -122,7 +122,7 @@ class Transaction:
         if not self._takes_part(provider):
             if really and provider.refreshable and self._keep_refreshes:
                 self._state.owed.setdefault(str(provider.resource), int(time.time()))
-                self._state.save()
+                self._state.save_owed()
                 provider.say("notice", "It listens but is not part of this run, so its refresh stays due")
             return
         status, reference = self._status(provider), provider.resource.reference
@@ -207,10 +207,11 @@ class Transaction:
         except (Failure, OSError) as error:
             status.events.append(failure(provider, f"Could not evaluate: {describe(error)}"))
             return False
-        wanted = _digest(provider)
+        last = self._state.intents.get(address)
+        intent = intent_of(provider, last)
         if changes:
             promised = [] if provider.noop else self._refreshes.promise(sender)
-            corrective = wanted is not None and self._state.settled.get(address) == wanted
+            corrective = [is_corrective(change, intent, last) for change in changes]
             try:
                 status.events += carry_out(provider, changes, corrective)
             except Reported as outcome:
@@ -220,8 +221,8 @@ class Transaction:
         self._hook.converged(provider, status)
         if not provider.noop:
             self._state.checked[address] = int(time.time())
-            if wanted is not None and not status.failed:
-                self._state.settled[address] = wanted
+            if not status.failed:
+                self._state.intents[address] = intent
         return not status.failed and any(change.satisfies_refresh for change in changes)
 
     def _refresh(
@@ -254,10 +255,3 @@ class Transaction:
         status.restarted = True
         status.events.append(Event("success", "refresh", f"Triggered {cause}"))
         return [True]
-
-
-def _digest(provider: Provider[Any]) -> int | None:
-    """None where drift cannot be told from intent: a notify always fires, and no trace of a secret is stored."""
-    if provider.given.sensitive or provider.resource.type == "notify":
-        return None
-    return zlib.crc32(ascii((provider.resource.parameters, provider.outside_input)).encode())
