@@ -53,6 +53,9 @@ class RunSettings:
         bool | None, "Resolve Deferred values before the run, not in each resource's turn. Default: as Puppet 7 only."
     ] = None
     keep_refreshes: Annotated[bool, "Deliver in a later run each refresh that this run could not."] = True
+    provider_timeout: Annotated[timedelta, "How long one step of a module's Ruby provider may take; 0 is no limit."] = (
+        timedelta(minutes=30)
+    )
     prerun_command: Annotated[str | None, "A shell command to run first. If it fails, nothing is applied."] = None
     postrun_command: Annotated[str | None, "A shell command to run last. If it fails, the exit status is 1."] = None
 

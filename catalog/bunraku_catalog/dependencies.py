@@ -47,14 +47,15 @@ def graph_with_cycles(catalog: Catalog, implied: Iterable[Edge] = (), parts: Ite
     edges = list(_declared(catalog))
     pairs = {edge[:2] for edge in edges}
     held = [(holder, resource) for resource in catalog.resources for holder in resource.containers]
-    held += [(whole, part) for whole, part, _ in parts if (part, whole) not in pairs]
+    inside = {(whole, part): None for whole, part, _ in parts if (part, whole) not in pairs}
+    held += inside
     requiring = [resource for resource in catalog.resources if resource.requisites]
     declared = set(pairs) if requiring else pairs
     pairs.update(pair for resource in requiring for pair in _ordered_by_requisites(resource, catalog))
-    for first, then in [*(edge[:2] for edge in implied), *_automatic(catalog)]:
-        if (then, first) not in pairs:
+    for first, then, refreshes in [*implied, *_automatic(catalog)]:
+        if (then, first) not in pairs and (then, first) not in inside:
+            edges.append(Edge(first, then, refreshes and (first, then) not in pairs))
             pairs.add((first, then))
-            edges.append(Edge(first, then))
 
     holders = {holder for holder, _ in held}
     graph = Dependencies()
@@ -69,7 +70,6 @@ def graph_with_cycles(catalog: Catalog, implied: Iterable[Edge] = (), parts: Ite
     for holder, resource in held:
         graph.connect(holder, resource, refreshes=True)
         graph.connect(ends[resource], ends[holder], refreshes=True)
-    inside = {pair for pair in held if not pair[0].is_container}
     for first, then, refreshes in edges:
         if (first, then) not in inside:
             graph.connect(ends[first], then, refreshes)
@@ -78,12 +78,12 @@ def graph_with_cycles(catalog: Catalog, implied: Iterable[Edge] = (), parts: Ite
     return graph
 
 
-def _automatic(catalog: Catalog) -> Iterator[tuple[Resource, Resource]]:
-    """The order that resources take without being told, as pairs of a resource and one that follows it."""
+def _automatic(catalog: Catalog) -> Iterator[Edge]:
+    """The order that resources take without being told."""
     for resource in catalog.resources:
         if schema := resource.schema:
-            yield from ((other, resource) for other in _named(schema.requires, resource, catalog))
-            yield from ((resource, other) for other in _named(schema.precedes, resource, catalog))
+            yield from (Edge(other, resource) for other in _named(schema.requires, resource, catalog))
+            yield from (Edge(resource, other) for other in _named(schema.precedes, resource, catalog))
 
 
 def _named(rule: Rule | None, resource: Resource, catalog: Catalog) -> list[Resource]:

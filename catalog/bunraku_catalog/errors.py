@@ -1,6 +1,9 @@
 """The root of every error that is the user's to mend. Anything else is a bug, and keeps its traceback."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
+
+_MOST_PROBLEMS_SHOWN = 20
 
 
 class Location(NamedTuple):
@@ -24,3 +27,10 @@ class DataError(BunrakuError):
         self.message = message
         self.line = line
         self.column = column
+
+
+def refuse_all(problems: Sequence[str]) -> None:
+    """Raises one error that lists the problems, if there are any."""
+    if problems:
+        more = len(problems) - _MOST_PROBLEMS_SHOWN
+        raise BunrakuError("\n".join([*problems[:_MOST_PROBLEMS_SHOWN], *([f"and {more} more"] if more > 0 else [])]))

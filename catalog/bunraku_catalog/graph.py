@@ -97,6 +97,12 @@ class Walk(Generic[Node]):
     def put_back(self, node: Node) -> None:
         heapq.heappush(self._ready, self._rank[node])
 
+    def delay(self, first: Node, then: Node, refreshes: bool) -> None:
+        """Adds an edge to the graph. `first` must not have finished, and `then` must still be waiting."""
+        if then not in self._graph.after[first]:
+            self._waiting[then] += 1
+        self._graph.connect(first, then, refreshes)
+
     def finish(self, node: Node) -> None:
         for then in self._graph.after[node]:
             self._waiting[then] -= 1

@@ -108,6 +108,9 @@ class Catalog:
             if rival is not resource and kind == "File" and not resource.is_container:
                 raise BunrakuError(resource.problem(f"{rival} manages the same path"))
 
+    def add_alias(self, resource: Resource, name: str) -> None:
+        self._aliases.setdefault(Reference(resource.reference.type, name), resource)
+
     def find(self, reference: Reference) -> Resource | None:
         found = self._titles.get(reference) or self._aliases.get(reference)
         if found is None and (schema := known_schema(reference.type.lower())) and schema.named_by_path:

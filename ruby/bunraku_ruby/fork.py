@@ -43,6 +43,7 @@ class Parent(Protocol):
 
     def preload(self, kind: str, *about: str) -> None: ...
     def kill(self, number: int) -> None: ...
+    def release(self, number: int) -> None: ...
 
 
 class Fork:
@@ -144,6 +145,11 @@ class Fork:
         if not self.closed:
             self._parent.kill(self._number)
             self.close()
+
+    def release(self) -> None:
+        """Closes it, and lets the programs that it started outlive the interpreter."""
+        self._parent.release(self._number)
+        self.close()
 
     def close(self) -> None:
         """The process ends by itself when it sees this."""

@@ -129,6 +129,10 @@ class Interpreter:
         if self._server:
             self._server.order("kill", number)
 
+    def release(self, number: int) -> None:
+        if self._server:
+            self._server.order("release", number)
+
     def close(self) -> None:
         if self._server:
             self._server.close()

@@ -35,18 +35,6 @@ def test_members_setuid_alternatives_and_a_mounted_hosts_file():
     """)
 
 
-def test_a_firewall_rule_loses_what_its_manifest_drops_and_is_saved():
-    on_a_copy_of_the_host("""
-        printf '#!/bin/sh\\niptables-save >/srv/t/saved\\n' >/usr/local/bin/netfilter-persistent
-        chmod +x /usr/local/bin/*
-        name="\\"100 it's \\\\\\"web\\\\\\"\\""
-        expect 2 "firewall { $name: dport => 80, source => '192.0.2.1', action => accept }"
-        expect 2 "firewall { $name: dport => 80, action => accept }"
-        expect 0 "firewall { $name: dport => 80, action => accept } resources { firewall: purge => true }"
-        same "$(grep -c -- '-A INPUT -p tcp' saved) $(grep -c 192.0.2.1 saved)" '1 0'
-    """)
-
-
 def test_purges_spare_what_has_a_deferred_name():
     on_a_copy_of_the_host("""
         useradd -m -d /srv/t/app app; mkdir app/.ssh; echo 'ssh-rsa AAAA kept' >app/.ssh/authorized_keys

@@ -13,8 +13,9 @@ from support.server import eventually, write_files
 RELOAD = "exec { 'reload': command => \"echo reloaded >>${d}/log\", refreshonly => true }"
 
 
-def test_every_known_type_has_a_provider_but_those_left_to_the_stock_agent():
-    assert TYPES.keys() == TYPE_NAMES - {"stage", "scheduled_task", "selmodule", "zfs", "zone", "zpool"}
+def test_every_known_type_has_a_provider_but_those_left_to_their_modules():
+    of_modules = {"firewall", "firewallchain", "scheduled_task", "selmodule", "zfs", "zone", "zpool"}
+    assert TYPES.keys() == TYPE_NAMES - {"stage"} - of_modules
 
 
 def test_order_containment_refresh_and_failure(node):

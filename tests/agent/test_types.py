@@ -269,6 +269,8 @@ def test_augeas_shows_its_diff_under_noop_and_leaves_nothing_behind(node):
     ],
 )
 def test_schedules(given, now, last, due):
-    context = lone_context(Setup(settings=RunSettings(), log=None, facts={}, sources=None), None)
+    context = lone_context(
+        Setup(settings=RunSettings(), log=None, facts={}, sources=None, ruby=None, at_exit=None), None
+    )
     schedule = Schedule(Resource(Reference("Schedule", "s"), given, []), Attributes(given), context)
     assert schedule.allows(datetime.fromisoformat(now), datetime.fromisoformat(last).timestamp()) == due

@@ -3,7 +3,7 @@
 import time
 from contextlib import ExitStack, closing
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 
 from bunraku_agent.client import catalogs
 from bunraku_agent.client.configuration import Address, Configuration
@@ -13,12 +13,12 @@ from bunraku_agent.client.outbox import Outbox
 from bunraku_agent.client.pluginsync import sync_plugins
 from bunraku_agent.client.server_files import ServerFiles
 from bunraku_agent.errors import Failure
-from bunraku_agent.facts import Plugins, client_facts, collect
+from bunraku_agent.facts import Plugins, client_facts, collect, with_legacy_facts
 from bunraku_agent.facts.machine import Facts
 from bunraku_agent.log import Log
 from bunraku_agent.options import DESTROY_NEEDS_CATALOG
 from bunraku_agent.providers.deferred import Functions
-from bunraku_agent.providers.setup import Setup
+from bunraku_agent.providers.setup import RubySetup, Setup
 from bunraku_agent.providers.sources import Origin, Sources
 from bunraku_agent.providers.web import WebFiles
 from bunraku_agent.runs import locks
@@ -238,7 +238,21 @@ class AgentRun:
             return DeferredFunctions(settings, certname=configuration.certname, facts=facts, libdir=library)
 
         sources = Sources(ServerFiles(self._connect, catalog["environment"]), web)
-        setup = Setup(settings=configuration.run, log=self._log, facts=facts, sources=sources, plugin_folders=[library])
+        ruby = RubySetup(
+            program=configuration.compiler.ruby,
+            puppet_version=self._report.puppet_version,
+            puppet_settings=lambda: SettingValues(self._compiler_settings()).all(),
+            facts=partial(with_legacy_facts, facts),
+        )
+        setup = Setup(
+            settings=configuration.run,
+            log=self._log,
+            facts=facts,
+            sources=sources,
+            ruby=ruby,
+            at_exit=self._stack,
+            plugin_folders=[library],
+        )
         apply_catalog(catalog, setup, self._report, functions, configuration.options)
 
     def _withdraw_outputs(self, catalog: WireCatalog) -> None:

@@ -118,6 +118,10 @@ def default_certname(settings: FactSettings, log: Log) -> str:
     return str(found["networking"]["fqdn"]).lower()
 
 
+def with_legacy_facts(facts: Facts) -> Facts:
+    return legacy_facts(facts) | facts
+
+
 def client_facts(certname: str, puppet_version: str, noop: bool) -> Facts:
     return {"clientcert": certname, "clientversion": puppet_version, "clientnoop": noop, AGENT_FACT: _CATALOG_LEVEL}
 

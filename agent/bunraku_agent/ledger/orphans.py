@@ -42,6 +42,8 @@ def follow_moves(
         try:
             place = each.kind.place(each.provider) if each.kind else _declaration(each, keyed_digest)
             heirs[place] = each.key
+            if each.provider.in_ruby and has_inverse(each.provider.resource.type):
+                unknown.add(each.provider.resource.type)  # It may manage what a native provider made.
         except (BunrakuError, OSError) as error:
             unknown.add(each.provider.resource.type)
             each.provider.say("warning", f"Orphans of this type are not looked for in this run: {describe(error)}")

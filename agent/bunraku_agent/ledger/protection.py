@@ -57,6 +57,8 @@ class Guard(Hook):
     def _suspects(self, prepared: Prepared, resource: Resource) -> Iterator[Provider[Any]]:
         """Each is built anew, so that reading the host now leaves the run's own providers as they are."""
         provider = prepared.provider_of(resource)
+        if provider.in_ruby:
+            return  # Reading it now would prefetch too early. It is stopped in its turn.
         if resource.parameters.get("ensure") in _REMOVED:
             yield prepared.build(resource)
         elif isinstance(provider, File) and (status := status_of(provider.path)):

@@ -12,7 +12,7 @@ from bunraku_agent.ledger.inverses import inverse_of
 from bunraku_agent.ledger.recording import key_of
 from bunraku_agent.plans.file import Step
 from bunraku_agent.providers.attributes import Attributes, as_text
-from bunraku_agent.providers.base import Change, Passive, Provider
+from bunraku_agent.providers.base import Change, Passive, Provider, Wording
 from bunraku_agent.providers.deferred import Resolver, deferred_parameters
 from bunraku_agent.providers.exec import Exec
 from bunraku_agent.providers.file.concat import fragments_by_file
@@ -243,6 +243,8 @@ class Forecaster(Hook):
                 yield "content changes"  # Its checksum would confirm a guess.
             elif name in provider.given.sensitive or (name not in _NEVER_SECRET and self._is_secret(provider)):
                 yield f"{name} changes [redacted]"
+            elif change.wording and change.wording.is_own and name != "ensure":
+                yield f"{name}: {self._scrub(_worded(change.wording))}"
             else:
                 before, after = (self._spelled(each) for each in (change.before, change.after))
                 yield f"{name}: {before} -> {after}"
@@ -251,6 +253,13 @@ class Forecaster(Hook):
         if isinstance(value, list | tuple):
             return f"[{', '.join(map(self._spelled, value))}]"
         return "absent" if value is None else self._scrub(as_text(value))
+
+
+def _worded(wording: Wording) -> str:
+    try:
+        return wording.whole()
+    except Failure:
+        return "changes"  # The trial has reported why its type cannot say more.
 
 
 def _files_read(provider: Provider[Any]) -> list[str]:

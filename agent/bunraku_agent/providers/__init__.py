@@ -18,8 +18,6 @@ TYPES = {
     "file": "file.provider.File",
     "file_line": "lines.file_line.FileLine",
     "filebucket": "file.filebucket.Filebucket",
-    "firewall": "firewall.provider.Firewall",
-    "firewallchain": "firewall.provider.FirewallChain",
     "group": "group.Group",
     "host": "lines.host.Host",
     "ini_setting": "lines.ini.IniSetting",

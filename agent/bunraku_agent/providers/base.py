@@ -2,8 +2,9 @@
 
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, Generic, Literal, Protocol, TypeAlias, TypeVar
+from typing import Any, ClassVar, Generic, Literal, NamedTuple, Protocol, TypeAlias, TypeVar
 
+from bunraku_agent.errors import Failure
 from bunraku_agent.log import LEVELS
 from bunraku_agent.providers.attributes import Attributes
 from bunraku_agent.providers.deferred import Resolver, is_deferred
@@ -23,6 +24,16 @@ Loaded = TypeVar("Loaded")
 Action: TypeAlias = Sequence[str] | Callable[[], object]
 
 
+class Wording(NamedTuple):
+    """How a module's type words a change. It may be hiding a secret, so nothing else is shown."""
+
+    before: str
+    after: str
+    whole: Callable[[], str]
+    # Whether `whole` is the module's own, and so also stands for a change under noop.
+    is_own: bool
+
+
 @dataclass(frozen=True, slots=True)
 class Change:
     property: str
@@ -36,6 +47,9 @@ class Change:
     diff: Callable[[], str] | None = None
     # A service that was just started needs no restart.
     satisfies_refresh: bool = False
+    wording: Wording | None = None
+    # Why the property could not be compared. It then fails, even under noop.
+    fault: str = ""
 
 
 class Reported(Exception):
@@ -56,7 +70,13 @@ def removal(action: Action) -> Change:
 class Providers(Protocol):
     """The providers of one catalog."""
 
+    def knows(self, type_name: str) -> bool: ...
+    def kind_named(self, type_name: str) -> "type[Provider[Any]]": ...
+    def kind_of(self, resource: Resource) -> "type[Provider[Any]]": ...
     def provider_of(self, resource: Resource) -> "Provider[Any]": ...
+    def build(self, resource: Resource) -> "Provider[Any]": ...
+    def build_native(self, resource: Resource) -> "Provider[Any]": ...
+    def rebuild(self, resource: Resource) -> None: ...
 
 
 class Context:
@@ -70,13 +90,15 @@ class Context:
         self.sources = setup.sources
         self.catalog = catalog
         self.resolver = resolver
-        self._providers = providers
+        self.providers = providers
+        # Set by a resource after which no other may be applied, such as a reboot.
+        self.cancelled = False
         self._kept: dict[Hashable, Any] = {}
         self._listings: dict[Hashable, Any] = {}
 
     def provider_of(self, resource: Resource) -> "Provider[Any]":
         """Another resource's provider, with its deferred values resolved."""
-        return self._providers.provider_of(resource)
+        return self.providers.provider_of(resource)
 
     def once(self, key: Hashable, load: Callable[[], Loaded]) -> Loaded:
         """Loads at most once in a run."""
@@ -120,9 +142,11 @@ class Provider(Generic[State]):
     # Whether its changes can alter what other providers have listed.
     disturbs: ClassVar[bool] = False
     refreshable: ClassVar[bool] = False
-    refreshes_itself: ClassVar[bool] = False
+    refreshes_itself = False
     # Where the resources from `generate` go: before it, after it, or inside it.
-    generates: ClassVar[Literal["before", "after", "inside"]] = "after"
+    generates: Literal["before", "after", "inside"] = "after"
+    # Whether a module's Ruby applies it.
+    in_ruby: ClassVar[bool] = False
     # Whether `resources` may purge it. It then implements `unmanaged`.
     purgeable: ClassVar[bool] = False
     # How `--prune` and `--destroy` undo it, if they can.
@@ -154,6 +178,13 @@ class Provider(Generic[State]):
     def plan(self, have: State) -> Iterable[Change]:
         raise NotImplementedError
 
+    def commit_changes(self) -> None:
+        """After changes were made, for a provider that gathers them."""
+
+    def current_properties(self) -> dict[str, Json]:
+        """What the host has of every property, managed or not. Raises Failure or OSError."""
+        raise Failure(f"the properties of a {self.resource.type} cannot be read from the host")
+
     def refresh(self) -> Iterable[Action]:
         return ()
 
@@ -174,6 +205,13 @@ class Provider(Generic[State]):
     def unmanaged(cls, context: Context) -> Iterable[tuple[str, dict[str, Value]]]:
         """For purging: a title and the identifying attributes of each that the host has and the catalog has not."""
         raise NotImplementedError
+
+    @classmethod
+    def on_host(cls, context: Context) -> Iterable[tuple[str, dict[str, Value]]]:
+        """A title and the identifying attributes of each that the host has. Raises Failure or OSError."""
+        if not cls.purgeable:
+            raise Failure("things of this type cannot be listed")
+        return cls.unmanaged(Context(context.setup, Catalog([]), context.resolver, context.providers))
 
     def as_reported(self) -> Resource:
         return self.resource

@@ -16,9 +16,10 @@ _NEVER_PURGED_USERS = ("root", "nobody", "bin", "noaccess", "daemon", "sys")
 class Resources(Passive):
     def parse(self, given: Attributes) -> None:
         self.kind, self.purge = given.required("name").lower(), given.flag("purge")
-        if self.purge and not (self.kind in TYPES and provider_class(self.kind).purgeable):
-            purgeable = (name for name in TYPES if provider_class(name).purgeable)
-            given.refuse("name", f"a type that can be purged ({', '.join(purgeable)})")
+        providers = self.context.providers
+        if self.purge and not (providers.knows(self.kind) and providers.kind_named(self.kind).purgeable):
+            purgeable = ", ".join(name for name in TYPES if provider_class(name).purgeable)
+            given.refuse("name", f"a type that can be purged: {purgeable}, or a module's Ruby type with `ensure`")
         if self.kind == "user":
             self.system_limit = given.matching("unless_system_user", r"true|false|[0-9]+", "true, false or a uid")
             self.spared = set(map(int, given.each_matching("unless_uid", r"[0-9]+", "uids") or ()))
@@ -27,7 +28,7 @@ class Resources(Passive):
         if not self.purge:
             return
         self.context.resolve_names(self.kind)
-        for title, identity in list(provider_class(self.kind).unmanaged(self.context)):
+        for title, identity in list(self.context.providers.kind_named(self.kind).unmanaged(self.context)):
             if self.kind != "user" or not self._spares(title):
                 yield self.derived(self.kind, title, {**identity, "ensure": "absent"})
 

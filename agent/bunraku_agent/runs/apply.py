@@ -3,15 +3,15 @@
 from collections.abc import Callable
 from contextlib import ExitStack, closing
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 
 from bunraku_agent.errors import Unfinished
-from bunraku_agent.facts import Plugins, client_facts, collect, default_certname
+from bunraku_agent.facts import Plugins, client_facts, collect, default_certname, with_legacy_facts
 from bunraku_agent.facts.machine import Facts
 from bunraku_agent.log import Log
 from bunraku_agent.options import DESTROY_NEEDS_CATALOG, RunOptions
 from bunraku_agent.providers.deferred import Functions
-from bunraku_agent.providers.setup import Setup
+from bunraku_agent.providers.setup import RubySetup, Setup
 from bunraku_agent.providers.sources import ModuleFiles, Origin, Sources
 from bunraku_agent.runs.converge import apply_catalog, timed
 from bunraku_agent.runs.destinations import open_log
@@ -39,7 +39,8 @@ def apply_manifest(
 ) -> int:
     log = open_log(run, "user")
     try:
-        return _apply(source, specified_environment, run, about_facts, compiling, options, log)
+        with ExitStack() as at_exit:
+            return _apply(source, specified_environment, run, about_facts, compiling, options, log, at_exit)
     except BunrakuError as error:
         log.error(str(error))
         return 1
@@ -53,6 +54,7 @@ def _apply(
     compiling: CompilerSettings,
     options: RunOptions,
     log: Log,
+    at_exit: ExitStack,
 ) -> int:
     version = compiling.full_puppet_version
     planned = options.plan and options.plan["request"]["environment"]
@@ -99,7 +101,21 @@ def _apply(
         return DeferredFunctions(compiling, certname=certname, facts=facts, modulepath=source.modulepath)
 
     sources = Sources(ModuleFiles(modules), web)
-    setup = Setup(settings=run, log=log, facts=facts, sources=sources, plugin_folders=plugins.libraries)
+    ruby = RubySetup(
+        program=compiling.ruby,
+        puppet_version=version,
+        puppet_settings=lambda: plugins.puppet_settings,
+        facts=partial(with_legacy_facts, facts),
+    )
+    setup = Setup(
+        settings=run,
+        log=log,
+        facts=facts,
+        sources=sources,
+        ruby=ruby,
+        at_exit=at_exit,
+        plugin_folders=plugins.libraries,
+    )
     with ExitStack() as stack:
         # Plain runs may overlap, as Puppet's may.
         if options.prune or not options.is_ordinary:

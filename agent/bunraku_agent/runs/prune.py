@@ -99,6 +99,8 @@ class Cleanup:
             return "tags select a part of the catalog"
         if self._run.options.targets:
             return "the run is targeted"
+        if self._run.prepared.context.cancelled:
+            return "a resource has ended the run early"
         if report.failed:
             # What a trial cannot examine yet may well succeed in its turn.
             return None if self._setup.dry_run else "a resource failed"

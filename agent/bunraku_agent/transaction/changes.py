@@ -36,6 +36,11 @@ def carry_out(provider: Provider[Any], changes: Sequence[Change], corrective: Se
         provider.say(level, event.message, change.property, is_outcome=True)
         if event.status == "failure" and change.property == "ensure":
             break
+    if any(event.status == "success" for event in events):
+        try:
+            perform(provider, provider.commit_changes)
+        except (Failure, OSError) as error:
+            events.append(failure(provider, f"Could not evaluate: {describe(error)}"))
     return events
 
 
@@ -49,18 +54,27 @@ def _attempt(provider: Provider[Any], change: Change) -> Event:
     secret = not provider.given.sensitive.isdisjoint((change.property, *change.reveals))
     before, after = (HIDDEN, HIDDEN) if secret else (_reported(change.before), _reported(change.after))
     old, new = (HIDDEN, HIDDEN) if secret else (_quoted(before), _quoted(after))
+    wording = None if secret else change.wording
+    if wording:
+        old, new = wording.before, wording.after
     status: Literal["success", "failure", "noop"]
     try:
         if change.diff and provider.context.settings.show_diff:
             hidden = secret or provider.given.sensitive
             provider.say(provider.loglevel, "[diff redacted]" if hidden else "\n" + change.diff(), change.property)
-        if provider.noop:
+        if change.fault:
+            raise Failure(change.fault)
+        if provider.noop and wording and wording.is_own:
+            status, message = "noop", f"{wording.whole()} (noop)"
+        elif provider.noop:
             status, message = "noop", f"current_value {old}, should be {new} (noop)"
         else:
             perform(provider, change.action)
             status, message = "success", change.message or f"{change.property} changed {old} to {new}"
             if secret:
                 message = f"changed {old} to {new}"
+            elif wording:
+                message = wording.whole()
     except (Failure, OSError) as error:
         status, message = "failure", f"change from {old} to {new} failed: {describe(error)}"
     return Event(status, _event_name(provider, change), message, change.property, before, after, secret)

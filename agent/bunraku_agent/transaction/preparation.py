@@ -1,46 +1,55 @@
 """All that happens before the first change: a provider for each resource, generated resources, and the graph."""
 
-import os
+from collections.abc import Iterator
 from typing import Any
 
 from bunraku_agent.errors import Invalid, describe
-from bunraku_agent.providers import TYPES, provider_class
+from bunraku_agent.providers import provider_class
 from bunraku_agent.providers.attributes import Attributes
 from bunraku_agent.providers.base import Context, Provider
 from bunraku_agent.providers.deferred import Resolver, deferred_parameters
 from bunraku_agent.providers.setup import Setup
+from bunraku_agent.transaction.kinds import Kind, Kinds
 from bunraku_catalog.dependencies import Edge, dependency_graph
-from bunraku_catalog.errors import BunrakuError
+from bunraku_catalog.errors import BunrakuError, refuse_all
 from bunraku_catalog.resources import Catalog, Resource
-from bunraku_catalog.schemas import PLUGIN_FOLDER
-from bunraku_catalog.types import CORE_TYPES
 from bunraku_catalog.values import Sensitive
-
-_MOST_PROBLEMS_SHOWN = 20
 
 
 class Prepared:
     """A catalog that is known to be fit to apply. Making one raises BunrakuError if it is not."""
 
     def __init__(self, catalog: Catalog, setup: Setup, resolver: Resolver, eager: bool) -> None:
-        if python_types := _python_types(catalog, setup):
-            catalog = Catalog(catalog.resources)  # Their schemas give them names.
-        self._python_types = python_types
-        _refuse_unknown_types(catalog, python_types)
+        self._kinds = kinds = Kinds(setup, lambda: self.context)
         self._resolver = resolver
         self._providers: dict[Resource, Provider[Any]] = {}
         # Why a resource could not find the resources that it stands for. It fails in its turn.
         self.failures: dict[Resource, str] = {}
+        self._implied: list[Edge] = []
+        self._parts: list[Edge] = []
+        if kinds.load_python_types(catalog):
+            catalog = Catalog(catalog.resources)  # Their schemas give them names.
+        kinds.refuse_unknown(catalog)
         if eager and (deferred := list(filter(deferred_parameters, catalog.resources))):
             for resource in deferred:
                 resolver.resolve(resource)
             catalog = Catalog(catalog.resources)  # A deferred path is a name too.
         self.context = Context(setup, catalog, resolver, self)
         self._check(catalog)
-        self.graph = dependency_graph(catalog, *self._generate(catalog))
+        if kinds.uses_ruby:
+            self._generate_with_ruby(catalog)
+        else:
+            self._generate(catalog)
+        self.graph = dependency_graph(catalog, self._implied, self._parts)
 
-    def kind_of(self, resource: Resource) -> type[Provider[Any]]:
-        return self._python_types.get(resource.type) or provider_class(resource.type)
+    def knows(self, type_name: str) -> bool:
+        return self._kinds.knows(type_name)
+
+    def kind_named(self, type_name: str) -> Kind:
+        return self._kinds.named(type_name)
+
+    def kind_of(self, resource: Resource) -> Kind:
+        return self._kinds.of(resource)
 
     def provider_of(self, resource: Resource) -> Provider[Any]:
         """Resolves what is still deferred. An error here ends the run."""
@@ -53,19 +62,44 @@ class Prepared:
         return self._providers[resource]
 
     def build(self, resource: Resource, leaving_out: list[str] | None = None) -> Provider[Any]:
-        values = resource.attributes()
-        given = Attributes({name: value for name, value in values.items() if name not in (leaving_out or ())})
+        self._kinds.give_schema(resource)
+        return self._built(self._kinds.of(resource), resource, leaving_out or [])
+
+    def build_native(self, resource: Resource) -> Provider[Any]:
+        return self._built(provider_class(resource.type), resource, [])
+
+    def rebuild(self, resource: Resource) -> None:
+        """After another resource has changed its attributes."""
+        waiting = deferred_parameters(resource)
+        provider = self.build(resource, waiting)
+        if not waiting:
+            self._providers[resource] = provider
+
+    def conclude(self) -> None:
+        """After the last resource's turn."""
+        if self._kinds.uses_ruby:
+            self._kinds.session.conclude()
+
+    def _built(self, kind: Kind, resource: Resource, leaving_out: list[str]) -> Provider[Any]:
+        given = Attributes({name: value for name, value in resource.attributes().items() if name not in leaving_out})
         schema = resource.schema
         assert schema is not None
-        unknown = [name for name in leaving_out or () if not schema.accepts(name)]
-        provider = self.kind_of(resource)(resource, given, self.context)
+        unknown = [name for name in leaving_out if not schema.accepts(name)]
+        provider = kind(resource, given, self.context)
         if unread := unknown + given.unread():
             which = f"the {provider.provider_name} provider" if provider.provider_name else "this agent"
             raise Invalid(f"{which} does not implement {', '.join(map(repr, unread))}", unread[0])
         return provider
 
     def _check(self, catalog: Catalog) -> None:
-        problems = []
+        problems = dict(self._problems(catalog))
+        refused_types = {resource.type for resource in problems}
+        if [name for name in refused_types if self._kinds.leave_to_ruby(name)]:
+            self._providers.clear()
+            problems = dict(self._problems(catalog))
+        refuse_all([resource.problem(problem) for resource, problem in problems.items()])
+
+    def _problems(self, catalog: Catalog) -> Iterator[tuple[Resource, str]]:
         for resource in catalog.resources:
             if resource.is_container:
                 continue
@@ -81,33 +115,43 @@ class Prepared:
             except Invalid as error:
                 # Rules that span attributes cannot be judged until the deferred ones are known.
                 if not waiting or error.attribute:
-                    problems.append(resource.problem(str(error)))
-        if len(problems) > _MOST_PROBLEMS_SHOWN:
-            problems[_MOST_PROBLEMS_SHOWN:] = [f"and {len(problems) - _MOST_PROBLEMS_SHOWN} more"]
-        if problems:
-            raise BunrakuError("\n".join(problems))
+                    yield resource, str(error)
 
-    def _generate(self, catalog: Catalog) -> tuple[list[Edge], list[Edge]]:
-        ordered: list[Resource] = []
-        implied: list[Edge] = []
-        parts: list[Edge] = []
-        for resource in catalog.resources:
-            if resource.is_container or self.kind_of(resource).generate is Provider.generate:
-                ordered.append(resource)
-                continue
-            place, made = self.kind_of(resource).generates, []
-            for each in self._generated_by(resource):
-                known = catalog.find(each.reference)
-                if known is None and isinstance(each.parameters.get("path"), Sensitive):  # Its title hides its path.
-                    known = catalog.find(each.reference._replace(title=each.name))
-                if known is None:
-                    catalog.index(known := each)
-                    made.append(each)
-                edge = Edge(known, resource) if place == "before" else Edge(resource, known)
-                (parts if place == "inside" else implied).append(edge)
-            ordered += [*made, resource] if place == "before" else [resource, *made]
+    def _generate_with_ruby(self, catalog: Catalog) -> None:
+        from bunraku_agent.providers.ruby import checks
+
+        def in_ruby() -> list[Resource]:
+            return [each for each in catalog.resources if not each.is_container and self.kind_of(each).in_ruby]
+
+        session = self._kinds.session
+        checks.take_step("finish", in_ruby(), session)
+        self._generate(catalog)
+        checks.take_step("check", in_ruby(), session)
+        self._implied += checks.automatic_edges(in_ruby(), session)
+        checks.learn_other_titles(catalog, session)
+
+    def _generate(self, catalog: Catalog) -> None:
+        ordered = [each for resource in list(catalog.resources) for each in self._with_generated(resource, catalog)]
         catalog.resources = ordered
-        return implied, parts
+
+    def _with_generated(self, resource: Resource, catalog: Catalog) -> list[Resource]:
+        """The resource and the new ones that it makes, in the order that they take in the catalog."""
+        if resource.is_container or self.kind_of(resource).generate is Provider.generate:
+            return [resource]
+        made = []
+        generated = self._generated_by(resource)
+        place = self._providers[resource].generates if generated else "after"
+        for each in generated:
+            known = catalog.find(each.reference)
+            if known is None and isinstance(each.parameters.get("path"), Sensitive):  # Its title hides its path.
+                known = catalog.find(each.reference._replace(title=each.name))
+            if known is None:
+                catalog.index(known := each)
+                catalog.resources.append(each)  # The next resource to generate may look for it.
+                made += self._with_generated(each, catalog)
+            edge = Edge(known, resource) if place == "before" else Edge(resource, known)
+            (self._parts if place == "inside" else self._implied).append(edge)
+        return [*made, resource] if place == "before" else [resource, *made]
 
     def _generated_by(self, resource: Resource) -> list[Resource]:
         kind = self.kind_of(resource)
@@ -115,39 +159,16 @@ class Prepared:
         if resource not in self._providers and not kind.may_generate(resource):
             return []
         provider = self.provider_of(resource)
+        find = self.context.catalog.find
         try:
-            made = {each: self.build(each) for each in provider.generate()}
+            made = list(provider.generate())
+            self._providers |= {each: self.build(each) for each in made if find(each.reference) is not each}
         except (BunrakuError, OSError) as error:
             self.failures[resource] = f"Failed to generate additional resources: {describe(error)}"
             return []
-        self._providers |= made
-        return list(made)
+        return made
 
 
 def lone_context(setup: Setup, resolver: Resolver) -> Context:
     """For providers of things that no catalog holds, such as those of the ledger."""
     return Prepared(Catalog([]), setup, resolver, False).context
-
-
-def _python_types(catalog: Catalog, setup: Setup) -> dict[str, type[Provider[Any]]]:
-    """As in the compile, a module's own type wins over the agent's of the same name, unless that is Puppet's."""
-    kinds = {}
-    folders = [folder / PLUGIN_FOLDER / "types" for folder in setup.plugin_folders]
-    for folder in filter(os.path.isdir, folders):
-        for name, resources in catalog.by_type.items():
-            if resources and name not in CORE_TYPES and name not in kinds and (folder / f"{name}.py").is_file():
-                from bunraku_agent.providers.python import load_type
-
-                schema, kinds[name] = load_type(folder / f"{name}.py")
-                for resource in resources:
-                    resource.own_schema = schema
-    return kinds
-
-
-def _refuse_unknown_types(catalog: Catalog, python_types: dict[str, type[Provider[Any]]]) -> None:
-    known = TYPES.keys() | python_types.keys()
-    unknown = {name: found for name, found in catalog.by_type.items() if found and name not in known}
-    if unknown:
-        lines = [f"  {name}: {len(found)}, such as {found[0]}" for name, found in sorted(unknown.items())]
-        advice = "A node that needs them can run the stock Puppet agent against the same server."
-        raise BunrakuError("\n".join(["this agent cannot apply resources of these types:", *lines, advice]))

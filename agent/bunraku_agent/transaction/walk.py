@@ -1,10 +1,11 @@
 """Walking the graph: what is skipped, what is changed, and who hears of it."""
 
 import time
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from bunraku_agent.errors import Failure, describe
+from bunraku_agent.errors import Failure, Invalid, describe
 from bunraku_agent.providers.base import Provider, Reported
 from bunraku_agent.transaction.changes import carry_out, failure, perform
 from bunraku_agent.transaction.drift import intent_of, is_corrective
@@ -31,6 +32,8 @@ class Transaction:
         self._report = report
         self._keep_refreshes = keep_refreshes
         self._hook = hook
+        self._walk = Walk(prepared.graph)
+        self._finished: set[Step] = set()
         self._refreshes = Refreshes(prepared, state, keep_refreshes)
         # For each step that failed or follows a failure, the resource that is to blame.
         self._blame: dict[Step, Resource] = {}
@@ -43,7 +46,7 @@ class Transaction:
             )
 
     def run(self) -> None:
-        walk = Walk(self._prepared.graph)
+        walk = self._walk
         waiting: list[Step] = []
         progressed, last_chance = False, False
         while True:
@@ -60,11 +63,13 @@ class Transaction:
             self._hook.evaluated(step)
             if done:
                 walk.finish(step)
+                self._finished.add(step)
                 progressed, last_chance = True, False
             else:
                 waiting.append(step)
         for resource, happened in self._requisite_checks.listeners() if self._requisite_checks else ():
             self._listen(self._prepared.provider_of(resource), happened is happened.YES)
+        self._prepared.conclude()
 
     def _take_turn(self, step: Step, may_wait: bool) -> bool:
         requisite_checks = self._requisite_checks
@@ -134,7 +139,7 @@ class Transaction:
         status.seconds = time.time() - status.time
 
     def _takes_part(self, provider: Provider[Any]) -> bool:
-        return self._selected(provider.resource) and self._scheduled(provider)
+        return not self._context.cancelled and self._selected(provider.resource) and self._scheduled(provider)
 
     def _selected(self, resource: Resource) -> bool:
         return self._hook.selects(resource) and self._context.settings.selects(resource.tags)
@@ -154,21 +159,23 @@ class Transaction:
         self._status(provider).skipped = True
         if culprit:
             provider.say("warning", f"Skipping because of failed dependencies: {culprit}", is_outcome=True)
+        elif self._context.cancelled:
+            provider.say("debug", "Skipping because an earlier resource has ended the run", is_outcome=True)
         else:
             provider.say("debug", "Skipping because of its tags or its schedule", is_outcome=True)
 
     def _apply(self, provider: Provider[Any]) -> None:
         resource, status = provider.resource, self._status(provider)
         try:
-            children = list(provider.expand())
-        except (Failure, OSError) as error:
+            children = self._children_of(provider)
+        except (Failure, Invalid, OSError) as error:
             status.events.append(failure(provider, f"Could not evaluate: {describe(error)}"))
             self._blame[resource] = resource
             return
         refreshed = self._converge(provider, status, resource)
         statuses, failed = [status], {resource} if status.failed else set()
-        for child, parent in children:
-            helper = self._prepared.build(child)
+        for helper, parent in children:
+            child = helper.resource
             if parent in failed:
                 self._status(helper).skipped = True
             else:
@@ -197,6 +204,29 @@ class Transaction:
         else:
             self._refreshes.send(resource, events)
         status.provider, status.seconds = provider.provider_name, time.time() - status.time
+
+    def _children_of(self, provider: Provider[Any]) -> Iterable[tuple[Provider[Any], Resource]]:
+        """The providers of the resources that it stands for, each with the resource that it needs."""
+        found = provider.expand()
+        if not provider.in_ruby:
+            return ((self._prepared.build(child), parent) for child, parent in list(found))
+        children = []
+        for child, parent in found:
+            if child in self._prepared.graph.after:
+                self._wait_for(child, provider.resource)
+            else:
+                children.append((helper := self._prepared.build(child), parent))
+                children += self._children_of(helper)
+        return children
+
+    def _wait_for(self, part: Resource, whole: Resource) -> None:
+        """What waits for a resource also waits for one of the catalog that it has taken as its part."""
+        graph = self._prepared.graph
+        if part in self._finished or whole not in graph.after:
+            return
+        for then, refreshes in list(graph.after[whole].items()):
+            if part not in set(graph.postorder([then])):
+                self._walk.delay(part, then, refreshes)
 
     def _converge(self, provider: Provider[Any], status: ResourceStatus, sender: Resource) -> bool:
         """Brings one resource into line. Returns whether that made a refresh needless."""

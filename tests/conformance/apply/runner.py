@@ -132,7 +132,8 @@ def _lay_out(fields: dict[str, Any], folder: Path) -> None:
     for path in (folder, *folder.rglob("*")):
         path.chmod(0o755 if path.is_dir() or path.read_bytes().startswith(b"#!") else 0o644)
     for name in fields.get("forge", []):
-        (modules / name).symlink_to(forge_modules(newer=fields.get("puppet") == 8) / name)
+        chosen = fields.get("modules", {}).get(name)  # releases.py tries a case with other releases.
+        (modules / name).symlink_to(chosen or forge_modules(newer=fields.get("puppet") == 8) / name)
 
 
 def _unpack_debs(packages: Sequence[str]) -> list[str]:

@@ -32,6 +32,7 @@ module Bunraku
       case order
       when 'fork' then start(argument)
       when 'kill' then kill(argument)
+      when 'release' then Process.detach(@forks.delete(argument)) if @forks.key?(argument)
       when 'preload' then preload(argument)
       when 'forget' then Code.forget
       end

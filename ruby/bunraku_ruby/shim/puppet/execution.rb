@@ -54,13 +54,20 @@ module Puppet
           streams = { in: input, out: output, err: options[:combine] ? output : File::NULL }
           pid = fork { become(words, options, streams) }
           writer.close
+          started(pid)
           collect(pid, reader).tap { pid = nil }
         ensure
           [input, reader, writer].compact.each(&:close)
           stop(pid) if pid # A Timeout has interrupted the wait.
+          started(nil)
         end
 
+        # A fork that applies resources does more here.
+        def started(_pid) nil end
+        def detach() nil end
+
         def become(words, options, streams)
+          detach
           Dir.chdir(options[:cwd]) if options[:cwd]
           change_account(options[:uid], options[:gid])
           exec(environment(options), *words, streams)

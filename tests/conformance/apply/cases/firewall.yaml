@@ -39,7 +39,6 @@
       -A INPUT -s 192.0.2.1/32 -p tcp -m multiport --dports 2222 -m comment --comment "100 ssh" -j ACCEPT
 
 - name: firewall-8-lower-case-jump-with-drop-policy
-  fails: A jump in lower case reaches iptables unchanged
   puppet: 8
   forge: [firewall, stdlib]
   setup: iptables -A INPUT -p tcp --dport 22 -j ACCEPT
@@ -56,7 +55,6 @@
       -A INPUT -p tcp -m multiport --dports 22,2222 -m comment --comment "100 ssh" -j ACCEPT
 
 - name: firewall-8-takes-over-and-ipv6
-  fails: The agent does not implement the newer firewall module's protocol
   puppet: 8
   forge: [firewall, stdlib]
   manifest: |

@@ -38,7 +38,6 @@
       log: told
 
 - name: augeasproviders-val-is-applied-live
-  fails: A sysctl's val is not applied to the running kernel
   files:
     augeasproviders_sysctl/lib/puppet/type/sysctl.rb: |
       # A stand-in for the other module that has a type of this name. It sets the kernel as well as the file.
@@ -72,7 +71,6 @@
       1
 
 - name: augeasproviders-value-and-comment
-  fails: The agent does not implement a sysctl's value, comment and persist
   files:
     augeasproviders_sysctl/lib/puppet/type/sysctl.rb: |
       # A stand-in for the other module that has a type of this name. It sets the kernel as well as the file.

@@ -1,1 +1,0 @@
-"""The types firewall and firewallchain."""

@@ -1,0 +1,1 @@
+"""Resource types and providers that modules bring in Ruby."""
