@@ -69,7 +69,8 @@ def test_a_provider_in_trouble_fails_its_own_resource_only(apply, node, trouble,
     outcome = apply(
         f"""
         note {{ "${{d}}/first": ensure => present }}
-        note {{ "${{d}}/bad": ensure => present, trouble => '{trouble}' }} -> file {{ "${{d}}/dependent": content => '' }}
+        note {{ "${{d}}/bad": ensure => present, trouble => '{trouble}' }}
+        -> file {{ "${{d}}/dependent": content => '' }}
         note {{ "${{d}}/last": text => 'x' }}
         """,
         "--provider-timeout=2s",
@@ -82,7 +83,8 @@ def test_a_program_that_hangs_is_ended_and_a_daemon_is_left(apply, node):
     outcome = apply(
         """
         $beat = "while [ -d ${d} ] && [ ! -e ${d}/stop ]; do sleep .05; done; touch ${d}/NAME-lived"
-        note { "${d}/a": ensure => present, trouble => "execute('(${beat.regsubst('NAME', 'daemon')}) >/dev/null 2>&1 &')" }
+        $daemon = "(${beat.regsubst('NAME', 'daemon')}) >/dev/null 2>&1 &"
+        note { "${d}/a": ensure => present, trouble => "execute('${daemon}')" }
         note { "${d}/b": ensure => present, trouble => "execute('${beat.regsubst('NAME', 'hung')}')" }
         exec { "touch ${d}/stop; until [ -e ${d}/daemon-lived ]; do sleep .05; done; sleep .2": timeout => 10 }
         """,
@@ -139,7 +141,8 @@ def test_a_target_brings_what_it_needs_and_refreshes(apply, node):
 def test_secrets_stay_out_of_the_log_and_the_report(apply, node):
     outcome = apply(
         """
-        note { "${d}/a": text => Sensitive('hunter-two'), trouble => 'Puppet.warning(resource[:text]); raise resource[:text]' }
+        $blurt = 'Puppet.warning(resource[:text]); raise resource[:text]'
+        note { "${d}/a": text => Sensitive('hunter-two'), trouble => $blurt }
         """,
         "--debug",
     )
@@ -174,7 +177,8 @@ def test_a_protected_thing_is_not_removed(apply, node):
 
 
 def test_a_reboot_ends_the_run_and_waits_for_the_report(apply, node):
-    last_words = f'Puppet::Application.stop!; at_exit {{ File.write("{node.d}/seen", File.read("{node.data_dir}/last_run_report.json")) }}'
+    look = f'File.write("{node.d}/seen", File.read("{node.data_dir}/last_run_report.json"))'
+    last_words = f"Puppet::Application.stop!; at_exit {{ {look} }}"
     outcome = apply(f"""
         note {{ "${{d}}/a": ensure => present, trouble => '{last_words}' }}
         file {{ "${{d}}/later": content => '' }}

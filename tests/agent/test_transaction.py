@@ -8,7 +8,7 @@ import pytest
 from bunraku_agent.providers import TYPES
 from bunraku_catalog.types import TYPE_NAMES
 from support import BUNRAKU
-from support.server import eventually, write_files
+from support.server import eventually
 
 RELOAD = "exec { 'reload': command => \"echo reloaded >>${d}/log\", refreshonly => true }"
 
@@ -83,13 +83,9 @@ def test_a_bad_catalog_is_refused_before_anything_changes(node, code, message):
 
 
 @pytest.mark.needs("ruby")
-def test_an_unknown_type_is_refused_by_name(node, tmp_path):
-    definition = "Puppet::Type.newtype(:gadget) { newparam(:name, namevar: true) }"
-    write_files(tmp_path, {"modules/m/lib/puppet/type/gadget.rb": definition})
-    outcome = node.apply(
-        'file { "${d}/first": ensure => file } gadget { [a, b]: }', "--modulepath", tmp_path / "modules"
-    )
-    assert "gadget: 2, such as Gadget[a]" in outcome.output
+def test_an_unknown_type_is_refused_by_name(node):
+    outcome = node.apply('file { "${d}/first": ensure => file } zfs { [a, b]: }')
+    assert "zfs: 2, such as Zfs[a]" in outcome.output
     assert (outcome.status, node.names()) == (1, [])
 
 

@@ -37,7 +37,7 @@ def value_of(code, interpreter, folder, timeout=30):
     (folder / "fact.rb").write_text(f"Facter.add(:value) {{ setcode {{ {code} }} }}")
     facts = Facts()
     with closing(interpreter.fork("a test", Exchange(), timeout)) as fork:
-        fork.call("a test", facts, "resolve_facts", [str(folder / "fact.rb")], {}, {}, [])
+        fork.call("a test", facts, "resolve_facts", [str(folder / "fact.rb")], {}, {}, {}, [])
     return facts.found["value"]
 
 
@@ -93,7 +93,7 @@ from unittest.mock import Mock
 from bunraku_ruby.interpreter import Interpreter, Exchange
 interpreter = Interpreter("ruby", "8.0.0")
 answerer = Mock(**{{"answer.return_value": None}})
-interpreter.fork("", Exchange(), 600).call("", answerer, "resolve_facts", ["{tmp_path}/fact.rb"], {{}}, {{}}, [])
+interpreter.fork("", Exchange(), 600).call("", answerer, "resolve_facts", ["{tmp_path}/fact.rb"], {{}}, {{}}, {{}}, [])
 """
     with subprocess.Popen([sys.executable, "-c", program]) as python:
         while not (tmp_path / "pid").is_symlink():
