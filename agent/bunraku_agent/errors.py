@@ -17,6 +17,10 @@ class Failure(BunrakuError):
     """Reading or changing the host failed. It fails one resource, and the run goes on."""
 
 
+class CannotStart(Failure):
+    """A program is missing, or may not be run."""
+
+
 class TimedOut(Failure):
     pass
 

@@ -351,7 +351,7 @@ def test_the_daemon_outlives_a_hup_while_it_starts_and_its_run_does_too(agent):
 
 
 def test_the_daemon_ends_a_run_that_takes_too_long(agent):
-    agent.serve("exec { 'sleep 600': }")
+    agent.serve("exec { 'sleep 20': }")
     with agent.start("--runtimeout", "1s") as daemon:
         try:
             eventually(lambda: agent.printed("passed runtimeout"))

@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bunraku_agent.providers.package.versions import compare_debian, compare_rpm
+from bunraku_agent.providers.package.versions import compare_debian, compare_gem, compare_rpm
 from conformance.tools import CONFORMANCE
 from support.agent import on_a_copy_of_the_host
 
@@ -31,6 +31,14 @@ def test_rpm_versions_order_as_rpm_orders_them(sample):
     code = "".join(f"print(rpm.vercmp('{left}', '{right}') .. ' ') " for left, right in pairs)
     answers = subprocess.check_output(["rpm", "--eval", f"%{{lua: {code}}}"], text=True).split()
     assert [compare_rpm(*pair) for pair in pairs] == list(map(int, answers))
+
+
+@pytest.mark.skipif(not shutil.which("ruby"), reason="needs ruby")
+def test_gem_versions_order_as_rubygems_orders_them():
+    sample = "0 1 1.0 1.0.0.a 1.a 1.0.b1 1.0.b.2 1.0-rc1 1.0.1 1.10 1.9 10.0.a 10 1.0a 1.a.0.1 2.0.pre".split()
+    code = "puts ARGV.map { Gem::Version.new(_1) }.then { _1.product(_1) }.map { |left, right| left <=> right }"
+    answers = subprocess.check_output(["ruby", "-e", code, *sample], text=True).split()
+    assert [compare_gem(left, right) for left in sample for right in sample] == list(map(int, answers))
 
 
 @pytest.fixture(scope="module")

@@ -150,13 +150,16 @@ def test_a_kill_in_mid_write_leaves_the_old_content(node, web):
     assert staged.stat().st_mode & 0o777 == 0o600
 
 
-def test_sigterm_ends_the_command_and_still_writes_the_report(node):
-    with start(node, 'exec { "echo \\$\\$ >${d}/pid; sleep 600": } file { "${d}/later": ensure => file }') as process:
-        pid = int(eventually(lambda: (node.d / "pid").exists() and node.read("pid")))
+def test_sigterm_lets_the_command_finish_and_still_writes_the_report(node):
+    os.mkfifo(node.d / "hold")
+    command = "cd ${d}; touch started; cat hold; echo more output; touch finished"
+    with start(node, f'exec {{ "{command}": provider => shell }} file {{ "${{d}}/later": ensure => file }}') as process:
+        eventually((node.d / "started").exists)
         process.terminate()
         assert "cut short by SIGTERM" in process.stdout.read()
-    assert (process.returncode, node.names()) == (1, ["pid"])
-    assert not os.path.exists(f"/proc/{pid}")
+    assert (process.returncode, node.names()) == (1, ["hold", "started"])
+    (node.d / "hold").write_text("")
+    eventually((node.d / "finished").exists)
     assert json.loads((node.data_dir / "last_run_report.json").read_text())["status"] == "failed"
 
 

@@ -26,8 +26,11 @@ class InitSystem:
         """The command for start, stop, restart or status."""
         return None
 
-    def prepare(self, verb: str) -> None:
-        """Clears the way for a start or a restart."""
+    def reload_definition(self) -> None:
+        """Has the init system read the service's definition again, if that was edited."""
+
+    def unmask(self) -> None:
+        """Lifts a ban on starting the service."""
 
     def diagnosis(self) -> str:
         return ""
@@ -83,7 +86,9 @@ class RedHat(InitSystem):
     def set_boot_state(self, wanted: str) -> None:
         if wanted == "true":
             run(["chkconfig", "--add", self.name])
-        run(["chkconfig", self.name, "on" if wanted == "true" else "off"])
+            run(["chkconfig", self.name, "on"])
+        else:
+            run(["chkconfig", "--level", "0123456", self.name, "off"])
 
 
 class OpenRC(InitSystem):
@@ -119,9 +124,7 @@ class Systemd(InitSystem):
     def command(self, verb: str) -> list[str]:
         return self._systemctl("is-active" if verb == "status" else verb)
 
-    def prepare(self, verb: str) -> None:
-        if verb == "start":
-            self._unmask()
+    def reload_definition(self) -> None:
         if run(self._systemctl("show", "--property=NeedDaemonReload"), ok=None).output.strip().endswith("=yes"):
             run(["systemctl", "daemon-reload"])
 
@@ -129,24 +132,24 @@ class Systemd(InitSystem):
         command = ["journalctl", "--lines=50", "--since=-5min", "--no-pager", f"--unit={self.name}"]
         return f"\nThe journal says:\n{run(command, ok=None).complaint}" if which("journalctl") else ""
 
-    def _unmask(self) -> None:
-        if self.boot_state("mask") == "mask":
-            run(self._systemctl("unmask"))
+    def unmask(self) -> None:
+        # Even if it is not masked: this reloads systemd, whose NeedDaemonReload misses a new file that hides the old.
+        run(self._systemctl("unmask"))
 
     def boot_state(self, wanted: str) -> str:
         result = run(self._systemctl("is-enabled"), ok=None)
         state = result.output.strip()
-        if state.startswith("masked"):
-            return "mask" if wanted == "mask" else "false"
+        if state == "masked" and wanted == "mask":
+            return "mask"
         # These units have no [Install] section of their own to act on.
-        if state in ("static", "indirect") and wanted != "mask":
+        if state == "indirect" or (state == "static" and wanted != "mask"):
             return wanted
         return "false" if result.status else "true"
 
     def set_boot_state(self, wanted: str) -> None:
         if wanted == "true":
-            self._unmask()
-        elif wanted == "mask" and self.boot_state("true") == "true":
+            self.unmask()
+        elif wanted == "mask" and run(self._systemctl("cat"), ok=None).status == 0:
             run(self._systemctl("disable"))
         run(self._systemctl({"true": "enable", "false": "disable", "mask": "mask"}[wanted]))
 

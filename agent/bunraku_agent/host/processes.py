@@ -1,6 +1,8 @@
 """Running programs: argument lists, a deadline, and no waiting for the daemons that they leave behind."""
 
+import errno
 import os
+import re
 import select
 import shutil
 import signal
@@ -8,15 +10,21 @@ import subprocess
 import threading
 import time
 from collections.abc import Collection, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from typing import Any, NamedTuple
 
-from bunraku_agent.errors import Failure, TimedOut, without_credentials
+from bunraku_agent.errors import CannotStart, Failure, TimedOut, without_credentials
 
 # cron and some init systems start programs without these on the path.
 _SYSTEM_FOLDERS = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 _LOGIN_VARIABLES = ("HOME", "USER", "LOGNAME")
 _MAX_OUTPUT = 64 * 2**20
+_SHELL_SYNTAX = r"""[][*?{}<>()~&|\\$;'`"\n#]|\A[ \t]*[^ \t/]*="""
+# POSIX's reserved words and special built-ins, which no program stands for.
+_SHELL_WORDS = frozenset(
+    "! . : break case continue do done elif else esac eval exec exit export fi for if in readonly return set shift "
+    "then times trap unset until while".split()
+)
 
 
 class Result(NamedTuple):
@@ -42,6 +50,12 @@ def shell(command: str) -> list[str]:
     return ["/bin/sh", "-c", command]
 
 
+def command_line(line: str) -> list[str]:
+    """As in Ruby's `exec`, only a line with shell syntax gets a shell. So `pgrep -f` does not find one of its own."""
+    words = re.findall(r"[^ \t]+", line)
+    return shell(line) if not words or words[0] in _SHELL_WORDS or re.search(_SHELL_SYNTAX, line) else words
+
+
 def inherited_environment() -> dict[str, str]:
     return {name: value for name, value in os.environ.items() if name not in _LOGIN_VARIABLES}
 
@@ -63,6 +77,14 @@ def run(
     return result
 
 
+def execute(command: Sequence[str], environment: Mapping[str, str], **options: Any) -> Result:
+    """Runs a command that a manifest gives. As in Puppet, one that cannot be started has the status 1."""
+    try:
+        return spawn(command, environment, merged=True, **options)
+    except CannotStart as error:
+        return Result(1, str(error), "")
+
+
 def spawn(
     command: Sequence[str],
     environment: Mapping[str, str],
@@ -73,30 +95,35 @@ def spawn(
     **popen: Any,
 ) -> Result:
     with _readable(stdin) as source:
-        try:
-            process = subprocess.Popen(
-                command,
-                env=environment,
-                stdin=source,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.STDOUT if merged else subprocess.PIPE,
-                start_new_session=True,
-                **popen,
-            )
-        except FileNotFoundError as error:
-            if error.filename != command[0]:
-                raise
-            raise Failure(f"Could not find command '{command[0]}'") from None
-        except ValueError as error:
-            raise Failure(f"cannot run '{command[0]}': {error}") from None
-    with process, ExitStack() as unfinished:
-        unfinished.callback(_end, process)
-        try:
-            output, *errors = _collect(process, time.monotonic() + timeout if timeout else None)
-        except subprocess.TimeoutExpired:
-            raise TimedOut(f"Command exceeded its timeout of {timeout:g} seconds") from None
-        unfinished.pop_all()
+        errors_to = subprocess.STDOUT if merged else subprocess.PIPE
+        process = _start(command, env=environment, stdin=source, stdout=subprocess.PIPE, stderr=errors_to, **popen)
+    try:
+        output, *errors = _collect(process, time.monotonic() + timeout if timeout else None)
+    except subprocess.TimeoutExpired:
+        _end(process)
+        raise TimedOut(f"Command exceeded its timeout of {timeout:g} seconds") from None
+    except BaseException:
+        _leave_running(process)
+        raise
+    finally:
+        for pipe in filter(None, (process.stdout, process.stderr)):
+            pipe.close()
     return Result(process.returncode, output, "".join(errors))
+
+
+def _start(command: Sequence[str], **popen: Any) -> "subprocess.Popen[bytes]":
+    try:
+        return subprocess.Popen(command, start_new_session=True, **popen)
+    except OSError as error:
+        if error.errno == errno.ENOEXEC:  # A script without #!, which the shell runs itself.
+            return _start([*shell('exec "$@"'), "sh", *command], **popen)
+        if error.filename != command[0]:
+            raise
+        if error.errno == errno.ENOENT:
+            raise CannotStart(f"Could not find command '{command[0]}'") from None
+        raise CannotStart(f"Could not run '{command[0]}': {error.strerror}") from None
+    except ValueError as error:
+        raise Failure(f"cannot run '{command[0]}': {error}") from None
 
 
 @contextmanager
@@ -140,9 +167,19 @@ def _collect(process: "subprocess.Popen[bytes]", deadline: float | None) -> list
     return [buffer.decode(errors="surrogateescape") for buffer in buffers.values()]
 
 
+def _leave_running(process: "subprocess.Popen[bytes]") -> None:
+    """A signal ends the run, but not the command: dpkg or rpm, stopped halfway, would need repair by hand."""
+    for pipe in filter(None, (process.stdout, process.stderr)):
+        # Without a reader, its next line of output would end it.
+        with suppress(OSError):
+            nowhere = subprocess.DEVNULL
+            subprocess.Popen(["/bin/cat"], stdin=pipe, stdout=nowhere, stderr=nowhere, start_new_session=True)
+
+
 def _end(process: "subprocess.Popen[bytes]") -> None:
     with suppress(ProcessLookupError, subprocess.TimeoutExpired):
         os.killpg(process.pid, signal.SIGTERM)
         process.wait(5)
     with suppress(ProcessLookupError):
         os.killpg(process.pid, signal.SIGKILL)
+    process.wait()

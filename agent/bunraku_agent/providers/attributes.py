@@ -89,6 +89,12 @@ class Attributes:
     def unread(self) -> list[str]:
         return sorted(self._values.keys() - self._read - _FOR_OTHERS)
 
+    def pass_over(self, names: Collection[str]) -> list[str]:
+        """Counts as read those of `names` that were given and that nothing has read. Returns them."""
+        unread = [name for name in self._values if name in names and name not in self._read]
+        self._read.update(unread)
+        return unread
+
     def refuse(self, name: str, expected: str) -> NoReturn:
         value = self._values.get(name)
         shown = "[redacted]" if name in self.sensitive else repr(value) if isinstance(value, str) else as_text(value)

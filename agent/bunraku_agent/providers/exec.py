@@ -13,7 +13,7 @@ from bunraku_agent.providers.attributes import Attributes, as_text
 from bunraku_agent.providers.base import Action, Change, Provider
 from bunraku_catalog.values import Value
 
-# A line of shell, or arguments that no shell sees.
+# A command line, or arguments that no shell sees.
 Command: TypeAlias = str | list[str]
 
 
@@ -23,6 +23,8 @@ class Exec(Provider[bool]):
     refreshable = True
 
     def parse(self, given: Attributes) -> None:
+        # The output of any command can repeat a secret that it was given.
+        self.secret = bool(given.sensitive)
         self.path = given.search_path("path")
         self.cwd = given.path("cwd")
         self.user, self.group = given.text("user"), given.text("group")
@@ -34,22 +36,28 @@ class Exec(Provider[bool]):
         self.logoutput = given.choice("logoutput", ("true", "false", "on_failure"), "on_failure")
         umask = given.matching("umask", r"0?[0-7]{1,4}", "an octal number, such as '022'")
         self.umask = -1 if umask is None else int(umask, 8)
-        settings = given.each_matching("environment", r"(?s)\w+=.*", "NAME=value") or []
-        self.variables = {name: value for name, _, value in (setting.partition("=") for setting in settings)}
+        self.variables = self._variables()
         self.unless, self.onlyif = self._guards("unless"), self._guards("onlyif")
         refresh = given.raw("refresh")
         self.on_refresh = None if refresh is None else self._command("refresh", refresh)
         if "command" not in given:
             raise Invalid("'command' is required")
         self.command = self._command("command", given.raw("command"))
-        # The output of any command can repeat a secret that it was given.
-        self.secret = bool(given.sensitive)
         if self.provider_name == "posix" and not self.path:
             for command in filter(None, [self.command, self.on_refresh, *self.unless, *self.onlyif]):
                 if not _program(command).startswith("/"):
                     raise Invalid(f"'{self._shown(_program(command))}' is not qualified and no path was specified")
         if self.user and os.geteuid() != 0 and accounts.find_uid(self.user) != os.geteuid():
             raise Invalid("only root can execute commands as other users", "user")
+
+    def _variables(self) -> dict[str, str]:
+        variables = {}
+        for setting in self.given.each_matching("environment", r"(?s).*\w=.*", "NAME=value") or ():
+            if found := re.search(r"(?ms)^(\w+)=(.*)", setting):
+                variables[found[1]] = found[2]
+            else:
+                self.say("warning", f"'{self._shown(setting.partition('=')[0])}' cannot be a variable, and is not set")
+        return variables
 
     def _guards(self, name: str) -> list[Command]:
         value = self.given.raw(name)
@@ -121,13 +129,14 @@ class Exec(Provider[bool]):
     def _run(self, command: Command) -> processes.Result:
         if self.cwd and not os.path.isdir(self.cwd):
             raise Failure(f"Working directory {self.cwd} does not exist")
-        arguments = processes.shell(command) if isinstance(command, str) else command
+        to_arguments = processes.shell if self.provider_name == "shell" else processes.command_line
+        arguments = to_arguments(command) if isinstance(command, str) else command
         if self.provider_name == "posix":
             self._require_program(_program(command))
         path = {"PATH": ":".join(self.path)} if self.path else {}
         environment = processes.inherited_environment() | path | self.variables
         options = {"cwd": self.cwd, "umask": self.umask, **self._identity()}
-        result = processes.spawn(arguments, environment, timeout=self.timeout, merged=True, **options)
+        result = processes.execute(arguments, environment, timeout=self.timeout, **options)
         if result.status == 127:  # The shell's word for a command that it could not find.
             raise Failure("Could not find a command" if self.secret else result.complaint or "The command returned 127")
         return result

@@ -11,11 +11,13 @@ from bunraku_agent.host import processes
 from bunraku_agent.host.init_systems import INIT_SYSTEMS, default_init_system
 from bunraku_agent.providers.attributes import Attributes
 from bunraku_agent.providers.base import Action, Change, Provider
+from bunraku_agent.providers.features import ignore_unsupported
 from bunraku_agent.providers.inverse import Inverse, Place
 from bunraku_agent.providers.patterns import matcher
 from bunraku_catalog.wire import Json
 
 _ENSURE = {"running": "running", "true": "running", "stopped": "stopped", "false": "stopped"}
+_OPTIONAL = frozenset("control enable flags logonaccount logonpassword manifest timeout".split())
 
 
 class Status(NamedTuple):
@@ -59,13 +61,21 @@ class Service(Provider[Status]):
             self.provider_name = self.context.once("init system", default_init_system)
         system = INIT_SYSTEMS[self.provider_name or ""]
         self.enable = given.choice("enable", system.boot_states) if system.boot_states else None
-        self.commands = {verb: given.text(verb) for verb in ("start", "stop", "restart", "status")}
+        self.commands = {verb: self._given_command(verb) for verb in ("start", "stop", "restart", "status")}
         self.has_status, self.has_restart = given.flag("hasstatus", True), given.flag("hasrestart")
         self.binary, self.pattern = given.text("binary"), given.text("pattern")
         if self.pattern:
             matcher(given, "pattern", self.pattern)
         self.name = given.operand("name")
         self.system = system(self.name, given.search_path("path"))
+        ignore_unsupported(self, _OPTIONAL)
+
+    def _given_command(self, verb: str) -> list[str] | None:
+        """A command line, or an array of arguments."""
+        words = self.given.texts(verb)
+        if words and len(words) == 1:
+            return processes.command_line(words[0]) if words[0] else None
+        return words
 
     def lacks(self) -> str | None:
         return self.system.lacks()
@@ -91,8 +101,7 @@ class Service(Provider[Status]):
             yield partial(self._control, verb)
 
     def _command(self, verb: str) -> list[str] | None:
-        given = self.commands[verb]
-        return processes.shell(given) if given else self.system.command(verb)
+        return self.commands[verb] or self.system.command(verb)
 
     def _is_running(self) -> bool:
         asks = self.commands["status"] or self.has_status or self.system.always_restarts
@@ -101,8 +110,12 @@ class Service(Provider[Status]):
 
     def _control(self, verb: str) -> None:
         if verb != "stop":
-            self.system.prepare(verb)
-        command = self._command(verb) or (processes.shell(self.binary) if verb == "start" and self.binary else None)
+            self.system.reload_definition()
+        if verb == "start" and not self.commands["start"]:
+            self.system.unmask()
+        command = self._command(verb)
+        if not command and verb == "start" and self.binary:
+            command = processes.command_line(self.binary)
         if command:
             if (result := self._run(command)).status:
                 output = "[output redacted]" if self.given.sensitive else result.complaint + self.system.diagnosis()
@@ -115,7 +128,7 @@ class Service(Provider[Status]):
     def _run(self, command: list[str]) -> processes.Result:
         # A daemon keeps the locale that it is started in, so this is not the C locale of other tools.
         environment = processes.inherited_environment() | {"PATH": processes.search_path()}
-        return processes.spawn(command, environment, merged=True)
+        return processes.execute(command, environment)
 
     def _find_process(self) -> int | None:
         import psutil

@@ -277,7 +277,7 @@ class File(Provider[os.stat_result | None]):
         if self.validate_cmd and self.checksum:
             from shlex import quote
 
-            command = processes.shell(self.validate_cmd.replace(self.placeholder, quote(staged)))
+            command = processes.command_line(self.validate_cmd.replace(self.placeholder, quote(staged)))
             result = processes.run(command, ok=None)
             if result.status:
                 output = "[output redacted]" if self.given.sensitive else result.complaint

@@ -2,6 +2,7 @@
 
 import os
 import re
+from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from bunraku_agent.errors import Failure
@@ -25,29 +26,36 @@ def _query() -> _Database:
     database = _Database({}, {}, set())
     rows = [line.split("\t") for line in run(["dpkg-query", "--show", f"--showformat={_FORMAT}"]).output.splitlines()]
     native = next((architecture for name, architecture, *_ in rows if name == "dpkg"), None)
+    foreign = {}
     for name, architecture, status, version, provides in rows:
         selection, _, state = status.split()
-        names = [name] * (architecture in (native, "all", "")) + [f"{name}:{architecture}"]
+        if state == "not-installed" and selection != "hold":
+            continue
+        is_native = architecture in (native, "all", "")
+        names = [name, f"{name}:{architecture}"] if is_native else [f"{name}:{architecture}"]
         database.held.update(names if selection == "hold" else ())
         if state != "not-installed":
             works = state in ("installed", "triggers-awaited", "triggers-pending")
             package = Installed(names[0], (version,) if works else ())
             database.packages.update(dict.fromkeys(names, package))
             database.provided.update({each.split()[0]: package for each in provides.split(",") if works and each})
+            if not is_native and (works or name not in foreign):
+                foreign[name] = package
+    # A name without an architecture means another's package only where the host's own has none.
+    for name, package in foreign.items():
+        database.packages.setdefault(name, package)
     return database
 
 
 class Dpkg(Manager):
     program = "dpkg"
+    database = "dpkg"
     holds = True
     versionable = False
 
     def parse(self, given: Attributes) -> None:
         self.virtual = given.flag("allow_virtual")
         self.conffiles = "confnew" if given.choice("configfiles", ("keep", "replace")) == "replace" else "confold"
-        self.answers = given.path("responsefile")
-        self.install_options = options(given, "install_options")
-        self.uninstall_options = options(given, "uninstall_options")
 
     @property
     def _database(self) -> _Database:
@@ -57,10 +65,17 @@ class Dpkg(Manager):
         return self._database.packages
 
     def find(self) -> Installed | None:
-        found = super().find()
-        return (
-            self._database.provided.get(self.name, found) if self.virtual and not (found and found.versions) else found
-        )
+        found = self.everything().get(self.name.lower()) or self._matching_pattern()
+        if self.virtual and not (found and found.versions):
+            return self._database.provided.get(self.name, found)
+        return found
+
+    def _matching_pattern(self) -> Installed | None:
+        """dpkg and apt take a name such as `libreoffice*` for all that it matches."""
+        if "*" not in self.name and "?" not in self.name:
+            return None
+        matched = [each for name, each in self.everything().items() if fnmatchcase(name, self.name)]
+        return Installed(self.name, max(each.versions for each in matched)) if matched else None
 
     def compare(self, left: str, right: str) -> int:
         return compare_debian(left, right)
@@ -73,21 +88,13 @@ class Dpkg(Manager):
     def newest(self, have: Installed) -> str:
         return run(["dpkg-deb", "--field", self._file(), "Version"]).output.strip()
 
-    def _change(self, *command: str) -> None:
-        if self.answers and os.path.exists(self.answers):
-            run(["debconf-set-selections", self.answers])
-        elif self.answers:
-            raise Failure(f"The responsefile {self.answers} does not exist")
-        run(command, variables=_UNATTENDED)
-
     def install(self, version: str | None, have: Installed | None) -> None:
-        self._change("dpkg", f"--force-{self.conffiles}", *self.install_options, "--install", self._file())
-
-    def reinstall(self, have: Installed) -> None:
-        self.install(None, have)
+        run(["dpkg", f"--force-{self.conffiles}", "--install", self._file()], variables=_UNATTENDED)
 
     def remove(self, have: Installed, purge: bool) -> None:
-        self._change("dpkg", *self.uninstall_options, "--purge" if purge else "--remove", have.name)
+        names = {each.name for name, each in self.everything().items() if fnmatchcase(name, have.name)}
+        if names:
+            run(["dpkg", "--purge" if purge else "--remove", *sorted(names)], variables=_UNATTENDED)
 
     def dependents(self, have: Installed) -> list[str]:
         result = run(["dpkg", "--dry-run", "--remove", have.name], ok=None)
@@ -97,19 +104,29 @@ class Dpkg(Manager):
         return names
 
     def is_held(self) -> bool:
-        return self.name in self._database.held
+        return self._own_name() in self._database.held
+
+    def _own_name(self) -> str:
+        """With the architecture, if that is not the host's."""
+        found = self.everything().get(self.name.lower())
+        return found.name if found else self.name
 
     def hold(self, held: bool) -> None:
-        run(["dpkg", "--set-selections"], stdin=f"{self.name} {'hold' if held else 'install'}\n".encode())
+        run(["dpkg", "--set-selections"], stdin=f"{self._own_name()} {'hold' if held else 'install'}\n".encode())
 
 
 class Apt(Dpkg):
     program = "apt-get"
     versionable = True
+    # What lets it work with nobody to ask.
+    unattended: tuple[str, ...] = ("-q", "-y")
+    downgrading: tuple[str, ...] = ("--allow-downgrades",)
 
     def parse(self, given: Attributes) -> None:
         super().parse(given)
         self.allow_cdrom = given.flag("allowcdrom")
+        self.answers = given.text("responsefile")
+        self.install_options = options(given, "install_options") if self.program == "apt-get" else []
 
     def newest(self, have: Installed) -> str:
         if self.source:
@@ -129,32 +146,49 @@ class Apt(Dpkg):
         rows = (line.split("|") for line in run(["apt-cache", "madison", self.name]).output.splitlines())
         return [row[1].strip() for row in rows if len(row) > 2 and row[2].rstrip().endswith("Packages")]
 
-    def _install(self, *words: str) -> None:
+    def _change(self, *words: str) -> None:
+        # A manifest may remove the file along with the package, or once it has served.
+        if self.answers and os.path.exists(self.answers):
+            run(["debconf-set-selections", self.answers])
+        run([self.program, *self.unattended, *words], variables=_UNATTENDED)
+
+    def install(self, version: str | None, have: Installed | None) -> None:
         if not self.allow_cdrom and re.search(r"(?m)^[^#\n]*cdrom:", read_text("/etc/apt/sources.list") or ""):
             raise Failure(
                 "/etc/apt/sources.list has a cdrom source, which apt may wait for. Set 'allowcdrom' to go on."
             )
-        conffiles = f"DPkg::Options::=--force-{self.conffiles}"
-        self._change("apt-get", "-q", "-y", "-o", conffiles, *self.install_options, "install", *words)
-
-    def install(self, version: str | None, have: Installed | None) -> None:
         name = have.name if have else self.name
         target = self._file() if self.source else f"{name}={version}" if version else name
-        self._install(*(["--allow-downgrades"] if version else []), target)
+        conffiles = f"DPkg::Options::=--force-{self.conffiles}"
+        self._change("-o", conffiles, *self.install_options, "install", *(self.downgrading if version else ()), target)
 
-    def reinstall(self, have: Installed) -> None:
-        self._install("--reinstall", self._file() if self.source else f"{have.name}={have.versions[0]}")
+    def may_miss_version(self) -> bool:
+        return bool(self.source)
 
     def remove(self, have: Installed, purge: bool) -> None:
-        if have.versions or not purge:
-            self._change("apt-get", "-q", "-y", *self.uninstall_options, "purge" if purge else "remove", have.name)
-        else:
+        if have.versions:
+            self._change("purge" if purge else "remove", have.name)
+            self.context.forget("dpkg")
+        if purge:
             # apt does not know a package that no source offers and of which only configuration is left.
-            self._change("dpkg", "--purge", have.name)
+            super().remove(have, purge)
 
     def dependents(self, have: Installed) -> list[str]:
         output = run(["apt-get", "--simulate", "remove", have.name]).output
         return [name for name in re.findall(r"(?m)^(?:Remv|Purg|Inst) (\S+)", output) if name != have.name]
+
+
+class Aptitude(Apt):
+    program = "aptitude"
+    unattended = ("-y",)
+    downgrading = ()
+
+    def parse(self, given: Attributes) -> None:
+        super().parse(given)
+        self.source = None  # It cannot install a file, and Puppet then installs by name.
+
+    def may_miss_version(self) -> bool:
+        return True
 
 
 def _candidates(names: list[str]) -> dict[str, str]:

@@ -1,6 +1,7 @@
 """What the package type needs of a package manager."""
 
 from collections.abc import Sequence
+from fnmatch import fnmatchcase
 from functools import cmp_to_key
 from typing import ClassVar, NamedTuple
 
@@ -22,22 +23,36 @@ def options(given: Attributes, name: str) -> list[str]:
     """Each is a word, or a hash that stands for `--option=value`."""
     words = []
     for each in flattened(given.raw(name)):
-        words += (
-            [f"{key}={as_text(value)}" for key, value in each.items()] if isinstance(each, dict) else [as_text(each)]
-        )
+        if isinstance(each, dict):
+            words += [f"{key}={as_text(each[key])}" for key in sorted(each, key=str)]
+        else:
+            words.append(as_text(each))
     return words
 
 
+def only(words: Sequence[str], names: tuple[str, ...]) -> list[str]:
+    """The options that have these names. An option's value is in the same word, or in the next."""
+    return [
+        word
+        for before, word in zip(["", *words], words, strict=False)
+        if word.partition("=")[0] in names or (before in names and not word.startswith("-"))
+    ]
+
+
 class Manager:
-    """Made for one package. It reads the attributes that it implements, and so the others are refused."""
+    """Made for one package. It reads the attributes that it supports, and the others are ignored."""
 
     program: str
+    # Managers that share a database see the same packages.
+    database: ClassVar[str]
+    disables: ClassVar[bool] = False
     holds: ClassVar[bool] = False
     # Whether `ensure` can name a version.
     versionable: ClassVar[bool] = True
 
     def __init__(self, name: str, given: Attributes, context: Context) -> None:
         self.name, self.context = name, context
+        self._scrub = given.scrub
         self.source = given.text("source")
         self.parse(given)
 
@@ -65,6 +80,8 @@ class Manager:
         raise NotImplementedError
 
     def satisfies(self, version: str, wanted: str) -> bool:
+        if "*" in wanted:
+            return fnmatchcase(version, wanted)
         return in_range(version, wanted, self.compare) if is_range(wanted) else self.compare(version, wanted) == 0
 
     def choose(self, wanted: str) -> str:
@@ -80,8 +97,13 @@ class Manager:
         """No version means the newest."""
         raise NotImplementedError
 
-    def reinstall(self, have: Installed) -> None:
-        raise NotImplementedError
+    def may_miss_version(self) -> bool:
+        """yum succeeds when it skips a package, and a source may hold another version than the one that is wanted."""
+        return True
+
+    def other_flavor(self, have: Installed) -> tuple[str, str] | None:
+        """The flavor that is installed and the one that is wanted, if they differ."""
+        return None
 
     def remove(self, have: Installed, purge: bool) -> None:
         raise NotImplementedError
@@ -92,6 +114,9 @@ class Manager:
 
     def canonical(self, name: str) -> str:
         return name
+
+    def can_hold(self) -> bool:
+        return self.holds
 
     def is_held(self) -> bool:
         return False

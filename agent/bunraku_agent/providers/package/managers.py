@@ -10,13 +10,19 @@ if TYPE_CHECKING:
 
 MANAGERS = {
     "apt": "debian.Apt",
+    "aptitude": "debian.Aptitude",
     "dpkg": "debian.Dpkg",
     "dnf": "rpm.Dnf",
+    "dnfmodule": "dnf_module.DnfModule",
     "yum": "rpm.Yum",
     "zypper": "rpm.Zypper",
     "rpm": "rpm.Rpm",
     "pip": "pip.Pip",
+    "pip2": "pip.Pip2",
     "pip3": "pip.Pip3",
+    "gem": "gem.Gem",
+    "puppet_gem": "gem.PuppetGem",
+    "puppetserver_gem": "gem.PuppetserverGem",
 }
 
 

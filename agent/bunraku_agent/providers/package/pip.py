@@ -9,9 +9,11 @@ from packaging.utils import canonicalize_name
 from bunraku_agent.errors import Failure
 from bunraku_agent.host.processes import run
 from bunraku_agent.providers.attributes import Attributes
-from bunraku_agent.providers.package.manager import Installed, Manager, options
+from bunraku_agent.providers.package.manager import Installed, Manager, only, options
 
 _INDEX_OPTIONS = (
+    "-i",
+    "-f",
     "--index-url",
     "--extra-index-url",
     "--find-links",
@@ -29,12 +31,11 @@ def _specifier(wanted: str) -> str:
 
 class Pip(Manager):
     program = "pip"
+    database = "pip"
 
     def parse(self, given: Attributes) -> None:
-        given.flag("allow_virtual")  # Sites set it for every package. No Python package is virtual.
         self.program = given.path("command") or self.program
         self.install_options = options(given, "install_options")
-        self.uninstall_options = options(given, "uninstall_options")
 
     def _run(self, *words: str) -> str:
         return run([self.program, "--disable-pip-version-check", "--no-input", *words]).output
@@ -56,13 +57,7 @@ class Pip(Manager):
         return self.everything().get(self.canonical(self.name))
 
     def newest(self, have: Installed) -> str:
-        words = self.install_options
-        # An option's value is in the same word, or in the next.
-        index = [
-            word
-            for before, word in zip(["", *words], words, strict=False)
-            if word.startswith(_INDEX_OPTIONS) or (before in _INDEX_OPTIONS and not word.startswith("-"))
-        ]
+        index = only(self.install_options, _INDEX_OPTIONS)
         return self._list("latest_version", "--outdated", *index).get(canonicalize_name(have.name), have).versions[0]
 
     def satisfies(self, version: str, wanted: str) -> bool:
@@ -86,12 +81,8 @@ class Pip(Manager):
             )
         self._run("install", "--quiet", *(["--upgrade"] if have else []), *self.install_options, requirement)
 
-    def reinstall(self, have: Installed) -> None:
-        requirement = self.source or f"{self.name}=={have.versions[0]}"
-        self._run("install", "--quiet", "--force-reinstall", "--no-deps", *self.install_options, requirement)
-
     def remove(self, have: Installed, purge: bool) -> None:
-        self._run("uninstall", "--quiet", "--yes", *self.uninstall_options, have.name)
+        self._run("uninstall", "--quiet", "--yes", have.name)
 
     def dependents(self, have: Installed) -> list[str]:
         # The last such line, since the text of a licence comes before it.
@@ -102,6 +93,11 @@ class Pip(Manager):
 
     def canonical(self, name: str) -> str:
         return canonicalize_name(name.partition("[")[0])
+
+
+class Pip2(Pip):
+    program = "pip2"
+    database = "pip2"
 
 
 class Pip3(Pip):

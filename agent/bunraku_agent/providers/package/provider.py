@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Collection, Iterator
 from functools import partial
-from typing import Any, ClassVar
+from typing import Any
 
 from bunraku_agent.errors import Failure, Invalid
 from bunraku_agent.providers.attributes import Attributes
-from bunraku_agent.providers.base import Action, Change, Provider
+from bunraku_agent.providers.base import Change, Provider
+from bunraku_agent.providers.features import ignore_unsupported
 from bunraku_agent.providers.inverse import Inverse, Place
 from bunraku_agent.providers.package.manager import Installed
 from bunraku_agent.providers.package.managers import MANAGERS, default_manager, manager_class
@@ -15,16 +16,22 @@ from bunraku_catalog.wire import Json
 
 _STATES = ("present", "absent", "purged", "latest")
 _SYNONYMS = {"installed": "present", "true": "present", "false": "absent"}
+# Each manager reads those that Puppet's provider of its name supports.
+_OPTIONAL = frozenset(
+    "adminfile allow_virtual allowcdrom category command configfiles description enable_only flavor install_only "
+    "install_options instance mark package_settings platform reinstall_on_refresh responsefile root status "
+    "uninstall_options vendor".split()
+)
 
 
 class _Inverse(Inverse):
     goes = "on request"
     locating = ("name", "command", "allow_virtual")
-    _DATABASES: ClassVar = {"apt": "dpkg", "dnf": "rpm", "yum": "rpm", "zypper": "rpm", "pip3": "pip"}
 
     def _database(self, provider: "Package") -> str:
-        own = provider.given.text("command") if "command" in provider.given else None
-        return own or self._DATABASES.get(provider.provider_name or "", provider.provider_name or "")
+        manager = provider.manager
+        # A pip or a gem that `command` names has packages of its own.
+        return manager.program if manager.program.startswith("/") else manager.database
 
     def identity(self, provider: "Package") -> tuple[str, ...]:
         return self._database(provider), provider.manager.name
@@ -43,7 +50,7 @@ class _Inverse(Inverse):
     def state(self, provider: "Package") -> dict[str, Json]:
         """A new version is no edit. A virtual name that has come to mean another package is."""
         found = provider.read()
-        held = provider.provider_name in ("apt", "dpkg") and provider.manager.is_held()
+        held = provider.manager.database == "dpkg" and provider.manager.is_held()
         return {"providing package": found.name, "mark": held} if found else {}
 
     def is_used_by(self, name: str, resource: Resource) -> bool:
@@ -77,13 +84,14 @@ class Package(Provider[Installed | None]):
         # Any of several values will do. The first is what is installed.
         self.ensure = [_SYNONYMS.get(each, each) for each in given.texts("ensure") or ["present"]]
         for each in self.ensure:
-            if each in ("", "held", "disabled") or (each not in _STATES and not kind.versionable):
+            is_version = kind.versionable and each not in ("", "held", "disabled")
+            if not (each in _STATES or is_version or (each == "disabled" and kind.disables)):
                 given.refuse("ensure", f"one of {', '.join(_STATES)}{', or a version' * kind.versionable}")
         self.mark = given.choice("mark", ("hold", "none")) if kind.holds else None
-        self.reinstall_on_refresh = given.flag("reinstall_on_refresh")
         self.manager = kind(given.operand("name"), given, self.context)
         if self.mark == "hold" and self.ensure[0] in ("absent", "purged"):
             raise Invalid("a package that is absent or purged cannot be held")
+        ignore_unsupported(self, _OPTIONAL)
 
     def lacks(self) -> str | None:
         return self.manager.lacks()
@@ -94,13 +102,23 @@ class Package(Provider[Installed | None]):
     def plan(self, have: Installed | None) -> Iterator[Change]:
         if not any(self._is_met(wanted, have) for wanted in self.ensure):
             yield self._ensure_change(self.ensure[0], have)
-        elif self.mark and have and self.manager.is_held() != (self.mark == "hold"):
+        elif have and (flavors := self.manager.other_flavor(have)):
+            yield Change("flavor", *flavors, partial(self._install, self.ensure[0], have))
+        elif have and self._manages_hold() and self.manager.is_held() != (self.mark == "hold"):
             holds = self.mark == "hold"
             yield Change("mark", "none" if holds else "hold", self.mark, partial(self.manager.hold, holds))
+
+    def _manages_hold(self) -> bool:
+        if self.mark and not self.manager.can_hold():
+            self.say("warning", f"'mark' is ignored, since {self.provider_name} has no versionlock plugin")
+            self.mark = None
+        return self.mark is not None
 
     def _is_met(self, wanted: str, have: Installed | None) -> bool:
         if not (have and have.versions):
             return wanted == "absent" or (wanted == "purged" and not have)
+        if have.versions == ("disabled",):
+            return wanted == "disabled"
         if wanted == "latest":
             self.outside_input = self.manager.newest(have)
             return self.outside_input in have.versions
@@ -122,25 +140,26 @@ class Package(Provider[Installed | None]):
     def _unheld(self, change: Callable[[], None]) -> None:
         """A hold is lifted for the change, and put back only if `mark` asks for it."""
         # Asking an RPM manager for its locks needs a plugin that few hosts have.
-        if (self.mark or self.provider_name in ("apt", "dpkg")) and self.manager.is_held():
+        if (self._manages_hold() or self.manager.database == "dpkg") and self.manager.is_held():
             self.manager.hold(False)
         try:
             change()
-        finally:
-            self.context.forget_listings()
-            if self.mark == "hold" and self.manager.find():
-                self.manager.hold(True)
+        except (Failure, OSError):
+            # Not after a signal, when the manager is still at work.
+            self._restore_hold()
+            raise
+        self._restore_hold()
+
+    def _restore_hold(self) -> None:
+        self.context.forget_listings()
+        if self.mark == "hold" and self.manager.find():
+            self.manager.hold(True)
 
     def _install(self, wanted: str, have: Installed | None) -> None:
         version = None if wanted in _STATES else self.manager.choose(wanted)
         self.manager.install(version, have)
         self.context.forget_listings()
-        # yum succeeds when it skips a package, and a source may hold another version than the one that is wanted.
-        if version and not self._is_met(wanted, found := self.manager.find()):
+        if version and self.manager.may_miss_version() and not self._is_met(wanted, found := self.manager.find()):
             raise Failure(
                 f"Failed to reach version {wanted}: it is {found.versions[0] if found and found.versions else 'absent'}"
             )
-
-    def refresh(self) -> Iterator[Action]:
-        if self.reinstall_on_refresh and (have := self.manager.find()) and have.versions:
-            yield partial(self.manager.reinstall, have)

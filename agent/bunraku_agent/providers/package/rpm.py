@@ -9,46 +9,83 @@ from xml.etree import ElementTree
 from bunraku_agent.errors import Failure
 from bunraku_agent.host.processes import run
 from bunraku_agent.providers.attributes import Attributes
-from bunraku_agent.providers.package.manager import Installed, Manager, options
+from bunraku_agent.providers.package.manager import Installed, Manager, only, options
 from bunraku_agent.providers.package.versions import compare_rpm
 
 _VERSION = r"%|EPOCH?{%{EPOCH}:}|%{VERSION}-%{RELEASE}"
 _LIST = ["rpm", "--query", "--all", "--nosignature", "--nodigest", "--queryformat"]
-_REPOSITORY_OPTIONS = ("--enablerepo", "--disablerepo", "--disableexcludes", "--setopt", "--releasever")
+_REPOSITORY_OPTIONS = (
+    *("--enablerepo", "--enable-repo", "--disablerepo", "--disable-repo", "--repo", "--repoid"),
+    *("--disableexcludes", "--setopt", "--releasever"),
+)
+_ZYPPER_GLOBAL_OPTIONS = ("--no-gpg-check", "--no-gpg-checks", "--gpg-auto-import-keys")
+
+
+class _Build(NamedTuple):
+    name: str
+    architecture: str
+    version: str
+
+    def labels(self) -> set[str]:
+        """The names with a version in them that `rpm --query` knows it by."""
+        short = self.version.rpartition(":")[2]
+        labels = {
+            f"{self.name}-{each}" for whole in (short, self.version) for each in (whole, whole.rpartition("-")[0])
+        }
+        return labels | {f"{label}.{self.architecture}" for label in labels}
 
 
 class _Database(NamedTuple):
     packages: dict[str, Installed]
     provided: dict[str, str]
+    builds: list[_Build]
 
 
 def _query() -> _Database:
-    database = _Database({}, {})
-    for line in run([*_LIST, rf"%{{NAME}} %{{ARCH}} {_VERSION}[ %{{PROVIDENAME}}]\n"]).output.splitlines():
-        name, architecture, version, *provides = line.split()
+    database = _Database({}, {}, [])
+    for line in run([*_LIST, rf"%{{NAME}}\t%{{ARCH}}\t{_VERSION}[\t%{{PROVIDENAME}}]\n"]).output.splitlines():
+        name, architecture, version, *provides = line.split("\t")
         for key in (name, f"{name}.{architecture}"):
             others = database.packages[key].versions if key in database.packages else ()
             versions = sorted({version.removeprefix("0:"), *others}, key=cmp_to_key(compare_rpm), reverse=True)
             database.packages[key] = Installed(key, tuple(versions))
         database.provided.update(dict.fromkeys(provides, name))
+        database.builds.append(_Build(name, architecture, version))
     return database
 
 
 class Rpm(Manager):
     program = "rpm"
+    database = "rpm"
 
     def parse(self, given: Attributes) -> None:
         self.virtual = given.flag("allow_virtual", True)
-        self.side_by_side = given.flag("install_only")
+        self.side_by_side = self.program != "zypper" and given.flag("install_only")
         self.install_options = options(given, "install_options")
-        self.uninstall_options = options(given, "uninstall_options")
+        self.uninstall_options = options(given, "uninstall_options") if self.program == "rpm" else []
+
+    @property
+    def _database(self) -> _Database:
+        return self.context.listing("rpm", _query)
 
     def everything(self) -> dict[str, Installed]:
-        return self.context.listing("rpm", _query).packages
+        return self._database.packages
 
     def find(self) -> Installed | None:
-        provider = self.context.listing("rpm", _query).provided.get(self.name) if self.virtual else None
-        return self.everything().get(self.name) or self.everything().get(provider or "")
+        found = self.everything().get(self.name) or self._named_with_version()
+        return found or (self.everything().get(self._providing()) if self.virtual else None)
+
+    def _named_with_version(self) -> Installed | None:
+        builds = (each for each in self._database.builds if self.name.startswith(each.name))
+        versions = tuple(each.version.removeprefix("0:") for each in builds if self.name in each.labels())
+        return Installed(self.name, versions) if versions else None
+
+    def _providing(self) -> str:
+        """The package that has a capability, or a file, of this name."""
+        if self.name in self._database.provided or not self.name.startswith("/"):
+            return self._database.provided.get(self.name, "")
+        result = run(["rpm", "--query", "--queryformat", r"%{NAME}\n", "--whatprovides", self.name], ok=None)
+        return "" if result.status else result.output.partition("\n")[0]
 
     def compare(self, left: str, right: str) -> int:
         # A wanted version that gives no epoch takes any.
@@ -72,9 +109,6 @@ class Rpm(Manager):
         verb = "--upgrade" if have and not self.side_by_side else "--install"
         run(["rpm", verb, *(["--oldpackage"] if have else []), *self.install_options, self._file()])
 
-    def reinstall(self, have: Installed) -> None:
-        run(["rpm", "--upgrade", "--replacepkgs", *self.install_options, self._file()])
-
     def remove(self, have: Installed, purge: bool) -> None:
         run(["rpm", "--erase", "--allmatches", *self.uninstall_options, have.name])
 
@@ -94,12 +128,12 @@ class Dnf(Rpm):
     holds = True
 
     def _run(self, *words: str, ok: tuple[int, ...] = (0,)) -> str:
-        # Long names wrap their rows, so listings are read as a stream of words.
+        """The command comes first among the words, since dnf5 takes a command's own options only after it."""
         return run([self.program, "--quiet", "--assumeyes", *words], ok=ok).output
 
     @property
     def _repositories(self) -> list[str]:
-        return [option for option in self.install_options if option.startswith(_REPOSITORY_OPTIONS)]
+        return only(self.install_options, _REPOSITORY_OPTIONS)
 
     def newest(self, have: Installed) -> str:
         if self.source:
@@ -108,12 +142,17 @@ class Dnf(Rpm):
         return updates.get(have.name, have.versions[0])
 
     def _updates(self) -> dict[str, str]:
-        output = self._run(*self._repositories, "check-update", ok=(0, 100))  # 100: there are some.
+        try:
+            output = self._run("check-update", *self._repositories, ok=(0, 100))  # 100: there are some.
+        except Failure as error:
+            # One repository that is down must not stop all that depends on packages which are installed.
+            self.context.log.warning(self._scrub(f"Could not check for updates: {error}"))
+            return {}
         rows = _rows(re.split(r"(?m)^(?:Obsoleting|Security:|Update)", output)[0])
         return {name: version for full, version in rows for name in (full, full.rpartition(".")[0])}
 
     def available(self) -> list[str]:
-        return [version for _, version in _rows(self._run(*self._repositories, "--showduplicates", "list", self.name))]
+        return [version for _, version in _rows(self._run("list", "--showduplicates", *self._repositories, self.name))]
 
     def _specification(self, version: str | None) -> str:
         name, architecture = re.split(
@@ -123,20 +162,31 @@ class Dnf(Rpm):
 
     def install(self, version: str | None, have: Installed | None) -> None:
         verb = "downgrade" if self._is_downgrade(version, have) else "upgrade" if have and not version else "install"
-        self._run(*self.install_options, verb, self._specification(version))
-
-    def reinstall(self, have: Installed) -> None:
-        self._run(*self.install_options, "reinstall", self._specification(None))
+        self._run(verb, *self.install_options, self._specification(version))
 
     def remove(self, have: Installed, purge: bool) -> None:
         # As in Puppet, only `purged` takes with it what depends on the package.
         if purge:
-            self._run(*self.uninstall_options, "remove", have.name)
+            self._run("remove", have.name)
         else:
             super().remove(have, purge)
 
+    def _locks(self) -> str | None:
+        def load() -> str | None:
+            try:
+                return self._run("versionlock", "list")
+            except Failure as error:
+                if "No such command" in str(error):
+                    return None
+                raise
+
+        return self.context.listing((self.program, "locks"), load)
+
+    def can_hold(self) -> bool:
+        return self._locks() is not None
+
     def is_held(self) -> bool:
-        locks = self.context.listing((self.program, "locks"), lambda: self._run("versionlock", "list"))
+        locks = self._locks() or ""
         name = re.escape(self.name)
         return re.search(rf"(?m)^(\d+:)?{name}-(\d+:)?[^-]+-[^-]+$|^Package name: {name}$", locks) is not None
 
@@ -149,6 +199,7 @@ class Yum(Dnf):
 
 
 def _rows(listing: str) -> list[tuple[str, str]]:
+    # Long names wrap their rows, so any white space parts the columns.
     return re.findall(r"(?m)^(\S+\.\w+)\s+(\S+-\S+)\s+\S+", listing)
 
 
@@ -177,7 +228,7 @@ class Zypper(Rpm):
         return [each.attrib["edition"] for each in found.iter("solvable")]
 
     def _install(self, *words: str) -> None:
-        early = [option for option in self.install_options if option in ("--no-gpg-checks", "--gpg-auto-import-keys")]
+        early = [option for option in self.install_options if option in _ZYPPER_GLOBAL_OPTIONS]
         late = [option for option in self.install_options if option not in early]
         self._run(*early, "install", "--auto-agree-with-licenses", *late, *words)
 
@@ -186,11 +237,8 @@ class Zypper(Rpm):
         by_name = [] if self.virtual or self.source else ["--name"]
         self._install(*(["--oldpackage"] if self._is_downgrade(version, have) else []), *by_name, target)
 
-    def reinstall(self, have: Installed) -> None:
-        self._install("--force", self._file() if self.source else f"{have.name}={have.versions[0]}")
-
     def remove(self, have: Installed, purge: bool) -> None:
-        self._run("remove", *self.uninstall_options, have.name)
+        self._run("remove", have.name)
 
     def is_held(self) -> bool:
         locks = self.context.listing("zypper locks", lambda: self._run("locks"))

@@ -1,4 +1,4 @@
-"""The order of Debian's and RPM's versions, and ranges such as `>=1.2 <2`."""
+"""The order of Debian's, RPM's and RubyGems' versions, and ranges such as `>=1.2 <2`."""
 
 import operator
 import re
@@ -63,3 +63,15 @@ def _rpm_key(text: str) -> list[tuple[int, int, str]]:
         *(marks.get(each) or ((4, int(each), "") if each.isdigit() else (3, 0, each)) for each in tokens),
         (1, 0, ""),
     ]
+
+
+def compare_gem(left: str, right: str) -> int:
+    """As RubyGems orders versions: letters make a prerelease, and zeros at the end count for nothing."""
+    pairs = zip_longest(_gem_key(left), _gem_key(right), fillvalue=(1, 0, ""))
+    return next(filter(None, (_order(one, other) for one, other in pairs)), 0)
+
+
+def _gem_key(text: str) -> list[tuple[int, int, str]]:
+    # Zeros before the first letter count for nothing either, so 1.0.a is 1.a.
+    text = re.sub(r"\A([0-9.]*?)(?:\.0+)*\.?(?=[A-Za-z])", r"\1.", text.replace("-", ".pre."))
+    return [(1, int(each), "") if each.isdigit() else (0, 0, each) for each in re.findall(r"[0-9]+|[A-Za-z]+", text)]

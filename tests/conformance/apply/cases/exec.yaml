@@ -451,7 +451,6 @@
     state: ''
 
 - name: pgrep-guard-finds-its-own-shell
-  fails: A guard that runs pgrep finds the shell that runs it
   manifest: |
     exec { '/usr/bin/mark start-worker': unless => '/usr/bin/pgrep -f bk-worker' }
     exec { '/usr/bin/mark drain-worker': onlyif => '/usr/bin/pgrep -f bk-worker' }
@@ -465,7 +464,6 @@
       log: start-worker
 
 - name: plain-command-is-not-a-builtin
-  fails: A plain command runs as the shell's builtin of that name
   manifest: |
     Exec { path => '/usr/bin:/bin' }
     exec { 'mark wipe': unless => 'test prod == prod' }
@@ -515,3 +513,52 @@
       log: after daemon
       log: array guard
       log: tries
+
+- name: only-shell-syntax-gets-a-shell
+  setup: |
+    printf '#!/bin/sh\nmark "$1: $(cat /proc/$PPID/comm | grep -cx sh)"\n' >/usr/bin/parent
+    printf 'mark "no first line: $*"\n' >/usr/bin/bare
+    printf '#!/none\n' >/usr/bin/broken
+    chmod 755 /usr/bin/{parent,bare,broken}
+  manifest: |
+    Exec { path => '/usr/bin:/bin', refreshonly => false, creates => '/srv/t/done' }
+    exec { ['parent plain', "parent tab\t a=b %c !d ^e", 'parent "quoted"', 'parent star*', 'parent x #y', 'parent ~none']: }
+    exec { 'parent shell': provider => shell }
+    exec { 'bare one two': }
+    exec { 'array without a first line': command => ['bare', 'three four'] }
+    exec { 'mark interpreter is missing': unless => 'broken' }
+    exec { '/usr/bin/mark not on the other path': unless => 'true', environment => 'PATH=/none' }
+    exec { 'mark never': onlyif => 'broken' }
+    exec { 'variables': command => 'sh -c "mark $A $B"', environment => ['A=1', 'export B=2'] }
+    file { '/srv/t/done': content => 'x', validate_cmd => '/usr/bin/parent validate %' }
+  observe: log
+  expect:
+    exits: [6, 0]
+    state: |
+      log: plain: 0
+      log: quoted: 1
+      log: star*: 1
+      log: x: 1
+      log: ~none: 1
+      log: shell: 1
+      log: no first line: one two
+      log: no first line: three four
+      log: interpreter is missing
+      log: not on the other path
+      log: 1
+      log: validate: 0
+
+- name: sigint-while-a-command-runs
+  setup: |
+    printf '#!/bin/sh\n[ -e /srv/sent ] && exit; touch /srv/sent /srv/busy; kill -INT $PPID; sleep 3; mark finished; rm /srv/busy\n' >/usr/bin/work
+    chmod 755 /usr/bin/work
+  manifest: |
+    exec { '/usr/bin/work': } -> exec { '/usr/bin/mark next': }
+  observe: while pgrep -x work -r R,S,D >/dev/null; do sleep 1; done; log
+  expect:
+    exits: [1, 2]
+    state: |
+      log: finished
+    second_state: |
+      log: finished
+      log: next

@@ -167,7 +167,6 @@
       log: app restart
 
 - name: foreign-architecture-absent
-  fails: A package of a foreign architecture is not removed
   setup: |
     dpkg --add-architecture i386; deb bk-old 1.0; sed -i 's/: all/: i386/' /srv/build/bk-old_1.0/DEBIAN/control
     dpkg-deb -b /srv/build/bk-old_1.0 /srv/repo/bk-old_1.0.deb >/dev/null; repo; dpkg -i /srv/repo/*.deb
@@ -179,7 +178,6 @@
     state: ''
 
 - name: apt-version-with-a-star
-  fails: An apt version with a star fails
   flaps: true
   setup: deb bk-web 1.18.2-1; deb bk-web 1.20.0-1; repo
   manifest: |
@@ -192,7 +190,6 @@
       conf 0644 root:root 'x'
 
 - name: responsefile-is-gone
-  fails: A package fails when its responsefile is gone
   setup: deb bk-old 1.0; deb bk-new 1.0; repo; dpkg -i /srv/repo/bk-old_1.0.deb
   manifest: |
     file { '/srv/t/answers': ensure => absent }
@@ -205,7 +202,6 @@
       bk-new 1.0 install ok installed
 
 - name: sigterm-while-a-package-is-configured
-  fails: The run after a SIGTERM during a package's configuration fails
   setup: |
     deb bk-next 1.0; deb bk-slow 1.0
     printf '#!/bin/sh\n[ -e /srv/sent ] && exit; touch /srv/sent; kill -TERM $(cat /srv/agent.pid); sleep 15\n' >/srv/build/bk-slow_1.0/DEBIAN/postinst
@@ -244,3 +240,119 @@
       bk-held 2.0 install ok installed
       bk-range 1.5 install ok installed
       bk-real 1.0 install ok installed
+
+- name: attributes-of-other-providers
+  setup: for name in a b c; do deb bk-$name 1.0; done; repo; dpkg -i /srv/repo/bk-b_1.0.deb; echo edited >/etc/bk-a.conf
+  manifest: |
+    Package {
+      adminfile => '/srv/none', category => 'a', description => 'a', instance => 'a', platform => 'a', root => '/none', status => 'a', vendor => 'a',
+      flavor => 'a', install_only => true, package_settings => { 'a' => 1 }, command => '/none', uninstall_options => ['--nodeps'], reinstall_on_refresh => true,
+    }
+    package { 'bk-a': ; 'bk-b': ensure => purged }
+    package { 'bk-c': provider => dpkg, source => '/srv/repo/bk-c_1.0.deb', install_options => ['--none'], allowcdrom => true }
+  observe: packages
+  expect:
+    exits: [2, 0]
+    state: |
+      bk-a 1.0 install ok installed
+      bk-c 1.0 install ok installed
+
+- name: names-with-a-pattern-or-an-architecture
+  flaps: true
+  setup: |
+    dpkg --add-architecture i386
+    for name in office-a office-b office-c other foreign held; do deb bk-$name 1.0; done
+    for name in foreign held; do sed -i 's/: all/: i386/' /srv/build/bk-${name}_1.0/DEBIAN/control; dpkg-deb -b /srv/build/bk-${name}_1.0 /srv/repo/bk-${name}_1.0.deb; done
+    repo; dpkg -i /srv/repo/bk-{office-a,office-b,other,foreign,held}_*
+  manifest: |
+    package { 'bk-office*': ensure => absent }
+    package { ['bk-foreign', 'bk-other:all']: }
+    package { 'bk-held:i386': mark => hold }
+  observe: packages
+  expect:
+    exits: [6, 2]
+    state: |
+      bk-foreign 1.0 install ok installed
+      bk-held 1.0 hold ok installed
+      bk-other 1.0 install ok installed
+
+- name: aptitude
+  debs: [aptitude, aptitude-common, libboost-iostreams1.74.0, libcwidget4, libsigc++-2.0-0v5, libxapian30]
+  setup: |
+    ln -sf aptitude-curses /usr/bin/aptitude
+    for name in new pinned latest gone purged; do deb bk-$name 1.0; deb bk-$name 2.0; done; repo
+    dpkg -i /srv/repo/bk-{pinned_2.0,latest_1.0,gone_1.0,purged_1.0}.deb
+  manifest: |
+    package { default: provider => aptitude; 'bk-new': mark => hold; 'bk-pinned': ensure => '1.0'; 'bk-latest': ensure => latest; 'bk-gone': ensure => absent; 'bk-purged': ensure => purged; 'bk-unknown': }
+  observe: packages
+  expect:
+    exits: [6, 4]
+    state: |
+      bk-gone 1.0 deinstall ok config-files
+      bk-latest 2.0 install ok installed
+      bk-new 2.0 hold ok installed
+      bk-pinned 1.0 install ok installed
+
+- name: gem-versions
+  setup: |
+    for name in new exact near range commas latest gone kept; do for version in 1.0 1.5 2.0; do gem_of bk-$name $version; done; done; gem_repo
+    gem install --silent --local /srv/gems/gems/bk-{exact-2.0,latest-1.0,gone-1.0,gone-2.0,kept-1.0,kept-2.0}.gem
+  manifest: |
+    package {
+      default: provider => gem, allow_virtual => false, mark => hold;
+      'bk-new': ;
+      'bk-exact': ensure => '1.0';
+      'bk-near': ensure => '~> 1.0';
+      'bk-range': ensure => '>1.0 <2';
+      'bk-commas': ensure => '>= 1.0, != 2.0';
+      'bk-latest': ensure => latest;
+      'bk-gone': ensure => absent;
+      'bk-kept': ensure => '1';
+    }
+  observe: gem list --local '^bk-'
+  expect:
+    exits: [2, 0]
+    state: |
+      bk-commas (1.5)
+      bk-exact (2.0, 1.0)
+      bk-kept (2.0, 1.0)
+      bk-latest (2.0, 1.0)
+      bk-near (1.5)
+      bk-new (2.0)
+      bk-range (1.5)
+
+- name: gem-sources-options-and-command
+  setup: |
+    for name in file url served elsewhere; do gem_of bk-$name 1.0; done; gem_repo; echo ':sources: []' >/etc/gemrc
+    printf '#!/bin/sh\nGEM_HOME=/srv/own exec gem "$@"\n' >own-gem; chmod 755 own-gem
+  manifest: |
+    package {
+      default: provider => gem;
+      'bk-file': source => '/srv/gems/gems/bk-file-1.0.gem', install_options => ['--local'];
+      'bk-url': source => 'file:///srv/gems/gems/bk-url-1.0.gem', install_options => ['--local', { '--bindir' => '/srv/t' }];
+      'bk-served': ensure => latest, source => 'http://127.0.0.1:8808/';
+      'bk-elsewhere': source => 'http://127.0.0.1:8808/', command => '/srv/t/own-gem';
+      'bk-unknown': source => 'http://127.0.0.1:8808/';
+    }
+  observe: gem list --local '^bk-'; ls /srv/own/gems
+  expect:
+    exits: [6, 4]
+    state: |
+      bk-file (1.0)
+      bk-served (1.0)
+      bk-url (1.0)
+      bk-elsewhere-1.0
+
+- name: puppet-gem
+  env:
+    FACTER_aio_agent_version: 7.23.0
+  setup: |
+    gem_of bk-a 1.0; gem_of bk-a 2.0; gem_repo
+    mkdir -p /opt/puppetlabs/puppet/bin; ln -s /usr/bin/gem /opt/puppetlabs/puppet/bin
+  manifest: |
+    package { 'bk-a': ensure => '1.0', provider => puppet_gem }
+  observe: gem list --local '^bk-'
+  expect:
+    exits: [2, 0]
+    state: |
+      bk-a (1.0)

@@ -202,7 +202,6 @@
       log: app start
 
 - name: enable-on-a-base-service
-  fails: The base provider refuses enable
   manifest: |
     Service { enable => true }
     service { 'job': ensure => running, provider => base, start => '/usr/bin/mark started', status => '/bin/grep -q started /srv/log' }
@@ -213,7 +212,6 @@
       log: started
 
 - name: unit-in-etc-replaces-the-packaged-one
-  fails: The packaged unit runs although a new one in /etc replaces it
   booted: true
   setup: |
     printf '[Service]\nType=oneshot\nRemainAfterExit=yes\nExecStart=/usr/bin/mark packaged\n[Install]\nWantedBy=basic.target\n' >/lib/systemd/system/bk-job.service
@@ -229,7 +227,6 @@
       log: ours
 
 - name: mask-what-is-masked-until-reboot
-  fails: A unit that is masked only until reboot counts as masked
   booted: true
   setup: |
     printf '[Service]\nExecStart=/bin/true\n[Install]\nWantedBy=multi-user.target\n' >/lib/systemd/system/bk-job.service
@@ -257,3 +254,132 @@
       both stopped enabled
       log: binary
       0
+
+- name: attributes-of-other-systems
+  setup: initscript bk-a; initscript bk-b
+  manifest: |
+    Service { flags => '-d', timeout => 30, manifest => '/srv/a.xml', control => 'A_START', logonaccount => 'a', logonpassword => 'b' }
+    service { 'bk-a': ensure => running, provider => debian, enable => true }
+    service { 'bk-b': ensure => running, provider => base, enable => manual, start => '/etc/init.d/bk-b start', status => '/etc/init.d/bk-b status' }
+  observe: services bk-a bk-b
+  expect:
+    exits: [2, 0]
+    state: |
+      bk-a running enabled
+      bk-b running disabled
+
+- name: commands-without-a-shell
+  manifest: |
+    Service { provider => base, ensure => running }
+    service { 'pgrep': status => '/usr/bin/pgrep -f bk-worker', start => '/usr/bin/mark pgrep' }
+    service { 'missing': status => '/opt/none status', start => '/usr/bin/mark missing' }
+    service { 'array': status => ['/usr/bin/test', '-e', '/srv/t/a b'], start => ['/usr/bin/touch', '/srv/t/a b'] }
+  observe: log; ls
+  expect:
+    exits: [2, 2]
+    state: |
+      log: pgrep
+      log: missing
+      a b
+    second_state: |
+      log: pgrep
+      log: missing
+      log: pgrep
+      log: missing
+      a b
+
+- name: systemd-start-stop-enable-and-mask
+  booted: true
+  setup: |
+    unit bk-{masked,on,to-mask,off,timer}; unit bk-instance@
+    printf '[Service]\nExecStart=/bin/sleep 600\n' | tee /lib/systemd/system/bk-static{,-masked}.service
+    printf '[Service]\nExecStart=/bin/sleep 600\n[Install]\nAlso=bk-off.service\n' >/lib/systemd/system/bk-indirect.service
+    printf '[Timer]\nOnActiveSec=1h\n[Install]\nWantedBy=timers.target\n' >/lib/systemd/system/bk-timer.timer
+    systemctl mask bk-masked; systemctl enable --now bk-on bk-to-mask; : >/srv/log
+  manifest: |
+    service {
+      'bk-masked': ensure => running, enable => true;
+      'bk-on': ensure => stopped, enable => false;
+      'bk-to-mask': ensure => stopped, enable => mask;
+      'bk-static': enable => false;
+      'bk-static-masked': enable => mask;
+      'bk-indirect': enable => true;
+      'bk-instance@one': ensure => running, enable => true;
+      'bk-timer.timer': ensure => running, enable => true;
+      'bk-none': ensure => stopped, enable => false;
+      'bk-none-masked': enable => mask;
+    }
+  observe: units bk-{masked,on,to-mask,off,static,static-masked,indirect,instance@one,timer.timer,none-masked}; log; ls /etc/systemd/system/multi-user.target.wants
+  expect:
+    exits: [2, 0]
+    state: |
+      bk-masked active enabled
+      bk-on inactive disabled
+      bk-to-mask inactive masked
+      bk-off inactive disabled
+      bk-static inactive static
+      bk-static-masked inactive masked
+      bk-indirect inactive indirect
+      bk-instance@one active enabled
+      bk-timer.timer active enabled
+      bk-none-masked inactive masked
+      log: bk-masked start
+      log: bk-on stop
+      log: bk-to-mask stop
+      log: bk-instance@one start
+      bk-instance@one.service
+      bk-masked.service
+
+- name: systemd-refresh-and-reload
+  booted: true
+  setup: unit bk-{edited,dropin,own,stopped,new}; systemctl start bk-{edited,dropin,own}; mkdir /etc/systemd/system/bk-dropin.service.d; sleep 1; echo -n >/srv/log
+  manifest: |
+    $unit = "[Service]\nType=oneshot\nRemainAfterExit=yes\nExecStart=/usr/bin/mark edited\n"
+    file { '/lib/systemd/system/bk-edited.service': content => $unit } ~> service { 'bk-edited': ensure => running }
+    file { '/etc/systemd/system/bk-dropin.service.d/a.conf': content => "[Service]\nExecStart=/usr/bin/mark dropin\n" } ~> service { 'bk-dropin': }
+    file { '/srv/t/conf': content => 'x' } ~> service {
+      'bk-own': restart => '/usr/bin/mark own restart';
+      'bk-stopped': ;
+      'bk-new': ensure => running, hasstatus => false, hasrestart => false;
+    }
+  observe: units bk-{edited,dropin,own,stopped,new}; log
+  expect:
+    exits: [2, 0]
+    state: |
+      bk-edited active static
+      bk-dropin active disabled
+      bk-own active disabled
+      bk-stopped inactive disabled
+      bk-new active disabled
+      log: edited
+      log: bk-dropin stop
+      log: bk-dropin start
+      log: dropin
+      log: own restart
+      log: bk-new start
+
+- name: systemd-unit-that-does-not-start
+  booted: true
+  prints: [the unit crashed]
+  setup: |
+    printf '[Service]\nType=oneshot\nExecStart=/bin/sh -c "echo the unit crashed; sleep 1; exit 1"\n[Install]\nWantedBy=multi-user.target\n' >/lib/systemd/system/bk-job.service
+  manifest: |
+    service { 'bk-job': ensure => running, enable => true } -> file { '/srv/t/after': ensure => file }
+    service { 'bk-none': ensure => running }
+  observe: units bk-job; ls
+  expect:
+    exits: [4, 4]
+    state: |
+      bk-job failed disabled
+
+- name: init-script-under-systemd
+  booted: true
+  setup: initscript bk-old; systemctl daemon-reload
+  manifest: |
+    service { 'bk-old': ensure => running, enable => true }
+  observe: services bk-old; log
+  expect:
+    exits: [2, 0]
+    state: |
+      bk-old running enabled
+      log: bk-old start
