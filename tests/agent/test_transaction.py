@@ -53,10 +53,9 @@ def test_tags(node, flags, made):
 @pytest.mark.parametrize(
     ("code", "message"),
     [
-        ("user { 'x': roles => ['a'] }", "User[x]: the useradd provider does not implement 'roles'"),
-        ("service { 'x': provider => base, enable => true }", "the base provider does not implement 'enable'"),
-        ("package { 'x': provider => pip, mark => hold }", "the pip provider does not implement 'mark'"),
-        ("package { 'x': provider => gem }", "'provider' must be one of apt, dpkg"),
+        ("user { 'root': provider => ldap }", "User[root]: 'provider' must be one of useradd"),
+        ("service { 'x': provider => systemd, enable => manual, noop => true }", "'enable' must be one of true"),
+        ("package { 'x': provider => fink, noop => true }", "'provider' must be one of apt"),
         ("package { '--force': provider => apt }", "does not start with '-'"),
         ("file { '/x': audit => mode }", "does not implement 'audit'"),
         ("file { '/x': mode => '0999' }", "'mode' must be octal"),
@@ -255,3 +254,10 @@ def test_a_modules_type_spoils_no_report_and_shows_no_part_of_a_secret(node):
     outcome = node.apply(code, "--modulepath", node.d)
     assert (outcome.having("changed"), outcome.having("failed")) == ({"Own[fine]"}, {"Own[odd]", "Own[keyed]"})
     assert "ValueError" in outcome.output and "horse" not in outcome.output + json.dumps(outcome.report)
+
+
+def test_an_attribute_for_another_provider_is_mentioned_only_when_debugging(node):
+    code = "service { x: provider => base, enable => true }"
+    plain = node.apply(code)
+    assert (plain.status, "enable" in plain.output) == (0, False)
+    assert "The base provider does not support 'enable'" in node.apply(code, "--debug").output

@@ -533,9 +533,10 @@
     file { '/srv/t/done': content => 'x', validate_cmd => '/usr/bin/parent validate %' }
   observe: log
   expect:
-    exits: [6, 0]
+    exits: [2, 0]
     state: |
       log: plain: 0
+      log: tab: 0
       log: quoted: 1
       log: star*: 1
       log: x: 1

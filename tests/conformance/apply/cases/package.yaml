@@ -270,10 +270,12 @@
     package { 'bk-held:i386': mark => hold }
   observe: packages
   expect:
-    exits: [6, 2]
+    exits: [2, 2]
     state: |
       bk-foreign 1.0 install ok installed
       bk-held 1.0 hold ok installed
+      bk-office-a 1.0 deinstall ok config-files
+      bk-office-b 1.0 deinstall ok config-files
       bk-other 1.0 install ok installed
 
 - name: aptitude
