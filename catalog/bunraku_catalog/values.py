@@ -4,7 +4,7 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
-# Puppet is dynamically typed: signatures are checked at run time, by its own type system.
+# A value whose kind is checked at run time, where mypy cannot follow. Code that assumes nothing takes `object`.
 Value: TypeAlias = Any
 
 REDACTED = "Sensitive [value redacted]"

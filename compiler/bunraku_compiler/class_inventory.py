@@ -1,18 +1,18 @@
 """An environment's classes and their parameters, as /puppet/v3/environment_classes lists them."""
 
-from bunraku_catalog.wire import Json
 from bunraku_compiler.datatypes.aliases import DATA
 from bunraku_compiler.errors import CompileError, Position
 from bunraku_compiler.layout import glob
 from bunraku_compiler.loading.codebase import Codebase
 from bunraku_compiler.loading.loader import Loader
+from bunraku_compiler.request import ManifestDescription, ParameterDescription
 from bunraku_compiler.syntax.definitions import ClassDefinition, Parameter
 from bunraku_compiler.syntax.expressions import Literal
 from bunraku_compiler.syntax.lexer import Token, tokenize
 from bunraku_compiler.wiring import new_loader
 
 
-def describe_classes(codebase: Codebase) -> list[Json]:
+def describe_classes(codebase: Codebase) -> list[ManifestDescription]:
     loader = new_loader(codebase)
     paths = loader.manifests.main_files()
     paths += [
@@ -25,14 +25,16 @@ def describe_classes(codebase: Codebase) -> list[Json]:
     return list(filter(None, described))
 
 
-def _describe_python(path: str, loader: Loader) -> Json:
+def _describe_python(path: str, loader: Loader) -> ManifestDescription | None:
     from bunraku_compiler.python.manifests import describe_parameter
 
     try:
         program = loader.manifests.read(path, loader.codebase.namespace_of(path))
     except CompileError as error:
         return {"path": path, "error": str(error)}
-    return program and {
+    if program is None:
+        return None
+    return {
         "path": path,
         "classes": [
             {"name": each.name, "params": list(map(describe_parameter, each.parameters.values()))}
@@ -42,7 +44,7 @@ def _describe_python(path: str, loader: Loader) -> Json:
     }
 
 
-def _describe_file(path: str, loader: Loader) -> Json:
+def _describe_file(path: str, loader: Loader) -> ManifestDescription:
     try:
         source = loader.codebase.source(path)
         definitions = loader.codebase.parse(source).definitions if source else ()
@@ -63,8 +65,8 @@ def _describe_file(path: str, loader: Loader) -> Json:
     }
 
 
-def _describe(parameter: Parameter, tokens: list[Token], index: int) -> Json:
-    described: dict[str, Json] = {"name": parameter.name}
+def _describe(parameter: Parameter, tokens: list[Token], index: int) -> ParameterDescription:
+    described: ParameterDescription = {"name": parameter.name}
     if parameter.type:
         described["type"] = _between(parameter.type.position, parameter.position)
     if parameter.default:

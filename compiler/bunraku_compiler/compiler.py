@@ -7,7 +7,6 @@ from contextlib import closing
 from typing import NamedTuple, TypeVar
 
 from bunraku_catalog.errors import BunrakuError
-from bunraku_catalog.wire import Json
 from bunraku_compiler.errors import CompileError
 from bunraku_compiler.evaluator.finishing import catalog_version
 from bunraku_compiler.evaluator.run import compile_catalog
@@ -16,7 +15,7 @@ from bunraku_compiler.generation import Generation
 from bunraku_compiler.inputs import Inputs
 from bunraku_compiler.loading.codebase import Codebase
 from bunraku_compiler.questions import Question
-from bunraku_compiler.request import Compiled, Node, Standalone, Store
+from bunraku_compiler.request import Compiled, ManifestDescription, Node, Standalone, Store
 from bunraku_compiler.settings import CompilerSettings
 from bunraku_compiler.syntax.cache import TreeCache
 from bunraku_compiler.wiring import new_compilation
@@ -108,7 +107,7 @@ class Compiler:
         """What a catalog of this node would have as its `version` now."""
         return self._consistently(catalog_version, node, None, None)[0]
 
-    def classes(self, environment: str) -> list[Json]:
+    def classes(self, environment: str) -> list[ManifestDescription]:
         from bunraku_compiler.class_inventory import describe_classes
 
         return self._consistently(describe_classes, Node(name="", environment=environment), None, None)[0]

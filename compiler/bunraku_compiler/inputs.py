@@ -221,12 +221,12 @@ class Inputs:
     def resolve(self, path: str) -> str:
         return self.generation.pin(path)
 
-    def exports(self, query: Json) -> Sequence[Export]:
+    def exports(self, query: object) -> Sequence[Export]:
         rows = self._store.exports(query) if self._store else ()
         self._record(("exports", json.dumps(query)), _as_text([tuple(row) for row in rows]))
         return rows
 
-    def query(self, query: Json) -> Json:
+    def query(self, query: object) -> Json:
         if self._store is None:
             raise CompileError(NO_STORE)
         rows = self._store.query(query)
@@ -243,7 +243,7 @@ class Inputs:
         self._record(("volatile", reason), None)
 
 
-def _as_text(rows: Json) -> bytes | str:
+def _as_text(rows: object) -> bytes | str:
     """A fleet's exports are many, and JSON is much quicker to write than a repr."""
     try:
         return orjson.dumps(rows)
@@ -260,7 +260,7 @@ def _top_variables(node: Node, server_version: str) -> dict[str, Value]:
     return given | {"trusted": node.trusted, "server_facts": server, "facts": facts}
 
 
-def _may_hold_null(facts: Json) -> bool:
+def _may_hold_null(facts: object) -> bool:
     """Much quicker than walking them."""
     try:
         return b"null" in orjson.dumps(facts)
@@ -268,7 +268,7 @@ def _may_hold_null(facts: Json) -> bool:
         return True
 
 
-def _without_null(fact: Json) -> Json:
+def _without_null(fact: object) -> Json:
     """As in Puppet, a null among the facts is an empty string."""
     if type(fact) is dict:
         return {name: _without_null(each) for name, each in fact.items()}

@@ -32,7 +32,7 @@ class SettingValues:
     def all(self) -> dict[str, Value]:
         return {name: self.get(name) for name in self._written}
 
-    def replace(self, name: str, value: Value) -> None:
+    def replace(self, name: str, value: object) -> None:
         """Sets one, whatever `puppet_settings` says. The value is taken as it is."""
         self._written[name] = self._literal[name] = value
 

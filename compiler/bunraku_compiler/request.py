@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import TYPE_CHECKING, NamedTuple, NotRequired, Protocol, TypedDict
 
 from bunraku_catalog.errors import Location
 from bunraku_catalog.wire import Json, WireCatalog, WireResource
@@ -84,13 +84,13 @@ class Export(NamedTuple):
 class Store(Protocol):
     """The other nodes, as a compile sees them. Both methods raise BunrakuError for a query that is refused."""
 
-    def exports(self, query: Json) -> Sequence[Export]:
+    def exports(self, query: object) -> Sequence[Export]:
         """Active nodes' exported resources that match an AST query on `resources`, by certname, type and title.
 
         Each is as its exporter compiled it: secrets intact, parameters and hash keys in their order.
         """
 
-    def query(self, query: Json) -> Json:
+    def query(self, query: object) -> Json:
         """What /pdb/query/v4 answers to PQL text or an AST query."""
 
 
@@ -108,3 +108,23 @@ class Compiled(NamedTuple):
     logs: Sequence[LogEntry]
     # Each question that the compile asked of the outside, with a digest of its answer.
     reads: Mapping[Question, str]
+
+
+class ParameterDescription(TypedDict):
+    name: str
+    type: NotRequired[str]
+    default_source: NotRequired[str]
+    default_literal: NotRequired[object]
+
+
+class ClassDescription(TypedDict):
+    name: str
+    params: list[ParameterDescription]
+
+
+class ManifestDescription(TypedDict):
+    """A file as /puppet/v3/environment_classes lists it: with its classes, or with why it cannot be parsed."""
+
+    path: str
+    classes: NotRequired[list[ClassDescription]]
+    error: NotRequired[str]

@@ -43,11 +43,11 @@ class StoredNodes(ABC):
     def briefly(self) -> Iterator[PuppetDB]:
         yield self.pdb
 
-    def exports(self, query: Json) -> Sequence[Export]:
+    def exports(self, query: object) -> Sequence[Export]:
         with worded_failures():
             return [Export(*row) for row in self.pdb.exports(query)]
 
-    def query(self, query: Json) -> Json:
+    def query(self, query: object) -> Json:
         with worded_failures():
             return self.pdb.query_all(query)
 

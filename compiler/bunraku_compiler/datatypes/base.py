@@ -15,7 +15,7 @@ class DataType:
     # Types that together make up this one, so that a variant of them covers it.
     alternatives: "tuple[DataType, ...]" = ()
 
-    def accepts(self, value: Value) -> bool:
+    def accepts(self, value: object) -> bool:
         raise NotImplementedError
 
     def covers(self, other: "DataType", seen: "Seen") -> bool:
@@ -103,7 +103,7 @@ class Wrapper(DataType):
 class OptionalType(Wrapper):
     name = "Optional"
 
-    def accepts(self, value: Value) -> bool:
+    def accepts(self, value: object) -> bool:
         return value is None or self.inner.accepts(value)
 
     def covers(self, other: DataType, seen: Seen) -> bool:
@@ -126,7 +126,7 @@ class BareOptional(OptionalType):
 class NotUndefType(Wrapper):
     name = "NotUndef"
 
-    def accepts(self, value: Value) -> bool:
+    def accepts(self, value: object) -> bool:
         return value is not None and self.inner.accepts(value)
 
     def covers(self, other: DataType, seen: Seen) -> bool:
@@ -138,7 +138,7 @@ class NotUndefType(Wrapper):
 class TypeType(Wrapper):
     name = "Type"
 
-    def accepts(self, value: Value) -> bool:
+    def accepts(self, value: object) -> bool:
         return isinstance(value, DataType) and assignable(self.inner, value)
 
 
@@ -148,7 +148,7 @@ class VariantType(DataType):
     def __init__(self, options: Iterable[DataType] = ()) -> None:
         self.options = tuple(options)
 
-    def accepts(self, value: Value) -> bool:
+    def accepts(self, value: object) -> bool:
         for option in self.options:  # noqa: SIM110 (a hot path, where a generator costs more than the checks)
             if option.accepts(value):
                 return True
@@ -191,7 +191,7 @@ class Alias(DataType):
             target = variant_of(options)
         self.target = target
 
-    def accepts(self, value: Value) -> bool:
+    def accepts(self, value: object) -> bool:
         return self.target.accepts(value)
 
     def expanded(self, seen: set[str] | None = None) -> str:
@@ -237,7 +237,7 @@ class Unresolved(DataType):
     def __init__(self, reference: str) -> None:
         self.reference = reference
 
-    def accepts(self, value: Value) -> bool:
+    def accepts(self, value: object) -> bool:
         return False
 
     def arguments(self) -> list[str]:
@@ -267,5 +267,5 @@ def assignable(target: DataType, source: DataType, seen: Seen = frozenset()) -> 
     return target.covers(source, seen)
 
 
-def equivalent(left: DataType, right: Value) -> bool:
+def equivalent(left: DataType, right: object) -> bool:
     return isinstance(right, DataType) and assignable(left, right) and assignable(right, left)

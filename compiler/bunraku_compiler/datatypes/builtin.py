@@ -80,7 +80,7 @@ def _bounds(arguments: list[Value], lowest: float, number: Callable[[Value], flo
     return bounds
 
 
-def _integer(value: Value) -> int:
+def _integer(value: object) -> int:
     if type(value) is not int:
         raise _Misfit
     return value
@@ -126,7 +126,7 @@ def _enum(arguments: list[Value]) -> DataType:
     return EnumType(_all(arguments, str))
 
 
-def _regexps(argument: Value) -> list[Regexp]:
+def _regexps(argument: object) -> list[Regexp]:
     if isinstance(argument, PatternType):
         return list(argument.patterns)
     if isinstance(argument, RegexpType):
@@ -143,7 +143,7 @@ def _wrapped(kind: type[Wrapper], text_too: bool = False) -> Callable[[list[Valu
 
 
 def _time(kind: type[scalars.TimeType]) -> Callable[[list[Value]], DataType]:
-    def moment(value: Value) -> int:
+    def moment(value: object) -> int:
         if is_number(value):
             return nanoseconds(value)
         return int((kind.kind.parse(value) if type(value) is str else _one([value], kind.kind)).nanoseconds)

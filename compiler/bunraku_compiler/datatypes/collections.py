@@ -40,7 +40,7 @@ class ArrayType(CollectionType):
         super().__init__(size)
         self.element = element
 
-    def accepts(self, value: Value) -> bool:
+    def accepts(self, value: object) -> bool:
         if type(value) is not list or not self.size[0] <= len(value) <= self.size[1]:
             return False
         return self.element is ANY or all(map(self.element.accepts, value))
@@ -69,7 +69,7 @@ class TupleType(CollectionType):
     def element_at(self, index: int) -> DataType:
         return self.elements[min(index, len(self.elements) - 1)] if self.elements else ANY
 
-    def accepts(self, value: Value) -> bool:
+    def accepts(self, value: object) -> bool:
         if type(value) is not list or not self.size.holds(len(value)):
             return False
         return all(self.element_at(index).accepts(item) for index, item in enumerate(value))
@@ -97,7 +97,7 @@ class HashType(CollectionType):
         super().__init__(size)
         self.key, self.value = key, value
 
-    def accepts(self, value: Value) -> bool:
+    def accepts(self, value: object) -> bool:
         if type(value) is not dict or not self.size[0] <= len(value) <= self.size[1]:
             return False
         if self.key is not ANY and not all(map(self.key.accepts, map(from_key, value))):
@@ -144,7 +144,7 @@ class StructType(CollectionType):
     def size(self) -> Bounds:  # type: ignore[override]
         return Bounds(sum(not field.optional for field in self.fields.values()), len(self.fields))
 
-    def accepts(self, value: Value) -> bool:
+    def accepts(self, value: object) -> bool:
         if type(value) is not dict or not value.keys() <= self.fields.keys():
             return False
         return all(
@@ -197,7 +197,7 @@ def items_of(value: Value) -> Iterable[Value] | None:
 class IterableType(Wrapper):
     name = "Iterable"
 
-    def accepts(self, value: Value) -> bool:
+    def accepts(self, value: object) -> bool:
         if self.inner is ANY and type(value) in (list, dict, Iterator):
             return True
         items = items_of(value)
@@ -216,7 +216,7 @@ class IterableType(Wrapper):
 class IteratorType(IterableType):
     name = "Iterator"
 
-    def accepts(self, value: Value) -> bool:
+    def accepts(self, value: object) -> bool:
         return type(value) is Iterator and super().accepts(value)
 
     def covers(self, other: DataType, seen: Seen) -> bool:

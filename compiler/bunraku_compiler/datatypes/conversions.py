@@ -40,7 +40,7 @@ class InitType(Wrapper):
 
     name = "Init"
 
-    def accepts(self, value: Value) -> bool:
+    def accepts(self, value: object) -> bool:
         if self.inner is ANY:
             return RICH_DATA.accepts(value)
         for arguments in ([value], value) if type(value) is list else ([value],):
@@ -133,7 +133,7 @@ def _float(value: Value, absolute: bool = False) -> float:
 
 
 @_new("Numeric", _NUMBER, optional=["Boolean"])
-def _numeric(value: Value, absolute: bool = False) -> Value:
+def _numeric(value: Value, absolute: bool = False) -> object:
     if isinstance(value, Timespan | Timestamp):
         return _float(value, absolute)
     number = parse_number(value) if type(value) is str else value + 0
@@ -142,14 +142,14 @@ def _numeric(value: Value, absolute: bool = False) -> Value:
 
 
 @_new("Boolean", "Variant[Numeric, Boolean, String]")
-def _boolean(value: Value) -> bool:
+def _boolean(value: float | bool | str) -> bool:
     if type(value) is str and value.lower() not in ("true", "yes", "y", "false", "no", "n"):
         raise CompileError(f"The string {brief(value)} cannot be converted to Boolean")
     return value.lower() in ("true", "yes", "y") if type(value) is str else bool(value)
 
 
 @_new("Array", "Any", optional=["Boolean"])
-def _array(value: Value, wrap: bool = False) -> list[Value]:
+def _array(value: object, wrap: bool = False) -> list[Value]:
     if type(value) is list:
         return value
     if wrap:
@@ -161,7 +161,7 @@ def _array(value: Value, wrap: bool = False) -> list[Value]:
 
 @_new("Hash", "Array[Tuple[Array, Any]]", "Enum[tree, hash_tree]")
 def _hash_from_tree(entries: list[list[Value]], style: str) -> dict[Value, Value]:
-    def grown(tree: Value, path: list[Value], leaf: Value) -> Value:
+    def grown(tree: object, path: list[Value], leaf: object) -> Value:
         if not path:
             return dict(enumerate(leaf)) if style == "hash_tree" and type(leaf) is list else leaf
         if type(tree) is list and type(path[0]) is int and 0 <= path[0] < len(tree):
@@ -176,7 +176,7 @@ def _hash_from_tree(entries: list[list[Value]], style: str) -> dict[Value, Value
 
 
 @_new("Hash", "Iterable")
-def _hash(value: Value) -> Value:
+def _hash(value: object) -> dict[object, object]:
     return value if type(value) is dict else hash_of(_array(value))
 
 
@@ -202,12 +202,12 @@ def _semver(text: str) -> SemVer:
 
 
 @_new("SemVer", *["Integer[0]"] * 3, optional=["Optional[String]"] * 2)
-def _semver_from_parts(*parts: Value) -> Value:
+def _semver_from_parts(*parts: Value) -> object:
     return _semver(str(SemVer(*parts)))
 
 
 @_new("SemVerRange", *["Variant[Default, SemVer]"] * 2, optional=["Boolean"])
-def _semver_between(low: Value, high: Value, exclude_high: bool = False) -> SemVerRange:
+def _semver_between(low: object, high: object, exclude_high: bool = False) -> SemVerRange:
     bounds = [(">=", low), ("<" if exclude_high else "<=", high)]
     return SemVerRange.parse(
         " ".join(f"{operator}{bound}" for operator, bound in bounds if bound is not DEFAULT) or "*"
@@ -219,12 +219,12 @@ def _format_list(formats: Value) -> list[str] | None:
 
 
 @_new("Timestamp", "String[1]", optional=[_FORMATS, "Optional[String[1]]"])
-def _timestamp(text: str, formats: Value = DEFAULT, zone: str | None = None) -> Timestamp:
+def _timestamp(text: str, formats: object = DEFAULT, zone: str | None = None) -> Timestamp:
     return Timestamp.parse(text, _format_list(formats), zone)
 
 
 @_new("Timespan", "String[1]", optional=[_FORMATS])
-def _timespan(text: str, formats: Value = DEFAULT) -> Timespan:
+def _timespan(text: str, formats: object = DEFAULT) -> Timespan:
     return Timespan.parse(text, _format_list(formats))
 
 
@@ -234,7 +234,7 @@ def _timespan_from_units(*amounts: int) -> Timespan:
 
 
 @_new("Timespan", "Hash")
-def _timespan_from_hash(given: dict[str, Value]) -> Value:
+def _timespan_from_hash(given: dict[str, Value]) -> object:
     if "string" in given:
         return _by_name("Timespan", ["string", "format"], {"format": DEFAULT}, given)
     amounts = {name: amount for name, amount in given.items() if name != "negative"}

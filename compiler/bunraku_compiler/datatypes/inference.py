@@ -33,7 +33,7 @@ from bunraku_compiler.values.versions import SemVer, SemVerRange
 from bunraku_ruby.values import RubyObject
 
 
-def infer(value: Value, detailed: bool = True) -> DataType:
+def infer(value: object, detailed: bool = True) -> DataType:
     """With `detailed`, each member of an array or hash keeps its own type."""
     match value:
         case bool():
@@ -100,7 +100,7 @@ def _either(a: DataType, b: DataType) -> DataType:
     return next((kind for kind in wider if assignable(kind, a) and assignable(kind, b)), ANY)
 
 
-def type_name(value: Value) -> str:
+def type_name(value: object) -> str:
     return "Array" if type(value) is list else "Hash" if type(value) is dict else infer(value).name
 
 
@@ -112,7 +112,7 @@ def described(value: Value) -> str:
     return f"{type_name(value)} {brief(value)}"
 
 
-def mismatch(expected: DataType, value: Value) -> str:
+def mismatch(expected: DataType, value: object) -> str:
     """`expects ..., got ...`, about the innermost part of the value that is at fault."""
     kind = unaliased(expected)
     if isinstance(kind, OptionalType | NotUndefType | VariantType) and type(value) in (list, dict):
@@ -128,12 +128,12 @@ def mismatch(expected: DataType, value: Value) -> str:
     return f"expects {expected}{detail if len(detail) < 300 else ''}, got {described(value)}"
 
 
-def parameter_mismatch(expected: DataType, value: Value) -> str | None:
+def parameter_mismatch(expected: DataType, value: object) -> str | None:
     """A class, defined type or template also takes a value whose type is assignable, as any is to a bare Optional."""
     return None if assignable(expected, infer(value)) else mismatch(expected, value)
 
 
-def _inner_mismatch(kind: DataType, value: Value) -> str | None:
+def _inner_mismatch(kind: DataType, value: object) -> str | None:
     parts: list[tuple[str, DataType, Value]] = []
     if type(value) is list and isinstance(kind, ArrayType | TupleType):
         members = TupleType([kind.element]) if isinstance(kind, ArrayType) else kind

@@ -36,7 +36,7 @@ class ObjectType(DataType):
         self.members: dict[str, Member] = {**(parent.members if parent else {}), **(members or {})}
         self.equality = tuple(self.members if equality is None else equality)
 
-    def accepts(self, value: Value) -> bool:
+    def accepts(self, value: object) -> bool:
         if type(value) is Deferred:
             return self is OBJECT
         return isinstance(value, Instance) and self.covers(value.type, frozenset())
@@ -100,7 +100,7 @@ class LookupContextBase:
         raise NotImplementedError
 
 
-def object_type(definition: Value, name: str = "Object") -> ObjectType:
+def object_type(definition: object, name: str = "Object") -> ObjectType:
     if type(definition) is not dict:
         raise CompileError("Object takes one hash")
     if unknown := definition.keys() - {"name", "parent", "attributes", "constants", "equality"}:
@@ -125,7 +125,7 @@ def _member(name: str, spec: Value) -> Member:
     return Member(spec["type"], default, spec.get("kind") == "constant")
 
 
-def ruby_class_of(value: Value) -> str | None:
+def ruby_class_of(value: object) -> str | None:
     """For a value that only Ruby code can make."""
     if type(value) is Symbol:
         return "Symbol"
@@ -139,7 +139,7 @@ class Described(DataType):
         self.name = name
         self.parameters = list(parameters)
 
-    def accepts(self, value: Value) -> bool:
+    def accepts(self, value: object) -> bool:
         ruby_class = ruby_class_of(value) if self.name == "Runtime" else None
         return ruby_class is not None and self.parameters == ["ruby", ruby_class][: len(self.parameters)]
 

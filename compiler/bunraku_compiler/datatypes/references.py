@@ -26,7 +26,7 @@ class EntryType(DataType):
     def as_passed(self) -> "EntryType":
         return type(self)(self.type_name, self.title, passed=True)
 
-    def accepts(self, value: Value) -> bool:
+    def accepts(self, value: object) -> bool:
         return False  # A reference is a type itself, so it is `Type[Resource]` that accepts one.
 
     def covers(self, other: DataType, seen: Seen) -> bool:

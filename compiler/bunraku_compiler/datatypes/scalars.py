@@ -31,7 +31,7 @@ class RangeType(DataType):
 class IntegerType(RangeType):
     name = "Integer"
 
-    def accepts(self, value: Value) -> bool:
+    def accepts(self, value: object) -> bool:
         return type(value) is int and self.bounds[0] <= value <= self.bounds[1]
 
     def finite_range(self) -> range | None:
@@ -42,7 +42,7 @@ class IntegerType(RangeType):
 class FloatType(RangeType):
     name = "Float"
 
-    def accepts(self, value: Value) -> bool:
+    def accepts(self, value: object) -> bool:
         return type(value) is float and (self.bounds.holds(value) or self.bounds == ANY_NUMBER)
 
 
@@ -51,7 +51,7 @@ class TimeType(RangeType):
 
     kind: type[Timestamp | Timespan]
 
-    def accepts(self, value: Value) -> bool:
+    def accepts(self, value: object) -> bool:
         return isinstance(value, self.kind) and self.bounds.holds(value.nanoseconds)
 
     def arguments(self) -> list[str]:
@@ -74,7 +74,7 @@ class StringType(DataType):
         self.exactly = exactly
         self.quoted = None if exactly is None else quote(exactly)
 
-    def accepts(self, value: Value) -> bool:
+    def accepts(self, value: object) -> bool:
         return type(value) is str and self.size[0] <= len(value) <= self.size[1] and self.exactly in (None, value)
 
     def covers(self, other: DataType, seen: Seen) -> bool:
@@ -97,7 +97,7 @@ class EnumType(DataType):
         self.values = frozenset(map(ascii_lower, values) if ignore_case else values)
         self.ignore_case = ignore_case
 
-    def accepts(self, value: Value) -> bool:
+    def accepts(self, value: object) -> bool:
         return type(value) is str and (ascii_lower(value) if self.ignore_case else value) in self.values
 
     def covers(self, other: DataType, seen: Seen) -> bool:
@@ -125,7 +125,7 @@ class PatternType(DataType):
         self.patterns = tuple(dict.fromkeys(patterns))
         self._accepted: set[str] = set()  # Every node brings the same paths and names.
 
-    def accepts(self, value: Value) -> bool:
+    def accepts(self, value: object) -> bool:
         if type(value) is not str:
             return False
         if value in self._accepted or not self.patterns:
@@ -165,7 +165,7 @@ class ExactType(DataType):
     def __init__(self, exactly: Value = None) -> None:
         self.exactly = exactly
 
-    def accepts(self, value: Value) -> bool:
+    def accepts(self, value: object) -> bool:
         return type(value) is self.kind and self.exactly in (None, value)
 
     def covers(self, other: DataType, seen: Seen) -> bool:
@@ -192,7 +192,7 @@ class SemVerType(DataType):
     def __init__(self, ranges: Iterable[SemVerRange] = ()) -> None:
         self.ranges = tuple(ranges)
 
-    def accepts(self, value: Value) -> bool:
+    def accepts(self, value: object) -> bool:
         return type(value) is SemVer and (not self.ranges or any(value in each for each in self.ranges))
 
     def covers(self, other: DataType, seen: Seen) -> bool:
@@ -213,7 +213,7 @@ class UriType(DataType):
     def __init__(self, parts: Mapping[str, Value] | None = None) -> None:
         self.parts = dict(parts or {})
 
-    def accepts(self, value: Value) -> bool:
+    def accepts(self, value: object) -> bool:
         return type(value) is Uri and all(_fits(wanted, getattr(value, part)) for part, wanted in self.parts.items())
 
     def covers(self, other: DataType, seen: Seen) -> bool:
@@ -229,7 +229,7 @@ class UriType(DataType):
         return UriType()
 
 
-def _fits(wanted: Value, part: Value) -> bool:
+def _fits(wanted: object, part: object) -> bool:
     if isinstance(wanted, Regexp):
         return type(part) is str and bool(wanted.search(part))
     return wanted.accepts(part) if isinstance(wanted, DataType) else equal(wanted, part)
@@ -242,7 +242,7 @@ class SensitiveType(Wrapper):
         """As in Puppet, sizes and ranges inside are dropped."""
         super().__init__(inner.generalized())
 
-    def accepts(self, value: Value) -> bool:
+    def accepts(self, value: object) -> bool:
         return type(value) is Sensitive and self.inner.accepts(value.value)
 
 

@@ -53,7 +53,7 @@ class Format(NamedTuple):
 Rules = tuple[tuple[DataType, Format], ...]
 
 
-def format_value(value: Value, formats: Value = DEFAULT) -> str:
+def format_value(value: object, formats: object = DEFAULT) -> str:
     if formats is DEFAULT:
         return _render(value, (), 0)
     if type(formats) is dict:
@@ -62,7 +62,7 @@ def format_value(value: Value, formats: Value = DEFAULT) -> str:
     return _render(value, ((applies_to, _parse(formats)),), 0)
 
 
-def _parse(given: Value) -> Format:
+def _parse(given: object) -> Format:
     if type(given) is dict and given.keys() <= {"format", "separator", "separator2", "string_formats"}:
         return _parse(given.get("format", "%p"))._replace(
             separator=to_text(given.get("separator", ", ")),
@@ -74,7 +74,7 @@ def _parse(given: Value) -> Format:
     return Format(found[4], found[1], int(found[2] or 0), int(found[3]) if found[3] else None)
 
 
-def _rules(formats: Value) -> Rules:
+def _rules(formats: object) -> Rules:
     """The narrowest type comes first."""
     if type(formats) is not dict or not all(isinstance(from_key(key), DataType) for key in formats):
         raise CompileError("The keys of a hash of formats must be data types")
@@ -98,7 +98,7 @@ def _render(value: Value, rules: Rules, level: int, usual: str = "", array: Form
     return scalar
 
 
-def _member(value: Value, container: Format, rules: Rules, level: int, array: Format | None = None) -> str:
+def _member(value: object, container: Format, rules: Rules, level: int, array: Format | None = None) -> str:
     if type(value) in (list, dict):
         return _render(value, rules, level + 1, array=array)
     return _render(value, container.members, level + 1, "p")
@@ -133,7 +133,7 @@ def _hash(table: dict[Value, Value], chosen: Format, rules: Rules, level: int) -
     return f"{start}\n{lines}\n{'  ' * level}{close}"
 
 
-def _scalar(value: Value, chosen: Format) -> str | None:
+def _scalar(value: object, chosen: Format) -> str | None:
     letter, alternate = chosen.letter, chosen.alternate
     if letter in _NUMERIC and (is_number(value) or type(value) is bool):
         return chosen.number(value + 0)
@@ -143,7 +143,7 @@ def _scalar(value: Value, chosen: Format) -> str | None:
     return None if text is None else chosen.pad(text)
 
 
-def _texts(value: Value, alternate: bool) -> dict[str, str]:
+def _texts(value: object, alternate: bool) -> dict[str, str]:
     """What each format letter gives for a single value."""
     plain = value.expanded() if isinstance(value, Alias) else to_text(value)
     quoted = f'"{plain}"' if alternate else plain

@@ -39,7 +39,7 @@ def access(target: Value, keys: list[Value], scope: Scope) -> Value:
     )
 
 
-def _indexes(target: Value, keys: list[Value], scope: Scope) -> list[int]:
+def _indexes(target: object, keys: list[Value], scope: Scope) -> list[int]:
     indexes = []
     for key in flatten(keys):
         number = parse_number(key) if type(key) is str else key

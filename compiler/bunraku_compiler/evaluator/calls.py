@@ -15,7 +15,7 @@ from bunraku_compiler.values.uri import Uri
 
 
 @evaluates(FunctionCall)
-def _function_call(node: FunctionCall, scope: Scope) -> Value:
+def _function_call(node: FunctionCall, scope: Scope) -> object:
     return _invoke(node, evaluate_all(node.arguments, scope), scope)
 
 
@@ -31,7 +31,7 @@ def _invoke(node: FunctionCall, arguments: list[Value], scope: Scope) -> Value:
 
 
 @evaluates(MethodCall)
-def _method_call(node: MethodCall, scope: Scope) -> Value:
+def _method_call(node: MethodCall, scope: Scope) -> object:
     arguments = evaluate_all(node.arguments, scope)
     if arguments and isinstance(context := arguments[0], LookupContextBase):
         return context.call_method(node.name, arguments[1:], Closure(node.block, scope) if node.block else None)
@@ -46,7 +46,7 @@ def _method_call(node: MethodCall, scope: Scope) -> Value:
 
 
 @evaluates(Navigation)
-def _navigation(node: Navigation, scope: Scope) -> Value:
+def _navigation(node: Navigation, scope: Scope) -> object:
     arguments = evaluate_all(node.arguments, scope)
     try:
         dotted = node.name == "get" and arguments and arguments[0] and type(arguments[0]) is str

@@ -76,7 +76,7 @@ class CatalogBuilder:
                 if any(part is not None for part in key):
                     self._claim((resource.type, *map(identity, key)), resource, key[0] if len(key) == 1 else key)
 
-    def _claim(self, key: Hashable, resource: Resource, alias: Value = None) -> None:
+    def _claim(self, key: Hashable, resource: Resource, alias: object = None) -> None:
         other = self._named.setdefault(key, resource)
         if other is resource:
             return

@@ -77,7 +77,7 @@ def _guard(parameters: Iterable[Parameter]) -> NotYet:
     return NotYet(parameter.name for parameter in parameters)
 
 
-def _checked(result: Value, code: Lambda, scope: Scope, label: str) -> Value:
+def _checked(result: object, code: Lambda, scope: Scope, label: str) -> Value:
     if code.returns and not (kind := declared_type(code.returns, scope)).accepts(result):
         raise CompileError(f"The value returned from {label} has the wrong type: it {mismatch(kind, result)}")
     return result
@@ -102,7 +102,7 @@ class Closure:
     def needs(self, count: int) -> bool:
         return sum(not (each.default or each.takes_rest) for each in self.code.parameters) >= count
 
-    def __call__(self, *arguments: Value) -> Value:
+    def __call__(self, *arguments: object) -> Value:
         scope = self.scope.child({})
         _bind(self.code.parameters, arguments, scope, "The block")
         try:

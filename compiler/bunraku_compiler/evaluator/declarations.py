@@ -55,7 +55,7 @@ def _titles(node: Body, scope: Scope) -> list[Value]:
 
 
 @evaluates(Declaration)
-def _declaration(node: Declaration, scope: Scope) -> Value:
+def _declaration(node: Declaration, scope: Scope) -> object:
     try:
         type_name = _type_name(node, scope)
         bodies = [(_titles(body, scope), _attributes(body.operations, scope)) for body in node.bodies]
@@ -82,7 +82,7 @@ def _type_name(node: Declaration, scope: Scope) -> str:
 
 
 @evaluates(Defaults)
-def _defaults(node: Defaults, scope: Scope) -> Value:
+def _defaults(node: Defaults, scope: Scope) -> object:
     kind = evaluate(node.type, scope)
     if not (isinstance(kind, ResourceType) and kind.type_name and kind.title is None):
         raise CompileError(f"Defaults are set on a resource type, not on {described(kind)}", node.position)
@@ -91,7 +91,7 @@ def _defaults(node: Defaults, scope: Scope) -> Value:
 
 
 @evaluates(Override)
-def _override(node: Override, scope: Scope) -> Value:
+def _override(node: Override, scope: Scope) -> object:
     targets = evaluate(node.target, scope)
     attributes = _attributes(node.operations, scope, "override")
     for target in flatten([targets]):
@@ -102,7 +102,7 @@ def _override(node: Override, scope: Scope) -> Value:
 
 
 @evaluates(Collection)
-def _collection(node: Collection, scope: Scope) -> Value:
+def _collection(node: Collection, scope: Scope) -> object:
     try:
         kind = scope.compilation.loader.resource_types.required(node.type.name)
     except CompileError as error:
@@ -126,7 +126,7 @@ def _query(expression: Expression, scope: Scope) -> Query:
 
 
 @evaluates(Relationship)
-def _relationship(node: Relationship, scope: Scope) -> Value:
+def _relationship(node: Relationship, scope: Scope) -> object:
     left, right = evaluate(node.left, scope), evaluate(node.right, scope)
     try:
         return scope.compilation.relationships.chain(left, node.arrow, right, node.position)

@@ -25,7 +25,7 @@ def split_key(key: str) -> list[str | int]:
     return list(_split(key))
 
 
-def follow(value: Value, segments: Sequence[str | int], key: str) -> Value:
+def follow(value: object, segments: Sequence[str | int], key: str) -> Value:
     """What lies down the segments, or MISSING."""
     for segment in segments:
         if value is None or value is MISSING:

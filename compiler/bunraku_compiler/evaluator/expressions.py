@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from bunraku_catalog.values import Value, to_key
-from bunraku_compiler.datatypes.base import Alias
+from bunraku_compiler.datatypes.base import Alias, DataType
 from bunraku_compiler.datatypes.collections import items_of
 from bunraku_compiler.errors import CompileError
 from bunraku_compiler.evaluator.access import access
@@ -39,22 +39,22 @@ from bunraku_compiler.values.text import to_text
 
 
 @evaluates(Literal, Name)
-def _literal(node: Literal, scope: Scope) -> Value:
+def _literal(node: Literal, scope: Scope) -> object:
     return node.value
 
 
 @evaluates(FlatLiteral)
-def _flat_literal(node: FlatLiteral, scope: Scope) -> Value:
+def _flat_literal(node: FlatLiteral, scope: Scope) -> object:
     return node.value.copy()
 
 
 @evaluates(NestedLiteral)
-def _nested_literal(node: NestedLiteral, scope: Scope) -> Value:
+def _nested_literal(node: NestedLiteral, scope: Scope) -> object:
     return copied(node.value)
 
 
 @evaluates(Interpolation)
-def _interpolation(node: Interpolation, scope: Scope) -> Value:
+def _interpolation(node: Interpolation, scope: Scope) -> str:
     texts = []
     for part in node.parts:
         value = part if isinstance(part, str) else EVALUATORS[type(part)](part, scope)
@@ -65,12 +65,12 @@ def _interpolation(node: Interpolation, scope: Scope) -> Value:
     return "".join(texts)
 
 
-def interpolated(value: Value) -> str:
+def interpolated(value: object) -> str:
     return value.expanded() if type(value) is Alias else to_text(value)
 
 
 @evaluates(CheckedText)
-def _checked_text(node: CheckedText, scope: Scope) -> Value:
+def _checked_text(node: CheckedText, scope: Scope) -> object:
     from bunraku_compiler.syntax.heredocs import check_syntax
 
     text = evaluate(node.text, scope)
@@ -79,7 +79,7 @@ def _checked_text(node: CheckedText, scope: Scope) -> Value:
 
 
 @evaluates(Splat)
-def _splat(node: Splat, scope: Scope) -> Value:
+def _splat(node: Splat, scope: Scope) -> list[object]:
     value = evaluate(node.operand, scope)
     if type(value) is list:
         return value
@@ -99,17 +99,17 @@ def evaluate_all(expressions: Iterable[Expression], scope: Scope) -> list[Value]
 
 
 @evaluates(ArrayLiteral)
-def _array_literal(node: ArrayLiteral, scope: Scope) -> Value:
+def _array_literal(node: ArrayLiteral, scope: Scope) -> list[object]:
     return evaluate_all(node.items, scope)
 
 
 @evaluates(HashLiteral)
-def _hash_literal(node: HashLiteral, scope: Scope) -> Value:
+def _hash_literal(node: HashLiteral, scope: Scope) -> object:
     return {to_key(evaluate(key, scope)): evaluate(value, scope) for key, value in node.entries}
 
 
 @evaluates(Variable)
-def _variable(node: Variable, scope: Scope) -> Value:
+def _variable(node: Variable, scope: Scope) -> object:
     name = node.name
     try:
         holder: Scope | None = scope
@@ -123,17 +123,17 @@ def _variable(node: Variable, scope: Scope) -> Value:
 
 
 @evaluates(QualifiedVariable)
-def _qualified_variable(node: QualifiedVariable, scope: Scope) -> Value:
+def _qualified_variable(node: QualifiedVariable, scope: Scope) -> object:
     return scope.required(node.name, node.position)
 
 
 @evaluates(MatchVariable)
-def _match_variable(node: MatchVariable, scope: Scope) -> Value:
+def _match_variable(node: MatchVariable, scope: Scope) -> str | None:
     return scope.group(node.index)
 
 
 @evaluates(Access)
-def _access(node: Access, scope: Scope) -> Value:
+def _access(node: Access, scope: Scope) -> object:
     target = evaluate(node.target, scope)
     keys = [evaluate(key, scope) for key in node.keys]
     try:
@@ -143,7 +143,7 @@ def _access(node: Access, scope: Scope) -> Value:
 
 
 @evaluates(VariableAccess)
-def _variable_access(node: VariableAccess, scope: Scope) -> Value:
+def _variable_access(node: VariableAccess, scope: Scope) -> object:
     keys = [EVALUATORS[type(key)](key, scope) for key in node.keys]
     try:
         value, used = scope.lookup_path(node.variable.name, keys)
@@ -164,7 +164,7 @@ def _variable_access(node: VariableAccess, scope: Scope) -> Value:
 
 
 @evaluates(TypeName)
-def _type_name(node: TypeName, scope: Scope) -> Value:
+def _type_name(node: TypeName, scope: Scope) -> DataType:
     try:
         return scope.compilation.data_type(node.name)
     except CompileError as error:
@@ -172,23 +172,23 @@ def _type_name(node: TypeName, scope: Scope) -> Value:
 
 
 @evaluates(ConstantType)
-def _constant_type(node: ConstantType, scope: Scope) -> Value:
+def _constant_type(node: ConstantType, scope: Scope) -> object:
     return scope.compilation.inputs.memo(node.spelling, _access, node.expression, scope)
 
 
 @evaluates(Refused)
-def _refused(node: Refused, scope: Scope) -> Value:
+def _refused(node: Refused, scope: Scope) -> object:
     raise CompileError(node.message, node.position)
 
 
 @evaluates(Not)
-def _not(node: Not, scope: Scope) -> Value:
+def _not(node: Not, scope: Scope) -> bool:
     value = evaluate(node.operand, scope)
     return value is None or value is False
 
 
 @evaluates(Negation)
-def _negation(node: Negation, scope: Scope) -> Value:
+def _negation(node: Negation, scope: Scope) -> object:
     try:
         return negate(evaluate(node.operand, scope), scope)
     except CompileError as error:
@@ -196,7 +196,7 @@ def _negation(node: Negation, scope: Scope) -> Value:
 
 
 @evaluates(Operation)
-def _operation(node: Operation, scope: Scope) -> Value:
+def _operation(node: Operation, scope: Scope) -> object:
     left = EVALUATORS[type(node.left)](node.left, scope)
     right = EVALUATORS[type(node.right)](node.right, scope)
     try:
@@ -206,7 +206,7 @@ def _operation(node: Operation, scope: Scope) -> Value:
 
 
 @evaluates(Logical)
-def _logical(node: Logical, scope: Scope) -> Value:
+def _logical(node: Logical, scope: Scope) -> bool:
     value = evaluate(node.left, scope)
     truth = value is not None and value is not False
     if truth is (node.operator == "and"):

@@ -177,7 +177,7 @@ def _to_wire(resource: Resource, encoder: Callable[[Value], Json]) -> WireResour
     return wire
 
 
-def _flattened(name: str, value: Value) -> Value:
+def _flattened(name: str, value: object) -> Value:
     if type(value) is list:
         flat = flatten(value)
         if name in RELATIONSHIPS:

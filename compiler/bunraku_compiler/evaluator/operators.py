@@ -31,7 +31,7 @@ from bunraku_compiler.values.versions import SemVer, SemVerRange
 _Operator = Callable[[Value, Value, "Scope"], Value]
 
 
-def to_number(value: Value, scope: Scope) -> Any:
+def to_number(value: object, scope: Scope) -> Any:
     if is_number(value):
         return value
     if type(value) is not str or (number := parse_number(value)) is None:
@@ -42,7 +42,7 @@ def to_number(value: Value, scope: Scope) -> Any:
     return number
 
 
-def negate(value: Value, scope: Scope) -> Value:
+def negate(value: object, scope: Scope) -> Value:
     return Timespan(-value.nanoseconds) if type(value) is Timespan else -to_number(value, scope)
 
 
@@ -62,7 +62,7 @@ _ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
 
 
 def _arithmetic(symbol: str) -> _Operator:
-    def calculate(left: Value, right: Value, scope: Scope) -> Value:
+    def calculate(left: object, right: object, scope: Scope) -> Value:
         if combine := _COMBINATIONS.get((type(left), symbol)):
             return combine(left, right)
         try:
@@ -83,7 +83,7 @@ def _arithmetic(symbol: str) -> _Operator:
     return calculate
 
 
-def _time_arithmetic(left: Value, symbol: str, right: Value) -> Value:
+def _time_arithmetic(left: object, symbol: str, right: Value) -> Value:
     def amount(value: Value) -> int:
         return nanoseconds(value) if is_number(value) else int(value.nanoseconds)
 
@@ -110,24 +110,24 @@ def _merge(left: dict[Value, Value], right: Value) -> dict[Value, Value]:
     return left | (right if type(right) is dict else hash_of(right))
 
 
-def _without_keys(left: dict[Value, Value], right: Value) -> dict[Value, Value]:
+def _without_keys(left: dict[Value, Value], right: object) -> dict[Value, Value]:
     gone = right if type(right) is dict else set(map(to_key, as_array(right)))
     return {key: value for key, value in left.items() if key not in gone}
 
 
-def _without_items(left: list[Value], right: Value) -> list[Value]:
+def _without_items(left: list[Value], right: object) -> list[Value]:
     gone = as_array(right)
     texts = {item for item in gone if type(item) is str}
     return [item for item in left if not (item in texts if type(item) is str else ruby_includes(gone, item))]
 
 
-def _join_binaries(left: Binary, right: Value) -> Binary:
+def _join_binaries(left: Binary, right: object) -> Binary:
     if type(right) is not Binary:
         raise CompileError(f"Only a Binary can be added to a Binary, got {described(right)}")
     return Binary(left.data + right.data)
 
 
-def _join_uris(left: Uri, right: Value) -> Uri:
+def _join_uris(left: Uri, right: object) -> Uri:
     if type(right) not in (Uri, str):
         raise CompileError(f"Only a URI or a String can be added to a URI, got {described(right)}")
     return left + Uri.parse(str(right))
@@ -144,12 +144,12 @@ _COMBINATIONS: dict[tuple[type, str], Callable[[Any, Value], Value]] = {
 }
 
 
-def _equals(left: Value, right: Value, _scope: Scope) -> bool:
+def _equals(left: object, right: object, _scope: Scope) -> bool:
     return equivalent(left, right) if isinstance(left, DataType) else equal(left, right)
 
 
 def _comparison(symbol: str, holds: Callable[[int, int], bool]) -> _Operator:
-    def compare(left: Value, right: Value, _scope: Scope) -> bool:
+    def compare(left: object, right: object, _scope: Scope) -> bool:
         if isinstance(left, DataType):
             if not isinstance(right, DataType):
                 return False
@@ -168,7 +168,7 @@ def _comparison(symbol: str, holds: Callable[[int, int], bool]) -> _Operator:
     return compare
 
 
-def _search(pattern: Regexp, text: Value, scope: Scope) -> bool:
+def _search(pattern: Regexp, text: object, scope: Scope) -> bool:
     """A match sets $0, $1 and so on. A miss leaves them."""
     if type(text) is str and (found := pattern.search(text)):
         scope.groups = groups_of(found)
@@ -176,7 +176,7 @@ def _search(pattern: Regexp, text: Value, scope: Scope) -> bool:
     return False
 
 
-def _match(left: Value, right: Value, scope: Scope) -> bool:
+def _match(left: object, right: Value, scope: Scope) -> bool:
     if isinstance(right, DataType | SemVerRange):
         return matches(left, right, scope)
     if type(right) not in (Regexp, str):
@@ -186,7 +186,7 @@ def _match(left: Value, right: Value, scope: Scope) -> bool:
     return _search(Regexp(right) if type(right) is str else right, left, scope)
 
 
-def matches(value: Value, pattern: Value, scope: Scope) -> bool:
+def matches(value: object, pattern: Value, scope: Scope) -> bool:
     """Whether an option of a case statement or selector applies."""
     kind = type(pattern)
     if kind is str:
@@ -208,7 +208,7 @@ def matches(value: Value, pattern: Value, scope: Scope) -> bool:
     return pattern.accepts(value) if isinstance(pattern, DataType) else pattern is DEFAULT or equal(value, pattern)
 
 
-def contained(wanted: Value, within: Value, scope: Scope) -> bool:
+def contained(wanted: object, within: Value, scope: Scope) -> bool:
     if type(within) in (list, dict):
         if type(wanted) is str and wanted in within:
             return True

@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from bunraku_catalog.errors import BunrakuError
 from bunraku_catalog.references import Reference
 from bunraku_catalog.schemas import RELATIONSHIPS
-from bunraku_catalog.values import Value
 from bunraku_compiler.datatypes.inference import described
 from bunraku_compiler.datatypes.references import EntryType, entry_of
 from bunraku_compiler.errors import CompileError, Position, did_you_mean
@@ -17,7 +16,7 @@ from bunraku_compiler.values.basic import flatten
 Operand = Collector | EntryType
 
 
-def to_reference(value: Value) -> Reference:
+def to_reference(value: object) -> Reference:
     if isinstance(value, EntryType) and value.title is not None:
         return value.reference
     try:
@@ -26,7 +25,7 @@ def to_reference(value: Value) -> Reference:
         raise CompileError(f"A reference to a resource is needed here, got {described(value)}") from None
 
 
-def _operands(value: Value) -> list[Operand]:
+def _operands(value: object) -> list[Operand]:
     operands: dict[Operand, None] = {}
     for item in flatten([value]):
         if type(item) is str:
@@ -53,7 +52,7 @@ class Relationships:
         self._catalog = catalog
         self._arrows: list[tuple[Operand, str, Operand, Position]] = []
 
-    def chain(self, left: Value, arrow: str, right: Value, position: Position) -> list[Operand]:
+    def chain(self, left: object, arrow: str, right: object, position: Position) -> list[Operand]:
         """Gives what the next arrow of the chain starts from."""
         lefts, rights = _operands(left), _operands(right)
         earlier, later = (rights, lefts) if arrow.startswith("<") else (lefts, rights)

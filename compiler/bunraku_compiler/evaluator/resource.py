@@ -121,7 +121,7 @@ class Resource:
         self.exporter: str | None = None
         self._title_parts: dict[str, str] | None = None
 
-    def titled(self, value: Value) -> "Resource":
+    def titled(self, value: object) -> "Resource":
         """A title that is not a string gives no tag, and never equals the resource's name."""
         self.given_title, self.tags = value, dict(tags_for(self.type))
         return self

@@ -43,26 +43,26 @@ _AS_TEXT: dict[type, tuple[str, Callable[[str], Value]]] = {
 _PARSERS = dict(_AS_TEXT.values())
 
 
-def encode(value: Value) -> Json:
+def encode(value: object) -> Json:
     return to_wire(value, _encode)
 
 
-def encode_strictly(value: Value) -> Json:
+def encode_strictly(value: object) -> Json:
     """Refuses the Ruby objects that `encode` writes as text."""
     return to_wire(value, _encode_strictly)
 
 
-def _encode_strictly(value: Value) -> Json:
+def _encode_strictly(value: object) -> Json:
     if type(value) is RubyObject:
         raise CompileError(f"Ruby code gave a {value.class_name}, which a catalog cannot hold. Make it a String")
     return _encode(value)
 
 
-def decode(data: Json) -> Value:
+def decode(data: object) -> Value:
     return from_wire(data, _decode)
 
 
-def _encode(value: Value) -> Json:
+def _encode(value: object) -> Json:
     if isinstance(value, EntryType):
         return str(value.reference)
     if type(value) is Regexp:

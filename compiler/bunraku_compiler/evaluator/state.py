@@ -127,7 +127,7 @@ class Compilation:
         if len(self.logs) < _MAX_LOGS:
             self.logs.append(LogEntry(level, message, position and locate(position)))
 
-    def note_secrets(self, value: Value, inside: bool = True) -> None:
+    def note_secrets(self, value: object, inside: bool = True) -> None:
         add_secrets(self.secrets, value, inside)
 
     @contextmanager
@@ -229,7 +229,7 @@ class Scope:
             holder = holder.outer
         return holder, "", name
 
-    def rebind(self, name: str, value: Value) -> None:
+    def rebind(self, name: str, value: object) -> None:
         """A template changed a value in place: the variable and its parameter follow, in this compile alone."""
         holder, _, leaf = self._holder(name)
         if holder is not None:
@@ -267,7 +267,7 @@ class Scope:
         """Every variable that is visible here, but for facts and their kin."""
         return {**self.outer.assigned(), **self.variables} if self.outer else dict(self.variables)
 
-    def assign(self, name: str, value: Value) -> None:
+    def assign(self, name: str, value: object) -> None:
         if name in _RESERVED:
             raise CompileError(f"${name} is a reserved variable, and cannot be assigned")
         if name in self.variables:
@@ -290,7 +290,7 @@ class Block(Protocol):
     def needs(self, count: int) -> bool:
         """Whether it must have this many arguments, or more."""
 
-    def __call__(self, *arguments: Value) -> Value: ...
+    def __call__(self, *arguments: object) -> Value: ...
 
 
 class Call:
@@ -317,7 +317,7 @@ class Call:
         assert self.block is not None
         return self.block
 
-    def function(self, name: str, *arguments: Value) -> Value:
+    def function(self, name: str, *arguments: object) -> Value:
         return self.scope.call(name, list(arguments), self.position)
 
     def log(self, level: str, message: str) -> None:

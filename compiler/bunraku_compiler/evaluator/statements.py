@@ -1,6 +1,6 @@
 """Evaluates blocks, conditionals, assignments and a template's output."""
 
-from bunraku_catalog.values import Sensitive, Value
+from bunraku_catalog.values import Sensitive
 from bunraku_compiler.datatypes.references import ClassType
 from bunraku_compiler.errors import CompileError
 from bunraku_compiler.evaluator.dispatch import EVALUATORS, evaluate, evaluates
@@ -22,7 +22,7 @@ from bunraku_compiler.values.text import brief
 
 
 @evaluates(Block)
-def _block(node: Block, scope: Scope) -> Value:
+def _block(node: Block, scope: Scope) -> object:
     value = None
     for statement in node.statements:
         value = EVALUATORS[type(statement)](statement, scope)
@@ -35,7 +35,7 @@ def _definition(node: Definition, scope: Scope) -> None:
 
 
 @evaluates(If)
-def _if(node: If, scope: Scope) -> Value:
+def _if(node: If, scope: Scope) -> object:
     groups = scope.groups
     try:
         for test, body in node.branches:
@@ -48,7 +48,7 @@ def _if(node: If, scope: Scope) -> Value:
 
 
 @evaluates(Case, Selector)
-def _case(node: Case, scope: Scope) -> Value:
+def _case(node: Case, scope: Scope) -> object:
     groups = scope.groups
     try:
         subject = evaluate(node.subject, scope)
@@ -69,7 +69,7 @@ def _case(node: Case, scope: Scope) -> Value:
 
 
 @evaluates(Assignment)
-def _assignment(node: Assignment, scope: Scope) -> Value:
+def _assignment(node: Assignment, scope: Scope) -> object:
     value = EVALUATORS[type(node.value)](node.value, scope)
     try:
         _assign(node.target, value, scope)
@@ -78,7 +78,7 @@ def _assignment(node: Assignment, scope: Scope) -> Value:
     return value
 
 
-def _assign(target: Expression, value: Value, scope: Scope) -> None:
+def _assign(target: Expression, value: object, scope: Scope) -> None:
     if isinstance(target, Variable):
         return scope.assign(target.name, value)
     assert isinstance(target, ArrayLiteral)
@@ -97,7 +97,7 @@ def _assign(target: Expression, value: Value, scope: Scope) -> None:
 
 
 @evaluates(Append)
-def _append(node: Append, scope: Scope) -> Value:
+def _append(node: Append, scope: Scope) -> object:
     outer, addition = evaluate(node.target, scope), evaluate(node.value, scope)
     try:
         if type(outer) not in (list, dict):

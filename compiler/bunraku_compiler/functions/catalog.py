@@ -29,12 +29,12 @@ def _include(call: Call, classes: tuple[Value, ...]) -> tuple[list[Resource], li
 
 
 @function("include", "Any", repeated="Any")
-def include(call: Call, *classes: Value) -> list[ClassType]:
+def include(call: Call, *classes: object) -> list[ClassType]:
     return _include(call, classes)[1]
 
 
 @function("contain", "Any", repeated="Any")
-def contain(call: Call, *classes: Value) -> list[ClassType]:
+def contain(call: Call, *classes: object) -> list[ClassType]:
     resources, references = _include(call, classes)
     for resource in resources:
         call.compilation.catalog.contain(call.scope.container.resource, resource)
@@ -42,7 +42,7 @@ def contain(call: Call, *classes: Value) -> list[ClassType]:
 
 
 @function("require", "Any", repeated="Any")
-def require(call: Call, *classes: Value) -> list[ClassType]:
+def require(call: Call, *classes: object) -> list[ClassType]:
     references, resource = _include(call, classes)[1], call.scope.container.resource
     earlier = [each for each in flatten([resource.get("require")]) if each is not None]
     resource.set(Attribute("require", earlier + references, resource.owner, call.position, origin="require()"))
@@ -50,17 +50,17 @@ def require(call: Call, *classes: Value) -> list[ClassType]:
 
 
 @function("realize", "Any", repeated="Any", legacy=True)
-def realize(call: Call, *references: Value) -> None:
+def realize(call: Call, *references: object) -> None:
     call.compilation.collectors.add(Realization(list(map(to_reference, flatten(references))), call.position))
 
 
 @function("tag", "Any", repeated="Any", legacy=True)
-def tag(call: Call, *tags: Value) -> None:
+def tag(call: Call, *tags: object) -> None:
     call.scope.container.resource.add_tags(tags)
 
 
 @function("tagged", "Any", repeated="Any", legacy=True)
-def tagged(call: Call, *tags: Value) -> bool:
+def tagged(call: Call, *tags: object) -> bool:
     return all(_is_tagged(to_text(each), call) for each in tags)
 
 
@@ -73,11 +73,11 @@ def _is_tagged(tag: str, call: Call) -> bool:
 @function(
     "defined", *["Variant[String, Type[CatalogEntry], Type[Type[CatalogEntry]]]"], repeated="Variant[String, Type]"
 )
-def defined(call: Call, *things: Value) -> bool:
+def defined(call: Call, *things: object) -> bool:
     return any(_is_defined(call, thing) for thing in things)
 
 
-def _is_defined(call: Call, thing: Value) -> bool:
+def _is_defined(call: Call, thing: object) -> bool:
     loader = call.compilation.loader
     if type(thing) is str:
         if thing.startswith("$"):
@@ -102,8 +102,10 @@ def _is_defined(call: Call, thing: Value) -> bool:
 
 
 @function("create_resources", "String", "Hash", optional=["Hash"], legacy=True)
-def create_resources(call: Call, type_name: str, instances: dict[Value, Value], defaults: Value = None) -> None:
-    def attributes(given: Value, whose: str) -> dict[str, Attribute]:
+def create_resources(
+    call: Call, type_name: str, instances: dict[object, object], defaults: dict[object, object] | None = None
+) -> None:
+    def attributes(given: object, whose: str) -> dict[str, Attribute]:
         if type(given) is not dict or not all(type(name) in (str, Symbol) for name, _ in pairs_of(given)):
             raise CompileError(f"create_resources(): {whose} must be a Hash of attributes, got {described(given)}")
         return {
@@ -120,5 +122,5 @@ def create_resources(call: Call, type_name: str, instances: dict[Value, Value], 
 
 
 @function("puppetdb_query", "Variant[String[1], Array]")
-def puppetdb_query(call: Call, query: Value) -> Value:
+def puppetdb_query(call: Call, query: str | list[object]) -> object:
     return decode(call.inputs.query(encode(query)))

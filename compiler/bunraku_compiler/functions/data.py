@@ -28,32 +28,32 @@ def length_in_bytes(call: Call, value: Binary) -> int:
 
 
 @function("empty", "Variant[String, Collection, Sensitive[String], Numeric, Binary, Undef]")
-def empty(call: Call, value: Value) -> bool:
+def empty(call: Call, value: object) -> bool:
     content = value.value if type(value) is Sensitive else value.data if type(value) is Binary else value
     return not is_number(content) and not content
 
 
 @function("keys", "Hash")
-def keys(call: Call, table: dict[Value, Value]) -> list[Value]:
+def keys(call: Call, table: dict[object, object]) -> list[Value]:
     return basic.keys_of(table)
 
 
 @function("values", "Hash")
-def values(call: Call, table: dict[Value, Value]) -> list[Value]:
+def values(call: Call, table: dict[object, object]) -> list[Value]:
     return list(table.values())
 
 
 @function("flatten", repeated="Any")
-def flatten(call: Call, *items: Value) -> list[Value]:
+def flatten(call: Call, *items: object) -> list[Value]:
     return basic.flatten(items)
 
 
 @function("join", "Array", optional=["String"])
-def join(call: Call, items: list[Value], separator: str = "") -> str:
+def join(call: Call, items: list[object], separator: str = "") -> str:
     return ruby_join(items, separator)
 
 
-def by_block(call: Call, left: Value, right: Value) -> int:
+def by_block(call: Call, left: object, right: object) -> int:
     sign = call.closure(left, right)
     if not is_number(sign):
         raise CompileError(f"A block that compares must give -1, 0 or 1, got {described(sign)}")
@@ -61,7 +61,7 @@ def by_block(call: Call, left: Value, right: Value) -> int:
 
 
 @function("sort", "Variant[String, Array]", block="optional")
-def sort(call: Call, value: Value) -> Value:
+def sort(call: Call, value: Value) -> str | list[object]:
     if call.block:
         ordered = sorted(value, key=cmp_to_key(lambda left, right: by_block(call, left, right)))
     else:
@@ -70,7 +70,7 @@ def sort(call: Call, value: Value) -> Value:
 
 
 @function("unique", "Hash", block="optional")
-def unique_values(call: Call, table: dict[Value, Value]) -> dict[Value, Value]:
+def unique_values(call: Call, table: dict[object, object]) -> dict[Value, Value]:
     groups: dict[object, list[list[Value]]] = {}
     for pair in basic.pairs_of(table):
         groups.setdefault(identity(call.block(pair[1]) if call.block else pair[1]), []).append(pair)
@@ -80,7 +80,7 @@ def unique_values(call: Call, table: dict[Value, Value]) -> dict[Value, Value]:
 
 
 @function("unique", "Iterable", block="optional")
-def unique(call: Call, value: Value) -> Value:
+def unique(call: Call, value: object) -> str | list[object]:
     firsts: dict[object, Value] = {}
     for item in items_of(value) or ():
         firsts.setdefault(identity(call.block(item) if call.block else item), item)
@@ -96,7 +96,7 @@ def index_in_text(call: Call, text: str, wanted: str | Regexp) -> int | None:
 
 
 @function("index", "Iterable", "Any")
-def index(call: Call, value: Value, wanted: Value) -> Value:
+def index(call: Call, value: object, wanted: object) -> object:
     entries = basic.pairs_of(value) if type(value) is dict else enumerate(items_of(value) or ())
     return next((key for key, item in entries if comparison.ruby_equal(item, wanted)), None)
 
@@ -112,7 +112,7 @@ class _CannotDig(CompileError):
 
 
 @function("dig", "Optional[Collection]", repeated="Any")
-def dig(call: Call, value: Value, *path: Value) -> Value:
+def dig(call: Call, value: object, *path: object) -> object:
     for depth, key in enumerate(path):
         if value is None or key is None:
             return None
@@ -131,7 +131,7 @@ def dig(call: Call, value: Value, *path: Value) -> Value:
     return value
 
 
-def _navigate(call: Call, value: Value, path: list[Value], default: Value) -> Value:
+def _navigate(call: Call, value: object, path: list[Value], default: object) -> Value:
     try:
         found = dig(call, value, *path)
     except _CannotDig as error:
@@ -142,12 +142,12 @@ def _navigate(call: Call, value: Value, path: list[Value], default: Value) -> Va
 
 
 @function("get", "Any", "String", optional=["Any"], block="optional")
-def get(call: Call, value: Value, path: str, default: Value = None) -> Value:
+def get(call: Call, value: object, path: str, default: object = None) -> object:
     return _navigate(call, value, split_key(path) if path else [], default)
 
 
 @function("getvar", r"Pattern[/\A(?:::)?(?:[a-z]\w*::)*[a-z_]\w*(?:\.|\z)/]", optional=["Any"], block="optional")
-def getvar(call: Call, path: str, default: Value = None) -> Value:
+def getvar(call: Call, path: str, default: object = None) -> object:
     name, _, rest = path.partition(".")
     keys = split_key(rest) if rest else []
     # An error's details give the whole path, so a block gets no shortcut through the facts.

@@ -22,17 +22,17 @@ def _locate(call: Call, subfolder: str, names: tuple[Value, ...]) -> str | None:
 
 
 @function("find_file", _NAMES, repeated=_NAMES)
-def find_file(call: Call, *names: Value) -> str | None:
+def find_file(call: Call, *names: str | list[str]) -> str | None:
     return _locate(call, "files", names)
 
 
 @function("find_template", _NAMES, repeated=_NAMES)
-def find_template(call: Call, *names: Value) -> str | None:
+def find_template(call: Call, *names: str | list[str]) -> str | None:
     return _locate(call, "templates", names)
 
 
 @function("module_directory", _NAMES, repeated=_NAMES)
-def module_directory(call: Call, *names: Value) -> str | None:
+def module_directory(call: Call, *names: str | list[str]) -> str | None:
     return next(filter(None, map(call.compilation.codebase.layout.modules.get, flatten(names))), None)
 
 
@@ -74,13 +74,13 @@ def _template_arguments(given: dict[str, Value] | None) -> dict[str, Value]:
 
 
 @function("epp", "String", optional=[_EPP_ARGUMENTS])
-def epp(call: Call, name: str, arguments: dict[str, Value] | None = None) -> Value:
+def epp(call: Call, name: str, arguments: dict[str, object] | None = None) -> object:
     exact = name.endswith(".epp") or (name.startswith("/") and call.inputs.kind(name))
     return render_epp_file(call, _template_path(call, name if exact else f"{name}.epp"), _template_arguments(arguments))
 
 
 @function("inline_epp", "String", optional=[_EPP_ARGUMENTS])
-def inline_epp(call: Call, text: str, arguments: dict[str, Value] | None = None) -> Value:
+def inline_epp(call: Call, text: str, arguments: dict[str, object] | None = None) -> object:
     return render_epp_text(call, text, _template_arguments(arguments))
 
 
@@ -99,7 +99,7 @@ def inline_template(call: Call, *texts: str) -> str:
 
 
 @function("generate", "String", repeated="Variant[String, Numeric]", legacy=True)
-def generate(call: Call, program: str, *arguments: Value) -> str:
+def generate(call: Call, program: str, *arguments: str | float) -> str:
     if not re.fullmatch(r"/[-/\w.+]+", program, re.ASCII) or ".." in program:
         raise CompileError("A generator must be an absolute path of letters, digits and -/_.+, without ..")
     call.inputs.volatile(f"generate() of {program}")

@@ -20,7 +20,7 @@ from bunraku_compiler.values.times import Timestamp
 
 def _declare_logger(level: str) -> None:
     @function(level, repeated="Any")
-    def log(call: Call, *values: Value) -> None:
+    def log(call: Call, *values: object) -> None:
         call.log(level, " ".join(map(interpolated, values)))
 
 
@@ -29,12 +29,12 @@ for _level in ("debug", "info", "notice", "warning", "err", "alert", "crit", "em
 
 
 @function("fail", repeated="Any", legacy=True)
-def fail(call: Call, *values: Value) -> NoReturn:
+def fail(call: Call, *values: object) -> NoReturn:
     raise CompileError(" ".join(map(ruby_text, values)))
 
 
 @function("import", repeated="Any")
-def import_(call: Call, *patterns: Value) -> NoReturn:
+def import_(call: Call, *patterns: object) -> NoReturn:
     raise CompileError(
         "'import' is no longer part of the language. Put the files in the manifests folder, or in a module"
     )
@@ -46,38 +46,38 @@ def break_(call: Call) -> NoReturn:
 
 
 @function("next", optional=["Any"])
-def next_(call: Call, value: Value = None) -> NoReturn:
+def next_(call: Call, value: object = None) -> NoReturn:
     raise Next(value, call.position)
 
 
 @function("return", optional=["Any"])
-def return_(call: Call, value: Value = None) -> NoReturn:
+def return_(call: Call, value: object = None) -> NoReturn:
     raise Return(value, call.position)
 
 
 @function("with", repeated="Any", block="required")
-def with_(call: Call, *values: Value) -> Value:
+def with_(call: Call, *values: object) -> object:
     return call.closure(*values) if call.closure.arity else call.closure()
 
 
 @function("then", "Any", block="required")
-def then(call: Call, value: Value) -> Value:
+def then(call: Call, value: object) -> object:
     return None if value is None else call.closure(value)
 
 
 @function("lest", "Any", block="required")
-def lest(call: Call, value: Value) -> Value:
+def lest(call: Call, value: object) -> object:
     return call.closure() if value is None else value
 
 
 @function("call", "String", repeated="Any", block="optional")
-def call_by_name(call: Call, name: str, *arguments: Value) -> Value:
+def call_by_name(call: Call, name: str, *arguments: object) -> object:
     return call.scope.call(name, list(arguments), call.position, call.block)
 
 
 @function("call", "Deferred")
-def call_deferred(call: Call, deferred: Deferred) -> Value:
-    def resolved(value: Value) -> Value:
+def call_deferred(call: Call, deferred: Deferred) -> object:
+    def resolved(value: object) -> Value:
         if type(value) is Sensitive:
             return Sensitive(resolved(value.value))
         if type(value) is dict:
@@ -99,7 +99,7 @@ def named_type(call: Call, given: DataType | str) -> DataType:
 
 
 @function("assert_type", "Variant[Type, String]", "Any", block="optional")
-def assert_type(call: Call, expected: DataType | str, value: Value) -> Value:
+def assert_type(call: Call, expected: DataType | str, value: object) -> object:
     kind = named_type(call, expected)
     if kind.accepts(value):
         return value
@@ -109,13 +109,13 @@ def assert_type(call: Call, expected: DataType | str, value: Value) -> Value:
 
 
 @function("type", "Any", optional=["Enum[detailed, reduced, generalized]"])
-def type_of(call: Call, value: Value, detail: str = "detailed") -> DataType:
+def type_of(call: Call, value: object, detail: str = "detailed") -> DataType:
     kind = infer(value, detailed=detail == "detailed")
     return kind.generalized() if detail == "generalized" else kind
 
 
 @function("new", "Type", repeated="Any", block="optional")
-def new(call: Call, kind: DataType, *arguments: Value) -> Value:
+def new(call: Call, kind: DataType, *arguments: object) -> object:
     # As in Puppet, a value that is of the type already is given back, and the block is not called.
     if _is_already(kind, arguments):
         return arguments[0]
@@ -139,13 +139,13 @@ def _made(call: Call, kind: DataType, arguments: tuple[Value, ...]) -> Value:
 
 
 @function("convert_to", "Any", "Type", repeated="Any", block="optional")
-def convert_to(call: Call, value: Value, kind: DataType, *arguments: Value) -> Value:
+def convert_to(call: Call, value: object, kind: DataType, *arguments: object) -> object:
     converted = value if _is_already(kind, (value, *arguments)) else _made(call, kind, (value, *arguments))
     return call.block(converted) if call.block else converted
 
 
 @function("unwrap", "Any", block="optional")
-def unwrap(call: Call, value: Value) -> Value:
+def unwrap(call: Call, value: object) -> object:
     if type(value) is Sensitive:
         value = value.value
         call.compilation.note_secrets(value)
@@ -153,7 +153,7 @@ def unwrap(call: Call, value: Value) -> Value:
 
 
 @function("annotate", "Type[Annotation]", "Any", optional=["Variant[Enum[clear], Hash]"], block="optional")
-def annotate(call: Call, kind: DataType, target: Value, given: Value = None) -> Value:
+def annotate(call: Call, kind: DataType, target: object, given: str | dict[object, object] | None = None) -> object:
     notes = call.compilation.annotations
     key = (kind, id(target) if isinstance(target, Instance) else to_key(target))
     if given == "clear":

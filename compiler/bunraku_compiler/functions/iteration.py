@@ -16,11 +16,11 @@ from bunraku_compiler.functions.registry import function
 from bunraku_compiler.values.basic import MISSING, Iterator, hash_of, is_true
 
 
-def _items(value: Value) -> Iterable[Value]:
+def _items(value: object) -> Iterable[Value]:
     return items_of(value) or ()
 
 
-def results(call: Call, value: Value, sparing: bool = False) -> Stream[tuple[Value, Value]]:
+def results(call: Call, value: object, sparing: bool = False) -> Stream[tuple[Value, Value]]:
     """Each item with what the block makes of it. A block that takes two arguments gets the key or index too.
 
     With `sparing`, only a block that needs two gets them.
@@ -33,34 +33,34 @@ def results(call: Call, value: Value, sparing: bool = False) -> Stream[tuple[Val
 
 
 @function("each", "Iterable", block="required")
-def each(call: Call, value: Value) -> Value:
+def each(call: Call, value: object) -> object:
     deque(results(call, value), maxlen=0)
     return value
 
 
 @function("map", "Iterable", block="required")
-def map_(call: Call, value: Value) -> list[Value]:
+def map_(call: Call, value: object) -> list[Value]:
     return [result for _, result in results(call, value)]
 
 
 @function("filter", "Iterable", block="required")
-def filter_(call: Call, value: Value) -> Value:
+def filter_(call: Call, value: object) -> dict[object, object] | list[object]:
     kept = [item for item, result in results(call, value) if is_true(result)]
     return hash_of(kept) if type(value) is dict else kept
 
 
 @function("any", "Iterable", block="required")
-def any_(call: Call, value: Value) -> bool:
+def any_(call: Call, value: object) -> bool:
     return any(is_true(result) for _, result in results(call, value))
 
 
 @function("all", "Iterable", block="required")
-def all_(call: Call, value: Value) -> bool:
+def all_(call: Call, value: object) -> bool:
     return all(is_true(result) for _, result in results(call, value))
 
 
 @function("index", "Iterable", block="required")
-def index_where(call: Call, value: Value) -> Value:
+def index_where(call: Call, value: object) -> object:
     if not call.closure.takes(2):
         entries = _items(value) if type(value) is dict else enumerate(_items(value))
         return next((key for key, item in entries if is_true(call.closure(item))), None)
@@ -71,7 +71,7 @@ def index_where(call: Call, value: Value) -> Value:
 
 
 @function("group_by", "Collection", block="required")
-def group_by(call: Call, value: Value) -> dict[Value, Value]:
+def group_by(call: Call, value: object) -> dict[Value, Value]:
     groups: dict[Value, list[Value]] = {}
     for item, result in results(call, value, sparing=True):
         groups.setdefault(to_key(result), []).append(item)
@@ -79,7 +79,7 @@ def group_by(call: Call, value: Value) -> dict[Value, Value]:
 
 
 @function("partition", "Collection", block="required")
-def partition(call: Call, value: Value) -> list[list[Value]]:
+def partition(call: Call, value: object) -> list[list[Value]]:
     sides: list[list[Value]] = [[], []]
     for item, result in results(call, value, sparing=True):
         sides[not is_true(result)].append(item)
@@ -87,7 +87,7 @@ def partition(call: Call, value: Value) -> list[list[Value]]:
 
 
 @function("reduce", "Iterable", optional=["Any"], block="required")
-def reduce(call: Call, value: Value, memo: Value = MISSING) -> Value:
+def reduce(call: Call, value: object, memo: object = MISSING) -> object:
     items = iter(_items(value))
     memo = next(items, None) if memo is MISSING else memo
     with suppress(Break):
@@ -97,7 +97,7 @@ def reduce(call: Call, value: Value, memo: Value = MISSING) -> Value:
 
 
 @function("slice", "Iterable", "Integer[1]", block="optional")
-def slice_(call: Call, value: Value, size: int) -> Value:
+def slice_(call: Call, value: object, size: int) -> object:
     items = iter(_items(value))
     slices = iter(lambda: list(islice(items, size)), [])
     if call.block is None:
@@ -123,12 +123,12 @@ def _iterate(call: Call, iterator: Iterator) -> Iterator | None:
 
 
 @function("reverse_each", "Iterable", block="optional")
-def reverse_each(call: Call, value: Value) -> Iterator | None:
+def reverse_each(call: Call, value: object) -> Iterator | None:
     return _iterate(call, Iterator(lambda: reversed(list(_items(value)))))
 
 
 @function("step", "Iterable", "Integer[1]", block="optional")
-def step(call: Call, value: Value, size: int) -> Iterator | None:
+def step(call: Call, value: object, size: int) -> Iterator | None:
     return _iterate(call, Iterator(lambda: islice(_items(value), 0, None, size)))
 
 
@@ -140,7 +140,7 @@ _TREE_OPTIONS = (
 
 
 @function("tree_each", "Variant[Iterator, Array, Hash]", optional=[_TREE_OPTIONS], block="optional")
-def tree_each(call: Call, root: Value, options: Value = None) -> Value:
+def tree_each(call: Call, root: object, options: Value = None) -> object:
     def wanted(option: str) -> bool:
         return (options or {}).get(f"include_{option}") is not False
 

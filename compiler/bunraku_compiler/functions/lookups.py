@@ -22,25 +22,29 @@ _OPTIONS = (
 @function("lookup", _NAME, optional=["Optional[Type]", _MERGE], block="optional")
 @function("lookup", _NAME, "Optional[Type]", _MERGE, "Any")
 def lookup(
-    call: Call, name: Value, kind: DataType | None = None, merge: Value = None, default: Value = MISSING
-) -> Value:
+    call: Call,
+    name: str | list[str],
+    kind: DataType | None = None,
+    merge: str | dict[str, object] | None = None,
+    default: object = MISSING,
+) -> object:
     return lookup_with_options(call, name, {"value_type": kind, "merge": merge, "default_value": default})
 
 
 @function("lookup", f"Struct[{{name => {_NAME}, {_OPTIONS}}}]", block="optional")
-def lookup_by_hash(call: Call, options: dict[str, Value]) -> Value:
+def lookup_by_hash(call: Call, options: dict[str, Value]) -> object:
     return lookup_with_options(call, options["name"], options)
 
 
 @function("lookup", _NAME, f"Struct[{{{_OPTIONS}}}]", block="optional")
-def lookup_with_options(call: Call, name: Value, options: dict[str, Value]) -> Value:
+def lookup_with_options(call: Call, name: Value, options: dict[str, Value]) -> object:
     from bunraku_compiler.hiera.interpolation import Context
     from bunraku_compiler.hiera.lookup import hiera_of
 
     names, hiera = name if type(name) is list else [name], hiera_of(call.compilation)
     context = Context(call.scope, hiera, options.get("override") or {}, options.get("default_values_hash") or {})
 
-    def checked(value: Value, what: str, key: str | None = None) -> Value:
+    def checked(value: object, what: str, key: str | None = None) -> Value:
         if (kind := options.get("value_type")) and not kind.accepts(value):
             origin = f" (from {hiera.origin(key, call.scope)})" if key else ""
             raise CompileError(f"lookup(): {what} has the wrong type: it {mismatch(kind, value)}{origin}")
@@ -59,7 +63,7 @@ def lookup_with_options(call: Call, name: Value, options: dict[str, Value]) -> V
     return checked(default, "the default")
 
 
-def _classic(merge: str, call: Call, key: Value, default: Value = MISSING, override: Value = None) -> Value:
+def _classic(merge: str, call: Call, key: Value, default: object = MISSING, override: object = None) -> Value:
     from bunraku_compiler.hiera.interpolation import Context
     from bunraku_compiler.hiera.lookup import hiera_of
 
@@ -79,7 +83,7 @@ def _classic(merge: str, call: Call, key: Value, default: Value = MISSING, overr
     return value
 
 
-def _include_classes(call: Call, *arguments: Value) -> Value:
+def _include_classes(call: Call, *arguments: object) -> Value:
     classes = _classic("unique", call, *arguments)
     if classes is None:
         raise CompileError(f"hiera_include() found no classes for {arguments[0]!r}")
@@ -97,7 +101,7 @@ for _name, _body in _CLASSIC.items():
     function(_name, "Tuple[String, Any, Any, 1, 3]")(_body)
 
 
-def _builtin_backend(name: str, call: Call, *arguments: Value) -> Value:
+def _builtin_backend(name: str, call: Call, *arguments: object) -> Value:
     """Users' own backends may call these, with the options and context that they were given."""
     from bunraku_compiler.hiera.backends import call_builtin
 

@@ -52,7 +52,7 @@ def round_(call: Call, value: float) -> int:
     return whole + (abs(value - whole) >= 0.5) * (1 if value > 0 else -1)
 
 
-def _loose_order(call: Call, left: Value, right: Value) -> int:
+def _loose_order(call: Call, left: object, right: object) -> int:
     """Numbers, and strings that both look like numbers, compare as numbers. All else compares as text."""
     if (
         type(left) is type(right)
@@ -69,7 +69,7 @@ def _loose_order(call: Call, left: Value, right: Value) -> int:
 
 def _declare_extreme(name: str, pick: Callable[..., Value]) -> None:
     @function(name, "Any", repeated="Any", block="optional")
-    def extreme(call: Call, *values: Value) -> Value:
+    def extreme(call: Call, *values: object) -> object:
         items = values[0] if len(values) == 1 and type(values[0]) is list else values
         ordering = by_block if call.block else _loose_order
         return pick(items, key=cmp_to_key(lambda left, right: ordering(call, left, right)), default=None)
@@ -85,7 +85,7 @@ def compare_texts(call: Call, left: str, right: str, ignore_case: bool = True) -
 
 
 @function("compare", *["Variant[Numeric, SemVer, Timespan, Timestamp]"] * 2)
-def compare(call: Call, left: Value, right: Value) -> int:
+def compare(call: Call, left: object, right: object) -> int:
     return strict_order(left, right)
 
 
@@ -99,12 +99,12 @@ def fqdn(call: Call) -> Value:
     return value if used == 2 else None
 
 
-def seeded(*parts: Value) -> RubyRandom:
+def seeded(*parts: object) -> RubyRandom:
     return RubyRandom(int(hashlib.md5(to_bytes(ruby_join(list(parts), ":")), usedforsecurity=False).hexdigest(), 16))
 
 
 @function("fqdn_rand", "Variant[Numeric, String]", repeated="Any", legacy=True)
-def fqdn_rand(call: Call, limit: float | str, seed: Value = None, downcase: Value = False, *_: Value) -> int:
+def fqdn_rand(call: Call, limit: float | str, seed: object = None, downcase: object = False, *_: object) -> int:
     top = leading_integer(limit) if isinstance(limit, str) else strict_integer(limit)
     if top < 1:
         raise CompileError(f"fqdn_rand() needs a maximum above 0, got {described(limit)}")

@@ -13,7 +13,7 @@ _EMPTY_DEFINED_TYPE = empty_definition(OUTPUT_TYPE.lower())
 
 
 @extension("output", "String[1]", "Any")
-def output(call: Call, name: str, value: Value) -> None:
+def output(call: Call, name: str, value: object) -> None:
     if call.inputs.variable("facts", [DESTROYED_FACT])[0] is True:
         return
     resource = Resource(Reference(OUTPUT_TYPE, name), _EMPTY_DEFINED_TYPE, call.position)

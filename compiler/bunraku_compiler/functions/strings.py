@@ -20,7 +20,7 @@ from bunraku_compiler.values.sprintf import sprintf
 from bunraku_compiler.values.text import ruby_text
 
 
-def _change_all(name: str, call: Call, value: Value) -> Value:
+def _change_all(name: str, call: Call, value: object) -> Value:
     if type(value) is str:
         return TEXT_CHANGES[name](value)
     if is_number(value):
@@ -49,12 +49,12 @@ for _name, _algorithm in {"md5": "md5", "sha1": "sha1", "sha256": "sha256", "dig
 
 
 @function("sprintf", "String", repeated="Any", legacy=True)
-def format_(call: Call, template: str, *values: Value) -> str:
+def format_(call: Call, template: str, *values: object) -> str:
     return call.compilation.binary_strings.as_text(sprintf(template, list(values)))
 
 
 @function("scanf", "String", "String", block="optional")
-def scan(call: Call, text: str, template: str) -> Value:
+def scan(call: Call, text: str, template: str) -> object | list[object]:
     values = scanf(text, template)
     return call.block(values) if call.block else values
 
@@ -71,14 +71,14 @@ def regexps_of(pattern: Value) -> list[Regexp]:
 
 
 @function("split", "Variant[String, Sensitive[String]]", "Variant[String, Regexp, Type[Regexp]]")
-def split(call: Call, text: str | Sensitive, pattern: Value) -> Value:
+def split(call: Call, text: str | Sensitive, pattern: str | Regexp | DataType) -> Sensitive | list[str]:
     if isinstance(text, Sensitive):
         return Sensitive(split(call, text.value, pattern))
     return regexps_of(pattern)[0].split(text)
 
 
 @function("match", "Variant[String, Array[String]]", "Any")
-def match(call: Call, subject: Value, pattern: Value) -> Value:
+def match(call: Call, subject: Value, pattern: object) -> object:
     if type(subject) is list:
         return [match(call, text, pattern) for text in subject]
     kind = unaliased(pattern) if isinstance(pattern, DataType) else pattern
@@ -99,8 +99,13 @@ _REPLACEMENT = "Variant[String, Hash[String, String]]"
     "regsubst", _TARGET, "String", _REPLACEMENT, optional=["Optional[Pattern[/^[GEIM]*$/]]", "Pattern[/^[NESU]$/]"]
 )
 def regsubst(
-    call: Call, target: Value, pattern: Value, replacement: Value, flags: str | None = None, _encoding: str = ""
-) -> Value:
+    call: Call,
+    target: Value,
+    pattern: Regexp | DataType | str,
+    replacement: Value,
+    flags: str | None = None,
+    _encoding: str = "",
+) -> object:
     if type(target) is list:
         return [regsubst(call, text, pattern, replacement, flags) for text in target]
     if type(target) is Sensitive:
@@ -112,7 +117,7 @@ def regsubst(
 
 
 @function("shellquote", repeated="Any", legacy=True)
-def shellquote(call: Call, *words: Value) -> str:
+def shellquote(call: Call, *words: object) -> str:
     def quoted(word: str) -> str:
         if re.fullmatch(r"[a-zA-Z0-9@%_+=:,./-]+", word):
             return word

@@ -92,7 +92,7 @@ def load_data_file(path: str, syntax: str, compilation: Compilation) -> DataFile
     return compilation.inputs.memo(("data", path, syntax), load)
 
 
-def _checked(value: Value, key: Value, place: str) -> Value:
+def _checked(value: object, key: object, place: str) -> Value:
     if not RICH_DATA.accepts(value):
         raise CompileError(
             f"The value of '{key}' in {place} is not valid data. Put quotes around anything that starts with a colon, "
@@ -216,7 +216,7 @@ class FunctionBackend:
         self._answers: dict[tuple[str | int, ...], Value] = {}
         self._by_class: dict[str, list[str]] | None = None
 
-    def _ask(self, question: tuple[str | int, ...], context: Context, *arguments: Value) -> Value:
+    def _ask(self, question: tuple[str | int, ...], context: Context, *arguments: object) -> Value:
         if question in self._answers:
             return self._answers[question]
         if self._level.kind != "v4_data_hash":

@@ -101,7 +101,7 @@ def load_config(path: str, layer: str, codebase: Codebase) -> Config | None:
     )
 
 
-def with_provider(provider: Value, config: Config | None, owner: str, declared_in: str) -> Config | None:
+def with_provider(provider: object, config: Config | None, owner: str, declared_in: str) -> Config | None:
     """What is in effect where environment.conf or metadata.json names a data provider, as Puppet 4 had them do."""
     if provider is None or (config and config.version == 5):
         return config
@@ -157,7 +157,7 @@ def _version_4(given: dict[str, Value], path: str) -> Config:
     return Config(path, 4, tuple(levels.values()))
 
 
-def _or(value: Value, default: Value) -> Value:
+def _or(value: object, default: object) -> Value:
     return default if value is None else value
 
 

@@ -14,7 +14,7 @@ from bunraku_compiler.values.ruby_strings import chomp
 _ENCRYPTED = re.compile(r"ENC\[(?:(\w+),)?([a-zA-Z0-9+/=\s]+?)\]")
 
 
-def decrypt(value: Value, options: Mapping[str, Value], compilation: Compilation) -> Value:
+def decrypt(value: object, options: Mapping[str, Value], compilation: Compilation) -> Value:
     if type(value) is list:
         return [decrypt(item, options, compilation) for item in value]
     if type(value) is dict:

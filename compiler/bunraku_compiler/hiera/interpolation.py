@@ -78,7 +78,7 @@ class Context:
             self.used[expression] = value
         return value
 
-    def interpolate(self, value: Value) -> Value:
+    def interpolate(self, value: object) -> Value:
         if type(value) is list:
             return [self.interpolate(item) for item in value]
         if type(value) is dict:
@@ -123,7 +123,7 @@ def _caller(name: str, scope: Scope) -> Value:
     return container.definition.name.replace("::", "/") if name == "calling_class_path" else container.definition.name
 
 
-def needs_interpolation(value: Value) -> bool:
+def needs_interpolation(value: object) -> bool:
     if type(value) is dict:
         return any(map(needs_interpolation, [*value, *value.values()]))
     return any(map(needs_interpolation, value)) if type(value) is list else type(value) is str and "%{" in value

@@ -144,7 +144,7 @@ class Version3Layer(Layer):
         return self._extended.get(paths, self)
 
 
-def _mapped(values: Value, source: str) -> Sequence[Value]:
+def _mapped(values: object, source: str) -> Sequence[Value]:
     if type(values) in (list, dict):
         return list(items_of(values) or ())
     if values is not None and type(values) is not str:

@@ -24,7 +24,7 @@ _LAYERS = 3
 class LookupObserver(Protocol):
     """How an analysis hears of lookups. It sets `Hiera.observer`, and changes nothing."""
 
-    def looked_up(self, key: str, context: Context, merge: Value, value: Value) -> None:
+    def looked_up(self, key: str, context: Context, merge: object, value: object) -> None:
         """Hiera has answered. `value` is MISSING if it found none."""
 
 
@@ -101,14 +101,14 @@ class Hiera:
         layers, fallback = self._layers(key)
         return self._global + layers if is_classic and not self._binds_globally else layers, fallback
 
-    def lookup(self, key: str, context: Context, merge: Value = None) -> Value:
+    def lookup(self, key: str, context: Context, merge: object = None) -> Value:
         """The value, or MISSING."""
         value = self._lookup(key, context, merge)
         if self.observer:
             self.observer.looked_up(key, context, merge, value)
         return value
 
-    def _lookup(self, key: str, context: Context, merge: Value) -> Value:
+    def _lookup(self, key: str, context: Context, merge: object) -> Value:
         path = split_key(key)
         root = path[0] = str(path[0])
         if root == _OPTIONS:
@@ -128,7 +128,7 @@ class Hiera:
         except CompileError as error:
             raise error.within(f"while looking up '{key}'") if len(context.trail) == 1 else error from None
 
-    def _convert(self, value: Value, options: dict[str, Value], scope: Scope) -> Value:
+    def _convert(self, value: object, options: dict[str, Value], scope: Scope) -> Value:
         kind, *arguments = options["convert_to"] if type(options["convert_to"]) is list else [options["convert_to"]]
         try:
             kind = parse_type(kind, self._compilation.loader.data_types.find) if type(kind) is str else kind
@@ -174,7 +174,7 @@ def _search(layers: list[Layer], path: Sequence[str | int], context: Context, me
     return merge.combine(found, 1 if context.global_only else _LAYERS)
 
 
-def _binds_globally(terminus: Value) -> bool:
+def _binds_globally(terminus: object) -> bool:
     if terminus not in (None, "hiera", "none", ""):
         raise CompileError(f"data_binding_terminus must be hiera or none, and it is '{terminus}'")
     return terminus in (None, "hiera")

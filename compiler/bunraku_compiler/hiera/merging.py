@@ -32,7 +32,7 @@ class Merge(NamedTuple):
     sort_merged_arrays: bool | None = False
 
     @classmethod
-    def of(cls, given: Value) -> "Merge":
+    def of(cls, given: object) -> "Merge":
         if given is None:
             return FIRST
         options: dict[str, Value] = given if type(given) is dict else {"strategy": given}
@@ -69,14 +69,14 @@ class Merge(NamedTuple):
                 result = lower | result if self.strategy == "hash" else unique(flatten([result, lower]))
         return result
 
-    def _knocked_out(self, item: Value) -> str | None:
+    def _knocked_out(self, item: object) -> str | None:
         """What an item knocks out, if it has the prefix."""
         if self.knockout_prefix and type(item) is str:
             target = Regexp(f"^{self.knockout_prefix}").replace(item, "")
             return None if target == item else target
         return None
 
-    def _deep(self, upper: Value, lower: Value) -> Value:
+    def _deep(self, upper: object, lower: Value) -> Value:
         if upper is None or not is_true(lower):
             return lower if upper is None else upper
         if type(upper) is dict and (type(lower) is dict or not upper):

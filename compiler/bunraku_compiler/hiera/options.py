@@ -45,7 +45,7 @@ class LookupOptions:
         return {}
 
 
-def _checked(found: Value, layer: Layer) -> dict[str, Value]:
+def _checked(found: object, layer: Layer) -> dict[str, Value]:
     if type(found) is not dict or not all(type(name) is str for name in found):
         raise CompileError(f"{_KEY} must be a hash of keys and their options (in the data of {layer.path})")
     prefix = f"{layer.module}::"

@@ -99,6 +99,6 @@ class FunctionFiles:
         return metadata if type(metadata) is dict else {}
 
 
-def _forge_name(entry: Value) -> str:
+def _forge_name(entry: object) -> str:
     name = entry.get("name") if type(entry) is dict else None
     return name.replace("-", "/") if type(name) is str else ""

@@ -140,7 +140,7 @@ def _bare(value: object) -> object:
     return value.unwrap() if isinstance(value, Sensitive) else value
 
 
-def unmet(annotation: Any, value: Value, loader: Loader) -> Iterator[str]:
+def unmet(annotation: Any, value: object, loader: Loader) -> Iterator[str]:
     """The messages of the conditions that a value of the right type fails. None of them holds the value."""
     origin, arguments = get_origin(annotation), get_args(annotation)
     inside: list[tuple[object, Value]] = []
@@ -166,7 +166,7 @@ def unmet(annotation: Any, value: Value, loader: Loader) -> Iterator[str]:
         yield from unmet(part, item, loader)
 
 
-def _failing(check: Check, value: Value) -> Iterator[str]:
+def _failing(check: Check, value: object) -> Iterator[str]:
     if type(value) is values.Deferred:
         yield "is Deferred, so its conditions cannot be checked"
         return

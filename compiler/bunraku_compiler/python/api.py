@@ -102,7 +102,7 @@ class _Block:
     def takes(self, count: int) -> bool:
         return self.arity >= count or self._takes_rest
 
-    def __call__(self, *arguments: Value) -> Value:
+    def __call__(self, *arguments: object) -> Value:
         session = self._body.session
         return session.inward(self._function(*map(session.outward, arguments)))
 

@@ -9,8 +9,6 @@ from dataclasses import dataclass
 from types import ModuleType
 from typing import Any, NoReturn
 
-from bunraku_catalog.values import Value
-from bunraku_catalog.wire import Json
 from bunraku_compiler.datatypes.base import DataType
 from bunraku_compiler.errors import CompileError, Position, locate
 from bunraku_compiler.evaluator.dispatch import evaluates
@@ -22,6 +20,7 @@ from bunraku_compiler.python.files import PythonFile
 from bunraku_compiler.python.session import Body, Session, session_of
 from bunraku_compiler.python.uses import settle_uses
 from bunraku_compiler.python.verbs import KNOWN_VERBS
+from bunraku_compiler.request import ParameterDescription
 from bunraku_compiler.syntax.definitions import (
     ClassDefinition,
     ContainerDefinition,
@@ -194,16 +193,16 @@ class _Default(Expression):
 
 
 @evaluates(_Default)
-def _default(code: _Default, scope: Scope) -> Value:
+def _default(code: _Default, scope: Scope) -> object:
     session = session_of(scope.compilation)
     default = code.body.function(session)[1].parameters[code.name].default
     with code.body.at_definition(session):
         return session.inward(default)
 
 
-def describe_parameter(parameter: Parameter) -> Json:
+def describe_parameter(parameter: Parameter) -> ParameterDescription:
     """For the list of an environment's classes. Its type is left out, since only a compile can tell it."""
-    described: dict[str, Json] = {"name": parameter.name}
+    described: ParameterDescription = {"name": parameter.name}
     if isinstance(parameter.default, _Default):
         written = parameter.default.written
         described["default_source"] = ast.unparse(written)

@@ -158,7 +158,7 @@ class Session:
         self.compilation.note_secrets(converted, inside=False)
         return converted
 
-    def outward(self, value: Value) -> Any:
+    def outward(self, value: object) -> Any:
         self.compilation.note_secrets(value, inside=False)
         return to_python(value)
 

@@ -76,7 +76,7 @@ def to_python(value: Value) -> Any:
     return value.data if kind is Binary else value
 
 
-def _python_key(key: Value) -> Value:
+def _python_key(key: object) -> Value:
     return key.value if type(key) is HashKey and type(key.value) in (bool, float) else key
 
 

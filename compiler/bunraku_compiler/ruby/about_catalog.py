@@ -104,7 +104,7 @@ def _parameters(resource: Resource) -> dict[str, Value]:
     return {name: as_passed(attribute.value) for name, attribute in resource.attributes.items()}
 
 
-def _setting(name: str, value: Value) -> Value:
+def _setting(name: str, value: object) -> Value:
     if name in RELATIONSHIPS and type(value) is list:
         return [item for item in flatten(value) if item is not None]
     return value

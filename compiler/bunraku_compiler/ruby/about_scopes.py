@@ -29,7 +29,7 @@ class _RubyBlock:
 
     needs = takes
 
-    def __call__(self, *arguments: Value) -> Value:
+    def __call__(self, *arguments: object) -> Value:
         try:
             return self.session.run(self.call, "a block", "call_block", self.block, list(arguments))
         except RubyError as error:

@@ -27,7 +27,7 @@ class Describer:
     def closed(self) -> bool:
         return self._fork.closed
 
-    def run(self, operation: str, *arguments: Value) -> Value:
+    def run(self, operation: str, *arguments: object) -> Value:
         try:
             return self._fork.call(self._path, self, operation, *arguments)
         except RubyUnavailable as error:

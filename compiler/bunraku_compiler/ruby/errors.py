@@ -1,7 +1,6 @@
 """Errors on their way between the compile and Ruby code."""
 
 from bunraku_catalog.errors import BunrakuError
-from bunraku_catalog.values import Value
 from bunraku_compiler.errors import BadArgument, CompileError, KeyNotFound, Position
 from bunraku_compiler.evaluator.jumps import Break, Jump, NotFound
 from bunraku_ruby.errors import RubyError
@@ -26,7 +25,7 @@ class NotProvided(CompileError):
         self.part = part
 
 
-def misused(subject: str, question: Value) -> CompileError:
+def misused(subject: str, question: object) -> CompileError:
     return BadArgument(f"Ruby code asked the {subject} for '{question}' with arguments of the wrong type")
 
 

@@ -5,14 +5,13 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, TypedDict
 
 from bunraku_catalog.values import Value
-from bunraku_catalog.wire import Json
 from bunraku_compiler.datatypes.base import ANY_SIZE, Alias, Bounds, DataType, unaliased
 from bunraku_compiler.datatypes.inference import mismatch
 from bunraku_compiler.datatypes.parsing import parse_type
-from bunraku_compiler.datatypes.signatures import Overloads, Signature
+from bunraku_compiler.datatypes.signatures import BlockUse, Overloads, Signature
 from bunraku_compiler.errors import BadArgument, CompileError
 from bunraku_compiler.evaluator.jumps import NotFound
 from bunraku_compiler.evaluator.legacy_api import legacy_arguments
@@ -39,6 +38,18 @@ class _Dispatch(Signature):
     def suits(self, block: Block | None) -> bool:
         low, high = self.block_arity
         return block is None or (block.takes(int(low)) and (block.arity <= high or block.takes(block.arity + 1)))
+
+
+class _DescribedDispatch(TypedDict):
+    """One `dispatch` block, as the shim sends it. Types are text."""
+
+    required: list[str]
+    optional: list[str]
+    repeated: str | None
+    block: tuple[BlockUse, str]
+    returns: str | None
+    names: list[str]
+    complains: bool
 
 
 class _Interface(NamedTuple):
@@ -82,7 +93,7 @@ class RubyFunction(Function):
         if codebase.ruby.installed and (fault := call.inputs.memo(("impurity", self._path), examine)):
             call.inputs.volatile(f"the Ruby function {self.name}, which uses {fault}")
 
-    def _run(self, call: Call, operation: str, *arguments: Value, given: Sequence[Value] = ()) -> Value:
+    def _run(self, call: Call, operation: str, *arguments: object, given: Sequence[Value] = ()) -> Value:
         try:
             return session_of(call.compilation).run(call, self._path, operation, *arguments, given=given)
         except RubyError as error:
@@ -115,7 +126,7 @@ class RubyFunction(Function):
             return self._in_ruby(call, arguments, "call_own")
         return self.dispatch(call, arguments)
 
-    def _in_ruby(self, call: Call, arguments: list[Value], operation: str, *details: Value) -> Value:
+    def _in_ruby(self, call: Call, arguments: list[Value], operation: str, *details: object) -> Value:
         block = call.block and Lent(call.block)
         return self._run(call, operation, self._path, *details, call.scope, block, *arguments, given=arguments)
 
@@ -176,7 +187,7 @@ class _Answers(Answers):
                 return _load_legacy(name, self.call) or built_in
         return super().answer(question, arguments)
 
-    def _call_in(self, scope: Scope, block: Value) -> Call:
+    def _call_in(self, scope: Scope, block: object) -> Call:
         return Call(scope, self.call.position, block_of(self.session, self.call, block))
 
 
@@ -202,7 +213,7 @@ def _parse_interface(text: str, loader: Loader) -> _Interface:
     return _Interface(sorted(dispatches, key=lambda each: each.complains), described["own_call"])
 
 
-def _dispatch(number: int, described: Json, parse: Callable[[str], DataType]) -> _Dispatch:
+def _dispatch(number: int, described: _DescribedDispatch, parse: Callable[[str], DataType]) -> _Dispatch:
     block, block_type = described["block"]
     parameters = getattr(unaliased(parse(block_type)), "parameters", [])
     parameters = parameters[0] if parameters and type(parameters[0]) is list else parameters

@@ -30,7 +30,7 @@ class Session:
         self.helper_variables: set[str] = set()  # named by templates that define methods, which others may call
         compilation.on_close.append(self.close)
 
-    def run(self, call: Call, file: str, operation: str, *arguments: Value, given: Sequence[Value] = ()) -> Value:
+    def run(self, call: Call, file: str, operation: str, *arguments: object, given: Sequence[Value] = ()) -> Value:
         """`file` is the code that runs, for errors. `given` holds a function's arguments, or a template's text."""
         compilation = self._compilation
         self.calls.append(call)

@@ -36,7 +36,7 @@ class Lent:
 class LanguageExchange(Exchange):
     """For the values of the Puppet language."""
 
-    def tagged(self, value: Value) -> list[Json]:
+    def tagged(self, value: object) -> list[Json]:
         match value:
             case Regexp():
                 return ["regexp", value.source, value.flags]
@@ -88,7 +88,7 @@ class LanguageExchange(Exchange):
                 return entry_of(kind, title).as_passed()
         return super().untagged(parts)
 
-    def decode_key(self, data: Json) -> Value:
+    def decode_key(self, data: object) -> Value:
         """As a key, :undef stays what it is."""
         return Symbol("undef") if data == {TAG: ["symbol", "undef"]} else self.decode(data)
 
@@ -114,7 +114,7 @@ class CompileExchange(LanguageExchange):
             return {TAG: self.tagged_bytes("binary string", text)}
         return super().encode_text(text)
 
-    def tagged(self, value: Value) -> list[Json]:
+    def tagged(self, value: object) -> list[Json]:
         match value:
             case Scope():
                 return ["frame", self.hold(value), self.hold(value.compilation.scopes[value.container])]

@@ -117,7 +117,7 @@ class _Lexer:
         self.index = 0
         self.after_heredoc = 0  # where the next line really starts, once this one has opened a heredoc
 
-    def _add(self, kind: str, value: Value, start: int) -> None:
+    def _add(self, kind: str, value: object, start: int) -> None:
         self.tokens.append(Token(kind, value, self.position(start)))
 
     def _error(self, message: str, start: int) -> CompileError:

@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from enum import Enum
+from typing import TypeGuard
 
 from bunraku_catalog.values import Symbol as Symbol
 from bunraku_catalog.values import Value, from_key, to_key
@@ -42,11 +43,11 @@ class Iterator:
         return "Iterator-Value"
 
 
-def is_true(value: Value) -> bool:
+def is_true(value: object) -> bool:
     return value is not None and value is not False
 
 
-def is_number(value: Value) -> bool:
+def is_number(value: object) -> TypeGuard[int | float]:
     return type(value) is int or type(value) is float
 
 
@@ -95,7 +96,7 @@ def pairs_of(table: dict[Value, Value]) -> list[list[Value]]:
     return [[from_key(key), value] for key, value in table.items()]
 
 
-def as_array(value: Value) -> list[Value]:
+def as_array(value: object) -> list[Value]:
     """A hash gives its pairs, and any other single value is wrapped."""
     return value if type(value) is list else pairs_of(value) if type(value) is dict else [value]
 
@@ -113,7 +114,7 @@ def hash_of(items: list[Value]) -> dict[Value, Value]:
     return dict(zip(map(to_key, items[::2]), items[1::2], strict=True))
 
 
-def grafted(tree: Value, path: Sequence[Value], leaf: Value) -> Value:
+def grafted(tree: object, path: Sequence[Value], leaf: object) -> Value:
     """A copy of nested hashes, with `leaf` at the end of `path`."""
     if not path:
         return leaf

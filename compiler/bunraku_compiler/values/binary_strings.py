@@ -33,7 +33,7 @@ class BinaryStrings:
         """An equal string that is not binary."""
         return f"{text} "[:-1] if text in self else text
 
-    def for_catalog(self, value: Value, keep_text: bool) -> Value:
+    def for_catalog(self, value: object, keep_text: bool) -> Value:
         """With `keep_text`, those that are valid UTF-8 stay strings."""
         match value:
             case str():

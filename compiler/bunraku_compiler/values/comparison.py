@@ -27,7 +27,7 @@ def equal(left: Value, right: Value) -> bool:
     return bool(left == right)
 
 
-def _equal_amounts(left: Value, right: Value) -> bool:
+def _equal_amounts(left: object, right: object) -> bool:
     """For values of two kinds. A time equals its number of seconds."""
     return type(left) in _AMOUNTS and type(right) in _AMOUNTS and order(left, right) == 0
 
@@ -44,7 +44,7 @@ def ruby_equal(left: Value, right: Value) -> bool:
     return bool(left == right)
 
 
-def ruby_includes(items: list[Value], wanted: Value) -> bool:
+def ruby_includes(items: list[Value], wanted: object) -> bool:
     return wanted in items if type(wanted) is str else any(ruby_equal(item, wanted) for item in items)
 
 
@@ -63,7 +63,7 @@ def order(left: Value, right: Value) -> int | None:
     return int(left > right) - int(left < right)
 
 
-def strict_order(left: Value, right: Value) -> int:
+def strict_order(left: object, right: object) -> int:
     if (sign := order(left, right)) is None:
         raise CompileError(f"{brief(left)} and {brief(right)} cannot be put in order")
     return sign

@@ -34,5 +34,5 @@ def noting_secrets(secrets: set[str] | None = None) -> Iterator[set[str]]:
         _unwrapped.reset(token)
 
 
-def note_unwrapped(value: Value) -> None:
+def note_unwrapped(value: object) -> None:
     add_secrets(_unwrapped.get(set()), value)

@@ -76,7 +76,7 @@ def sprintf(template: str, arguments: Sequence[Value]) -> str:
     return _DIRECTIVE.sub(render, template)
 
 
-def strict_integer(value: Value) -> int:
+def strict_integer(value: object) -> int:
     """Ruby's `Integer()`."""
     if is_number(value) and math.isfinite(value):
         return int(value)
@@ -87,7 +87,7 @@ def strict_integer(value: Value) -> int:
     raise CompileError(f"{brief(value)} is not an integer")
 
 
-def strict_float(value: Value) -> float:
+def strict_float(value: object) -> float:
     """Ruby's `Float()`."""
     if is_number(value) or (type(value) is str and _FLOAT.fullmatch(value.strip())):
         return float(value)
@@ -96,7 +96,7 @@ def strict_float(value: Value) -> float:
     raise CompileError(f"{brief(value)} is not a number")
 
 
-def _convert(spec: _Spec, value: Value) -> str:
+def _convert(spec: _Spec, value: object) -> str:
     if spec.letter in "sp":
         return spec.pad((ruby_text if spec.letter == "s" else inspect)(value)[: spec.precision])
     if spec.letter == "c":

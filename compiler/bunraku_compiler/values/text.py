@@ -54,7 +54,7 @@ _TEXT: dict[type, Callable[[Any], str]] = {
 }
 
 
-def literal(value: Value) -> str:
+def literal(value: object) -> str:
     """As it would be written in a manifest."""
     if type(value) is str:
         return quote(value)
@@ -65,7 +65,7 @@ def literal(value: Value) -> str:
     return "undef" if value is None else to_text(value)
 
 
-def brief(value: Value) -> str:
+def brief(value: object) -> str:
     """A literal that is short enough for a message."""
     text = literal(value)
     return text if len(text) <= 200 else f"{text[:197]}..."

@@ -10,7 +10,6 @@ from typing import Annotated
 import orjson
 from fastapi import Depends, Path, Query, Request, Response
 
-from bunraku_catalog.wire import Json
 from bunraku_pdb.jsontext import dumps
 from bunraku_server.api.openapi import ENVIRONMENT
 from bunraku_server.errors import MissingHeader, NotAcceptable, UnsupportedBody
@@ -79,7 +78,7 @@ def accepts_gzip(request: Request) -> bool:
     return "gzip" in _choices(request.headers.get("accept-encoding", ""))
 
 
-def json_reply(request: Request, data: Json) -> Response:
+def json_reply(request: Request, data: object) -> Response:
     body = dumps(data, orjson.OPT_NON_STR_KEYS)  # A serial or a stored fact may pass the 64 bits that orjson writes.
     if len(body) > _WORTH_COMPRESSING and accepts_gzip(request):
         return Response(gzip.compress(body, 1), headers={"Content-Encoding": "gzip"}, media_type=JSON)

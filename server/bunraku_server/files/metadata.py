@@ -5,10 +5,9 @@ import os
 import stat as modes
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from typing import BinaryIO, Literal
+from typing import BinaryIO, Literal, TypedDict
 
 from bunraku_catalog.served import walk_tree
-from bunraku_catalog.wire import Json
 from bunraku_server.errors import BadRequest, HttpError, NotFound
 from bunraku_server.files.checksums import ChecksumType, checksum
 from bunraku_server.files.mounts import Fence, Found
@@ -35,15 +34,34 @@ class Reach:
     max_files: int
 
 
-def describe(found: Found, view: View, name: str) -> Json:
+class Checksum(TypedDict):
+    type: ChecksumType
+    value: str | None
+
+
+class FileMetadata(TypedDict):
+    """A file, folder or link, as it goes to an agent."""
+
+    path: str
+    relative_path: str | None
+    links: Literal["manage", "follow"]
+    owner: int
+    group: int
+    mode: int
+    checksum: Checksum
+    type: str
+    destination: str | None
+
+
+def describe(found: Found, view: View, name: str) -> FileMetadata:
     for path in found.paths or filter(None, [found.stand_in]):
         if stat := _stat_of_root(path, view, found.fence):
             return _entry(path, None, stat, view, found.fence)
     raise NotFound(f"Not Found: Could not find file_metadata {name}")
 
 
-def describe_tree(found: Found, view: View, reach: Reach, name: str) -> list[Json]:
-    entries: dict[str, Json] = {}
+def describe_tree(found: Found, view: View, reach: Reach, name: str) -> list[FileMetadata]:
+    entries: dict[str, FileMetadata] = {}
     for root in found.paths:
         for relative, stat in _walk(root, view, reach, found.fence):
             if relative not in entries:
@@ -109,7 +127,7 @@ def _stat(path: str, follow: bool) -> os.stat_result | None:
         raise
 
 
-def _entry(root: str, relative: str | None, stat: os.stat_result, view: View, fence: Fence) -> Json:
+def _entry(root: str, relative: str | None, stat: os.stat_result, view: View, fence: Fence) -> FileMetadata:
     path = root if relative in (None, ".") else f"{root}/{relative}"
     if not (kind := _KINDS.get(modes.S_IFMT(stat.st_mode))):
         raise HttpError(f"{path} is not a file, a folder or a symlink, so it cannot be served")

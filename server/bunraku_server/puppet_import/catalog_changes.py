@@ -44,5 +44,5 @@ def _reference(resource: Json) -> str:
     return f"{resource['type']}[{resource['title']}]"
 
 
-def _name(resource: Json) -> str:
+def _name(resource: WireResource) -> str:
     return _reference(resource) + (" (exported)" if resource["exported"] else "")

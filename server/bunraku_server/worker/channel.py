@@ -29,10 +29,10 @@ class Channel:
         message: messages.Job | messages.Flush | messages.Answer = pickle.loads(self._read(size))
         return message
 
-    def exports(self, query: Json) -> list[Export]:
+    def exports(self, query: object) -> list[Export]:
         return [Export(*row) for row in loads(self._ask(messages.Question("exports", query)))]
 
-    def query(self, query: Json) -> Json:
+    def query(self, query: object) -> Json:
         return self._ask(messages.Question("query", query))
 
     def latest_facts(self) -> dict[str, Json]:

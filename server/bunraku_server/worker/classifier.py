@@ -123,7 +123,7 @@ def _kill_tree(pid: int) -> None:
             process.kill()
 
 
-def _classification(answer: Json) -> Classification:
+def _classification(answer: object) -> Classification:
     if not isinstance(answer, dict):
         raise BunrakuError("it must be a YAML map, with `classes`, `parameters` or `environment`")
     # Other keys, such as `name`, are common and mean nothing to Puppet.
@@ -144,5 +144,5 @@ def _classification(answer: Json) -> Classification:
     return Classification(environment, classes or {}, parameters or {})
 
 
-def _is_map(value: Json) -> bool:
+def _is_map(value: object) -> bool:
     return value is None or (isinstance(value, dict) and all(isinstance(key, str) for key in value))

@@ -214,7 +214,7 @@ def _checked_ids(transaction_uuid: str | None, job_id: str | None) -> tuple[str 
         raise BadRequest("the transaction_uuid is not a UUID") from None
 
 
-def _encoded(reply: Json, compress: bool) -> bytes:
+def _encoded(reply: object, compress: bool) -> bytes:
     body = as_json(reply)
     return gzip.compress(body, 1, mtime=0) if compress else body
 

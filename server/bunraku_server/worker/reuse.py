@@ -24,7 +24,7 @@ _STAMPS = ("version", "catalog_uuid")
 _LONGEST_REASON = 200
 
 
-def as_json(reply: Json) -> bytes:
+def as_json(reply: object) -> bytes:
     try:
         return orjson.dumps(reply)
     except orjson.JSONEncodeError as error:

@@ -34,7 +34,7 @@ class Answer(NamedTuple):
     compile_error: str | None
 
 
-def look_up(compilation: Compilation, key: str, merge: Value, show_sensitive: bool) -> Answer:
+def look_up(compilation: Compilation, key: str, merge: object, show_sensitive: bool) -> Answer:
     """The node is compiled first, as a hierarchy can name variables that the main manifest sets."""
     hiera = hiera_of(compilation)
     failure = None
@@ -124,6 +124,6 @@ class _Explanation(NamedTuple):
         shadowed = self.root in (place.backend.keys(self.context) or ())
         return f"{where}: {'has the key too, and is overridden' if shadowed else 'no such key'}"
 
-    def _shown(self, value: Value) -> str:
+    def _shown(self, value: object) -> str:
         converted = "Sensitive" in str(self.search.options.get("convert_to"))
         return shown_text(Sensitive(value) if self.is_sensitive or converted else value, self.secrets)

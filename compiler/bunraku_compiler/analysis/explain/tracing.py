@@ -52,7 +52,7 @@ class Search(NamedTuple):
         return self.merge.combine(tiers, len(self.tiers) + 1)
 
 
-def searches(root: str, context: Context, merge: Value) -> list[Search]:
+def searches(root: str, context: Context, merge: object) -> list[Search]:
     """The hierarchies, and then the module's default_hierarchy if it has one."""
     hiera = hiera_of(context.scope.compilation)
     layers, fallback = hiera.layers_for(root, context)

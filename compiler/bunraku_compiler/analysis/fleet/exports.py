@@ -65,11 +65,11 @@ class ExportTable:
                 self._by_type[export.type].append((certname, export))
         self._selections: dict[str, _Selection] = {}
 
-    def matching(self, query: Json) -> list[tuple[str, Exported]]:
+    def matching(self, query: object) -> list[tuple[str, Exported]]:
         selection, collector = self._select(query)
         return [row for row in selection.rows if row[0] != collector]
 
-    def digest(self, query: Json) -> str:
+    def digest(self, query: object) -> str:
         selection, collector = self._select(query)
         return f"{selection.total - selection.shares.get(collector, 0):x}"
 
@@ -89,7 +89,7 @@ class ExportTable:
         return self._selections[key], collector
 
 
-def _matches(query: Json, export: Exported) -> bool:
+def _matches(query: object, export: Exported) -> bool:
     match query:
         case ["and", *parts]:
             return all(_matches(part, export) for part in parts)
@@ -114,7 +114,7 @@ class FleetStore:
         self.collected: list[Exported] = []
         self._query = query
 
-    def exports(self, query: Json) -> Sequence[Export]:
+    def exports(self, query: object) -> Sequence[Export]:
         rows = []
         for certname, export in self.table.matching(query):
             if export.resource is None:
@@ -123,7 +123,7 @@ class FleetStore:
             rows.append(Export(certname, export.resource))
         return rows
 
-    def query(self, query: Json) -> Json:
+    def query(self, query: object) -> Json:
         if self._query is None:
             raise BunrakuError(NO_STORE)
         return self._query(query)

@@ -57,7 +57,7 @@ class _Notes:
     def variable_unknown(self, message: str, position: Position | None) -> None:
         self.unknown_variables[message, position and locate(position)] = None
 
-    def looked_up(self, key: str, context: Context, merge: Value, value: Value) -> None:
+    def looked_up(self, key: str, context: Context, merge: object, value: object) -> None:
         root = str(split_key(key)[0])
         for search in searches(root, context, merge):
             for path, backend, _ in search.places():

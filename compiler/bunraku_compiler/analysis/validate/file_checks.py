@@ -131,7 +131,7 @@ def _value_faults(value: Value) -> Iterator[str]:
                 yield "an alias must be the entire string"
 
 
-def _option_faults(options: Value) -> Iterator[str]:
+def _option_faults(options: object) -> Iterator[str]:
     if options is not None and type(options) is not dict:
         yield "expected a hash of keys and their options"
         return

@@ -36,7 +36,7 @@ def _unheeded(values: Mapping[Place, Value]) -> Iterator[tuple[Place, str, bool]
         lower.update(texts)
 
 
-def _texts(value: Value, steps: _Steps = ()) -> Iterator[tuple[_Steps, str]]:
+def _texts(value: object, steps: _Steps = ()) -> Iterator[tuple[_Steps, str]]:
     """The keys and the strings that a deep merge looks at. It takes the items of an array whole."""
     if type(value) is str:
         yield steps, value
@@ -57,10 +57,10 @@ def _without(value: Value, steps: _Steps) -> Value:
     return copy
 
 
-def _cleaned(value: Value, prefix: str) -> Value:
+def _cleaned(value: object, prefix: str) -> Value:
     """Less what knockouts leave of themselves."""
 
-    def stays(item: Value) -> bool:
+    def stays(item: object) -> bool:
         return type(item) is not str or (item != "" and not item.startswith(prefix))
 
     if type(value) is list:

@@ -27,7 +27,7 @@ class Address(NamedTuple):
     name: str
 
     @classmethod
-    def parse(cls, text: Json) -> "Address":
+    def parse(cls, text: object) -> "Address":
         found = isinstance(text, str) and _ADDRESS.fullmatch(_folded(text.strip()))
         if not found or (found[1] and not found[2]):
             raise CompileError(f"{json.dumps(text)} is not a module's name, such as author/name or author-name")

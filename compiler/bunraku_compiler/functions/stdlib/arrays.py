@@ -24,7 +24,7 @@ _AFFIX = "Variant[String, Boolean[false]]"
 _MAX_RANGE = 1_000_000
 
 
-def _like(original: Value, items: Iterable[Value]) -> Value:
+def _like(original: object, items: Iterable[Value]) -> Value:
     return "".join(items) if type(original) is str else list(items)
 
 
@@ -36,7 +36,7 @@ def _keep(collection: Value, keeps: Value) -> Value:
 
 
 @stdlib("any2array", repeated="Any", legacy=True)
-def any2array(call: Call, *values: Value) -> list[Value]:
+def any2array(call: Call, *values: object) -> list[Value]:
     if len(values) != 1:
         return list(values)
     if type(values[0]) is dict:
@@ -45,29 +45,29 @@ def any2array(call: Call, *values: Value) -> list[Value]:
 
 
 @stdlib("concat", "Array", "Any", repeated="Any", legacy=True)
-def concat(call: Call, *parts: Value) -> list[Value]:
+def concat(call: Call, *parts: object) -> list[Value]:
     return [item for part in parts for item in (part if type(part) is list else [part])]
 
 
 @stdlib("union", "Array", "Array", repeated="Array", legacy=True)
-def union(call: Call, *arrays: list[Value]) -> list[Value]:
+def union(call: Call, *arrays: list[object]) -> list[Value]:
     return unique(item for array in arrays for item in array)
 
 
 @stdlib("intersection", "Array", "Array", legacy=True)
-def intersection(call: Call, first: list[Value], second: list[Value]) -> list[Value]:
+def intersection(call: Call, first: list[object], second: list[object]) -> list[Value]:
     wanted = set(map(identity, second))
     return unique(item for item in first if identity(item) in wanted)
 
 
 @stdlib("difference", "Array", "Array", legacy=True)
-def difference(call: Call, first: list[Value], second: list[Value]) -> list[Value]:
+def difference(call: Call, first: list[object], second: list[object]) -> list[Value]:
     unwanted = set(map(identity, second))
     return [item for item in first if identity(item) not in unwanted]
 
 
 @stdlib("member", "Array", "Variant[String, Integer, Array[Any, 1]]", legacy=True, lenient=True)
-def member(call: Call, items: list[Value], wanted: Value) -> bool:
+def member(call: Call, items: list[object], wanted: str | int | list[object]) -> bool:
     return not difference(call, as_array(wanted), items)
 
 
@@ -78,14 +78,14 @@ def count_characters(call: Call, text: str, wanted: str) -> int:
 
 
 @stdlib("count", "Collection", optional=["Any"], legacy=True)
-def count(call: Call, collection: Value, wanted: Value = None) -> int:
+def count(call: Call, collection: object, wanted: object = None) -> int:
     if is_true(wanted):
         return sum(ruby_equal(item, wanted) for item in as_array(collection))
     return sum(item is not None and item != "" for item in as_array(collection))
 
 
 @stdlib("delete", "Variant[Collection, String]", "Any", legacy=True)
-def delete(call: Call, collection: Value, unwanted: Value) -> Value:
+def delete(call: Call, collection: object, unwanted: object) -> object:
     if type(collection) is not str:
         return _keep(collection, lambda item: not ruby_includes(as_array(unwanted), item))
     for text in as_array(unwanted):
@@ -96,7 +96,7 @@ def delete(call: Call, collection: Value, unwanted: Value) -> Value:
 
 
 @stdlib("delete_at", "Array", _INDEX, legacy=True, lenient=True)
-def delete_at(call: Call, items: list[Value], index: int | str) -> list[Value]:
+def delete_at(call: Call, items: list[object], index: int | str) -> list[Value]:
     position = leading_integer(str(index))
     if position >= len(items):
         raise CompileError(f"delete_at(): there is no index {index} in an array of {len(items)}")
@@ -104,7 +104,7 @@ def delete_at(call: Call, items: list[Value], index: int | str) -> list[Value]:
 
 
 @stdlib("delete_regex", "Collection", "Any", legacy=True)
-def delete_regex(call: Call, collection: Value, patterns: Value) -> Value:
+def delete_regex(call: Call, collection: object, patterns: object) -> object:
     regexps = [Regexp(rf"\b{text_of(pattern)}\b") for pattern in as_array(patterns)]
     return _keep(collection, lambda item: not (type(item) is str and any(regexp.search(item) for regexp in regexps)))
 
@@ -116,42 +116,42 @@ def _regexp(pattern: Value) -> Regexp:
 
 
 @stdlib("grep", "Array", "Variant[String, Regexp]", legacy=True)
-def grep(call: Call, items: list[Value], pattern: Value) -> list[Value]:
+def grep(call: Call, items: list[object], pattern: str | Regexp) -> list[Value]:
     regexp = _regexp(pattern)
     return [item for item in items if type(item) is str and regexp.search(item)]
 
 
 @stdlib("reject", "Collection", "Variant[String, Regexp]", before=(9, 0))
 @stdlib("reject", "Array", "Variant[String, Regexp]", legacy=True, since=(9, 0))
-def reject(call: Call, collection: Value, pattern: Value) -> Value:
+def reject(call: Call, collection: object, pattern: str | Regexp) -> object:
     regexp = _regexp(pattern)
     return _keep(collection, lambda item: not (type(item) is str and regexp.search(item)))
 
 
 @stdlib("reverse", _TEXT_OR_ARRAY, legacy=True, lenient=True)
-def reverse(call: Call, value: Value) -> Value:
+def reverse(call: Call, value: str | list[object]) -> str | list[object]:
     return value[::-1]
 
 
 @stdlib("shuffle", _TEXT_OR_ARRAY, legacy=True, lenient=True)
-def shuffle(call: Call, value: Value) -> Value:
+def shuffle(call: Call, value: str | list[object]) -> object:
     call.inputs.volatile("shuffle()")
     return _like(value, random.sample(value, len(value)))
 
 
-def _rotated(value: Value, name: Value, seeds: tuple[Value, ...]) -> Value:
+def _rotated(value: Value, name: object, seeds: tuple[Value, ...]) -> Value:
     offset = seeded(f"{text_of(name)}:{ruby_join(plain(list(seeds)), ':')}").below(len(value))
     return value[offset:] + value[:offset]
 
 
 @stdlib("fqdn_rotate", _TEXT_OR_ARRAY, repeated="Any", before=(9, 0))
-def rotate_by_legacy_fact(call: Call, value: Value, *seeds: Value) -> Value:
+def rotate_by_legacy_fact(call: Call, value: str | list[object], *seeds: object) -> object:
     return value if len(value) < 2 else _rotated(value, call.scope.required("::fqdn", call.position), seeds)
 
 
 # From 9.0 to 9.3 the seed is the text of all the facts, which is left to Ruby.
 @stdlib("fqdn_rotate", _TEXT_OR_ARRAY, repeated="Variant[Integer, String]", since=(9, 4), before=BUILT_IN)
-def fqdn_rotate(call: Call, value: Value, *seeds: Value) -> Value:
+def fqdn_rotate(call: Call, value: str | list[object], *seeds: int | str) -> object:
     if len(value) < 2:
         return value
     if (name := fqdn(call)) is None:
@@ -160,12 +160,14 @@ def fqdn_rotate(call: Call, value: Value, *seeds: Value) -> Value:
 
 
 @stdlib("fqdn_rotate", _TEXT_OR_ARRAY, repeated="Any", legacy=True, since=BUILT_IN)
-def rotate_with_any_facts(call: Call, value: Value, *seeds: Value) -> Value:
+def rotate_with_any_facts(call: Call, value: str | list[object], *seeds: object) -> object:
     return value if len(value) < 2 else _rotated(value, fqdn(call), seeds)
 
 
 @stdlib("prefix", "Collection", optional=[_AFFIX], legacy=True, lenient=True)
-def prefix(call: Call, collection: Value, before: Value = "", after: Value = "") -> Value:
+def prefix(
+    call: Call, collection: Value, before: Value = "", after: object = ""
+) -> dict[object, object] | list[object]:
     before, after = before or "", after or ""
     if type(collection) is dict:
         return {before + text_of(from_key(key)) + after: value for key, value in collection.items()}
@@ -173,18 +175,18 @@ def prefix(call: Call, collection: Value, before: Value = "", after: Value = "")
 
 
 @stdlib("suffix", "Collection", optional=[_AFFIX], legacy=True, lenient=True)
-def suffix(call: Call, collection: Value, after: Value = "") -> Value:
+def suffix(call: Call, collection: object, after: str | bool = "") -> object:
     return prefix(call, collection, "", after)
 
 
 @stdlib("zip", "Array", "Array", optional=["Variant[Boolean, String]"], legacy=True, lenient=True)
-def zip_(call: Call, first: list[Value], second: list[Value], flat: Value = False) -> list[Value]:
+def zip_(call: Call, first: list[object], second: list[object], flat: bool | str = False) -> list[Value]:
     pairs = [list(pair) for pair in zip_longest(first, second[: len(first)])]
     return flatten(pairs) if str2bool(call, flat) else pairs
 
 
 @stdlib("values_at", "Array", "Variant[String, Integer, Array[Any, 1]]", legacy=True, lenient=True)
-def values_at(call: Call, items: list[Value], indexes: Value) -> list[Value]:
+def values_at(call: Call, items: list[object], indexes: str | int | list[object]) -> list[Value]:
     chosen: list[Value] = []
     for index in map(text_of, flatten([indexes])):
         found = re.fullmatch(r"([0-9]{1,18})(?:(\.\.\.?|-)([0-9]{1,18}))?", index)
@@ -210,7 +212,7 @@ def range_from_text(call: Call, text: str) -> list[Value]:
 
 
 @stdlib("range", "Scalar", "Scalar", optional=["Scalar"], legacy=True)
-def range_(call: Call, start: Value, stop: Value, step: Value = 1, exclusive: bool = False) -> list[Value]:
+def range_(call: Call, start: object, stop: object, step: object = 1, exclusive: bool = False) -> list[Value]:
     first, last, stride = text_of(start), text_of(stop), min(abs(leading_integer(text_of(step))), 2**62)
     if stride == 0:
         raise CompileError("range(): the step cannot be 0")
@@ -222,33 +224,33 @@ def range_(call: Call, start: Value, stop: Value, step: Value = 1, exclusive: bo
 
 
 @stdlib("hash", "Array", legacy=True, lenient=True)
-def hash_(call: Call, items: list[Value]) -> dict[Value, Value]:
+def hash_(call: Call, items: list[object]) -> dict[Value, Value]:
     if len(parts := flatten(items)) % 2:
         raise Unhandled("hash() needs keys and values in turn")
     return hash_of(parts)
 
 
 @stdlib("pick", repeated="Any", legacy=True)
-def pick(call: Call, *values: Value) -> Value:
+def pick(call: Call, *values: object) -> object:
     if (value := pick_default(call, *values, MISSING)) is MISSING:
         raise CompileError("pick(): every value is undef or empty")
     return value
 
 
 @stdlib("pick_default", "Any", repeated="Any", legacy=True)
-def pick_default(call: Call, *values: Value) -> Value:
+def pick_default(call: Call, *values: object) -> object:
     return next((value for value in values[:-1] if value != ""), values[-1])
 
 
 @stdlib("stdlib::sort_by", "Variant[Array, Hash]", block="required", before=BUILT_IN)
-def sort_by_item(call: Call, collection: Value) -> Value:
+def sort_by_item(call: Call, collection: list[object] | dict[object, object]) -> object:
     if call.closure.arity != 1 or call.closure.takes(2):
         raise Unhandled("stdlib::sort_by(): the block must have 1 parameter")
     return sort_by(call, collection)
 
 
 @stdlib("stdlib::sort_by", "Variant[Array, Hash]", block="required", since=BUILT_IN)
-def sort_by(call: Call, collection: Value) -> Value:
+def sort_by(call: Call, collection: list[object] | dict[object, object]) -> object:
     spread = type(collection) is dict and call.closure.takes(2)
     ranked = [(call.closure(*item) if spread else call.closure(item), item) for item in items_of(collection) or ()]
     items = sorted_by_rank(ranked)

@@ -2,6 +2,7 @@
 
 from bunraku_catalog.references import Reference
 from bunraku_catalog.values import Deferred, Value, to_key
+from bunraku_compiler.datatypes.base import DataType
 from bunraku_compiler.datatypes.references import EntryType, as_passed, entry_of
 from bunraku_compiler.errors import CompileError
 from bunraku_compiler.evaluator.legacy_api import legacy_arguments
@@ -40,14 +41,16 @@ def _declared_with(call: Call, reference: Reference, attributes: Value) -> bool:
 
 
 @stdlib("defined_with_params", _REFERENCE, optional=[_ATTRIBUTES], legacy=True)
-def defined_with_params(call: Call, reference: Value, attributes: Value = None) -> bool:
+def defined_with_params(
+    call: Call, reference: str | DataType, attributes: dict[str, object] | str | None = None
+) -> bool:
     return _declared_with(
         call, reference.reference if isinstance(reference, EntryType) else to_reference(reference), attributes
     )
 
 
 @stdlib("getparam", _REFERENCE, "String", legacy=True, lenient=True)
-def getparam(call: Call, reference: Value, name: str) -> Value:
+def getparam(call: Call, reference: str | DataType, name: str) -> object:
     if isinstance(reference, EntryType) and reference.title is None:
         raise Unhandled(f"getparam(): {reference} has no title")
     resource = call.compilation.catalog.find(to_reference(reference))
@@ -63,7 +66,7 @@ def str2resource(call: Call, text: str) -> EntryType:
 
 
 @stdlib("ensure_resource", "String[1]", "Any", optional=["Hash[String, Any]"], legacy=True, lenient=True)
-def ensure_resource(call: Call, type_name: str, titles: Value, attributes: Value = None) -> None:
+def ensure_resource(call: Call, type_name: str, titles: object, attributes: dict[str, object] | None = None) -> None:
     if not all(type(title) is int or (type(title) is str and title) for title in flatten([titles])):
         raise Unhandled("ensure_resource(): a title must be a String that is not empty")
     for title in flatten([titles]):
@@ -79,7 +82,9 @@ def ensure_resource(call: Call, type_name: str, titles: Value, attributes: Value
     optional=["Hash[String, Any]"],
     legacy=True,
 )
-def ensure_resources(call: Call, type_name: str, instances: dict[Value, Value], defaults: Value = None) -> None:
+def ensure_resources(
+    call: Call, type_name: str, instances: dict[object, object], defaults: dict[str, object] | None = None
+) -> None:
     for title, attributes in pairs_of(instances):
         ensure_resource(call, type_name, title, (defaults or {}) | (attributes or {}))
 
@@ -90,12 +95,14 @@ _PACKAGES = f"Variant[{_PACKAGE_NAMES}, Hash[String[1], {_PACKAGE_ATTRIBUTES}]]"
 _PACKAGES_OR_UNDEF = f"Variant[{_PACKAGE_NAMES}, Hash[String[1], Optional[{_PACKAGE_ATTRIBUTES}]]]"
 
 
-def _packages(packages: Value) -> list[tuple[str, Value]]:
+def _packages(packages: object) -> list[tuple[str, Value]]:
     return list(packages.items()) if type(packages) is dict else [(name, None) for name in as_array(packages)]
 
 
 @stdlib("ensure_packages", _PACKAGES_OR_UNDEF, optional=[_PACKAGE_ATTRIBUTES], before=(8, 6))
-def ensure_installed(call: Call, packages: Value, defaults: Value = None) -> None:
+def ensure_installed(
+    call: Call, packages: str | list[str] | dict[str, object], defaults: dict[str, object] | None = None
+) -> None:
     shared = {"ensure": "installed"} | (defaults or {})
     if shared["ensure"] == "present":
         shared["ensure"] = "installed"
@@ -105,7 +112,9 @@ def ensure_installed(call: Call, packages: Value, defaults: Value = None) -> Non
 
 @stdlib("ensure_packages", _PACKAGES, optional=[_PACKAGE_ATTRIBUTES], since=(8, 6), before=BUILT_IN)
 @stdlib("ensure_packages", _PACKAGES_OR_UNDEF, optional=[_PACKAGE_ATTRIBUTES], since=BUILT_IN)
-def ensure_packages(call: Call, packages: Value, defaults: Value = None) -> None:
+def ensure_packages(
+    call: Call, packages: str | list[str] | dict[str, object], defaults: dict[str, object] | None = None
+) -> None:
     """`present` and `installed` mean the same, so it takes the word that the package already has."""
     for name, own in _packages(packages):
         attributes = {"ensure": "installed"} | (defaults or {}) | (own or {})
@@ -135,7 +144,7 @@ def ensure(call: Call, wanted: str | bool, resource: str | None = None) -> str:
 
 
 @stdlib("stdlib::deferrable_epp", "String", "Hash", since=BUILT_IN)
-def deferrable_epp(call: Call, template: str, variables: dict[Value, Value]) -> Value:
+def deferrable_epp(call: Call, template: str, variables: dict[object, object]) -> object:
     if not any(type(value) is Deferred for value in nested_values(call, variables)):
         return call.function("epp", template, variables)
     return Deferred("inline_epp", [call.function("file", call.function("find_template", template)), variables])
@@ -147,7 +156,7 @@ def has_function(call: Call, name: str) -> bool:
 
 
 @stdlib("is_function_available", "Any", legacy=True, since=BUILT_IN)
-def is_function_available(call: Call, name: Value) -> bool:
+def is_function_available(call: Call, name: object) -> bool:
     """Of the legacy API's functions only, as in stdlib."""
     if type(name) is not str:
         return False

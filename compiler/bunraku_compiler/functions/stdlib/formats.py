@@ -19,19 +19,19 @@ _JSON_STYLE = (
 _JSON_NESTING = 100
 
 
-def _nested_at_most(limit: int, value: Value) -> Value:
+def _nested_at_most(limit: int, value: object) -> Value:
     if 0 < limit < _depth(value):
         raise CompileError(f"The value nests deeper than {limit}, so it cannot be written as JSON")
     return value
 
 
 @stdlib("to_json", "Any")
-def to_json(call: Call, value: Value) -> str:
+def to_json(call: Call, value: object) -> str:
     return serializing.to_json(_nested_at_most(_JSON_NESTING, plain(value)))
 
 
 @stdlib("to_json_pretty", "Collection", optional=["Optional[Boolean]", _JSON_STYLE])
-def to_json_pretty(call: Call, value: Value, skip_undef: bool | None = False, style: Value = None) -> str:
+def to_json_pretty(call: Call, value: object, skip_undef: bool | None = False, style: Value = None) -> str:
     style = style or {}
     if None in style.values():
         raise Unhandled("to_json_pretty(): an option is undef")
@@ -49,13 +49,13 @@ def _depth(value: Value) -> int:
 
 
 @stdlib("to_yaml", "Any", optional=["Hash[String, Any]"], before=(8, 2))
-def to_yaml_without_options(call: Call, value: Value, options: Value = None) -> str:
+def to_yaml_without_options(call: Call, value: object, options: dict[str, object] | None = None) -> str:
     """These releases pass the options on under names that Ruby takes no notice of."""
     return to_yaml(call, value)
 
 
 @stdlib("to_yaml", "Any", optional=["Hash[String, Any]"], since=(8, 2))
-def to_yaml(call: Call, value: Value, options: Value = None) -> str:
+def to_yaml(call: Call, value: object, options: dict[str, object] | None = None) -> str:
     options = options or {}
     if unwritten := options.keys() & {"canonical", "header", "version", "stringify_names"}:
         raise Unhandled(f"to_yaml() does not have the option {min(unwritten)}")
@@ -77,7 +77,7 @@ def _without_repeats(value: Value, seen: set[int]) -> Value:
     return value
 
 
-def _source_code(value: Value, arrow: str, constants: dict[str, str]) -> str:
+def _source_code(value: object, arrow: str, constants: dict[str, str]) -> str:
     if type(value) is list:
         return f"[{', '.join(_source_code(item, arrow, constants) for item in value)}]"
     if type(value) is dict:
@@ -90,30 +90,30 @@ def _source_code(value: Value, arrow: str, constants: dict[str, str]) -> str:
 
 
 @stdlib("to_python", "Data", before=(8, 2))
-def to_python_with_nil(call: Call, value: Value) -> str:
+def to_python_with_nil(call: Call, value: object) -> str:
     return _source_code(value, ": ", {"true": "True", "false": "False"})
 
 
 @stdlib("to_python", "Data", since=(8, 2), before=BUILT_IN)
 @stdlib("to_python", "Any", since=BUILT_IN)
-def to_python(call: Call, value: Value) -> str:
+def to_python(call: Call, value: object) -> str:
     return _source_code(encode(_without_repeats(value, set())), ": ", {"true": "True", "false": "False", "nil": "None"})
 
 
 @stdlib("to_ruby", "Data", before=(8, 2))
-def to_ruby_with_repeats(call: Call, value: Value) -> str:
+def to_ruby_with_repeats(call: Call, value: object) -> str:
     return _source_code(value, " => ", {})
 
 
 @stdlib("to_ruby", "Data", since=(8, 2), before=BUILT_IN)
 @stdlib("to_ruby", "Any", since=BUILT_IN)
-def to_ruby(call: Call, value: Value) -> str:
+def to_ruby(call: Call, value: object) -> str:
     return _source_code(encode(_without_repeats(value, set())), " => ", {})
 
 
 # In earlier releases, stock Puppet cannot load its helper unless the module is on Ruby's load path.
 @stdlib("to_toml", "Hash", since=(8, 5))
-def to_toml(call: Call, table: dict[Value, Value]) -> str:
+def to_toml(call: Call, table: dict[object, object]) -> str:
     return _toml(plain(table))
 
 

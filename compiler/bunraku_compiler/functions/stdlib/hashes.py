@@ -19,7 +19,7 @@ _HASH_OR_NOTHING = "Variant[Hash, Undef, String[0, 0]]"
 
 
 @stdlib("has_key", "Hash", "Any", legacy=True)
-def has_key(call: Call, table: dict[Value, Value], key: Value) -> bool:
+def has_key(call: Call, table: dict[object, object], key: object) -> bool:
     return to_key(key) in table
 
 
@@ -32,7 +32,7 @@ def merge(call: Call, *tables: Value) -> dict[Value, Value]:
 @stdlib("merge", "Iterable", block="required", before=(9, 0))
 @stdlib("merge", "Iterable", block="required", since=(9, 3))
 @stdlib("stdlib::merge", "Iterable", block="required")
-def merge_results(call: Call, collection: Value) -> dict[Value, Value]:
+def merge_results(call: Call, collection: object) -> dict[Value, Value]:
     block = call.closure
     if block.arity not in (2, 3) or block.takes(4):
         raise Unhandled("merge(): the block must have 2 or 3 parameters")
@@ -57,7 +57,7 @@ def deep_merge(call: Call, *tables: Value) -> dict[Value, Value]:
 
 
 @stdlib("delete_undef_values", "Collection", legacy=True, lenient=True)
-def delete_undef_values(call: Call, collection: Value) -> Value:
+def delete_undef_values(call: Call, collection: Value) -> dict[object, object] | list[object]:
     return (
         delete_values(call, collection, None)
         if type(collection) is dict
@@ -66,12 +66,12 @@ def delete_undef_values(call: Call, collection: Value) -> Value:
 
 
 @stdlib("delete_values", "Hash", "Any", legacy=True)
-def delete_values(call: Call, table: dict[Value, Value], unwanted: Value) -> dict[Value, Value]:
+def delete_values(call: Call, table: dict[object, object], unwanted: object) -> dict[Value, Value]:
     return {key: value for key, value in table.items() if not ruby_equal(value, unwanted)}
 
 
 @stdlib("join_keys_to_values", "Hash", "String", legacy=True)
-def join_keys_to_values(call: Call, table: dict[Value, Value], separator: str) -> list[str]:
+def join_keys_to_values(call: Call, table: dict[object, object], separator: str) -> list[str]:
     return [
         text_of(key) + ("" if value == "undef" else separator + text_of(item))
         for key, value in pairs_of(table)
@@ -80,14 +80,14 @@ def join_keys_to_values(call: Call, table: dict[Value, Value], separator: str) -
 
 
 @stdlib("nested_values", "Hash")
-def nested_values(call: Call, table: dict[Value, Value]) -> list[Value]:
+def nested_values(call: Call, table: dict[object, object]) -> list[Value]:
     return [
         leaf for value in table.values() for leaf in (nested_values(call, value) if type(value) is dict else [value])
     ]
 
 
 @stdlib("dig44", "Collection", "Array", optional=["Any"], legacy=True, lenient=True)
-def dig44(call: Call, value: Value, path: list[Value], default: Value = None) -> Value:
+def dig44(call: Call, value: object, path: list[object], default: object = None) -> object:
     for key in path:
         if type(value) is list:
             try:
@@ -100,7 +100,7 @@ def dig44(call: Call, value: Value, path: list[Value], default: Value = None) ->
 
 
 @stdlib("try_get_value", "Any", optional=["String", "Any", "String[1]"], legacy=True)
-def try_get_value(call: Call, value: Value, path: str = "", default: Value = None, separator: str = "/") -> Value:
+def try_get_value(call: Call, value: object, path: str = "", default: object = None, separator: str = "/") -> object:
     if type(value) not in (list, dict) or not path:
         return default if is_true(default) else value
     if "" in path.split(separator) or separator == " ":
@@ -111,7 +111,7 @@ def try_get_value(call: Call, value: Value, path: str = "", default: Value = Non
 
 
 @stdlib("fact", "String")
-def fact(call: Call, name: str) -> Value:
+def fact(call: Call, name: str) -> object:
     path = [plain or quoted for plain, quoted in re.findall(r'([^."]+)|"([^"]+)"', name)]
     value, used = call.inputs.variable("facts", path)
     return dig44(call, value, path[used:])
@@ -150,7 +150,7 @@ def os_version_gte(call: Call, system: str, version: str) -> bool:
 
 @stdlib("has_interface_with", "String[1]", since=(9, 0))
 @stdlib("has_interface_with", "Enum[macaddress, netmask, ipaddress, network, ip, mac]", "String[1]", since=(9, 0))
-def has_interface_with(call: Call, kind: str, wanted: Value = MISSING) -> bool:
+def has_interface_with(call: Call, kind: str, wanted: object = MISSING) -> bool:
     interfaces = fact(call, "networking.interfaces")
     if type(interfaces) is not dict or not all(type(each) is dict for each in interfaces.values()):
         raise Unhandled("has_interface_with() needs the fact networking.interfaces")
@@ -161,7 +161,7 @@ def has_interface_with(call: Call, kind: str, wanted: Value = MISSING) -> bool:
 
 
 @stdlib("has_interface_with", "String", optional=["String"], before=(9, 0))
-def has_interface_by_legacy_facts(call: Call, kind: str, wanted: Value = MISSING) -> bool:
+def has_interface_by_legacy_facts(call: Call, kind: str, wanted: object = MISSING) -> bool:
     listed = call.scope.required("interfaces", call.position)
     if listed is None:
         return False

@@ -156,6 +156,6 @@ def plain(value: Value) -> Value:
     return value
 
 
-def text_of(value: Value) -> str:
+def text_of(value: object) -> str:
     """Ruby's `to_s` of plain data."""
     return value if type(value) is str else ruby_text(plain(value))

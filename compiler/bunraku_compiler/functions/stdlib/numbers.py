@@ -38,7 +38,7 @@ def num2bool(call: Call, value: float | str) -> bool:
 
 
 @stdlib("num2bool", "Variant[Boolean, Collection]", legacy=True)
-def other2bool(call: Call, value: Value) -> bool:
+def other2bool(call: Call, value: object) -> bool:
     """It is read as text, which starts with no digit."""
     return False
 
@@ -63,7 +63,7 @@ def bool2str(call: Call, value: bool, if_true: str = "true", if_false: str = "fa
 
 
 @stdlib("clamp", "Any", repeated="Any", legacy=True)
-def clamp(call: Call, *values: Value) -> int:
+def clamp(call: Call, *values: object) -> int:
     if len(numbers := flatten(values)) != 3:
         raise CompileError(f"clamp() needs three numbers, got {len(numbers)}")
     if not all(is_number(each) or (type(each) is str and re.fullmatch("[0-9]{1,99}", each)) for each in numbers):
@@ -83,7 +83,7 @@ def convert_base(call: Call, number: int | str, base: int | str) -> str:
 
 
 @stdlib("to_bytes", "Variant[Numeric, String]", legacy=True)
-def to_bytes(call: Call, size: Value) -> Value:
+def to_bytes(call: Call, size: Value) -> object:
     if is_number(size):
         return size
     found = re.match(r"([0-9.e+-]*)\s*([^bB]?)", size)

@@ -68,7 +68,7 @@ def _yaml(call: Call, data: bytes, origin: str) -> Value:
     return _yaml_with_aliases(call, data, origin)
 
 
-def _parse(parser: _Parser, call: Call, text: str | bytes, default: Value = None, origin: str = "The text") -> Value:
+def _parse(parser: _Parser, call: Call, text: str | bytes, default: object = None, origin: str = "The text") -> Value:
     try:
         value = parser(call, text if isinstance(text, bytes) else to_bytes(text), origin)
     except Unhandled:
@@ -80,7 +80,7 @@ def _parse(parser: _Parser, call: Call, text: str | bytes, default: Value = None
     return value if is_true(value) else default
 
 
-def _load(parser: _Parser, call: Call, path: str, default: Value = None) -> Value:
+def _load(parser: _Parser, call: Call, path: str, default: object = None) -> Value:
     if path.startswith(("http://", "https://")):
         raise Unhandled("Data is not loaded from a URL. Put it in Hiera, or use generate()")
     if (data := call.inputs.read(os.path.abspath(path))) is not None:
@@ -109,7 +109,7 @@ stdlib("parsehocon", "String", optional=["Any"], since=BUILT_IN)(partial(_parse,
 
 
 @stdlib("parsehocon", "String", optional=["Any"], before=BUILT_IN)
-def parsehocon(call: Call, text: str, default: Value = MISSING) -> Value:
+def parsehocon(call: Call, text: str, default: object = MISSING) -> object:
     try:
         return _read("hocon", call, to_bytes(text), "The text")
     except CompileError as error:
@@ -123,7 +123,7 @@ def get_module_path(call: Call, module: str) -> str:
     return folder
 
 
-def _metadata(parser: _Parser, call: Call, module: str, optional: Value = False) -> Value:
+def _metadata(parser: _Parser, call: Call, module: str, optional: object = False) -> Value:
     path = f"{get_module_path(call, module)}/metadata.json"
     if (data := call.inputs.read(path)) is None and not is_true(optional):
         raise CompileError(f"load_module_metadata(): the module {module} has no metadata.json")
@@ -137,7 +137,7 @@ _metadata_function(since=BUILT_IN)(partial(_metadata, _any_json))
 
 
 @stdlib("glob", "Variant[String, Array[String]]", legacy=True)
-def glob_(call: Call, patterns: Value) -> list[str]:
+def glob_(call: Call, patterns: str | list[str]) -> list[str]:
     if not all(re.fullmatch(r"/[^\0\\]*[^\0\\/]", pattern) for pattern in flatten([patterns])):
         raise Unhandled("glob() needs absolute patterns that do not end in a slash")
     paths = (path for pattern in flatten([patterns]) for path in glob(pattern, call.inputs))

@@ -28,12 +28,12 @@ _MAX_LENGTH = 100_000
 _COUNT = r"Variant[Integer, Pattern[/\A[1-9]\d*\z/]]"
 
 
-def _bytes(secret: Value) -> bytes:
+def _bytes(secret: object) -> bytes:
     return to_bytes(ruby_text(secret.value if type(secret) is Sensitive else secret))
 
 
 @stdlib("pw_hash", _SECRET, "String", _SECRET, legacy=True)
-def pw_hash(call: Call, password: Value, scheme: str, salt: Value) -> str | None:
+def pw_hash(call: Call, password: str | Sensitive, scheme: str, salt: str | Sensitive) -> str | None:
     import ctypes
 
     if (prefix := _SCHEMES.get(scheme.lower())) is None:
@@ -55,7 +55,7 @@ def pw_hash(call: Call, password: Value, scheme: str, salt: Value) -> str | None
 
 
 @stdlib("str2saltedpbkdf2", _SECRET, _SECRET, "Integer[40001, 69999]", legacy=True)
-def str2saltedpbkdf2(call: Call, password: Value, salt: Value, iterations: int) -> dict[str, Value]:
+def str2saltedpbkdf2(call: Call, password: str | Sensitive, salt: str | Sensitive, iterations: int) -> dict[str, Value]:
     if len(_bytes(salt)) < 8:
         raise CompileError("str2saltedpbkdf2(): the salt must be at least 8 bytes long")
     hashed = hashlib.pbkdf2_hmac("sha512", _bytes(password), _bytes(salt), iterations, 128)
@@ -75,12 +75,12 @@ _DATA = "Variant[ScalarData, Sensitive[ScalarData], Binary, Sensitive[Binary]]"
 
 
 @stdlib("stdlib::sha256", _DATA)
-def sha256(call: Call, value: Value) -> str:
+def sha256(call: Call, value: object) -> str:
     return hashlib.sha256(_bytes(value)).hexdigest()
 
 
 @stdlib("stdlib::crc32", _DATA)
-def crc32(call: Call, value: Value) -> str:
+def crc32(call: Call, value: object) -> str:
     import zlib
 
     return f"{zlib.crc32(_bytes(value)):x}"
@@ -98,7 +98,7 @@ def seeded_rand_string(
 @stdlib("fqdn_rand_string", "Integer[1]", optional=["String"], repeated="Any", since=(9, 0), before=(9, 1))
 @stdlib("fqdn_rand_string", "Integer[1]", optional=["Optional[String]"], repeated="Any", since=(9, 1), before=BUILT_IN)
 @stdlib("fqdn_rand_string", _COUNT, optional=["String"], repeated="Any", legacy=True, since=BUILT_IN)
-def fqdn_rand_string(call: Call, length: int | str, characters: str | None = None, *seeds: Value) -> str:
+def fqdn_rand_string(call: Call, length: int | str, characters: str | None = None, *seeds: object) -> str:
     if not 0 < (count := leading_integer(str(length))) <= _MAX_LENGTH:
         raise Unhandled(f"fqdn_rand_string(): the length must be from 1 to {_MAX_LENGTH}")
     characters = characters or string.digits + string.ascii_uppercase + string.ascii_lowercase

@@ -21,7 +21,7 @@ PRETTY: Mapping[str, Value] = {**COMPACT, "indent": "  ", "space": " ", "object_
 _DATE = re.compile(r"(\d{4})-(\d\d?)-(\d\d?)(?:\Z|(?:[Tt]|\s+)(\d\d?):(\d\d):(\d\d))", re.ASCII)
 
 
-def to_json(value: Value, style: Mapping[str, Value] = COMPACT, depth: int = 0) -> str:
+def to_json(value: object, style: Mapping[str, Value] = COMPACT, depth: int = 0) -> str:
     outer, inner = style["indent"] * depth, style["indent"] * (depth + 1)
     if type(value) is list:
         line = style["array_nl"]
@@ -42,7 +42,7 @@ def to_json(value: Value, style: Mapping[str, Value] = COMPACT, depth: int = 0) 
     return json.dumps(ruby_text(value), ensure_ascii=False)
 
 
-def to_yaml(value: Value, options: Mapping[str, Value] | None = None) -> str:
+def to_yaml(value: object, options: Mapping[str, Value] | None = None) -> str:
     """Through libyaml, as Ruby does, so that lines fold in the same places."""
     import yaml
 
@@ -106,7 +106,7 @@ class _YamlWriter:
         self._written: set[int] = set()
         self._find_repeats(root, set())
 
-    def _find_repeats(self, value: Value, seen: set[int]) -> None:
+    def _find_repeats(self, value: object, seen: set[int]) -> None:
         if id(value) in seen:
             self._anchors.setdefault(id(value), str(len(self._anchors) + 1))
         elif type(value) in (list, dict):
@@ -114,7 +114,7 @@ class _YamlWriter:
             for item in _parts(value):
                 self._find_repeats(item, seen)
 
-    def events(self, value: Value) -> Iterator[Any]:
+    def events(self, value: object) -> Iterator[Any]:
         import yaml
 
         anchor = self._anchors.get(id(value))
@@ -132,7 +132,7 @@ class _YamlWriter:
                 yield from self.events(item)
             yield yaml.SequenceEndEvent() if is_list else yaml.MappingEndEvent()
 
-    def _scalar(self, value: Value) -> tuple[str, str | None]:
+    def _scalar(self, value: object) -> tuple[str, str | None]:
         if type(value) is float and not math.isfinite(value):
             return ".nan" if math.isnan(value) else ".inf" if value > 0 else "-.inf", None
         if value is None or type(value) in (bool, int, float, Symbol):

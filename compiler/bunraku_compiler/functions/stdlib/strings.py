@@ -35,19 +35,19 @@ _text_function("regexpescape", _TEXT_OR_ARRAY)(partial(_each_text, escape))
 
 @_text_function("uriescape", _TEXT_OR_ARRAY, since=(8, 1), before=(9, 0))
 @_text_function("uriescape", _TEXT_OR_ARRAY, since=BUILT_IN)
-def uriescape(call: Call, value: Value) -> Value:
+def uriescape(call: Call, value: object) -> Value:
     return _each_text(lambda text: quote(to_bytes(text), safe="!*'();/?:@&=+$,[]"), call, value)
 
 
 @_text_function("uriescape", _TEXT_OR_ARRAY, since=(9, 0), before=BUILT_IN)
-def uriescape_before_puppet_8(call: Call, value: Value) -> Value:
+def uriescape_before_puppet_8(call: Call, value: object) -> Value:
     if call.compilation.settings.puppet_version >= 8:
         raise CompileError("stdlib 9 does not have uriescape() under Puppet 8")
     return uriescape(call, value)
 
 
 @stdlib("squeeze", "Variant[String, Array[String]]", optional=["String"], legacy=True)
-def squeeze(call: Call, value: Value, only: str | None = None) -> Value:
+def squeeze(call: Call, value: str | list[str], only: str | None = None) -> object:
     listed, negated = ("", True) if only is None else ruby_strings.character_set(only)
     return _each_text(
         partial(re.compile(r"(.)\1+", re.DOTALL).sub, lambda run: run[1] if (run[1] in listed) != negated else run[0]),
@@ -67,12 +67,12 @@ def unix2dos(call: Call, text: str) -> str:
 
 
 @stdlib("stdlib::start_with", "String", _AFFIXES)
-def start_with(call: Call, text: str, prefixes: Value) -> bool:
+def start_with(call: Call, text: str, prefixes: str | list[str]) -> bool:
     return text.startswith(tuple(flatten([prefixes])))
 
 
 @stdlib("stdlib::end_with", "String", _AFFIXES)
-def end_with(call: Call, text: str, suffixes: Value) -> bool:
+def end_with(call: Call, text: str, suffixes: str | list[str]) -> bool:
     return text.endswith(tuple(flatten([suffixes])))
 
 
@@ -92,22 +92,22 @@ def extname(call: Call, path: str) -> str:
 
 
 @stdlib("sprintf_hash", "String", "Hash[String, Data]")
-def sprintf_hash(call: Call, template: str, values: dict[Value, Value]) -> str:
+def sprintf_hash(call: Call, template: str, values: dict[str, object]) -> str:
     return sprintf(template, [values])
 
 
 @stdlib("shell_escape", "Any")
-def shell_escape(call: Call, word: Value) -> str:
+def shell_escape(call: Call, word: object) -> str:
     return re.sub(r"[^A-Za-z0-9_\-.,:+/@\n]", r"\\\g<0>", text_of(word)).replace("\n", "'\n'") or "''"
 
 
 @stdlib("shell_join", "Array", legacy=True)
-def shell_join(call: Call, words: list[Value]) -> str:
+def shell_join(call: Call, words: list[object]) -> str:
     return " ".join(shell_escape(call, word) for word in words)
 
 
 @stdlib("shell_split", "Any", legacy=True)
-def shell_split(call: Call, line: Value) -> list[str]:
+def shell_split(call: Call, line: object) -> list[str]:
     words: list[str | None] = [None]
     for part in _SHELL_PART.finditer(text_of(line)):
         if part[6]:
@@ -122,12 +122,12 @@ def shell_split(call: Call, line: Value) -> list[str]:
 
 
 @stdlib("batch_escape", "Any")
-def batch_escape(call: Call, word: Value) -> str:
+def batch_escape(call: Call, word: object) -> str:
     return '"' + re.sub(r"[$\\]", r"\\\g<0>", text_of(word)).replace('"', '""') + '"'
 
 
 @stdlib("powershell_escape", "Any")
-def powershell_escape(call: Call, word: Value) -> str:
+def powershell_escape(call: Call, word: object) -> str:
     return re.sub(r"[ '`|\n$]", r"`\g<0>", text_of(word)).replace('"', '\\`"')
 
 
@@ -154,7 +154,7 @@ def base64_(call: Call, action: str, text: str, method: str = "default") -> str:
     raise Unhandled("base64(): the text is not valid Base64")
 
 
-def parse_network(text: Value) -> ipaddress.IPv4Network | ipaddress.IPv6Network | None:
+def parse_network(text: object) -> ipaddress.IPv4Network | ipaddress.IPv6Network | None:
     """An address, with or without a prefix or netmask, as Ruby's IPAddr reads it."""
     if type(text) is not str:
         return None
@@ -173,15 +173,15 @@ def parse_network(text: Value) -> ipaddress.IPv4Network | ipaddress.IPv6Network 
         return None
 
 
-def _network(text: Value) -> ipaddress.IPv4Network | ipaddress.IPv6Network:
+def _network(text: object) -> ipaddress.IPv4Network | ipaddress.IPv6Network:
     if (network := parse_network(text)) is None:
         raise CompileError(f"{brief(text)} is not an IP address")
     return network
 
 
 @stdlib("enclose_ipv6", "Variant[String, Array]", legacy=True)
-def enclose_ipv6(call: Call, addresses: Value) -> list[Value]:
-    def enclosed(text: Value) -> Value:
+def enclose_ipv6(call: Call, addresses: str | list[object]) -> list[Value]:
+    def enclosed(text: object) -> Value:
         address = None if text == "*" else _network(text).network_address
         if not isinstance(address, ipaddress.IPv6Address):
             return text
@@ -193,6 +193,6 @@ def enclose_ipv6(call: Call, addresses: Value) -> list[Value]:
 
 
 @stdlib("stdlib::ip_in_range", "String", "Variant[String, Array]")
-def ip_in_range(call: Call, address: str, ranges: Value) -> bool:
+def ip_in_range(call: Call, address: str, ranges: str | list[object]) -> bool:
     inner = _network(address)
     return any(inner[0] in outer and inner[-1] in outer for outer in [_network(each) for each in flatten([ranges])])

@@ -40,15 +40,15 @@ def _matches(pattern: str) -> Callable[[Value], bool]:
     return lambda value: type(value) is str and bool(Regexp(pattern).search(value))
 
 
-def _spells_integer(value: Value) -> bool:
+def _spells_integer(value: object) -> bool:
     return type(value) is str and value == str(leading_integer(value))
 
 
-def _spells_float(value: Value) -> bool:
+def _spells_float(value: object) -> bool:
     return type(value) is str and value == float_text(leading_float(value))
 
 
-def _is_domain_name(value: Value) -> bool:
+def _is_domain_name(value: object) -> bool:
     if type(value) is str and "\n" in value:
         raise Unhandled("A domain name is one line")
     name = value.removesuffix(".") if type(value) is str else ""
@@ -85,11 +85,11 @@ _VALIDATED: dict[str, Callable[[Value], bool]] = {
 }
 
 
-def _test(name: str, call: Call, value: Value) -> bool:
+def _test(name: str, call: Call, value: object) -> bool:
     return _TESTS[name](value)
 
 
-def _validate(name: str, call: Call, *values: Value) -> None:
+def _validate(name: str, call: Call, *values: object) -> None:
     for value in values:
         if not _VALIDATED[name](value):
             raise CompileError(f"validate_{name}(): {described(value)} is not a valid {name.replace('_', ' ')}")
@@ -118,7 +118,7 @@ stdlib("validate_email_address", "String", repeated="String", since=(9, 0))(
 )
 
 
-def _validate_within(name: str, measure: Callable[[Value], float], call: Call, values: Value, *limits: Value) -> None:
+def _validate_within(name: str, measure: Callable[[Value], float], call: Call, values: object, *limits: object) -> None:
     high, low = (None if limit in (None, "") else strict_float(limit) for limit in (*limits, None, None)[:2])
     if high is not None and low is not None and low > high:
         raise CompileError(f"{name}(): the minimum is above the maximum")
@@ -128,7 +128,7 @@ def _validate_within(name: str, measure: Callable[[Value], float], call: Call, v
             raise CompileError(f"{name}(): {brief(value)} is outside the limits {brief(list(limits[::-1]))}")
 
 
-def _length(value: Value) -> int:
+def _length(value: object) -> int:
     if type(value) is not str:
         raise CompileError(f"validate_slength(): {described(value)} is not a String")
     return len(value)
@@ -150,7 +150,7 @@ for _name, _measure in _MEASURES.items():
 
 
 @stdlib("validate_re", "Any", "Variant[String, Regexp, Array]", optional=["Any"])
-def validate_re(call: Call, text: Value, patterns: Value, message: Value = None) -> None:
+def validate_re(call: Call, text: object, patterns: str | Regexp | list[object], message: object = None) -> None:
     if type(text) is not str:
         raise CompileError(f"validate_re(): {described(text)} is not a String")
     try:
@@ -161,7 +161,7 @@ def validate_re(call: Call, text: Value, patterns: Value, message: Value = None)
         raise CompileError(text_of(message) or f"validate_re(): {brief(text)} does not match {brief(patterns)}")
 
 
-def _validator_accepts(call: Call, validator: str, value: Value, arguments: tuple[Value, ...]) -> bool:
+def _validator_accepts(call: Call, validator: str, value: object, arguments: tuple[Value, ...]) -> bool:
     if validator not in LEGACY_VALIDATORS:
         raise Unhandled(f"validate_legacy() does not know {validator}")
     try:
@@ -174,7 +174,7 @@ def _validator_accepts(call: Call, validator: str, value: Value, arguments: tupl
 
 
 @stdlib("validate_legacy", "Variant[Type, String]", "String", "Any", repeated="Any", before=(9, 0))
-def validate_both_ways(call: Call, expected: DataType | str, validator: str, value: Value, *arguments: Value) -> None:
+def validate_both_ways(call: Call, expected: DataType | str, validator: str, value: object, *arguments: object) -> None:
     kind = named_type(call, expected)
     was_valid = _validator_accepts(call, validator, value, arguments)
     if kind.accepts(value):
@@ -188,7 +188,7 @@ def validate_both_ways(call: Call, expected: DataType | str, validator: str, val
 
 
 @stdlib("validate_legacy", "Variant[Type, String]", "String", "Any", repeated="Any", since=(9, 0))
-def validate_legacy(call: Call, expected: DataType | str, validator: str, value: Value, *_: Value) -> None:
+def validate_legacy(call: Call, expected: DataType | str, validator: str, value: object, *_: object) -> None:
     if not (kind := named_type(call, expected)).accepts(value):
         raise CompileError(f"validate_legacy({validator}) {mismatch(kind, value)}")
 
@@ -224,17 +224,17 @@ def validate_x509_rsa_key_pair(call: Call, certificate: str, key: str) -> None:
 
 
 @stdlib("is_a", "Any", "Type")
-def is_a(call: Call, value: Value, kind: DataType) -> bool:
+def is_a(call: Call, value: object, kind: DataType) -> bool:
     return kind.accepts(value)
 
 
 @stdlib("type_of", "Data", before=BUILT_IN)
 @stdlib("type_of", "Any", since=BUILT_IN)
-def type_of(call: Call, value: Value) -> DataType:
+def type_of(call: Call, value: object) -> DataType:
     return infer(value)
 
 
 @stdlib("type3x", "Variant[ScalarData, Collection]", legacy=True)
-def type3x(call: Call, value: Value) -> str:
+def type3x(call: Call, value: object) -> str:
     kind = int if _spells_integer(value) else float if _spells_float(value) else type(value)
     return {str: "string", int: "integer", bool: "boolean", list: "array", dict: "hash"}.get(kind, "float")

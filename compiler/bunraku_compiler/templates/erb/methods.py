@@ -59,11 +59,11 @@ def send(name: str, values: list[Value], block: Callable[..., Value] | None = No
     raise NeedsRuby(f"'{name}' is not known for {_class_name(values[0])}{f' with {given}' if given else ''}.")
 
 
-def _class_of(value: Value) -> RubyClass | None:
+def _class_of(value: object) -> RubyClass | None:
     return next((each for each in CLASSES.values() if each.holds(value)), None)
 
 
-def _class_name(value: Value) -> str:
+def _class_name(value: object) -> str:
     return str(_class_of(value) or type(value).__name__)
 
 
@@ -79,13 +79,13 @@ def _refuse(reason: str) -> Value:
     raise NeedsRuby(reason)
 
 
-def _each(value: Value, block: Callable[..., Value], items: Iterable[Value]) -> Value:
+def _each(value: object, block: Callable[..., Value], items: Iterable[Value]) -> Value:
     for item in items:
         block(item)
     return value
 
 
-def _each_with_index(value: Value, block: Callable[..., Value]) -> Value:
+def _each_with_index(value: object, block: Callable[..., Value]) -> Value:
     for index, item in enumerate(_items(value)):
         block(item, index)
     return value
@@ -97,7 +97,7 @@ def _filter(value: Value, block: Callable[..., Value], keep: bool) -> Value:
     return [item for item in value if is_true(block(item)) is keep]
 
 
-def _sort_by(value: Value, block: Callable[..., Value]) -> list[Value]:
+def _sort_by(value: object, block: Callable[..., Value]) -> list[Value]:
     ranked = [(block(item), item) for item in _items(value)]
     ranks = [rank for rank, _ in ranked]
     # Ruby's sort is not stable, so the order of ties is its own secret.
@@ -122,7 +122,7 @@ def _divide(left: float, right: float) -> float:
     )
 
 
-def _dig(value: Value, *keys: Value) -> Value:
+def _dig(value: object, *keys: object) -> Value:
     for key in keys:
         if value is None:
             break

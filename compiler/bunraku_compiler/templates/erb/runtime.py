@@ -49,7 +49,7 @@ class RubyClass:
     members: tuple[type, ...] = ()
     only: Value = MISSING  # the one instance of TrueClass or FalseClass
 
-    def holds(self, value: Value) -> bool:
+    def holds(self, value: object) -> bool:
         return type(value) in self.members or value is self.only
 
     def __str__(self) -> str:

@@ -26,7 +26,7 @@ class _Next(Exception):
     pass
 
 
-def constant(value: Value, frame: Frame) -> Value:
+def constant(value: object, frame: Frame) -> Value:
     return value
 
 
@@ -54,7 +54,7 @@ def case(subject: Step, options: Sequence[tuple[Step, Step]], otherwise: Step, f
     return next((body for pattern, body in options if _case_equal(frame, pattern(frame), value)), otherwise)(frame)
 
 
-def _case_equal(frame: Frame, pattern: Value, value: Value) -> bool:
+def _case_equal(frame: Frame, pattern: object, value: object) -> bool:
     if type(pattern) is range or type(value) is Symbol or value is DEFAULT:
         raise NeedsRuby("This `when` is not known.")
     if type(pattern) is Regexp:
@@ -78,7 +78,7 @@ def search(left: Step, right: Step, frame: Frame) -> int | None:
     return _search(frame, left(frame), right(frame))
 
 
-def _search(frame: Frame, pattern: Value, text: Value) -> int | None:
+def _search(frame: Frame, pattern: object, text: object) -> int | None:
     if type(text) is Regexp:
         pattern, text = text, pattern
     if type(pattern) is not Regexp or not (text is None or type(text) is str):
@@ -106,7 +106,7 @@ def string(parts: Sequence[Step], frame: Frame) -> str:
     return "".join([_printed(part(frame)) for part in parts])
 
 
-def _printed(value: Value) -> str:
+def _printed(value: object) -> str:
     if type(value) is range:
         raise NeedsRuby("A range is printed.")
     return value if type(value) is str else ruby_text(value)
@@ -163,15 +163,15 @@ def assignment(setter: Setter, value: Step, frame: Frame) -> Value:
     return result
 
 
-def set_local(slot: int, frame: Frame, value: Value) -> None:
+def set_local(slot: int, frame: Frame, value: object) -> None:
     frame.locals[slot] = value
 
 
-def set_instance_variable(name: str, frame: Frame, value: Value) -> None:
+def set_instance_variable(name: str, frame: Frame, value: object) -> None:
     frame.assigned[name] = value
 
 
-def spread(setters: Sequence[Setter], frame: Frame, value: Value) -> None:
+def spread(setters: Sequence[Setter], frame: Frame, value: object) -> None:
     values = value if type(value) is list else [value]
     for index, setter in enumerate(setters):
         setter(frame, values[index] if index < len(values) else None)
@@ -193,7 +193,7 @@ def _send_to(written: str, name: str, values: list[Value], block: Callable[..., 
 
 
 def block(bind: Setter | None, single: bool, slots: dict[int, None], body: Step, frame: Frame) -> Value:
-    def run(*values: Value) -> Value:
+    def run(*values: object) -> Value:
         frame.locals |= slots
         if bind:
             bind(frame, values[0] if single or len(values) == 1 else list(values))
@@ -232,7 +232,7 @@ def _ask_scope(name: str, arguments: Sequence[Step], as_given: bool, frame: Fram
     raise NeedsRuby(f"scope.{name} is given arguments of other types.")
 
 
-def _to_puppet(value: Value) -> Value:
+def _to_puppet(value: object) -> Value:
     if type(value) is list:
         return [_to_puppet(item) for item in value]
     if type(value) is dict:

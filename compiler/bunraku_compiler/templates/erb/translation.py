@@ -5,7 +5,6 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
-from bunraku_catalog.values import Value
 from bunraku_compiler.errors import Source
 from bunraku_compiler.ruby.syntax import field, parse_ruby, parts_of, text_of
 from bunraku_compiler.templates.erb import steps
@@ -32,7 +31,7 @@ _OF_ONE_ARGUMENT = {"has_variable?": steps.has_variable, "Array": steps.as_array
 _SHOWN_RECEIVER = 80
 
 
-def constant(value: Value) -> Step:
+def constant(value: object) -> Step:
     return partial(steps.constant, value)
 
 

@@ -62,7 +62,7 @@ def _submit(pdb: PuppetDB, parameters: Mapping[str, str], body: Json) -> Json:
     return {"uuid": new_uuid(), **waited}
 
 
-def _administer(pdb: PuppetDB, parameters: Mapping[str, str], body: Json) -> Json:
+def _administer(pdb: PuppetDB, parameters: Mapping[str, str], body: object) -> Json:
     if parameters:
         raise CommandError("an admin command takes no parameters in its URL")
     match body:

@@ -93,7 +93,7 @@ def _timeout(seconds: Json) -> float | None:
     return None if seconds is None else float(seconds)
 
 
-def _order(items: Json) -> tuple[tuple[str, bool], ...]:
+def _order(items: object) -> tuple[tuple[str, bool], ...]:
     order = []
     for item in items if isinstance(items, list) else [None]:
         match item:

@@ -18,7 +18,7 @@ queries, commands, status = APIRouter(), APIRouter(), APIRouter()
 
 
 def _add(
-    router: APIRouter, route: str, handler: Callable[..., object], summary: str, answer: Json = OBJECT, **extra: Json
+    router: APIRouter, route: str, handler: Callable[..., object], summary: str, answer: object = OBJECT, **extra: Json
 ) -> None:
     method, path = route.split()
     responses = gives(summary, answer, _JSON)
