@@ -57,6 +57,8 @@ class Fork:
         self._connection = connection
         self._exchange = exchange
         self._timeout = timeout
+        # Whether a signal to Python leaves it to finish the program that it is running, such as a package manager.
+        self.outlives_signals = False
         self._unread = bytearray()
         self._readable = select.poll()
         self._readable.register(connection, select.POLLIN)
@@ -75,8 +77,11 @@ class Fork:
             kind, *rest = self._serve(what, answerer, raised)
             if kind == "ok":
                 return self._exchange.decode(rest[0])
-        except BaseException:
-            self._abort()  # It is in the middle of a call that nobody will finish.
+        except BaseException as cause:
+            # It is in the middle of a call that nobody will finish.
+            if self.outlives_signals and not isinstance(cause, Exception):
+                self.release()
+            self._abort()
             raise
         message, class_name, backtrace, number, passed = rest
         if passed is not None and passed < len(raised):

@@ -1,12 +1,13 @@
 """Modules' Ruby types in the agent's own features. The apply cases compare their API with stock Puppet."""
 
 import json
+import os
 import shutil
 
 import pytest
 
 from bunraku_agent.providers.ruby import modules
-from support.server import write_files
+from support.server import eventually, write_files
 
 pytestmark = pytest.mark.needs("ruby")
 
@@ -91,6 +92,15 @@ def test_a_program_that_hangs_is_ended_and_a_daemon_is_left(apply, node):
         "--provider-timeout=2s",
     )
     assert node.names() == ["a", "daemon-lived", "stop"], outcome.output
+
+
+def test_a_signal_leaves_a_providers_program_to_finish(apply, node):
+    outcome = apply(f"""
+        $work = "kill -TERM {os.getpid()}; sleep .3; seq 100000; touch ${{d}}/finished"
+        note {{ "${{d}}/a": ensure => present, trouble => "execute('set -e; ${{work}}')" }}
+    """)
+    assert "cut short by SIGTERM" in outcome.output
+    assert eventually(lambda: "finished" in node.names())
 
 
 def test_a_prefetch_that_ends_ruby_is_not_tried_again(apply, node):

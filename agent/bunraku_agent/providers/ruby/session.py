@@ -125,6 +125,7 @@ class Session:
         setup = self._context.setup
         timeout = setup.settings.provider_timeout.total_seconds() or _YEAR
         self._fork = fork = self._interpreter.fork(what, CatalogExchange(), timeout)
+        fork.outlives_signals = True
         self.starts += 1
         folders = [str(folder.absolute()) for folder in setup.plugin_folders]
         fork.call(what, self, "applying", "start", folders, setup.settings.log_level, list(self._broken))
