@@ -43,3 +43,19 @@ def test_purges_spare_what_has_a_deferred_name():
           user { app: purge_ssh_keys => true }
           ssh_authorized_key { k: name => Deferred(downcase, ['KEPT']), user => app, type => rsa, key => 'AAAA' }"
     """)
+
+
+def test_a_purge_leaves_no_key_that_sshd_would_take():
+    on_a_copy_of_the_host(r"""
+        for name in ann bob; do useradd -m -d /srv/t/$name $name; install -d -o $name $name/.ssh; done
+        ssh-keygen -q -t rsa -b 1024 -N '' -f key; key=$(cut -d' ' -f2 key.pub)
+        printf "%b $key %b\n" rsa-sha2-512 signature ssh-rsa 'a\rb' ssh-rsa 'a\0b' '\tssh-rsa\t' tabs ssh-rsa bobs \
+          ssh-rsa anns ssh-rsa anns | install -o ann /dev/stdin ann/.ssh/authorized_keys
+        sed -i '$a ssh-rsa AAAA anns' ann/.ssh/authorized_keys
+        same "$(ssh-keygen -lf ann/.ssh/authorized_keys | wc -l)" 7
+        code="user { ann: purge_ssh_keys => true }
+          ssh_authorized_key { default: type => rsa, key => 'AAAA'; anns: user => ann; bobs: user => bob }"
+        expect 2 "$code"
+        same "$(cat ann/.ssh/authorized_keys)" 'ssh-rsa AAAA anns'
+        expect 0 "$code"
+    """)

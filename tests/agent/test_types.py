@@ -235,6 +235,36 @@ def test_concat_reads_fragments_as_ruby_does(node):
     assert node.read("b") == '{"k":1}'
 
 
+@pytest.mark.parametrize(
+    ("format", "fragments", "message"),
+    [
+        ("json", """one: content => '{"a": 1}'; two: content => '{"a": true}'""", "different values for 'a'"),
+        ("json", """one: content => '{"a": 1}'; two: content => '[1]'""", "all are hashes, or all are arrays"),
+        ("json", "one: content => '{'", "Concat_fragment[one] is not JSON"),
+        ("yaml", "one: content => 'a: :b'", "Ruby symbol"),
+        ("plain", 'one: source => "${d}/none"', "Could not retrieve"),
+        ("plain", "one: content => a, order => 1; two: content => b, order => last", "both numbers and text"),
+    ],
+)
+def test_a_concat_that_cannot_be_assembled_fails_and_keeps_its_file(node, format, fragments, message):
+    # Puppet keeps the file too, and prints an error, but counts the run as a success.
+    node.write("a", "old")
+    outcome = node.apply(f"""
+        concat_file {{ f: path => "${{d}}/a", format => {format} }}
+        concat_fragment {{ default: target => f; {fragments} }}
+    """)
+    assert (outcome.status, message in outcome.output, node.read("a")) == (4, True, "old")
+
+
+def test_concat_without_create_empty_file_removes_what_would_be_empty(node):
+    node.write("empty", "old")
+    code = """
+        concat_file { ["${d}/empty", "${d}/full"]: create_empty_file => false; "${d}/kept": }
+        concat_fragment { a: target => "${d}/empty", content => ''; b: target => "${d}/full", content => b }
+    """
+    assert [node.apply(code).status, node.apply(code).status, node.names()] == [2, 0, ["full", "kept"]]
+
+
 def test_concat_refuses_fragments_that_disagree(node):
     code = """
         concat_file { "${d}/a": format => json, force => FORCE }

@@ -56,6 +56,12 @@ def group_name(gid: int) -> str:
     return group.gr_name if (group := find_group(str(gid))) else str(gid)
 
 
+def groups_listing(user: pwd.struct_passwd) -> set[str]:
+    """The groups that name the user as a member. sssd answers this, though it lists no groups when asked for all."""
+    groups = (find_group(str(gid)) for gid in os.getgrouplist(user.pw_name, user.pw_gid))
+    return {group.gr_name for group in groups if group and user.pw_name in group.gr_mem}
+
+
 @contextmanager
 def acting_as(user: pwd.struct_passwd) -> Iterator[None]:
     """For work in a folder that the user controls, where a planted link would turn root's rights against the host."""

@@ -3,6 +3,7 @@
 import errno
 import os
 import stat
+import struct
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -11,6 +12,7 @@ from typing import NamedTuple
 from bunraku_agent.errors import Failure
 
 SELINUX_LABEL = "security.selinux"
+_ACL = "system.posix_acl_access"
 
 
 class Permissions(NamedTuple):
@@ -62,6 +64,17 @@ def require_folder(path: str) -> None:
         raise Failure(f"Cannot create {path}; parent directory {folder} does not exist")
 
 
+def initial_mode(path: str, most: int) -> int:
+    """The mode that the kernel gives a new file that asks for `most`. The folder's default ACL replaces the umask."""
+    try:
+        acl = os.getxattr(os.path.dirname(path), "system.posix_acl_default")
+    except OSError:
+        return most & ~0o022
+    rights: dict[int, int] = {tag: bits for tag, bits, _ in struct.iter_unpack("<HHI", acl[4:])}
+    owner, group, mask, other = 0x01, 0x04, 0x10, 0x20  # The tags in linux/posix_acl.h.
+    return most & (rights[owner] << 6 | rights.get(mask, rights[group]) << 3 | rights[other])
+
+
 @contextmanager
 def staging(path: str, folder: str | None = None) -> Iterator[str]:
     """A hidden name beside `path`, which is gone again afterwards."""
@@ -104,18 +117,37 @@ def replace_file(
 
 
 def rewrite(path: str, data: bytes, new_mode: int = 0o644) -> None:
-    """Gives a file that others share new content. It keeps its owner and mode, and a link to it stays a link."""
+    """Gives a file that others share new content. It keeps its owner, mode and ACL, and links to it stay links."""
     path = os.path.realpath(path)
-    status = status_of(path)
+    if (status := status_of(path)) is None:
+        replace_file(path, [data], Permissions(new_mode))
+    elif status.st_nlink > 1:
+        _overwrite(path, data)
+    else:
+        try:
+            replace_file(path, [data], Permissions.kept_from(status), lambda staged: _copy_acl(path, staged))
+        except OSError as error:
+            if error.errno != errno.EBUSY:
+                raise
+            # A file that is itself a mount point, as /etc/hosts is in a container, cannot be renamed over.
+            _overwrite(path, data)
+
+
+def _overwrite(path: str, data: bytes) -> None:
+    with open(path, "r+b") as file:
+        file.write(data)
+        file.truncate()
+
+
+def _copy_acl(original: str, copy: str) -> None:
+    """Also where the original has none, and the copy has taken one from its folder."""
     try:
-        replace_file(path, [data], Permissions.kept_from(status) if status else Permissions(new_mode))
-    except OSError as error:
-        if error.errno != errno.EBUSY:
-            raise
-        # A file that is itself a mount point, as /etc/hosts is in a container, cannot be renamed over.
-        with open(path, "r+b") as file:
-            file.write(data)
-            file.truncate()
+        acl = os.getxattr(original, _ACL)
+    except OSError:
+        with suppress(OSError):
+            os.removexattr(copy, _ACL)
+    else:
+        os.setxattr(copy, _ACL, acl)
 
 
 def save_private(path: Path, data: bytes, mode: int = 0o600) -> None:

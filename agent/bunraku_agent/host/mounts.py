@@ -16,7 +16,7 @@ def unescaped(field: str) -> str:
 
 
 def escaped(field: str) -> str:
-    return re.sub(r"[ \t\n\\]", lambda found: f"\\{ord(found[0]):03o}", field)
+    return re.sub(r"[ \t\n]|\\(?=[0-3][0-7]{2})", lambda found: f"\\{ord(found[0]):03o}", field)
 
 
 def parse_mounts(text: str) -> list[Mounted]:

@@ -4,11 +4,13 @@ import grp
 from collections.abc import Collection, Iterator
 from functools import partial
 
-from bunraku_agent.host import accounts
+from bunraku_agent.errors import Failure
+from bunraku_agent.host import accounts, libuser
 from bunraku_agent.host.disk import read_text
 from bunraku_agent.host.processes import run
 from bunraku_agent.providers.attributes import Attributes
 from bunraku_agent.providers.base import Change, Context, Provider, creation, removal
+from bunraku_agent.providers.features import ignore_unsupported
 from bunraku_agent.providers.inverse import Inverse, Place
 from bunraku_catalog.references import Reference
 from bunraku_catalog.values import Value
@@ -19,6 +21,13 @@ def local_entries(path: str) -> dict[str, list[str]]:
     """The fields of each line of /etc/passwd or its like, with no directory service asked."""
     rows = (line.split(":") for line in (read_text(path) or "").splitlines())
     return {row[0]: row for row in rows if len(row) > 3 and not row[0].startswith(("+", "-", "#"))}
+
+
+def refuse_duplicate(path: str, number: int | None) -> None:
+    """libuser's tools would let two accounts share a number."""
+    for name, row in local_entries(path).items():
+        if row[2] == str(number):
+            raise Failure(f"{name} already has the number {number}. Set 'allowdupe' to share it.")
 
 
 def local_groups() -> list[grp.struct_group]:
@@ -64,10 +73,14 @@ class Group(Provider[grp.struct_group | None]):
         self.only_members = given.flag("auth_membership")
         self.system, self.allowdupe, self.local = map(given.flag, ("system", "allowdupe", "forcelocal"))
         self.ensure = given.choice("ensure", ("present", "absent"), "present")
+        ignore_unsupported(self, ("attribute_membership", "attributes", "ia_load_module"))
 
     def read(self) -> grp.struct_group | None:
         if self.local:
-            return next((group for group in local_groups() if group.gr_name == self.name), None)
+            found = next((group for group in local_groups() if group.gr_name == self.name), None)
+            # Without libuser, a directory's group has to do, as it does in Puppet.
+            if found or self.ensure == "absent" or libuser.is_installed():
+                return found
         try:
             return grp.getgrnam(self.name)
         except KeyError:
@@ -79,7 +92,7 @@ class Group(Provider[grp.struct_group | None]):
             yield removal(["groupdel", self.name])
         elif have:
             if self.gid not in (None, have.gr_gid):
-                yield Change("gid", have.gr_gid, self.gid, ["groupmod", *number, self.name])
+                yield Change("gid", have.gr_gid, self.gid, partial(self._renumber, number))
             members = sorted({*(self.members or ()), *(() if self.only_members else have.gr_mem)})
             if self.members is not None and members != sorted(have.gr_mem):
                 yield Change("members", sorted(have.gr_mem), members, self._set_members(members))
@@ -87,9 +100,20 @@ class Group(Provider[grp.struct_group | None]):
             yield creation(partial(self._create, number))
 
     def _create(self, number: list[str]) -> None:
-        run(["groupadd", *number, *(["--system"] * self.system), self.name])
+        self._run("groupadd", *number, *(["-r"] * self.system))
         if self.members:
             run(self._set_members(self.members))
+
+    def _renumber(self, number: list[str]) -> None:
+        self._run("groupmod", *number)
+
+    def _run(self, program: str, *options: str) -> None:
+        if not (self.local and libuser.is_installed()):
+            run([program, *options, self.name])
+            return
+        if not self.allowdupe:
+            refuse_duplicate("/etc/group", self.gid)
+        libuser.run_on_local_files([f"l{program}", *(each for each in options if each != "--non-unique"), self.name])
 
     def _set_members(self, members: list[str]) -> list[str]:
         return ["gpasswd", "--members", ",".join(members), self.name]

@@ -1,6 +1,5 @@
 """user: an account, through the shadow tools."""
 
-import grp
 import os
 import pwd
 import re
@@ -9,12 +8,13 @@ from datetime import date, timedelta
 from functools import partial
 
 from bunraku_agent.errors import Failure
-from bunraku_agent.host import accounts
+from bunraku_agent.host import accounts, libuser
 from bunraku_agent.host.disk import to_bytes
 from bunraku_agent.host.processes import run
 from bunraku_agent.providers.attributes import Attributes
 from bunraku_agent.providers.base import Change, Context, Provider, creation, removal
-from bunraku_agent.providers.group import local_entries, local_groups
+from bunraku_agent.providers.features import ignore_unsupported
+from bunraku_agent.providers.group import local_entries, local_groups, refuse_duplicate
 from bunraku_agent.providers.inverse import Inverse
 from bunraku_catalog.paths import clean_path
 from bunraku_catalog.references import Reference
@@ -27,6 +27,10 @@ _OPTIONS = {"uid": "-u", "gid": "-g", "comment": "-c", "home": "-d", "shell": "-
 # Each with chage's option, and its column in /etc/shadow.
 _AGES = {"password_min_age": ("-m", 3), "password_max_age": ("-M", 4), "password_warn_days": ("-W", 5)}
 _FIELD = r"[^:\r\n]*"
+_FOR_OTHER_SYSTEMS = frozenset(
+    "attribute_membership attributes auth_membership auths ia_load_module iterations key_membership keys loginclass "
+    "profile_membership profiles project role_membership roles salt".split()
+)
 
 
 class _Inverse(Inverse):
@@ -76,9 +80,12 @@ class User(Provider[dict[str, Value] | None]):
         self.allowdupe, self.local = given.flag("allowdupe"), given.flag("forcelocal")
         files = given.each_matching("purge_ssh_keys", r"true|false|(/|~/|%h/).*", "true, false or paths of key files")
         self.key_files = ["~/.ssh/authorized_keys" if each == "true" else each for each in files or ()]
+        ignore_unsupported(self, _FOR_OTHER_SYSTEMS)
 
     def _entry(self) -> pwd.struct_passwd | None:
-        if self.local and self.name not in local_entries("/etc/passwd"):
+        is_missing = self.local and self.name not in local_entries("/etc/passwd")
+        # Without libuser, a directory's user has to do, as it does in Puppet.
+        if is_missing and (self.ensure == "absent" or libuser.is_installed()):
             return None
         try:
             return pwd.getpwnam(self.name)
@@ -91,8 +98,10 @@ class User(Provider[dict[str, Value] | None]):
         have: dict[str, Value] = {"uid": entry.pw_uid, "gid": entry.pw_gid, "comment": entry.pw_gecos}
         have |= {"home": entry.pw_dir, "shell": entry.pw_shell}
         if "groups" in self.wanted:
-            groups = self.context.listing(("groups", self.local), local_groups if self.local else grp.getgrall)
-            have["groups"] = sorted({group.gr_name for group in groups if self.name in group.gr_mem})
+            # The file is read too, since groups that share a number hide each other from the C library.
+            groups = self.context.listing("groups", local_groups)
+            names = {group.gr_name for group in groups if self.name in group.gr_mem}
+            have["groups"] = sorted(names if self.local else names | accounts.groups_listing(entry))
         if not self.wanted.keys().isdisjoint(("password", "expiry", *_AGES)):
             row = local_entries("/etc/shadow").get(self.name, []) + [""] * 9
             have |= {"password": row[1], **{name: int(row[column] or -1) for name, (_, column) in _AGES.items()}}
@@ -123,18 +132,34 @@ class User(Provider[dict[str, Value] | None]):
             run(["chpasswd", "--encrypted"], stdin=to_bytes(f"{self.name}:{value}\n"))
         elif name in _AGES:
             run(["chage", _AGES[name][0], str(value), self.name])
+        elif name == "groups" and not self.only_groups:
+            run(["usermod", "--append", *self._option(name, self.wanted[name]), self.name])
+        elif name == "uid" and self._uses_libuser():
+            self._run_libuser("lusermod", *self._option(name, value))
         else:
             run(["usermod", *self._option(name, value), self.name])
 
+    def _uses_libuser(self) -> bool:
+        return self.local and libuser.is_installed()
+
+    def _run_libuser(self, program: str, *options: str) -> None:
+        if not self.allowdupe:
+            refuse_duplicate("/etc/passwd", self.wanted.get("uid"))
+        libuser.run_on_local_files([program, *(each for each in options if each != "--non-unique"), self.name])
+
     def _create(self) -> None:
-        options = [
-            word for name, value in self.wanted.items() if name in _OPTIONS for word in self._option(name, value)
-        ]
+        uses_libuser = self._uses_libuser()
+        at_once = _OPTIONS.keys() - ({"groups", "expiry"} if uses_libuser else set())
+        options = [word for name, value in self.wanted.items() if name in at_once for word in self._option(name, value)]
         if not self.gids and accounts.find_group(self.name):
             options += ["-g", self.name]  # useradd would try to make that group, and fail.
-        run(["useradd", *options, "-m" if self.managehome else "-M", *(["--system"] * self.system), self.name])
+        options += ["-r"] * self.system
+        if uses_libuser:
+            self._run_libuser("luseradd", *options, *([] if self.managehome else ["-M"]))
+        else:
+            run(["useradd", *options, "-m" if self.managehome else "-M", self.name])
         for name, value in self.wanted.items():
-            if name not in _OPTIONS:
+            if name not in at_once:
                 self._modify(name, value)
 
     @classmethod
@@ -143,27 +168,17 @@ class User(Provider[dict[str, Value] | None]):
 
     def generate(self) -> Iterator[Resource]:
         files = [each for each in self.key_files if each != "false"]
-        if not files or self.ensure == "absent" or (entry := self._entry()) is None:
+        entry = self._entry() if files else None
+        home = self.wanted.get("home") or (entry and entry.pw_dir)
+        if self.ensure == "absent" or not (entry or (files and self.ensure)):
             return
-        from bunraku_agent.providers.lines.ssh import AuthorizedKey
+        from bunraku_agent.providers.lines.key_purge import stray_keys
 
-        declared = self.context.once("declared keys", lambda: _declared_keys(self.context))
         for file in files:
-            path = clean_path(re.sub(r"\A(~|%h)", lambda _: self.wanted.get("home", entry.pw_dir), file))
-            # A file that is the user's to change is read and written as the user.
-            own = os.path.exists(path) and os.stat(os.path.dirname(path)).st_uid != 0
-            with accounts.acting_as(entry if own else pwd.getpwuid(os.geteuid())):
-                names = [name for name in AuthorizedKey.records(path, self.context) if name not in declared]
-            for name in names:
-                key = {"name": name, "ensure": "absent", "user": self.name, "target": path, "drop_privileges": own}
-                yield self.derived("ssh_authorized_key", f"{path}:{name}", key)
+            if home or file.startswith("/"):
+                yield from stray_keys(self, clean_path(re.sub(r"\A(~|%h)", lambda _: str(home), file)), home)
 
     @classmethod
     def unmanaged(cls, context: Context) -> Iterator[tuple[str, dict[str, Value]]]:
         names = local_entries("/etc/passwd")
         return ((name, {}) for name in names if not context.catalog.find(Reference("User", name)))
-
-
-def _declared_keys(context: Context) -> set[str]:
-    context.resolve_names("ssh_authorized_key")
-    return {key.name for key in context.catalog.by_type["ssh_authorized_key"]}

@@ -6,12 +6,33 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from email.utils import parsedate_to_datetime
 from pathlib import Path
+from urllib.request import getproxies, proxy_bypass
 
 import httpx
 
 from bunraku_agent.errors import Failure, without_credentials
 from bunraku_agent.host.checksums import DIGESTS, Checksum, digest
 from bunraku_agent.providers.sources import Query, SourceEntry
+
+
+class _Routes(httpx.BaseTransport):
+    """Goes through the proxy that the environment names. httpx's own reading fails on an IPv6 network in no_proxy."""
+
+    def __init__(self, trust: ssl.SSLContext) -> None:
+        self._trust = trust
+        self._transports: dict[str | None, httpx.HTTPTransport] = {}
+
+    def handle_request(self, request: httpx.Request) -> httpx.Response:
+        proxies, url = getproxies(), request.url
+        is_direct = proxy_bypass(url.host) or proxy_bypass(url.netloc.decode())
+        proxy = None if is_direct else proxies.get(url.scheme) or proxies.get("all")
+        if proxy not in self._transports:
+            address = f"http://{proxy}" if proxy and "://" not in proxy else proxy
+            try:
+                self._transports[proxy] = httpx.HTTPTransport(verify=self._trust, proxy=address)
+            except (ValueError, ImportError):
+                raise httpx.ProxyError("the proxy in the environment is not an http or https URL") from None
+        return self._transports[proxy].handle_request(request)
 
 
 class WebFiles:
@@ -22,7 +43,11 @@ class WebFiles:
         if site_ca:
             trust.load_verify_locations(site_ca)
         self._client = httpx.Client(
-            verify=trust, timeout=timeout, follow_redirects=True, headers={"Accept-Encoding": "identity"}
+            transport=_Routes(trust),
+            trust_env=False,
+            timeout=timeout,
+            follow_redirects=True,
+            headers={"Accept-Encoding": "identity"},
         )
 
     @contextmanager

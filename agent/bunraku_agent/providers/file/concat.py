@@ -1,20 +1,17 @@
 """concat_file and concat_fragment: a file that is put together from parts."""
 
-import json
+import re
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import reduce
 
 from bunraku_agent.errors import Failure, Invalid
 from bunraku_agent.providers.attributes import Attributes
 from bunraku_agent.providers.base import Context, Passive
 from bunraku_agent.providers.file.provider import Assembler, File, read_content
+from bunraku_agent.providers.releases import MATCHES_ONE_OF_SEVERAL_TAGS
 from bunraku_agent.providers.sources import SOURCE_PATTERN, Query
-from bunraku_catalog.errors import DataError
 from bunraku_catalog.resources import Resource
-from bunraku_catalog.ruby_json import read_json
 from bunraku_catalog.values import flattened
-from bunraku_catalog.wire import Json
 
 _FOR_THE_FILE = (
     *("owner", "group", "mode", "replace", "backup", "validate_cmd", "show_diff"),
@@ -23,20 +20,24 @@ _FOR_THE_FILE = (
 _FORMATS = ("plain", "yaml", "json", "json-array", "json-pretty", "json-array-pretty")
 
 
-def _tag(resource: Resource) -> tuple[str, ...]:
+def _tags(resource: Resource) -> tuple[str, ...]:
     return tuple(map(str, flattened(resource.parameters.get("tag"))))
 
 
 def _match_fragments(context: Context) -> dict[Resource, list[Resource]]:
     files: dict[object, list[Resource]] = defaultdict(list)
     for file in context.catalog.by_type["concat_file"]:
-        for key in {file.reference.title, file.name, _tag(file)} - {()}:
+        keys = {file.reference.title, file.name, str(file.parameters.get("path", file.name)), _tags(file)}
+        if len(_tags(file)) > 1 and MATCHES_ONE_OF_SEVERAL_TAGS.holds(context):
+            keys |= {(tag,) for tag in _tags(file)}
+        for key in keys - {()}:
             files[key].append(file)
     fragments = defaultdict(list)
     for fragment in context.catalog.by_type["concat_fragment"]:
-        for file in {*files[str(fragment.parameters.get("target"))], *files[_tag(fragment)]}:
+        targets = {*files[str(fragment.parameters.get("target"))], *files[_tags(fragment)]}
+        for file in targets:
             fragments[file].append(fragment)
-        if not (files[str(fragment.parameters.get("target"))] or files[_tag(fragment)]):
+        if not targets:
             context.log.warning(fragment.problem("no concat_file in the catalog is its target, so it is not used"))
     return fragments
 
@@ -48,7 +49,8 @@ def fragments_by_file(context: Context) -> dict[Resource, list[Resource]]:
 class ConcatFragment(Passive):
     def parse(self, given: Attributes) -> None:
         self.name = given.required("name")
-        self.order = given.matching("order", r"[^/:\n]*", "without '/', ':' or a newline") or "10"
+        given.matching("order", r"[^/:\n]*", "without '/', ':' or a newline")
+        self.order = given.text("order", "10")
         self.content = read_content(given)
         self.sources = given.each_matching("source", SOURCE_PATTERN, "a full path, or a puppet, file or http URL")
         if given.text("target") is None and "tag" not in given:
@@ -77,6 +79,7 @@ class ConcatFile(Assembler):
         self.numeric = given.choice("order", ("alpha", "numeric")) != "alpha"
         self.format = given.choice("format", _FORMATS, "plain")
         self.ensure_newline, self.force = given.flag("ensure_newline"), given.flag("force")
+        self.keeps_empty = given.flag("create_empty_file", True)
         self.path = given.required_path("path")
         passed = {name: self.resource.parameters[name] for name in _FOR_THE_FILE if given.raw(name) is not None}
         self.file = self.derived("file", self.path, {"ensure": "absent" if self.absent else "file", **passed}, False)
@@ -92,56 +95,32 @@ class ConcatFile(Assembler):
         """Tags can select the file and not this resource, which then has had no turn."""
         if not self.absent:
             file.content, is_secret = self._assembled or self._assemble()
-            file.ensure = file.ensure or "file"
+            file.ensure = (file.ensure or "file") if file.content or self.keeps_empty else "absent"
             if is_secret:
                 file.given.sensitive.add("content")
 
     def _assemble(self) -> tuple[bytes, bool]:
         """The content, and whether a part of it is secret."""
         providers = map(self.context.provider_of, fragments_by_file(self.context)[self.resource])
-        fragments = sorted((each for each in providers if isinstance(each, ConcatFragment)), key=self._rank)
+        fragments = self._ordered([each for each in providers if isinstance(each, ConcatFragment)])
         parts = [fragment.data() for fragment in fragments]
         if self.ensure_newline:
             parts = [part if part.endswith(b"\n") else part + b"\n" for part in parts]
-        content = b"".join(parts) if self.format == "plain" else self._merged(fragments, parts)
-        return content, any(fragment.given.sensitive for fragment in fragments)
+        is_secret = any(fragment.given.sensitive for fragment in fragments)
+        if self.format == "plain":
+            return b"".join(parts), is_secret
+        from bunraku_agent.providers.file.concat_formats import merged
 
-    def _rank(self, fragment: ConcatFragment) -> list[tuple[int, int, str]]:
-        keys = (fragment.order, fragment.name)
-        return [(0, int(key), "") if self.numeric and key.isdecimal() else (1, 0, key) for key in keys]
+        named = {str(fragment.resource): part for fragment, part in zip(fragments, parts, strict=True)}
+        return merged(named, self.format, self.force), is_secret
 
-    def _merged(self, fragments: list[ConcatFragment], parts: list[bytes]) -> bytes:
-        import yaml
+    def _ordered(self, fragments: list[ConcatFragment]) -> list[ConcatFragment]:
+        try:
+            return sorted(fragments, key=self._rank)
+        except TypeError:
+            raise Failure("With `order => numeric`, fragments cannot be ordered by both numbers and text") from None
 
-        documents = []
-        for fragment, part in zip(fragments, parts, strict=True):
-            try:
-                documents.append(self._read(part.decode("utf-8-sig")))
-            except (UnicodeDecodeError, DataError) as error:
-                cause = error if isinstance(error, DataError) else "it is not UTF-8"
-                raise Failure(f"{fragment.resource} is not {self.format.partition('-')[0].upper()}: {cause}") from None
-        whole = documents if "array" in self.format else reduce(self._merge, filter(None, documents), None) or {}
-        if self.format == "yaml":
-            return yaml.safe_dump(whole, explicit_start=True, sort_keys=False, allow_unicode=True).encode()
-        if self.format.endswith("pretty"):
-            return json.dumps(whole, ensure_ascii=False, indent=2).encode()
-        return json.dumps(whole, ensure_ascii=False, separators=(",", ":")).encode()
-
-    def _read(self, text: str) -> Json:
-        from bunraku_catalog.ruby_yaml import YamlReading, read_yaml
-
-        if self.format == "yaml":
-            return read_yaml(text, YamlReading(symbols="error", plain_keys=True))
-        return read_json(text)
-
-    def _merge(self, first: Json, second: Json, key: object = None) -> Json:
-        if first is None and key is None:
-            return second
-        if isinstance(first, dict) and isinstance(second, dict):
-            return first | {k: self._merge(first[k], item, k) if k in first else item for k, item in second.items()}
-        if isinstance(first, list) and isinstance(second, list):
-            joined = first + second
-            return [item for index, item in enumerate(joined) if item not in joined[:index]]
-        if first != second and not self.force:
-            raise Failure(f"Two fragments give different values for '{key}'. With 'force', the first is kept.")
-        return first
+    def _rank(self, fragment: ConcatFragment) -> list[int | str]:
+        # The module joins the two and parts them again, which shows where an order has underscores of its own.
+        keys = f"{fragment.order}___{fragment.name}".split("___" if self.numeric else "__", 1)
+        return [int(key) if self.numeric and re.fullmatch(r"[0-9]{1,999}", key) else key for key in keys]

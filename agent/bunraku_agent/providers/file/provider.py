@@ -11,7 +11,16 @@ from bunraku_agent.errors import Failure, Invalid
 from bunraku_agent.host import accounts, processes
 from bunraku_agent.host.checksums import DIGESTS, TIMES, Checksum, checksum_of, digest
 from bunraku_agent.host.diffs import unified_diff
-from bunraku_agent.host.disk import Permissions, chunks_of, replace_file, require_folder, staging, status_of, to_bytes
+from bunraku_agent.host.disk import (
+    Permissions,
+    chunks_of,
+    initial_mode,
+    replace_file,
+    require_folder,
+    staging,
+    status_of,
+    to_bytes,
+)
 from bunraku_agent.providers.attributes import Attributes
 from bunraku_agent.providers.base import Change, Passive, Provider
 from bunraku_agent.providers.file import selinux, tree
@@ -106,7 +115,9 @@ class File(Provider[os.stat_result | None]):
             self.say("warning", "'recurselimit' has no effect without 'recurse'")
 
     def expand(self) -> Iterable[tuple[Resource, Resource]]:
-        if self.recurse == "false" or self.ensure == "absent":
+        # Without `force` an absent directory stays, but a purge still empties it.
+        stays = self.purge and not (self.force or self.sources)
+        if self.recurse == "false" or (self.ensure == "absent" and not stays):
             return ()
         recursion = tree.Recursion(
             path=self.path,
@@ -208,15 +219,22 @@ class File(Provider[os.stat_result | None]):
                 yield Change("mode", f"{current:04o}", f"{wanted:04o}", partial(self._chmod, wanted))
         if selinux.enabled() and (label := selinux.label_of(self.path)):
             for part, value in self._wanted_label(have.st_mode).items():
-                if label.get(part) != value:
-                    yield Change(part, label.get(part), value, partial(selinux.relabel, self.path, {part: value}))
+                if label.get(part) != value and selinux.takes_labels(self.path):
+                    yield Change(part, label.get(part), value, partial(self._relabel, {part: value}))
 
     def _wanted_label(self, mode: int) -> dict[str, str]:
         return (selinux.default_label(self.path, mode) if self.default_label else {}) | self.label
 
     def _label_new(self) -> None:
-        if selinux.enabled():
-            selinux.relabel(self.path, self._wanted_label(os.lstat(self.path).st_mode))
+        if selinux.enabled() and selinux.takes_labels(self.path):
+            self._relabel(self._wanted_label(os.lstat(self.path).st_mode))
+
+    def _relabel(self, parts: dict[str, str]) -> None:
+        try:
+            selinux.relabel(self.path, parts)
+        except OSError as error:
+            # As in Puppet. The policy may gain the type later in this run.
+            self.say("warning", f"Could not set the SELinux label {':'.join(parts.values())}: {error.strerror}")
 
     def _chown(self, owner: bool) -> None:
         before = os.stat(self.path, follow_symlinks=self.follow).st_mode
@@ -267,7 +285,9 @@ class File(Provider[os.stat_result | None]):
 
         self._refuse_directory(have)
         is_file = have and stat.S_ISREG(have.st_mode)
-        permissions = self._kept_permissions(have) if have and is_file else self._new_permissions(0o644)
+        # As in Puppet, a default ACL decides the mode only of a file for which no content is given.
+        mode = 0o644 if self.mode or self.checksum else initial_mode(self.path, 0o666)
+        permissions = self._kept_permissions(have) if have and is_file else self._new_permissions(mode)
         replace_file(self.path, self._chunks(), permissions, check_and_make_way, self.staging_folder)
         self._label_new()
 
@@ -299,7 +319,7 @@ class File(Provider[os.stat_result | None]):
 
     def _make_directory(self, have: os.stat_result | None) -> None:
         require_folder(self.path)
-        mode, uid, gid = self._new_permissions(0o755, is_directory=True)
+        mode, uid, gid = self._new_permissions(0o755 if self.mode else initial_mode(self.path, 0o777), True)
         self._remove(have)
         os.mkdir(self.path, 0o700)
         inherited = 0 if self.mode else os.lstat(self.path).st_mode & stat.S_ISGID

@@ -5,14 +5,24 @@ import os
 from functools import cache
 from typing import Any
 
-from bunraku_agent.host.disk import SELINUX_LABEL
+from bunraku_agent.host.disk import SELINUX_LABEL, read_text
+from bunraku_agent.host.mounts import parse_mounts
+from bunraku_catalog.paths import ancestors
 
 PARTS = ("seluser", "selrole", "seltype", "selrange")
+_LABELLED = ("btrfs", "ext2", "ext3", "ext4", "gfs", "gfs2", "jfs", "tmpfs", "xfs", "zfs")
 
 
 @cache
 def enabled() -> bool:
     return os.path.exists("/sys/fs/selinux/enforce")
+
+
+def takes_labels(path: str) -> bool:
+    """Others, such as vfat and NFS, show one label for all their files, which cannot be changed."""
+    kinds = {mount.path: mount.kind for mount in parse_mounts(read_text("/proc/mounts") or "")}
+    real = os.path.join(os.path.realpath(os.path.dirname(path)), os.path.basename(path))
+    return next((kinds[each] for each in (real, *ancestors(real)) if each in kinds), None) in _LABELLED
 
 
 def _parts(label: bytes) -> dict[str, str]:

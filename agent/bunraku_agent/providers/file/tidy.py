@@ -31,7 +31,7 @@ class Tidy(Passive):
         self.depth = None if recurse in ("true", "inf") else 0 if recurse == "false" else int(recurse)
         self.patterns, self.rmdirs = given.texts("matches"), given.flag("rmdirs")
         self.max_files = given.integer("max_files") or 0
-        given.choice("backup", ("false",))
+        self.backup = given.text("backup", "false")
         self.path = given.required_path("path")
         if self.patterns and self.depth == 0:
             raise Invalid("'matches' needs 'recurse'")
@@ -56,7 +56,9 @@ class Tidy(Passive):
                 continue
             doomed[os.path.dirname(path)].append(f"File[{path}]")
             needs = [*flattened(self.resource.parameters.get("require")), *doomed[path]]
-            yield self.derived("file", path, {"ensure": "absent", "force": True, "require": needs})
+            yield self.derived(
+                "file", path, {"ensure": "absent", "force": True, "backup": self.backup, "require": needs}
+            )
 
     def _is_due(self, path: str, status: os.stat_result) -> bool:
         name = os.path.basename(path)

@@ -90,17 +90,26 @@ class Cron(Provider[Job | None]):
         user, target = (given.matching(name, r"[^-\s]\S*", "a user's name") for name in ("user", "target"))
         self.user = user or target or accounts.user_name(os.geteuid())
         command = given.matching("command", r"\s*[^\r\n]+\s*", "one line")
-        variables = given.each_matching("environment", r"absent|[ \t]*\w+[ \t]*=[^\r\n]*", "NAME=value")
         fields: dict[str, Value] = {
             "command": command and command.strip(),
             **{field: self._time(field) for field in _TIMES},
             "special": given.choice("special", _SPECIALS),
-            "environment": variables and [each.strip() for each in variables if each != "absent"],
+            "environment": self._variables(),
         }
         self.wanted = {field: value for field, value in fields.items() if value is not None}
         has_times = any(self.wanted.get(field, "*") != "*" for field in _TIMES)
         if has_times and self.wanted.setdefault("special", "absent") != "absent":
             raise Invalid("give either 'special' or times, not both")
+
+    def _variables(self) -> list[str] | None:
+        """One value may hold several lines. Comments among them mean nothing to cron, and are left out."""
+        if (values := self.given.texts("environment")) is None:
+            return None
+        lines = [line.strip() for value in values for line in re.split(r"[\r\n]", value) if value != "absent"]
+        variables = [line for line in lines if line and not line.startswith("#")]
+        if not all(re.match(r"\w+[ \t]*=", line) for line in variables):
+            self.given.refuse("environment", "lines of NAME=value")
+        return variables
 
     def _time(self, field: str) -> str | None:
         least, greatest, names = _TIMES[field]

@@ -14,7 +14,7 @@ class Style(NamedTuple):
     indent_char: str = " "
     # None follows the section's other settings.
     indent_width: int | None = None
-    # Whether an indented line goes on with the value above it, as in yum's files.
+    # Whether an indented line goes on with the value above it, and blanks after a value are no part of it.
     folds: bool = False
 
 
@@ -34,8 +34,10 @@ class IniFile:
         self._lines = self.file.lines
         self._heading = re.compile(rf"\s*{re.escape(style.prefix)}(.*){re.escape(style.suffix)}\s*")
         mark = re.escape(style.separator.strip())
-        between = rf"\s*{mark}[ \t]*" if mark else r"[ \t]+"
-        self._setting = re.compile(rf"(\s*([^#;\s].*?){between})(.*?)\s*")
+        # A space as separator does not find a line that has only tabs, as in the inifile module.
+        between = rf"\s*{mark}[ \t]*" if mark else r"\s* [ \t]*" if " " in style.separator else r"[ \t]+"
+        value = r"(.*?)\s*" if style.folds else r"(.*?)\r?"
+        self._setting = re.compile(rf"(\s*([^#;\s].*?){between}){value}")
 
     def _spans(self) -> Iterator[tuple[str, range]]:
         name, start = "", 0
@@ -69,7 +71,7 @@ class IniFile:
 
     def add_section(self, section: str) -> range:
         if (body := self._body(section)) is None:
-            gap = [""] if self._lines and self._lines[-1].strip() else []
+            gap = [""] if self._lines and (self._lines[-1].strip() or not self._style.folds) else []
             self._lines += [*gap, f"{self._style.prefix}{section}{self._style.suffix}"]
         return range(len(self._lines), len(self._lines)) if body is None else body
 
@@ -98,8 +100,11 @@ class IniFile:
         for each in reversed(self.settings(section)):
             if each.name == name:
                 del self._lines[each.lines]
-        if section and (body := self._body(section)) is not None and not body:
-            self.remove_section(section)
+
+    def is_empty(self, section: str) -> bool:
+        """Whether it is a heading alone, without even a blank line."""
+        body = self._body(section)
+        return bool(section) and body is not None and not body
 
     def remove_section(self, section: str) -> None:
         if (body := self._body(section)) is not None:

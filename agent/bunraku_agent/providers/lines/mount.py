@@ -10,11 +10,16 @@ from bunraku_agent.host.mounts import escaped, parse_mounts, unescaped
 from bunraku_agent.host.processes import run
 from bunraku_agent.providers.attributes import Attributes
 from bunraku_agent.providers.base import Action, Change
+from bunraku_agent.providers.features import ignore_unsupported
 from bunraku_agent.providers.lines.records import Fields, LineInverse, Record, Records
 from bunraku_catalog.paths import clean_path
 
 _COLUMNS = ("device", "name", "fstype", "options", "dump", "pass")
 _DEFAULTS = {"options": "defaults", "dump": "0", "pass": "0"}
+
+
+def _mount_points() -> set[str]:
+    return {mount.path for mount in parse_mounts(read_text("/proc/mounts") or "")}
 
 
 class _Inverse(LineInverse):
@@ -36,15 +41,15 @@ class Mount(Records):
     refreshes_itself = True
 
     def parse(self, given: Attributes) -> None:
-        self.name = clean_path(given.operand("name"))
+        self.name = clean_path(unescaped(given.operand("name")))
         self.ensure = given.choice("ensure", ("defined", "present", "unmounted", "mounted", "absent"))
         self.absent, self.remounts = self.ensure == "absent", given.flag("remounts", True)
         self.target = given.path("target") or self.default_target
         fields = {"device": given.line("device"), "fstype": given.word("fstype"), "options": given.word("options")}
-        fields |= {"dump": given.choice("dump", ("0", "1", "2"), "0"), "pass": str(given.integer("pass") or 0)}
-        self.wanted = {name: value for name, value in fields.items() if value is not None}
-        if not given.flag("atboot", True):
-            self.say("warning", "'atboot' has no effect on Linux: add noauto to 'options'")
+        fields |= {"dump": given.choice("dump", ("0", "1", "2"), "0"), "pass": given.word("pass") or "0"}
+        # A manifest may give a space as fstab has it.
+        self.wanted = {name: unescaped(value) for name, value in fields.items() if value is not None}
+        ignore_unsupported(self, ("atboot", "blockdevice"))
 
     @classmethod
     def parse_line(cls, line: str) -> Fields | None:
@@ -57,12 +62,20 @@ class Mount(Records):
         return "\t".join(escaped((_DEFAULTS | fields)[column]) for column in _COLUMNS)
 
     def _is_mounted(self) -> bool:
-        paths = {mount.path for mount in parse_mounts(read_text("/proc/mounts") or "")}
-        return self.name in paths or (self.name.startswith("/") and os.path.realpath(self.name) in paths)
+        """Never through a link, behind which another file system may be mounted."""
+        return self.name in _mount_points()
+
+    def _is_mounted_behind_link(self, have: Record | None) -> bool:
+        """`mount` itself follows links, and would mount this line once more on each run."""
+        if not (have and self.ensure == "mounted" and self.name.startswith("/")):
+            return False
+        real = os.path.realpath(self.name)
+        return real != self.name and real in _mount_points() and real not in self.records(self.target, self.context)
 
     def read(self) -> Record | None:
-        self.mounted = self._is_mounted()
-        return self._best(self.target)
+        have = self._best(self.target)
+        self.mounted = self._is_mounted() or self._is_mounted_behind_link(have)
+        return have
 
     def plan(self, have: Record | None) -> Iterator[Change]:
         state = ("mounted" if self.mounted else "unmounted") if have else "ghost" if self.mounted else "absent"

@@ -67,7 +67,7 @@ class Records(Provider[Record | None]):
     def want(self, given: Attributes, **fields: Value) -> None:
         self.wanted = {name: value for name, value in fields.items() if value is not None}
         self.absent = given.choice("ensure", ("present", "absent")) == "absent"
-        self.target = given.path("target") or self.default_target
+        self.target = (given.raw("target") != "absent" and given.path("target")) or self.default_target
         # A bare title only keeps a line from being purged.
         self.described = bool(self.wanted) or "ensure" in given or "target" in given
 

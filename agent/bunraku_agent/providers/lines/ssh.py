@@ -11,7 +11,7 @@ from bunraku_agent.errors import Failure, Invalid
 from bunraku_agent.host import accounts
 from bunraku_agent.host.text_files import TextFile
 from bunraku_agent.providers.attributes import Attributes
-from bunraku_agent.providers.base import Context
+from bunraku_agent.providers.base import Change, Context
 from bunraku_agent.providers.inverse import Place
 from bunraku_agent.providers.lines.records import Fields, LineInverse, Record, Records
 from bunraku_catalog.paths import ancestors
@@ -25,8 +25,20 @@ _SHORT_TYPES = {
     "ed25519-sk": "sk-ssh-ed25519@openssh.com",
 }
 _TYPE = r"(?:sk-)?(?:ssh-(?:dss|rsa|ed25519)|ecdsa-sha2-nistp(?:256|384|521))(?:(?:-cert-v01)?@openssh\.com)?"
-_OPTION = r'[-\w]+(?:="(?:[^"\\\r\n]|\\.)*")?'
-_AUTHORIZED = re.compile(rf"(?:({_OPTION}(?:,{_OPTION})*)\s+)??({_TYPE})\s+(\S+)\s*(.*)")
+_QUOTED = r'"(?:\\"|[^"])*+"'
+# Wider than what sshd accepts, so that a purge misses no key: any words, then a type of any of OpenSSH's families.
+_AUTHORIZED = re.compile(
+    rf"""((?:(?:{_QUOTED}|\\"|[^\s"])++\s+)*?)((?:ssh|sk|ecdsa|ed25519|rsa-sha2|webauthn)-[\w@.-]+)\s+(\S+)\s*(.*)"""
+)
+
+
+def purged_files(context: Context) -> set[str]:
+    """The real paths of the files that `purge_ssh_keys` covers."""
+    return context.once("purged key files", set)
+
+
+def _options(text: str) -> list[str]:
+    return [] if text == "absent" else re.findall(rf"(?:{_QUOTED}|[^\s,])+", text)
 
 
 def _key_type(given: Attributes) -> str | None:
@@ -59,8 +71,8 @@ class AuthorizedKey(Records):
     def parse(self, given: Attributes) -> None:
         self.name = given.line("name") or given.required("name")
         self.user, self.drops_privileges = given.text("user"), given.flag("drop_privileges", True)
-        options = given.each_matching("options", _OPTION, 'an array of options, each NAME or NAME="value"') or []
-        self.want(given, type=_key_type(given), key=given.word("key"), options=[] if options == ["absent"] else options)
+        options = given.each_matching("options", r'[-\w]+(="[^\r\n]*")?', 'an array, each of NAME or NAME="value"')
+        self.want(given, type=_key_type(given), key=given.word("key"), options=_options(",".join(options or ())))
         if not (self.user or self.target):
             raise Invalid("'user' or 'target' is required")
 
@@ -69,8 +81,8 @@ class AuthorizedKey(Records):
         if not (found := _AUTHORIZED.fullmatch(line)):
             return None
         options, kind, key, comment = found.groups("")
-        name = comment or f"unnamed-{key[-16:]}"
-        return {"name": name, "type": kind, "key": key, "options": re.findall(_OPTION, options)}
+        name = re.sub(r"[\r\0]", " ", comment or f"unnamed-{key[-16:]}")
+        return {"name": name, "type": kind, "key": key, "options": _options(options)}
 
     def format(self, fields: Fields) -> str:
         return " ".join(filter(None, (",".join(fields["options"]), fields["type"], fields["key"], self.name)))
@@ -93,7 +105,23 @@ class AuthorizedKey(Records):
                 return None
             self.target = self.target or os.path.join(user.pw_dir, ".ssh/authorized_keys")
         with self._privileges():
+            self._has_namesakes = len(self.matching(self.target)) > 1
             return self._best(self.target)
+
+    def plan(self, have: Record | None) -> Iterator[Change]:
+        yield from super().plan(have)
+        # A purge goes by name, so it leaves to this resource the other lines that have its name.
+        purged = have and self._has_namesakes and os.path.realpath(self.target) in purged_files(self.context)
+        if purged and not self.absent:
+            yield Change("key", "several", "one", self._erase_namesakes, "removed the other keys of this name")
+
+    def _erase_namesakes(self) -> None:
+        with self._privileges():
+            file, kept = TextFile.load(self.target), self._best(self.target)
+            for record in reversed(self.matching(self.target)):
+                if record != kept:
+                    del file.lines[record.lines]
+            self.save(file)
 
     def write(self, kept: Fields) -> None:
         with self._privileges():
@@ -106,10 +134,11 @@ class AuthorizedKey(Records):
             super().erase(path)
 
     def save(self, file: TextFile) -> None:
-        mode = 0o600 if self.user and self.drops_privileges else 0o644
-        file.save(mode)
-        if self.user:
-            os.chmod(file.path, mode)
+        # sshd reads the file as the user, so one that root keeps must be open to all.
+        private = self.user and self.drops_privileges
+        file.save(0o600 if private else 0o644)
+        if private:
+            os.chmod(file.path, 0o600)
 
 
 class KnownHost(Records):

@@ -59,7 +59,6 @@
       log: reload a
 
 - name: concat-10-plain-file
-  fails: The agent does not implement create_empty_file, which newer concat sets
   files:
     concat/metadata.json: '{"name": "puppetlabs-concat", "version": "10.0.0", "author": "example", "license": "MIT", "source": "https://git.example.test/concat", "dependencies": []}'
     concat/manifests/init.pp: |
@@ -91,3 +90,201 @@
     exits: [2, 0]
     state: |
       motd 0644 root:root 'hello\n'
+
+- name: every-format
+  forge: [concat, stdlib]
+  manifest: |
+    ['yaml', 'json', 'json-pretty', 'json-array', 'json-array-pretty'].each |$format| {
+      concat { "/srv/t/${format}": format => $format }
+      concat::fragment {
+        default: target => "/srv/t/${format}";
+        "${format} a": content => '{"list": [1, 1, true, {"a": 1, "b": 2}], "deep": {"a": {"b": 1}}, "same": 1, "none": null, "word": "yes", "number": "010"}';
+        "${format} b": content => '{"list": [1.0, {"b": 2, "a": 1}, "é"], "deep": {"a": {"c": 1.5e+20}}, "same": 1.0, "text": "a\nb\n", "slash": "/\u0001"}';
+      }
+      concat { "/srv/t/empty-${format}": format => $format }
+    }
+    concat { '/srv/t/native-yaml': format => yaml, force => true; '/srv/t/arrays': format => json }
+    concat::fragment {
+      default: target => '/srv/t/native-yaml';
+      'one': order => 1, content => "1: on\nmac: 52:54:00:12:34:56\nsize: 1,000\nkept: first\nempty: []\nlong: ${Array(20).map |$n| { 'word' }.join(' ')}\n";
+      'two': order => 2, content => "# only a comment\n";
+      'three': order => 3, content => "kept: [second]\nempty: [a, a]\n'y': ':a'\ntrue: {}\n";
+      'a': target => '/srv/t/arrays', content => '[1, 2]';
+      'b': target => '/srv/t/arrays', content => '[2, 3]';
+    }
+  observe: for file in *; do echo "== $file"; cat $file; echo '$'; done
+  expect:
+    exits: [2, 0]
+    state: |
+      == arrays
+      [1,2,3]$
+      == empty-json
+      {}$
+      == empty-json-array
+      []$
+      == empty-json-array-pretty
+      [
+
+      ]$
+      == empty-json-pretty
+      {
+      }$
+      == empty-yaml
+      --- {}
+      $
+      == json
+      {"list":[1,true,{"a":1,"b":2},1.0,"é"],"deep":{"a":{"b":1,"c":1.5e+20}},"same":1,"none":null,"word":"yes","number":"010","text":"a\nb\n","slash":"/\u0001"}$
+      == json-array
+      [{"list":[1,1,true,{"a":1,"b":2}],"deep":{"a":{"b":1}},"same":1,"none":null,"word":"yes","number":"010"},{"list":[1.0,{"b":2,"a":1},"é"],"deep":{"a":{"c":1.5e+20}},"same":1.0,"text":"a\nb\n","slash":"/\u0001"}]$
+      == json-array-pretty
+      [
+        {
+          "list": [
+            1,
+            1,
+            true,
+            {
+              "a": 1,
+              "b": 2
+            }
+          ],
+          "deep": {
+            "a": {
+              "b": 1
+            }
+          },
+          "same": 1,
+          "none": null,
+          "word": "yes",
+          "number": "010"
+        },
+        {
+          "list": [
+            1.0,
+            {
+              "b": 2,
+              "a": 1
+            },
+            "é"
+          ],
+          "deep": {
+            "a": {
+              "c": 1.5e+20
+            }
+          },
+          "same": 1.0,
+          "text": "a\nb\n",
+          "slash": "/\u0001"
+        }
+      ]$
+      == json-pretty
+      {
+        "list": [
+          1,
+          true,
+          {
+            "a": 1,
+            "b": 2
+          },
+          1.0,
+          "é"
+        ],
+        "deep": {
+          "a": {
+            "b": 1,
+            "c": 1.5e+20
+          }
+        },
+        "same": 1,
+        "none": null,
+        "word": "yes",
+        "number": "010",
+        "text": "a\nb\n",
+        "slash": "/\u0001"
+      }$
+      == native-yaml
+      ---
+      1: true
+      mac: 52:54:00:12:34:56
+      size: 1000
+      kept: first
+      empty:
+      - a
+      - a
+      long: word word word word word word word word word word word word word word word word
+        word word word word
+      "y": ":a"
+      true: {}
+      $
+      == yaml
+      ---
+      list:
+      - 1
+      - true
+      - a: 1
+        b: 2
+      - 1.0
+      - é
+      deep:
+        a:
+          b: 1
+          c: 1.5e+20
+      same: 1
+      none:
+      word: 'yes'
+      number: '010'
+      text: |
+        a
+        b
+      slash: "/\x01"
+      $
+
+- name: every-attribute-of-the-types
+  forge: [concat, stdlib]
+  setup: person ann 2001; for name in kept backed gone refused; do echo old >$name; done; echo sourced >/srv/part
+  never_prints: [hidden-text]
+  flags: [--show_diff]
+  manifest: |
+    concat_file {
+      'by title': path => '/srv/t/owned', tag => 'owned', owner => ann, group => 2001, mode => '0640', order => numeric, ensure_newline => true,
+        selinux_ignore_defaults => true, seluser => 'a_u', selrole => 'a_r', seltype => 'a_t', selrange => 's0';
+      '/srv/t/alpha': order => alpha;
+      '/srv/t/kept': replace => false, mode => '0600';
+      '/srv/t/backed': backup => '.bak', show_diff => false, validate_cmd => '/bin/grep -q text %';
+      '/srv/t/refused': validate_cmd => '/bin/false %';
+      '/srv/t/gone': ensure => absent;
+      '/srv/t/empty': ;
+      '/srv/t/noop': noop => true;
+    }
+    concat_fragment {
+      'title': target => 'by title', content => 'title', order => 100;
+      'path': target => '/srv/t/owned', content => '', order => '09';
+      'tag': tag => 'owned', source => ['/srv/none', '/srv/part'];
+      'lost': target => '/srv/t/none', content => 'lost';
+      'kept': target => '/srv/t/kept', content => 'new';
+      'backed': target => '/srv/t/backed', content => 'hidden-text';
+      'refused': target => '/srv/t/refused', content => 'new';
+    }
+    ['10', '9', '1_', '1__2', '1', 'B', 'a', ''].each |$order| { concat_fragment { "n${order}": target => '/srv/t/alpha', order => $order, content => "<${order}>" } }
+  observe: show
+  expect:
+    exits: [6, 4]
+    state: |
+      alpha 0644 root:root '<><1__2><1_><1><10><9><B><a>'
+      backed 0644 root:root 'hidden-text'
+      backed.bak 0644 root:root 'old\n'
+      empty 0644 root:root ''
+      kept 0600 root:root 'old\n'
+      owned 0640 ann:ann '\nsourced\ntitle\n'
+      refused 0644 root:root 'old\n'
+
+- name: one-of-several-tags
+  forge: [concat, stdlib]
+  manifest: |
+    concat_file { '/srv/t/f': tag => ['a', 'b'] }
+    concat_fragment { 'one': tag => 'a', content => 'one'; 'both': tag => ['a', 'b'], content => 'both' }
+  observe: show
+  expect:
+    exits: [2, 0]
+    state: |
+      f 0644 root:root 'both'

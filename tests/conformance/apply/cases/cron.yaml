@@ -79,7 +79,6 @@
       @daily /bin/date +\%F
 
 - name: cron-environment-of-two-lines
-  fails: A cron environment of two lines is refused
   flaps: true
   forge: [cron_core]
   manifest: |
@@ -91,4 +90,19 @@
       # Puppet Name: a
       MAILTO=ops@example.test
       PATH=/bin
+      1 * * * * /bin/a
+
+- name: environment-from-a-heredoc
+  flaps: true
+  forge: [cron_core]
+  manifest: |
+    cron { 'a': command => "/bin/a\n", user => root, minute => 1, environment => ["# Who hears\nMAILTO=ops\n\nPATH=/bin\n", 'A = 1'] }
+  observe: jobs_of root
+  expect:
+    exits: [2, 2]
+    state: |
+      # Puppet Name: a
+      MAILTO=ops
+      PATH=/bin
+      A = 1
       1 * * * * /bin/a

@@ -642,7 +642,6 @@
       mismatch 0644 root:root 'old\n'
 
 - name: default-acl-of-the-parent
-  fails: A new folder's mode ignores its parent's default ACL
   setup: |
     mkdir team; "$PYTHON" - <<'END'
     import os, struct  # setfacl -d -m u::rwx,g:adm:rwx,g::rx,m::rwx,o::-
@@ -661,7 +660,6 @@
       team/log 0660 root:root ''
 
 - name: absent-with-purge-and-no-force
-  fails: An absent folder with purge and without force keeps its files
   flaps: true
   setup: mkdir -p old.d/sub; touch old.d/a old.d/sub/b
   manifest: |
@@ -674,7 +672,6 @@
       old.d/sub/ 0755 root:root
 
 - name: no-proxy-with-an-ipv6-network
-  fails: An IPv6 network in no_proxy crashes the run
   env:
     no_proxy: localhost,127.0.0.1,fd00::/8
   setup: |
@@ -883,3 +880,60 @@
       .
       ./d
       ./d/precious
+
+- name: acls-of-new-and-edited-files
+  forge: [stdlib, inifile]
+  setup: |
+    mkdir team; echo a | tee team/plain shared >linked; ln linked other-name
+    acl default team 1:7:-1 4:5:-1 8:7:4 16:7:-1 32:0:-1; acl access shared 1:6:-1 4:4:-1 8:6:4 16:6:-1 32:0:-1
+  manifest: |
+    file {
+      '/srv/t/team/content': content => 'x';
+      '/srv/t/team/empty': content => '';
+      '/srv/t/team/present': ensure => present;
+      '/srv/t/team/mode': ensure => file, mode => '0640';
+      '/srv/t/team/folder': ensure => directory, mode => '0750';
+    }
+    ['team/plain', 'shared', 'linked'].each |$name| { file_line { $name: path => "/srv/t/${name}", line => 'b' } }
+    ini_setting { 'new': path => '/srv/t/team/new.ini', setting => 'a', value => '1' }
+  observe: show; for file in team/* shared; do acl access $file; done
+  expect:
+    exits: [2, 0]
+    state: |
+      linked 0644 root:root 'a\nb\n'
+      other-name 0644 root:root 'a\nb\n'
+      shared 0660 root:root 'a\nb\n'
+      team/ 0755 root:root
+      team/content 0644 root:root 'x'
+      team/empty 0644 root:root ''
+      team/folder/ 0750 root:root
+      team/mode 0640 root:root ''
+      team/new.ini 0660 root:root 'a = 1\n'
+      team/plain 0644 root:root 'a\nb\n'
+      team/present 0660 root:root ''
+      team/content (1, 6, -1) (4, 5, -1) (8, 7, 4) (16, 4, -1) (32, 4, -1)
+      team/empty (1, 6, -1) (4, 5, -1) (8, 7, 4) (16, 4, -1) (32, 4, -1)
+      team/folder (1, 7, -1) (4, 5, -1) (8, 7, 4) (16, 5, -1) (32, 0, -1)
+      team/mode (1, 6, -1) (4, 5, -1) (8, 7, 4) (16, 4, -1) (32, 0, -1)
+      team/new.ini (1, 6, -1) (4, 5, -1) (8, 7, 4) (16, 6, -1) (32, 0, -1)
+      team/plain
+      team/present (1, 6, -1) (4, 5, -1) (8, 7, 4) (16, 6, -1) (32, 0, -1)
+      shared (1, 6, -1) (4, 4, -1) (8, 6, 4) (16, 6, -1) (32, 0, -1)
+
+- name: source-through-a-proxy
+  env:
+    http_proxy: http://127.0.0.1:8001
+    no_proxy: fd00::/8,10.0.0.0/8,localhost
+  setup: |
+    mkdir -p /srv/www /srv/proxy/http:/files.example.test; echo direct >/srv/www/f; echo proxied >/srv/proxy/http:/files.example.test/f
+    "$PYTHON" -m http.server -b 127.0.0.1 -d /srv/www 8000 >/dev/null 2>&1 &
+    "$PYTHON" -m http.server -b 127.0.0.1 -d /srv/proxy 8001 >/dev/null 2>&1 &
+    until curl -s --noproxy '*' http://127.0.0.1:8000/ && curl -s --noproxy '*' http://127.0.0.1:8001/; do sleep 0.2; done
+  manifest: |
+    file { '/srv/t/direct': source => 'http://localhost:8000/f'; '/srv/t/proxied': source => 'http://files.example.test/f' }
+  observe: show
+  expect:
+    exits: [2, 0]
+    state: |
+      direct 0644 root:root 'direct\n'
+      proxied 0644 root:root 'proxied\n'

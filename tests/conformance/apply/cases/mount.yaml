@@ -56,7 +56,6 @@
       a/data 0644 root:root 'x'
 
 - name: absent-old-path-is-now-a-link
-  fails: An absent mount whose path is now a link is reported as changed
   forge: [mount_core]
   setup: mkdir new; echo 'tmpfs /srv/t/new tmpfs size=1m 0 0' >/etc/fstab; mount new; touch new/data; ln -s new old
   manifest: |
@@ -69,7 +68,6 @@
       data
 
 - name: device-with-an-escaped-space
-  fails: A mount whose device has an escaped space fails
   flaps: true
   forge: [mount_core]
   setup: mkdir at 'my share'; touch 'my share/data'; echo -n >/etc/fstab
@@ -81,3 +79,33 @@
     state: |
       /srv/t/my\040share /srv/t/at none bind 0 0
       data
+
+- name: never-through-a-link
+  forge: [mount_core]
+  setup: |
+    mkdir new; echo 'tmpfs /srv/t/new tmpfs size=1m 0 0' >/etc/fstab; mount new; touch new/data; ln -s new a; ln -s new b; ln -s /srv/t up
+    printf 'tmpfs /srv/t/%s tmpfs ro 0 0\n' a b up/new >>/etc/fstab
+  manifest: |
+    Mount { device => tmpfs, fstype => tmpfs, atboot => false }
+    mount { '/srv/t/a': ensure => unmounted; '/srv/t/b': ensure => present, options => 'ro,size=2m'; '/srv/t/up/new': ensure => absent }
+  observe: findmnt -rn -o TARGET,VFS-OPTIONS | grep ^/srv/t; ls new; entries /etc/fstab
+  expect:
+    exits: [2, 0]
+    state: |
+      /srv/t/new rw,relatime
+      data
+      tmpfs /srv/t/new tmpfs size=1m 0 0
+      tmpfs /srv/t/a tmpfs ro 0 0
+      tmpfs /srv/t/b tmpfs ro,size=2m 0 0
+
+- name: backslashes-and-other-systems
+  flaps: true
+  forge: [mount_core]
+  setup: echo -n >/etc/fstab
+  manifest: |
+    mount { '/srv/t/share': ensure => present, device => '\\\\server\share', fstype => cifs, options => 'user=a\040b', atboot => true, blockdevice => '-' }
+  observe: entries /etc/fstab
+  expect:
+    exits: [2, 0]
+    state: |
+      \\server\share /srv/t/share cifs user=a\040b 0 0

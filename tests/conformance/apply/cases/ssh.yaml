@@ -68,7 +68,6 @@
       hand.example.test ssh-rsa AAAAhand
 
 - name: purge-second-key-with-a-managed-comment
-  fails: Purging keeps a second key that has a managed key's comment
   forge: [sshkeys_core]
   setup: |
     person ann 2001 -m; install -d -o ann -m 700 /home/ann/.ssh
@@ -83,7 +82,6 @@
       ssh-ed25519 AAAAdeclared ann@example.test
 
 - name: purge-key-with-a-comma-after-its-options
-  fails: Purging keeps a key that has a comma after its options
   forge: [sshkeys_core]
   setup: |
     person ann 2001 -m; install -d -o ann -m 700 /home/ann/.ssh
@@ -94,3 +92,32 @@
   expect:
     exits: [2, 0]
     state: ''
+
+- name: purge-whatever-the-options
+  forge: [sshkeys_core]
+  setup: |
+    person ann 2001 -m; install -d -o ann -m 700 /home/ann/.ssh
+    install -o ann -m 600 /dev/stdin /home/ann/.ssh/authorized_keys <<'END'
+    ,no-pty,,no-user-rc ssh-ed25519 AAAAa commas
+    command="echo \"a b\" \\x",from="10.*" ssh-rsa AAAAb quotes
+      cert-authority ssh-rsa AAAAc indented [a] "odd" comment
+    ssh-rsa AAAAd
+    sk-ssh-ed25519@openssh.com AAAAe token
+    no-pty, no-user-rc ssh-rsa AAAAf spaced
+    ssh-rsa AAAAg twice
+    ssh-rsa AAAAh twice
+    END
+  manifest: |
+    user { 'ann': purge_ssh_keys => true }
+    ssh_authorized_key { 'kept': user => ann, type => rsa, key => 'AAAAkept', options => ['from="a",command="b c"', 'no-pty'] }
+  flaps: true
+  observe: entries /home/ann/.ssh/authorized_keys | grep -v twice
+
+- name: purge-for-root-and-for-a-new-user
+  forge: [sshkeys_core]
+  setup: |
+    install -d -m 700 /root/.ssh; echo 'ssh-rsa AAAAa old' | install -m 600 /dev/stdin /root/.ssh/authorized_keys
+    install -d -o 2001 /home/ann /home/ann/.ssh; echo 'ssh-rsa AAAAb left' | install -o 2001 -m 600 /dev/stdin /home/ann/.ssh/authorized_keys
+  manifest: |
+    user { 'root': purge_ssh_keys => true; 'ann': ensure => present, uid => 2001, home => '/home/ann', purge_ssh_keys => true }
+  observe: for home in /root /home/ann; do entries $home/.ssh/authorized_keys; stat -c '%a %U' $home/.ssh/authorized_keys; done

@@ -123,7 +123,6 @@
       log: after absent
 
 - name: user-also-in-the-directory
-  fails: A user that a directory also has fails
   debs: [libnss-extrausers, libuser, libuser1, libpopt0, libglib2.0-0]
   setup: directory passwd ann:x:5001:100::/home/ann:/bin/sh
   manifest: |
@@ -135,7 +134,6 @@
       ann:x:5001:100:local:/home/ann:/bin/sh
 
 - name: password-options-meant-for-another-provider
-  fails: The useradd provider refuses iterations and salt
   manifest: |
     user { 'shop': ensure => present, uid => 2001, password => '!', salt => 'ab', iterations => 20000 }
   observe: getent passwd shop | cut -d':' -f1,3
@@ -143,3 +141,44 @@
     exits: [2, 0]
     state: |
       shop:2001
+
+- name: attributes-of-other-systems
+  manifest: |
+    user { 'shop':
+      uid => 2001, attributes => { 'a' => 'b' }, attribute_membership => inclusive, auths => ['a'], auth_membership => inclusive, ia_load_module => 'files',
+      keys => { 'a' => 'b' }, key_membership => inclusive, loginclass => 'staff', profiles => ['a'], profile_membership => inclusive, project => 'a',
+      roles => ['a'], role_membership => inclusive,
+    }
+    group { 'crew': gid => 2002, attributes => { 'a' => 'b' }, attribute_membership => inclusive, ia_load_module => 'files' }
+  observe: getent passwd shop | cut -d':' -f1,3; getent group crew
+
+- name: local-accounts-beside-a-directory
+  debs: [libnss-extrausers, libuser, libuser1, libpopt0, libglib2.0-0]
+  setup: |
+    directory passwd ann:x:5001:5001::/home/ann:/bin/sh; echo cy:x:5003:100::/:/bin/sh >>/var/lib/extrausers/passwd
+    directory group crew:x:5002:; person bob 2002; person cy2 2003; groupadd -g 2010 moved
+  manifest: |
+    group { default: forcelocal => true; 'crew': gid => 5002; 'moved': gid => 2011; 'twin': gid => 2002 }
+    user {
+      default: forcelocal => true;
+      'ann': ensure => present, uid => 5001, managehome => true, home => '/home/ann', shell => '/bin/bash', groups => ['crew'], expiry => '2040-01-01', password => '$6$a$b', password_max_age => 30;
+      'bob': uid => 2005, comment => 'Bob';
+      'cy': ensure => absent;
+      'dee': ensure => present, uid => 2003;
+    }
+  observe: grep -E '^(ann|bob|dee|crew|moved|twin):' /etc/passwd /etc/group | sort; grep ^ann /etc/shadow | cut -d':' -f2,5,8; stat -c %u /home/ann
+
+- name: forcelocal-without-libuser
+  debs: [libnss-extrausers]
+  setup: directory passwd ann:x:5001:100::/home/ann:/bin/sh; directory group crew:x:5002:ann
+  manifest: |
+    user { 'ann': ensure => present, forcelocal => true }
+    group { 'crew': forcelocal => true }
+  observe: grep -cE '^(ann|crew):' /etc/passwd /etc/group
+
+- name: groups-of-a-directory
+  debs: [libnss-extrausers]
+  setup: person ann 2001; directory group crew:x:5002:ann; groupadd -g 2002 local
+  manifest: |
+    user { 'ann': groups => ['crew', 'local'] }
+  observe: id ann
