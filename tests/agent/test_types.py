@@ -6,7 +6,6 @@ import os
 from datetime import datetime
 
 import pytest
-import yaml
 
 from bunraku_agent.providers.attributes import Attributes
 from bunraku_agent.providers.file.modes import wanted_mode
@@ -231,7 +230,7 @@ def test_concat_reads_fragments_as_ruby_does(node):
         concat_fragment { a: target => "${d}/a", content => "mac: 52:54:00:12:34:56\\nsize: 1,000" }
         concat_fragment { b: target => "${d}/b", content => '{"k": 1 /* one */}' }
     """)
-    assert yaml.safe_load(node.read("a")) == {"mac": "52:54:00:12:34:56", "size": 1000}
+    assert node.read("a") == "---\nmac: 52:54:00:12:34:56\nsize: 1000\n"
     assert node.read("b") == '{"k":1}'
 
 

@@ -3,7 +3,7 @@
 Usage: releases.py [--write] [--only MODULE] MODULEPATH...
 
 For each release of a module on these paths, every apply case that uses the module runs twice: under stock Puppet with
-that release, and under bunraku with the module's types taken away. A release is listed only if all of them agree.
+that release, and under bunraku with the release listed on trial. A release is listed only if all of them agree.
 Without --write, nothing is run, and it only checks that each release is listed. It needs root, and must not run inside
 `isolated`. The first path's modules must work with Puppet 8, as they serve where a case needs a second module.
 """
@@ -11,10 +11,7 @@ Without --write, nothing is run, and it only checks that each release is listed.
 import argparse
 import json
 import re
-import shutil
 import sys
-import tempfile
-from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
@@ -60,24 +57,27 @@ def cases_of(group: Group) -> list[Case]:
     return [case for case in using if words.search(case.fields["manifest"]) and "files" not in case.fields]
 
 
-def differences(group: Group, module: Path, fallback: Path) -> Iterator[str]:
-    with tempfile.TemporaryDirectory() as scratch:
-        Path(scratch).chmod(0o755)
-        stripped = Path(shutil.copytree(module, Path(scratch, group.module)))
-        for path in files_of(group, module):
-            (stripped / "lib" / path).unlink()
+def differences(group: Group, module: Path, fallback: Path) -> list[str]:
+    def compare(case: Case) -> str | None:
+        modules = {name: fallback / name for name in case.fields["forge"]} | {group.module: module}
+        stock = runner.apply_with_stock(_with(case, modules=modules)).observed
+        if stock["exits"] == [1, 1] != case.fields["expect"]["exits"]:
+            return None  # The case is of an attribute that this release does not have.
+        # Without Ruby, a resource that the native provider refuses cannot be left to the module.
+        variables = case.fields.get("env", {}) | {"BUNRAKU_RUBY": "/nonexistent"}
+        native = _with(case, modules=modules, env=variables, expect=stock, prints=[])
+        found = runner.difference(native, runner.apply_with_bunraku(native))
+        return found and f"{case.id}: {found}"
 
-        def compare(case: Case) -> str | None:
-            others = {name: fallback / name for name in case.fields["forge"]}
-            stock = runner.apply_with_stock(_with(case, modules=others | {group.module: module})).observed
-            if stock["exits"] == [1, 1] != case.fields["expect"]["exits"]:
-                return None  # The case is of an attribute that this release does not have.
-            native = _with(case, modules=others | {group.module: stripped}, expect=stock, prints=[])
-            found = runner.difference(native, runner.apply_with_bunraku(native))
-            return found and f"{case.id}: {found}"
-
+    # The module keeps its files, from which a native provider learns where this release differs from others.
+    before = RELEASES.read_bytes()
+    trial = Release(types=list(group.types), versions=[], files=files_of(group, module))
+    RELEASES.write_text(json.dumps([trial, *json.loads(before)]))
+    try:
         with ThreadPoolExecutor(2) as pool:
-            yield from filter(None, pool.map(compare, cases_of(group)))
+            return list(filter(None, pool.map(compare, cases_of(group))))
+    finally:
+        RELEASES.write_bytes(before)
 
 
 def _with(case: Case, **fields: object) -> Case:
@@ -103,7 +103,7 @@ def main() -> int:
             if known:
                 known["versions"] = sorted({*known["versions"], version})
                 continue
-            problems = list(differences(group, module, given.modulepaths[0])) if given.write else ["it is not listed"]
+            problems = differences(group, module, given.modulepaths[0]) if given.write else ["it is not listed"]
             print(
                 f"{version} ({', '.join(group.types)}):",
                 *problems or [f"{len(cases_of(group))} cases agree"],

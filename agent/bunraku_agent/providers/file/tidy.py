@@ -11,6 +11,7 @@ from bunraku_agent.errors import Failure, Invalid
 from bunraku_agent.host.disk import status_of
 from bunraku_agent.providers.attributes import Attributes
 from bunraku_agent.providers.base import Passive
+from bunraku_agent.providers.features import ignore_unsupported
 from bunraku_agent.providers.sources import walk
 from bunraku_catalog.globs import name_matches
 from bunraku_catalog.references import Reference
@@ -31,7 +32,7 @@ class Tidy(Passive):
         self.depth = None if recurse in ("true", "inf") else 0 if recurse == "false" else int(recurse)
         self.patterns, self.rmdirs = given.texts("matches"), given.flag("rmdirs")
         self.max_files = given.integer("max_files") or 0
-        self.backup = given.text("backup", "false")
+        ignore_unsupported(self, ("backup",))
         self.path = given.required_path("path")
         if self.patterns and self.depth == 0:
             raise Invalid("'matches' needs 'recurse'")
@@ -56,9 +57,7 @@ class Tidy(Passive):
                 continue
             doomed[os.path.dirname(path)].append(f"File[{path}]")
             needs = [*flattened(self.resource.parameters.get("require")), *doomed[path]]
-            yield self.derived(
-                "file", path, {"ensure": "absent", "force": True, "backup": self.backup, "require": needs}
-            )
+            yield self.derived("file", path, {"ensure": "absent", "force": True, "require": needs})
 
     def _is_due(self, path: str, status: os.stat_result) -> bool:
         name = os.path.basename(path)

@@ -35,7 +35,6 @@
       vars 0644 root:root 'ARGS="-Xmx2g -server -Dx=y"\n'
 
 - name: newer-inifile-several-values
-  fails: An ini_setting with several values is refused
   files:
     inifile/metadata.json: '{"name": "puppetlabs-inifile", "version": "6.3.1", "author": "example", "license": "MIT", "source": "https://git.example.test/inifile", "dependencies": []}'
     inifile/lib/puppet/type/ini_setting.rb: |

@@ -112,6 +112,10 @@
     ssh_authorized_key { 'kept': user => ann, type => rsa, key => 'AAAAkept', options => ['from="a",command="b c"', 'no-pty'] }
   flaps: true
   observe: entries /home/ann/.ssh/authorized_keys | grep -v twice
+  expect:
+    exits: [2, 2]
+    state: |
+      from="a",command="b c",no-pty ssh-rsa AAAAkept kept
 
 - name: purge-for-root-and-for-a-new-user
   forge: [sshkeys_core]
@@ -121,3 +125,8 @@
   manifest: |
     user { 'root': purge_ssh_keys => true; 'ann': ensure => present, uid => 2001, home => '/home/ann', purge_ssh_keys => true }
   observe: for home in /root /home/ann; do entries $home/.ssh/authorized_keys; stat -c '%a %U' $home/.ssh/authorized_keys; done
+  expect:
+    exits: [2, 0]
+    state: |
+      600 root
+      600 ann

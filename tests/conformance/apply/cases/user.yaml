@@ -151,6 +151,11 @@
     }
     group { 'crew': gid => 2002, attributes => { 'a' => 'b' }, attribute_membership => inclusive, ia_load_module => 'files' }
   observe: getent passwd shop | cut -d':' -f1,3; getent group crew
+  expect:
+    exits: [2, 0]
+    state: |
+      shop:2001
+      crew:x:2002:
 
 - name: local-accounts-beside-a-directory
   debs: [libnss-extrausers, libuser, libuser1, libpopt0, libglib2.0-0]
@@ -167,6 +172,17 @@
       'dee': ensure => present, uid => 2003;
     }
   observe: grep -E '^(ann|bob|dee|crew|moved|twin):' /etc/passwd /etc/group | sort; grep ^ann /etc/shadow | cut -d':' -f2,5,8; stat -c %u /home/ann
+  expect:
+    exits: [6, 4]
+    state: |
+      /etc/group:ann:x:1001:
+      /etc/group:bob:x:2002:
+      /etc/group:crew:x:5002:ann
+      /etc/group:moved:x:2011:
+      /etc/passwd:ann:x:5001:1001:ann:/home/ann:/bin/bash
+      /etc/passwd:bob:x:2005:2002:Bob:/home/bob:/bin/sh
+      $6$a$b:30:25567
+      5001
 
 - name: forcelocal-without-libuser
   debs: [libnss-extrausers]
@@ -175,6 +191,11 @@
     user { 'ann': ensure => present, forcelocal => true }
     group { 'crew': forcelocal => true }
   observe: grep -cE '^(ann|crew):' /etc/passwd /etc/group
+  expect:
+    exits: [0, 0]
+    state: |
+      /etc/passwd:0
+      /etc/group:0
 
 - name: groups-of-a-directory
   debs: [libnss-extrausers]
@@ -182,3 +203,7 @@
   manifest: |
     user { 'ann': groups => ['crew', 'local'] }
   observe: id ann
+  expect:
+    exits: [2, 0]
+    state: |
+      uid=2001(ann) gid=2001(ann) groups=2001(ann),2002(local),5002(crew)
