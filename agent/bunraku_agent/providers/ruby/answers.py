@@ -4,7 +4,7 @@ from pathlib import Path
 
 from bunraku_agent.errors import describe
 from bunraku_agent.host.diffs import unified_diff
-from bunraku_agent.host.disk import chunks_of
+from bunraku_agent.host.disk import chunks_of, status_of
 from bunraku_agent.providers import TYPES, provider_class
 from bunraku_agent.providers.base import Context
 from bunraku_agent.providers.ruby.declarations import Declarations, hidden_if
@@ -57,7 +57,9 @@ class Answers:
                 return self._setting(name)
             case "run mode", []:
                 return "user" if self._setting("name") == ["apply"] else "agent"
-            case "source" | "download" | "diff" | "back up" | "label", _:
+            case "label", [step, path, *parts]:
+                return _about_label(step, path, *parts)
+            case "source" | "download" | "diff" | "back up", _:
                 return self._about_files(question, arguments)
         return self._about_types(question, arguments)
 
@@ -118,10 +120,6 @@ class Answers:
                 from bunraku_agent.providers.file.filebucket import back_up
 
                 back_up(path, "puppet", self._context)
-            case "label", [path]:
-                from bunraku_agent.providers.file.selinux import default_label, relabel
-
-                relabel(path, default_label(path, Path(path).stat().st_mode))
         return None
 
     def _about_types(self, question: str, arguments: list[Value]) -> Value:
@@ -150,3 +148,18 @@ class Answers:
             return self._context.providers.build_native(Resource(Reference.of(type_name, "/any"), {})).provider_name
         except BunrakuError:
             return None  # The agent has none for this host.
+
+
+def _about_label(step: str, path: str, parts: dict[str, str] | None = None) -> Value:
+    from bunraku_agent.providers.file import selinux
+
+    if not selinux.takes_labels(path):
+        return None
+    if step == "set":
+        selinux.relabel(path, parts or {})
+    elif step in ("current", "default"):
+        status = status_of(path)
+        label = selinux.default_label(path, status.st_mode if status else 0) if step == "default" else None
+        label = selinux.label_of(path) if status and label is None else label
+        return ":".join(label.values()) if label else None
+    return True

@@ -30,12 +30,12 @@ def automatic_edges(resources: Sequence[Resource], session: Session) -> Iterator
             relationships = session.ask(resource, "relationships")
         except Failure as error:
             raise BunrakuError(resource.problem(f"its automatic relationships failed: {error}")) from None
-        for kind, (references, numbers) in relationships.items():
+        for kind, (references, pairs) in relationships.items():
             if references or kind in resource.parameters:
                 resource.parameters[kind] = references
-            for other in map(session.declarations.at, numbers):
-                ordered = (other, resource) if kind in ("require", "subscribe") else (resource, other)
-                yield Edge(*ordered, refreshes=kind in ("subscribe", "notify"))
+            for pair in pairs:
+                first, then = map(session.declarations.at, pair)
+                yield Edge(first, then, refreshes=kind in ("subscribe", "notify"))
 
 
 def learn_other_titles(catalog: Catalog, session: Session) -> None:

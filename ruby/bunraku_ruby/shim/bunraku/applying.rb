@@ -68,13 +68,13 @@ module Bunraku
       def finish(number) at(number).finish && nil end
       def check(number) at(number).pre_run_check && nil end
 
-      # By kind: the references that it has now, and the numbers of the resources that it relates to automatically.
+      # By kind: the references that it has now, and its automatic edges as pairs of numbers.
       def relationships(number)
         resource = at(number)
         Puppet::Type::RELATIONSHIPS.to_h do |kind|
-          others = resource.public_send("auto#{kind}", catalog).flat_map(&:to_a).reject { |other| other.equal?(resource) }
-          numbers = others.filter_map { |other| catalog.bunraku_number(other) }
-          [kind.to_s, [(resource[kind] || []).map(&:to_s), numbers]]
+          edges = resource.public_send("auto#{kind}", catalog)
+          pairs = edges.map { |edge| [edge.source, edge.target].map { |each| catalog.bunraku_number(each) } }
+          [kind.to_s, [(resource[kind] || []).map(&:to_s), pairs.select { |pair| pair.compact.uniq.size == 2 }]]
         end
       end
 

@@ -43,6 +43,7 @@ module Puppet
         raise kind, arguments.grep_v(Exception).join(' ')
       end
 
+      def adderrorcontext(error, cause = nil) error.tap { error.set_backtrace(cause.backtrace) if cause } end
       def devfail(message) raise Puppet::DevError, message end
     end
   end

@@ -34,6 +34,11 @@ module Puppet
       def deprecation_warning(message, key = nil) warn_once('deprecations', key || message, message) end
       def log_exception(error, message = :default, *) send_log(:err, message == :default ? error.message : message) end
 
+      def log_and_raise(error, message)
+        log_exception(error, message)
+        raise error, "#{message}\n#{error}"
+      end
+
       def warn_once(kind, key, message, _file = nil, _line = nil, level = :warning)
         send_log(level, message) if Log.first_time?([kind, key])
         nil

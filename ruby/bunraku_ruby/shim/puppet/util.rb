@@ -54,7 +54,12 @@ module Puppet
     def uri_query_encode(word) word && Util.percent_encode(word, /[^\w\-.~*]/) end
     def uri_unescape(text) text.b.gsub(/%(\h\h)/) { Regexp.last_match(1).hex.chr }.force_encoding('UTF-8') end
     def uri_to_path(uri) uri_unescape(uri.path) end
+    def default_env() :posix end
     def get_env(name, *) ENV.fetch(name, nil) end
+    def set_env(name, value = nil, *) ENV[name] = value end
+    def get_environment(*) ENV.to_hash end
+    def merge_environment(variables, *) variables.each { |name, value| ENV[name.to_s] = value } end
+    def clear_environment(*) ENV.clear end
     def deterministic_rand_int(seed, max) Random.new(seed).rand(max) end
     def deterministic_rand(seed, max) deterministic_rand_int(seed, max).to_s end
     def benchmark(*) yield end

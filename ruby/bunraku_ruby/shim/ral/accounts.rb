@@ -18,6 +18,9 @@ module Puppet
     end
 
     module POSIX
+      LOCALE_ENV_VARS = %w[LANG LANGUAGE LC_ALL LC_COLLATE LC_CTYPE LC_MESSAGES LC_MONETARY LC_NUMERIC LC_TIME].freeze
+      USER_ENV_VARS = %w[HOME LOGNAME USER].freeze
+
       def uid(user) Util.uid(user) end
       def gid(group) Util.gid(group) end
 

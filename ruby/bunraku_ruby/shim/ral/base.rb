@@ -31,6 +31,7 @@ module Bunraku
   # The description of a type, an attribute or a provider.
   module Documented
     attr_writer :doc
+    attr_accessor :nodoc
 
     def doc() @doc ||= +'' end
     def desc(text) @doc = text end
@@ -45,6 +46,8 @@ end
 module Puppet
   autoload :ResourceApi, "#{__dir__}/resource_api/base"
   autoload :FileServing, "#{__dir__}/file_serving"
+  autoload :SELFileContext, "#{__dir__}/selinux"
+  Util.autoload :SELinux, "#{__dir__}/selinux"
   Util.autoload :FileParsing, "#{__dir__}/file_parsing"
   Util.autoload :FileType, "#{__dir__}/file_type"
   Util.autoload :IniConfig, "#{__dir__}/ini_config"

@@ -2,6 +2,8 @@ module Puppet
   class Resource
     # The catalog that is being applied. Python has it, and knows each resource by a number.
     class Catalog
+      class DuplicateResourceError < Puppet::Error; end
+
       def initialize
         @resources = {}
         @numbers = {}.compare_by_identity
@@ -14,7 +16,8 @@ module Puppet
       def host_config?() true end
       def resource_refs() resources.map(&:ref) | @by_key.keys.map { |type, key| "#{type}[#{key.first}]" if key.size == 1 }.compact end
       def resource_keys() resource_refs.map { |ref| Resource.type_and_title(ref, nil) } end
-      def container_of(resource) at(Bunraku::Channel.ask('catalog', 'container', @numbers[resource])) end
+      def container_of(resource) @numbers[resource]&.then { |number| at(Bunraku::Channel.ask('catalog', 'container', number)) } end
+      def alias(resource, name) @by_key[[Resource.capitalized(resource.type), [name].flatten]] ||= resource end
       def add_resource(*) raise Bunraku::Unsupported, 'catalog.add_resource, in place of `generate`,' end
       %i[add_class tag tags version remove_resource direct_dependents_of].each { |name| undef_method name }
 

@@ -1,6 +1,9 @@
 require 'set'
 
 module Puppet
+  # An edge of the graph, as `autorequire` and its kin give it.
+  Relationship = Struct.new(:source, :target, :options)
+
   # A resource of a module's type. Modules' code reads `@parameters`, `@title` and `@original_parameters` directly.
   class Type
     include Util
@@ -49,6 +52,7 @@ module Puppet
     def name_var() self.class.key_attributes.then { |keys| keys.size == 1 && keys.first } end
     def uniqueness_key() self.class.key_attributes.sort.map { |key| self[key] } end
     def isomorphic?() self.class.isomorphic? end
+    def parent() catalog&.container_of(self) end
     def log(message) send_log(self[:loglevel], message) end
     def noop?() @noop.nil? ? Puppet[:noop] : @noop end
     def noop() noop? end
@@ -162,8 +166,6 @@ module Puppet
 
     def currentpropvalues() retrieve_resource.then { |current| properties.to_h { |each| [each, current[each.name]] } } end
     def to_resource() retrieve_resource end
-
-    Relationship = Struct.new(:source, :target)
 
     RELATIONSHIPS.each do |kind|
       define_method("auto#{kind}") do |within = nil|

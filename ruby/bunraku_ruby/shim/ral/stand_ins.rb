@@ -9,6 +9,10 @@ module Bunraku
       def should() @value end
       def should=(given) @value = name == :ensure ? StandIns.state(given) : given end
 
+      %i[retrieve insync? safe_insync? sync].each do |step|
+        define_method(step) { |*| raise Unsupported, "Calling #{step} on an attribute of a #{resource.type}" }
+      end
+
       def sensitive=(hidden)
         super
         resource.bunraku_changed(name) if hidden

@@ -96,6 +96,7 @@ module Puppet
         @unfinished = nil
         require path unless broken.key?(name)
       rescue Bunraku::Unsupported => e
+        Puppet.debug("#{path} cannot be loaded: #{e.message}")
         ruled_out = @unfinished&.name == name && !@unfinished.suitable?
         broken[name] = [e, !ruled_out && !WITH_PROVIDERS.include?(self.name) && ::File.binread(path).match?(/^\s*defaultfor\b/)]
       end

@@ -92,12 +92,6 @@ module Puppet
       end
     end
 
-    # Gives a file the SELinux label that the policy has for its path.
-    module SELinux
-      def selinux_support?() File.exist?('/sys/fs/selinux/enforce') end
-      def set_selinux_default_context(path) Bunraku::Channel.ask('label', path.to_s) if selinux_support? end
-    end
-
     # This agent manages only its own host.
     class NetworkDevice
       extend Bunraku::Incomplete
