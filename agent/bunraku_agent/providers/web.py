@@ -40,6 +40,8 @@ class WebFiles:
 
     def __init__(self, timeout: float, site_ca: Path | None = None) -> None:
         trust = ssl.create_default_context()
+        # Python 3.13's strict checks refuse many a site's own CA, which Puppet and curl accept.
+        trust.verify_flags &= ~ssl.VERIFY_X509_STRICT
         if site_ca:
             trust.load_verify_locations(site_ca)
         self._client = httpx.Client(

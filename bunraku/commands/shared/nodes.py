@@ -53,15 +53,18 @@ def named_store(arguments: argparse.Namespace) -> "StoredNodes | None":
     if not arguments.puppetdb_export:
         return _server_nodes(arguments)
     import atexit
-    from tempfile import TemporaryDirectory
+    import shutil
+    from tempfile import mkdtemp
 
     from bunraku_server.data.outages import worded_failures
     from bunraku_server.stored_nodes import ExportedNodes
 
-    scratch, settings = TemporaryDirectory(prefix="bunraku-"), load_settings(StoreSettings, arguments)
-    atexit.register(scratch.cleanup)
+    settings = load_settings(StoreSettings, arguments)
+    # Not a TemporaryDirectory: a forked worker drops its exit handlers, and the object would delete the folder then.
+    scratch = mkdtemp(prefix="bunraku-")
+    atexit.register(shutil.rmtree, scratch)
     with progress_bar("Reading") as progress, worded_failures():
-        return ExportedNodes.load(arguments.puppetdb_export, Path(scratch.name), settings, progress)
+        return ExportedNodes.load(arguments.puppetdb_export, Path(scratch), settings, progress)
 
 
 def _server_nodes(arguments: argparse.Namespace) -> "StoredNodes":

@@ -41,6 +41,8 @@ class Forwarder:
 
     def _connect(self) -> httpx.Client:
         context = ssl.create_default_context()
+        # Python 3.13's strict checks refuse many a site's own CA, which Puppet and curl accept.
+        context.verify_flags &= ~ssl.VERIFY_X509_STRICT
         context.load_verify_locations(self._ssldir.ca_file)
         context.load_cert_chain(self._ssldir.certificate_file, self._ssldir.key_file)
         return httpx.Client(verify=context, timeout=_SECONDS_A_POST, trust_env=False)
