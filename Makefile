@@ -28,9 +28,9 @@ bench: .venv/.product
 growth: .venv/.product
 	PYTHONPATH=tests $(BIN)/python benchmarks/growth.py
 
-# The wheel, and the .deb and .rpm files of the agent and the server.
+# The wheel, and the .deb and .rpm files of the agent and the server, for each interpreter in PYTHONS or .venv's.
 packages: .venv/.tools
-	$(BIN)/python packaging/build.py $(DIST)
+	$(BIN)/python packaging/build.py $(DIST) $(PYTHONS)
 
 settings: .venv/.product
 	$(BIN)/python docs/settings.py > docs/settings.md

@@ -1,13 +1,14 @@
 """What `make packages` runs: builds the wheel, and from it a .deb and an .rpm of the agent and of the server.
 
-The agent's package is a virtual environment in /opt/bunraku, on the system's Python of the version that runs this.
-The server's package adds its libraries to that environment.
+Usage: build.py FOLDER [PYTHON...]
+
+The agent's package is a virtual environment in /opt/bunraku, on the system's Python. The server's package adds its
+libraries to that environment. Compiled libraries and bytecode fit one version of Python, so each PYTHON gets packages
+of its own. Without any, the one that runs this does.
 """
 
-import compileall
 import os
 import platform
-import py_compile
 import shutil
 import subprocess
 import sys
@@ -24,8 +25,6 @@ HERE = Path(__file__).resolve().parent
 PROJECT = HERE.parent
 METADATA = tomllib.loads((PROJECT / "pyproject.toml").read_text())["project"]
 VERSION = METADATA["version"]
-PYTHON = f"python{sys.version_info.major}.{sys.version_info.minor}"
-LIBRARIES = f"opt/bunraku/lib/{PYTHON}/site-packages"
 SETTINGS = "etc/bunraku/bunraku.toml"
 UV = str(Path(sys.executable).with_name("uv"))
 PACKAGER = os.environ.get("PACKAGER", "The bunraku project")
@@ -49,9 +48,38 @@ getent passwd bunraku >/dev/null ||
 
 
 @dataclass(frozen=True)
+class Python:
+    """An interpreter on this machine, of the version that some packages are for."""
+
+    program: str
+    version: str
+
+    @classmethod
+    def named(cls, program: str) -> "Python":
+        asked = [program, "-c", "import sysconfig; print(sysconfig.get_python_version())"]
+        return cls(program, subprocess.check_output(asked, text=True).strip())
+
+    @property
+    def libraries(self) -> str:
+        return f"opt/bunraku/lib/python{self.version}/site-packages"
+
+    # A newer Python's packages are an upgrade, as they must be when the whole system is upgraded.
+    @property
+    def deb_version(self) -> str:
+        return f"{VERSION}+py{self.version}"
+
+    @property
+    def rpm_release(self) -> str:
+        return f"1.py{self.version}"
+
+
+@dataclass(frozen=True)
 class Package:
+    """What a .deb and an .rpm are both made from."""
+
     name: str
     summary: str
+    python: Python
     root: Path
     deb_needs: str
     rpm_needs: str
@@ -85,10 +113,10 @@ def write(path: Path, text: str, mode: int = 0o644) -> None:
     path.chmod(mode)
 
 
-def install(folder: Path, *requirements: str | Path) -> None:
+def install(python: Python, folder: Path, *requirements: str | Path) -> None:
     target = f"{platform.machine()}-manylinux_{GLIBC.replace('.', '_')}"
     options = ["--quiet", "--system-certs", "--link-mode=copy", f"--python-platform={target}"]
-    options += [f"--python={sys.executable}", f"--constraint={PROJECT / 'requirements.lock'}", f"--target={folder}"]
+    options += [f"--python={python.program}", f"--constraint={PROJECT / 'requirements.lock'}", f"--target={folder}"]
     run(UV, "pip", "install", *options, *requirements)
     # Libraries' own commands, uv's lock, and where the wheel lay on this machine.
     shutil.rmtree(folder / "bin", ignore_errors=True)
@@ -96,30 +124,26 @@ def install(folder: Path, *requirements: str | Path) -> None:
         leftover.unlink()
 
 
-def lay_out(wheel: Path, agent: Path, server: Path) -> None:
-    install(
-        agent / LIBRARIES,
-        *(each for each in METADATA["dependencies"] if Requirement(each).name not in SERVER_LIBRARIES),
-    )
-    install(agent / LIBRARIES, "--no-deps", wheel)
-    install(server / LIBRARIES, f"bunraku[postgres] @ {wheel.as_uri()}")
-    for shared in (agent / LIBRARIES).iterdir():
-        twin = server / LIBRARIES / shared.name
+def lay_out(wheel: Path, python: Python, agent: Path, server: Path) -> None:
+    of_the_agent = (each for each in METADATA["dependencies"] if Requirement(each).name not in SERVER_LIBRARIES)
+    install(python, agent / python.libraries, *of_the_agent)
+    install(python, agent / python.libraries, "--no-deps", wheel)
+    install(python, server / python.libraries, f"bunraku[postgres] @ {wheel.as_uri()}")
+    for shared in (agent / python.libraries).iterdir():
+        twin = server / python.libraries / shared.name
         shutil.rmtree(twin) if twin.is_dir() else twin.unlink()
 
     write(agent / "opt/bunraku/pyvenv.cfg", "home = /usr/bin\ninclude-system-site-packages = false\n")
     (agent / "opt/bunraku/bin").mkdir()
-    (agent / "opt/bunraku/bin/python").symlink_to(f"/usr/bin/{PYTHON}")  # Absolute, as /opt may itself be a link.
+    # Absolute, as /opt may itself be a link.
+    (agent / "opt/bunraku/bin/python").symlink_to(f"/usr/bin/python{python.version}")
     write(agent / "usr/bin/bunraku", LAUNCHER, 0o755)
     write(agent / SETTINGS, (HERE / "bunraku.toml").read_text())
     for root in (agent, server):
         write(root / f"usr/lib/systemd/system/{root.name}.service", (HERE / f"{root.name}.service").read_text())
         # Never checked against the source: a package replaces both, and need not keep their times.
-        mode = py_compile.PycInvalidationMode.UNCHECKED_HASH
-        if not compileall.compile_dir(
-            root / LIBRARIES, quiet=1, workers=0, invalidation_mode=mode, stripdir=root, prependdir="/"
-        ):
-            sys.exit("A library could not be compiled.")
+        options = ["-q", "-j0", "--invalidation-mode=unchecked-hash", "-s", str(root), "-p", "/"]
+        run(python.program, "-m", "compileall", *options, root / python.libraries)
         run("chmod", "-R", "u=rwX,go=rX", root)
 
 
@@ -129,7 +153,8 @@ def build_rpm(package: Package, out: Path) -> None:
     if package.has_settings:
         listed += ["/usr/bin/bunraku", "%dir /etc/bunraku", f"%config(noreplace) /{SETTINGS}"]
     spec = [
-        *(f"Name: {package.name}", f"Version: {VERSION}", "Release: 1", f"Summary: {package.summary}"),
+        *(f"Name: {package.name}", f"Version: {VERSION}", f"Release: {package.python.rpm_release}"),
+        f"Summary: {package.summary}",
         *("License: NOASSERTION", f"Packager: {PACKAGER}", "AutoReqProv: no", f"Requires: {package.rpm_needs}"),
         *("Recommends: ruby", "%description", f"{package.summary}."),
         *("%install", 'cp -a "$TREE/." %{buildroot}'),
@@ -157,7 +182,7 @@ def build_deb(package: Package, out: Path) -> None:
     size = sum(path.lstat().st_size for path in package.root.rglob("*")) // 1024
     fields = {
         "Package": package.name,
-        "Version": VERSION,
+        "Version": package.python.deb_version,
         "Architecture": subprocess.check_output(["dpkg", "--print-architecture"], text=True).strip(),
         "Maintainer": PACKAGER,
         "Installed-Size": size,
@@ -179,32 +204,41 @@ def build_deb(package: Package, out: Path) -> None:
     run("dpkg-deb", "--root-owner-group", "-Zgzip", "-z3", "--build", package.root, out)
 
 
-def main() -> None:
-    if missing := [program for program in ("dpkg-deb", "rpmbuild") if not shutil.which(program)]:
-        sys.exit(f"Install {' and '.join(missing)} first; on Debian: apt-get install rpm")
-    out = Path(sys.argv[1]).absolute()
-    os.umask(0o022)
-    run(UV, "build", "--quiet", "--system-certs", "--wheel", "--no-create-gitignore", "--out-dir", out, PROJECT)
+def build_for(python: Python, wheel: Path, out: Path) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         agent = Package(
             "bunraku-agent",
             "An agent for Puppet manifests, and the bunraku command",
+            python,
             Path(scratch, "bunraku-agent"),
-            f"{PYTHON}, libc6 (>= {GLIBC})",
-            f"/usr/bin/{PYTHON}, glibc >= {GLIBC}",
+            f"python{python.version}, libc6 (>= {GLIBC})",
+            f"/usr/bin/python{python.version}, glibc >= {GLIBC}",
         )
         server = Package(
             "bunraku-server",
             "Puppet Server, its CA and PuppetDB as one program",
+            python,
             Path(scratch, "bunraku-server"),
-            f"bunraku-agent (= {VERSION}), passwd",
-            f"bunraku-agent = {VERSION}-1, /usr/sbin/useradd",
+            f"bunraku-agent (= {python.deb_version}), passwd",
+            f"bunraku-agent = {VERSION}-{python.rpm_release}, /usr/sbin/useradd",
             MAKE_ACCOUNT,
         )
-        lay_out(out / f"bunraku-{VERSION}-py3-none-any.whl", agent.root, server.root)
+        lay_out(wheel, python, agent.root, server.root)
         for package in (agent, server):
             build_rpm(package, out)
             build_deb(package, out)  # Last, as it adds its own folder to the tree.
+
+
+def main() -> None:
+    programs = sys.argv[2:] or [sys.executable]
+    if missing := [program for program in ("dpkg-deb", "rpmbuild", *programs) if not shutil.which(program)]:
+        sys.exit(f"Install {' and '.join(missing)} first. On Debian, rpmbuild is in the package rpm.")
+    pythons = list(map(Python.named, programs))
+    out = Path(sys.argv[1]).absolute()
+    os.umask(0o022)
+    run(UV, "build", "--quiet", "--system-certs", "--wheel", "--no-create-gitignore", "--out-dir", out, PROJECT)
+    for python in pythons:
+        build_for(python, out / f"bunraku-{VERSION}-py3-none-any.whl", out)
 
 
 if __name__ == "__main__":

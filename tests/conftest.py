@@ -33,6 +33,7 @@ SLOW_SUITES = {
     "query": "the query cases on PostgreSQL",
     "scenario": "faults that take a server or several steps to show",
     "site": "a whole site on Forge modules, against stock Puppet",
+    "units": "the packages' services under a real systemd",
 }
 
 

@@ -20,8 +20,12 @@ jobs:
     env:
       LANG: C.UTF-8
     steps:
-      - run: apt-get update && apt-get install --yes --no-install-recommends ca-certificates git make python3-venv
+      - run: apt-get update && apt-get install --yes --no-install-recommends bzip2 ca-certificates git make python3-venv
       - uses: actions/checkout@v4
         with:
           persist-credentials: false
+      # .ci/run gets the newest supported Python with it.
+      - uses: mamba-org/setup-micromamba@v2
+        with:
+          init-shell: none
       - run: .ci/run

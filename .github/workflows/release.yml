@@ -15,12 +15,15 @@ jobs:
       - uses: actions/checkout@v4
         with:
           persist-credentials: false
-      # The packages run on the Python version that builds them.
+      # The Pythons of Debian 13, of Ubuntu 24.04, and of Debian 12 and RHEL 9. The last is the default.
       - uses: actions/setup-python@v5
         with:
-          python-version: "3.11"
+          python-version: |
+            3.13
+            3.12
+            3.11
       - run: sudo apt-get update && sudo apt-get install --yes rpm ruby
-      - run: make lint test packages
+      - run: make lint test packages PYTHONS='python3.11 python3.12 python3.13'
       - name: Check that the tag is the version
         run: test "v$(.venv/bin/bunraku --version)" = "$GITHUB_REF_NAME"
       - uses: actions/upload-artifact@v4

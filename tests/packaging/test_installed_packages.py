@@ -1,10 +1,7 @@
 """Installs what `make packages` built, and runs it. The checks go in order."""
 
-import configparser
-import contextlib
 import os
 import re
-import shlex
 import shutil
 import ssl
 import subprocess
@@ -16,22 +13,16 @@ import httpx
 import pytest
 
 from bunraku.cli import SERVER_LIBRARIES
-from support import PROJECT
 from support.containers import DOCKERFILE, USER, Compose
 from support.moving import PuppetCaFolder
+from support.packages import built
 from support.postgres import private_postgres
 from support.server import eventually, write_files
 
 pytestmark = [pytest.mark.packages, pytest.mark.needs("isolated")]
 
-UNITS = Path("/usr/lib/systemd/system")
 SETTINGS = Path("/etc/bunraku/bunraku.toml")
 BARE = {"PATH": "/usr/sbin:/usr/bin"}
-
-
-def built(pattern):
-    (file,) = Path(os.environ.get("DIST", PROJECT / "dist")).glob(pattern)
-    return file
 
 
 def run(*command, status=0):
@@ -40,28 +31,9 @@ def run(*command, status=0):
     return ended.stdout
 
 
-@contextlib.contextmanager
-def as_systemd_would(name, log, *flags):
-    """Runs a unit's command as its user. No systemd runs here."""
-    assert run("systemd-analyze", "verify", UNITS / name) == ""
-    unit = configparser.ConfigParser(interpolation=None)
-    unit.read(UNITS / name)
-    user, command = unit["Service"].get("User", "root"), shlex.split(unit["Service"]["ExecStart"])
-    options = {"user": user, "group": user, "extra_groups": [], "env": BARE, "cwd": "/"}
-    with (
-        log.open("w") as output,
-        subprocess.Popen([*command, *flags], stdout=output, stderr=output, **options) as process,
-    ):
-        try:
-            yield process
-        finally:
-            process.terminate()
-    assert process.returncode == 0, log.read_text()
-
-
 def test_the_rpms_install_and_go(tmp_path):
     # Here dpkg, and not rpm, knows of Python and glibc.
-    rpm, files = ("rpm", "--nodeps"), [built(f"bunraku-{part}-*.rpm") for part in ("agent", "server")]
+    rpm, files = ("rpm", "--nodeps"), [built(part, "rpm") for part in ("agent", "server")]
     run(*rpm, "--install", *files)
     run(*rpm, "--verify", "bunraku-agent", "bunraku-server")
     run("bunraku", "ca", "import", PuppetCaFolder(tmp_path / "ca").path)
@@ -78,7 +50,7 @@ def test_the_rpms_install_and_go(tmp_path):
 
 
 def test_the_agent_works_without_the_servers_libraries(tmp_path):
-    run("dpkg", "--install", built("bunraku-agent_*.deb"))
+    run("dpkg", "--install", built("agent", "deb"))
     for library in SERVER_LIBRARIES.values():
         assert "ModuleNotFoundError" in run("/opt/bunraku/bin/python", "-c", f"import {library}", status=1)
     run("bunraku", "apply", "-e", f"file {{ '{tmp_path}/proof': content => inline_template('<%= 6 * 7 %>') }}")
@@ -87,25 +59,15 @@ def test_the_agent_works_without_the_servers_libraries(tmp_path):
         assert re.fullmatch("Error: only the agent is installed.*\n", run("bunraku", *command, status=1))
 
 
-def test_the_services_run_on_an_imported_ca(tmp_path):
-    run("dpkg", "--install", built("bunraku-server_*.deb"))
-    site = f"file {{ '{tmp_path}/proof': content => $trusted['certname'] }}"
-    write_files(Path("/etc/puppetlabs/code/environments"), {"production/manifests/site.pp": site})
-    run("bunraku", "ca", "import", PuppetCaFolder(tmp_path / "ca").path)
-    log = tmp_path / "server.log"
-    with as_systemd_would("bunraku-server.service", log, "--bind", "127.0.0.1", "--certname", "puppet") as server:
-        eventually(lambda: server.poll() is not None or "serving as" in log.read_text())
-        agent = ("--certname", "node", "--key-type", "ec", "--waitforcert", "1")
-        with as_systemd_would("bunraku-agent.service", tmp_path / "agent.log", *agent):
-            eventually(lambda: "node" in run("bunraku", "ca", "list"))
-            run("bunraku", "ca", "sign", "node")
-            eventually(lambda: "changed" in run("bunraku", "node", "status", "node"))
-    assert (tmp_path / "proof").read_text() == "node"
+def test_the_servers_package_adds_the_rest():
+    run("dpkg", "--install", built("server", "deb"))
+    run("bunraku", "ca", "import", PuppetCaFolder(Path("/srv/ca")).path)
+    assert "waiting" in run("runuser", "--user", "bunraku", "--", "bunraku", "ca", "list")
 
 
 @pytest.mark.parametrize("name", ["bunraku-agent", "bunraku-server"])
 def test_an_rpm_holds_what_its_deb_does(name):
-    file = built(f"{name}-*.rpm")
+    file = built(name.removeprefix("bunraku-"), "rpm")
     listed = run("rpm", "-qp", "--queryformat", "[%{FILEMODES:perms} %{FILEUSERNAME} %{FILENAMES}\n]", file)
     entries = [line.split(" ", 2) for line in listed.splitlines()]
     assert {owner for _, owner, _ in entries} == {"root"}
@@ -166,6 +128,22 @@ def test_the_commands_of_its_scale_profile(compose):
         assert {reply.headers["x-puppet-compiler-name"] for reply in replies} == {"server-a", "server-b"}
         compose.stop()
         assert [server.returncode for server in servers] == [0, 0]
+
+
+def test_the_packages_of_a_newer_python_replace_these(tmp_path):
+    """As when Debian 12 is upgraded. The Python that NEWER_PYTHON names stands in for the next release's own."""
+    if not (program := os.environ.get("NEWER_PYTHON")):
+        pytest.skip("needs NEWER_PYTHON, and packages that were built with it")
+    version = run(program, "-c", "import sysconfig; print(sysconfig.get_python_version())").strip()
+    Path(f"/usr/bin/python{version}").symlink_to(program)
+    files = [built(part, "deb", version) for part in ("agent", "server")]
+    run("dpkg", "--install", "--refuse-downgrade", f"--ignore-depends=python{version}", *files)
+    assert os.listdir("/opt/bunraku/lib") == [f"python{version}"]
+    run("/opt/bunraku/bin/python", "-c", f"import psycopg, {', '.join(SERVER_LIBRARIES.values())}")
+    run("bunraku", "apply", "-e", f"file {{ '{tmp_path}/proof': content => inline_template('<%= 6 * 7 %>') }}")
+    assert (tmp_path / "proof").read_text() == "42"
+    run("bunraku", "ca", "import", PuppetCaFolder(tmp_path / "ca").path, "--data-dir", tmp_path / "server")
+    assert "waiting" in run("bunraku", "ca", "list", "--data-dir", tmp_path / "server")
 
 
 def test_removal_leaves_the_data_and_no_program():
