@@ -16,11 +16,11 @@ and attributes. Your modules can add more, in Puppet's language, [Ruby](ruby.md)
 
 ## Resource types
 
-The server compiles all of these, and any type that a module defines, for any agent. bunraku's agent applies only those
-marked here, and [Python types](python.md#resource-types). A node that needs another type runs the stock agent.
+The server compiles all of these, and any type that a module defines, for any agent. bunraku's agent has those marked
+here built in, and runs any other from its module's [Ruby](providers.md) or [Python](python.md#resource-types).
 [resources.md](resources.md) lists the providers, and the attributes that bunraku's agent refuses.
 
-| Type | In Puppet, it comes from | bunraku's agent applies it |
+| Type | In Puppet, it comes from | Built into the agent |
 |---|---|---|"""
 FUNCTIONS = {
     "puppet": "## Puppet's functions",
