@@ -22,6 +22,7 @@ COMMANDS = {
     "lookup": "Print what Hiera gives a node for a key.",
     "modules": "List an environment's modules, and check what they require of each other.",
     "facts": "Print this node's facts.",
+    "resource": "Show what this node has of a resource type, or change one thing.",
     "ledger": "Show what the agent manages on this node, or lift a protection.",
     "ca": "List, sign, revoke and clean certificates, or import a CA.",
     "query": "Run a PQL query.",

@@ -28,7 +28,7 @@ DEFAULT_FILE = Path("/etc/bunraku/bunraku.toml")
 _MODULES = tuple(f"bunraku_{name}.settings" for name in ("server", "ca", "pdb", "compiler", "agent"))
 # A table of the file holds what is true for these commands only.
 SECTIONS = {
-    "agent": "agent apply facts ledger".split(),
+    "agent": "agent apply facts resource ledger".split(),
     "server": "server compile validate lookup impact modules ca query node import backup restore migrate".split(),
 }
 _SHORT_FLAGS = {"environment": ["-E"], "logdest": ["-l"]}

@@ -44,7 +44,7 @@ class LogLine:
 
 @dataclass(slots=True)
 class Event:
-    status: Literal["success", "failure", "noop"]
+    status: Literal["success", "failure", "noop", "audit"]
     name: str
     message: str
     property: str | None = None
@@ -56,7 +56,7 @@ class Event:
 
     def to_wire(self) -> Json:
         return {
-            "audited": False,
+            "audited": self.status == "audit",
             "property": self.property,
             "previous_value": self.before,
             "desired_value": self.after,
@@ -96,7 +96,7 @@ class ResourceStatus:
 
     @property
     def out_of_sync(self) -> bool:
-        return self.compared and bool(self.events)
+        return self.compared and len(self.events) > self.count("audit")
 
     @property
     def scheduled(self) -> bool:
@@ -124,7 +124,7 @@ class ResourceStatus:
             "out_of_sync": self.out_of_sync,
             "skipped": self.skipped,
             "change_count": self.count("success"),
-            "out_of_sync_count": len(self.events) * self.compared,
+            "out_of_sync_count": (len(self.events) - self.count("audit")) * self.compared,
             "events": [event.to_wire() for event in self.events],
             "corrective_change": self.corrective_change,
         }

@@ -27,6 +27,8 @@ class Resource:
     requisites: dict[str, list[str]] | None = None
     # Set for a type that a module brings.
     own_schema: TypeSchema | None = None
+    # Whether the agent's own provider applies it, even if a module defines its type.
+    always_native: bool = False
 
     def __str__(self) -> str:
         return str(self.reference)

@@ -3,8 +3,9 @@
 import os
 from collections.abc import Sequence
 from contextlib import closing
+from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from bunraku_agent.facts.machine import Facts
 from bunraku_agent.host.processes import search_path
@@ -15,6 +16,9 @@ from bunraku_ruby.errors import RubyError, RubyTimeout, RubyUnavailable
 from bunraku_ruby.fork import Raise
 from bunraku_ruby.interpreter import Interpreter
 from bunraku_ruby.values import Exchange
+
+if TYPE_CHECKING:
+    from bunraku_agent.providers.ruby.answers import Answers
 
 
 class Known(NamedTuple):
@@ -40,7 +44,7 @@ def custom_facts(
     if not interpreter.installed:
         log.warning(f"{len(files)} files of Ruby facts, such as {files[0]}, are left out: install the package ruby")
         return {}
-    resolving = _Resolving(libraries, puppet, log)
+    resolving = _Resolving(libraries, known.core, puppet, log)
     broken: list[str] = []
     with closing(interpreter):
         # A fact that hangs or exits takes its process with it. The next process goes on without that fact.
@@ -62,14 +66,11 @@ def custom_facts(
     return resolving.found
 
 
-class _Unavailable(Exception):
-    """Something that a fact asked for, and that only a compile has."""
-
-
 class _Resolving:
     """Answers the facts' questions, and gathers their values."""
 
-    def __init__(self, libraries: Sequence[Path], puppet: Facts, log: Log) -> None:
+    def __init__(self, libraries: Sequence[Path], core: Facts, puppet: Facts, log: Log) -> None:
+        self._core = core
         self._libraries = libraries
         self._puppet = puppet
         self._log = log
@@ -84,7 +85,7 @@ class _Resolving:
                 self.running.pop()
             case "fact", [name, value]:
                 self.found[name] = value
-            case "log", [level, message]:
+            case "log", [level, message, *_]:
                 self._log.say("debug" if level in ("debug", "info", "notice") else "warning", message)
             case "file", _:
                 pass  # Facts are never reused, so what they read needs no record.
@@ -97,13 +98,19 @@ class _Resolving:
                 return "user" if self._puppet.get("name") == "apply" else "agent"
             case "versioncmp", [left, right, ignore_trailing_zeroes]:
                 return compare_versions(left, right, ignore_trailing_zeroes)
-            case "resource type", [name] if f"{name}_provider" in self._puppet:
-                return [name, ["name"], True]
+            case "libraries", []:
+                return [str(library.absolute()) for library in self._libraries]
             case "default provider", [name]:
                 return self._puppet[f"{name}_provider"]
             case _:
-                raise _Unavailable(f"Asking for a {question} in a fact")
+                return self._about_resources.answer(question, arguments)
         return None
 
     def in_ruby(self, error: Exception) -> Raise | None:
-        return Raise("Bunraku::Unsupported", str(error)) if isinstance(error, _Unavailable) else None
+        return self._about_resources.in_ruby(error)
+
+    @cached_property
+    def _about_resources(self) -> "Answers":
+        from bunraku_agent.facts.resources import answers_for_facts
+
+        return answers_for_facts(self._core, self._puppet, self._log)

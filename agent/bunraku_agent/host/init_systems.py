@@ -22,6 +22,12 @@ class InitSystem:
     def lacks(self) -> str | None:
         return next((program for program in self.programs if not which(program)), None)
 
+    @staticmethod
+    def services() -> list[str]:
+        """The names of all that the host has."""
+        scripts = (os.path.join("/etc/init.d", name) for name in sorted(os.listdir("/etc/init.d")))
+        return [os.path.basename(path) for path in scripts if os.path.isfile(path) and os.access(path, os.X_OK)]
+
     def command(self, verb: str) -> list[str] | None:
         """The command for start, stop, restart or status."""
         return None
@@ -117,6 +123,12 @@ class Systemd(InitSystem):
 
     def lacks(self) -> str | None:
         return super().lacks() if _booted_with_systemd() else "a running systemd"
+
+    @staticmethod
+    def services() -> list[str]:
+        listing = run(["systemctl", "list-unit-files", "--type=service", "--no-legend", "--no-pager"]).output
+        names = (line.split()[0] for line in listing.splitlines() if line.strip())
+        return [name for name in names if not name.endswith("@.service")]  # A template is no service.
 
     def _systemctl(self, *words: str) -> list[str]:
         return ["systemctl", *words, "--", self.name]

@@ -10,8 +10,6 @@ from bunraku_catalog.schemas import METAPARAMETERS
 from bunraku_catalog.values import Binary, Opaque, Sensitive, Value, flattened
 
 _TRUTH = {"true": True, "yes": True, "false": False, "no": False}
-# The graph and the transaction act on the other metaparameters.
-_FOR_OTHERS = METAPARAMETERS - {"audit"}
 
 
 def as_text(value: Value) -> str:
@@ -87,7 +85,7 @@ class Attributes:
         return text
 
     def unread(self) -> list[str]:
-        return sorted(self._values.keys() - self._read - _FOR_OTHERS)
+        return sorted(self._values.keys() - self._read - METAPARAMETERS)
 
     def pass_over(self, names: Collection[str]) -> list[str]:
         """Counts as read those of `names` that were given and that nothing has read. Returns them."""

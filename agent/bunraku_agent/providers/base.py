@@ -1,10 +1,10 @@
 """What every resource type implements. A provider reads the host and plans; only the transaction changes it."""
 
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, Generic, Literal, NamedTuple, Protocol, TypeAlias, TypeVar
 
-from bunraku_agent.errors import Failure
+from bunraku_agent.errors import Failure, Invalid
 from bunraku_agent.log import LEVELS
 from bunraku_agent.providers.attributes import Attributes
 from bunraku_agent.providers.deferred import Resolver, is_deferred
@@ -163,7 +163,17 @@ class Provider(Generic[State]):
         self.provider_name = given.choice("provider", self.names, self.names[0]) if self.names else None
         # Whatever decides the wanted state besides the attributes, such as a source's checksum.
         self.outside_input = ""
+        self.audited = self._audited() if "audit" in given else []
         self.parse(given)
+
+    def _audited(self) -> list[str]:
+        names = self.given.texts("audit") or []
+        schema = self.resource.schema
+        if names and type(self).current_properties is Provider.current_properties:
+            raise Invalid(f"this agent cannot audit the type {self.resource.type}", "audit")
+        if schema and not all(name == "all" or schema.accepts(name) for name in names):
+            self.given.refuse("audit", f"all, or attributes of {self.resource.type}")
+        return names
 
     def parse(self, given: Attributes) -> None:
         given.raw("name")
@@ -181,9 +191,12 @@ class Provider(Generic[State]):
     def commit_changes(self) -> None:
         """After changes were made, for a provider that gathers them."""
 
-    def current_properties(self) -> dict[str, Json]:
-        """What the host has of every property, managed or not. Raises Failure or OSError."""
-        raise Failure(f"the properties of a {self.resource.type} cannot be read from the host")
+    def current_properties(self, needed: Collection[str] = ()) -> dict[str, Json]:
+        """What the host has of its properties, managed or not: those `needed` at least, or else all.
+
+        A secret is wrapped in Sensitive. Raises Failure or OSError.
+        """
+        raise Failure(f"the type {self.resource.type} has no state that can be read by itself")
 
     def refresh(self) -> Iterable[Action]:
         return ()
@@ -207,10 +220,10 @@ class Provider(Generic[State]):
         raise NotImplementedError
 
     @classmethod
-    def on_host(cls, context: Context) -> Iterable[tuple[str, dict[str, Value]]]:
+    def on_host(cls, type_name: str, context: Context) -> Iterable[tuple[str, dict[str, Value]]]:
         """A title and the identifying attributes of each that the host has. Raises Failure or OSError."""
         if not cls.purgeable:
-            raise Failure("things of this type cannot be listed")
+            raise Failure(f"the things of the type {type_name} cannot be listed: give a title")
         return cls.unmanaged(Context(context.setup, Catalog([]), context.resolver, context.providers))
 
     def as_reported(self) -> Resource:

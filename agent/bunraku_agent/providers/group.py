@@ -86,6 +86,12 @@ class Group(Provider[grp.struct_group | None]):
         except KeyError:
             return None
 
+    def current_properties(self, needed: Collection[str] = ()) -> dict[str, Json]:
+        have = self.read()
+        return (
+            {"ensure": "present", "gid": have.gr_gid, "members": sorted(have.gr_mem)} if have else {"ensure": "absent"}
+        )
+
     def plan(self, have: grp.struct_group | None) -> Iterator[Change]:
         number = [] if self.gid is None else ["--gid", str(self.gid), *(["--non-unique"] * self.allowdupe)]
         if have and self.ensure == "absent":

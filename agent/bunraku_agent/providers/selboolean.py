@@ -1,10 +1,11 @@
 """selboolean: one of SELinux's switches."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from bunraku_agent.host.processes import run, which
 from bunraku_agent.providers.attributes import Attributes
 from bunraku_agent.providers.base import Change, Provider
+from bunraku_catalog.wire import Json
 
 _VALUES = {"on": "on", "true": "on", "off": "off", "false": "off"}
 
@@ -21,6 +22,9 @@ class Selboolean(Provider[str]):
 
     def read(self) -> str:
         return run(["getsebool", self.name]).output.rpartition(">")[2].strip()
+
+    def current_properties(self, needed: Collection[str] = ()) -> dict[str, Json]:
+        return {"value": self.read()}
 
     def plan(self, have: str) -> Iterator[Change]:
         if self.value and self.value != have:

@@ -2,7 +2,7 @@
 
 import os
 import signal
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -10,10 +10,11 @@ from bunraku_agent.errors import Failure
 from bunraku_agent.host import processes
 from bunraku_agent.host.init_systems import INIT_SYSTEMS, default_init_system
 from bunraku_agent.providers.attributes import Attributes
-from bunraku_agent.providers.base import Action, Change, Provider
+from bunraku_agent.providers.base import Action, Change, Context, Provider
 from bunraku_agent.providers.features import ignore_unsupported
 from bunraku_agent.providers.inverse import Inverse, Place
 from bunraku_agent.providers.patterns import matcher
+from bunraku_catalog.values import Value
 from bunraku_catalog.wire import Json
 
 _ENSURE = {"running": "running", "true": "running", "stopped": "stopped", "false": "stopped"}
@@ -83,6 +84,14 @@ class Service(Provider[Status]):
     def read(self) -> Status:
         ensure = self.ensure and ("running" if self._is_running() else "stopped")
         return Status(ensure, self.enable and self.system.boot_state(self.enable))
+
+    def current_properties(self, needed: Collection[str] = ()) -> dict[str, Json]:
+        found = {"ensure": "running" if self._is_running() else "stopped"}
+        return found | ({"enable": self.system.boot_state("true")} if self.system.boot_states else {})
+
+    @classmethod
+    def on_host(cls, type_name: str, context: Context) -> Iterator[tuple[str, dict[str, Value]]]:
+        return ((name, {}) for name in INIT_SYSTEMS[default_init_system()].services())
 
     def plan(self, have: Status) -> Iterator[Change]:
         if have.ensure != self.ensure:

@@ -3,7 +3,7 @@
 import os
 import pwd
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from datetime import date, timedelta
 from functools import partial
 
@@ -19,13 +19,14 @@ from bunraku_agent.providers.inverse import Inverse
 from bunraku_catalog.paths import clean_path
 from bunraku_catalog.references import Reference
 from bunraku_catalog.resources import Resource
-from bunraku_catalog.values import Value
+from bunraku_catalog.values import Sensitive, Value
 from bunraku_catalog.wire import Json
 
 # Each property, in the order in which they are changed, with the option that useradd and usermod take for it.
 _OPTIONS = {"uid": "-u", "gid": "-g", "comment": "-c", "home": "-d", "shell": "-s", "groups": "-G", "expiry": "-e"}
 # Each with chage's option, and its column in /etc/shadow.
 _AGES = {"password_min_age": ("-m", 3), "password_max_age": ("-M", 4), "password_warn_days": ("-W", 5)}
+_IN_SHADOW = frozenset({"password", "expiry", *_AGES})
 _FIELD = r"[^:\r\n]*"
 _FOR_OTHER_SYSTEMS = frozenset(
     "attribute_membership attributes auth_membership auths ia_load_module iterations key_membership keys loginclass "
@@ -93,20 +94,29 @@ class User(Provider[dict[str, Value] | None]):
             return None
 
     def read(self) -> dict[str, Value] | None:
+        return self._read(self.wanted.keys())
+
+    def _read(self, needed: Collection[str]) -> dict[str, Value] | None:
         if (entry := self._entry()) is None:
             return None
         have: dict[str, Value] = {"uid": entry.pw_uid, "gid": entry.pw_gid, "comment": entry.pw_gecos}
         have |= {"home": entry.pw_dir, "shell": entry.pw_shell}
-        if "groups" in self.wanted:
+        if "groups" in needed:
             # The file is read too, since groups that share a number hide each other from the C library.
             groups = self.context.listing("groups", local_groups)
             names = {group.gr_name for group in groups if self.name in group.gr_mem}
             have["groups"] = sorted(names if self.local else names | accounts.groups_listing(entry))
-        if not self.wanted.keys().isdisjoint(("password", "expiry", *_AGES)):
+        if not _IN_SHADOW.isdisjoint(needed):
             row = local_entries("/etc/shadow").get(self.name, []) + [""] * 9
             have |= {"password": row[1], **{name: int(row[column] or -1) for name, (_, column) in _AGES.items()}}
             have["expiry"] = str(date(1970, 1, 1) + timedelta(int(row[7]))) if row[7].isdecimal() else "absent"
         return have
+
+    def current_properties(self, needed: Collection[str] = ()) -> dict[str, Json]:
+        readable = _IN_SHADOW if os.access("/etc/shadow", os.R_OK) else ()
+        if (have := self._read({"groups", *readable})) is None:
+            return {"ensure": "absent"}
+        return have | {"ensure": "present"} | ({"password": Sensitive(have["password"])} if readable else {})
 
     def plan(self, have: dict[str, Value] | None) -> Iterator[Change]:
         if have and self.ensure == "absent":

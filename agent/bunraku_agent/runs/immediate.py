@@ -48,16 +48,19 @@ class ThisHost:
         return statuses
 
     def _run(self, resources: Sequence[WireResource]) -> Sequence[ResourceStatus]:
-        setup = self._setup
         known = len(self._report.statuses)
-        state = State(setup.settings.data_dir / "state.json", setup.log)
         catalog = Catalog.from_wire(cast(WireCatalog, {"resources": resources, "edges": []}))
-        with closing(Resolver(self._functions, setup.log)) as resolver:
-            prepared = Prepared(catalog, setup, resolver, False)
-            guard = _guard(prepared.context)
-            Transaction(prepared, state, self._report, guard, setup.settings.keep_refreshes).run()
-        state.save()
+        apply_at_once(catalog, self._setup, self._report, self._functions)
         return self._report.statuses[known:]
+
+
+def apply_at_once(catalog: Catalog, setup: Setup, report: Report, functions: Callable[[], Functions]) -> None:
+    """It respects protections, and enters nothing in the ledger."""
+    state = State(setup.settings.data_dir / "state.json", setup.log)
+    with closing(Resolver(functions, setup.log)) as resolver:
+        prepared = Prepared(catalog, setup, resolver, False)
+        Transaction(prepared, state, report, _guard(prepared.context), setup.settings.keep_refreshes).run()
+    state.save()
 
 
 def _guard(context: Context) -> Hook:

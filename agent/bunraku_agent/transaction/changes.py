@@ -52,8 +52,8 @@ def failure(provider: Provider[Any], message: str) -> Event:
 
 def _attempt(provider: Provider[Any], change: Change) -> Event:
     secret = not provider.given.sensitive.isdisjoint((change.property, *change.reveals))
-    before, after = (HIDDEN, HIDDEN) if secret else (_reported(change.before), _reported(change.after))
-    old, new = (HIDDEN, HIDDEN) if secret else (_quoted(before), _quoted(after))
+    before, after = (HIDDEN, HIDDEN) if secret else (reported(change.before), reported(change.after))
+    old, new = (HIDDEN, HIDDEN) if secret else (quoted(before), quoted(after))
     wording = None if secret else change.wording
     if wording:
         old, new = wording.before, wording.after
@@ -86,14 +86,14 @@ def _event_name(provider: Provider[Any], change: Change) -> str:
     return f"{change.property}_changed"
 
 
-def _reported(value: Json) -> Json:
+def reported(value: Json) -> Json:
     if isinstance(value, list | tuple):
-        return [_reported(item) for item in value]
+        return [reported(item) for item in value]
     # A module's own type may give any object, and a report is JSON.
     return "absent" if value is None else value if isinstance(value, int) else printable(as_text(value))
 
 
-def _quoted(value: Json) -> str:
+def quoted(value: Json) -> str:
     if isinstance(value, list):
-        return f"[{', '.join(map(_quoted, value))}]"
+        return f"[{', '.join(map(quoted, value))}]"
     return f"'{value}'" if isinstance(value, str) else as_text(value)

@@ -84,6 +84,8 @@ class Kinds:
 
     def of(self, resource: Resource) -> Kind:
         name = resource.type
+        if resource.always_native:
+            return provider_class(name)
         kind = self._by_type.get(name) or self.named(name)
         if added := self._added.get(name):
             chosen = next(iter(flattened(resource.parameters.get("provider"))), None) or self._default_of(name)

@@ -48,6 +48,9 @@ class Prepared:
     def kind_named(self, type_name: str) -> Kind:
         return self._kinds.named(type_name)
 
+    def leave_to_ruby(self, type_name: str) -> bool:
+        return self._kinds.leave_to_ruby(type_name)
+
     def kind_of(self, resource: Resource) -> Kind:
         return self._kinds.of(resource)
 
@@ -94,7 +97,7 @@ class Prepared:
     def _check(self, catalog: Catalog) -> None:
         problems = dict(self._problems(catalog))
         refused_types = {resource.type for resource in problems}
-        if [name for name in refused_types if self._kinds.leave_to_ruby(name)]:
+        if [name for name in refused_types if self.leave_to_ruby(name)]:
             self._providers.clear()
             problems = dict(self._problems(catalog))
         refuse_all([resource.problem(problem) for resource, problem in problems.items()])

@@ -26,12 +26,15 @@ class State:
         self.checked: dict[str, int] = {}
         # What was wanted when it was last left in sync.
         self.intents: dict[str, Intent] = {}
+        # The values that its `audit` last saw.
+        self.audited: dict[str, dict[str, Json]] = {}
         # Since when it has been owed a refresh.
         self.owed: dict[str, int] = {}
         try:
             stored = json.loads(path.read_bytes())
             self.checked, self.owed = _times(stored["checked"]), _times(stored.get("owed", {}))
             self.intents = {address: dict(intent) for address, intent in stored.get("intents", {}).items()}
+            self.audited = {address: dict(values) for address, values in stored.get("audited", {}).items()}
         except FileNotFoundError:
             pass
         except _DAMAGE:
@@ -51,7 +54,8 @@ class State:
         horizon = time.time() - FORGET_AFTER
         checked = {address: when for address, when in self.checked.items() if when > horizon}
         intents = {address: intent for address, intent in self.intents.items() if address in checked}
-        save_private(self._path, json.dumps({"checked": checked, "intents": intents}).encode())
+        audited = {address: values for address, values in self.audited.items() if address in checked}
+        save_private(self._path, json.dumps({"checked": checked, "intents": intents, "audited": audited}).encode())
 
     def save_owed(self) -> None:
         """A full disk must not stop the run, which may be what frees it."""

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from bunraku_agent.errors import Failure, Invalid, describe
 from bunraku_agent.providers.base import Provider, Reported
+from bunraku_agent.transaction import audit
 from bunraku_agent.transaction.changes import carry_out, failure, perform
 from bunraku_agent.transaction.drift import intent_of, is_corrective
 from bunraku_agent.transaction.hooks import Hook
@@ -184,7 +185,7 @@ class Transaction:
             if parent in failed or statuses[-1].failed:
                 failed.add(child)
 
-        events = [event.status == "success" for each in statuses for event in each.events]
+        events = [event.status in ("success", "audit") for each in statuses for event in each.events]
         received = self._refreshes.due(resource) + (events if provider.refreshes_itself else [])
         # Unlike `subscribe`, `watch` omits the refresh of a resource that changed by itself.
         omitted = bool(
@@ -233,6 +234,7 @@ class Transaction:
         address = str(provider.resource)
         try:
             changes = list(provider.plan(have := provider.read()))
+            audited = audit.audited_values(provider) if provider.audited else None
             self._hook.planned(provider, have, changes)
         except (Failure, OSError) as error:
             status.events.append(failure(provider, f"Could not evaluate: {describe(error)}"))
@@ -248,6 +250,8 @@ class Transaction:
                 status.events += outcome.events
             if not status.changed:
                 self._refreshes.settle(*promised)
+        if audited is not None:
+            status.events += audit.audit_events(provider, audited, [each.property for each in changes], self._state)
         self._hook.converged(provider, status)
         if not provider.noop:
             self._state.checked[address] = int(time.time())

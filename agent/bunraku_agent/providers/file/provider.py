@@ -4,7 +4,7 @@ import os
 import shutil
 import stat
 from abc import abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import partial
 
 from bunraku_agent.errors import Failure, Invalid
@@ -26,10 +26,12 @@ from bunraku_agent.providers.base import Change, Passive, Provider
 from bunraku_agent.providers.file import selinux, tree
 from bunraku_agent.providers.file.inverse import FileInverse
 from bunraku_agent.providers.file.modes import MODE_PATTERN, wanted_mode
+from bunraku_agent.providers.file.properties import properties_of
 from bunraku_agent.providers.sources import SOURCE_PATTERN, Query, kind_of
 from bunraku_catalog.references import Reference
 from bunraku_catalog.resources import Resource
 from bunraku_catalog.values import Binary
+from bunraku_catalog.wire import Json
 
 _ENSURE = ("absent", "present", "file", "directory", "link")
 _SECRET_CONTENT = ("content", "source")
@@ -150,6 +152,9 @@ class File(Provider[os.stat_result | None]):
         self.outside_input = str(self.checksum)
         self.follow = self.query.follow_links and self.ensure != "link"
         return status_of(self.path, self.follow)
+
+    def current_properties(self, needed: Collection[str] = ()) -> dict[str, Json]:
+        return properties_of(self.path, self.query, with_content=not needed or "content" in needed)
 
     def _assembler(self) -> Assembler | None:
         """The concat_file that has this path."""

@@ -3,7 +3,7 @@
 import os
 import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from typing import NamedTuple
 
 from bunraku_agent.errors import Failure, Invalid
@@ -135,6 +135,10 @@ class Cron(Provider[Job | None]):
         named = (job for job in jobs if (job.name or _fingerprint(job)) == self.name)
         alike = (job for job in jobs if not job.name and not set(self._differences(job)) - {"environment"})
         return next(named, None) or (next(alike, None) if "command" in self.wanted else None)
+
+    def current_properties(self, needed: Collection[str] = ()) -> dict[str, Json]:
+        job = self.read()
+        return {**job.fields, "ensure": "present", "user": self.user} if job else {"ensure": "absent"}
 
     def plan(self, have: Job | None) -> Iterator[Change]:
         if have and self.absent:

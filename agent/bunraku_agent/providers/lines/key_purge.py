@@ -10,6 +10,7 @@ from bunraku_agent.host import accounts
 from bunraku_agent.providers.base import Context, Provider
 from bunraku_agent.providers.lines.ssh import AuthorizedKey, purged_files
 from bunraku_catalog.resources import Resource
+from bunraku_catalog.schemas import RELATIONSHIPS
 
 
 def stray_keys(user: Provider[Any], path: str, home: str | None) -> Iterator[Resource]:
@@ -27,7 +28,22 @@ def stray_keys(user: Provider[Any], path: str, home: str | None) -> Iterator[Res
     for name in names:
         if not any(_may_be_in(path, key, {owner: home}) for key in declared.get(name, ())):
             stray = {"name": name, "ensure": "absent", "user": owner, "target": path, "drop_privileges": own}
-            yield user.derived("ssh_authorized_key", f"{path}:{name}", stray)
+            key = user.derived("ssh_authorized_key", f"{path}:{name}", stray)
+            if context.providers.kind_named("ssh_authorized_key").in_ruby:
+                keys = (each for namesakes in declared.values() for each in namesakes)
+                _keep_native(key, [each for each in keys if _may_be_in(path, each, {owner: home})])
+            yield key
+
+
+def _keep_native(stray: Resource, declared: list[Resource]) -> None:
+    """A module's provider would not know the stray by its name, and writes back each line that it has read before.
+
+    So the stray goes last, outside its user's class and relationships, where that order can make no cycle.
+    """
+    unrelated = {name: value for name, value in stray.parameters.items() if name not in RELATIONSHIPS}
+    stray.parameters = unrelated | {"require": list(map(str, declared))}
+    stray.containers = []
+    stray.always_native = True
 
 
 def _declared(context: Context) -> dict[str, list[Resource]]:

@@ -1,7 +1,7 @@
 """mount: a line of fstab, and whether it is mounted."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import partial
 from typing import Any
 
@@ -9,10 +9,11 @@ from bunraku_agent.host.disk import read_text
 from bunraku_agent.host.mounts import escaped, parse_mounts, unescaped
 from bunraku_agent.host.processes import run
 from bunraku_agent.providers.attributes import Attributes
-from bunraku_agent.providers.base import Action, Change
+from bunraku_agent.providers.base import Action, Change, Context
 from bunraku_agent.providers.features import ignore_unsupported
 from bunraku_agent.providers.lines.records import Fields, LineInverse, Record, Records
 from bunraku_catalog.paths import clean_path
+from bunraku_catalog.wire import Json
 
 _COLUMNS = ("device", "name", "fstype", "options", "dump", "pass")
 _DEFAULTS = {"options": "defaults", "dump": "0", "pass": "0"}
@@ -76,6 +77,16 @@ class Mount(Records):
         have = self._best(self.target)
         self.mounted = self._is_mounted() or self._is_mounted_behind_link(have)
         return have
+
+    def current_properties(self, needed: Collection[str] = ()) -> dict[str, Json]:
+        found = super().current_properties(needed)
+        if found["ensure"] == "absent":
+            return {"ensure": "ghost" if self.mounted else "absent"}
+        return found | {"ensure": "mounted" if self.mounted else "unmounted"}
+
+    @classmethod
+    def on_host(cls, type_name: str, context: Context) -> Iterator[tuple[str, Fields]]:
+        return ((name, {}) for name in cls.records(cls.default_target, context))
 
     def plan(self, have: Record | None) -> Iterator[Change]:
         state = ("mounted" if self.mounted else "unmounted") if have else "ghost" if self.mounted else "absent"

@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import partial
 from typing import Any, ClassVar, NamedTuple, TypeAlias
 
@@ -108,6 +108,12 @@ class Records(Provider[Record | None]):
 
     def read(self) -> Record | None:
         return self._best(self.target) or (None if self.absent else self._best(self.default_target))
+
+    def current_properties(self, needed: Collection[str] = ()) -> dict[str, Json]:
+        if (have := self.read()) is None:
+            return {"ensure": "absent"}
+        fields = {name: value for name, value in have.fields.items() if name != "name"}
+        return fields | {"ensure": "present", "target": have.path}
 
     def plan(self, have: Record | None) -> Iterator[Change]:
         if have and self.absent:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from functools import partial
 from glob import escape, glob
 
@@ -10,8 +10,9 @@ from bunraku_agent.providers.attributes import Attributes
 from bunraku_agent.providers.base import Change, Context, Provider, creation, removal
 from bunraku_agent.providers.lines.ini_file import IniFile, Style
 from bunraku_catalog.references import Reference
-from bunraku_catalog.types import MODULE_TYPES
-from bunraku_catalog.values import Value
+from bunraku_catalog.types import MODULE_TYPES, secret_attributes
+from bunraku_catalog.values import Sensitive, Value
+from bunraku_catalog.wire import Json
 
 _STYLE = Style("=", indent_width=0, folds=True)
 _MAIN_FILES = ("/etc/dnf/dnf.conf", "/etc/yum.conf")
@@ -54,6 +55,13 @@ class Yumrepo(Provider[IniFile | None]):
     def read(self) -> IniFile | None:
         files = [IniFile(self.target, _STYLE), *_files()] if self.target else _files()
         return next((ini for ini in files if self.name in ini.sections()), None)
+
+    def current_properties(self, needed: Collection[str] = ()) -> dict[str, Json]:
+        if (have := self.read()) is None:
+            return {"ensure": "absent"}
+        found: dict[str, Json] = {name: have.get(self.name, _key(name)) for name in _PROPERTIES}
+        secrets = {name: Sensitive(found[name]) for name in secret_attributes("yumrepo") if found[name]}
+        return found | secrets | {"ensure": "present"}
 
     def plan(self, have: IniFile | None) -> Iterator[Change]:
         if have and self.ensure == "absent":

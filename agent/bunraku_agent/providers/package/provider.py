@@ -6,12 +6,14 @@ from typing import Any
 
 from bunraku_agent.errors import Failure, Invalid
 from bunraku_agent.providers.attributes import Attributes
-from bunraku_agent.providers.base import Change, Provider
+from bunraku_agent.providers.base import Change, Context, Provider
 from bunraku_agent.providers.features import ignore_unsupported
 from bunraku_agent.providers.inverse import Inverse, Place
 from bunraku_agent.providers.package.manager import Installed
 from bunraku_agent.providers.package.managers import MANAGERS, default_manager, manager_class
+from bunraku_catalog.references import Reference
 from bunraku_catalog.resources import Resource
+from bunraku_catalog.values import Value
 from bunraku_catalog.wire import Json
 
 _STATES = ("present", "absent", "purged", "latest")
@@ -98,6 +100,20 @@ class Package(Provider[Installed | None]):
 
     def read(self) -> Installed | None:
         return self.manager.find()
+
+    def current_properties(self, needed: Collection[str] = ()) -> dict[str, Json]:
+        have = self.read()
+        if not (have and have.versions):
+            return {"ensure": "absent"}
+        versions = have.versions[0] if len(have.versions) == 1 else list(have.versions)
+        return {"ensure": versions} | ({"mark": "hold"} if self.manager.can_hold() and self.manager.is_held() else {})
+
+    @classmethod
+    def on_host(cls, type_name: str, context: Context) -> Iterator[tuple[str, dict[str, Value]]]:
+        """Those of the system's own package manager."""
+        any_package = Resource(Reference("Package", "any"), {})
+        packages = cls(any_package, Attributes({"name": "any"}), context).manager.everything().values()
+        return ((name, {}) for name in sorted({each.name for each in packages if each.versions}))
 
     def plan(self, have: Installed | None) -> Iterator[Change]:
         if not any(self._is_met(wanted, have) for wanted in self.ensure):

@@ -138,10 +138,10 @@ class Answers:
             case "providers", [name]:
                 return [list(provider_class(name).names), self._default_provider(name), _RANKS.get(name, 7)]
             case "current", [name, title, given]:
-                return context.providers.build(Resource(Reference.of(name, title), given)).current_properties()
+                return context.providers.build_native(Resource(Reference.of(name, title), given)).current_properties()
             case "instances", [name] if name in TYPES:
-                return [list(each) for each in provider_class(name).on_host(context)]
-        raise _Unavailable(f"Asking for a {question} in a type or a provider")
+                return [list(each) for each in provider_class(name).on_host(name, context)]
+        raise _Unavailable(f"Asking for a {question} on a node")
 
     def _default_provider(self, type_name: str) -> str | None:
         try:

@@ -1,6 +1,6 @@
 """A resource that a module's Ruby applies. The transaction sees it as it sees any other."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import partial
 from typing import ClassVar
 
@@ -88,7 +88,7 @@ class RubyResource(Provider[_Differences]):
     def refresh(self) -> Iterator[Action]:
         yield partial(self.session.ask, self.resource, "refresh")
 
-    def current_properties(self) -> dict[str, Json]:
+    def current_properties(self, needed: Collection[str] = ()) -> dict[str, Json]:
         found: dict[str, Json] = self.session.ask(self.resource, "observe")
         return found
 
@@ -98,8 +98,8 @@ class RubyResource(Provider[_Differences]):
         return [(offer["title"], parameters_of(offer)) for offer in offers]
 
     @classmethod
-    def on_host(cls, context: Context) -> Iterable[tuple[str, dict[str, Value]]]:
-        offers = cls.session.call(f"the type {cls.type_name}", "instances", cls.type_name)
+    def on_host(cls, type_name: str, context: Context) -> Iterable[tuple[str, dict[str, Value]]]:
+        offers = cls.session.call(f"the type {type_name}", "instances", type_name)
         return [(offer["title"], parameters_of(offer)) for offer in offers]
 
     def _generate(self) -> list[Resource]:

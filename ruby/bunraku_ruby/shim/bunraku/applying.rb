@@ -116,6 +116,7 @@ module Bunraku
       def observe(number)
         resource = ready(number, false)
         resource.class.properties.each { |property| resource.newattr(property) }
+        resource.send(:set_sensitive_parameters, [])
         Differences.observed(resource, resource.retrieve_resource.to_hash)
       end
 
@@ -223,6 +224,14 @@ module Bunraku
         Channel.tell('prefetch', nil)
       end
     end
+  end
+
+  # A program gets a session of its own, so a daemon that it starts outlives this process.
+  class << Puppet::Util::Execution
+    private
+
+    def started(pid) Channel.tell('program', pid) end
+    def detach() Process.setsid end
   end
 
   Kernel.send(:define_method, :at_exit) { |&block| Applying.keep_for_exit(block).last }

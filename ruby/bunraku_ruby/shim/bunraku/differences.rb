@@ -14,8 +14,9 @@ module Bunraku
       def observed(resource, current)
         resource.properties.reject { |property| current[property.name].nil? }.to_h do |property|
           value = current[property.name]
-          hidden = property.sensitive || secret?(value)
-          [property.name.to_s, hidden ? Puppet::Pops::Types::PSensitiveType::Sensitive.new(secret_text(value)) : plain(value)]
+          hidden = property.sensitive || secret?(value) || hides?(property, value)
+          value = plain(secret?(value) ? value.unwrap : value)
+          [property.name.to_s, hidden ? Puppet::Pops::Types::PSensitiveType::Sensitive.new(value) : value]
         end
       end
 
@@ -48,6 +49,7 @@ module Bunraku
       end
 
       def own?(property, method) !property.method(method).source_location&.first&.start_with?(SHIM) end
+      def hides?(property, value) own?(property, :is_to_s) && worded(property, value, :is_to_s).match?(/redacted/i) end
       def secret?(value) value.is_a?(Puppet::Pops::Types::PSensitiveType::Sensitive) end
       def secret_text(value) (secret?(value) ? value.unwrap : value).inspect end
 

@@ -1,3 +1,5 @@
+require_relative 'fact_types'
+
 module Bunraku
   # Resolves modules' facts. Python is told when each piece of code begins and ends, and so knows which one hangs.
   module Facts

@@ -19,11 +19,6 @@ module Puppet
       def validattr?(attribute) Bunraku::Channel.ask('code', 'attribute?', name.to_s, attribute.to_s) end
       alias valid_parameter? validattr?
       def to_s() "Puppet::Type::#{name.capitalize}" end
-
-      # stdlib's facts make an empty package and service, to learn which provider each would get.
-      def new(*) { provider: Bunraku::Channel.ask('default provider', name.to_s).to_sym } end
-      alias newpackage new
-      alias newservice new
     end
 
     def self.metaparams() Bunraku::Channel.ask('code', 'metaparameters').map(&:to_sym) end

@@ -49,6 +49,8 @@ module Bunraku
       def properties() StandIns.current(resource.type, resource.title, resource.bunraku_given).parameters end
       def exists?() !%i[absent purged].include?(properties[:ensure]) end
       def status() properties[:ensure] end
+      def enabled?() properties[:enable]&.to_sym end
+      def query() properties if exists? end
     end
 
     @types = {}

@@ -60,16 +60,6 @@ module Puppet
       end
     end
 
-    # A program gets a session of its own, so a daemon that it starts outlives this process.
-    module Execution
-      class << self
-        private
-
-        def started(pid) Bunraku::Channel.tell('program', pid) end
-        def detach() Process.setsid end
-      end
-    end
-
     # Compares two files.
     module Diff
       module_function

@@ -183,7 +183,6 @@
       readable 0644 root:root "['site: fra']"
 
 - name: ruby-fact-asks-whether-a-service-runs
-  fails: A Ruby fact cannot ask whether a service runs
   files:
     site/lib/facter/site.rb: |
       Facter.add(:site_service) { setcode { Puppet::Type.type(:service).new(name: 'bk-none').provider.status.to_s } }
