@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 _ACTIONS = {
     "status": "Show these nodes, or all of them.",
     "deactivate": "Hide a node from queries and withdraw its exports, until it runs again.",
-    "purge": "Retire a node: revoke and clean its certificate, and delete its data and exports.",
+    "purge": "Retire a node: revoke and clean its certificate, and delete its data, exports and backed-up files.",
 }
 _FIELDS = ("facts_timestamp", "catalog_timestamp", "report_timestamp", "latest_report_status")
 
@@ -50,9 +50,13 @@ def _statuses(data: "DataDir", names: list[str]) -> list[dict[str, Json]]:
     query = ["from", "nodes", ["and", ["=", "node_state", "any"], *named], ["order_by", ["certname"]]]
     stored = {node["certname"]: node for node in data.pdb.query_all(query)}
     certificates = {status.name: status.state for status in data.authority.statuses(None)}
-    if unknown := [name for name in names if name not in stored and not data.authority.knows(name)]:
+    if unknown := [name for name in names if name not in stored and not _has_traces(data, name)]:
         raise BunrakuError(f"neither the store nor the CA knows {', '.join(unknown)}")
     return [_row(name, stored.get(name, {}), certificates.get(name)) for name in names or stored]
+
+
+def _has_traces(data: "DataDir", name: str) -> bool:
+    return data.authority.knows(name) or (name.isprintable() and data.bucket.knows(name))
 
 
 def _row(name: str, node: dict[str, Json], certificate: str | None) -> dict[str, Json]:
@@ -67,6 +71,7 @@ def _purge(data: "DataDir", names: list[str]) -> list[dict[str, Json]]:
     if certified := list(filter(data.authority.knows, names)):
         data.authority.clean(*certified)
     for name in names:
+        data.bucket.empty(name)
         data.pdb.purge(name)
     return [
         {"certname": name, "state": "purged", "certificate": "cleaned" if name in certified else None} for name in names

@@ -22,7 +22,7 @@ def run(arguments: argparse.Namespace) -> int:
     from bunraku_server.launch import launch
 
     launch(
-        Configuration(
+        lambda: Configuration(
             server=load_settings(ServerSettings, arguments),
             data=load_settings(DataSettings, arguments),
             authority=load_settings(AuthoritySettings, arguments),

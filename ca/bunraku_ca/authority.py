@@ -27,6 +27,7 @@ log = logging.getLogger(__name__)
 
 # Each certificate is a row, and a line of the revocation list later, so a node may not mint them without end.
 _CERTIFICATES_AN_HOUR = 10
+_FEW_REQUESTS = 3
 _TAKEN = {"requested": "a waiting request", "signed": "a signed certificate", "revoked": "a revoked certificate"}
 
 
@@ -70,6 +71,10 @@ class Authority:
             )
         # Extending the CA changes neither its name nor its key, which are all that signing takes from this.
         self._signer = Signer(key, certificate)
+
+    def reconfigure(self, settings: AuthoritySettings) -> None:
+        self._autosigner = Autosigner(settings)
+        self.settings = settings
 
     def derive_key(self, purpose: str) -> bytes:
         """32 secret bytes on which every server of this CA agrees."""
@@ -123,8 +128,8 @@ class Authority:
             status = records.status(name)
         return status.document if status and isinstance(status.document, x509.Certificate) else None
 
-    def submit(self, name: str, pem: bytes) -> None:
-        """Signs the request if the autosign setting approves, and otherwise leaves it waiting."""
+    def submit(self, name: str, pem: bytes, origin: str | None = None) -> None:
+        """Signs the request if autosign approves, and otherwise leaves it waiting. `origin` is the sender's address."""
         vetted = vet(name, pem, self.settings)
         with self._reading() as records:
             _check_free(records, name)
@@ -133,11 +138,9 @@ class Authority:
             _check_free(records, name)
             if approved:
                 self._issue(records, vetted.grant)
-            elif records.waiting_count() >= self.settings.max_waiting_requests:
-                limit = self.settings.max_waiting_requests
-                raise TooMany(f"{limit} certificate requests are already waiting, which is max_waiting_requests")
             else:
-                records.add_request(name, vetted.request)
+                _check_room(records, origin, self.settings.max_waiting_requests)
+                records.add_request(name, vetted.request, origin)
 
     def sign(self, name: str, ttl: timedelta | None = None) -> x509.Certificate:
         return self.sign_many([name], ttl)[0]
@@ -280,6 +283,15 @@ def _known(records: Records, name: str) -> Status:
 def _is_revocable(records: Records, name: str) -> bool:
     """True also of a name that has no status, as only an imported inventory knew its certificate."""
     return name.isprintable() and bool(records.unrevoked(name))
+
+
+def _check_room(records: Records, origin: str | None, limit: int) -> None:
+    """A whole fleet may be behind one address, so one may fill all of the queue but its last tenth."""
+    free = limit - records.waiting_count()
+    if free <= 0:
+        raise TooMany(f"{limit} certificate requests are already waiting, which is max_waiting_requests")
+    if free <= limit // 10 and records.waiting_from(origin) >= _FEW_REQUESTS:
+        raise TooMany(f"requests from {origin} are waiting, and the rest of max_waiting_requests is kept for others")
 
 
 def _check_free(records: Records, name: str) -> None:

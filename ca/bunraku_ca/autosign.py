@@ -12,6 +12,7 @@ from bunraku_ca.errors import AuthorityError
 from bunraku_ca.settings import AuthoritySettings
 from bunraku_ca.signer import to_pem
 from bunraku_ca.vetting import Vetted
+from bunraku_catalog.variables import environment_without_secrets
 
 log = logging.getLogger(__name__)
 
@@ -55,6 +56,7 @@ class Autosigner:
             stdout=subprocess.DEVNULL,
             stderr=subprocess.DEVNULL,
             start_new_session=True,
+            env=environment_without_secrets(),
         ) as policy:
             try:
                 policy.communicate(to_pem(vetted.request).encode(), self._timeout)
@@ -68,18 +70,18 @@ class Autosigner:
 
 
 def _read_allowlist(file: Path) -> list[str]:
-    try:
-        text = file.read_text("utf-8-sig")
-    except UnicodeDecodeError:
-        raise AuthorityError(f"{file} is not text in UTF-8") from None
+    text = file.read_text("utf-8-sig", errors="replace")  # A comment may be in any encoding.
+    if "\0" in text:
+        raise AuthorityError(f"{file} is not text in UTF-8")
     if text.startswith("#!"):
         raise AuthorityError(f"{file} looks like a policy, but is not executable")
     entries = []
     for number, line in enumerate(text.splitlines(), 1):
         if entry := line.partition("#")[0].strip().lower():
             if entry != "*" and not names.is_certname(entry.removeprefix("*.")):
-                raise AuthorityError(f"{file}:{number}: expected one certname or *.domain, not {entry!r}")
-            entries.append(entry)
+                log.warning("%s:%d is passed over: expected one certname or *.domain, not %r", file, number, entry)
+            else:
+                entries.append(entry)
     return entries
 
 

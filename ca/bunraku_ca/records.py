@@ -121,7 +121,9 @@ class Records:
         self._db.execute(update(state).where(state.c.issuer_crls != crls).values(issuer_crls=crls, crl_changed=now))
 
     def crl_is_due(self) -> bool:
-        return bool(self._db.execute(select(state.c.crl_due)).scalar_one() <= time.time())
+        """So is one that a wrong clock dated in the future: agents refuse it, and it may lack revocations."""
+        due, signed = self._db.execute(select(state.c.crl_due, state.c.crl_changed)).one()
+        return not signed - CLOCK_SKEW.total_seconds() <= time.time() < due
 
     def sign_crl(self, signer: Signer, ttl: timedelta) -> None:
         """Certificates that have expired are left out, so that the list does not grow for ever."""
@@ -167,8 +169,11 @@ class Records:
     def waiting_count(self) -> int:
         return self._db.execute(select(func.count()).select_from(requests)).scalar_one()
 
-    def add_request(self, name: str, request: Csr) -> None:
-        self._db.execute(insert(requests).values(name=name, pem=to_pem(request)))
+    def waiting_from(self, origin: str | None) -> int:
+        return self._db.execute(select(func.count()).where(requests.c.origin == origin)).scalar_one()
+
+    def add_request(self, name: str, request: Csr, origin: str | None = None) -> None:
+        self._db.execute(insert(requests).values(name=name, pem=to_pem(request), origin=origin))
 
     def add_certificate(self, name: str, certificate: x509.Certificate, *, latest: bool = True) -> None:
         if latest:

@@ -74,5 +74,7 @@ def _shortcoming(held: x509.Certificate | None, grant: Grant) -> str | None:
         return "its key is new"
     if set(names.alt_names(held.extensions)) != set(grant.alt_names) or not extensions.is_admin(held):
         return "its names have changed"
+    if held.not_valid_before_utc > datetime.now(UTC):
+        return "the last one was dated after the clock"
     life = held.not_valid_after_utc - held.not_valid_before_utc - CLOCK_SKEW
     return "the last one was running out" if held.not_valid_after_utc - datetime.now(UTC) < life / 3 else None

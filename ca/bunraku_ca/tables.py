@@ -23,6 +23,7 @@ requests = Table(
     metadata,
     Column("name", Text, primary_key=True),
     Column("pem", Text, nullable=False),
+    Column("origin", Text),  # The address or network that sent it, if that is known.
 )
 
 certificates = Table(

@@ -14,7 +14,9 @@ if TYPE_CHECKING:
     from typing_extensions import Buffer
 
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
-_DIGITS_AS_ZERO = bytes.maketrans(b"123456789", b"0" * 9)
+# Each digit becomes 0, and whatever can stand before an integer becomes a colon.
+_SHAPES = bytes.maketrans(b"123456789,[- \t\r\n", b"0" * 9 + b":" * 7)
+_LONG_INTEGER = b"0" * 19
 _CONTAINERS = frozenset({dict, list, tuple})
 _DEEPEST = 250  # orjson writes no deeper
 
@@ -27,14 +29,18 @@ class NestingError(BunrakuError):
 def loads(text: str | bytes) -> Json:
     """Raises ValueError for what is not JSON."""
     data = text.encode() if isinstance(text, str) else text
-    value = orjson.loads(data)
-    # orjson rounds an integer past 64 bits to a float.
-    if b"0" * 19 not in data.translate(_DIGITS_AS_ZERO):
-        return value
+    if not _may_hold_long_integer(data):
+        return orjson.loads(data)
+    orjson.loads(data)  # It rounds an integer past 64 bits to a float, but it is the stricter judge of the rest.
     try:
         return json.loads(data)
     except RecursionError:
         raise ValueError("it nests too deeply") from None
+
+
+def _may_hold_long_integer(data: bytes) -> bool:
+    shapes = data.translate(_SHAPES)
+    return b":" + _LONG_INTEGER in shapes or shapes.startswith(_LONG_INTEGER)
 
 
 def dumps(value: Json, option: int = 0) -> bytes:

@@ -1,7 +1,6 @@
 """Expires nodes and deletes what is old or unused, in batches so small that no command waits for long."""
 
 from collections.abc import Iterator
-from datetime import timedelta
 from typing import Any
 
 from sqlalchemy import Column, ColumnElement, Select, Table, delete, exists, or_, select, update
@@ -10,6 +9,7 @@ from bunraku_pdb import tables
 from bunraku_pdb.ingest.transaction import Writer
 from bunraku_pdb.settings import StoreSettings
 from bunraku_pdb.tables import events, nodes, reports
+from bunraku_pdb.uptime import Horizon, Uptime
 
 _BATCH = 200
 _SWEPT_AT_ONCE = 2000
@@ -20,23 +20,20 @@ _SHARED = (
 )
 
 
-def prune(writer: Writer, settings: StoreSettings, time: int) -> Iterator[None]:
+def prune(writer: Writer, settings: StoreSettings, uptime: Uptime, time: int) -> Iterator[None]:
     """One whole pass. It yields after each batch."""
-
-    def before(lifetime: timedelta) -> int:
-        return time - lifetime // timedelta(milliseconds=1)
-
+    uptime.note(time)
     if settings.node_ttl:
-        yield from _expire(writer, before(settings.node_ttl), time)
+        yield from _expire(writer, uptime.horizon(settings.node_ttl), time)
     if settings.node_purge_ttl:
-        cutoff = before(settings.node_purge_ttl)
-        due = or_(nodes.c.deactivated < cutoff, nodes.c.expired < cutoff)
+        horizon = uptime.horizon(settings.node_purge_ttl)
+        due = or_(horizon.has_passed(nodes.c.deactivated), horizon.has_passed(nodes.c.expired))
         for node_id in _read(writer, select(nodes.c.id).where(due)):
             yield from delete_node(writer, (nodes.c.id == node_id) & due)
     if settings.report_ttl:
-        yield from _delete_reports(writer, reports.c.producer_timestamp < before(settings.report_ttl))
+        yield from _delete_reports(writer, uptime.horizon(settings.report_ttl).has_passed(reports.c.producer_timestamp))
     if settings.resource_events_ttl:
-        yield from _delete_events(writer, before(settings.resource_events_ttl))
+        yield from _delete_events(writer, uptime.horizon(settings.resource_events_ttl))
     for table, reference in _SHARED:
         yield from _sweep(writer, table, reference)
     yield from _sweep_names(writer, tables.environments, "environment")
@@ -56,9 +53,9 @@ def _read(writer: Writer, query: Select[Any]) -> list[Any]:
         return list(connection.scalars(query))
 
 
-def _expire(writer: Writer, cutoff: int, time: int) -> Iterator[None]:
+def _expire(writer: Writer, horizon: Horizon, time: int) -> Iterator[None]:
     due = nodes.c.deactivated.is_(None) & nodes.c.expired.is_(None) & nodes.c.expires_facts
-    due &= nodes.c.last_heard < cutoff
+    due &= horizon.has_passed(nodes.c.last_heard)
     while batch := _read(writer, select(nodes.c.id).where(due).limit(_BATCH)):
         with writer.transaction(alone=True) as transaction:
             transaction.execute(update(nodes).where(nodes.c.id.in_(batch), due).values(expired=time))
@@ -75,8 +72,8 @@ def _delete_reports(writer: Writer, due: ColumnElement[bool]) -> Iterator[None]:
         yield
 
 
-def _delete_events(writer: Writer, cutoff: int) -> Iterator[None]:
-    due = events.c.timestamp < cutoff
+def _delete_events(writer: Writer, horizon: Horizon) -> Iterator[None]:
+    due = horizon.has_passed(events.c.timestamp)
     while batch := _read(writer, select(events.c.report_id).where(due).limit(_BATCH)):
         with writer.transaction(alone=True) as transaction:
             transaction.execute(delete(events).where(events.c.report_id.in_(batch), due))

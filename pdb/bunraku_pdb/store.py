@@ -29,6 +29,7 @@ from bunraku_pdb.sql.postgresql import POSTGRESQL
 from bunraku_pdb.sql.sqlite import SQLITE
 from bunraku_pdb.tables import factsets, nodes, reports
 from bunraku_pdb.times import format_time, milliseconds, now
+from bunraku_pdb.uptime import Uptime
 
 COMMAND_VERSIONS = {
     "replace facts": range(4, 6),
@@ -48,6 +49,7 @@ class PuppetDB:
         self.reader = Reader(engine, dialect, settings)
         self._engine = engine
         self._writer = Writer(engine, dialect)
+        self.uptime = Uptime(self._writer)
         self._sealer = Sealer(secret_key)
         self._catalogs = CatalogStore(self._writer, self._sealer, settings.max_query_depth)
         self._producer = producer
@@ -114,7 +116,7 @@ class PuppetDB:
         """Deactivates a node as of now, and says so if newer data keeps it active."""
         with self._writer.transaction() as transaction:
             if not deactivate(transaction, clean(certname), now()):
-                raise CommandError(f"{certname} stays active: its data is dated after this host's clock")
+                raise CommandError(f"{certname} stays active: it has just sent new data")
 
     def purge(self, certname: str) -> bool:
         """Deletes a node with all its data and exports. False if there was none."""
@@ -172,18 +174,21 @@ class PuppetDB:
 
     def prune(self) -> None:
         """Does a whole pass of retention."""
-        for _ in retention.prune(self._writer, self.settings, now()):
+        for _ in self._new_pass():
             pass
 
     def prune_step(self) -> bool:
         """Does one small batch of retention. True while the pass has more to do."""
         with self._pruning_turn:
             # Taken out first, so that a pass that fails is begun afresh.
-            batches, self._pruning = self._pruning or retention.prune(self._writer, self.settings, now()), None
+            batches, self._pruning = self._pruning or self._new_pass(), None
             for _ in batches:
                 self._pruning = batches
                 return True
             return False
+
+    def _new_pass(self) -> Iterator[None]:
+        return retention.prune(self._writer, self.settings, self.uptime, now())
 
     def _origin(self, certname: str, environment: str, timestamp: datetime) -> dict[str, Json]:
         time = format_time(milliseconds(timestamp))

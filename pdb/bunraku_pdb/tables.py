@@ -44,6 +44,8 @@ nodes = Table(
     Column("expires_facts_updated", TIME),
     Index("nodes_certname", "certname", unique=True),
 )
+# The spans of time in which a server ran, in the order in which they happened, whatever the clock said.
+uptime = Table("uptime", metadata, _key("id"), _required("began", TIME), _required("ended", TIME))
 environments = Table("environments", metadata, _key("name", TEXT), sqlite_with_rowid=False)
 producers = Table("producers", metadata, _key("name", TEXT), sqlite_with_rowid=False)
 

@@ -4,6 +4,8 @@ from datetime import UTC, datetime, timedelta
 
 _EPOCH = datetime(1970, 1, 1)
 _MILLISECOND = timedelta(milliseconds=1)
+# Data that is dated within this many milliseconds of the clock has just been made.
+_FRESH = 5 * 60_000
 
 
 def milliseconds(moment: datetime) -> int:
@@ -15,6 +17,14 @@ def milliseconds(moment: datetime) -> int:
 
 def now() -> int:
     return milliseconds(datetime.now(UTC))
+
+
+def is_outdated(time: int, stored: int | None) -> bool:
+    """Whether what is stored is newer. A date in the future came from a wrong clock, and gives way to fresh data."""
+    if stored is None or stored <= time:
+        return False
+    present = now()
+    return stored <= present or abs(time - present) > _FRESH
 
 
 def parse_time(text: object) -> int:

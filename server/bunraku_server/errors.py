@@ -50,6 +50,16 @@ class ClientLeft(HttpError):
     status = 499
 
 
+class NoRoom(HttpError):
+    status = 507
+
+
+class Unwell(HttpError):
+    """The answer of a health check."""
+
+    status = 503
+
+
 class Busy(HttpError):
     status = 503
 

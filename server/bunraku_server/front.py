@@ -6,7 +6,7 @@ import gc
 import logging
 import signal
 import socket
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 
 import uvicorn
 import uvloop
@@ -19,10 +19,10 @@ from bunraku_server.api import apps
 from bunraku_server.catalogs import Catalogs
 from bunraku_server.configuration import Configuration, Sockets
 from bunraku_server.data.folder import DataDir
+from bunraku_server.data.health import Health
 from bunraku_server.data.outages import DATABASE_FAILURES, database_failure
 from bunraku_server.data.puppet_folders import noted_vardir
 from bunraku_server.executors import Executors
-from bunraku_server.files.bucket import Bucket
 from bunraku_server.files.mounts import Mounts
 from bunraku_server.http import middleware
 from bunraku_server.http.access import AccessRules
@@ -32,6 +32,7 @@ from bunraku_server.metrics import Metrics
 from bunraku_server.pool.pool import Pool
 from bunraku_server.pool.process import WorkerProcess
 from bunraku_server.pool.reuse_folder import ReuseFolder
+from bunraku_server.reloading import Reloader
 from bunraku_server.reports.processors import ReportProcessors, check_processors
 from bunraku_server.services import Services
 from bunraku_server.upkeep import Upkeep
@@ -50,7 +51,11 @@ class _Listener(uvicorn.Server):
 
 
 def serve(
-    configuration: Configuration, sockets: Sockets, workers: Sequence[WorkerProcess], reuse_folder: ReuseFolder | None
+    configuration: Configuration,
+    reread: Callable[[], Configuration],
+    sockets: Sockets,
+    workers: Sequence[WorkerProcess],
+    reuse_folder: ReuseFolder | None,
 ) -> None:
     settings = configuration.server
     # Before anything is made on disk.
@@ -77,7 +82,7 @@ def serve(
             reuse_folder.clear()
         services = _assemble(configuration, data, mounts, reuse_folder, len(workers))
         stack.callback(services.reports.close)
-        uvloop.run(_run(services, rules, upkeep, sockets, workers))
+        uvloop.run(_run(configuration, reread, services, rules, upkeep, sockets, workers))
     log.info("stopped")
 
 
@@ -91,27 +96,37 @@ def _assemble(
         settings=settings,
         compiler=compiler,
         data=data,
+        health=Health(data.engine),
         executors=executors,
         pool=pool,
         catalogs=Catalogs(data, pool, executors, metrics),
         classifier=Classifier(settings),
         mounts=mounts,
-        bucket=Bucket(data.engine),
+        bucket=data.bucket,
         reports=ReportProcessors(settings, data, metrics, compiler),
         metrics=metrics,
     )
 
 
 async def _run(
-    services: Services, rules: AccessRules, upkeep: Upkeep, sockets: Sockets, workers: Sequence[WorkerProcess]
+    configuration: Configuration,
+    reread: Callable[[], Configuration],
+    services: Services,
+    rules: AccessRules,
+    upkeep: Upkeep,
+    sockets: Sockets,
+    workers: Sequence[WorkerProcess],
 ) -> None:
     tls, certified = Tls(services.data.ssl), middleware.by_certificate(services, rules)
-    listeners = {sockets.main: _listener(apps.whole(), services, certified, tls, secure=True)}
+    routes = {sockets.main: apps.whole()}
     if sockets.pdb:
-        listeners[sockets.pdb] = _listener(apps.store_only(), services, certified, tls, secure=True)
+        routes[sockets.pdb] = apps.store_only()
+    listeners = {bound: _listener(app, services, certified, tls, secure=True) for bound, app in routes.items()}
     if sockets.pdb_plain:
-        app = apps.store_only()
+        app = routes[sockets.pdb_plain] = apps.store_read_only()
         listeners[sockets.pdb_plain] = _listener(app, services, middleware.local_programs, tls, secure=False)
+    reloader = Reloader(configuration, reread, list(routes.values()), rules, tls)
+    asyncio.get_running_loop().add_signal_handler(signal.SIGHUP, reloader.reload)
 
     def stop() -> None:
         for listener in listeners.values():

@@ -7,6 +7,7 @@ import resource
 import signal
 import socket
 import sys
+from collections.abc import Callable
 from dataclasses import replace
 from datetime import timedelta
 
@@ -22,11 +23,17 @@ _OPEN_FILES = 65536
 _M_ARENA_MAX = -8
 
 
-def launch(configuration: Configuration) -> None:
+def launch(read_settings: Callable[[], Configuration]) -> None:
     """Serves until SIGTERM or SIGINT."""
+    signal.signal(signal.SIGHUP, lambda *_: None)  # Until the front is ready for it.
+
+    def configure() -> Configuration:
+        given = read_settings()
+        _check(given)
+        return replace(given, compiler=for_server(given.compiler, given.data, given.server))
+
+    configuration = configure()
     settings = configuration.server
-    _check(configuration)
-    configuration = replace(configuration, compiler=for_server(configuration.compiler, configuration.data, settings))
     start_logging(settings)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
@@ -50,7 +57,7 @@ def launch(configuration: Configuration) -> None:
 
         from bunraku_server.front import serve
 
-        serve(configuration, sockets, workers, reuse_folder)
+        serve(configuration, configure, sockets, workers, reuse_folder)
 
 
 def _check(configuration: Configuration) -> None:
@@ -61,7 +68,7 @@ def _check(configuration: Configuration) -> None:
     # The store's other spans are lifetimes, for which 0 is for ever.
     spans = vars(configuration.server) | vars(configuration.authority)
     for name, value in (spans | {"query_timeout": configuration.store.query_timeout}).items():
-        if value == timedelta(0) and name != "expiry_warning":
+        if value == timedelta(0) and name not in ("expiry_warning", "bucket_ttl"):
             raise BunrakuError(f"{name} must be longer than 0")
 
 

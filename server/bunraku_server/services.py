@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from bunraku_compiler.settings import CompilerSettings
 from bunraku_server.catalogs import Catalogs
 from bunraku_server.data.folder import DataDir
+from bunraku_server.data.health import Health
 from bunraku_server.executors import Executors
 from bunraku_server.files.bucket import Bucket
 from bunraku_server.files.mounts import Mounts
@@ -22,6 +23,7 @@ class Services:
     settings: ServerSettings
     compiler: CompilerSettings
     data: DataDir
+    health: Health
     executors: Executors
     pool: Pool
     catalogs: Catalogs

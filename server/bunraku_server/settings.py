@@ -31,7 +31,7 @@ class ServerSettings:
     bind: Annotated[str, "The address to listen on; `::` takes IPv6 and IPv4."] = "0.0.0.0"
     port: Annotated[int, "The port that serves everything."] = 8140
     pdb_port: Annotated[int | None, "A second port, for PuppetDB's API alone, such as 8081."] = None
-    pdb_plain_port: Annotated[int | None, "PuppetDB's API without TLS or identity, on 127.0.0.1 only."] = None
+    pdb_plain_port: Annotated[int | None, "PuppetDB's queries without TLS or identity, on 127.0.0.1 only."] = None
 
     workers: Annotated[
         int | None, "How many catalogs are compiled at once. Default: one a core, up to 8.", "Compile workers"
@@ -54,6 +54,9 @@ class ServerSettings:
         default_factory=dict
     )
     links_leave_mounts: Annotated[bool, "Serve a symlink's target even outside the code and the mounts."] = False
+
+    bucket_quota: Annotated[int, "How much one node may keep in the filebucket."] = 2**30
+    bucket_ttl: Annotated[timedelta, "Delete a file this long after its last backup; 0 is never."] = timedelta(days=90)
 
     reports: Annotated[
         tuple[str, ...], "What is done with reports: store, log, http, a module's Python processor, or none.", "Reports"

@@ -1,4 +1,4 @@
-"""Work in the background: keeping certificates from running out, and pruning the store."""
+"""Work in the background: keeping certificates from running out, and pruning the store and the filebucket."""
 
 import asyncio
 import logging
@@ -41,6 +41,10 @@ class Upkeep:
         async def prune() -> None:
             while await asyncio.to_thread(self._data.pdb.prune_step):
                 await asyncio.sleep(0.05)  # Lets waiting writers in.
+            if lifetime := self._settings.bucket_ttl:
+                horizon = await asyncio.to_thread(self._data.pdb.uptime.horizon, lifetime)
+                while await asyncio.to_thread(self._data.bucket.prune_step, horizon):
+                    await asyncio.sleep(0.05)
 
         await asyncio.gather(
             _repeat("renew certificates", renew, self._settings.upkeep_interval.total_seconds()),

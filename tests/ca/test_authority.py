@@ -166,7 +166,7 @@ def test_an_allowlist_as_people_save_it(open_authority, tmp_path, text):
 
 @pytest.mark.parametrize(
     ("content", "cause"),
-    [(b"a\nweb*.test\n", "allow:2"), (b"#!/bin/sh\nexit 0\n", "not executable"), ("a".encode("utf-16"), "UTF-8")],
+    [(b"#!/bin/sh\nexit 0\n", "not executable"), ("a".encode("utf-16"), "UTF-8")],
 )
 def test_a_broken_allowlist_signs_nothing_and_says_why(open_authority, tmp_path, caplog, content, cause):
     (tmp_path / "allow").write_bytes(content)

@@ -11,7 +11,6 @@ from bunraku_migrations.database import REVISIONS
 from bunraku_server.data.backup import FORMAT
 from bunraku_server.data.folder import DataDir
 from bunraku_server.data.restore import restore
-from bunraku_server.files.bucket import Bucket
 from bunraku_server.settings import DataSettings
 from support.moving import all_rows
 from support.server import write_files
@@ -35,7 +34,8 @@ def test_a_sample_opens_whole(name, tmp_path):
         key = (HERE / name.replace(".db.gz", ".test-only-key.pem")).read_text()
         write_files(tmp_path, {"ca/ca_key.pem": key, "server.json": '{"certname": "puppet", "database_url": null}'})
         (tmp_path / "bunraku.db").write_bytes(gzip.decompress((HERE / name).read_bytes()))
-    assert [table for table, rows in all_rows(f"sqlite:///{tmp_path}/bunraku.db").items() if not rows] == []
+    empty = {table for table, rows in all_rows(f"sqlite:///{tmp_path}/bunraku.db").items() if not rows}
+    assert empty <= {"uptime"}  # Schema 0003 added it, and a server fills it.
 
     with DataDir(settings) as data:
         states = {status.name: status.state for status in data.authority.statuses()}
@@ -51,4 +51,5 @@ def test_a_sample_opens_whole(name, tmp_path):
             1.5,
         ]
         assert [event["new_value"] for event in report["resource_events"]["data"]] == ["own"]
-        assert Bucket(data.engine).get("web", "sha256", hashlib.sha256(SAVED).hexdigest(), "") == SAVED
+        entry = "web", "sha256", hashlib.sha256(SAVED).hexdigest(), ""
+        assert (data.bucket.get(*entry), data.bucket.size(*entry)) == (SAVED, len(SAVED))

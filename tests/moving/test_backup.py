@@ -202,4 +202,7 @@ def test_every_row_survives_sqlite_to_postgresql_and_back(bunraku, restored, pos
 def test_a_backup_restores_to_postgresql(bunraku, restored, postgres, tmp_path):
     url = new_database(postgres)
     bunraku("restore", SAMPLE, "--data-dir", tmp_path / "other", "--database-url", url)
-    assert all_rows(url) == all_rows(f"sqlite:///{restored}/bunraku.db")
+    both = all_rows(url), all_rows(f"sqlite:///{restored}/bunraku.db")
+    for entry in (entry for rows in both for entry in rows["bucket_entries"]):
+        del entry["stored"]  # The time of each one's upgrade.
+    assert both[0] == both[1]

@@ -1,11 +1,26 @@
 import time
 from datetime import timedelta
 
+import pytest
 from sqlalchemy import func, select
 
 from bunraku_migrations.database import open_database
 from bunraku_pdb.tables import metadata
-from support.store import ago, catalog, change, column, deactivation, edge, facts, fleet, report, resource, store_on
+from bunraku_pdb.times import format_time, milliseconds
+from support.store import (
+    NOW,
+    ago,
+    catalog,
+    change,
+    column,
+    deactivation,
+    edge,
+    facts,
+    fleet,
+    report,
+    resource,
+    store_on,
+)
 
 NEVER = timedelta(0)
 
@@ -77,6 +92,7 @@ def test_pruning_keeps_what_is_used_and_purging_leaves_nothing(engine, pdb):
         left = {
             table.name: connection.scalar(select(func.count()).select_from(table)) for table in metadata.sorted_tables
         }
+    del left["uptime"]
     assert left == dict.fromkeys(left, 0)
 
 
@@ -84,6 +100,7 @@ def test_the_file_stops_growing_under_a_steady_fleet(tmp_path, monkeypatch):
     engine = open_database(f"sqlite:///{tmp_path}/store.db")
     pdb = store_on(engine, report_ttl=timedelta(hours=5))
     pages = []
+    monkeypatch.setattr("bunraku_pdb.uptime._LONGEST_STEP", 2 * 3600_000)
     for hour in range(30):
         stamp = {"producer_timestamp": ago(hours=-hour)}
         for name in "abc":
@@ -98,3 +115,60 @@ def test_the_file_stops_growing_under_a_steady_fleet(tmp_path, monkeypatch):
     engine.dispose()
     # Indexes split at random, so a few pages come and go. One hour's data is more than that.
     assert pages[-1] - pages[10] < pages[1] - pages[0]
+
+
+class Timeline:
+    """A store whose clock is set by hand, in minutes from now. Lifetimes are half an hour."""
+
+    def __init__(self, engine, monkeypatch):
+        lifetimes = dict.fromkeys(("node_ttl", "node_purge_ttl", "report_ttl"), timedelta(minutes=30))
+        self.pdb = store_on(engine, **lifetimes)
+        self.time = milliseconds(NOW)
+        for module in ("store", "times", "ingest.facts"):
+            monkeypatch.setattr(f"bunraku_pdb.{module}.now", lambda: self.time)
+
+    def at(self, *minutes):
+        for minute in minutes:
+            self.time = milliseconds(NOW) + minute * 60_000
+            self.pdb.prune()
+
+    def run(self, name, value=1):
+        stamp = {"producer_timestamp": format_time(self.time)}
+        self.pdb.submit(*facts(name, {"a": value}, **stamp))
+        self.pdb.submit(*report(name, configuration_version=str(value), **stamp))
+
+
+YEAR = 365 * 24 * 60
+
+
+@pytest.mark.parametrize("wrong", [YEAR, -YEAR])
+def test_lifetimes_count_only_the_time_in_which_a_server_ran(engine, monkeypatch, wrong):
+    line = Timeline(engine, monkeypatch)
+    line.at(0)
+    line.run("before")
+    line.run("during")
+    line.at(9, wrong)
+    line.run("during", 2)
+    line.at(wrong + 9, 100, 109)
+    assert column(line.pdb, "nodes[certname] {}") == ["before", "during"]
+    assert column(line.pdb, "reports[count()] {}") == [3]
+    line.at(118)
+    assert column(line.pdb, "nodes[certname] {}") == ["during"]
+
+
+def test_what_a_wrong_clock_dated_gives_way_to_fresh_data(engine, monkeypatch):
+    line = Timeline(engine, monkeypatch)
+    line.at(YEAR)
+    for name in ("runs", "returns", "leaves"):
+        line.run(name)
+    line.pdb.deactivate("returns")
+    line.at(0)
+    line.run("runs", 2)
+    line.run("returns", 3)
+    line.pdb.deactivate("leaves")
+    line.pdb.submit(*facts("runs", {"a": "stale"}, producer_timestamp=ago(hours=1)))
+    assert column(line.pdb, "facts[value] {}") == [2, 3]
+    assert column(line.pdb, "reports[configuration_version] { latest_report? = true and node_state = 'active' }") == [
+        "2",
+        "3",
+    ]

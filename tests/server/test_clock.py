@@ -6,8 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from support.faults import given, known_fault
-from support.server import notices, post_catalog
+from bunraku_ca.chain import load_crls
+from support.faults import given
+from support.server import CA, back_up, bucket_url, notices, post_catalog, put_report
 
 pytestmark = pytest.mark.scenario
 SITE = """
@@ -32,7 +33,6 @@ class Clock:
         new.replace(self.file)
 
 
-@known_fault("What a node sends after the clock has stepped back is dropped as older")
 def test_a_clock_that_was_fast_is_put_right(serve, tmp_path):
     clock = Clock(tmp_path)
     server = serve(SITE, env=clock.env)
@@ -46,7 +46,6 @@ def test_a_clock_that_was_fast_is_put_right(serve, tmp_path):
     assert notices(post_catalog(balancer, "lb")) == {"web": "192.0.2.2"}
 
 
-@known_fault("A server that was off for longer than node_ttl expires every node when it starts")
 def test_exports_outlast_the_servers_own_downtime(serve, tmp_path):
     """An empty set would purge a balancer's pool, so even a refusal is better."""
     clock = Clock(tmp_path)
@@ -59,3 +58,23 @@ def test_exports_outlast_the_servers_own_downtime(serve, tmp_path):
     time.sleep(3)
     reply = post_catalog(server.enrol("lb"), "lb")
     assert reply.is_error or "web" in notices(reply)
+
+
+def test_one_start_with_a_clock_that_is_years_ahead_loses_nothing(serve, tmp_path):
+    clock = Clock(tmp_path)
+    server = serve(SITE, env=clock.env)
+    post_catalog(server.enrol("web"), "web", {"ip": "192.0.2.1"})
+    put_report(server.enrol("web"), "web")
+    back_up(server.enrol("web"), b"saved")
+    server.stop()
+    clock.put_ahead(10 * 365 * 86400)
+    server = serve(SITE, env=clock.env)
+    time.sleep(1)
+    server.stop()
+    clock.put_ahead(0)
+    server = serve(SITE, env=clock.env)
+    assert notices(post_catalog(server.enrol("lb"), "lb")) == {"web": "192.0.2.1"}
+    assert len(server.stored("reports", "web")) == 1
+    assert server.enrol("web").get(bucket_url(b"saved")).content == b"saved"
+    (crl,) = load_crls(server.anonymous.get(f"{CA}/certificate_revocation_list/ca").text)
+    assert crl.last_update_utc.timestamp() < time.time()

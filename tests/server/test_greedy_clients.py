@@ -120,7 +120,6 @@ def test_clients_that_never_read_their_file(serve):
         assert not [file for file in psutil.Process(server.process.pid).open_files() if file.path.endswith("/big")]
 
 
-@known_fault("One address can fill the queue of certificate requests")
 def test_certificate_requests_from_one_address(serve):
     server = serve("", "--autosign", "false", "--max-waiting-requests", "1000")
 
@@ -139,7 +138,6 @@ def test_certificate_requests_from_one_address(serve):
         assert is_taken(other, "real")
 
 
-@known_fault("One node's backups can fill a small disk")
 def test_backups_leave_room_on_the_disk(small_disk, serve):
     server = serve("notify { x: message => $facts[n] }")
     greedy, other = server.enrol("a"), server.enrol("b")
@@ -151,7 +149,6 @@ def test_backups_leave_room_on_the_disk(small_disk, serve):
     assert post_catalog(other, "b", {"n": 1, "more": os.urandom(20000).hex()}).status_code == 200
 
 
-@known_fault("The health check answers 200 while a full disk makes every catalog fail")
 def test_the_health_check_notices_a_full_disk(small_disk, serve):
     server = serve()
     node = server.enrol("a")

@@ -5,7 +5,6 @@ import time
 
 import pytest
 
-from support.faults import known_fault
 from support.server import CA, V3, eventually, make_csr, notices, post_catalog, write_files
 
 pytestmark = pytest.mark.scenario
@@ -24,23 +23,24 @@ def test_a_classifier_may_give_empty_parameters_and_symbols_as_keys(serve, tmp_p
     assert notices(post_catalog(server.enrol("a"), "a")) == {"one": None, "two": "gold"}
 
 
-@known_fault("A line of autosign.conf that is no valid pattern stops the server from starting")
 def test_an_odd_line_of_autosign_conf_is_passed_over(serve, tmp_path):
     write_files(tmp_path, {"autosign.conf": "db*.example.test\n*.example.test\n"})
     server = serve("", "--autosign", tmp_path / "autosign.conf")
     server.anonymous.put(f"{CA}/certificate_request/new.example.test", content=make_csr("new.example.test"))
     assert server.anonymous.get(f"{CA}/certificate/new.example.test").status_code == 200
+    assert "autosign.conf:1 is passed over" in server.log
 
 
-@known_fault("An integer fact past 64 bits loses digits")
+@pytest.mark.needs("ruby")
 def test_a_huge_integer_fact_keeps_every_digit(serve):
     serial = 42540766411282592856903984951653826561
-    server = serve('notify { serial: message => "${facts[serial]}" }')
-    assert notices(post_catalog(server.enrol("a"), "a", {"serial": serial})) == {"serial": str(serial)}
+    server = serve("""notify { serial: message => "${facts[serial]} ${inline_template('<%= @serial.succ %>')}" }""")
+    for _ in range(2):
+        reply = post_catalog(server.enrol("a"), "a", {"serial": serial})
+        assert notices(reply) == {"serial": f"{serial} {serial + 1}"}
     assert [row["value"] for row in server.stored("facts/serial", "a")] == [serial]
 
 
-@known_fault("A trial compile refuses trusted.domain as a list of labels, which catalog_diff sends")
 def test_a_trial_takes_the_domain_as_a_list(serve):
     name = "web1.example.test"
     trusted = {"certname": name, "hostname": "web1", "domain": ["example", "test"], "authenticated": "remote"}
@@ -55,7 +55,6 @@ def test_a_trial_takes_the_domain_as_a_list(serve):
     assert notices(server.admin.post("/puppet/v4/catalog", json=request)) == {"host": "web1"}
 
 
-@known_fault("SIGHUP ends the server")
 def test_the_server_outlives_sighup(serve):
     inherited = signal.signal(signal.SIGHUP, signal.SIG_DFL)  # Under nohup, the server would ignore it anyway.
     try:
@@ -67,3 +66,21 @@ def test_the_server_outlives_sighup(serve):
     time.sleep(2)
     assert server.process.poll() is None
     assert eventually(lambda: post_catalog(node, "a").is_success)
+
+
+def test_sighup_rereads_the_settings_unless_they_are_wrong(serve, tmp_path):
+    write_files(tmp_path, {"settings.toml": "", "extra/notes": "noted"})
+    server = serve("", "--config", tmp_path / "settings.toml")
+    board = server.enrol("board")
+
+    def answers_after(settings, logged):
+        write_files(tmp_path, {"settings.toml": settings})
+        server.process.send_signal(signal.SIGHUP)
+        eventually(lambda: logged in server.log)
+        paths = "/pdb/query/v4/nodes", f"{V3}/file_content/extra/notes?environment=production"
+        return [board.get(path).is_success for path in paths]
+
+    assert answers_after("read_only_clients = ['board']\n[[access]]\npath = 1", "stay as they were") == [False, False]
+    settings = f"read_only_clients = ['board']\nmax_queue = 5\nmounts.extra = '{tmp_path}/extra'"
+    assert answers_after(settings, "reloaded the settings") == [True, True]
+    assert "only at a restart: max_queue\n" in server.log

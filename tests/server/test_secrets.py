@@ -12,15 +12,15 @@ from support.server import PRODUCTION, V3, back_up, bucket_url, free_port, notic
 pytestmark = pytest.mark.scenario
 
 
-@known_fault("The classifier and the trusted-data command inherit the variables that hold the server's passwords")
 def test_outside_programs_are_not_given_the_databases_password(serve, tmp_path):
-    write_files(tmp_path, dict.fromkeys(("classify", "trust"), '#!/bin/sh\nenv >>"$0.saw"; echo {}'))
+    write_files(tmp_path, dict.fromkeys(("classify", "trust", "policy"), '#!/bin/sh\nenv >>"$0.saw"; echo {}'))
     programs = "--external-nodes", tmp_path / "classify", "--trusted-external-command", tmp_path / "trust"
-    node = serve("", *programs, env={"PGPASSWORD": "marzipan"}).enrol("a")
+    node = serve("", *programs, "--autosign", tmp_path / "policy", env={"PGPASSWORD": "marzipan"}).enrol("a")
     node.get(f"{V3}/node/a", params=PRODUCTION)
     put_facts(node, "a", {})
     post_catalog(node, "a")
-    assert not [name for name in ("classify", "trust") if "marzipan" in (tmp_path / f"{name}.saw").read_text()]
+    for name in ("classify", "trust", "policy"):
+        assert "marzipan" not in (tmp_path / f"{name}.saw").read_text()
 
 
 @known_fault("An eyaml value that is not marked Sensitive can be queried")
@@ -37,7 +37,6 @@ def test_a_read_only_client_cannot_query_an_eyaml_value(serve, tmp_path):
     assert "marzipan" not in query("[parameters.content]") + query("")
 
 
-@known_fault("Purging a node keeps its backups in the filebucket")
 def test_a_new_node_cannot_read_the_backups_of_a_purged_namesake(serve):
     server = serve()
     old = server.enrol("a")
@@ -48,7 +47,6 @@ def test_a_new_node_cannot_read_the_backups_of_a_purged_namesake(serve):
     assert "marzipan" not in server.enrol("a").get(bucket_url(b"marzipan", "/etc/motd")).text
 
 
-@known_fault("The plain port takes commands from a client with no certificate")
 def test_the_plain_port_only_answers_queries(serve):
     port = free_port()
     server = serve("Notify <<| |>>", "--pdb-plain-port", port)

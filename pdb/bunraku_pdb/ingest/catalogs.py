@@ -25,7 +25,7 @@ from bunraku_pdb.tables import (
     exports,
     resources,
 )
-from bunraku_pdb.times import now
+from bunraku_pdb.times import is_outdated, now
 
 _DELETE_EXPORTS = delete(exports).where(exports.c.node_id == bindparam("node"))
 _INSERT_EXPORTS = insert(exports)
@@ -115,7 +115,7 @@ def _stamp(
     transaction: Transaction, node: Row[Any], previous: Row[Any] | None, run: CatalogRun, digests: _Digests
 ) -> bool:
     """Writes the catalog's own row, unless a newer run has."""
-    if previous and previous.producer_timestamp > run.producer_timestamp:
+    if previous and is_outdated(run.producer_timestamp, previous.producer_timestamp):
         return False
     hear_from(transaction, node, run.producer_timestamp)
     note_origin(transaction, run, previous)
@@ -129,7 +129,7 @@ def store_inputs(writer: Writer, inputs: CatalogInputs) -> None:
     with writer.transaction() as transaction:
         node = lock_node(transaction, inputs.certname)
         previous = transaction.row(catalog_inputs, node.id)
-        if previous and previous.producer_timestamp > time:
+        if previous and is_outdated(time, previous.producer_timestamp):
             return
         hear_from(transaction, node, time)
         head = {"node_id": node.id, "producer_timestamp": time, "catalog_uuid": inputs.catalog_uuid, "hash": listed}

@@ -12,7 +12,7 @@ from bunraku_pdb.ingest.transaction import Transaction, Writer
 from bunraku_pdb.jsontext import check_depth, digest, dumps, loads, text_of
 from bunraku_pdb.prepare import PreparedFacts
 from bunraku_pdb.tables import fact_paths, fact_values, factsets, packages
-from bunraku_pdb.times import now
+from bunraku_pdb.times import is_outdated, now
 
 _TYPES = {
     str: "string",
@@ -48,7 +48,7 @@ def store_facts(writer: Writer, facts: Facts, texts: PreparedFacts, max_depth: i
     with writer.transaction() as transaction:
         node = lock_node(transaction, facts.certname)
         previous = transaction.row(factsets, node.id)
-        if previous and previous.producer_timestamp > facts.producer_timestamp:
+        if previous and is_outdated(facts.producer_timestamp, previous.producer_timestamp):
             return
         hear_from(transaction, node, facts.producer_timestamp)
         note_origin(transaction, facts, previous)

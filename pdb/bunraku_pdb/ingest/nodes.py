@@ -7,6 +7,7 @@ from sqlalchemy import Row, bindparam, select, update
 from bunraku_pdb.ingest.payloads import Submission
 from bunraku_pdb.ingest.transaction import Transaction
 from bunraku_pdb.tables import environments, nodes, producers
+from bunraku_pdb.times import is_outdated
 
 _LOCK = select(nodes).where(nodes.c.certname == bindparam("name")).with_for_update()
 _CHANGE = update(nodes).where(nodes.c.id == bindparam("node"))
@@ -26,10 +27,10 @@ def lock_node(transaction: Transaction, certname: str) -> Row[Any]:
 
 def hear_from(transaction: Transaction, node: Row[Any], time: int, **changes: object) -> None:
     """Notes data produced at `time`, which revives a node that became inactive before then."""
-    if node.last_heard is None or time > node.last_heard:
+    if time != node.last_heard and not is_outdated(time, node.last_heard):
         changes["last_heard"] = time
     inactive_since = [since for since in (node.deactivated, node.expired) if since is not None]
-    if inactive_since and min(inactive_since) < time:
+    if any(since != time and not is_outdated(time, since) for since in inactive_since):
         changes |= {"deactivated": None, "expired": None}
     if changes:
         transaction.execute(_CHANGE, {"node": node.id, **changes})
@@ -38,16 +39,16 @@ def hear_from(transaction: Transaction, node: Row[Any], time: int, **changes: ob
 def deactivate(transaction: Transaction, certname: str, time: int) -> bool:
     """False if the node has newer data, and so stays as it is."""
     node = lock_node(transaction, certname)
-    if node.last_heard is not None and node.last_heard > time:
+    if is_outdated(time, node.last_heard):
         return False
-    if node.deactivated is None or node.deactivated < time:
+    if not is_outdated(time, node.deactivated):
         transaction.execute(_CHANGE, {"node": node.id, "deactivated": time})
     return True
 
 
 def configure_expiration(transaction: Transaction, certname: str, expires: bool, time: int) -> None:
     node = lock_node(transaction, certname)
-    if node.expires_facts_updated is None or node.expires_facts_updated <= time:
+    if not is_outdated(time, node.expires_facts_updated):
         hear_from(transaction, node, time, expires_facts=expires, expires_facts_updated=time)
 
 

@@ -11,7 +11,7 @@ from bunraku_pdb.ingest.payloads import Event, LocatedEvent, Report, ReportOfEve
 from bunraku_pdb.ingest.transaction import Writer
 from bunraku_pdb.jsontext import digest, dumps, text_of
 from bunraku_pdb.tables import events, report_bodies, reports
-from bunraku_pdb.times import now
+from bunraku_pdb.times import is_outdated, now
 
 _COLUMNS = sorted(ReportRun.model_fields.keys() - {"certname", "logs", "metrics"})
 _BY_HASH = select(reports.c.id).where(reports.c.hash == bindparam("hash"))
@@ -35,7 +35,8 @@ def store_report(writer: Writer, report: Report | ReportOfEvents) -> None:
         report_id = transaction.execute(_INSERT, {"node_id": node.id, **row}).scalar_one()
         transaction.execute(_INSERT_BODY, {"report_id": report_id, **body})
         transaction.insert(events, [(report_id, position, *event) for position, event in enumerate(happened)])
-        if report.type == "agent" and (latest is None or latest.producer_timestamp <= report.producer_timestamp):
+        is_latest = latest is None or not is_outdated(report.producer_timestamp, latest.producer_timestamp)
+        if report.type == "agent" and is_latest:
             hear_from(transaction, node, report.producer_timestamp, latest_report_id=report_id)
         else:
             hear_from(transaction, node, report.producer_timestamp)

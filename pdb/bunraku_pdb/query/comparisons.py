@@ -14,7 +14,7 @@ from bunraku_pdb.jsontext import text_of
 from bunraku_pdb.query.ast import LARGEST_COUNT
 from bunraku_pdb.query.entities import FACT_ROWS, IS_LEAF
 from bunraku_pdb.query.fields import JSON_KINDS, Kind
-from bunraku_pdb.query.scope import Matching, Scope, Term, split_dotted
+from bunraku_pdb.query.scope import Matching, Scope, Term, split_dotted, split_fact
 from bunraku_pdb.query.tree import Compare
 from bunraku_pdb.sql.dialect import Dialect, Expression
 from bunraku_pdb.sql.regexes import anchored, compile_regex
@@ -56,7 +56,7 @@ def comparison(scope: Scope, test: Compare) -> Expression:
         case "type" if entity.name == "reports" and test.operator == "in" and "any" in test.value:
             return true()
         case ("fact", name):
-            return _some_fact(scope, test, Kind.VALUE, fact_paths.c.name == name, fact_paths.c.depth == 0)
+            return _fact(scope, test, name)
         case ("parameter", _):
             return _known(_apply(dialect, scope.term(test.field), test))
         case "old_value" | "new_value" if test.operator == "~":
@@ -83,8 +83,15 @@ def _choice(test: Compare, choices: dict[Json, Expression]) -> Expression:
     return or_(false(), *(choices[value] for value in dict.fromkeys(test.value)))
 
 
-def _some_fact(scope: Scope, test: Compare, kind: Kind, *where: Expression) -> Expression:
-    value = Term(kind, scope.dialect.json(fact_values.c.value), fact_values.c.value)
+def _fact(scope: Scope, test: Compare, name: str) -> Expression:
+    root, steps = split_fact(name)
+    return _some_fact(scope, test, Kind.VALUE, fact_paths.c.name == root, fact_paths.c.depth == 0, steps=steps)
+
+
+def _some_fact(
+    scope: Scope, test: Compare, kind: Kind, *where: Expression, steps: Sequence[str | int] = ()
+) -> Expression:
+    value = replace(scope.inside(fact_values.c.value, list(steps)), kind=kind)
     holders = select(fact_values.c.node_id).select_from(FACT_ROWS).where(*where, _apply(scope.dialect, value, test))
     return scope.node_id(test.field).in_(holders.correlate(None))
 

@@ -38,6 +38,8 @@ _BATCH_WITH_CHILDREN = 25
 # A larger statement is not worth the memory that caching its SQL would take.
 _MOST_CACHED_CLAUSES = 50
 _MOST_KEPT_COLLECTORS, _LONGEST_KEPT_COLLECTOR = 200, 2000
+# PuppetDB takes an empty array for no query, but refuses it where it adds its own test for active nodes.
+_OF_NO_NODE = {name for name, entity in ENTITIES.items() if entity.node_id is None}
 
 
 class _Explain(Executable, ClauseElement):
@@ -75,6 +77,8 @@ class Reader:
     def answer(self, request: Request) -> Answer:
         with self._session(request.timeout) as session:
             data = self._ast(request.query, session.deadline, allow_pql=request.entity is None)
+            if data == [] and request.entity in _OF_NO_NODE:
+                data = None
             query = _with_options(parse_below(request.entity, data) if request.entity else parse_root(data), request)
             if request.counts_filter is not None:
                 request = replace(request, counts_filter=self._ast(request.counts_filter, session.deadline))

@@ -54,6 +54,17 @@ def split_dotted(name: str) -> tuple[str, list[str | int | Matching]]:
     return root, steps
 
 
+def split_fact(name: str) -> tuple[str, list[str | int]]:
+    """The fact and the path inside it that `["fact", NAME]` stands for."""
+    if "." not in name:
+        return name, []
+    _, steps = split_dotted(f"facts.{name}")
+    exact = [step for step in steps if not isinstance(step, Matching)]
+    if len(exact) < len(steps):
+        raise QueryError(f"match() can stand only in a condition on the facts of inventory: {brief(name)}")
+    return str(exact[0]), exact[1:]
+
+
 class Scope:
     def __init__(self, entity: Entity, dialect: Dialect) -> None:
         self.entity = entity
@@ -81,9 +92,10 @@ class Scope:
             if name == NODE_ID and self.entity.node_id:
                 return self._use(self.entity.node_id)
             if name[0] == "parameter" and "parameters" in fields:
-                return self._inside(self._use(fields["parameters"]).source, [name[1]])
+                return self.inside(self._use(fields["parameters"]).source, [name[1]])
             if name[0] == "fact":
-                return self._inside(whole_fact(self.node_id(name), name[1]), [])
+                fact, path = split_fact(name[1])
+                return self.inside(whole_fact(self.node_id(name), fact), path)
             raise self.unknown(name)
         if name in fields:
             return self._use(fields[name])
@@ -92,9 +104,9 @@ class Scope:
         if len(exact) < len(steps):
             raise QueryError(f"match() can stand only in a condition on the facts of inventory: {brief(name)}")
         if root in fields and fields[root].kind is Kind.TREE:
-            return self._inside(self._use(fields[root]).source, exact)
+            return self.inside(self._use(fields[root]).source, exact)
         if (self.entity.name, root) == ("inventory", "facts"):
-            return self._inside(whole_fact(self.node_id(name), str(exact[0])), exact[1:])
+            return self.inside(whole_fact(self.node_id(name), str(exact[0])), exact[1:])
         raise self.unknown(name)
 
     def unknown(self, name: FieldName) -> QueryError:
@@ -106,7 +118,7 @@ class Scope:
         value = self.dialect.json(field.column) if field.kind in JSON_KINDS else field.column
         return Term(field.kind, value, field.column, field.load)
 
-    def _inside(self, text: Expression, steps: list[str | int]) -> Term:
+    def inside(self, text: Expression, steps: list[str | int]) -> Term:
         if not steps:
             return Term(Kind.TREE, self.dialect.json(text), text)
         value = self.dialect.json_at(text, steps)

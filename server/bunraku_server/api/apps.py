@@ -23,6 +23,10 @@ def store_only() -> FastAPI:
     return _app(*_STORE, status.router)
 
 
+def store_read_only() -> FastAPI:
+    return _app(puppetdb.status, puppetdb.queries, status.router)
+
+
 def _app(*routers: APIRouter) -> FastAPI:
     app = FastAPI(
         title="bunraku",

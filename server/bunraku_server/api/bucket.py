@@ -53,8 +53,11 @@ Wanted = Annotated[Key, Depends(_key)]
 @router.head("/{key:path}")
 async def has_file(key: Wanted, request: Request) -> Response:
     services, owner = services_of(request), common.caller_of(request).name
-    # Even the admin's own: a client that hears of an entry does not send its file.
-    if not await services.executors.lookups(services.bucket.has, owner, key.algorithm, key.digest, key.path):
+    # Even the admin's own: a client that hears of an entry does not send its file. So this counts as a backup.
+    entry = owner, key.algorithm, key.digest, key.path
+    if await services.executors.lookups(services.bucket.size, *entry) is None:
+        raise _missing(key)
+    if not await services.executors.store(services.bucket.renew, *entry):
         raise _missing(key)
     return Response()
 
@@ -76,7 +79,9 @@ async def put_file(key: Wanted, request: Request) -> Response:
     services, owner = services_of(request), common.caller_of(request).name
     common.check_body_type(request, BYTES)
     content = await read_body(request, services.settings.max_bucket_file_size, "max_bucket_file_size")
-    await services.executors.store(services.bucket.put, owner, key.algorithm, key.digest, key.path, content)
+    await services.executors.store(
+        services.bucket.put, owner, key.algorithm, key.digest, key.path, content, services.settings.bucket_quota
+    )
     return Response(media_type=BYTES)
 
 

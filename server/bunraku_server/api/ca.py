@@ -17,6 +17,7 @@ from bunraku_server.api.common import JSON, TEXT, services_of
 from bunraku_server.api.openapi import INTEGER, STRING, Responses, array, gives, mapping, record, takes, takes_model
 from bunraku_server.errors import BadRequest, NotFound
 from bunraku_server.http.bodies import read_body, read_model
+from bunraku_server.http.peers import origin_of
 
 router = APIRouter(prefix="/puppet-ca/v1", tags=["Certificate authority"])
 
@@ -90,7 +91,8 @@ async def put_request(certname: str, request: Request) -> str:
     """The answer is the same whether the request was signed or is waiting."""
     services = services_of(request)
     pem = await read_body(request, services.settings.max_csr_size, "max_csr_size")
-    await services.executors.enrolment(services.data.authority.submit, certname, pem)
+    origin = origin_of(request.client.host) if request.client else None
+    await services.executors.enrolment(services.data.authority.submit, certname, pem, origin)
     return ""
 
 

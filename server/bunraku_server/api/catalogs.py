@@ -65,7 +65,7 @@ class TrustedValues(_Strict):
     external: dict[str, Any] = {}
     certname: str | None = None
     hostname: str | None = None
-    domain: str | None = None
+    domain: str | list[str] | None = None  # catalog_diff sends the labels.
 
 
 class TrustedFacts(BaseModel):

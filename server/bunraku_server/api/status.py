@@ -24,9 +24,10 @@ _STATUS = record(service_version=STRING, state=STRING, detail_level=STRING, stat
 
 @router.get("/status/v1/simple", response_class=PlainTextResponse)
 async def simple(request: Request) -> str:
-    """`running`, or 503 while the database cannot be read."""
+    """`running`, or 503 while the database cannot be read or written."""
     services = services_of(request)
     await services.executors.lookups(services.data.authority.changed)
+    services.health.check()
     return "running"
 
 

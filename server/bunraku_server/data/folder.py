@@ -18,6 +18,7 @@ from bunraku_migrations.database import open_database, sqlite_url
 from bunraku_pdb.settings import StoreSettings
 from bunraku_pdb.store import PuppetDB
 from bunraku_server.data.note import NOTE_FILE, Note
+from bunraku_server.files.bucket import Bucket
 from bunraku_server.settings import DataSettings, ServerSettings
 
 KEY_FILE, SQLITE_FILE, SSL_FOLDER = "ca/ca_key.pem", "bunraku.db", "ssl"
@@ -60,6 +61,7 @@ class DataDir:
                 used.write(self.path)
             secret_key = self.authority.derive_key("bunraku exported secrets")
             self.pdb = PuppetDB(self.engine, store or StoreSettings(), secret_key=secret_key, producer=certname)
+            self.bucket = Bucket(self.engine)
             self._opened = stack.pop_all()
 
     def __enter__(self) -> Self:

@@ -1,6 +1,6 @@
 """The filebucket's tables."""
 
-from sqlalchemy import Column, Double, ForeignKey, LargeBinary, MetaData, Table, Text
+from sqlalchemy import BigInteger, Column, Double, ForeignKey, Index, LargeBinary, MetaData, Table, Text
 
 metadata = MetaData()
 
@@ -18,5 +18,8 @@ entries = Table(
     Column("certname", Text, primary_key=True),
     Column("path", Text, primary_key=True),
     Column("sha256", Text, ForeignKey("bucket_contents.sha256"), nullable=False),
-    Column("stored", Double, nullable=False),
+    Column("stored", Double, nullable=False),  # When the node last backed it up.
+    Column("size", BigInteger, nullable=False, server_default="0"),
+    Index("bucket_entries_certname", "certname", "size"),
+    Index("bucket_entries_sha256", "sha256"),
 )

@@ -34,6 +34,11 @@ class AccessRules:
     """The built-in rules and the operator's."""
 
     def __init__(self, settings: ServerSettings) -> None:
+        self.load(settings)
+
+    def load(self, settings: ServerSettings) -> None:
+        """Replaces the rules, unless one of the new ones is refused."""
+
         def reader(peer: Peer | None, _: str | None) -> bool:
             return peer is not None and (peer.is_admin or _named(peer, settings.read_only_clients))
 

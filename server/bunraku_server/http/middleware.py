@@ -110,3 +110,5 @@ async def local_programs(request: Request) -> None:
     )
     if not named_loopback or "origin" in request.headers:
         raise Forbidden("this port serves only programs that call it as localhost or 127.0.0.1")
+    if request.scope["path"].startswith(("/pdb/cmd", "/pdb/admin")):
+        raise Forbidden("this port only answers queries: send commands over TLS, with an admin's certificate")

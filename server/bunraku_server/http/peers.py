@@ -2,10 +2,19 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from ipaddress import IPv6Address, IPv6Network
 
 from cryptography import x509
 
 from bunraku_ca import extensions, names
+
+
+def origin_of(host: str) -> str:
+    """Where a client without a certificate comes from: its address, or with IPv6 the /64 that it can choose from."""
+    if ":" not in host:
+        return host
+    address = IPv6Address(host)
+    return str(address.ipv4_mapped or IPv6Network((int(address), 64), strict=False))
 
 
 @dataclass(frozen=True)

@@ -8,12 +8,10 @@ import socket
 import subprocess
 import sys
 
+from bunraku_catalog.variables import environment_without_secrets
 from bunraku_compiler.settings import CompilerSettings
 from bunraku_server.pool.reuse_folder import ReuseFolder
 from bunraku_server.settings import ServerSettings
-
-# These may hold passwords, and modules' code has no business with them.
-_WITHHELD = ("BUNRAKU_DATABASE_URL", "BUNRAKU_REPORTURL", "PGPASSWORD")
 
 
 class WorkerProcess:
@@ -26,7 +24,7 @@ class WorkerProcess:
                 stdin=subprocess.PIPE,
                 pass_fds=[theirs.fileno()],
                 start_new_session=True,
-                env=environment_for_modules(),
+                env=environment_without_secrets(),
                 bufsize=0,
             )
         self.pid = self._process.pid
@@ -42,10 +40,6 @@ class WorkerProcess:
                 os.killpg(self.pid, signal.SIGKILL)
             self._lifeline.close()
         return self._process.wait()
-
-
-def environment_for_modules() -> dict[str, str]:
-    return {name: value for name, value in os.environ.items() if name not in _WITHHELD}
 
 
 def _for_workers(settings: ServerSettings) -> ServerSettings:

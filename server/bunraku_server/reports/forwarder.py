@@ -3,11 +3,11 @@
 import ssl
 
 import httpx
-import orjson
 import yaml
 
 from bunraku_ca.ssldir import SslDir
 from bunraku_catalog.errors import BunrakuError
+from bunraku_pdb.jsontext import loads
 
 _SECONDS_A_POST = 10
 # Receivers written for Puppet load the report as this class.
@@ -33,7 +33,7 @@ class Forwarder:
     def _post(self, report: bytes) -> int:
         kind = "application/json"
         if self._form == "yaml":
-            text = yaml.dump(orjson.loads(report), Dumper=yaml.CSafeDumper, sort_keys=False, allow_unicode=True)
+            text = yaml.dump(loads(report), Dumper=yaml.CSafeDumper, sort_keys=False, allow_unicode=True)
             report, kind = _YAML_HEAD + text.encode(), "application/x-yaml"
         self._client = self._client or self._connect()
         with self._client.stream("POST", self._url, content=report, headers={"Content-Type": kind}) as reply:

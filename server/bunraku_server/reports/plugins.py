@@ -7,9 +7,9 @@ import sys
 
 from bunraku_catalog.errors import BunrakuError
 from bunraku_catalog.schemas import PLUGIN_FOLDER
+from bunraku_catalog.variables import environment_without_secrets
 from bunraku_compiler.layout import find_layout
 from bunraku_compiler.settings import CompilerSettings
-from bunraku_server.pool.process import environment_for_modules
 
 log = logging.getLogger(__name__)
 
@@ -38,7 +38,7 @@ class ReportPlugin:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
-            env=environment_for_modules(),
+            env=environment_without_secrets(),
         ) as child:
             self._process = child
             try:

@@ -4,11 +4,10 @@ import logging
 from datetime import UTC, datetime
 from urllib.parse import urlsplit
 
-import orjson
-
 from bunraku_catalog.errors import BunrakuError
 from bunraku_catalog.wire import Json
 from bunraku_compiler.settings import CompilerSettings
+from bunraku_pdb.jsontext import loads
 from bunraku_server.data.folder import DataDir
 from bunraku_server.errors import BadRequest
 from bunraku_server.logs import level_of
@@ -73,8 +72,8 @@ class ReportProcessors:
 
 def _parse(certname: str, body: bytes) -> dict[str, Json]:
     try:
-        report = orjson.loads(body)
-    except orjson.JSONDecodeError as error:
+        report = loads(body)
+    except ValueError as error:
         raise BadRequest(f"the report is not JSON: {error}") from None
     if not isinstance(report, dict) or "host" not in report:
         raise BadRequest("the report must be an object with a `host`")

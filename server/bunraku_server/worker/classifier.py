@@ -13,6 +13,7 @@ import psutil
 from bunraku_catalog.errors import BunrakuError, DataError
 from bunraku_catalog.ruby_json import read_json
 from bunraku_catalog.ruby_yaml import YamlReading, read_yaml
+from bunraku_catalog.variables import environment_without_secrets
 from bunraku_catalog.wire import Json
 from bunraku_compiler.layout import ENVIRONMENT_NAME
 from bunraku_server.settings import ServerSettings
@@ -77,7 +78,9 @@ class Classifier:
         """Its stderr is the server's. It stays in the caller's process group, and so dies with a worker."""
         try:
             with tempfile.TemporaryFile() as output:
-                with subprocess.Popen([*command, certname], stdin=subprocess.DEVNULL, stdout=output) as program:
+                with subprocess.Popen(
+                    [*command, certname], stdin=subprocess.DEVNULL, stdout=output, env=environment_without_secrets()
+                ) as program:
                     try:
                         program.wait(self._seconds)
                     except subprocess.TimeoutExpired:

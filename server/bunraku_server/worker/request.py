@@ -4,11 +4,9 @@ import binascii
 import re
 from collections.abc import Mapping
 
-import orjson
-
 from bunraku_catalog.wire import Json
 from bunraku_compiler.request import Node
-from bunraku_pdb.jsontext import NestingError, check_depth
+from bunraku_pdb.jsontext import NestingError, check_depth, loads
 from bunraku_server.errors import BadRequest
 
 # PSON is JSON wherever the text is UTF-8.
@@ -33,8 +31,8 @@ def parse_form(form: bytes) -> dict[str, bytes]:
 
 def parse_facts(document: bytes, certname: str, max_nesting: int) -> dict[str, Json]:
     try:
-        facts = orjson.loads(document)
-    except orjson.JSONDecodeError as error:
+        facts = loads(document)
+    except ValueError as error:
         raise BadRequest(f"the facts are not JSON: {error}") from None
     if not isinstance(facts, dict) or "name" not in facts or not isinstance(facts.get("values"), dict):
         raise BadRequest("the facts must be an object with a `name`, and an object of `values`")

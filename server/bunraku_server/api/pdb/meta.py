@@ -8,6 +8,7 @@ from fastapi import Request, Response
 from bunraku_pdb.store import PuppetDB
 from bunraku_pdb.times import format_time, now
 from bunraku_server.api.pdb.replies import json_reply
+from bunraku_server.errors import Unwell
 
 # The release of PuppetDB whose API this is. Clients choose features by it, and some refuse a low one.
 API_VERSION = "7.12.1"
@@ -43,18 +44,23 @@ async def server_time() -> Response:
 
 def status(request: Request) -> Response:
     up = request.app.state.pdb.is_reachable()
+    try:
+        request.app.state.services.health.check()
+        writable = up
+    except Unwell:
+        writable = False
     # Commands are stored before they are acknowledged, so there is no queue.
-    details = {"maintenance_mode?": False, "queue_depth": 0, "read_db_up?": up, "write_db_up?": up}
+    details = {"maintenance_mode?": False, "queue_depth": 0, "read_db_up?": up, "write_db_up?": writable}
     reply = {
         "service_name": "puppetdb-status",
         "service_version": API_VERSION,
         "service_status_version": 1,
         "detail_level": "info",
-        "state": "running" if up else "error",
+        "state": "running" if writable else "error",
         "status": details,
         "active_alerts": [],
     }
-    return json_reply(reply, 200 if up else 503)
+    return json_reply(reply, 200 if writable else 503)
 
 
 async def list_metrics() -> Response:

@@ -121,26 +121,21 @@ factset-facts:
 # The name in ["fact", NAME] is a dotted path.
 
 fact-path-equals:
-  fails: A dotted name in ["fact", NAME] is not read as a path
   get: nodes
   query: ["extract", "certname", ["=", ["fact", "os.release.major"], "12"]]
 
 fact-path-matches:
-  fails: A dotted name in ["fact", NAME] is not read as a path
   get: nodes
   query: ["extract", "certname", ["and", ["=", ["node", "active"], true], ["~", ["fact", "networking.ip"], "\\.2\\.[12]$"]]]
 
 fact-path-greater:
-  fails: A dotted name in ["fact", NAME] is not read as a path
   get: nodes
   query: ["extract", "certname", [">", ["fact", "networking.interfaces.eth0.mtu"], 1500]]
 
 fact-path-negated:
-  fails: A dotted name in ["fact", NAME] is not read as a path
   get: nodes
   query: ["extract", "certname", ["not", ["=", ["fact", "os.family"], "Debian"]]]
 
 fact-path-quoted:
-  fails: A dotted name in ["fact", NAME] is not read as a path
   get: nodes
   query: ["extract", "certname", ["=", ["fact", "sysctl.\"vm.swappiness\""], 10]]

@@ -1,0 +1,28 @@
+"""When servers ran, what each node keeps in the filebucket, and where each certificate request came from."""
+
+import time
+
+from alembic import op
+from sqlalchemy import BigInteger, Column, Integer, Text, text
+
+revision = "0003"
+down_revision = "0002"
+
+
+def upgrade() -> None:
+    op.create_table(
+        "uptime",
+        Column("id", BigInteger().with_variant(Integer, "sqlite"), primary_key=True, autoincrement=True),
+        Column("began", BigInteger, nullable=False),
+        Column("ended", BigInteger, nullable=False),
+    )
+    op.add_column("ca_requests", Column("origin", Text))
+    op.add_column("bucket_entries", Column("size", BigInteger, nullable=False, server_default="0"))
+    op.create_index("bucket_entries_certname", "bucket_entries", ["certname", "size"])
+    op.create_index("bucket_entries_sha256", "bucket_entries", ["sha256"])
+    # These were stored with no lifetime, so theirs starts now.
+    measure = """
+        UPDATE bucket_entries
+        SET stored = :now, size = (SELECT length(content) FROM bucket_contents WHERE sha256 = bucket_entries.sha256)
+    """
+    op.execute(text(measure).bindparams(now=time.time()))
