@@ -204,7 +204,9 @@ class Report:
         seconds = dict(self.phases)
         for status in self.statuses:
             seconds[status.resource.type] = seconds.get(status.resource.type, 0) + status.seconds
-        counts = {name: sum(getattr(status, name) for status in self.statuses) for name in _RESOURCE_COUNTS}
+        # Most resources of most runs count for nothing.
+        notable = [each for each in self.statuses if each.events or each.skipped or each.restarted]
+        counts = {name: sum(getattr(status, name) for status in notable) for name in _RESOURCE_COUNTS}
         return {
             "resources": {"total": len(self.statuses), **counts},
             "time": seconds,
