@@ -82,12 +82,14 @@ def _automatic(catalog: Catalog) -> Iterator[Edge]:
     """The order that resources take without being told."""
     for resource in catalog.resources:
         if schema := resource.schema:
-            yield from (Edge(other, resource) for other in _named(schema.requires, resource, catalog))
-            yield from (Edge(resource, other) for other in _named(schema.precedes, resource, catalog))
+            for other in _named(schema.requires, resource, catalog) if schema.requires else ():
+                yield Edge(other, resource)
+            for other in _named(schema.precedes, resource, catalog) if schema.precedes else ():
+                yield Edge(resource, other)
 
 
-def _named(rule: Rule | None, resource: Resource, catalog: Catalog) -> list[Resource]:
-    references = rule(resource, resource.attributes(), catalog) if rule else ()
+def _named(rule: Rule, resource: Resource, catalog: Catalog) -> list[Resource]:
+    references = rule(resource, resource.attributes(), catalog)
     return [other for other in map(catalog.find, references) if other and other is not resource]
 
 

@@ -29,13 +29,15 @@ class Resource:
     own_schema: TypeSchema | None = None
     # Whether the agent's own provider applies it, even if a module defines its type.
     always_native: bool = False
+    # The type's name in lower case.
+    type: str = field(init=False)
+    _title_attributes: tuple[TypeSchema, dict[str, str]] | None = field(default=None, init=False, repr=False)
+
+    def __post_init__(self) -> None:
+        self.type = self.reference.type.lower()
 
     def __str__(self) -> str:
         return str(self.reference)
-
-    @property
-    def type(self) -> str:
-        return self.reference.type.lower()
 
     @property
     def schema(self) -> TypeSchema | None:
@@ -47,7 +49,9 @@ class Resource:
         if schema := self.schema:
             if "name" in given and "name" not in schema.namevars:
                 given.setdefault(schema.namevars[0], given.pop("name"))
-            return (schema.parse_title(self.reference.title) or {}) | given
+            if self._title_attributes is None or self._title_attributes[0] is not schema:
+                self._title_attributes = schema, schema.parse_title(self.reference.title) or {}
+            return self._title_attributes[1] | given
         return given
 
     @property

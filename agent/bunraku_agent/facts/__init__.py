@@ -11,7 +11,6 @@ from pathlib import Path
 
 from bunraku_agent.errors import Failure, describe
 from bunraku_agent.facts import distribution, hardware, network, storage, system, virtual
-from bunraku_agent.facts.custom import Known, custom_facts, ruby_fact_files
 from bunraku_agent.facts.external import external_facts
 from bunraku_agent.facts.legacy import legacy_facts
 from bunraku_agent.facts.machine import Facts, Machine
@@ -71,7 +70,9 @@ def collect(settings: FactSettings, plugins: Plugins, log: Log, machine: Machine
     external = _plain(external_facts([*reversed(plugins.external), *settings.external_dir], timeout, log))
     fixed = {found[1].lower(): value for name, value in os.environ.items() if (found := _VARIABLE.fullmatch(name))}
     custom: Facts = {}
-    if files := ruby_fact_files(plugins.libraries):
+    if files := _ruby_fact_files(plugins.libraries):
+        from bunraku_agent.facts.custom import Known, custom_facts
+
         puppet = {**plugins.puppet_settings, **_default_providers(core)}
         known = Known(core | legacy_facts(core), external, fixed)
         custom = custom_facts(files, plugins.libraries, known, puppet, plugins.ruby, timeout, log)
@@ -83,6 +84,12 @@ def collect(settings: FactSettings, plugins: Plugins, log: Log, machine: Machine
         core |= legacy_facts(core | ({"ruby": custom["ruby"]} if "ruby" in custom else {}))
     facts = core | external | custom | fixed
     return {name: _plain(value) for name, value in sorted(facts.items()) if value is not None}
+
+
+def _ruby_fact_files(libraries: Sequence[Path]) -> list[str]:
+    folders = [Path(folder) for folder in os.environ.get("FACTERLIB", "").split(os.pathsep) if folder]
+    folders += [library / "facter" for library in libraries]
+    return [str(file.absolute()) for folder in folders for file in sorted(folder.glob("*.rb"))]
 
 
 def resolve(resolvers: Sequence[Resolver], machine: Machine, timeout: float, log: Log) -> Facts:

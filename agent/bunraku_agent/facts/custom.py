@@ -30,12 +30,6 @@ class Known(NamedTuple):
     fixed: Facts
 
 
-def ruby_fact_files(libraries: Sequence[Path]) -> list[str]:
-    folders = [Path(folder) for folder in os.environ.get("FACTERLIB", "").split(os.pathsep) if folder]
-    folders += [library / "facter" for library in libraries]
-    return [str(file.absolute()) for folder in folders for file in sorted(folder.glob("*.rb"))]
-
-
 def custom_facts(
     files: list[str], libraries: Sequence[Path], known: Known, puppet: Facts, ruby: str, timeout: float, log: Log
 ) -> Facts:

@@ -19,6 +19,7 @@ from bunraku_agent.errors import CannotStart, Failure, TimedOut, without_credent
 _SYSTEM_FOLDERS = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 _LOGIN_VARIABLES = ("HOME", "USER", "LOGNAME")
 _MAX_OUTPUT = 64 * 2**20
+_YIELDS = 200
 _SHELL_SYNTAX = r"""[][*?{}<>()~&|\\$;'`"\n#]|\A[ \t]*[^ \t/]*="""
 # POSIX's reserved words and special built-ins, which no program stands for.
 _SHELL_WORDS = frozenset(
@@ -163,6 +164,11 @@ def _collect(process: "subprocess.Popen[bytes]", deadline: float | None) -> list
             else:
                 poller.unregister(descriptor)
                 unread.remove(descriptor)
+    # Its pipes close just before it ends, and a wait with a timeout would then sleep for a millisecond.
+    for _ in range(_YIELDS if deadline else 0):
+        if process.poll() is not None:
+            break
+        os.sched_yield()
     process.wait(deadline and max(deadline - time.monotonic(), 0.01))
     return [buffer.decode(errors="surrogateescape") for buffer in buffers.values()]
 

@@ -15,7 +15,7 @@ from bunraku_compiler.syntax.definitions import (
     FunctionDefinition,
     NodeDefinition,
 )
-from bunraku_compiler.syntax.expressions import ArrayLiteral, Expression, Splat, Variable
+from bunraku_compiler.syntax.expressions import ArrayLiteral, Expression, Literal, Splat, Variable
 from bunraku_compiler.syntax.statements import Append, Assignment, Block, Case, If, Render, Selector
 from bunraku_compiler.values.basic import MISSING
 from bunraku_compiler.values.text import brief
@@ -111,5 +111,6 @@ def _append(node: Append, scope: Scope) -> object:
 
 @evaluates(Render)
 def _render(node: Render, scope: Scope) -> None:
-    value = evaluate(node.value, scope)
-    scope.output.append(value if type(value) in (str, Sensitive) else interpolated(value))
+    part = node.value
+    value = part.value if type(part) is Literal else EVALUATORS[type(part)](part, scope)
+    scope.output.append(value if type(value) is str or type(value) is Sensitive else interpolated(value))

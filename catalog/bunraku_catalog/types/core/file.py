@@ -14,9 +14,11 @@ def _requires(resource: Declared, given: dict[str, Value], catalog: Declarations
     if nearest := next(filter(catalog.find, folders), None):
         yield nearest
     ensure = given.get("ensure")
-    yield from named("File", given.get("target", ensure if str(ensure).startswith("/") else None))
-    yield from named("User", flattened(given.get("owner"))[:1])
-    yield from named("Group", flattened(given.get("group"))[:1])
+    if target := given.get("target", ensure if str(ensure).startswith("/") else None):
+        yield from named("File", target)
+    for attribute, type_name in (("owner", "User"), ("group", "Group")):
+        if attribute in given:
+            yield from named(type_name, flattened(given[attribute])[:1])
     yield from mounts_above(resource, given, catalog)
 
 
