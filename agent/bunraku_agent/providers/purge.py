@@ -8,6 +8,7 @@ from bunraku_agent.host.disk import read_text
 from bunraku_agent.providers import TYPES, provider_class
 from bunraku_agent.providers.attributes import Attributes
 from bunraku_agent.providers.base import Passive
+from bunraku_agent.providers.features import ignore_unsupported
 from bunraku_catalog.resources import Resource
 
 _NEVER_PURGED_USERS = ("root", "nobody", "bin", "noaccess", "daemon", "sys")
@@ -23,6 +24,7 @@ class Resources(Passive):
         if self.kind == "user":
             self.system_limit = given.matching("unless_system_user", r"true|false|[0-9]+", "true, false or a uid")
             self.spared = set(map(int, given.each_matching("unless_uid", r"[0-9]+", "uids") or ()))
+        ignore_unsupported(self, ("unless_system_user", "unless_uid"))
 
     def generate(self) -> Iterator[Resource]:
         if not self.purge:

@@ -157,17 +157,21 @@ class Apt(Dpkg):
             raise Failure(
                 "/etc/apt/sources.list has a cdrom source, which apt may wait for. Set 'allowcdrom' to go on."
             )
-        name = have.name if have else self.name
+        name = self._name_for_apt(have)
         target = self._file() if self.source else f"{name}={version}" if version else name
         conffiles = f"DPkg::Options::=--force-{self.conffiles}"
         self._change("-o", conffiles, *self.install_options, "install", *(self.downgrading if version else ()), target)
+
+    def _name_for_apt(self, have: Installed | None) -> str:
+        """As in Puppet, apt decides which architecture a plain name means."""
+        return have.name if have and self.virtual else self.name
 
     def may_miss_version(self) -> bool:
         return bool(self.source)
 
     def remove(self, have: Installed, purge: bool) -> None:
         if have.versions:
-            self._change("purge" if purge else "remove", have.name)
+            self._change("purge" if purge else "remove", self._name_for_apt(have))
             self.context.forget("dpkg")
         if purge:
             # apt does not know a package that no source offers and of which only configuration is left.
