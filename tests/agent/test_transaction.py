@@ -57,7 +57,7 @@ def test_tags(node, flags, made):
         ("service { 'x': provider => systemd, enable => manual, noop => true }", "'enable' must be one of true"),
         ("package { 'x': provider => fink, noop => true }", "'provider' must be one of apt"),
         ("package { '--force': provider => apt }", "does not start with '-'"),
-        ("file { '/x': audit => mode }", "does not implement 'audit'"),
+        ("notify { x: audit => message }", "cannot audit the type notify"),
         ("file { '/x': mode => '0999' }", "'mode' must be octal"),
         ("file { '/x': backup => 'nowhere' }", "the title of a filebucket"),
         ("exec { 'true': schedule => 'nowhere' }", "could not find schedule 'nowhere'"),

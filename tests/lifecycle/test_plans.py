@@ -96,7 +96,7 @@ def test_it_is_bound_to_its_node_its_version_and_its_flags(node, plan, planned, 
     saved = json.loads(plan.read_text())
     for text, message in [
         (json.dumps(saved | {"removals": {}}), "was edited"),
-        (json.dumps(saved | {"format": 2}), "plan again"),
+        (json.dumps(saved | {"format": 1}), "plan again"),
         (json.dumps(saved | {"version": "0.0.0"}), "plan again"),
         ("notify { n: }", "is not a plan"),
     ]:

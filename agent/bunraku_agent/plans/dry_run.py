@@ -66,7 +66,7 @@ class _Tolerant(Prepared):
 class _Turn:
     provider: Provider[Any]
     changes: Sequence[Change]
-    seal: str
+    digest: str
     # The files of its tree that change.
     parts: list["_Turn"] = field(default_factory=list)
 
@@ -168,7 +168,7 @@ class Forecaster(Hook):
             if turn.changes or turn.parts or step["refresh"]:
                 refreshed.update(receivers(self._prepared, node))
             if status and status.failed:
-                blocked[node], step["seal"] = name, self._keyed_digest("unexamined")
+                blocked[node], step["digest"] = name, self._keyed_digest("unexamined")
                 step["changes"] = [self._scrub(status.events[-1].message)]
                 step["unknown"] = f"it cannot be examined until {past.change} is applied" if past.change else ""
             elif status and status.skipped:
@@ -225,7 +225,7 @@ class Forecaster(Hook):
         return step
 
     def _step(self, turn: _Turn) -> Step:
-        step = Step(action="~", changes=list(self._lines(turn)), refresh=False, unknown="", seal=turn.seal)
+        step = Step(action="~", changes=list(self._lines(turn)), refresh=False, unknown="", digest=turn.digest)
         for change in turn.changes:
             if change.property == "ensure" and change.after in ("absent", "purged"):
                 step["action"] = "-"

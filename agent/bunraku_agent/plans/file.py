@@ -12,7 +12,7 @@ from bunraku_agent.ledger.digests import KeyedDigest
 from bunraku_catalog.errors import BunrakuError
 from bunraku_catalog.wire import Json
 
-FORMAT = 1
+FORMAT = 2
 _KIND = "bunraku plan"
 
 
@@ -39,7 +39,7 @@ class Step(TypedDict):
     # Why it may turn out otherwise. A run is held to a step only if this is empty.
     unknown: str
     # Of the present and the wanted values.
-    seal: str
+    digest: str
 
 
 class Plan(TypedDict):
@@ -130,11 +130,11 @@ def _differing(old: dict[str, str], new: dict[str, str]) -> list[str]:
 
 
 def _seals(plan: Plan) -> dict[str, str]:
-    return {address: step["seal"] for address, step in plan["steps"].items() if step["seal"]}
+    return {address: step["digest"] for address, step in plan["steps"].items() if step["digest"]}
 
 
 def _need(now: Step | None, saved: Step | None) -> str:
-    if not (now and now["seal"]):
+    if not (now and now["digest"]):
         return "no longer needs its change"
     if now["changes"] and now["changes"] != (saved and saved["changes"]):
         return f"now needs {'; '.join(now['changes'])}"

@@ -156,6 +156,6 @@ class Planner(Hook):
             self._top_is_unknown = unknown
         if not changes or provider.noop or unknown or self._top_is_unknown:
             return
-        if not step or step["seal"] != digest_of(provider, changes, self._keyed_digest):
+        if not step or step["digest"] != digest_of(provider, changes, self._keyed_digest):
             what = ", ".join(change.property for change in changes)
             raise Failure(f"its change ({what}) is not the one in the plan, so it is not made")
