@@ -16,17 +16,22 @@ _LINE = re.compile(r"(\w+)\s*=\s*(.*)")
 _QUOTES = re.compile(r"""\A["']|["']\Z""")
 _ENVIRONMENT = re.compile(r"(\$environment\b|\$\{environment\})")
 _SWITCHES = ("static_catalogs", "rich_data")
-_SETTINGS = ("modulepath", "manifest", "config_version", "environment_timeout", "environment_data_provider", *_SWITCHES)
+SETTINGS = ("modulepath", "manifest", "config_version", "environment_timeout", "environment_data_provider", *_SWITCHES)
 
 
 class EnvironmentConf:
+    """Its settings, with the defaults of those that it leaves out."""
+
     def __init__(self, root: str, name: str, data: bytes | None, settings: CompilerSettings) -> None:
-        self.warnings: list[str] = []
+        # The number and the name of each line that sets nothing, and why.
+        self.idle_lines: list[tuple[int, str, str]] = []
+        self._numbers: dict[str, int] = {}
         self._root = root
         self._name = name
         self._settings = settings
         self._path = f"{root}/environment.conf"
         self._lines = self._parse((data or b"").decode("utf-8-sig", "replace"))
+        self.warnings = [f"{self._path}:{number}: '{name}' {reason}" for number, name, reason in self.idle_lines]
 
     def _parse(self, text: str) -> dict[str, str]:
         lines: dict[str, str] = {}
@@ -38,13 +43,17 @@ class EnvironmentConf:
                 section = line
             elif not (found := _LINE.fullmatch(line)):
                 raise CompileError(f"{self._path}:{number}: expected `setting = value`")
-            elif section != "[main]" or found[1] not in _SETTINGS:
-                self.warnings.append(f"{self._path}:{number}: '{found[1]}' has no effect here")
+            elif section != "[main]" or found[1] not in SETTINGS:
+                self.idle_lines.append((number, found[1], "has no effect here"))
             elif found[1] in lines:
-                self.warnings.append(f"{self._path}:{number}: '{found[1]}' has no effect, as an earlier line sets it")
+                self.idle_lines.append((number, found[1], "has no effect, as an earlier line sets it"))
             else:
                 lines[found[1]] = _QUOTES.sub("", found[2])
+                self._numbers[found[1]] = number
         return lines
+
+    def line_of(self, name: str) -> int | None:
+        return self._numbers.get(name)
 
     def modulepath(self) -> list[str]:
         """Absolute paths, which may be patterns."""

@@ -1,9 +1,9 @@
-"""Good code that `validate` must pass."""
+"""Good code that `validate` must pass, and slips that it must not."""
 
 import pytest
 
 from support.analysis import SITE, bunraku, write
-from support.faults import given, known_fault
+from support.faults import given
 
 BACKEND = """
 Puppet::Functions.create_function(:'m::pattern') do
@@ -30,13 +30,11 @@ def validate_after_adding(root, added, files=None):
     return bunraku("validate", root)
 
 
-@known_fault("validate reads Bolt's plans as manifests")
 def test_plans_for_bolt(tmp_path):
     plan = 'plan rollout::web(TargetSpec $targets) { run_command("uptime", $targets) }'
     assert validate_after_adding(tmp_path, {"modules/rollout/plans/web.pp": plan}).status == 0
 
 
-@known_fault("validate reads a custom backend's files by the rules of the YAML backend")
 def test_data_that_only_the_sites_own_backend_reads(tmp_path):
     files = {
         "hiera.yaml": '{version: 5, hierarchy: [{name: patterns, lookup_key: "m::pattern", path: patterns.yaml}]}',
@@ -45,7 +43,39 @@ def test_data_that_only_the_sites_own_backend_reads(tmp_path):
     assert validate_after_adding(tmp_path, {"data/patterns.yaml": "web: !ruby/regexp /^web/"}, files).status == 0
 
 
-@known_fault("validate's Ruby parser refuses a splat before a regular expression")
 @pytest.mark.needs("ruby")
 def test_ruby_with_a_splat_before_a_regular_expression(tmp_path):
     assert validate_after_adding(tmp_path, {"modules/m/lib/puppet/functions/m/size.rb": SPLAT}).status == 0
+
+
+@pytest.mark.needs("ruby")
+def test_ruby_that_ruby_refuses_too(tmp_path):
+    run = validate_after_adding(tmp_path, {"modules/m/lib/puppet/functions/m/size.rb": SPLAT.replace("  end\n", "")})
+    assert run.status == 1
+    assert "Ruby says: " in run.out
+
+
+def test_without_ruby_a_doubt_is_a_warning(tmp_path):
+    write(tmp_path, {"modules/m/lib/puppet/functions/m/size.rb": SPLAT})
+    run = bunraku("validate", tmp_path, "--ruby", "no-such-ruby")
+    assert run.status == 0
+    assert "size.rb:4: warning: This may not be valid Ruby" in run.out
+
+
+@pytest.mark.parametrize(
+    ("added", "status", "told"),
+    [
+        ({"environment.conf": "\r\nmodulpath = site"}, 1, ":2: error: 'modulpath' has no effect here. Did you mean"),
+        ({"environment.conf": "manifest = manifest"}, 1, ":1: error: There is no manifest"),
+        ({"environment.conf": "modulepath site"}, 1, "expected `setting = value`"),
+        ({"environment.conf": "parser = future\nmanifest = manifests/site.pp"}, 0, "warning: 'parser' has no effect"),
+        ({"manifests/a.py": "import bunraku.dsl\nimport no_such_thing"}, 1, "a.py:2:1: error: ModuleNotFoundError"),
+        ({"manifests/a.py": "from bunraku.dsl import Fiel"}, 1, "Fiel"),
+        ({"manifests/a.py": "import bunraku.dsl\nraise SystemExit"}, 0, "0 errors"),
+        ({"modules/m/manifests/files/a.pp": "class {", "modules/m/manifests/lib/b.pp": ""}, 1, "files/a.pp:1"),
+    ],
+)
+def test_slips(tmp_path, added, status, told):
+    run = validate_after_adding(tmp_path, added)
+    assert run.status == status, run
+    assert told in run.out

@@ -58,6 +58,15 @@ class PythonFile:
         vars(module).update(__file__=self.source.path, __builtins__=vars(builtins) | sets.BUILTINS | {"print": printer})
         return module
 
+    def try_imports(self) -> None:
+        """Runs the imports at its top level, and nothing else."""
+        imports = [each for each in self.tree.body if isinstance(each, ast.Import | ast.ImportFrom)]
+        code = compile(ast.Module(list(imports), []), self.source.path, "exec", dont_inherit=True)
+        try:
+            exec(code, vars(self.new_module()))
+        except Exception as error:
+            raise explained(error, {self.source.path: self.source}) from None
+
     def position_of(self, node: ast.stmt | ast.expr | ast.arg) -> Position:
         return line_start(self.source, node.lineno)
 

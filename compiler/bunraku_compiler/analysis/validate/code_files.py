@@ -15,12 +15,25 @@ from bunraku_compiler.layout import LIVE, glob
 from bunraku_compiler.loading.codebase import Codebase
 from bunraku_compiler.loading.manifests import is_python_manifest
 
-Form = Literal["manifest", "epp", "erb", "template", "ruby function", "python", "hiera.yaml", "yaml", "json", "hocon"]
+Form = Literal[
+    "manifest",
+    "epp",
+    "erb",
+    "template",
+    "ruby function",
+    "python",
+    "hiera.yaml",
+    "environment.conf",
+    "yaml",
+    "json",
+    "hocon",
+]
 
 _CODE: dict[str, Form] = {".pp": "manifest", ".epp": "epp", ".erb": "erb"}
 _DATA: dict[str, Form] = {".yaml": "yaml", ".yml": "yaml", ".eyaml": "yaml", ".json": "json", ".conf": "hocon"}
 # A module's folders that no compile parses. Plans are in Bolt's dialect.
 _FOREIGN = frozenset({"files", "spec", "plans", "tasks", "vendor", "pkg"})
+_MARKS_OF_A_MODULE = frozenset({"manifests", "metadata.json", "templates", "lib", "functions", "bolt-project.yaml"})
 _RUBY_FUNCTION = re.compile(r"/lib/puppet/(?:parser/)?functions/(.+)\.rb$")
 _PYTHON_PLUGIN = re.compile(r"/lib/bunraku/(?:functions|facts|types|reports)/")
 
@@ -65,11 +78,13 @@ def _form(path: str) -> Form | None:
         return "hiera.yaml"
     if path.endswith(".py"):
         return "python" if _PYTHON_PLUGIN.search(path) or is_python_manifest(LIVE.read(path)) else None
+    if os.path.basename(path) == "environment.conf" and "/templates/" not in path:
+        return "environment.conf"
     return "ruby function" if ruby_function_name(path) else _CODE.get(os.path.splitext(path)[1])
 
 
 def _below(top: str, codebase: Codebase) -> Iterator[tuple[str, Form]]:
-    data: dict[str, Form] = {}
+    data: dict[str, Form | None] = {}
     for above in Path(top).parents:
         data |= _data_files(f"{above}/hiera.yaml", codebase)
     seen = set()
@@ -78,8 +93,7 @@ def _below(top: str, codebase: Codebase) -> Iterator[tuple[str, Form]]:
             folders.clear()
             continue
         seen.add(real)
-        is_module = not {"manifests", "metadata.json", "templates", "lib"}.isdisjoint([*folders, *names])
-        is_module = is_module or folders == ["files"]
+        is_module = _is_module(folder, folders, names)
         folders[:] = sorted(name for name in folders if name[0] != "." and not (is_module and name in _FOREIGN))
         data |= _data_files(f"{folder}/hiera.yaml", codebase)
         inside = folder[len(os.path.dirname(top)) :].split("/")
@@ -89,24 +103,39 @@ def _below(top: str, codebase: Codebase) -> Iterator[tuple[str, Form]]:
                 yield path, form
             elif "templates" in inside:
                 yield path, "template"
-            elif suffix in (".yaml", ".yml", ".eyaml") and not {"data", "hieradata"}.isdisjoint(inside):
+            elif (
+                path not in data
+                and suffix in (".yaml", ".yml", ".eyaml")
+                and not {"data", "hieradata"}.isdisjoint(inside)
+            ):
                 yield path, "yaml"
+
+
+def _is_module(folder: str, folders: list[str], names: list[str]) -> bool:
+    """A class may be named `files` or `plans` too, so nothing inside `manifests` is one."""
+    above, inside, _ = f"{folder}/".partition("/manifests/")
+    if inside and not os.path.exists(f"{above}/environment.conf") and "metadata.json" not in names:
+        return False
+    if not _MARKS_OF_A_MODULE.isdisjoint([*folders, *names]):
+        return True
+    # One that only Bolt uses, or that only serves files.
+    return any(map(_FOREIGN.__contains__, folders)) and all(name[0] == "." or name in _FOREIGN for name in folders)
 
 
 def _refuse(error: OSError) -> None:
     raise error
 
 
-def _data_files(path: str, codebase: Codebase) -> dict[str, Form]:
-    """Those that a hiera.yaml could name for some node."""
-    files: dict[str, Form] = {}
+def _data_files(path: str, codebase: Codebase) -> dict[str, Form | None]:
+    """Those that a hiera.yaml could name for some node. One that only a module's backend reads has no known form."""
+    files: dict[str, Form | None] = {}
     # The hiera.yaml is reported when it is checked itself.
     with contextlib.suppress(CompileError):
         config = load_config(path, hiera_layer(path, codebase), codebase)
         for level in (*config.hierarchy, *config.default_hierarchy) if config else ():
-            if form := FILE_FUNCTIONS.get(level.function):
-                for pattern in level.patterns[2:] if level.location == "mapped_paths" else level.patterns:
-                    pattern = pattern.removesuffix(level.extension) + level.extension
-                    wide = re.sub(r"%\{[^}]*\}", "*", os.path.normpath(os.path.join(level.datadir, pattern)))
-                    files |= dict.fromkeys(glob(wide, codebase.inputs), form)
+            form = FILE_FUNCTIONS.get(level.function)
+            for pattern in level.patterns[2:] if level.location == "mapped_paths" else level.patterns:
+                pattern = pattern.removesuffix(level.extension) + level.extension
+                wide = re.sub(r"%\{[^}]*\}", "*", os.path.normpath(os.path.join(level.datadir, pattern)))
+                files |= {found: form or files.get(found) for found in glob(wide, codebase.inputs)}
     return files

@@ -1,5 +1,6 @@
 """What can be told of one file without any node."""
 
+import os
 import re
 from collections.abc import Iterator
 from functools import partial
@@ -11,13 +12,14 @@ from bunraku_catalog.values import Value
 from bunraku_compiler.analysis.validate.code_files import CodeFile, hiera_layer
 from bunraku_compiler.analysis.validate.findings import Finding
 from bunraku_compiler.analysis.validate.recovery import later_errors, later_template_errors
+from bunraku_compiler.analysis.validate.ruby_syntax import ruby_findings
 from bunraku_compiler.datatypes.aliases import RICH_DATA
-from bunraku_compiler.errors import CompileError, Source, locate
+from bunraku_compiler.environment_conf import SETTINGS, EnvironmentConf
+from bunraku_compiler.errors import CompileError, Source, did_you_mean, locate
 from bunraku_compiler.hiera.config import load_config
 from bunraku_compiler.hiera.files import parse_hocon, parse_json, parse_yaml
 from bunraku_compiler.hiera.merging import Merge
 from bunraku_compiler.loading.codebase import Codebase
-from bunraku_compiler.ruby.syntax import parse_ruby
 from bunraku_compiler.syntax.cache import TreeCache
 from bunraku_compiler.syntax.definitions import Program
 from bunraku_compiler.templates.erb.scanner import to_ruby
@@ -46,7 +48,10 @@ class FileChecks:
             if form in ("manifest", "epp"):
                 yield from self._puppet(source, template=form == "epp")
             elif form in ("erb", "ruby function"):
-                yield from _ruby(path, to_ruby(source.text.removeprefix("\ufeff"))[0] if form == "erb" else source.text)
+                code = to_ruby(source.text.removeprefix("\ufeff"))[0] if form == "erb" else source.text
+                yield from ruby_findings(path, code, self._settings.ruby)
+            elif form == "environment.conf":
+                yield from self._environment_conf(path)
             elif form == "python":
                 self._python(path)
             elif form == "hiera.yaml":
@@ -72,13 +77,28 @@ class FileChecks:
                 yield Finding.of("puppet8" if tolerated else "syntax", CompileError(message, position))
         self._note_definitions(program)
 
+    def _environment_conf(self, path: str) -> Iterator[Finding]:
+        root = Path(path).parent
+        conf = EnvironmentConf(str(root), root.name, self._codebase.inputs.read(path), self._settings)
+        for line, name, reason in conf.idle_lines:
+            # Old sites keep settings that Puppet has dropped. Only a slip of the pen changes what was meant.
+            hint = "" if name in SETTINGS else did_you_mean(name, SETTINGS)
+            yield Finding("syntax" if hint else "unused", Location(path, line), f"'{name}' {reason}.{hint}")
+        manifest, number = conf.manifest(), conf.line_of("manifest")
+        if number and not os.path.exists(manifest):
+            yield Finding(
+                "syntax", Location(path, number), f"There is no manifest {manifest}, so no node gets any code"
+            )
+
     def _python(self, path: str) -> None:
-        """It is read, and not run."""
+        """It is read, and only its imports are run."""
         from bunraku_compiler.python.files import PythonFile
         from bunraku_compiler.python.manifests import program_of
         from bunraku_compiler.python.resource_types import schema_of
 
         file = PythonFile.of(path, self._codebase.inputs.read(path) or b"")
+        if not re.search("/lib/bunraku/(types|facts)/", path):  # Those run on nodes, which have their own libraries.
+            file.try_imports()
         if "/lib/bunraku/types/" in path:
             schema_of(Path(path).stem, file)
         elif "/lib/bunraku/" not in path:
@@ -143,13 +163,3 @@ def _option_faults(options: object) -> Iterator[str]:
                 Merge.of(given.get("merge"))
             except CompileError as error:
                 yield f"for '{key}': {error.message}"
-
-
-def _ruby(path: str, code: str) -> Iterator[Finding]:
-    waiting = [parse_ruby(code)]
-    for node in waiting:
-        faulty = [child for child in node.children if child.has_error]
-        if node.is_missing or (node.has_error and not faulty):
-            hint = f": '{node.type}' is missing" if node.is_missing else ""
-            yield Finding("syntax", Location(path, node.start_point[0] + 1), f"This is not valid Ruby{hint}")
-        waiting += faulty

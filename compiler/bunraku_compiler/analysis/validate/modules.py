@@ -10,6 +10,7 @@ from bunraku_compiler.analysis.fleet.enclosing_environment import MARKS_OF_A_ROO
 from bunraku_compiler.analysis.fleet.snapshot import is_inside
 from bunraku_compiler.analysis.validate.findings import Finding
 from bunraku_compiler.analysis.validate.requirements import Requirements
+from bunraku_compiler.errors import CompileError
 from bunraku_compiler.layout import find_modules
 from bunraku_compiler.settings import CompilerSettings
 
@@ -40,7 +41,13 @@ def _module_sets(path: Path, settings: CompilerSettings, name: str | None) -> It
     for root in roots:
         served = root.parent in settings.environmentpath
         own = settings if served else replace(settings, environmentpath=())
-        yield str(root), environment_modules(root, own, None if served else name)
+        try:
+            modules = environment_modules(root, own, None if served else name)
+        except CompileError:
+            if is_inside(str(root), str(path)):
+                continue  # The check of its environment.conf reports it.
+            raise
+        yield str(root), modules
     # A module on its own is not expected to have its dependencies beside it.
     if not roots and not (path / "metadata.json").exists():
         holder = path / "modules" if (path / "modules").is_dir() else path
