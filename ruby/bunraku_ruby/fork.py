@@ -8,6 +8,7 @@ import json
 import select
 import socket
 import time
+from collections.abc import Collection
 from typing import NamedTuple, Protocol
 
 from bunraku_catalog.errors import Location
@@ -59,6 +60,8 @@ class Fork:
         self._timeout = timeout
         # Whether a signal to Python leaves it to finish the program that it is running, such as a package manager.
         self.outlives_signals = False
+        # The notices that give a call its whole time anew, as it turns to another piece of code.
+        self.timed_apart: Collection[str] = ()
         self._unread = bytearray()
         self._readable = select.poll()
         self._readable.register(connection, select.POLLIN)
@@ -101,6 +104,8 @@ class Fork:
                 self._parent.preload(*arguments)
             elif kind == "notice":
                 answerer.answer(question, arguments)
+                if question in self.timed_apart:
+                    deadline = time.monotonic() + self._timeout
             else:
                 asked = time.monotonic()
                 self._send(self._reply(answerer, question, arguments, raised), what)

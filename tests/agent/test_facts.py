@@ -324,6 +324,20 @@ def test_ruby_facts(tmp_path):
         assert cause in warnings
 
 
+@pytest.mark.needs("ruby")
+@pytest.mark.scenario
+def test_each_ruby_fact_has_the_whole_timeout(tmp_path):
+    code = "%w[a b c d].each { |name| Facter.add(name) { setcode { sleep(0.7) && name } } }"
+    facts, warnings = gather(tmp_path, {"lib/facter/slow.rb": code})
+    assert ([facts.get(name) for name in "abcd"], warnings) == (["a", "b", "c", "d"], "")
+
+
+@pytest.mark.needs("ruby")
+def test_a_fact_that_fails_inside_the_shim_is_placed_in_its_own_file(tmp_path):
+    _, warnings = gather(tmp_path, {"lib/facter/odd.rb": "Facter.add(:odd) { setcode { Puppet::Util::Windows } }"})
+    assert "lib/facter/odd.rb:1" in warnings
+
+
 def test_ruby_facts_without_ruby_cost_a_warning(tmp_path):
     facts, warnings = gather(tmp_path, {"lib/facter/a.rb": ""}, ruby="no-such-ruby")
     assert ("install the package ruby" in warnings, facts["kernel"]) == (True, "Linux")

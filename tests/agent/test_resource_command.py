@@ -50,7 +50,7 @@ def test_a_modules_type_is_listed_without_its_secrets(node, tmp_path):
         "m/lib/puppet/provider/login/list.rb": """
             Puppet::Type.type(:login).provide(:list) do
               mk_resource_methods
-              def self.instances = %w[ann bob].map { |name| new(name: name, pin: '4711') }
+              def self.instances = [new(name: 'ann', pin: '4711'), new(name: 'bob', pin: '4711'), new(name: 'cy')]
               def exists? = true
             end
         """,
@@ -58,7 +58,8 @@ def test_a_modules_type_is_listed_without_its_secrets(node, tmp_path):
     write_files(tmp_path / "modules", files)
     words = ["resource", "login", "--json", "--modulepath", tmp_path / "modules"]
     hidden = {"ensure": "present", "pin": "Sensitive [value redacted]", "provider": "list"}
-    assert json.loads(node.command(*words).output) == {"ann": hidden, "bob": hidden}
+    listed = json.loads(node.command(*words).output)
+    assert listed == {"ann": hidden, "bob": hidden, "cy": {"ensure": "present", "provider": "list"}}
     assert json.loads(node.command(*words, "--show-sensitive").output)["bob"]["pin"] == "4711"
 
 

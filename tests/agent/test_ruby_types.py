@@ -136,6 +136,16 @@ def test_a_plan_shows_the_changes_and_holds_the_run_to_them(apply, node, tmp_pat
     assert not {"1111", "2222"} & set(json.dumps(followed.report["resource_statuses"]).split('"'))
 
 
+def test_a_plan_notices_an_edit_to_a_value_that_its_type_hides(apply, node, tmp_path):
+    provider = "demo/lib/puppet/provider/note/disk.rb"
+    files = NOTE | {provider: NOTE[provider].replace("'1111'", "text")}
+    code = """note { "${d}/a": pin => '2222' }"""
+    node.write("a", "1111")
+    apply(code, "--save-plan", tmp_path / "plan", files=files)
+    node.write("a", "3333")
+    assert "the plan is out of date" in apply(code, "--plan", tmp_path / "plan", files=files).output
+
+
 def test_a_target_brings_what_it_needs_and_refreshes(apply, node):
     outcome = apply(
         """
@@ -165,6 +175,13 @@ def test_prune_leaves_what_a_ruby_type_made(apply, node):
     apply("""note { "${d}/a": ensure => present }""")
     outcome = apply("", "--prune")
     assert (node.names(), outcome.orphans) == (["a"], {f"Note[{node.d}/a]": "no way to undo it is known"})
+
+
+def test_what_a_ruby_type_has_removed_is_no_orphan(apply, node):
+    node.write("found", "")
+    apply("""note { "${d}/made": ensure => present }""")
+    apply("""note { ["${d}/found", "${d}/made", "${d}/never"]: ensure => absent }""")
+    assert (node.names(), apply("").orphans) == ([], {})
 
 
 def test_prune_leaves_a_native_thing_that_a_modules_type_has_taken_over(apply, node):
@@ -208,6 +225,15 @@ def test_without_ruby_the_error_names_the_file_and_the_package(apply):
     assert outcome.status == 1
     assert "demo/lib/puppet/type/note.rb needs Ruby" in outcome.output
     assert "Install the package ruby" in outcome.output
+
+
+def test_a_missing_gem_is_named(apply):
+    provider = "demo/lib/puppet/provider/note/disk.rb"
+    files = NOTE | {
+        provider: NOTE[provider].replace("def exists?", "confine feature: :paper; def exists?"),
+        "demo/lib/puppet/feature/paper.rb": "Puppet.features.add(:paper, libs: %w[json paper/mill])",
+    }
+    assert "disk needs the Ruby library paper/mill" in apply("""note { "${d}/a": }""", files=files).output
 
 
 def test_a_provider_for_another_system_may_need_what_is_not_here(apply, node):

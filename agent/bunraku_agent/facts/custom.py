@@ -45,6 +45,7 @@ def custom_facts(
         while True:
             try:
                 with closing(interpreter.fork("Ruby facts", Exchange(), timeout)) as fork:
+                    fork.timed_apart = ("begin", "end")
                     fixed = resolving.found | known.fixed
                     fork.call("the facts", resolving, "resolve_facts", files, known.core, known.external, fixed, broken)
             except (RubyError, RubyUnavailable) as error:

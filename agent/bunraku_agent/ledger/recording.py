@@ -19,7 +19,8 @@ from bunraku_catalog.resources import Resource
 from bunraku_catalog.schemas import METAPARAMETERS
 from bunraku_catalog.steps import End, Step
 
-_GONE = ("absent", "purged", "stopped")
+_REMOVED = ("absent", "purged")
+_GONE = (*_REMOVED, "stopped")
 
 
 def key_of(provider: Provider[Any], kind: Inverse | None) -> str:
@@ -91,7 +92,10 @@ class Recorder(Hook):
         else:
             sighting.top = self._top
         if not provider.noop:
-            sighting.exists = sighting.kind.exists(provider, have) if sighting.kind else True
+            if sighting.kind:
+                sighting.exists = sighting.kind.exists(provider, have)
+            else:
+                sighting.exists = bool(changes) or provider.resource.parameters.get("ensure") not in _REMOVED
             known = self._ledger.entries.get(sighting.key)
             self._marks_before = self._marks(sighting) if changes and known and known.created else {}
 
@@ -103,7 +107,7 @@ class Recorder(Hook):
         known, ensure = self._ledger.entries.get(sighting.key), done.get("ensure")
         sighting.changed = True
         if sighting.kind is None:
-            sighting.created = True
+            sighting.exists = sighting.created = not (ensure and ensure.after in _REMOVED)
         elif ensure and ensure.after in _GONE:
             sighting.exists = False
         elif ensure and not sighting.exists:

@@ -35,7 +35,7 @@ _NEVER_SECRET = ("ensure", "enable", "mode", "owner", "group")
 def digest_of(provider: Provider[Any], changes: Sequence[Change], keyed_digest: KeyedDigest) -> str:
     """With all of the thing's state: `file => absent` alone would not tell that the file was edited."""
     kind = inverse_of(provider)
-    values = [(change.property, change.before, change.after) for change in changes]
+    values = [(change.property, change.before_digest or change.before, change.after) for change in changes]
     try:
         return keyed_digest(ascii((values, kind and kind.state(provider))))
     except (Failure, OSError):

@@ -50,6 +50,8 @@ class Change:
     wording: Wording | None = None
     # Why the property could not be compared. It then fails, even under noop.
     fault: str = ""
+    # A digest of the present value, where `before` may hide it. A plan keeps only a keyed digest of this.
+    before_digest: str = ""
 
 
 class Reported(Exception):

@@ -80,6 +80,7 @@ class RubyResource(Provider[_Differences]):
                 satisfies_refresh=each["satisfies refresh"],
                 wording=wording,
                 fault=self.session.scrub(each.get("error", "")),
+                before_digest=each["digest"],
             )
 
     def commit_changes(self) -> None:

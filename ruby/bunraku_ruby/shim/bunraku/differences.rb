@@ -14,7 +14,7 @@ module Bunraku
       def observed(resource, current)
         resource.properties.reject { |property| current[property.name].nil? }.to_h do |property|
           value = current[property.name]
-          hidden = property.sensitive || secret?(value) || hides?(property, value)
+          hidden = value != :absent && (property.sensitive || secret?(value) || hides?(property, value))
           value = plain(secret?(value) ? value.unwrap : value)
           [property.name.to_s, hidden ? Puppet::Pops::Types::PSensitiveType::Sensitive.new(value) : value]
         end
@@ -42,6 +42,7 @@ module Bunraku
           'property' => property.name.to_s,
           'sensitive' => hidden ? true : false,
           'values' => [reported(property, current, :is_to_s), reported(property, wanted, :should_to_s)],
+          'digest' => !hidden && own?(property, :is_to_s) ? Puppet::Util::Checksums.sha256(plain(current).inspect) : '',
           'texts' => hidden ? ['', ''] : [worded(property, current, :is_to_s), worded(property, wanted, :should_to_s)],
           'own wording' => own?(property, :change_to_s),
           'satisfies refresh' => property.class.value_collection.match?(wanted)&.invalidate_refreshes ? true : false

@@ -27,7 +27,8 @@ module Bunraku
           Channel.tell('begin', what)
           yield
         rescue StandardError, ScriptError, SystemExit, SystemStackError => e
-          Puppet.warning("#{what}: #{Values.printable(e.message).lines.first.to_s.strip} (#{e.backtrace&.first})")
+          place = e.backtrace&.find { |line| !line.start_with?(SHIM, '<internal') }
+          Puppet.warning("#{what}: #{Values.printable(e.message).lines.first.to_s.strip}#{" (#{place})" if place}")
           failed
         ensure
           Channel.tell('end')

@@ -11,6 +11,7 @@ module Puppet
 
       def initialize
         @tests = LIBRARIES.transform_values { |library| -> { loadable?(library) } }
+        @unloadable = {}
         add(:posix) { true }
         add(:pson) { PUPPETVERSION.to_i < 8 }
         add(:root) { Process.uid.zero? }
@@ -25,16 +26,25 @@ module Puppet
 
         name = method.to_s.chop.to_sym
         require "puppet/feature/#{name}" unless @tests.key?(name) # A module may define it.
-        @tests.key?(name) && passes?(@tests[name])
+        @tests.key?(name) && passes?(name)
       end
 
       def respond_to_missing?(method, _private) method.end_with?('?') && @tests.key?(method.to_s.chop.to_sym) end
 
+      # A feature that the host lacks, as its operator can supply it.
+      def bunraku_lack(name)
+        library = @unloadable[name.to_sym]
+        library ? "the Ruby library #{library}" : "the feature #{name}"
+      end
+
       private
 
-      def passes?(test)
-        test.call ? true : false
-      rescue StandardError, LoadError
+      def passes?(name)
+        @tests[name].call ? true : false
+      rescue LoadError => e
+        @unloadable[name] = e.path
+        false
+      rescue StandardError
         false
       end
 

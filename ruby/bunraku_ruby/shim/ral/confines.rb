@@ -30,7 +30,7 @@ module Bunraku
       case test.to_sym
       when :program then values.reject { |name| name && Puppet::Util.which(name) }.map { |name| "the program #{name}" }.first
       when :exists then values.reject { |path| path && File.exist?(path) }.map { |path| "the file #{path}" }.first
-      when :feature then values.reject { |name| feature_present?(name) }.map { |name| "the feature #{name}" }.first
+      when :feature then values.reject { |name| feature_present?(name) }.map { |name| Puppet.features.bunraku_lack(name) }.first
       when :true then 'a condition of its own' unless outcomes(values).all?
       when :false then 'a condition of its own' if outcomes(values).any?
       when :any then 'a condition of its own' if values.none?
