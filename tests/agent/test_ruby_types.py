@@ -171,6 +171,16 @@ def test_secrets_stay_out_of_the_log_and_the_report(apply, node):
     assert "hunter-two" not in outcome.output + json.dumps(outcome.report)
 
 
+@pytest.mark.parametrize("spelling", ["inspect", "shellescape"])
+def test_a_secret_that_ruby_has_quoted_is_taken_out_too(apply, spelling):
+    outcome = apply(f"""
+        $blurt = 'require "shellwords"; raise "bad " + resource[:text].{spelling}'
+        note {{ "${{d}}/a": text => Sensitive("hunter \\"two\\" #@é\\nthree"), trouble => $blurt }}
+    """)
+    assert "[redacted]" in outcome.output.partition("failed: bad ")[2]
+    assert "hunter" not in outcome.output + json.dumps(outcome.report)
+
+
 def test_prune_leaves_what_a_ruby_type_made(apply, node):
     apply("""note { "${d}/a": ensure => present }""")
     outcome = apply("", "--prune")

@@ -1,6 +1,8 @@
 """The Ruby process that holds one catalog's resources of modules' types."""
 
+import json
 import os
+import re
 import signal
 from contextlib import suppress
 
@@ -35,8 +37,7 @@ class Session:
         # How many processes there have been. What one has read, another cannot change.
         self.starts = 0
         self._declared: dict[Resource, None] = {}
-        self._secrets = Attributes({})
-        self._sensitive: set[str] = set()
+        self._secrets: set[str] = set()
         # What Ruby has said of its work, for when it ends in the middle.
         self._prefetching: str | None = None
         self._broken: list[str] = []
@@ -75,12 +76,12 @@ class Session:
 
     def conceal(self, secrets: list[str]) -> None:
         """Any resource's code may print another's secret, as a prefetch does."""
-        if not self._sensitive.issuperset(secrets):
-            self._sensitive.update(secrets)
-            self._secrets = Attributes({"secrets": Sensitive(list(self._sensitive))})
+        for secret in secrets:
+            self._secrets.update(_spellings(secret))
 
     def scrub(self, text: str) -> str:
-        return self._secrets.scrub(text)
+        shown = [secret for secret in self._secrets if secret in text] if text else []
+        return Attributes({"secrets": Sensitive(shown)}).scrub(text)
 
     def answer(self, question: str, arguments: list[Value]) -> Value:
         match question, arguments:
@@ -144,3 +145,10 @@ class Session:
             self._context.log.error(f"What {provider} had kept for the end of the run is lost, as Ruby has ended")
         self._program = self._prefetching = None
         self._concluding.clear()
+
+
+def _spellings(secret: str) -> tuple[str, ...]:
+    """As it is, as Ruby's `inspect` gives it, and as `Shellwords.escape` puts it in a command."""
+    inspected = re.sub(r"#(?=[{$@])", r"\\#", json.dumps(secret, ensure_ascii=False)[1:-1])
+    escaped = re.sub(r"[^A-Za-z0-9_.,:+/@\n-]", r"\\\g<0>", secret).replace("\n", "'\n'")
+    return secret, inspected, escaped

@@ -24,8 +24,9 @@ module Puppet
       def resources
         listed = Bunraku::Channel.ask('catalog', 'numbers', @listed&.size)
         @listed = listed if listed
-        fetch(@listed.reject { |number| @resources.key?(number) })
-        @listed.filter_map { |number| @resources[number] }
+        @in_order = nil if listed
+        fetch(@listed.reject { |number| @resources.key?(number) }) unless @in_order
+        (@in_order ||= @listed.filter_map { |number| @resources[number] }).dup
       end
       alias vertices resources
 
@@ -47,6 +48,7 @@ module Puppet
 
       def bunraku_add(number, resource)
         resource.catalog = self
+        @in_order = nil
         @resources[number] = resource
         @numbers[resource] = number
       end

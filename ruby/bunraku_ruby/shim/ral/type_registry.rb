@@ -36,6 +36,8 @@ module Puppet
       def eachtype(&block) TYPES.values.each(&block) end
 
       def type(name)
+        return TYPES[name] if TYPES.key?(name) # Modules call this for each pair of resources.
+
         name = name.to_s.downcase.to_sym
         load_type(name) unless TYPES.key?(name) || name.match?(/\W/)
         TYPES[name]
