@@ -175,3 +175,22 @@ def test_apt_key_trusts_only_the_key_that_is_named():
         expect 2 "apt_key { '$id': ensure => absent }"
         ! apt-key adv --list-keys "$id" 2>/dev/null
     """)
+
+
+@pytest.mark.host
+@pytest.mark.needs("root", "stock")
+def test_gem_follows_its_file_and_a_prune_spares_what_another_gem_needs():
+    on_a_copy_of_the_host(f"""
+        . {CONFORMANCE}/apply/helpers.sh
+        gem_of bk-base 1.0; gem_of bk-base 2.0; gem_of bk-top 1.0
+        sed -i 's/ }}$/; gem.add_dependency "bk-base" }}/' /srv/build.gemspec
+        gem build --silent --force /srv/build.gemspec --output top.gem
+        echo ':sources: []' >/etc/gemrc
+        base="bk-base: provider => gem, ensure => latest, source => '/srv/gems/gems/bk-base"
+        expect 2 "package {{ $base-1.0.gem' }}"
+        expect 2 "package {{ $base-2.0.gem' }}"
+        expect 0 "package {{ $base-2.0.gem' }}"
+        gem install --silent --local top.gem
+        expect 0 '' --prune --prune-also package
+        grep -q 'would also affect bk-top' /run/output
+    """)
