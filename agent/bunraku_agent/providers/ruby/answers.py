@@ -128,7 +128,7 @@ class Answers:
             case "core type?", [name]:
                 return name in CORE_TYPES
             case "type?", [name]:
-                return name == "class" or bool(context.catalog.by_type.get(name)) or context.providers.knows(name)
+                return context.providers.knows(name)
             case "native?", [name]:
                 return not context.providers.kind_named(name).in_ruby
             case "schema", [name]:

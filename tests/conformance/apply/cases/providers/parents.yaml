@@ -285,3 +285,35 @@
     exits: [2, 0]
     state: |
       log: "3.1" 0
+
+- name: only-resource-types-are-required-automatically
+  puppet: 8
+  files:
+    demo/lib/puppet/type/probe.rb: |
+      Puppet::Type.newtype(:probe) do
+        newparam(:name, namevar: true)
+        autorequire(:class) { 'outer' }
+        autorequire(:part) { 'late' }
+        autorequire('demo::part') { 'late' }
+        def refresh = system('mark', 'probe')
+      end
+  manifest: |
+    define part { exec { "mark ${title}": path => $facts['path'] } }
+    define demo::part { exec { "mark demo ${title}": path => $facts['path'] } }
+    class outer { file { '/srv/t/x': content => 'x' } ~> probe { 'p': } }
+    include outer
+    part { 'late': }
+    demo::part { 'late': }
+  observe: log
+  expect:
+    exits: [2, 2]
+    state: |
+      log: probe
+      log: late
+      log: demo late
+    second_state: |
+      log: probe
+      log: late
+      log: demo late
+      log: late
+      log: demo late
