@@ -85,6 +85,13 @@ def load_settings(kind: type[Settings], arguments: argparse.Namespace) -> Settin
     return kind(**values)
 
 
+def is_given(name: str, arguments: argparse.Namespace) -> bool:
+    """Whether a flag, a variable or a settings file that the user named has this setting."""
+    if hasattr(arguments, name) or f"BUNRAKU_{name.upper()}" in os.environ:
+        return True
+    return bool(_named_file(arguments)) and name in _read_file(arguments)[1]
+
+
 def all_settings() -> Iterator["type[DataclassInstance]"]:
     for module in map(import_module, _MODULES):
         for name, kind in vars(module).items():
@@ -92,8 +99,12 @@ def all_settings() -> Iterator["type[DataclassInstance]"]:
                 yield kind
 
 
+def _named_file(arguments: argparse.Namespace) -> str | None:
+    return arguments.config or os.environ.get("BUNRAKU_CONFIG")
+
+
 def _read_file(arguments: argparse.Namespace) -> tuple[Path, dict[str, Any]]:
-    named = arguments.config or os.environ.get("BUNRAKU_CONFIG")
+    named = _named_file(arguments)
     file = Path(named or DEFAULT_FILE)
     if not named and not file.exists():
         return file, {}

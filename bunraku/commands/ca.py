@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from bunraku.commands.shared.admin import add_actions
+from bunraku.commands.shared.server_settings import adopt_server_settings
 from bunraku.commands.shared.tables import print_columns
 from bunraku.settings import add_settings, load_settings
 from bunraku_ca.settings import AuthoritySettings
@@ -66,6 +67,7 @@ def run(arguments: argparse.Namespace) -> int:
     from bunraku_server.data.folder import DataDir
     from bunraku_server.data.outages import worded_failures
 
+    adopt_server_settings(arguments, AuthoritySettings)
     settings = load_settings(DataSettings, arguments), load_settings(AuthoritySettings, arguments)
     if arguments.action in ("import", "export"):
         with worded_failures():

@@ -3,14 +3,20 @@
 import argparse
 import gc
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from bunraku.commands.shared.classifying import (
+    classified_fleet,
+    classified_node,
+    environments_served_by,
+    has_classifier,
+)
 from bunraku.commands.shared.nodes import (
     add_node_settings,
-    classified,
     compiler_settings,
+    follow_the_server,
     named_store,
     names_a_store,
     store_with_facts,
@@ -21,7 +27,6 @@ if TYPE_CHECKING:
     from bunraku_compiler.compiler import Compiler
     from bunraku_compiler.request import Node, Store
 
-_FOR_STORED_FACTS = ("external_nodes", "classifier_timeout")
 _FOR_ARCHIVES = ("node_ttl", "max_command_size")
 
 
@@ -38,7 +43,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     which.add_argument("node", nargs="?", metavar="NODE", help="The node's certname.")
     which.add_argument("--all", action="store_true", help="Compile every node of --facts-dir, or of a store.")
     parser.add_argument(
-        "--environment", metavar="NAME", help="Default: production, or with --compare-with each node's own."
+        "--environment",
+        metavar="NAME",
+        help="Default: the classifier's, or else production or an archive's.",
     )
     nodes = flag_group(parser, "Nodes and their facts")
     nodes.add_argument("--facts", type=Path, metavar="FILE", help="A JSON or YAML map of the node's facts.")
@@ -59,11 +66,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     _check_flags(arguments)
+    follow_the_server(arguments, needs_facts=_uses_stored_facts(arguments) and not arguments.compare_with)
     if arguments.compare_with:
         from bunraku.commands.shared.comparing import compare_all
 
         return compare_all(arguments)
-    arguments.environment = arguments.environment or "production"
     return _compile_all(arguments) if arguments.all else _compile_one(arguments)
 
 
@@ -77,8 +84,6 @@ def _check_flags(arguments: argparse.Namespace) -> None:
         arguments.usage_error("give NODE with --facts, or --all with --facts-dir and --out")
     if arguments.all and (arguments.explain or arguments.graph):
         arguments.usage_error("--explain and --graph are for one NODE")
-    for name in () if _uses_stored_facts(arguments) else vars(arguments).keys() & _FOR_STORED_FACTS:
-        arguments.usage_error(f"--{name.replace('_', '-')} is for --compare-with, and for facts from a store")
     for name in () if arguments.puppetdb_export else vars(arguments).keys() & _FOR_ARCHIVES:
         arguments.usage_error(f"--{name.replace('_', '-')} is for --compare-with and --puppetdb-export")
 
@@ -87,25 +92,27 @@ def _uses_stored_facts(arguments: argparse.Namespace) -> bool:
     return not (arguments.facts or arguments.facts_dir) and (arguments.all or names_a_store(arguments))
 
 
-def _stored_nodes(arguments: argparse.Namespace) -> "tuple[Sequence[Node], Store]":
-    store = store_with_facts(arguments)
-    population = store.population(compiler_settings(arguments), arguments.environment, arguments.node)
-    return classified(population, arguments).nodes, store
-
-
 def _compile_all(arguments: argparse.Namespace) -> int:
     from bunraku.commands.shared.fleet import Batch, compile_all
-    from bunraku_compiler.analysis.fleet.facts_files import facts_files
+    from bunraku_compiler.analysis.fleet.facts_files import facts_files, node_with, read_facts
+    from bunraku_compiler.analysis.fleet.run import Population
 
-    nodes: Mapping[str, Node | Path]
+    settings, environment = compiler_settings(arguments), arguments.environment or "production"
+    files: Mapping[str, Path] = {}
     store: Store | None
     if _uses_stored_facts(arguments):
-        stored, store = _stored_nodes(arguments)
-        nodes = {node.name: node for node in stored}
+        store = stored = store_with_facts(arguments)
+        population = stored.population(settings, environment, None)
     else:
-        nodes, store = facts_files(arguments.facts_dir), named_store(arguments)
-    batch = Batch(arguments.environment, store, arguments.out, arguments.show_sensitive)
-    return compile_all(compiler_settings(arguments), nodes, batch)
+        files, store = facts_files(arguments.facts_dir), named_store(arguments)
+        population = Population([])
+        if has_classifier(arguments):  # Otherwise the workers read the files.
+            population = Population([node_with(name, environment, read_facts(file)) for name, file in files.items()])
+            files = {}
+    population = classified_fleet(population, arguments, arguments.environment and environments_served_by(environment))
+    nodes: dict[str, Node | Path] = {**files, **{node.name: node for node in population.nodes}}
+    batch = Batch(environment, store, arguments.out, arguments.show_sensitive)
+    return compile_all(settings, nodes, batch, population)
 
 
 def _compile_one(arguments: argparse.Namespace) -> int:
@@ -113,11 +120,14 @@ def _compile_one(arguments: argparse.Namespace) -> int:
     from bunraku.commands.shared.fleet import compile_node, node_from
     from bunraku_compiler.compiler import Compiler
 
+    environment = arguments.environment or "production"
     store: Store | None
     if _uses_stored_facts(arguments):
-        (node,), store = _stored_nodes(arguments)
+        store = stored = store_with_facts(arguments)
+        (node,) = stored.population(compiler_settings(arguments), environment, arguments.node).nodes
     else:
-        node, store = node_from(arguments.node, arguments.environment, arguments.facts), named_store(arguments)
+        node, store = node_from(arguments.node, environment, arguments.facts), named_store(arguments)
+    node = classified_node(node, arguments)
     compiler = Compiler(compiler_settings(arguments))
     try:
         if arguments.explain is not None or arguments.graph:

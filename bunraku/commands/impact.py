@@ -11,13 +11,23 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from bunraku.commands.shared.nodes import add_node_settings, compiler_settings, load_population, progress_bar
+from bunraku.commands.shared.classifying import classified_fleet
+from bunraku.commands.shared.nodes import (
+    add_node_settings,
+    compiler_settings,
+    follow_the_server,
+    load_population,
+    progress_bar,
+)
 from bunraku.help import flag_group
+from bunraku_catalog.errors import BunrakuError
 
 if TYPE_CHECKING:
+    from bunraku_compiler.analysis.fleet.run import Population
     from bunraku_compiler.analysis.fleet.snapshot import Code
     from bunraku_compiler.analysis.impact.compare import Impact
 
+_ATTEMPTS = 3
 _USUAL_ENVIRONMENTPATH = Path("/etc/puppetlabs/code/environments")
 # Loaded code lives to the end, so frequent collections only cost time.
 _ALLOCATIONS_BETWEEN_COLLECTIONS = 1_000_000
@@ -25,7 +35,7 @@ _ALLOCATIONS_BETWEEN_COLLECTIONS = 1_000_000
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.epilog = (
-        "The exit status is 0 for no change, 2 for changes, and 1 if a node fails.\n\n"
+        "The exit status is 0 for no change, 2 for changes or unknowns, and 1 if a node fails.\n\n"
         "examples:\n"
         "  bunraku impact --environmentpath environments --from production --to feature --facts-dir facts\n"
         "  bunraku impact --repo . --from origin/main --to HEAD --facts-dir facts --html impact.html"
@@ -46,18 +56,32 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
+    from bunraku_compiler.analysis.impact.compare import CodeMoved
+
+    follow_the_server(arguments, needs_facts=not arguments.facts_dir)
+    environment = arguments.environment or ("production" if arguments.repo else arguments.before)
+    population = classified_fleet(load_population(arguments, environment), arguments, [environment])
+    for _ in range(_ATTEMPTS):
+        try:
+            impact = _compare(arguments, environment, population)
+        except CodeMoved as moved:
+            print(f"Warning: {moved}. Starting again.", file=sys.stderr)
+        else:
+            _report(impact, arguments)
+            return impact.exit_status
+    raise BunrakuError(f"the code changed during each of {_ATTEMPTS} comparisons. Wait for the deploy, or use --repo")
+
+
+def _compare(arguments: argparse.Namespace, environment: str, population: "Population") -> "Impact":
     from bunraku_compiler.analysis.fleet.run import Fleet
     from bunraku_compiler.analysis.fleet.snapshot import Snapshot, SnapshotCompiler
     from bunraku_compiler.analysis.impact.compare import Comparison
 
-    environment = arguments.environment or ("production" if arguments.repo else arguments.before)
     with ExitStack() as stack:
         codes, snapshot = _codes(arguments, environment, stack), Snapshot()
         before, after = (stack.enter_context(closing(SnapshotCompiler(code, snapshot))) for code in codes)
-        fleet = stack.enter_context(Fleet(load_population(arguments, environment), stack.enter_context(progress_bar())))
-        impact = Comparison(before, after, (arguments.before, arguments.after)).run(fleet, not arguments.no_cache)
-    _report(impact, arguments)
-    return impact.exit_status
+        fleet = stack.enter_context(Fleet(population, stack.enter_context(progress_bar())))
+        return Comparison(before, after, (arguments.before, arguments.after)).run(fleet, not arguments.no_cache)
 
 
 def _codes(arguments: argparse.Namespace, environment: str, stack: ExitStack) -> list["Code"]:

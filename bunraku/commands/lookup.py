@@ -8,9 +8,11 @@ from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from bunraku.commands.shared.classifying import classified_node
 from bunraku.commands.shared.nodes import (
     add_node_settings,
     compiler_settings,
+    follow_the_server,
     load_population,
     names_a_store,
     with_nodes,
@@ -31,7 +33,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("key", metavar="KEY", help="Dots dig into the value.")
     parser.add_argument("--node", required=True, metavar="NAME", help="The node's certname.")
-    parser.add_argument("--environment", default="production", metavar="NAME", help="Default: production.")
+    parser.add_argument("--environment", metavar="NAME", help="Default: the classifier's, or production.")
     nodes = flag_group(parser, "Nodes and their facts")
     nodes.add_argument("--facts", type=Path, metavar="FILE", help="The node's facts. Default: the server's.")
     parser.add_argument("--merge", choices=("first", "unique", "hash", "deep"), help="Overrides lookup_options.")
@@ -59,13 +61,15 @@ def run(arguments: argparse.Namespace) -> int:
         if merge != "deep":
             arguments.usage_error("--knock-out-prefix needs --merge deep")
         merge = {"strategy": merge, "knockout_prefix": arguments.knock_out_prefix}
-    settings, population = compiler_settings(arguments), _population(arguments)
-    home = str(find_layout(settings, arguments.environment).root)
+    follow_the_server(arguments, needs_facts=not (arguments.facts or arguments.facts_dir))
+    settings, population = compiler_settings(arguments), _population(arguments, arguments.environment or "production")
+    node = classified_node(population.nodes[0], arguments)
+    home = str(find_layout(settings, node.environment).root)
     with closing(
-        SnapshotCompiler(Code(settings=settings, folder=arguments.environment, home=home, instant=time.time_ns()))
+        SnapshotCompiler(Code(settings=settings, folder=node.environment, home=home, instant=time.time_ns()))
     ) as code:
         answer, _ = code.examine(
-            population.nodes[0],
+            node,
             lambda compilation: look_up(compilation, arguments.key, merge, arguments.show_sensitive),
             FleetStore(ExportTable(population.stored_exports), population.query),
         )
@@ -89,12 +93,12 @@ def run(arguments: argparse.Namespace) -> int:
     return int(not answer.found)
 
 
-def _population(arguments: argparse.Namespace) -> "Population":
+def _population(arguments: argparse.Namespace, environment: str) -> "Population":
     from bunraku_compiler.analysis.fleet.facts_files import node_with, read_facts
 
     if not arguments.facts:
         if arguments.facts_dir or names_a_store(arguments) or load_settings(DataSettings, arguments).data_dir.exists():
-            return load_population(arguments, arguments.environment, arguments.node)
+            return load_population(arguments, environment, arguments.node)
         print("Warning: the node has no facts, as there is no server here and no --facts.", file=sys.stderr)
-    node = node_with(arguments.node, arguments.environment, read_facts(arguments.facts) if arguments.facts else {})
+    node = node_with(arguments.node, environment, read_facts(arguments.facts) if arguments.facts else {})
     return with_nodes([node], arguments)

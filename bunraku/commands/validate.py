@@ -8,7 +8,14 @@ from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from bunraku.commands.shared.nodes import add_node_settings, compiler_settings, load_population, progress_bar
+from bunraku.commands.shared.classifying import classified_fleet, environments_served_by
+from bunraku.commands.shared.nodes import (
+    add_node_settings,
+    compiler_settings,
+    follow_the_server,
+    load_population,
+    progress_bar,
+)
 from bunraku.help import flag_group
 from bunraku.settings import load_settings
 from bunraku_catalog.errors import BunrakuError, Location
@@ -45,6 +52,7 @@ def run(arguments: argparse.Namespace) -> int:
 
     if arguments.facts_dir and arguments.stored_facts:
         arguments.usage_error("give --facts-dir or --stored-facts, not both")
+    follow_the_server(arguments, needs_facts=arguments.stored_facts)
     settings, paths = compiler_settings(arguments), arguments.paths
     if not paths:
         name = arguments.environment or "production"
@@ -62,7 +70,8 @@ def run(arguments: argparse.Namespace) -> int:
             same = checked.get(finding.location)
             findings[same if same and same.message == finding.message else finding] = nodes
     _report(findings, len(files), arguments.json)
-    return int(any(arguments.strict or finding.severity == "error" for finding in findings))
+    failing = ("error", "warning") if arguments.strict else ("error",)
+    return int(any(finding.severity in failing for finding in findings))
 
 
 def _audit(
@@ -77,9 +86,10 @@ def _audit(
         environment_around(paths[0], compiler_settings(arguments), arguments.environment) as code,
         closing(Auditor(code)) as auditor,
         progress_bar() as progress,
-        Fleet(load_population(arguments, code.folder), progress) as fleet,
     ):
-        return audit_fleet(fleet, auditor, files, checks, load_settings(ServerSettings, arguments).mounts)
+        nodes = load_population(arguments, code.folder)
+        with Fleet(classified_fleet(nodes, arguments, environments_served_by(code.folder)), progress) as fleet:
+            return audit_fleet(fleet, auditor, files, checks, load_settings(ServerSettings, arguments).mounts)
 
 
 def _report(findings: dict["Finding", list[str]], files: int, as_json: bool) -> None:

@@ -104,6 +104,10 @@ class Generation:
                 return target + path[len(folder) :]
         return None
 
+    def stand_in(self, path: str) -> str:
+        """The path to give another program. It differs only for code that is compiled away from its usual place."""
+        return path
+
     def named(self, real_path: str) -> str | None:
         """The inverse of `real`. A path that is already in that form is given back."""
         if self.real(real_path):

@@ -86,7 +86,7 @@ class Inputs:
                 return self.names(about[0])
             case "target" | "outside target":
                 return self.target(about[0])
-            case "volatile":
+            case "volatile" | "unwatched":
                 return None  # It has no answer to compare.
         assert_never(subject)
 
@@ -241,6 +241,11 @@ class Inputs:
     def volatile(self, reason: str) -> None:
         """Says that the catalog depends on something that cannot be asked again, such as chance or Ruby code."""
         self._record(("volatile", reason), None)
+
+    def unwatched(self, reason: str) -> None:
+        """Says that something ran which may have read any file, such as another program."""
+        self.volatile(reason)
+        self._record(("unwatched", reason), None)
 
 
 def _as_text(rows: object) -> bytes | str:

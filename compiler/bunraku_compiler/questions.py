@@ -11,7 +11,8 @@ AboutNode: TypeAlias = Literal["variable", "variables", "variable names", "odd v
 # Each is followed by a query, as JSON.
 AboutStore: TypeAlias = Literal["exports", "query"]
 # "volatile" is followed by the name of something that cannot be asked again, such as the clock.
-Subject: TypeAlias = AboutCode | AboutOtherFiles | AboutNode | AboutStore | Literal["volatile"]
+# "unwatched" repeats such a name, if that thing may also read files that are not on record.
+Subject: TypeAlias = AboutCode | AboutOtherFiles | AboutNode | AboutStore | Literal["volatile", "unwatched"]
 
 Question: TypeAlias = tuple[Subject, *tuple[str, ...]]
 

@@ -3,7 +3,6 @@
 import asyncio
 import logging
 from datetime import UTC, datetime
-from functools import partial
 from typing import Any
 
 from bunraku_catalog.errors import BunrakuError
@@ -14,7 +13,6 @@ from bunraku_server.errors import BadRequest, Busy, HttpError
 from bunraku_server.executors import Executors
 from bunraku_server.logs import level_of
 from bunraku_server.metrics import Metrics
-from bunraku_server.parsing import LARGE_FACTS
 from bunraku_server.pool import messages
 from bunraku_server.pool.pool import Pool
 
@@ -55,9 +53,7 @@ class Catalogs:
 
         async def attend(message: messages.StoreRequest) -> messages.Answer | None:
             if isinstance(message, messages.Facts):
-                is_heavy = sum(map(len, message.values.values())) > LARGE_FACTS
-                store = partial(self.store_facts, job.certname, message)
-                begun.append(asyncio.create_task(self._executors.in_turn(job.certname, store, is_heavy=is_heavy)))
+                begun.append(self._executors.store(self.store_facts, job.certname, message))
                 return None
             try:
                 await asyncio.gather(*begun)  # A query must see the facts that this node has just sent.

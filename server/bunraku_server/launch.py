@@ -17,6 +17,7 @@ from bunraku_server.data.puppet_folders import for_server
 from bunraku_server.logs import start_logging
 from bunraku_server.pool.process import WorkerProcess
 from bunraku_server.pool.reuse_folder import ReuseFolder
+from bunraku_server.settings import with_absolute_commands
 
 _MOST_WORKERS_BY_DEFAULT = 8
 _OPEN_FILES = 65536
@@ -30,7 +31,8 @@ def launch(read_settings: Callable[[], Configuration]) -> None:
     def configure() -> Configuration:
         given = read_settings()
         _check(given)
-        return replace(given, compiler=for_server(given.compiler, given.data, given.server))
+        compiler = for_server(given.compiler, given.data, given.server)
+        return replace(given, compiler=compiler, server=with_absolute_commands(given.server))
 
     configuration = configure()
     settings = configuration.server
@@ -63,9 +65,8 @@ def launch(read_settings: Callable[[], Configuration]) -> None:
 def _check(configuration: Configuration) -> None:
     if not configuration.compiler.environmentpath:
         raise BunrakuError("give --environmentpath: the folder that holds `production` and the other environments")
-    for name in ("workers", "max_connections"):
-        if getattr(configuration.server, name) == 0:
-            raise BunrakuError(f"{name} must be 1 or more")
+    if configuration.server.workers == 0:
+        raise BunrakuError("workers must be 1 or more")
     # The store's other spans are lifetimes, for which 0 is for ever.
     spans = vars(configuration.server) | vars(configuration.authority)
     for name, value in (spans | {"query_timeout": configuration.store.query_timeout}).items():

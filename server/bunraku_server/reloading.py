@@ -9,6 +9,7 @@ from fastapi import FastAPI
 from bunraku_ca.autosign import Autosigner
 from bunraku_catalog.errors import BunrakuError
 from bunraku_server.configuration import Configuration
+from bunraku_server.data.running_settings import write_running_settings
 from bunraku_server.files.mounts import Mounts
 from bunraku_server.http.access import AccessRules
 from bunraku_server.http.tls import Tls
@@ -57,6 +58,10 @@ class Reloader:
         except (BunrakuError, OSError) as error:
             log.error("the settings stay as they were: %s", error)
             return
+        try:
+            write_running_settings(self._running)
+        except OSError as error:
+            log.error("an admin's commands still see the old settings: %s", error)
         if waiting := _differences(self._running, wanted):
             log.warning("these settings change only at a restart: %s", ", ".join(waiting))
         log.info("reloaded the settings")

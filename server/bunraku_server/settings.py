@@ -1,10 +1,13 @@
 """Where the server keeps its data, whom it answers, and its limits."""
 
 import os
-from dataclasses import dataclass, field
+import shlex
+from dataclasses import dataclass, field, replace
 from datetime import timedelta
 from pathlib import Path
 from typing import Annotated, Any, Literal
+
+from bunraku_catalog.errors import BunrakuError
 
 
 def _default_data_dir() -> Path:
@@ -32,9 +35,6 @@ class ServerSettings:
     port: Annotated[int, "The port that serves everything."] = 8140
     pdb_port: Annotated[int | None, "A second port, for PuppetDB's API alone, such as 8081."] = None
     pdb_plain_port: Annotated[int | None, "PuppetDB's queries without TLS or identity, on 127.0.0.1 only."] = None
-    proxy_protocol_from: Annotated[
-        tuple[str, ...], "The addresses or networks of balancers that start each connection with a PROXY header."
-    ] = ()
 
     workers: Annotated[
         int | None, "How many catalogs are compiled at once. Default: one a core, up to 8.", "Compile workers"
@@ -79,12 +79,25 @@ class ServerSettings:
     max_facts_size: Annotated[int, "The largest request that carries facts."] = 16 * 2**20
     max_report_size: Annotated[int, "The largest report."] = 64 * 2**20
     max_bucket_file_size: Annotated[int, "The largest file in the filebucket."] = 64 * 2**20
-    max_parse_memory: Annotated[int, "Refuse JSON whose values would take more memory."] = 512 * 2**20
-    max_request_memory: Annotated[int, "What the bodies of all open requests may hold together."] = 256 * 2**20
-    max_connections: Annotated[int, "Past this many connections, drop anonymous and idle ones."] = 8192
-    idle_timeout: Annotated[timedelta, "Drop a client that sends no request, stalls in one, or stops reading."] = (
-        timedelta(seconds=60)
-    )
+    idle_timeout: Annotated[timedelta, "Drop a client that stalls in a request, or sends none."] = timedelta(seconds=60)
 
     log_format: Annotated[Literal["text", "json"], "The form of each line on stderr.", "Logging"] = "text"
     log_level: Annotated[Literal["debug", "info", "warning", "error"], "Log messages of this level and above."] = "info"
+
+
+def with_absolute_commands(settings: ServerSettings) -> ServerSettings:
+    """So that they mean the same in any working folder."""
+    return replace(
+        settings,
+        external_nodes=shlex.join(command_of(settings, "external_nodes")) or None,
+        trusted_external_command=shlex.join(command_of(settings, "trusted_external_command")) or None,
+    )
+
+
+def command_of(settings: ServerSettings, name: str) -> list[str]:
+    """The words of a setting that names a program."""
+    try:
+        words = shlex.split(getattr(settings, name) or "")
+    except ValueError as error:
+        raise BunrakuError(f"{name}: {error}") from None
+    return [os.path.abspath(words[0]), *words[1:]] if words else []

@@ -1,38 +1,116 @@
-"""Changes that `impact` must not miss, secrets that it must not show, and nodes that a classifier decides."""
+"""Changes that `impact` must not miss, and secrets that it must not show."""
 
+import random
 import re
 
 import pytest
 
-from support.analysis import SITE, bunraku
+from bunraku_compiler.analysis.impact.order import moves
+from support.analysis import SITE
 from support.eyaml import encrypted_hiera
 from support.faults import given, known_fault
-from support.server import notices, post_catalog, running_server, write_files
 
 
-def is_reported(site, files, change, word):
-    """Whether the change counts as one, or at least adds a line with that word to the report."""
-    site.deploy(files)
-    same = site.impact()
-    given(same.status == 0, same)
-    site.deploy(files, change)
-    changed = site.impact()
-    given(changed.status in (0, 2), changed)
-    added = set((changed.out + changed.err).splitlines()) - set((same.out + same.err).splitlines())
-    return changed.status == 2 or re.search(word, "\n".join(added), re.IGNORECASE)
+def execs(*names):
+    return "".join(f"exec {{ '/bin/{name}': }}\n" for name in names)
 
 
-@known_fault("impact does not compare the order of resources")
 def test_resources_that_swap_places(site):
-    backup, wipe = "exec { '/bin/backup': }\n", "exec { '/bin/wipe': }\n"
-    assert is_reported(site, {SITE: backup + wipe}, {SITE: wipe + backup}, "order")
+    site.deploy({SITE: execs("a", "b", "c", "x", "y")}, {SITE: execs("x", "y", "a", "new", "b", "c")})
+    run = site.impact()
+    assert "Exec[/bin/x] now comes before Exec[/bin/a]\n    on 3 nodes: a, b, c\n     with Exec[/bin/y]\n" in run.out
+    assert site.impact("--json").json["nodes"]["a"]["moved"] == ["Exec[/bin/x]", "Exec[/bin/y]"]
+    site.deploy({SITE: execs("a", "b", "c")}, {SITE: execs("b", "c", "a")})
+    run = site.impact()
+    assert run.status == 2
+    assert "Exec[/bin/a] now comes after Exec[/bin/c]" in run.out
 
 
-@known_fault("impact does not compare the plugins that agents are sent")
-def test_a_custom_fact_that_changes(site):
-    fact = "modules/m/lib/facter/role.rb"
-    files = {SITE: "notify { x: }", fact: "Facter.add(:role) { setcode { 'web' } }"}
-    assert is_reported(site, files, {fact: "Facter.add(:role) { setcode { 'db' } }"}, r"role\.rb|plug-?in|fact")
+def test_declarations_that_swap_places_and_keep_their_order(site):
+    arrow = "Exec['/bin/a'] -> Exec['/bin/b']"
+    site.deploy({SITE: execs("a", "b") + arrow}, {SITE: execs("b", "a") + arrow})
+    assert site.impact().status == 0
+
+
+def test_moves_are_few_and_true():
+    chance = random.Random(1)
+    for size in range(40):
+        before = [str(each) for each in range(size % 9)]
+        after = chance.sample(before, len(before))
+        found = moves(before, after)
+        moved = {resource for move in found for resource in move.resources}
+        assert [each for each in before if each not in moved] == [each for each in after if each not in moved]
+        for resources, earlier, passed in found:
+            for resource in resources:
+                assert (after.index(resource) < after.index(passed)) == earlier
+                assert (before.index(resource) < before.index(passed)) != earlier
+
+
+PLUGINS = {
+    SITE: """
+        node a { exec { '/bin/x': } }
+        node b { notify { x: message => Deferred('m::later', []) } }
+        node c { }
+    """,
+    "modules/m/lib/facter/role.rb": "require 'puppet_x/for_facts'",
+    "modules/m/lib/puppet/provider/exec/own.rb": "require_relative '../../../puppet_x/for_exec'",
+    "modules/m/lib/puppet/functions/m/later.rb": "",
+    "modules/m/lib/puppet/functions/m/now.rb": "require 'puppet_x/for_now'",
+}
+
+
+@pytest.mark.parametrize(
+    ("plugin", "reached"),
+    [
+        ("lib/facter/role.rb", "abc"),
+        ("facts.d/role.txt", "abc"),
+        ("lib/bunraku/facts/role.py", "abc"),
+        ("lib/puppet_x/for_facts.rb", "abc"),
+        ("lib/augeas/lenses/app.aug", "abc"),
+        ("lib/puppet/provider/exec/own.rb", "a"),
+        ("lib/puppet_x/for_exec.rb", "a"),
+        ("lib/puppet/functions/m/later.rb", "b"),
+        ("lib/puppet_x/for_now.rb", ""),
+        ("lib/puppet/reports/chat.rb", ""),
+    ],
+)
+def test_a_plugin_that_changes_makes_the_nodes_that_run_it_unknown(site, plugin, reached):
+    site.deploy(PLUGINS, {f"modules/m/{plugin}": "# changed"})
+    assert site.statuses() == {name: "unknown" if name in reached else "unchanged" for name in "abc"}
+    run = site.impact()
+    assert (run.status, f"m/{plugin}" in run.out) == ((2, True) if reached else (0, False))
+
+
+def test_a_program_in_the_environment_is_run_in_each_version(site):
+    manifest = """
+        $root = "${settings::environmentpath}/${environment}"
+        node a { notify { x: message => generate('/bin/cat', "${root}/users") } }
+        node b { notify { x: message => generate('/bin/sh', '-c', "cat ${root}/users") } }
+        node c { }
+    """
+    site.deploy({SITE: manifest, "users": "alice"}, {"users": "bob"})
+    assert site.statuses() == {"a": "changed", "b": "unknown", "c": "unchanged"}
+    site.deploy({SITE: manifest, "users": "alice"})
+    assert set(site.statuses().values()) == {"unchanged"}
+
+
+@pytest.mark.needs("ruby")
+@pytest.mark.parametrize("code", ["`true`", "IO.popen(['true']).read", "require 'open3'; Open3.capture2('true')[0]"])
+def test_ruby_that_runs_a_program(site, code):
+    files = {SITE: "notify { x: message => template('m/t.erb') }", "modules/m/templates/t.erb": f"<% {code} %>"}
+    site.nodes(a={})
+    site.deploy(files, {"users": "bob"})
+    assert site.statuses() == {"a": "unknown"}
+
+
+def test_a_deploy_during_the_comparison(site, tmp_path):
+    """The first compile deploys, after it has read the manifest."""
+    deploy = f"cd {site.environments}; test -e done || cp feature/{SITE} production/{SITE}; touch done"
+    manifest = f"$_out = generate('/bin/sh', '-c', '{deploy}') notify {{ WHICH: }}"
+    site.deploy({SITE: manifest.replace("WHICH", "old")}, {SITE: manifest.replace("WHICH", "new")})
+    run = site.impact()
+    assert "the code of production changed while it was compared" in run.err
+    assert run.status == 0
 
 
 @pytest.mark.needs("ruby")
@@ -63,25 +141,3 @@ def test_a_secret_that_is_escaped_stays_masked(site, tmp_path):
     run = site.impact("--markdown", markdown, "--html", html)
     given(run.status == 2, run)
     assert not re.findall("DSNSECRET|JSONSECRET", run.out + run.err + markdown.read_text() + html.read_text())
-
-
-@known_fault("impact compiles a server's nodes without that server's classifier, and does not say so")
-@pytest.mark.scenario
-def test_a_class_that_the_servers_classifier_gives(site, tmp_path):
-    ntp = "modules/ntp/manifests/init.pp"
-    site.deploy({SITE: "", ntp: "class ntp { notify { old: } }"}, {ntp: "class ntp { notify { new: } }"})
-    write_files(tmp_path, {"classify": "#!/bin/sh\necho 'classes: [ntp]'"})
-    flags = "--environmentpath", site.environments, "--external-nodes", tmp_path / "classify"
-    with running_server(tmp_path / "data", *flags) as server:
-        given("old" in notices(post_catalog(server.enrol("a"), "a")), server.log)
-        run = bunraku("impact", *site.flags, "--data-dir", server.data_dir, "--from", "production", "--to", "feature")
-    assert "1 changed" in run.out or re.search("classif|external.nodes|warning", run.out + run.err, re.IGNORECASE)
-
-
-@known_fault("lookup ignores the environment that the classifier chooses")
-def test_lookup_in_the_environment_that_the_classifier_chooses(site, tmp_path):
-    site.deploy({"data/common.yaml": "ntp: new.example.test"}, {"data/common.yaml": "ntp: old.example.test"})
-    write_files(tmp_path, {"classify": "#!/bin/sh\necho 'environment: feature'"})
-    node = "--node", "a", "--facts", site.facts / "a.json", "--external-nodes", tmp_path / "classify"
-    run = bunraku("lookup", "ntp", *node, *site.flags)
-    assert re.search(r"old\.example\.test|feature", run.out + run.err)

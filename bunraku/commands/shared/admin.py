@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
+from bunraku.commands.shared.server_settings import adopt_server_settings
 from bunraku.help import Formatter
 from bunraku.settings import add_settings, load_settings
 from bunraku_pdb.settings import StoreSettings
@@ -37,6 +38,7 @@ def open_data(arguments: argparse.Namespace) -> Iterator["DataDir"]:
     from bunraku_server.data.folder import DataDir
     from bunraku_server.data.outages import worded_failures
 
+    adopt_server_settings(arguments, StoreSettings)
     settings, store = load_settings(DataSettings, arguments), load_settings(StoreSettings, arguments)
     with worded_failures(), DataDir(settings, store=store) as data:
         yield data

@@ -6,7 +6,7 @@ import sys
 from collections.abc import Mapping, Sequence
 from functools import cache, partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import orjson
 
@@ -18,6 +18,9 @@ from bunraku_compiler.compiler import Compiler
 from bunraku_compiler.errors import CompileError
 from bunraku_compiler.request import LogEntry, Node, Store
 from bunraku_compiler.settings import CompilerSettings
+
+if TYPE_CHECKING:
+    from bunraku_compiler.analysis.fleet.run import Population
 
 
 def node_from(name: str, environment: str, facts: Path | None) -> Node:
@@ -43,8 +46,10 @@ class Batch(NamedTuple):
     show_sensitive: bool
 
 
-def compile_all(settings: CompilerSettings, nodes: Mapping[str, Node | Path], batch: Batch) -> int:
-    """A node may be given as its facts file, which a worker then reads."""
+def compile_all(
+    settings: CompilerSettings, nodes: Mapping[str, Node | Path], batch: Batch, population: "Population"
+) -> int:
+    """A node may be given as its facts file, which a worker then reads. `population` has those that were set aside."""
     from rich.console import Console
     from rich.progress import track
 
@@ -53,8 +58,10 @@ def compile_all(settings: CompilerSettings, nodes: Mapping[str, Node | Path], ba
     if batch.out:
         batch.out.mkdir(parents=True, exist_ok=True)
     failures: dict[str, tuple[str, list[str]]] = {}
+    for name, reason in population.unclassified.items():
+        failures.setdefault(reason, (reason, []))[1].append(name)
     console = Console(stderr=True)
-    with worker_pool(min(len(nodes), os.cpu_count() or 1), partial(_SETTINGS.append, settings)) as pool:
+    with worker_pool(min(len(nodes) or 1, os.cpu_count() or 1), partial(_SETTINGS.append, settings)) as pool:
         results = pool.map(partial(_compile_in_worker, batch), nodes.values())
         shown = track(
             results, "Compiling", len(nodes), console=console, transient=True, disable=not console.is_terminal
@@ -66,7 +73,10 @@ def compile_all(settings: CompilerSettings, nodes: Mapping[str, Node | Path], ba
     for text, names in sorted(failures.values(), key=lambda failure: -len(failure[1])):
         print(f"Error on {some_of(names)}:\n{text}\n", file=sys.stderr)
     failed = sum(len(names) for _, names in failures.values())
-    print(f"{len(nodes) - failed} compiled, {failed} failed")
+    tally = f"{len(nodes) + len(population.unclassified) - failed} compiled, {failed} failed"
+    if population.elsewhere:
+        tally += f", {len(population.elsewhere)} pinned elsewhere: {some_of(list(population.elsewhere))}"
+    print(tally)
     return int(failed > 0)
 
 

@@ -9,6 +9,7 @@ from datetime import timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from bunraku.commands.shared.server_settings import compile_as_the_server
 from bunraku.help import flag_group
 from bunraku.settings import add_settings, load_settings
 from bunraku_catalog.errors import BunrakuError
@@ -32,8 +33,14 @@ def add_node_settings(parser: argparse.ArgumentParser) -> None:
     add_settings(parser, DataSettings)
     add_settings(parser, CompilerSettings)
     add_settings(parser, StoreSettings, ("node_ttl", "max_command_size"))
-    add_settings(parser, ServerSettings, ("external_nodes", "classifier_timeout"))
+    add_settings(parser, ServerSettings, ("external_nodes", "trusted_external_command", "classifier_timeout"))
     parser.set_defaults(usage_error=parser.error)
+
+
+def follow_the_server(arguments: argparse.Namespace, *, needs_facts: bool) -> None:
+    """Takes the settings of the server that --data-dir names, or of this host's if the facts come from it."""
+    if "data_dir" in arguments or (needs_facts and not arguments.puppetdb_export):
+        compile_as_the_server(arguments)
 
 
 def compiler_settings(arguments: argparse.Namespace) -> CompilerSettings:
@@ -88,33 +95,20 @@ def with_nodes(nodes: "list[Node]", arguments: argparse.Namespace) -> "Populatio
     from bunraku_compiler.analysis.fleet.run import Population
 
     store = named_store(arguments)
-    return classified(Population(nodes, query=store.query if store else None), arguments)
+    return Population(nodes, query=store.query if store else None)
 
 
 def load_population(arguments: argparse.Namespace, environment: str, only: str | None = None) -> "Population":
-    """From --facts-dir, or else from a store."""
+    """From --facts-dir, or else from a store. The nodes are not classified yet."""
     from bunraku_compiler.analysis.fleet.facts_files import facts_files, node_with, read_facts
 
     if not arguments.facts_dir:
-        stored = store_with_facts(arguments).population(compiler_settings(arguments), environment, only)
-        return classified(stored, arguments)
+        return store_with_facts(arguments).population(compiler_settings(arguments), environment, only)
     files = facts_files(arguments.facts_dir)
     if only and only not in files:
         raise BunrakuError(f"{arguments.facts_dir} holds no {only}.json or {only}.yaml")
     names = [only] if only else files
     return with_nodes([node_with(name, environment, read_facts(files[name])) for name in names], arguments)
-
-
-def classified(population: "Population", arguments: argparse.Namespace) -> "Population":
-    settings = load_settings(ServerSettings, arguments)
-    if not settings.external_nodes:
-        return population
-    from bunraku_server.worker.classifier import Classifier
-
-    classifier = Classifier(settings)
-    answers = ((node, classifier.classify(node.name)) for node in population.nodes)
-    nodes = [replace(node, classes=said.classes, parameters=said.parameters) for node, said in answers]
-    return replace(population, nodes=nodes)
 
 
 @contextmanager

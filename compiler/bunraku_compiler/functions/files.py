@@ -102,14 +102,15 @@ def inline_template(call: Call, *texts: str) -> str:
 def generate(call: Call, program: str, *arguments: str | float) -> str:
     if not re.fullmatch(r"/[-/\w.+]+", program, re.ASCII) or ".." in program:
         raise CompileError("A generator must be an absolute path of letters, digits and -/_.+, without ..")
-    call.inputs.volatile(f"generate() of {program}")
+    call.inputs.unwatched(f"generate() of {program}")
+    command = [call.inputs.generation.stand_in(str(word)) for word in (program, *arguments)]
     try:
         run = subprocess.run(
-            [program, *map(str, arguments)],
+            command,
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
-            cwd=os.path.dirname(program),
+            cwd=os.path.dirname(command[0]),
         )
     except (OSError, ValueError) as error:
         raise CompileError(f"Could not run the generator {program}: {error}") from None

@@ -148,7 +148,7 @@ class Session:
         """Runs a file. The caller is `running`."""
         inputs, path = self.compilation.inputs, file.source.path
         if reason := inputs.memo((file, "impurity"), impurity, file):
-            inputs.volatile(f"{path} {reason}")
+            inputs.unwatched(f"{path} {reason}")
         self.files[path], self.sources[path] = file, file.source
         self.modules[path] = file.new_module(_print)
         exec(file.code, vars(self.modules[path]))

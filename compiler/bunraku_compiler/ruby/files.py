@@ -46,8 +46,11 @@ class FileUses:
         self._written: set[str] = set()
 
     def note(self, use: str, real_path: str) -> str | None:
-        """`use` is load, read, write, test or list. Gives another path if Ruby must use that, to get this version."""
+        """`use` is load, read, write, test, list or run. Gives the path of this version, if Ruby must use another."""
         inputs = self._codebase.inputs
+        if use == "run":
+            inputs.unwatched("Ruby code that runs a program")
+            return None
         in_code = inputs.generation.named(real_path)
         path = in_code or real_path
         if use == "write":

@@ -16,10 +16,6 @@ Text = Annotated[str, AfterValidator(clean)]
 Name = Annotated[str, Field(min_length=1, max_length=LONGEST_NAME), AfterValidator(clean)]
 Time = Annotated[int, BeforeValidator(parse_time)]
 Small = Annotated[int, Field(ge=-(2**31), lt=2**31)]
-_Item = TypeVar("_Item")
-# Checked only up to the first fault: an error for each item would take far more memory than the items do.
-Items = Annotated[list[_Item], Field(fail_fast=True)]
-_MOST_FAULTS = 1000
 _PackagePart = Annotated[str, Field(max_length=200), AfterValidator(clean)]
 _EXACT = ConfigDict(strict=True, extra="forbid", defer_build=True)
 _Model = TypeVar("_Model", bound=BaseModel)
@@ -33,8 +29,6 @@ def validated(model: type[_Model], data: object, subject: str) -> _Model:
     try:
         return model.model_validate(data)
     except ValidationError as error:
-        if error.error_count() > _MOST_FAULTS:
-            raise CommandError(f"{subject} cannot be stored: it has {error.error_count()} faults") from None
         # The values are left out: they may be secret.
         problems = [
             f"{'.'.join(str(step)[:80] for step in problem['loc']) or 'its body'}: {problem['msg']}"
@@ -65,7 +59,7 @@ class Submission(Payload):
 
 class Facts(Submission):
     values: dict[str, Any]
-    package_inventory: Items[Annotated[Items[_PackagePart], Field(min_length=3, max_length=3)]] | None = None
+    package_inventory: list[Annotated[list[_PackagePart], Field(min_length=3, max_length=3)]] | None = None
 
 
 class CatalogRun(Submission):
@@ -90,7 +84,7 @@ class Reference(Payload):
 
 class Resource(Reference):
     exported: bool
-    tags: Items[str]
+    tags: list[str]
     parameters: dict[Any, Any]
     file: str | None = None
     line: Small | None = None
@@ -106,15 +100,15 @@ class Edge(Payload):
 
 
 class Contents(Payload):
-    resources: Items[Resource]
-    edges: Items[Edge]
+    resources: list[Resource]
+    edges: list[Edge]
 
 
 class CatalogInputs(Payload):
     certname: Name
     producer_timestamp: Time
     catalog_uuid: Text
-    inputs: Items[Annotated[Items[Text], Field(min_length=2, max_length=2)]]
+    inputs: list[Annotated[list[Text], Field(min_length=2, max_length=2)]]
 
 
 class Event(Payload):
@@ -133,13 +127,13 @@ class _Located(Payload):
     resource_title: Text
     file: Text | None = None
     line: Small | None = None
-    containment_path: Items[Text] | None = None
+    containment_path: list[Text] | None = None
 
 
 class ResourceStatus(_Located):
     timestamp: Time
     skipped: bool
-    events: Items[Event]
+    events: list[Event]
     corrective_change: bool | None = None
 
 
@@ -152,7 +146,7 @@ class Log(TypedDict):
     level: str
     message: str
     source: str
-    tags: Items[str]
+    tags: list[str]
     time: str
     file: NotRequired[str | None]
     line: NotRequired[int | None]
@@ -181,13 +175,13 @@ class ReportRun(Submission):
     code_id: Text | None = None
     job_id: Text | None = None
     cached_catalog_status: Text | None = None
-    logs: Items[Log] | None
-    metrics: Items[Metric] | None
+    logs: list[Log] | None
+    metrics: list[Metric] | None
 
 
 class Report(ReportRun):
-    resources: Items[ResourceStatus]
+    resources: list[ResourceStatus]
 
 
 class ReportOfEvents(ReportRun):
-    resource_events: Items[LocatedEvent]
+    resource_events: list[LocatedEvent]

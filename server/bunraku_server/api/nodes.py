@@ -8,8 +8,7 @@ from bunraku_server.api import common
 from bunraku_server.api.common import JSON, RICH_JSON, Certname, Environment, services_of
 from bunraku_server.api.openapi import OBJECT, STRING, array, gives, record, takes
 from bunraku_server.errors import NotFound
-from bunraku_server.http.bodies import parse_within_limits, read_body
-from bunraku_server.parsing import LARGE_FACTS, REPORT_OBJECT
+from bunraku_server.http.bodies import read_body
 from bunraku_server.pool import messages
 from bunraku_server.worker.environments import environment_for, has_environment
 from bunraku_server.worker.request import parse_facts, with_trusted
@@ -29,8 +28,9 @@ async def get_node(certname: Certname, environment: Environment, request: Reques
     """The environment that the node should use, with its classifier's answer and its last facts."""
     services = services_of(request)
     common.negotiate(request, JSON, RICH_JSON)
-    said = await services.executors.classifier(services.classifier.classify, certname)
-    environment = said.environment or environment
+    asking = Node(name=certname, environment=environment)
+    said, _ = await services.executors.classifier(services.classifier.classify, asking)
+    environment = said.environment
     if not has_environment(services.compiler, environment):
         raise NotFound(f"Could not find environment '{environment}'")
     facts = await services.executors.lookups(services.data.pdb.latest_facts, certname) or {}
@@ -61,7 +61,7 @@ async def put_facts(certname: Certname, environment: Environment, request: Reque
         facts = messages.Facts(environment_for(services.compiler, environment, None), values)
         services.catalogs.store_facts(certname, facts)
 
-    await parse_within_limits(request, body, store, is_heavy=len(body) > LARGE_FACTS)
+    await services.executors.store(store)
     return common.json_reply(request, {})
 
 
@@ -76,7 +76,5 @@ async def put_report(certname: Certname, environment: Environment, request: Requ
     common.negotiate(request, JSON, RICH_JSON)
     common.check_body_type(request, *_BODY_TYPES)
     body = await read_body(request, services.settings.max_report_size, "max_report_size")
-    await parse_within_limits(
-        request, body, lambda: services.reports.process(certname, body), object_size=REPORT_OBJECT
-    )
+    await services.executors.store(services.reports.process, certname, body)
     return common.json_reply(request, services.reports.names)

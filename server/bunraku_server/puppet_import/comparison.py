@@ -92,11 +92,11 @@ class Comparison:
         return NodeImpact(changes=changes, volatile=volatile), hidden
 
     def _node(self, pdb: PuppetDB, certname: str, environment: str) -> Node:
-        node = node_with(certname, self.environment or environment, pdb.latest_facts(certname) or {})
-        said = Classifier(self.server).classify(certname)
-        return replace(
-            node, server_facts=server_facts_of(self.compiler), classes=said.classes, parameters=said.parameters
-        )
+        node = node_with(certname, environment, pdb.latest_facts(certname) or {})
+        node = replace(node, server_facts=server_facts_of(self.compiler))
+        classifier = Classifier(self.server)
+        node, _ = classifier.classify(classifier.with_trusted_data(node))
+        return replace(node, environment=self.environment or node.environment)
 
 
 _COMPILER: list[Compiler] = []  # of a worker

@@ -2,11 +2,11 @@
 
 import contextlib
 import os
-import shlex
 import subprocess
 import tempfile
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import NamedTuple
 
 import psutil
 
@@ -16,14 +16,22 @@ from bunraku_catalog.ruby_yaml import YamlReading, read_yaml
 from bunraku_catalog.variables import environment_without_secrets
 from bunraku_catalog.wire import Json
 from bunraku_compiler.layout import ENVIRONMENT_NAME
-from bunraku_server.settings import ServerSettings
+from bunraku_compiler.request import Node
+from bunraku_server.settings import ServerSettings, command_of
 
 _MOST_OUTPUT = 16 * 2**20
 
 
+class Classified(NamedTuple):
+    """A node with its environment, classes and parameters."""
+
+    node: Node
+    pinned_to: str | None  # the environment that it must use, whichever it asks for
+
+
 @dataclass(frozen=True)
-class Classification:
-    """What the node classifier says of a node."""
+class _Answer:
+    """What the external classifier says of a node."""
 
     environment: str | None = None
     classes: dict[str, dict[str, Json] | None] = field(default_factory=dict)
@@ -31,10 +39,12 @@ class Classification:
 
 
 class Classifier:
+    """Decides how a node is classified, for the server and for every tool."""
+
     def __init__(self, settings: ServerSettings) -> None:
         self._seconds = settings.classifier_timeout.total_seconds()
-        self._nodes = _command("external_nodes", settings.external_nodes)
-        self._trusted = _command("trusted_external_command", settings.trusted_external_command)
+        self._nodes = command_of(settings, "external_nodes")
+        self._trusted = command_of(settings, "trusted_external_command")
         self.is_set = bool(self._nodes)
 
     @property
@@ -46,17 +56,28 @@ class Classifier:
             if not (os.path.isfile(command[0]) and os.access(command[0], os.X_OK)):
                 raise BunrakuError(f"{command[0]} is not an executable file")
 
-    def classify(self, certname: str) -> Classification:
+    def classify(self, node: Node) -> Classified:
+        """`node` has the environment that it asks for."""
+        said = self._ask(node.name)
+        environment = said.environment or node.environment
+        node = replace(node, environment=environment, classes=said.classes, parameters=said.parameters)
+        return Classified(node, said.environment)
+
+    def _ask(self, certname: str) -> _Answer:
         if not self._nodes:
-            return Classification()
+            return _Answer()
         output = self._run(self._nodes, certname)
         try:
             reading = YamlReading(symbols="name", dates_as_text=True, plain_keys=True)
-            return _classification(read_yaml(output.decode("utf-8-sig"), reading))
+            return _checked(read_yaml(output.decode("utf-8-sig"), reading))
         except UnicodeDecodeError:
             raise BunrakuError(f"the answer of {self._nodes[0]} cannot be used: it is not UTF-8") from None
         except BunrakuError as error:
             raise BunrakuError(f"the answer of {self._nodes[0]} cannot be used: {error}") from None
+
+    def with_trusted_data(self, node: Node) -> Node:
+        """For a node whose facts were kept from earlier. Without a command, it keeps the data that came with them."""
+        return replace(node, external=self.trusted_data(node.name)) if self._trusted else node
 
     def trusted_data(self, certname: str) -> dict[str, Json]:
         if not self._trusted:
@@ -98,14 +119,6 @@ class Classifier:
         return text
 
 
-def _command(setting: str, text: str | None) -> list[str]:
-    try:
-        words = shlex.split(text or "")
-    except ValueError as error:
-        raise BunrakuError(f"{setting}: {error}") from None
-    return [os.path.abspath(words[0]), *words[1:]] if words else []
-
-
 def _programs(folder: str) -> dict[str, str]:
     """A folder's executable files, by their names without the extension."""
     programs: dict[str, str] = {}
@@ -126,7 +139,7 @@ def _kill_tree(pid: int) -> None:
             process.kill()
 
 
-def _classification(answer: object) -> Classification:
+def _checked(answer: object) -> _Answer:
     if not isinstance(answer, dict):
         raise BunrakuError("it must be a YAML map, with `classes`, `parameters` or `environment`")
     # Other keys, such as `name`, are common and mean nothing to Puppet.
@@ -144,7 +157,7 @@ def _classification(answer: object) -> Classification:
         raise BunrakuError("`parameters` must be a map from names to values")
     if environment is not None and not (isinstance(environment, str) and ENVIRONMENT_NAME.fullmatch(environment)):
         raise BunrakuError("`environment` must be a text of letters, digits and underscores")
-    return Classification(environment, classes or {}, parameters or {})
+    return _Answer(environment, classes or {}, parameters or {})
 
 
 def _is_map(value: object) -> bool:

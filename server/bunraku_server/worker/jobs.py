@@ -21,8 +21,7 @@ from bunraku_compiler.request import Compiled, LogEntry, Node
 from bunraku_compiler.settings import CompilerSettings
 from bunraku_pdb.jsontext import NestingError
 from bunraku_pdb.prepare import head_of, prepare_catalog, prepare_facts
-from bunraku_server.errors import BadRequest, TooLarge
-from bunraku_server.parsing import PLAIN_OBJECT, check_cost
+from bunraku_server.errors import BadRequest
 from bunraku_server.pool import messages
 from bunraku_server.pool.reuse_folder import ReuseFolder
 from bunraku_server.settings import ServerSettings
@@ -51,7 +50,6 @@ class Jobs:
         self._compiler = Compiler(compiler)
         self._compiler.preload()
         self._dropped = 0
-        self._max_parse_memory = settings.max_parse_memory
 
     def flush(self, environment: str | None) -> None:
         self._compiler.flush(environment)
@@ -77,7 +75,7 @@ class Jobs:
 
     def failure(self, job: messages.Job, error: BunrakuError) -> messages.Failure:
         """In the form that people's tools look for. The source line is left out: the node may not read the code."""
-        if isinstance(error, BadRequest | TooLarge):
+        if isinstance(error, BadRequest):
             return messages.Failure(str(error), clients_fault=True)
         text = conceal(error.message, error.secrets) if isinstance(error, CompileError) else str(error)
         if isinstance(error, CompileError) and (at := error.location):
@@ -95,9 +93,7 @@ class Jobs:
         if sent is None:
             facts = self._channel.latest_facts()
         elif options.get("facts_format") in FORMATS:
-            document = unescape(sent)
-            check_cost(document, PLAIN_OBJECT, self._max_parse_memory)
-            facts = parse_facts(document, job.certname, self._settings.max_nesting)
+            facts = parse_facts(unescape(sent), job.certname, self._settings.max_nesting)
         else:
             raise BadRequest("facts need the parameter facts_format, which must be application/json")
         external = self._classifier.trusted_data(job.certname)
@@ -186,18 +182,13 @@ class Jobs:
         )
 
     def _classified(self, node: Node, requested: str, facts: dict[str, Json], *, insist: bool = False) -> Node:
-        said = self._classifier.classify(node.name)
-        chosen = requested if insist else said.environment
+        own_facts = {name: value for name, value in facts.items() if name != "trusted"}
+        asking = replace(node, environment=requested, facts=own_facts, server_facts=self._server_facts)
+        node, pinned_to = self._classifier.classify(asking)
+        chosen = requested if insist else pinned_to
         if chosen and not has_environment(self._settings, chosen):
             raise BunrakuError(f"Could not find environment '{chosen}', which the node is classified into")
-        return replace(
-            node,
-            environment=environment_for(self._settings, requested, chosen),
-            facts={name: value for name, value in facts.items() if name != "trusted"},
-            server_facts=self._server_facts,
-            classes=said.classes,
-            parameters=said.parameters,
-        )
+        return replace(node, environment=environment_for(self._settings, requested, chosen))
 
     def _store_facts(self, node: Node, environment: str, facts: dict[str, Json]) -> None:
         values = with_trusted(facts, node)

@@ -1,5 +1,7 @@
 """What is kept of one compile. Only its exports can hold a secret."""
 
+import re
+import sys
 import zlib
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
@@ -12,7 +14,8 @@ from bunraku_catalog.dependencies import CycleError, graph_with_cycles
 from bunraku_catalog.errors import BunrakuError
 from bunraku_catalog.masking import masked_parameters, quiet_fragments
 from bunraku_catalog.notifications import listeners_of
-from bunraku_catalog.resources import Catalog
+from bunraku_catalog.resources import Catalog, Resource
+from bunraku_catalog.steps import Step
 from bunraku_catalog.wire import Json, WireCatalog, for_agent
 from bunraku_compiler.analysis.fleet.exports import Exported
 from bunraku_compiler.analysis.fleet.served_files import Served, served_files
@@ -23,6 +26,9 @@ from bunraku_compiler.questions import Question, Subject, about
 # question can be put to another version.
 CodeRead: TypeAlias = tuple[Subject, str, str]
 
+_DEFERRED = re.compile(rb'"__ptype":"Deferred","name":"(?:::)?([\w:]+)"')
+_INERT_TYPES = ("anchor", "concat_fragment", "filebucket", "schedule")
+
 
 class Failure(NamedTuple):
     """Why a node has no catalog."""
@@ -32,11 +38,12 @@ class Failure(NamedTuple):
 
 
 class Contents(TypedDict):
-    """Each is by the resource's reference."""
+    """A catalog, as it is compared. The keys are resources' references."""
 
     parameters: dict[str, dict[str, Json]]  # masked
     places: dict[str, str]
     listeners: dict[str, list[str]]
+    order: list[str]  # in which an agent applies the resources that do something
 
 
 @dataclass
@@ -50,11 +57,17 @@ class Outcome:
     exports: Sequence[Exported] = ()
     cycles: Sequence[Sequence[str]] = ()
     served: Sequence[Served] = ()
+    types: Collection[str] = ()
+    deferred: Collection[str] = ()  # the functions that the agent calls
     packed: bytes = b""
 
     @property
     def volatile(self) -> list[str]:
         return [about(question) for question in self.reads if question[0] == "volatile"]
+
+    @property
+    def unwatched(self) -> list[str]:
+        return [about(question) for question in self.reads if question[0] == "unwatched"]
 
     def contents(self) -> Contents:
         contents: Contents = orjson.loads(zlib.decompress(self.packed))
@@ -63,13 +76,14 @@ class Outcome:
 
 def summarise(compiled: WireCatalog, secrets: Collection[str]) -> Outcome:
     outcome = Outcome(exports=[Exported.of(each, secrets) for each in compiled["resources"] if each["exported"]])
-    wire, contents = for_agent(compiled), Contents(parameters={}, places={}, listeners={})
+    wire, contents = for_agent(compiled), Contents(parameters={}, places={}, listeners={}, order=[])
     quiet = quiet_fragments(wire["resources"])
     try:
         catalog = Catalog.from_wire(wire)
         outcome.served = list(served_files(catalog, quiet))
         graph = graph_with_cycles(catalog)
         contents["listeners"], outcome.cycles = listeners_of(catalog, graph), CycleError(graph.cycles()).paths
+        contents["order"] = [str(step) for step in graph.in_order() if _does_something(step)]
     except BunrakuError as error:
         text = conceal(f"An agent would refuse this catalog: {error}", secrets)
         outcome.failure = Failure(text, text)
@@ -81,5 +95,11 @@ def summarise(compiled: WireCatalog, secrets: Collection[str]) -> Outcome:
     for edge in sorted(wire["edges"], key=lambda each: each["source"]):
         if edge["target"].startswith("Class[") and not edge["source"].startswith("Stage["):
             contents["parameters"][edge["target"]].setdefault(CONTAINERS, []).append(edge["source"])
+    outcome.types = {sys.intern(resource["type"].lower()) for resource in wire["resources"]}
+    outcome.deferred = {name.decode() for name in _DEFERRED.findall(orjson.dumps(wire["resources"]))}
     outcome.packed = zlib.compress(orjson.dumps(contents), 1)
     return outcome
+
+
+def _does_something(step: Step) -> bool:
+    return isinstance(step, Resource) and not step.is_container and step.type not in _INERT_TYPES

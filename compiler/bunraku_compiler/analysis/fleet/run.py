@@ -34,6 +34,10 @@ class Population:
     nodes: Sequence[Node]
     stored_exports: Exports = field(default_factory=dict)
     query: Query | None = None  # It is sent to workers, so it must pickle.
+    # The two below are not among `nodes`. The classifier puts these in another environment, which is named,
+    elsewhere: Mapping[str, str] = field(default_factory=dict)
+    # and it fails for these, with this message.
+    unclassified: Mapping[str, str] = field(default_factory=dict)
 
 
 class Settled(NamedTuple):

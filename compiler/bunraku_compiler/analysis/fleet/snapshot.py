@@ -4,7 +4,7 @@ import os
 import pickle
 import re
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from itertools import filterfalse
 from pathlib import Path
@@ -73,13 +73,16 @@ class _Moved(Generation):
         return False
 
     def real(self, path: str) -> str | None:
+        return super().real(self.stand_in(path))
+
+    def stand_in(self, path: str) -> str:
         if (
             self._home != self._root
             and is_inside(path, self._home)
             and not any(is_inside(path, folder) for folder in self._unmoved)
         ):
-            path = self._root + path[len(self._home) :]
-        return super().real(path)
+            return self._root + path[len(self._home) :]
+        return path
 
 
 class SnapshotCompiler(Compiler):
@@ -112,8 +115,8 @@ class SnapshotCompiler(Compiler):
                 code.append((question[0], self._portable(about(question)), summary))
             elif question[0] == "exports":
                 outcome.reads[question] = store.table.digest(orjson.loads(about(question)))
-            elif question[0] == "volatile":
-                outcome.reads["volatile", self.shortened(about(question))] = summary
+            elif question[0] in ("volatile", "unwatched"):
+                outcome.reads[question[0], self.shortened(about(question))] = summary
             else:
                 outcome.reads[question] = summary
         outcome.code, outcome.node = code, _node_digest(node)
@@ -173,6 +176,12 @@ class SnapshotCompiler(Compiler):
                 return False  # The compile that follows reports it.
             self._confirmed.add(read)
         return True
+
+    def is_as_read(self, outcomes: Iterable[Outcome]) -> bool:
+        """Whether the disk still holds all that these compiles read, so that no deploy came between them."""
+        with closing(SnapshotCompiler(self.code)) as afresh:
+            same_place = (afresh.shape, afresh._roots) == (self.shape, self._roots)
+            return same_place and all(afresh.has_code(outcome.code) for outcome in outcomes)
 
     def is_given(self, outcome: Outcome, node: Node, store: FleetStore) -> bool:
         """Whether facts and all else from outside the code are as an earlier compile found them, but for exports."""

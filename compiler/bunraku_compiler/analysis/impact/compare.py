@@ -2,19 +2,26 @@
 
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Literal
 
 from bunraku_catalog.changes import Change, changes
 from bunraku_catalog.diff import Difference
+from bunraku_catalog.errors import BunrakuError
 from bunraku_catalog.notifications import refreshed_by
 from bunraku_catalog.schemas import METAPARAMETERS
 from bunraku_compiler.analysis.fleet.exports import Exported, SealedExport
 from bunraku_compiler.analysis.fleet.outcome import Contents, Failure, Outcome
-from bunraku_compiler.analysis.fleet.run import Fleet, Settled
+from bunraku_compiler.analysis.fleet.run import Fleet, Population, Settled
 from bunraku_compiler.analysis.fleet.served_files import Fetch, served_differences
 from bunraku_compiler.analysis.fleet.snapshot import SnapshotCompiler
 from bunraku_compiler.analysis.impact.cache import OutcomeCache
+from bunraku_compiler.analysis.impact.order import Move, moves
+from bunraku_compiler.analysis.impact.plugins import PluginChanges, files_below
+from bunraku_compiler.layout import LIVE
+
+# They name the branch, so they differ between any two.
+_DEPLOY_MARKS = {"/.r10k-deploy.json", "/.g10k-deploy.json"}
 
 
 @dataclass
@@ -29,12 +36,19 @@ class NodeImpact:
     new_cycles: list[Sequence[str]] = field(default_factory=list)
     old_cycles: list[Sequence[str]] = field(default_factory=list)
     volatile: list[str] = field(default_factory=list)
+    moves: list[Move] = field(default_factory=list)
+    unknown: list[str] = field(default_factory=list)  # why the catalogs may not show all that changes
+    pinned_to: str | None = None  # another environment, so that it was not compiled
 
     @property
-    def status(self) -> Literal["unchanged", "changed", "failed"]:
+    def status(self) -> Literal["unchanged", "changed", "failed", "unknown", "pinned"]:
+        if self.pinned_to:
+            return "pinned"
         if self.failure or self.new_cycles:
             return "failed"
-        return "changed" if self.changes or self.failed_before else "unchanged"
+        if self.changes or self.moves or self.failed_before:
+            return "changed"
+        return "unknown" if self.unknown else "unchanged"
 
 
 @dataclass
@@ -48,7 +62,13 @@ class Impact:
     @property
     def exit_status(self) -> int:
         statuses = {node.status for node in self.nodes.values()}
-        return 1 if "failed" in statuses else 2 if "changed" in statuses else 0
+        if "failed" in statuses:
+            return 1
+        return 2 if statuses & {"changed", "unknown"} else 0
+
+
+class CodeMoved(BunrakuError):
+    """A deploy came while the fleet was compiled."""
 
 
 class Comparison:
@@ -58,6 +78,7 @@ class Comparison:
         self._before, self._after, self._labels = before, after, labels
         self._served = lru_cache(maxsize=None)(self._compare_served)
         self._shared: dict[Hashable, Change] = {}
+        self._plugins = PluginChanges(before.layout, after.layout)
 
     def run(self, fleet: Fleet, use_cache: bool) -> Impact:
         names = [node.name for node in fleet.population.nodes]
@@ -71,6 +92,10 @@ class Comparison:
         nodes = {name: self._node(old.outcomes[name], new.outcomes[name]) for name in names}
         for name, node in nodes.items():
             node.exports = _changed_exports(old.exports.get(name, ()), new.exports.get(name, ()))
+        for compiler, settled, label in zip((self._before, self._after), (old, new), self._labels, strict=True):
+            if not compiler.is_as_read(settled.outcomes.values()):
+                raise CodeMoved(f"the code of {label} changed while it was compared")
+        nodes |= _left_out(fleet.population)
         return Impact(self._labels, nodes, (old.compiled, new.compiled))
 
     def _settle(
@@ -100,7 +125,22 @@ class Comparison:
             before, after = old.contents(), new.contents()
             node.changes = [self._share(change) for change in self._changes(before, after, served)]
             node.refreshed = _refreshed(node.changes, before, after)
+            node.moves = moves(before["order"], after["order"])
+        node.unknown = list(self._unknowns(new))
         return node
+
+    def _unknowns(self, new: Outcome) -> Iterator[str]:
+        for plugin, reach in self._plugins.reaches.items():
+            if reach.includes(new.types, new.deferred):
+                yield f"The plugin {plugin} differs, and runs on the node"
+        if new.unwatched and self._any_file_differs:
+            yield from (f"What this reads cannot be seen: {cause}" for cause in new.unwatched)
+
+    @cached_property
+    def _any_file_differs(self) -> bool:
+        roots = self._before.root, self._after.root
+        olds, news = ({path[len(root) :] for path in files_below(root)} - _DEPLOY_MARKS for root in roots)
+        return olds != news or any(LIVE.read(roots[0] + name) != LIVE.read(roots[1] + name) for name in olds)
 
     def _compare_served(self, old: Fetch | None, new: Fetch) -> list[Difference]:
         return served_differences(old, self._before.layout, new, self._after.layout)
@@ -115,6 +155,13 @@ class Comparison:
             return place and self._after.shortened(place)
 
         return changes(before["parameters"], after["parameters"], place_of, served)
+
+
+def _left_out(population: Population) -> dict[str, NodeImpact]:
+    nodes = {name: NodeImpact(pinned_to=environment) for name, environment in population.elsewhere.items()}
+    for name, reason in population.unclassified.items():
+        nodes[name] = NodeImpact(failure=Failure(reason, reason), failed_before=True)
+    return nodes
 
 
 def _refreshed(changed: Sequence[Change], before: Contents, after: Contents) -> list[str]:

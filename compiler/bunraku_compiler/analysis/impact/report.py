@@ -9,6 +9,7 @@ from bunraku_catalog.diff import Difference
 from bunraku_catalog.wire import Json
 from bunraku_catalog.wording import counted, printable, some_of
 from bunraku_compiler.analysis.impact.compare import Impact, NodeImpact
+from bunraku_compiler.analysis.impact.order import Move
 
 _SECTIONS = {
     "fails": "Newly failing",
@@ -18,8 +19,11 @@ _SECTIONS = {
     "added": "Added",
     "removed": "Removed",
     "changed": "Changed",
+    "moved": "Applied in another order",
     "refreshed": "Refreshed",
     "container": "Classes and defined types",
+    "unknown": "Unknown",
+    "pinned": "Pinned elsewhere",
 }
 
 
@@ -36,6 +40,10 @@ class ReportEntry:
 def headline(impact: Impact) -> str:
     counts = Counter(node.status for node in impact.nodes.values())
     tally = ", ".join(f"{counts[status]} {status}" for status in ("changed", "failed", "unchanged"))
+    if counts["unknown"]:
+        tally += f", {counts['unknown']} unknown"
+    if counts["pinned"]:
+        tally += f", {counts['pinned']} pinned elsewhere"
     return f"{counted(len(impact.nodes), 'node')}: {tally}"
 
 
@@ -55,7 +63,7 @@ def sections(impact: Impact) -> dict[str, list[ReportEntry]]:
     """By heading. In each, what reaches most nodes comes first."""
     found: dict[str, dict[Hashable, ReportEntry]] = defaultdict(dict)
     for name, node in impact.nodes.items():
-        for section, key, entry in _troubles(node):
+        for section, key, entry in _besides_changes(node):
             found[section].setdefault(key, entry).nodes.append(printable(name))
         for change in node.changes:
             kind = change.resource.partition("[")[0]
@@ -70,7 +78,7 @@ def sections(impact: Impact) -> dict[str, list[ReportEntry]]:
     }
 
 
-def _troubles(node: NodeImpact) -> Iterator[tuple[str, Hashable, ReportEntry]]:
+def _besides_changes(node: NodeImpact) -> Iterator[tuple[str, Hashable, ReportEntry]]:
     if node.failure:
         title, *rest = map(printable, node.failure.text.split("\n"))
         entry = ReportEntry(title, lines=[f" {line}" for line in rest])
@@ -81,6 +89,18 @@ def _troubles(node: NodeImpact) -> Iterator[tuple[str, Hashable, ReportEntry]]:
         yield "cycle", frozenset(cycle), ReportEntry(printable(" => ".join(cycle)))
     for resource in node.refreshed:
         yield "refreshed", resource, ReportEntry(printable(resource))
+    for move in node.moves:
+        yield "moved", move, _moved(move)
+    for reason in node.unknown:
+        yield "unknown", reason, ReportEntry(printable(reason))
+    if node.pinned_to:
+        yield "pinned", node.pinned_to, ReportEntry(f"The classifier chooses the environment {node.pinned_to}")
+
+
+def _moved(move: Move) -> ReportEntry:
+    first, *rest = move.resources
+    title = f"{first} now comes {'before' if move.earlier else 'after'} {move.passed}"
+    return ReportEntry(printable(title), lines=[printable(f" with {resource}") for resource in rest])
 
 
 def _entry(change: Change) -> ReportEntry:
@@ -126,6 +146,9 @@ def _node_json(node: NodeImpact) -> Json:
             action: [change.resource for change in node.changes if change.action == action]
             for action in ("added", "removed", "changed")
         },
+        "moved": [resource for move in node.moves for resource in move.resources],
+        "unknown": node.unknown,
+        "pinned_to": node.pinned_to,
         "refreshed": node.refreshed,
         "exports": node.exports,
         "error": node.failure and node.failure.text,

@@ -5,13 +5,15 @@ from typing import Literal, NamedTuple
 from bunraku_catalog.errors import Location
 from bunraku_compiler.errors import CompileError, conceal
 
-Kind = Literal["syntax", "compile", "cycle", "source", "unused", "knockout", "puppet8", "modules", "incomplete"]
+Kind = Literal[
+    "syntax", "compile", "cycle", "source", "unused", "knockout", "puppet8", "modules", "incomplete", "pinned"
+]
 
 _ERRORS = ("syntax", "compile", "cycle", "source")
 
 
 class Finding(NamedTuple):
-    """An error or a warning, and where it is."""
+    """An error, a warning or a note, and where it is."""
 
     kind: Kind
     location: Location | None
@@ -24,5 +26,7 @@ class Finding(NamedTuple):
         return cls(kind, error.location or (Location(file) if file else None), message, error.detail)
 
     @property
-    def severity(self) -> Literal["error", "warning"]:
+    def severity(self) -> Literal["error", "warning", "note"]:
+        if self.kind == "pinned":
+            return "note"
         return "error" if self.kind in _ERRORS else "warning"

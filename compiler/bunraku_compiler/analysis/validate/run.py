@@ -24,7 +24,11 @@ def audit_fleet(
     """Each finding, with the nodes that it was seen on. Dead code is looked for among `files`."""
     found: dict[Finding, list[str]] = defaultdict(list)
     first: dict[object, Finding] = {}
-    usage, failed = Usage(), 0
+    usage, failed = Usage(), len(fleet.population.unclassified)
+    for name, reason in fleet.population.unclassified.items():
+        found[Finding("compile", None, reason)].append(name)
+    for name, environment in fleet.population.elsewhere.items():
+        found[Finding("pinned", None, f"Not compiled, as the classifier chooses {environment}")].append(name)
     settled = fleet.settle(auditor, auditor.code.folder, {}, fleet.population.stored_exports)
     for name, outcome in settled.outcomes.items():
         assert isinstance(outcome, Audited)

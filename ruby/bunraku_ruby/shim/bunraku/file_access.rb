@@ -29,6 +29,11 @@ module Bunraku
         @noted.fetch([use, whole]) { |key| @noted[key] = Channel.ask('file', use, whole.dup.force_encoding('UTF-8')) } || path
       end
 
+      # Another program's use of files cannot be watched.
+      def note_program
+        @noted[:program] ||= [Channel.ask('file', 'run', '')] if @recording && Channel.usable?
+      end
+
       def note_open(path, mode)
         writes = mode.is_a?(Integer) ? mode.anybits?(File::WRONLY | File::RDWR) : mode.to_s.match?(/\A(?:[wa]|r.?\+)/)
         note(writes ? 'write' : 'read', path)
@@ -59,8 +64,22 @@ module Bunraku
     # For Kernel#open, whose argument may also be a command.
     module KernelOpening
       private def open(path, *arguments, **options)
-        path = FileAccess.note_open(path, arguments.first || options[:mode]) unless path.to_s.start_with?('|')
+        if path.to_s.start_with?('|') then FileAccess.note_program
+        else path = FileAccess.note_open(path, arguments.first || options[:mode])
+        end
         super
+      end
+    end
+
+    def self.starting(names)
+      Module.new do
+        names.each do |name|
+          define_method(name) do |*arguments, &block|
+            FileAccess.note_program
+            super(*arguments, &block)
+          end
+          ruby2_keywords name
+        end
       end
     end
 
@@ -94,5 +113,9 @@ module Bunraku
     File.prepend(Opening)
     Object.include(KernelOpening)
     Dir.singleton_class.prepend(Globbing)
+    Object.include(starting(%i[` system spawn]).tap { |hooks| hooks.send(:private, :`, :system, :spawn) })
+    Kernel.singleton_class.prepend(starting(%i[` system spawn]))
+    Process.singleton_class.prepend(starting(%i[spawn]))
+    IO.singleton_class.prepend(starting(%i[popen]))
   end
 end
