@@ -23,6 +23,16 @@ def test_a_refresh_waits_for_a_receiver_that_was_skipped(node):
     assert (node.d / "reloaded").exists()
 
 
+def test_a_refresh_that_the_receivers_own_noop_declined_is_not_kept(node):
+    code = """
+        define site() { exec { reload: command => "touch ${::d}/reloaded", path => '/bin', refreshonly => true } }
+        file { "${d}/conf": content => 'new' } ~> site { a: noop => %s }
+    """
+    assert "Would have triggered" in node.apply(code % "true").output
+    assert "Would have triggered" not in node.apply(code % "true").output
+    assert (node.apply(code % "false").status, node.names()) == (0, ["conf"])
+
+
 def test_the_first_reason_for_disabling_is_kept(node):
     run = "agent", "--test", "--certname", "a.test", "--server", "localhost", "--serverport", free_port()
     node.command("agent", "--disable", "disk swap")

@@ -171,6 +171,12 @@ def test_secrets_stay_out_of_the_log_and_the_report(apply, node):
     assert "hunter-two" not in outcome.output + json.dumps(outcome.report)
 
 
+def test_what_a_provider_says_with_rubys_warn_is_logged(apply):
+    words = 'warn "not saved"; Kernel.warn "nor sent"; warn "outdated", uplevel: 1'
+    outcome = apply(f"""note {{ "${{d}}/a": ensure => present, trouble => '{words}' }}""")
+    assert [log["message"] for log in outcome.report["logs"] if log["level"] == "warning"] == ["not saved", "nor sent"]
+
+
 @pytest.mark.parametrize("spelling", ["inspect", "shellescape"])
 def test_a_secret_that_ruby_has_quoted_is_taken_out_too(apply, spelling):
     outcome = apply(f"""

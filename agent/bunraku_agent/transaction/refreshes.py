@@ -9,6 +9,8 @@ from bunraku_agent.transaction.state import State
 from bunraku_catalog.resources import Resource
 from bunraku_catalog.steps import End, Step
 
+_TRUE = (True, "true")
+
 
 def receivers(prepared: Prepared, source: Resource) -> Iterator[Resource]:
     """The resources that a change of `source` refreshes, through any containers."""
@@ -50,7 +52,9 @@ class Refreshes:
         """Called before a change, so that a crash just after it loses nothing. Returns who is newly owed."""
         if not self._keep:
             return []
-        added = [address for address in map(str, receivers(self._prepared, source)) if address not in self._state.owed]
+        # A receiver's own noop declines the refresh. Lifting it months later must not restart a service, or reboot.
+        willing = (each for each in receivers(self._prepared, source) if each.parameters.get("noop") not in _TRUE)
+        added = [address for address in map(str, willing) if address not in self._state.owed]
         if added:
             self._state.owed |= dict.fromkeys(added, int(time.time()))
             self._state.save_owed()

@@ -236,6 +236,13 @@ module Bunraku
 
   Kernel.send(:define_method, :at_exit) { |&block| Applying.keep_for_exit(block).last }
 
+  # Ruby's warnings are off, but a provider may tell of a failure with `warn`. A library's deprecation has an option.
+  Kernel.send(:define_method, :warn) do |*messages, **options|
+    Puppet.warning(messages.join("\n")) if messages.any? && options.empty?
+    nil
+  end
+  Kernel.send(:module_function, :warn)
+
   # Nothing that is read here is ever reused, so no file needs a record.
   def FileAccess.note(_use, path) path end
   def FileAccess.note_program() end
