@@ -120,6 +120,22 @@ def test_a_prefetch_that_ends_ruby_is_not_tried_again(apply, node):
     assert (node.names(), node.read("a.tries")) == (["a.tries", "c"], "x")
 
 
+def test_a_purge_that_loses_its_thing_with_ruby_is_a_failure(apply, node):
+    provider = "demo/lib/puppet/provider/note/disk.rb"
+    listing = f"def self.instances = Dir['{node.d}/*'].map {{ |path| new(name: path) }}; def exists?"
+    node.write("renamed", "")
+    node.write("stray", "")
+    outcome = apply(
+        """
+        note { "${d}/bad": ensure => present, trouble => "File.rename('${d}/renamed', '${d}/still-here'); exit!" }
+        resources { note: purge => true }
+        """,
+        files=NOTE | {provider: NOTE[provider].replace("def exists?", listing)},
+    )
+    assert node.names() == ["still-here"]
+    assert outcome.having("failed") == {f"Note[{node.d}/bad]", f"Note[{node.d}/renamed]"}
+
+
 def test_a_plan_shows_the_changes_and_holds_the_run_to_them(apply, node, tmp_path):
     node.write("old", "before")
     code = """note { "${d}/old": text => 'after', pin => '2222' } note { "${d}/new": text => 'x', noop => false }"""

@@ -40,6 +40,8 @@ class RubyResource(Provider[_Differences]):
             given.conceal(name)
         self.session.conceal(given.secrets())
         self.provider_name = found["provider"]
+        # The process that found a thing to purge. Its name may be only a place in a list, as a firewall rule's is.
+        self._found_in = self.session.starts if found["purges"] else None
         self.generates = "before" if found["first"] else "inside" if self.expands else "after"
         self.refreshes_itself = found["refreshes itself"]
         if found["name"] not in (None, self.resource.reference.title):
@@ -63,6 +65,8 @@ class RubyResource(Provider[_Differences]):
         self.noop = self.noop or found["noop"]
         self.refreshes_itself = self.refreshes_itself and not found["deleting"]
         differences: _Differences = found["differences"]
+        if not differences and self._found_in not in (None, self._read_in):
+            raise Failure("It may not be purged: Ruby has ended since it was found, and nothing has this name now")
         self.given.sensitive.update(each["property"] for each in differences if each["sensitive"])
         return differences
 

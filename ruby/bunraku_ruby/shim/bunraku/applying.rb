@@ -49,6 +49,7 @@ module Bunraku
           'name' => (resource.uniqueness_key.first.to_s if resource.isomorphic? && resource.name_var),
           'sensitive' => resource.parameters.select { |_, each| each.sensitive }.keys.map(&:to_s),
           'refreshes itself' => resource.self_refresh? ? true : false,
+          'purges' => generated && resource.deleting? ? true : false,
           'first' => resource.depthfirst? ? true : false
         }
       end
