@@ -3,7 +3,7 @@
 import hashlib
 import json
 import re
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 import orjson
 
@@ -19,6 +19,15 @@ _SHAPES = bytes.maketrans(b"123456789,[- \t\r\n", b"0" * 9 + b":" * 7)
 _LONG_INTEGER = b"0" * 19
 _CONTAINERS = frozenset({dict, list, tuple})
 _DEEPEST = 250  # orjson writes no deeper
+_PIECE = 2**18
+
+
+class Marks(NamedTuple):
+    """How often each of these is in JSON text. Together they are about as many as its values."""
+
+    commas: int
+    braces: int
+    brackets: int
 
 
 class NestingError(BunrakuError):
@@ -41,6 +50,23 @@ def loads(text: str | bytes) -> Json:
 def _may_hold_long_integer(data: bytes) -> bool:
     shapes = data.translate(_SHAPES)
     return b":" + _LONG_INTEGER in shapes or shapes.startswith(_LONG_INTEGER)
+
+
+def all_marks(data: bytes | bytearray) -> Marks:
+    """Quick, but it counts those inside strings too."""
+    return Marks(data.count(b","), data.count(b"{"), data.count(b"["))
+
+
+def marks_outside_strings(data: bytes) -> Marks:
+    """It parses nothing, so the memory that it needs does not grow with the number of values."""
+    unescaped = data.replace(b"\\\\", b"").replace(b'\\"', b"")
+    outside = bytearray()
+    quotes = 0
+    for start in range(0, len(unescaped), _PIECE):
+        parts = unescaped[start : start + _PIECE].split(b'"')
+        outside += b"".join(parts[quotes % 2 :: 2])
+        quotes += len(parts) - 1
+    return all_marks(outside)
 
 
 def dumps(value: Json, option: int = 0) -> bytes:

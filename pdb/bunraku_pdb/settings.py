@@ -24,4 +24,5 @@ class StoreSettings:
     max_query_size: Annotated[int, "The largest query, in bytes."] = 4 * 2**20
     max_query_depth: Annotated[int, "How deeply a query, a fact or a resource parameter may nest."] = 200
     max_query_clauses: Annotated[int, "The most clauses in a query. A list of values for one field is one."] = 10_000
+    max_fact_values: Annotated[int, "The most values in a node's facts, at any depth."] = 500_000
     max_command_size: Annotated[int, "The largest body of /pdb/cmd/v1, in bytes after decompression."] = 64 * 2**20

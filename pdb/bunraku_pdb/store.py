@@ -59,7 +59,7 @@ class PuppetDB:
     def store_facts(self, certname: str, environment: str, values: dict[str, Json], timestamp: datetime) -> None:
         """`values` may have been through `prepare_facts` already."""
         facts = validated(payloads.Facts, self._origin(certname, environment, timestamp) | {"values": {}}, "the facts")
-        store_facts(self._writer, facts, prepare_facts(values), self.settings.max_query_depth)
+        store_facts(self._writer, facts, prepare_facts(values), self.settings)
 
     def store_catalog(
         self,
@@ -94,7 +94,7 @@ class PuppetDB:
         match command:
             case "replace facts":
                 facts = validated(payloads.Facts, payload, "the facts")
-                store_facts(self._writer, facts, prepare_facts(facts.values), self.settings.max_query_depth)
+                store_facts(self._writer, facts, prepare_facts(facts.values), self.settings)
             case "replace catalog":
                 self._catalogs.store_command(payload)
             case "replace catalog inputs":

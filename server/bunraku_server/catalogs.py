@@ -3,6 +3,7 @@
 import asyncio
 import logging
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any
 
 from bunraku_catalog.errors import BunrakuError
@@ -13,6 +14,7 @@ from bunraku_server.errors import BadRequest, Busy, HttpError
 from bunraku_server.executors import Executors
 from bunraku_server.logs import level_of
 from bunraku_server.metrics import Metrics
+from bunraku_server.parsing import LARGE_FACTS
 from bunraku_server.pool import messages
 from bunraku_server.pool.pool import Pool
 
@@ -53,7 +55,9 @@ class Catalogs:
 
         async def attend(message: messages.StoreRequest) -> messages.Answer | None:
             if isinstance(message, messages.Facts):
-                begun.append(self._executors.store(self.store_facts, job.certname, message))
+                is_heavy = sum(map(len, message.values.values())) > LARGE_FACTS
+                store = partial(self.store_facts, job.certname, message)
+                begun.append(asyncio.create_task(self._executors.in_turn(job.certname, store, is_heavy=is_heavy)))
                 return None
             try:
                 await asyncio.gather(*begun)  # A query must see the facts that this node has just sent.

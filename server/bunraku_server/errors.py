@@ -1,6 +1,10 @@
 """Refusals, each with its HTTP status."""
 
+import random
+
 from bunraku_catalog.errors import BunrakuError
+
+_RETRY_SECONDS = (5, 30)
 
 
 class HttpError(BunrakuError):
@@ -63,6 +67,7 @@ class Unwell(HttpError):
 class Busy(HttpError):
     status = 503
 
-    def __init__(self, message: str, retry_after: int) -> None:
-        super().__init__(message)
-        self.retry_after = retry_after
+    def __init__(self, reason: str) -> None:
+        super().__init__(f"the server is busy: {reason}")
+        # At random, so that those who were turned away together do not come back together.
+        self.retry_after = random.randint(*_RETRY_SECONDS)

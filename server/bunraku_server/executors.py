@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from functools import partial
 from typing import ParamSpec, TypeVar
+from weakref import WeakValueDictionary
 
 Parameters = ParamSpec("Parameters")
 Result = TypeVar("Result")
@@ -31,6 +32,14 @@ class Executors:
     lookups: Executor = field(default_factory=partial(Executor, 4))
     files: Executor = field(default_factory=partial(Executor, 8))
     store: Executor = field(default_factory=partial(Executor, 8))
+    # Work that takes much memory, one piece at a time.
+    heavy: Executor = field(default_factory=partial(Executor, 1))
     # Also bounds the policies that strangers can start.
     enrolment: Executor = field(default_factory=partial(Executor, 8))
     classifier: Executor = field(default_factory=partial(Executor, 8))
+    _turns: "WeakValueDictionary[str, asyncio.Lock]" = field(default_factory=WeakValueDictionary)
+
+    async def in_turn(self, client: str, work: Callable[[], Result], *, is_heavy: bool) -> Result:
+        """Stores or loads something for a client, after its earlier work. So no client can fill a queue."""
+        async with self._turns.setdefault(client, asyncio.Lock()):
+            return await (self.heavy if is_heavy else self.store)(work)

@@ -6,7 +6,7 @@ import gc
 import logging
 import signal
 import socket
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 
 import uvicorn
 import uvloop
@@ -16,6 +16,7 @@ from bunraku_ca.autosign import Autosigner
 from bunraku_ca.names import parse_alt_name
 from bunraku_catalog.errors import BunrakuError
 from bunraku_server.api import apps
+from bunraku_server.budget import Budget
 from bunraku_server.catalogs import Catalogs
 from bunraku_server.configuration import Configuration, Sockets
 from bunraku_server.data.folder import DataDir
@@ -27,8 +28,10 @@ from bunraku_server.executors import Executors
 from bunraku_server.files.mounts import Mounts
 from bunraku_server.http import middleware
 from bunraku_server.http.access import AccessRules
-from bunraku_server.http.connections import protocol_for
+from bunraku_server.http.listener import Listener, Reception
+from bunraku_server.http.proxy import Balancers
 from bunraku_server.http.tls import Tls
+from bunraku_server.http.visitors import Visitors
 from bunraku_server.metrics import Metrics
 from bunraku_server.pool.pool import Pool
 from bunraku_server.pool.process import WorkerProcess
@@ -44,13 +47,6 @@ log = logging.getLogger(__name__)
 _SECONDS_TO_DRAIN = 30
 
 
-class _Listener(uvicorn.Server):
-    @contextlib.contextmanager
-    def capture_signals(self) -> Iterator[None]:
-        """uvicorn would raise SIGTERM again once it has drained, and only one listener would hear of it."""
-        yield
-
-
 def serve(
     configuration: Configuration,
     reread: Callable[[], Configuration],
@@ -63,6 +59,7 @@ def serve(
     rules = AccessRules(settings)
     mounts = Mounts(settings, configuration.compiler, configuration.data.data_dir)
     Autosigner(configuration.authority).check()
+    Balancers(settings.proxy_protocol_from)
     Classifier(settings).check()
     check_processors(settings, configuration.compiler)
     for name in settings.dns_alt_names:
@@ -98,6 +95,7 @@ def _assemble(
         settings=settings,
         compiler=compiler,
         data=data,
+        budget=Budget(settings.max_request_memory),
         health=Health(data.engine),
         executors=executors,
         pool=pool,
@@ -120,13 +118,24 @@ async def _run(
     workers: Sequence[WorkerProcess],
 ) -> None:
     tls, certified = Tls(services.data.ssl), middleware.by_certificate(services, rules)
+    reception = Reception(
+        tls=tls,
+        visitors=Visitors(services.settings.max_connections),
+        balancers=Balancers(services.settings.proxy_protocol_from),
+        trusted_oids=configuration.authority.trusted_oids,
+        idle_timeout=services.settings.idle_timeout.total_seconds(),
+    )
     routes = {sockets.main: apps.whole()}
     if sockets.pdb:
         routes[sockets.pdb] = apps.store_only()
-    listeners = {bound: _listener(app, services, certified, tls, secure=True) for bound, app in routes.items()}
+    listeners = {
+        bound: Listener(_config(app, services, certified), bound, reception, secure=True)
+        for bound, app in routes.items()
+    }
     if sockets.pdb_plain:
         app = routes[sockets.pdb_plain] = apps.store_read_only()
-        listeners[sockets.pdb_plain] = _listener(app, services, middleware.local_programs, tls, secure=False)
+        config = _config(app, services, middleware.local_programs)
+        listeners[sockets.pdb_plain] = Listener(config, sockets.pdb_plain, reception, secure=False)
     reloader = Reloader(configuration, reread, list(routes.values()), rules, tls)
     asyncio.get_running_loop().add_signal_handler(signal.SIGHUP, reloader.reload)
 
@@ -148,14 +157,12 @@ async def _run(
         services.pool.close()
 
 
-def _listener(app: FastAPI, services: Services, admit: middleware.Admit, tls: Tls, *, secure: bool) -> _Listener:
+def _config(app: FastAPI, services: Services, admit: middleware.Admit) -> uvicorn.Config:
     app.state.services, app.state.pdb = services, services.data.pdb
     idle = services.settings.idle_timeout.total_seconds()
-    config = uvicorn.Config(
+    return uvicorn.Config(
         middleware.AccessMiddleware(app, services, admit),
         interface="asgi3",
-        http=protocol_for(tls, services.data.authority.settings.trusted_oids, idle),
-        ssl_context_factory=(lambda *_: tls.context) if secure else None,
         ws="none",
         lifespan="off",
         log_config=None,
@@ -165,7 +172,6 @@ def _listener(app: FastAPI, services: Services, admit: middleware.Admit, tls: Tl
         timeout_keep_alive=int(idle) + 1,
         timeout_graceful_shutdown=_SECONDS_TO_DRAIN,
     )
-    return _Listener(config)
 
 
 def _address(bound: socket.socket) -> str:

@@ -65,8 +65,9 @@ def launch(read_settings: Callable[[], Configuration]) -> None:
 def _check(configuration: Configuration) -> None:
     if not configuration.compiler.environmentpath:
         raise BunrakuError("give --environmentpath: the folder that holds `production` and the other environments")
-    if configuration.server.workers == 0:
-        raise BunrakuError("workers must be 1 or more")
+    for name in ("workers", "max_connections"):
+        if getattr(configuration.server, name) == 0:
+            raise BunrakuError(f"{name} must be 1 or more")
     # The store's other spans are lifetimes, for which 0 is for ever.
     spans = vars(configuration.server) | vars(configuration.authority)
     for name, value in (spans | {"query_timeout": configuration.store.query_timeout}).items():

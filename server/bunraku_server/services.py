@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from bunraku_compiler.settings import CompilerSettings
+from bunraku_server.budget import Budget
 from bunraku_server.catalogs import Catalogs
 from bunraku_server.data.folder import DataDir
 from bunraku_server.data.health import Health
@@ -23,6 +24,7 @@ class Services:
     settings: ServerSettings
     compiler: CompilerSettings
     data: DataDir
+    budget: Budget
     health: Health
     executors: Executors
     pool: Pool

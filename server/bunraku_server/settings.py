@@ -35,6 +35,9 @@ class ServerSettings:
     port: Annotated[int, "The port that serves everything."] = 8140
     pdb_port: Annotated[int | None, "A second port, for PuppetDB's API alone, such as 8081."] = None
     pdb_plain_port: Annotated[int | None, "PuppetDB's queries without TLS or identity, on 127.0.0.1 only."] = None
+    proxy_protocol_from: Annotated[
+        tuple[str, ...], "The addresses or networks of balancers that start each connection with a PROXY header."
+    ] = ()
 
     workers: Annotated[
         int | None, "How many catalogs are compiled at once. Default: one a core, up to 8.", "Compile workers"
@@ -79,7 +82,12 @@ class ServerSettings:
     max_facts_size: Annotated[int, "The largest request that carries facts."] = 16 * 2**20
     max_report_size: Annotated[int, "The largest report."] = 64 * 2**20
     max_bucket_file_size: Annotated[int, "The largest file in the filebucket."] = 64 * 2**20
-    idle_timeout: Annotated[timedelta, "Drop a client that stalls in a request, or sends none."] = timedelta(seconds=60)
+    max_parse_memory: Annotated[int, "Refuse JSON whose values would take more memory."] = 512 * 2**20
+    max_request_memory: Annotated[int, "What the bodies of all open requests may hold together."] = 256 * 2**20
+    max_connections: Annotated[int, "Past this many connections, drop anonymous and idle ones."] = 8192
+    idle_timeout: Annotated[timedelta, "Drop a client that sends no request, stalls in one, or stops reading."] = (
+        timedelta(seconds=60)
+    )
 
     log_format: Annotated[Literal["text", "json"], "The form of each line on stderr.", "Logging"] = "text"
     log_level: Annotated[Literal["debug", "info", "warning", "error"], "Log messages of this level and above."] = "info"

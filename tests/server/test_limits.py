@@ -110,3 +110,9 @@ def test_clients_that_stall_are_dropped(tight):
     ):
         assert reply_on(in_body)[0] == 408
         assert silent.recv(1) == in_head.recv(1) == b""
+
+
+@pytest.mark.parametrize("data", [b"GET / HTTP/1.1\r\n" + b"a:\r\n" * 300, b"GET / HTTP/1.1\r\n\r\n" * 100])
+def test_a_flood_of_headers_or_of_pipelined_requests_is_cut_off(server, data):
+    with sent(server, data) as link:
+        assert reply_on(link)[0] == 400

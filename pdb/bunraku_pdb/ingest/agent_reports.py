@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from bunraku_catalog.rich_text import as_text
 from bunraku_catalog.wire import Json
 from bunraku_pdb.errors import CommandError
-from bunraku_pdb.ingest.payloads import Time, validated
+from bunraku_pdb.ingest.payloads import Items, Time, validated
 from bunraku_pdb.times import format_time
 
 _COPIED = (
@@ -46,7 +46,7 @@ class _Status(_Part):
     title: Any
     time: str
     skipped: bool = False
-    events: list[_Event] = []
+    events: Items[_Event] = []
     file: Any = None
     line: Any = None
     containment_path: Any = None
@@ -58,13 +58,13 @@ class _Log(_Part):
     message: Any
     time: Time
     source: str = "Puppet"
-    tags: list[str] = []
+    tags: Items[str] = []
     file: Any = None
     line: Any = None
 
 
 class _Metrics(_Part):
-    values: list[tuple[str, Any, Annotated[int | float, Field(allow_inf_nan=False)]]]
+    values: Items[tuple[str, Any, Annotated[int | float, Field(allow_inf_nan=False)]]]
 
 
 class _Report(_Part):
@@ -73,9 +73,9 @@ class _Report(_Part):
     report_format: Annotated[int, Field(ge=10, le=12)]
     configuration_version: Any = None
     job_id: Any = None
-    logs: list[_Log]
-    metrics: dict[str, _Metrics]
-    resource_statuses: dict[str, dict[str, Any]]
+    logs: Items[_Log]
+    metrics: Annotated[dict[str, _Metrics], Field(fail_fast=True)]
+    resource_statuses: Annotated[dict[str, dict[str, Any]], Field(fail_fast=True)]
 
 
 def report_payload(sent: Json, time: int, producer: str) -> dict[str, Json]:

@@ -1,17 +1,20 @@
 """Replaces a node's facts, writing only the values that changed."""
 
+from collections.abc import Iterator
+from operator import itemgetter
 from typing import Any
 
 from sqlalchemy import bindparam, select
 
 from bunraku_catalog.wire import Json
-from bunraku_pdb.errors import CommandError
+from bunraku_pdb.ingest.fact_limits import check_facts
 from bunraku_pdb.ingest.nodes import hear_from, lock_node, note_origin
-from bunraku_pdb.ingest.payloads import LONGEST_NAME, Facts
+from bunraku_pdb.ingest.payloads import Facts
 from bunraku_pdb.ingest.transaction import Transaction, Writer
-from bunraku_pdb.jsontext import check_depth, digest, dumps, loads, text_of
+from bunraku_pdb.jsontext import digest, dumps, loads, text_of
 from bunraku_pdb.prepare import PreparedFacts
-from bunraku_pdb.tables import fact_paths, fact_values, factsets, packages
+from bunraku_pdb.settings import StoreSettings
+from bunraku_pdb.tables import fact_paths, fact_values, factsets, nodes, packages
 from bunraku_pdb.times import is_outdated, now
 
 _TYPES = {
@@ -30,12 +33,14 @@ WHOLE_FACTS = (
 )
 # A path and the type of its value.
 _Place = tuple[tuple[Any, ...], str]
+# A place's digest, the place, and its new value or None.
+_Change = tuple[str, _Place, str | None]
+_BATCH = 5000
+_LARGE = 2**17  # characters
 
 
-def store_facts(writer: Writer, facts: Facts, texts: PreparedFacts, max_depth: int) -> None:
-    if max(map(len, texts), default=0) > LONGEST_NAME:
-        raise CommandError(f"the facts cannot be stored: a fact's name has more than {LONGEST_NAME} characters")
-    check_depth([loads(text) for text in texts.values() if _brackets(text) > max_depth], max_depth + 1)
+def store_facts(writer: Writer, facts: Facts, texts: PreparedFacts, settings: StoreSettings) -> None:
+    check_facts(texts, settings)
     installed = {tuple(package) for package in facts.package_inventory or ()}
     row = {
         "environment": facts.environment,
@@ -45,6 +50,8 @@ def store_facts(writer: Writer, facts: Facts, texts: PreparedFacts, max_depth: i
         "hash": digest(dumps([facts.certname, facts.environment, facts.producer_timestamp, texts])),
         "packages_hash": digest(dumps(sorted(installed))) if installed else None,
     }
+    is_large = sum(map(len, texts.values())) > _LARGE
+    rehearsed_on, changes = _rehearse(writer, facts.certname, texts) if is_large else (None, [])
     with writer.transaction() as transaction:
         node = lock_node(transaction, facts.certname)
         previous = transaction.row(factsets, node.id)
@@ -53,30 +60,51 @@ def store_facts(writer: Writer, facts: Facts, texts: PreparedFacts, max_depth: i
         hear_from(transaction, node, facts.producer_timestamp)
         note_origin(transaction, facts, previous)
         transaction.put(factsets, {"node_id": node.id, **row})
-        _replace_values(transaction, node.id, texts)
+        stored = dict(transaction.execute(WHOLE_FACTS, {"node": node.id}).all())
+        _write(transaction, node.id, changes if stored == rehearsed_on else _changes(stored, texts))
         if row["packages_hash"] != (previous.packages_hash if previous else None):
             transaction.replace(packages, node.id, installed)
 
 
-def _brackets(text: str) -> int:
-    return text.count("[") + text.count("{")
+def _rehearse(writer: Writer, certname: str, texts: PreparedFacts) -> tuple[dict[str, str], list[_Change]]:
+    """Does most of the work for large facts before the node is locked, in steps between which others can write."""
+    with writer.engine.connect() as connection:
+        node_id = connection.scalar(select(nodes.c.id).where(nodes.c.certname == certname))
+        stored = dict(connection.execute(WHOLE_FACTS, {"node": node_id}).all())
+    changes = _changes(stored, texts)
+    for batch in _batches(changes):
+        paths = _paths(batch)
+        with writer.transaction() as transaction:
+            transaction.share(fact_paths, paths)
+    return stored, changes
 
 
-def _replace_values(transaction: Transaction, node_id: int, texts: dict[str, str]) -> None:
-    stored = dict(transaction.execute(WHOLE_FACTS, {"node": node_id}).all())
+def _changes(stored: dict[str, str], texts: dict[str, str]) -> list[_Change]:
+    """In one order for all writers, or two of them could deadlock."""
     old, new = _flattened(stored, texts), _flattened(texts, stored)
-    changed = {place: text for place, text in new.items() if old.get(place) != text}
-    removed = old.keys() - new.keys()
+    changed = [_change(place, text) for place, text in new.items() if old.pop(place, None) != text]
+    return sorted(changed + [_change(place, None) for place in old], key=itemgetter(0))
 
-    paths, digests = {}, {}
-    for place in (*changed, *removed):
-        steps, kind = place
-        path = dumps(steps)
-        digests[place] = key = digest(path + kind.encode())
-        paths[key] = steps[0], len(steps) - 1, kind, path.decode()
-    ids = transaction.share(fact_paths, paths)
-    transaction.delete(fact_values, node_id, [(ids[digests[place]],) for place in removed])
-    transaction.upsert(fact_values, sorted((node_id, ids[digests[place]], text) for place, text in changed.items()))
+
+def _change(place: _Place, text: str | None) -> _Change:
+    steps, kind = place
+    return digest(dumps(steps) + kind.encode()), place, text
+
+
+def _batches(changes: list[_Change]) -> Iterator[list[_Change]]:
+    return (changes[start : start + _BATCH] for start in range(0, len(changes), _BATCH))
+
+
+def _paths(changes: list[_Change]) -> dict[str, tuple[str, int, str, str]]:
+    return {key: (steps[0], len(steps) - 1, kind, text_of(steps)) for key, (steps, kind), _ in changes}
+
+
+def _write(transaction: Transaction, node_id: int, changes: list[_Change]) -> None:
+    for batch in _batches(changes):
+        ids = {key: row[0] for key, row in transaction.find(fact_paths, [key for key, _, _ in batch]).items()}
+        ids |= transaction.share(fact_paths, _paths([change for change in batch if change[0] not in ids]))
+        transaction.delete(fact_values, node_id, [(ids[key],) for key, _, text in batch if text is None])
+        transaction.upsert(fact_values, sorted((node_id, ids[key], text) for key, _, text in batch if text is not None))
 
 
 def _flattened(texts: dict[str, str], others: dict[str, str]) -> dict[_Place, str]:

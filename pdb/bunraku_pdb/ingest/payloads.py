@@ -16,6 +16,10 @@ Text = Annotated[str, AfterValidator(clean)]
 Name = Annotated[str, Field(min_length=1, max_length=LONGEST_NAME), AfterValidator(clean)]
 Time = Annotated[int, BeforeValidator(parse_time)]
 Small = Annotated[int, Field(ge=-(2**31), lt=2**31)]
+_Item = TypeVar("_Item")
+# Checked only up to the first fault: an error for each item would take far more memory than the items do.
+Items = Annotated[list[_Item], Field(fail_fast=True)]
+_MOST_FAULTS = 1000
 _PackagePart = Annotated[str, Field(max_length=200), AfterValidator(clean)]
 _EXACT = ConfigDict(strict=True, extra="forbid", defer_build=True)
 _Model = TypeVar("_Model", bound=BaseModel)
@@ -29,6 +33,8 @@ def validated(model: type[_Model], data: object, subject: str) -> _Model:
     try:
         return model.model_validate(data)
     except ValidationError as error:
+        if error.error_count() > _MOST_FAULTS:
+            raise CommandError(f"{subject} cannot be stored: it has {error.error_count()} faults") from None
         # The values are left out: they may be secret.
         problems = [
             f"{'.'.join(str(step)[:80] for step in problem['loc']) or 'its body'}: {problem['msg']}"
@@ -59,7 +65,7 @@ class Submission(Payload):
 
 class Facts(Submission):
     values: dict[str, Any]
-    package_inventory: list[Annotated[list[_PackagePart], Field(min_length=3, max_length=3)]] | None = None
+    package_inventory: Items[Annotated[Items[_PackagePart], Field(min_length=3, max_length=3)]] | None = None
 
 
 class CatalogRun(Submission):
@@ -84,7 +90,7 @@ class Reference(Payload):
 
 class Resource(Reference):
     exported: bool
-    tags: list[str]
+    tags: Items[str]
     parameters: dict[Any, Any]
     file: str | None = None
     line: Small | None = None
@@ -100,15 +106,15 @@ class Edge(Payload):
 
 
 class Contents(Payload):
-    resources: list[Resource]
-    edges: list[Edge]
+    resources: Items[Resource]
+    edges: Items[Edge]
 
 
 class CatalogInputs(Payload):
     certname: Name
     producer_timestamp: Time
     catalog_uuid: Text
-    inputs: list[Annotated[list[Text], Field(min_length=2, max_length=2)]]
+    inputs: Items[Annotated[Items[Text], Field(min_length=2, max_length=2)]]
 
 
 class Event(Payload):
@@ -127,13 +133,13 @@ class _Located(Payload):
     resource_title: Text
     file: Text | None = None
     line: Small | None = None
-    containment_path: list[Text] | None = None
+    containment_path: Items[Text] | None = None
 
 
 class ResourceStatus(_Located):
     timestamp: Time
     skipped: bool
-    events: list[Event]
+    events: Items[Event]
     corrective_change: bool | None = None
 
 
@@ -146,7 +152,7 @@ class Log(TypedDict):
     level: str
     message: str
     source: str
-    tags: list[str]
+    tags: Items[str]
     time: str
     file: NotRequired[str | None]
     line: NotRequired[int | None]
@@ -175,13 +181,13 @@ class ReportRun(Submission):
     code_id: Text | None = None
     job_id: Text | None = None
     cached_catalog_status: Text | None = None
-    logs: list[Log] | None
-    metrics: list[Metric] | None
+    logs: Items[Log] | None
+    metrics: Items[Metric] | None
 
 
 class Report(ReportRun):
-    resources: list[ResourceStatus]
+    resources: Items[ResourceStatus]
 
 
 class ReportOfEvents(ReportRun):
-    resource_events: list[LocatedEvent]
+    resource_events: Items[LocatedEvent]

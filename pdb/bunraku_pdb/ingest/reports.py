@@ -6,6 +6,7 @@ from typing import Any
 
 from sqlalchemy import bindparam, insert, select
 
+from bunraku_pdb.errors import CommandError
 from bunraku_pdb.ingest.nodes import hear_from, lock_node, note_origin
 from bunraku_pdb.ingest.payloads import Event, LocatedEvent, Report, ReportOfEvents, ReportRun, ResourceStatus
 from bunraku_pdb.ingest.transaction import Writer
@@ -13,6 +14,7 @@ from bunraku_pdb.jsontext import digest, dumps, text_of
 from bunraku_pdb.tables import events, report_bodies, reports
 from bunraku_pdb.times import is_outdated, now
 
+_MOST_REPEATED = 32 * 2**20
 _COLUMNS = sorted(ReportRun.model_fields.keys() - {"certname", "logs", "metrics"})
 _BY_HASH = select(reports.c.id).where(reports.c.hash == bindparam("hash"))
 _BY_ID = select(*reports.c["environment", "producer", "producer_timestamp"]).where(reports.c.id == bindparam("id"))
@@ -21,6 +23,8 @@ _INSERT_BODY = insert(report_bodies)
 
 
 def store_report(writer: Writer, report: Report | ReportOfEvents) -> None:
+    if isinstance(report, Report) and sum(map(_repeated_size, report.resources)) > _MOST_REPEATED:
+        raise CommandError("the report cannot be stored: its events repeat more than 32 MiB of titles and paths")
     happened = list(dict.fromkeys(_event_row(resource, event) for resource, event in _events(report)))
     row = {name: getattr(report, name) for name in _COLUMNS}
     row |= {"hash": digest(dumps([report.certname, row, happened])), "receive_time": now()}
@@ -40,6 +44,14 @@ def store_report(writer: Writer, report: Report | ReportOfEvents) -> None:
             hear_from(transaction, node, report.producer_timestamp, latest_report_id=report_id)
         else:
             hear_from(transaction, node, report.producer_timestamp)
+
+
+def _repeated_size(resource: ResourceStatus) -> int:
+    """Each event is stored with its own copy of these."""
+    if len(resource.events) < 2:
+        return 0
+    repeated = resource.resource_type, resource.resource_title, resource.file, resource.containment_path
+    return len(dumps(repeated)) * (len(resource.events) - 1)
 
 
 def _events(report: Report | ReportOfEvents) -> Iterator[tuple[ResourceStatus | LocatedEvent, Event]]:

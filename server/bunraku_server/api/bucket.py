@@ -4,6 +4,7 @@ import difflib
 import hashlib
 import re
 from dataclasses import dataclass
+from functools import partial
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, Path, Query, Request, Response
@@ -20,6 +21,7 @@ router = APIRouter(prefix="/puppet/v3/file_bucket_file", tags=["Filebucket"], de
 _KEY = re.compile(r"(md5|sha224|sha256|sha384|sha512)/([0-9a-f]+)(?:/(.*))?")
 _KEY_SCHEMA: Json = {"pattern": f"^{_KEY.pattern}$", "examples": [f"sha256/{'0' * 64}/etc/motd"]}
 _LONGEST_PATH = 2000  # In bytes. PostgreSQL cannot index much more.
+_LARGE_FILE = 8 * 2**20  # Past this, the copies that the database's driver makes are heavy.
 _MOST_LINES_TO_DIFF = 5000  # The time that a diff takes can grow with the square of this.
 
 
@@ -79,16 +81,22 @@ async def put_file(key: Wanted, request: Request) -> Response:
     services, owner = services_of(request), common.caller_of(request).name
     common.check_body_type(request, BYTES)
     content = await read_body(request, services.settings.max_bucket_file_size, "max_bucket_file_size")
-    await services.executors.store(
+    put = partial(
         services.bucket.put, owner, key.algorithm, key.digest, key.path, content, services.settings.bucket_quota
     )
+    await services.executors.in_turn(owner, put, is_heavy=len(content) > _LARGE_FILE)
     return Response(media_type=BYTES)
 
 
 async def _content(request: Request, key: Key) -> bytes:
     services, caller = services_of(request), common.caller_of(request)
     owner = None if caller.is_admin else caller.name
-    content = await services.executors.store(services.bucket.get, owner, key.algorithm, key.digest, key.path)
+    entry = owner, key.algorithm, key.digest, key.path
+    size = await services.executors.lookups(services.bucket.size, *entry) or 0
+    request.state.claim.grow(size)
+    content = await services.executors.in_turn(
+        caller.name, partial(services.bucket.get, *entry), is_heavy=size > _LARGE_FILE
+    )
     if content is None:
         raise _missing(key)
     return content

@@ -8,7 +8,8 @@ from bunraku_server.api import common
 from bunraku_server.api.common import JSON, RICH_JSON, Certname, Environment, services_of
 from bunraku_server.api.openapi import OBJECT, STRING, array, gives, record, takes
 from bunraku_server.errors import NotFound
-from bunraku_server.http.bodies import read_body
+from bunraku_server.http.bodies import parse_within_limits, read_body
+from bunraku_server.parsing import LARGE_FACTS, REPORT_OBJECT
 from bunraku_server.pool import messages
 from bunraku_server.worker.environments import environment_for, has_environment
 from bunraku_server.worker.request import parse_facts, with_trusted
@@ -61,7 +62,7 @@ async def put_facts(certname: Certname, environment: Environment, request: Reque
         facts = messages.Facts(environment_for(services.compiler, environment, None), values)
         services.catalogs.store_facts(certname, facts)
 
-    await services.executors.store(store)
+    await parse_within_limits(request, body, store, is_heavy=len(body) > LARGE_FACTS)
     return common.json_reply(request, {})
 
 
@@ -76,5 +77,7 @@ async def put_report(certname: Certname, environment: Environment, request: Requ
     common.negotiate(request, JSON, RICH_JSON)
     common.check_body_type(request, *_BODY_TYPES)
     body = await read_body(request, services.settings.max_report_size, "max_report_size")
-    await services.executors.store(services.reports.process, certname, body)
+    await parse_within_limits(
+        request, body, lambda: services.reports.process(certname, body), object_size=REPORT_OBJECT
+    )
     return common.json_reply(request, services.reports.names)

@@ -10,9 +10,10 @@ from urllib.parse import urlsplit
 from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from bunraku_server.budget import Claim
 from bunraku_server.errors import BadRequest, ClientLeft, Forbidden, HttpError
 from bunraku_server.http.access import AccessRules
-from bunraku_server.http.peers import Peer
+from bunraku_server.http.peers import Peer, origin_of
 from bunraku_server.http.replies import EXPECTED_ERRORS, answer_error, error_reply
 from bunraku_server.services import Services
 
@@ -21,6 +22,7 @@ log = logging.getLogger(__name__)
 Admit = Callable[[Request], Awaitable[None]]
 
 _ODD_PATH = re.compile(r"/\.\.?(/|\Z)|[\x00-\x1f\x7f]")
+_PIECE = 2**18
 
 
 class AccessMiddleware:
@@ -28,6 +30,7 @@ class AccessMiddleware:
 
     def __init__(self, app: ASGIApp, services: Services, admit: Admit) -> None:
         self._app, self._metrics, self._admit = app, services.metrics, admit
+        self._budget = services.budget
         self._headers = [
             (b"x-puppet-version", services.compiler.full_puppet_version.encode()),
             (b"x-puppet-compiler-name", services.data.ssl.certname.encode()),
@@ -36,12 +39,17 @@ class AccessMiddleware:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         start, status = time.perf_counter(), 0
+        claim = scope["state"]["claim"] = Claim(self._budget, _client_of(scope))
 
         async def send_with_headers(message: Message) -> None:
             nonlocal status
             if message["type"] == "http.response.start":
                 status, message["headers"] = message["status"], [*message["headers"], *self._headers]
-            await send(message)
+            if len(message.get("body", b"")) > _PIECE:
+                claim.resize(len(message["body"]))
+                await _send_in_pieces(message, send)
+            else:
+                await send(message)
 
         try:
             await self._serve(Request(scope), receive, send_with_headers)
@@ -51,6 +59,7 @@ class AccessMiddleware:
                 message = "the server met a bug of its own; its log has the traceback"
                 await error_reply(scope["path"], 500, message, HttpError.kind, {})(scope, receive, send_with_headers)
         finally:
+            claim.resize(0)
             self._record(scope, status or ClientLeft.status, time.perf_counter() - start)
 
     async def _serve(self, request: Request, receive: Receive, send: Send) -> None:
@@ -58,6 +67,7 @@ class AccessMiddleware:
             if _ODD_PATH.search(request.scope["path"]):
                 raise BadRequest("a path may hold neither '.', '..' nor control characters")
             await self._admit(request)
+            request.state.claim.grow(0)  # The client may be holding its share in replies that it does not read.
         except EXPECTED_ERRORS as error:
             await (await answer_error(request, error))(request.scope, receive, send)
         else:
@@ -79,6 +89,19 @@ class AccessMiddleware:
         if "error" in state:
             fields["error"] = state["error"]
         log.log(logging.ERROR if status >= 500 else logging.INFO, "request", extra={"fields": fields})
+
+
+def _client_of(scope: Scope) -> str:
+    peer: Peer | None = scope["state"]["peer"]
+    return peer.name if peer else f"anonymous at {origin_of(scope['client'][0])}"
+
+
+async def _send_in_pieces(message: Message, send: Send) -> None:
+    """Each piece waits for the client to read. A whole body would be buffered, and outlive its claim."""
+    body = message["body"]
+    for start in range(0, len(body), _PIECE):
+        more = message.get("more_body", False) or start + _PIECE < len(body)
+        await send({**message, "body": body[start : start + _PIECE], "more_body": more})
 
 
 def by_certificate(services: Services, rules: AccessRules) -> Admit:

@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import random
 import time
 from collections import Counter, deque
 from collections.abc import Awaitable, Callable, Iterable
@@ -26,7 +25,6 @@ _SECONDS_OF_GRACE = 2
 # When every worker has been on its job for this long, a spare is started for those who wait.
 _SECONDS_UNTIL_STUCK = 5
 _FEWEST_SPARES = 2
-_RETRY_SECONDS = (5, 30)
 
 
 class Pool:
@@ -66,7 +64,7 @@ class Pool:
         """Raises if a job would be turned away, so that its body need not be read."""
         free = self._size - sum(worker.busy_since is not None for worker in self._workers)
         if len(self._queue) >= self._settings.max_queue + max(free, 0):
-            raise _busy(f"{self._settings.max_queue} requests are waiting for a worker, which is max_queue")
+            raise Busy(f"{self._settings.max_queue} requests are waiting for a worker, which is max_queue")
 
     async def run(self, job: messages.Job, attend: Attend, left: "asyncio.Future[None]") -> messages.Outcome:
         worker = await self._acquire(left)
@@ -136,7 +134,7 @@ class Pool:
             return turn.result()
         if left.done():
             raise ClientLeft("the client left while it waited for a worker")
-        raise _busy(f"no worker came free within queue_timeout ({seconds:g} s)")
+        raise Busy(f"no worker came free within queue_timeout ({seconds:g} s)")
 
     def _release(self, worker: Worker) -> None:
         worker.busy_since = None
@@ -187,12 +185,7 @@ class Pool:
         log.error("worker %d %s", worker.process.pid, _ending(worker.process.kill()))
         self._discard(worker, "died")
         while self._queue and not self._workers:
-            self._queue.popleft().set_exception(_busy("no compile worker could be started; the log says why"))
-
-
-def _busy(reason: str) -> Busy:
-    # At random, so that those who were turned away together do not come back together.
-    return Busy(f"the server is busy: {reason}", random.randint(*_RETRY_SECONDS))
+            self._queue.popleft().set_exception(Busy("no compile worker could be started; the log says why"))
 
 
 def _ending(status: int) -> str:

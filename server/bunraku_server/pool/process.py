@@ -46,5 +46,6 @@ def _for_workers(settings: ServerSettings) -> ServerSettings:
     return ServerSettings(
         external_nodes=settings.external_nodes,
         trusted_external_command=settings.trusted_external_command,
+        max_parse_memory=settings.max_parse_memory,
         classifier_timeout=settings.classifier_timeout,
     )

@@ -21,7 +21,8 @@ from bunraku_compiler.request import Compiled, LogEntry, Node
 from bunraku_compiler.settings import CompilerSettings
 from bunraku_pdb.jsontext import NestingError
 from bunraku_pdb.prepare import head_of, prepare_catalog, prepare_facts
-from bunraku_server.errors import BadRequest
+from bunraku_server.errors import BadRequest, TooLarge
+from bunraku_server.parsing import PLAIN_OBJECT, check_cost
 from bunraku_server.pool import messages
 from bunraku_server.pool.reuse_folder import ReuseFolder
 from bunraku_server.settings import ServerSettings
@@ -50,6 +51,7 @@ class Jobs:
         self._compiler = Compiler(compiler)
         self._compiler.preload()
         self._dropped = 0
+        self._max_parse_memory = settings.max_parse_memory
 
     def flush(self, environment: str | None) -> None:
         self._compiler.flush(environment)
@@ -75,7 +77,7 @@ class Jobs:
 
     def failure(self, job: messages.Job, error: BunrakuError) -> messages.Failure:
         """In the form that people's tools look for. The source line is left out: the node may not read the code."""
-        if isinstance(error, BadRequest):
+        if isinstance(error, BadRequest | TooLarge):
             return messages.Failure(str(error), clients_fault=True)
         text = conceal(error.message, error.secrets) if isinstance(error, CompileError) else str(error)
         if isinstance(error, CompileError) and (at := error.location):
@@ -93,7 +95,9 @@ class Jobs:
         if sent is None:
             facts = self._channel.latest_facts()
         elif options.get("facts_format") in FORMATS:
-            facts = parse_facts(unescape(sent), job.certname, self._settings.max_nesting)
+            document = unescape(sent)
+            check_cost(document, PLAIN_OBJECT, self._max_parse_memory)
+            facts = parse_facts(document, job.certname, self._settings.max_nesting)
         else:
             raise BadRequest("facts need the parameter facts_format, which must be application/json")
         external = self._classifier.trusted_data(job.certname)

@@ -1,6 +1,7 @@
 """/pdb/cmd/v1 and /pdb/admin/v1/cmd. A command is acknowledged only once it is stored."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 
 from anyio import CapacityLimiter, to_thread
 from fastapi import Request, Response
@@ -13,7 +14,9 @@ from bunraku_pdb.errors import CommandError, brief
 from bunraku_pdb.ingest.contents import parse, parse_catalog
 from bunraku_pdb.store import PuppetDB
 from bunraku_server.api.pdb.replies import error_reply, json_reply
-from bunraku_server.http.bodies import read_body
+from bunraku_server.errors import HttpError
+from bunraku_server.http.bodies import parse_within_limits, read_body
+from bunraku_server.parsing import PLAIN_OBJECT, REPORT_OBJECT
 
 # PuppetDB checks neither the checksum nor the timestamp in the URL.
 PARAMETERS = ("command", "version", "certname", "checksum", "producer-timestamp", "secondsToWaitForCompletion")
@@ -33,9 +36,18 @@ async def _carry_out(request: Request, action: Callable[[PuppetDB, Mapping[str, 
         return PlainTextResponse("a command's Content-Type must be application/json", 415)
     pdb = request.app.state.pdb
     body = await read_body(request, pdb.settings.max_command_size, "max_command_size")
-    read = parse_catalog if request.query_params.get("command", "").replace("_", " ") == "replace catalog" else parse
+    command = request.query_params.get("command", "").replace("_", " ")
+    read = parse_catalog if command == "replace catalog" else parse
     try:
-        reply = await to_thread.run_sync(lambda: action(pdb, request.query_params, read(body)), limiter=_THREADS)
+        reply = await parse_within_limits(
+            request,
+            body,
+            lambda: action(pdb, request.query_params, read(body)),
+            object_size=PLAIN_OBJECT if command.startswith("replace") else REPORT_OBJECT,
+            executor=partial(to_thread.run_sync, limiter=_THREADS),
+        )
+    except HttpError:
+        raise
     except BunrakuError as error:
         return error_reply(str(error), 400)
     return json_reply(reply)

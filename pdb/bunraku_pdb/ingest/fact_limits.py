@@ -1,0 +1,44 @@
+"""Refuses facts that would cost too much to store. Each leaf becomes a row that has its whole path."""
+
+from bunraku_catalog.wire import Json
+from bunraku_pdb.errors import CommandError
+from bunraku_pdb.ingest.payloads import LONGEST_NAME
+from bunraku_pdb.jsontext import all_marks, check_depth, loads, marks_outside_strings
+from bunraku_pdb.prepare import PreparedFacts
+from bunraku_pdb.settings import StoreSettings
+
+_MOST_PATH_TEXT = 64 * 2**20
+_STEP_SIZE = 8  # besides a key's own text
+
+
+def check_facts(texts: PreparedFacts, settings: StoreSettings) -> None:
+    if max(map(len, texts), default=0) > LONGEST_NAME:
+        raise CommandError(f"the facts cannot be stored: a fact's name has more than {LONGEST_NAME} characters")
+    structured = {name: text.encode() for name, text in texts.items() if text[0] in "[{"}
+    marks = {name: all_marks(data) for name, data in structured.items()}
+    limit = settings.max_fact_values
+    if len(texts) + sum(map(sum, marks.values())) > limit:
+        marks = {name: marks_outside_strings(data) for name, data in structured.items()}
+        if len(texts) + sum(map(sum, marks.values())) > limit:
+            raise CommandError(f"the facts cannot be stored: they have more than {limit} values (max_fact_values)")
+    depth = settings.max_query_depth
+    deep = [loads(structured[name]) for name, each in marks.items() if each.braces + each.brackets > depth]
+    check_depth(deep, depth + 1)
+    # No path is much longer than its fact, so most facts need not be walked.
+    at_most = sum((marks[name].commas + 1) * (len(name) + len(data)) for name, data in structured.items())
+    if at_most > _MOST_PATH_TEXT:
+        size = sum(_path_text(loads(data), len(name)) for name, data in structured.items())
+        if size > _MOST_PATH_TEXT:
+            raise CommandError("the facts cannot be stored: the paths of their values add up to more than 64 MiB")
+
+
+def _path_text(container: Json, above: int) -> int:
+    """The total length of the paths to its values."""
+    above += _STEP_SIZE
+    size = above * len(container)
+    if type(container) is list:
+        return size + sum(_path_text(item, above) for item in container if type(item) in (dict, list))
+    size += sum(map(len, container))
+    return size + sum(
+        _path_text(item, above + len(key)) for key, item in container.items() if type(item) in (dict, list)
+    )

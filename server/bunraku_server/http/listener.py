@@ -1,0 +1,127 @@
+"""Accepts connections. uvicorn would hear of one only after its handshake, too late to count it or to read a header."""
+
+import asyncio
+import contextlib
+import logging
+import socket
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import uvicorn
+
+from bunraku_server.http.connections import Connection
+from bunraku_server.http.proxy import BadHeader, Balancers, read_header
+from bunraku_server.http.tls import Tls
+from bunraku_server.http.visitors import Visitor, Visitors
+
+log = logging.getLogger(__name__)
+
+# Between batches, handshakes go on and dropped connections give back their files.
+_ACCEPTED_AT_ONCE = 16
+_SECONDS_OF_PAUSE = 0.2
+_LONGEST_USER_TIMEOUT = 2**31 - 1
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reception:
+    """What all the listeners share."""
+
+    tls: Tls
+    visitors: Visitors
+    balancers: Balancers
+    trusted_oids: dict[str, str]
+    idle_timeout: float
+
+
+class Listener(uvicorn.Server):
+    """One port."""
+
+    def __init__(self, config: uvicorn.Config, bound: socket.socket, reception: Reception, *, secure: bool) -> None:
+        super().__init__(config)
+        self._bound = bound
+        self._reception = reception
+        self._secure = secure
+        self._arriving: dict[asyncio.Task[None], Visitor] = {}
+
+    @contextlib.contextmanager
+    def capture_signals(self) -> Iterator[None]:
+        """uvicorn would raise SIGTERM again once it has drained, and only one listener would hear of it."""
+        yield
+
+    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        await super().startup([])
+        self._bound.setblocking(False)
+        self._resume()
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        asyncio.get_running_loop().remove_reader(self._bound.fileno())
+        for visitor in self._arriving.values():
+            visitor.drop()
+        await super().shutdown([self._bound])
+
+    def _resume(self) -> None:
+        if not self.should_exit:
+            asyncio.get_running_loop().add_reader(self._bound.fileno(), self._accept)
+
+    def _accept(self) -> None:
+        visitors = self._reception.visitors
+        for _ in range(_ACCEPTED_AT_ONCE):
+            try:
+                connection, address = self._bound.accept()
+            except (BlockingIOError, ConnectionAbortedError):
+                return
+            except OSError as error:
+                log.error("cannot accept a connection: %s", error.strerror)
+                self._pause()
+                return
+            if not visitors.make_room():
+                log.warning("refused %s: every connection has an open request (max_connections)", address[0])
+                connection.close()
+                continue
+            visitors.add(visitor := Visitor(connection, address[:2]))
+            task = asyncio.create_task(self._welcome(visitor))
+            self._arriving[task] = visitor
+            task.add_done_callback(self._arriving.pop)
+
+    def _pause(self) -> None:
+        loop = asyncio.get_running_loop()
+        loop.remove_reader(self._bound.fileno())
+        loop.call_later(_SECONDS_OF_PAUSE, self._resume)
+
+    async def _welcome(self, visitor: Visitor) -> None:
+        reception = self._reception
+
+        def protocol() -> Connection:
+            made = Connection(self.config, self.server_state, {})
+            made.attach(visitor, reception.visitors, reception.tls, reception.trusted_oids, reception.idle_timeout)
+            return made
+
+        try:
+            await self._prepare(visitor)
+        except (OSError, BadHeader) as error:
+            if isinstance(error, BadHeader):
+                log.warning("refused %s, which is in proxy_protocol_from: %s", visitor.address[0], error)
+            reception.visitors.discard(visitor)
+            visitor.connection.close()
+            return
+        try:
+            await asyncio.get_running_loop().connect_accepted_socket(
+                protocol,
+                visitor.connection,
+                ssl=reception.tls.context if self._secure else None,
+                ssl_handshake_timeout=reception.idle_timeout if self._secure else None,
+            )
+        except OSError:  # The handshake failed, and the loop has closed the socket.
+            reception.visitors.discard(visitor)
+
+    async def _prepare(self, visitor: Visitor) -> None:
+        reception, connection = self._reception, visitor.connection
+        connection.setblocking(False)
+        connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        # The kernel ends a connection whose client takes nothing of what is sent for this long.
+        patience = min(int(reception.idle_timeout * 1000), _LONGEST_USER_TIMEOUT)
+        connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_USER_TIMEOUT, patience)
+        if self._secure and visitor.address[0] in reception.balancers:
+            async with asyncio.timeout(reception.idle_timeout):
+                visitor.address = await read_header(connection) or visitor.address
+            reception.visitors.regroup(visitor)
