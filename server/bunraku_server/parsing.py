@@ -13,16 +13,20 @@ _ARRAY = 150
 _LIGHT = 32 * 2**20
 
 
-def is_light(body: bytes, object_size: int) -> bool:
-    """Whether many such bodies may be parsed at once."""
-    return len(body) <= _LIGHT // _COPIES_OF_TEXT and _cost(body, all_marks(body), object_size) <= _LIGHT
+def is_light(body: bytes, object_size: int, limit: int) -> bool:
+    """Whether it is within the limit, and so cheap that many such bodies may be parsed at once."""
+    return len(body) <= _LIGHT // _COPIES_OF_TEXT and _surely_fits(body, object_size, min(limit, _LIGHT))
 
 
 def check_cost(body: bytes, object_size: int, limit: int) -> None:
-    for count in (all_marks, marks_outside_strings):
-        if _cost(body, count(body), object_size) <= limit:
-            return
+    if _surely_fits(body, object_size, limit) or _cost(body, marks_outside_strings(body), object_size) <= limit:
+        return
     raise TooLarge(f"the request has so many values that it would take more than max_parse_memory ({limit} bytes)")
+
+
+def _surely_fits(body: bytes, object_size: int, limit: int) -> bool:
+    at_worst = len(body) * (_COPIES_OF_TEXT + object_size)
+    return at_worst <= limit or _cost(body, all_marks(body), object_size) <= limit
 
 
 def _cost(body: bytes, marks: Marks, object_size: int) -> int:

@@ -223,3 +223,11 @@ def test_a_bad_report_of_an_agent_is_refused(pdb):
     ):
         with pytest.raises(CommandError, match=fault):
             pdb.store_report(agent_report(**changes), NOW)
+
+
+def test_large_facts_are_replaced_whole_across_batches(pdb, monkeypatch):
+    monkeypatch.setattr("bunraku_pdb.ingest.facts._BATCH", 7)
+    for values in ([*range(30)], ["zero", *range(2, 20)]):
+        pdb.submit(*facts("a", {"padding": "x" * 2**17, "list": values}))
+        leaves = pdb.query_all("fact_contents[path, value] { name = 'list' }")
+        assert {leaf["path"][1]: leaf["value"] for leaf in leaves} == dict(enumerate(values))

@@ -8,7 +8,7 @@ import pytest
 
 from bunraku_ca.chain import load_crls
 from support.faults import given
-from support.server import CA, back_up, bucket_url, notices, post_catalog, put_report
+from support.server import CA, back_up, bucket_url, eventually, notices, post_catalog, put_report
 
 pytestmark = pytest.mark.scenario
 SITE = """
@@ -78,3 +78,14 @@ def test_one_start_with_a_clock_that_is_years_ahead_loses_nothing(serve, tmp_pat
     assert server.enrol("web").get(bucket_url(b"saved")).content == b"saved"
     (crl,) = load_crls(server.anonymous.get(f"{CA}/certificate_revocation_list/ca").text)
     assert crl.last_update_utc.timestamp() < time.time()
+
+
+def test_the_server_deletes_backups_that_have_had_their_lifetime(serve):
+    server = serve("", "--bucket-ttl", "1s")
+    back_up(server.enrol("web"), b"saved").raise_for_status()
+    time.sleep(2)
+    # This notes the server's uptime, as its own round would within a minute.
+    server.admin.post("/pdb/admin/v1/cmd", json={"command": "clean", "version": 1, "payload": []}).raise_for_status()
+    server.stop()
+    node = serve("", "--bucket-ttl", "1s").enrol("web")
+    assert eventually(lambda: node.get(bucket_url(b"saved")).status_code == 404, 10)

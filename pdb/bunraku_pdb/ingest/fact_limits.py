@@ -3,7 +3,7 @@
 from bunraku_catalog.wire import Json
 from bunraku_pdb.errors import CommandError
 from bunraku_pdb.ingest.payloads import LONGEST_NAME
-from bunraku_pdb.jsontext import all_marks, check_depth, loads, marks_outside_strings
+from bunraku_pdb.jsontext import check_depth, loads, marks_outside_strings
 from bunraku_pdb.prepare import PreparedFacts
 from bunraku_pdb.settings import StoreSettings
 
@@ -14,22 +14,29 @@ _STEP_SIZE = 8  # besides a key's own text
 def check_facts(texts: PreparedFacts, settings: StoreSettings) -> None:
     if max(map(len, texts), default=0) > LONGEST_NAME:
         raise CommandError(f"the facts cannot be stored: a fact's name has more than {LONGEST_NAME} characters")
-    structured = {name: text.encode() for name, text in texts.items() if text[0] in "[{"}
-    marks = {name: all_marks(data) for name, data in structured.items()}
-    limit = settings.max_fact_values
-    if len(texts) + sum(map(sum, marks.values())) > limit:
-        marks = {name: marks_outside_strings(data) for name, data in structured.items()}
-        if len(texts) + sum(map(sum, marks.values())) > limit:
-            raise CommandError(f"the facts cannot be stored: they have more than {limit} values (max_fact_values)")
+    _check_count(texts, settings.max_fact_values)
     depth = settings.max_query_depth
-    deep = [loads(structured[name]) for name, each in marks.items() if each.braces + each.brackets > depth]
-    check_depth(deep, depth + 1)
+    check_depth([loads(text) for text in texts.values() if len(text) > depth and _brackets(text) > depth], depth + 1)
+    _check_paths(texts)
+
+
+def _check_count(texts: PreparedFacts, limit: int) -> None:
+    if sum(map(len, texts.values())) <= limit:
+        return
+    if sum(1 + sum(marks_outside_strings(text.encode())) for text in texts.values()) > limit:
+        raise CommandError(f"the facts cannot be stored: they have more than {limit} values (max_fact_values)")
+
+
+def _brackets(text: str) -> int:
+    return text.count("[") + text.count("{")
+
+
+def _check_paths(texts: PreparedFacts) -> None:
     # No path is much longer than its fact, so most facts need not be walked.
-    at_most = sum((marks[name].commas + 1) * (len(name) + len(data)) for name, data in structured.items())
-    if at_most > _MOST_PATH_TEXT:
-        size = sum(_path_text(loads(data), len(name)) for name, data in structured.items())
-        if size > _MOST_PATH_TEXT:
-            raise CommandError("the facts cannot be stored: the paths of their values add up to more than 64 MiB")
+    if sum(text.count(",") * (len(name) + len(text)) for name, text in texts.items()) <= _MOST_PATH_TEXT:
+        return
+    if sum(_path_text(loads(text), len(name)) for name, text in texts.items() if text[0] in "[{") > _MOST_PATH_TEXT:
+        raise CommandError("the facts cannot be stored: the paths of their values add up to more than 64 MiB")
 
 
 def _path_text(container: Json, above: int) -> int:

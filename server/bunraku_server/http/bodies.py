@@ -68,15 +68,16 @@ async def parse_within_limits(
 ) -> Result:
     """Runs `work`, which parses the JSON `body`, in a thread. Costly bodies take turns, apart from all others."""
     services: Services = request.app.state.services
+    client = request.state.claim.client
+    limit = services.settings.max_parse_memory
+    if not is_heavy and parsing.is_light(body, object_size, limit):
+        return await (executor(work) if executor else services.executors.in_turn(client, work, is_heavy=False))
 
     def checked() -> Result:
-        parsing.check_cost(body, object_size, services.settings.max_parse_memory)
+        parsing.check_cost(body, object_size, limit)
         return work()
 
-    is_heavy = is_heavy or not parsing.is_light(body, object_size)
-    if executor and not is_heavy:
-        return await executor(checked)
-    return await services.executors.in_turn(request.state.claim.client, checked, is_heavy=is_heavy)
+    return await services.executors.in_turn(client, checked, is_heavy=True)
 
 
 async def read_model(request: Request, model: type[Model], limit: int, setting: str) -> Model:
