@@ -5,11 +5,13 @@ import re
 import shlex
 import subprocess
 import sys
+from typing import get_args
 
 import pytest
 
 from bunraku.cli import COMMANDS, parser_for
 from bunraku.settings import SECTIONS
+from bunraku_catalog.errors import Code
 from support import PROJECT
 
 
@@ -71,3 +73,9 @@ def test_links_between_pages_lead_somewhere():
             if not target.exists() or (anchor and anchor not in anchors):
                 broken.append(f"{page.name}: {file}#{anchor}")
     assert broken == []
+
+
+def test_every_error_code_is_listed():
+    section = (PROJECT / "docs/troubleshooting.md").read_text().split("### Error codes")[1].split("\n## ")[0]
+    first_cells = "".join(re.findall(r"(?m)^\| ([^|]*)", section))
+    assert sorted(re.findall(r"`(\w+)`", first_cells)) == sorted(get_args(Code))

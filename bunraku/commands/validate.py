@@ -98,7 +98,8 @@ def _report(findings: dict["Finding", list[str]], files: int, as_json: bool) -> 
     ordered = sorted(findings, key=lambda each: (each.severity == "error", each.location or Location(""), each.message))
     if as_json:
         rows = [
-            {"severity": each.severity, "kind": each.kind, "message": each.message, "nodes": findings[each]}
+            {"severity": each.severity, "kind": each.kind, "code": each.code}
+            | {"message": each.message, "nodes": findings[each]}
             | {name: part or None for name, part in (each.location or Location(""))._asdict().items()}
             for each in ordered
         ]

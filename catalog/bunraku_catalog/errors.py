@@ -1,7 +1,27 @@
 """The root of every error that is the user's to mend. Anything else is a bug, and keeps its traceback."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
+
+# Programs match these, so none is ever renamed. docs/troubleshooting.md says what each means.
+Code = Literal[
+    "error",
+    "syntax",
+    "unknown_variable",
+    "unknown_function",
+    "unknown_class",
+    "unknown_type",
+    "unknown_parameter",
+    "missing_parameter",
+    "type_mismatch",
+    "duplicate_declaration",
+    "missing_relationship_target",
+    "key_not_found",
+    "fail",
+    "template",
+    "ruby",
+    "limit",
+]
 
 _MOST_PROBLEMS_SHOWN = 20
 
@@ -17,6 +37,8 @@ class Location(NamedTuple):
 
 class BunrakuError(Exception):
     """Shown as a message, with exit status 1. The message never holds a secret."""
+
+    code: Code = "error"
 
 
 class DataError(BunrakuError):

@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections.abc import Iterable
 from typing import Self, TypeAlias
 
-from bunraku_catalog.errors import BunrakuError, Location
+from bunraku_catalog.errors import BunrakuError, Code, Location
 
 _SECRET_LITERAL = re.compile(r"""(Sensitive(?:\.new)?\(\s*(['"]))(.*?)(?=(?<!\\)\2|$)""")
 _SHOWN_WIDTH = 160
@@ -50,8 +50,9 @@ def locate(position: Position) -> Location:
 class CompileError(BunrakuError):
     """Raised where a fault is known, and located by the nearest syntax node on its way out."""
 
-    def __init__(self, message: str, position: Position | None = None) -> None:
+    def __init__(self, message: str, position: Position | None = None, *, code: Code | None = None) -> None:
         super().__init__(message)
+        self.code = code or self.code
         self.message = message
         self.position = position
         # What led here, innermost first.
@@ -59,11 +60,17 @@ class CompileError(BunrakuError):
         self.traced = False
         self.secrets: Iterable[str] = ()
 
-    def __reduce__(self) -> tuple[type[BunrakuError], tuple[str]]:
-        return BunrakuError, (str(self),)
+    def __reduce__(self) -> tuple[type[BunrakuError], tuple[str], dict[str, Code]]:
+        return BunrakuError, (str(self),), {"code": self.code}
 
     def at(self, position: Position | None) -> Self:
         self.position = self.position or position
+        return self
+
+    def coded(self, code: Code) -> Self:
+        """Gives it a code, unless it has one that says more."""
+        if self.code == "error":
+            self.code = code
         return self
 
     def within(self, description: str, position: Position | None = None) -> Self:
@@ -95,9 +102,13 @@ class CompileError(BunrakuError):
 class BadArgument(CompileError):
     """A call that fits none of a function's signatures, or names no function."""
 
+    code = "type_mismatch"
+
 
 class KeyNotFound(CompileError):
     """A lookup that found no value, and has no default."""
+
+    code = "key_not_found"
 
 
 def conceal(text: str, secrets: Iterable[str]) -> str:

@@ -210,3 +210,11 @@ def test_what_breaks_under_puppet_8(site, version, status):
         *((f"{SITE}:{line}", name) for line, name in enumerate(["osfamily", "fqdn", "$first", "$second"], 3)),
         ("modules/m/templates/t.erb:1", "ipaddress"),
     ]
+
+
+def test_errors_have_codes_here_and_in_impact(site):
+    site.deploy({SITE: "", "data/roles/none.yaml": "["}, {SITE: "if $facts['role'] == 'db' { include nothing }"})
+    findings = site.run("validate", "--environment", "feature", "--json").json["findings"]
+    assert [each["code"] for each in findings if each["severity"] == "error"] == ["syntax", "unknown_class"]
+    codes = {name: node["error_code"] for name, node in site.impact("--json").json["nodes"].items()}
+    assert codes == {"a": None, "b": None, "c": "unknown_class"}

@@ -1,8 +1,10 @@
 import json
+import pickle
 import subprocess
 
 import pytest
 
+from bunraku_compiler.errors import CompileError
 from support import BUNRAKU
 
 HIERA = {"hiera.yaml": "version: 5\n"}
@@ -137,3 +139,38 @@ def test_files_saved_on_windows_read_like_clean_ones(site, save):
 def test_aliases_that_multiply_are_refused(site):
     lines = ["a0: &a0 [1, 1]", *(f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]" for n in range(1, 60))]
     assert "with its aliases" in site.write(HIERA | {"data/common.yaml": "\n".join(lines)}).error("$a = lookup('a59')")
+
+
+@pytest.mark.parametrize(
+    ("code", "manifest"),
+    [
+        ("syntax", "file { '/a' }"),
+        ("syntax", "$a = inline_epp('<%= 1 + %>')"),
+        ("unknown_variable", "$a = $b"),
+        ("unknown_function", "nothing()"),
+        ("unknown_class", "include nothing"),
+        ("unknown_type", "nothing { 'a': }"),
+        ("unknown_parameter", "file { '/a': colour => 1 }"),
+        ("missing_parameter", "class c($p) {} include c"),
+        ("type_mismatch", "class c(String $p = 1) {} include c"),
+        ("type_mismatch", "$a = split(1)"),
+        ("duplicate_declaration", "notify { ['a', 'a']: }"),
+        ("missing_relationship_target", "notify { 'a': require => Notify['b'] }"),
+        ("missing_relationship_target", "notify { 'a': } -> Notify['b']"),
+        ("key_not_found", "$a = lookup('nothing')"),
+        ("fail", "$a = inline_epp('<% fail(\"no\") %>')"),
+        ("template", "$a = template('m/nothing.erb')"),
+        pytest.param("template", "$a = inline_template('<% raise \"no\" %>')", marks=pytest.mark.needs("ruby")),
+        pytest.param("ruby", "m::broken()", marks=pytest.mark.needs("ruby")),
+        ("limit", "function f() { f() } f()"),
+        ("limit", f"$a = {'[' * 201}{']' * 201}"),
+        ("error", "$a = 1 / 0"),
+    ],
+    ids=lambda value: value[:30],
+)
+def test_an_error_has_a_code_that_survives_a_worker(site, code, manifest):
+    broken = "Puppet::Functions.create_function(:'m::broken') { def broken; raise 'no'; end }"
+    site.write({"modules/m/lib/puppet/functions/m/broken.rb": broken})
+    with pytest.raises(CompileError) as raised:
+        site.compile(manifest)
+    assert pickle.loads(pickle.dumps(raised.value)).code == code

@@ -65,7 +65,7 @@ def _parameters(entry: EntryType, keys: list[Value], scope: Scope) -> Value:
     values = []
     for name in flatten(keys):
         if type(name) is not str or not resource.accepts(name):
-            raise CompileError(f"{entry.reference} has no parameter named {brief(name)}")
+            raise CompileError(f"{entry.reference} has no parameter named {brief(name)}", code="unknown_parameter")
         defaults = (layer[name].value for layer in resource.container.default_layers(resource.type) if name in layer)
         values.append(next(defaults, None) if resource.get(name) is None else resource.get(name))
     return values if len(keys) > 1 or type(keys[0]) is list else values[0]

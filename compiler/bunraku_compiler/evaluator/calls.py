@@ -27,7 +27,9 @@ def _invoke(node: FunctionCall, arguments: list[Value], scope: Scope) -> Value:
     except BunrakuError as error:
         raise CompileError(str(error), node.position) from None
     except RecursionError:
-        raise CompileError("This call nests too deeply. Does a recursion never end?", node.position) from None
+        raise CompileError(
+            "This call nests too deeply. Does a recursion never end?", node.position, code="limit"
+        ) from None
 
 
 @evaluates(MethodCall)

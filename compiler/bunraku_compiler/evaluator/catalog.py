@@ -45,7 +45,7 @@ class CatalogBuilder:
     def add(self, resource: Resource) -> None:
         if len(self.resources) >= self._max_resources:
             message = f"The catalog passes max_resources ({self._max_resources}). Does a defined type declare itself?"
-            raise CompileError(message, resource.position)
+            raise CompileError(message, resource.position, code="limit")
         self._claim(resource.reference, resource)
         self.resources.append(resource)
         self.by_type.setdefault(resource.type, []).append(resource)
@@ -85,7 +85,7 @@ class CatalogBuilder:
         else:
             name = resource.title if alias is None else alias
             message = f"Duplicate declaration: {resource.reference} and {other.reference} are both {brief(name)}"
-        error = CompileError(message, resource.position)
+        error = CompileError(message, resource.position, code="duplicate_declaration")
         if other.type == "Class":
             error.message += ". A class can be declared with parameters only once, and before any include"
         raise error.within(f"first declared in {other.container.resource.reference}", other.position)

@@ -54,7 +54,7 @@ def _bind(parameters: Sequence[Parameter], arguments: Sequence[Value], scope: Sc
     if len(arguments) != len(parameters):
         required = sum(not (each.default or each.takes_rest) for each in parameters)
         if not (size := Bounds(required, math.inf if takes_rest else len(parameters))).holds(len(arguments)):
-            raise CompileError(f"{label} expects {count_of(size)}, got {len(arguments)}")
+            raise CompileError(f"{label} expects {count_of(size)}, got {len(arguments)}", code="type_mismatch")
     for index, parameter in enumerate(parameters):
         if parameter.takes_rest:
             value = list(arguments[index:])
@@ -69,7 +69,9 @@ def _bind(parameters: Sequence[Parameter], arguments: Sequence[Value], scope: Sc
             kind = declared_type(parameter.type, scope)
             kind = ArrayType(kind) if parameter.takes_rest and not isinstance(kind, ArrayType) else kind
             if not kind.accepts(value):
-                raise CompileError(f"{label} parameter '{parameter.name}' {mismatch(kind, value)}")
+                raise CompileError(
+                    f"{label} parameter '{parameter.name}' {mismatch(kind, value)}", code="type_mismatch"
+                )
         scope.variables[parameter.name] = value
 
 
@@ -79,7 +81,9 @@ def _guard(parameters: Iterable[Parameter]) -> NotYet:
 
 def _checked(result: object, code: Lambda, scope: Scope, label: str) -> Value:
     if code.returns and not (kind := declared_type(code.returns, scope)).accepts(result):
-        raise CompileError(f"The value returned from {label} has the wrong type: it {mismatch(kind, result)}")
+        raise CompileError(
+            f"The value returned from {label} has the wrong type: it {mismatch(kind, result)}", code="type_mismatch"
+        )
     return result
 
 

@@ -119,7 +119,11 @@ class Collector:
             if (existing.exporter, existing.title) == (certname, stored["title"]):
                 return None
             other = f"and also by {existing.exporter}" if existing.exporter else "and this node declares it too"
-            error = CompileError(f"Duplicate resource: {reference} is exported by {certname}, {other}", self.position)
+            error = CompileError(
+                f"Duplicate resource: {reference} is exported by {certname}, {other}",
+                self.position,
+                code="duplicate_declaration",
+            )
             raise error if existing.exporter else error.within("declared", existing.position)
         secret, owner = stored.get("sensitive_parameters", ()), self._container.definition
         attributes = {

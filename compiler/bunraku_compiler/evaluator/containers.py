@@ -146,6 +146,7 @@ def check_parameters(resource: Resource, scope: Scope, looked_up: set[str] | Non
             faults += [f"parameter '{name}' {fault}"] if fault else []
     if faults:
         error = CompileError(f"{resource.reference}: {'; '.join(faults)}", resource.position)
+        error.code = "missing_parameter" if faults[0].startswith("expects") else "type_mismatch"
         raise error.within(f"{resource.definition.name} is defined", resource.definition.position)
     resource.checked = True
 

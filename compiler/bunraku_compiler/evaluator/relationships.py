@@ -94,4 +94,6 @@ class Relationships:
         hint = did_you_mean(
             reference.title, (each.title for each in self._catalog.by_type.get(reference.type, ())[:5000])
         )
-        return CompileError(f"Could not find resource '{reference}' {purpose}.{hint}", position)
+        return CompileError(
+            f"Could not find resource '{reference}' {purpose}.{hint}", position, code="missing_relationship_target"
+        )

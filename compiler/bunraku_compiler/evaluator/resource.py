@@ -145,7 +145,7 @@ class Resource:
             message = (
                 f"{self.reference} has no parameter named '{name}'.{did_you_mean(name, [*known, *METAPARAMETERS])}"
             )
-            error = CompileError(message, attribute.position or self.position)
+            error = CompileError(message, attribute.position or self.position, code="unknown_parameter")
             raise error.within(f"in {self.reference}, declared", self.position) if attribute.position else error
         if name == "tag":
             self.add_tags([attribute.value])

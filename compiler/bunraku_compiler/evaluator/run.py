@@ -53,5 +53,5 @@ def _run_rounds(compilation: Compilation) -> None:
                 evaluate_container(resource, compilation)
         if not ready and not found:
             return
-    error = CompileError(f"Defined types nest {_MAX_ROUNDS} deep. Does one declare itself without end?")
+    error = CompileError(f"Defined types nest {_MAX_ROUNDS} deep. Does one declare itself without end?", code="limit")
     raise error.at(catalog.resources[-1].position)

@@ -135,7 +135,9 @@ class Compilation:
         """Runs a function, template or class, which an error inside then names."""
         if self._depth >= self.settings.max_call_depth:
             raise CompileError(
-                f"Calls nest deeper than max_call_depth ({self._depth}). Does a recursion never end?", position
+                f"Calls nest deeper than max_call_depth ({self._depth}). Does a recursion never end?",
+                position,
+                code="limit",
             )
         self._depth += 1
         try:
@@ -156,7 +158,7 @@ class Compilation:
             except Jump as jump:
                 raise jump.misplaced() from None
             except RecursionError:
-                raise CompileError("A value or an expression nests too deeply") from None
+                raise CompileError("A value or an expression nests too deeply", code="limit") from None
         except CompileError as error:
             error.secrets = self.secrets
             raise
@@ -247,7 +249,9 @@ class Scope:
             raise error.at(position) from None
         if name not in _ALWAYS_KNOWN:
             if self.compilation.settings.strict:
-                raise CompileError(f"Unknown variable '${name}'.{self._why_unknown(name)}", position)
+                raise CompileError(
+                    f"Unknown variable '${name}'.{self._why_unknown(name)}", position, code="unknown_variable"
+                )
             message = f"Unknown variable '${name}'."
             self.compilation.log("warning", message, position)
             if observer := self.compilation.observer:

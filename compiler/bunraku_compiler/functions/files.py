@@ -57,7 +57,7 @@ def _template_path(call: Call, name: str) -> str:
     path = call.compilation.codebase.module_file(name, "templates")
     if path is None or call.inputs.memo(("template exists", path), call.inputs.kind, path) != "file":
         hint = f": there is no {path}" if path else f": no module '{name.partition('/')[0]}' is on the module path"
-        raise CompileError(f"Could not find template '{name}'{hint}")
+        raise CompileError(f"Could not find template '{name}'{hint}", code="template")
     return path
 
 

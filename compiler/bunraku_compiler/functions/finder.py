@@ -79,7 +79,7 @@ class Functions:
             hint = f" The stdlib in {self._codebase.layout.modules['stdlib']} does not have it."
         if left_out := self._codebase.layout.left_out.get(name.partition("::")[0]):
             hint = f" {left_out.message}."
-        raise BadArgument(f"Unknown function '{name}'.{hint}")
+        raise BadArgument(f"Unknown function '{name}'.{hint}", code="unknown_function")
 
     def explanation(self, name: str) -> str | None:
         """What ran for a name in this compile, and why."""

@@ -30,7 +30,7 @@ for _level in ("debug", "info", "notice", "warning", "err", "alert", "crit", "em
 
 @function("fail", repeated="Any", legacy=True)
 def fail(call: Call, *values: object) -> NoReturn:
-    raise CompileError(" ".join(map(ruby_text, values)))
+    raise CompileError(" ".join(map(ruby_text, values)), code="fail")
 
 
 @function("import", repeated="Any")
@@ -105,7 +105,7 @@ def assert_type(call: Call, expected: DataType | str, value: object) -> object:
         return value
     if call.block:
         return call.block(kind, infer(value))
-    raise CompileError(f"assert_type() {mismatch(kind, value)}")
+    raise CompileError(f"assert_type() {mismatch(kind, value)}", code="type_mismatch")
 
 
 @function("type", "Any", optional=["Enum[detailed, reduced, generalized]"])

@@ -47,7 +47,9 @@ def lookup_with_options(call: Call, name: Value, options: dict[str, Value]) -> o
     def checked(value: object, what: str, key: str | None = None) -> Value:
         if (kind := options.get("value_type")) and not kind.accepts(value):
             origin = f" (from {hiera.origin(key, call.scope)})" if key else ""
-            raise CompileError(f"lookup(): {what} has the wrong type: it {mismatch(kind, value)}{origin}")
+            raise CompileError(
+                f"lookup(): {what} has the wrong type: it {mismatch(kind, value)}{origin}", code="type_mismatch"
+            )
         return value
 
     for key in names:

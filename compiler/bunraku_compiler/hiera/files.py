@@ -33,7 +33,7 @@ def _parse(read: Callable[[str], Value], data: bytes, path: str) -> Value:
         raise CompileError(f"{path}:{line}: the file is not UTF-8. Save it in that encoding") from None
     except DataError as error:
         if not error.line:
-            raise CompileError(f"{path} is {error.message}") from None
+            raise CompileError(f"{path} is {error.message}", code="syntax") from None
         # Data may be secret, so an error shows where it is and not the line itself.
         blank = Source(path, "\n" * (error.line - 1) + " " * (error.column - 1))
-        raise CompileError(f"This is {error.message}", (blank, len(blank.text))) from None
+        raise CompileError(f"This is {error.message}", (blank, len(blank.text)), code="syntax") from None

@@ -85,7 +85,7 @@ class Containers:
         if isinstance(found, ClassDefinition):
             return found
         hint = f" It is a defined type: declare it as {name} {{ 'title': }}." if found else self.hint(name)
-        raise CompileError(f"Could not find class '{name}'.{hint}")
+        raise CompileError(f"Could not find class '{name}'.{hint}", code="unknown_class")
 
     def hint(self, name: str, *others: str) -> str:
         module = name.partition("::")[0]

@@ -82,7 +82,7 @@ class DataTypes:
             *(each.name for each in self._manifests.site.aliases.values()),
         ]
         hint = did_you_mean(name, [*known, *map(capitalized, CORE_TYPES)]) or self._containers.hint(name.lower())
-        raise CompileError(f"Resource type not found: {name}. It is not a data type either.{hint}")
+        raise CompileError(f"Resource type not found: {name}. It is not a data type either.{hint}", code="unknown_type")
 
     def _paths(self, name: str, subfolder: str, suffix: str, keep_module: bool) -> list[str]:
         """Where the environment, and then the module, would keep a file for a name."""

@@ -55,4 +55,4 @@ class ResourceTypes:
         known = [*CORE_TYPES, *MODULE_TYPES, *self._codebase.plugins.ruby_files("lib/puppet/type")]
         hint = self._containers.hint(lowered, *known)
         hint = " It is a class: use include." if self._containers.find(lowered) else hint
-        raise CompileError(f"Unknown resource type '{name}'.{hint}")
+        raise CompileError(f"Unknown resource type '{name}'.{hint}", code="unknown_type")

@@ -42,7 +42,11 @@ def required(target: Target, link: Link, session: Session) -> list[Resource]:
     if (found := find(target, session)) is None:
         assert isinstance(target, Address)
         hint = did_you_mean(target.title, (each.title for each in _pool(target, session)[:5000]))
-        raise CompileError(f"Could not find {target}, which the requisite '{link.word}' names.{hint}", link.position)
+        raise CompileError(
+            f"Could not find {target}, which the requisite '{link.word}' names.{hint}",
+            link.position,
+            code="missing_relationship_target",
+        )
     return found
 
 

@@ -20,7 +20,7 @@ def load_data_type(path: str, codebase: Codebase, find: Callable[[str], DataType
         codebase.inputs.offer_early(alias)
         alias.resolve(parse_type(f"Object[{{name => '{name}', {interface}}}]", find))
     except RubyError as error:
-        raise CompileError(error.message).within(f"in {path}") from None
+        raise CompileError(error.message, code="ruby").within(f"in {path}") from None
     except CompileError as error:
         raise error.within(f"in {path}") from None
     return alias

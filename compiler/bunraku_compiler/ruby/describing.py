@@ -21,7 +21,7 @@ class Describer:
         try:
             self._fork = codebase.ruby.fork(path, LanguageExchange(), codebase.settings.ruby_timeout)
         except RubyUnavailable as error:
-            raise CompileError(str(error)) from None
+            raise CompileError(str(error), code="ruby") from None
 
     @property
     def closed(self) -> bool:
@@ -31,7 +31,7 @@ class Describer:
         try:
             return self._fork.call(self._path, self, operation, *arguments)
         except RubyUnavailable as error:
-            raise CompileError(str(error)) from None
+            raise CompileError(str(error), code="ruby") from None
 
     def detach(self) -> None:
         """Lets it outlive the compile that needed it first. It can load nothing more."""

@@ -1,6 +1,6 @@
 """Errors on their way between the compile and Ruby code."""
 
-from bunraku_catalog.errors import BunrakuError
+from bunraku_catalog.errors import BunrakuError, Code
 from bunraku_compiler.errors import BadArgument, CompileError, KeyNotFound, Position
 from bunraku_compiler.evaluator.jumps import Break, Jump, NotFound
 from bunraku_ruby.errors import RubyError
@@ -12,6 +12,8 @@ NOT_FOUND = "Bunraku::Functions::NotFound"
 class RubyFailure(CompileError):
     """A Ruby exception as an error of the compile. Ruby code further out gets the exception itself."""
 
+    code: Code = "ruby"
+
     def __init__(self, message: str, cause: RubyError, position: Position | None = None) -> None:
         super().__init__(message, position)
         self.cause = cause
@@ -19,6 +21,8 @@ class RubyFailure(CompileError):
 
 class NotProvided(CompileError):
     """Something that Puppet would do for Ruby code, and bunraku does not. That code cannot rescue it."""
+
+    code: Code = "ruby"
 
     def __init__(self, part: str) -> None:
         super().__init__(f"{part} is not among the parts of Puppet's Ruby API that bunraku provides")

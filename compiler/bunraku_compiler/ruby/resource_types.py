@@ -66,7 +66,9 @@ def run_type(name: str, path: str, codebase: Codebase) -> TypeSchema:
         attributes, namevars, patterns, isomorphic = describer.run("describe_type", *plugin(path, codebase), name)
         computes = any(computed for _, _, computed in patterns)
     except RubyError as error:
-        raise CompileError(f"Could not load the resource type {name} from {path}: {error.message}") from None
+        raise CompileError(
+            f"Could not load the resource type {name} from {path}: {error.message}", code="ruby"
+        ) from None
     finally:
         if not computes:
             describer.close()
@@ -98,7 +100,9 @@ class _ComputedPattern(NamedTuple):
         try:
             groups = self.describer.run("parse_title", self.name, self.number, title)
         except RubyError as error:
-            raise CompileError(f"A title pattern of the type {self.name} failed: {error.message}") from None
+            raise CompileError(
+                f"A title pattern of the type {self.name} failed: {error.message}", code="ruby"
+            ) from None
         return groups and _Groups(groups)
 
 

@@ -40,9 +40,9 @@ class Session:
             with compilation.deeper(None, call.position):
                 return self._fork.call(file, self._answerer(self, call, given), operation, *arguments)
         except RubyTimeout as error:
-            raise CompileError(f"{error}. The setting is ruby_timeout") from None
+            raise CompileError(f"{error}. The setting is ruby_timeout", code="limit") from None
         except RubyUnavailable as error:
-            raise CompileError(str(error)) from None
+            raise CompileError(str(error), code="ruby") from None
         finally:
             self.calls.pop()
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from bunraku_catalog.atomic import atomic_write
-from bunraku_compiler.errors import Source
+from bunraku_compiler.errors import CompileError, Source
 from bunraku_compiler.settings import CompilerSettings
 from bunraku_compiler.syntax.definitions import Program
 from bunraku_compiler.values.basic import to_bytes
@@ -41,7 +41,10 @@ class TreeCache:
         def parse_anew() -> Program:
             from bunraku_compiler.syntax.parser import parse
 
-            return parse(source, template, self._max_nesting, self._tables())
+            try:
+                return parse(source, template, self._max_nesting, self._tables())
+            except CompileError as error:
+                raise error.coded("syntax") from None
 
         maker = f"{_edition(__file__)} {template} {self._max_nesting}"
         program = _kept(self._folder if keep else None, maker, source.text, parse_anew)

@@ -126,7 +126,7 @@ class _Lexer:
     def _nest(self, start: int) -> None:
         self.room -= 1
         if self.room < 0:
-            raise self._error("This nests deeper than the setting max_nesting allows", start)
+            raise self._error("This nests deeper than the setting max_nesting allows", start).coded("limit")
 
     def code(self, closers: tuple[str, ...] = ()) -> str | None:
         """Reads to the end, or past one of the closers, which it returns."""

@@ -60,13 +60,16 @@ def _bind(parameters: dict[str, Parameter], scope: Scope, path: str) -> None:
     variables, guard = scope.variables, NotYet(parameters)
     for name in [name for name in variables if name not in parameters]:
         if variables.pop(name) is not None:
-            raise CompileError(f"The template {path} has no parameter named '{name}'.{did_you_mean(name, parameters)}")
+            raise CompileError(
+                f"The template {path} has no parameter named '{name}'.{did_you_mean(name, parameters)}",
+                code="unknown_parameter",
+            )
     for name, parameter in parameters.items():
         if parameter.default and variables.get(name) is None:
             variables.pop(name, None)
             variables[name] = evaluate_default(parameter, guard, scope)
         elif name not in variables:
-            raise CompileError(f"The template {path} expects a value for parameter '{name}'")
+            raise CompileError(f"The template {path} expects a value for parameter '{name}'", code="missing_parameter")
         kind, value = declared_type(parameter.type, scope), variables[name]
         if not kind.accepts(value) and (fault := parameter_mismatch(kind, value)):
-            raise CompileError(f"The template {path}: parameter '{name}' {fault}")
+            raise CompileError(f"The template {path}: parameter '{name}' {fault}", code="type_mismatch")

@@ -11,7 +11,7 @@ import orjson
 
 from bunraku_catalog.changes import CONTAINERS
 from bunraku_catalog.dependencies import CycleError, graph_with_cycles
-from bunraku_catalog.errors import BunrakuError
+from bunraku_catalog.errors import BunrakuError, Code
 from bunraku_catalog.masking import masked_parameters, quiet_fragments
 from bunraku_catalog.notifications import listeners_of
 from bunraku_catalog.resources import Catalog, Resource
@@ -35,6 +35,7 @@ class Failure(NamedTuple):
 
     cause: str  # the same for all nodes that fail in one place
     text: str
+    code: Code = "error"
 
 
 class Contents(TypedDict):

@@ -140,7 +140,7 @@ class SnapshotCompiler(Compiler):
 
     def failed(self, error: BunrakuError) -> Outcome:
         location = error.location if isinstance(error, CompileError) else None
-        return Outcome(failure=Failure(self.shortened(str(location or error)), self.shortened(str(error))))
+        return Outcome(failure=Failure(self.shortened(str(location or error)), self.shortened(str(error)), error.code))
 
     def _rehomed(self, catalog: WireCatalog) -> WireCatalog:
         """With the paths that it would hold if this version lay in the environment's usual folder."""

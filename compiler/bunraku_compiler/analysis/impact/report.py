@@ -152,6 +152,7 @@ def _node_json(node: NodeImpact) -> Json:
         "refreshed": node.refreshed,
         "exports": node.exports,
         "error": node.failure and node.failure.text,
+        "error_code": node.failure and node.failure.code,
         "failed_before": node.failed_before,
         "new_cycles": node.new_cycles,
         "old_cycles": node.old_cycles,

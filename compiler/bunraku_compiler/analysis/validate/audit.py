@@ -130,7 +130,7 @@ class _Pass(SnapshotCompiler):
             outcome = self.failed(failure)
             error = Finding.of("compile", failure) if isinstance(failure, CompileError) else None
         if outcome.failure and not error:
-            error = Finding("compile", None, outcome.failure.text)
+            error = Finding("compile", None, outcome.failure.text, cause=outcome.failure.code)
         for resource in compilation.catalog.resources:
             if resource.definition:
                 usage.containers.add(resource.definition.name)

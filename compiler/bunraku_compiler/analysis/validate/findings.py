@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple
 
-from bunraku_catalog.errors import Location
+from bunraku_catalog.errors import Code, Location
 from bunraku_compiler.errors import CompileError, conceal
 
 Kind = Literal[
@@ -19,11 +19,19 @@ class Finding(NamedTuple):
     location: Location | None
     message: str
     detail: str = ""  # such as the line of code, and what led there
+    cause: Code = "error"
 
     @classmethod
     def of(cls, kind: Kind, error: CompileError, file: str | None = None) -> "Finding":
         message = conceal(error.message, error.secrets)
-        return cls(kind, error.location or (Location(file) if file else None), message, error.detail)
+        return cls(kind, error.location or (Location(file) if file else None), message, error.detail, error.code)
+
+    @property
+    def code(self) -> Code | None:
+        """Only errors have one."""
+        if self.severity != "error":
+            return None
+        return "syntax" if self.kind == "syntax" and self.cause == "error" else self.cause
 
     @property
     def severity(self) -> Literal["error", "warning", "note"]:

@@ -48,8 +48,10 @@ def _at_home(finding: Finding, auditor: Auditor) -> Finding:
     def moved(text: str) -> str:
         return text.replace(f"{auditor.root}/", f"{auditor.code.home}/")
 
-    kind, location, message, detail = finding
-    return Finding(kind, location and location._replace(file=moved(location.file)), moved(message), moved(detail))
+    kind, location, message, detail, cause = finding
+    return Finding(
+        kind, location and location._replace(file=moved(location.file)), moved(message), moved(detail), cause
+    )
 
 
 def _of_node(outcome: Audited, layout: Layout, mounts: Collection[str]) -> Iterator[Finding]:

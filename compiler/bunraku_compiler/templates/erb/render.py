@@ -106,10 +106,12 @@ def _render(call: Call, template: Template) -> str:
                 # A value of a kind that the native method does not take. Ruby starts again, if nothing has changed.
                 if not call.compilation.codebase.ruby.installed:
                     raise CompileError(
-                        f"{gap} This needs Ruby, if it is not a mistake. Install the package ruby", gap.position
+                        f"{gap} This needs Ruby, if it is not a mistake. Install the package ruby",
+                        gap.position,
+                        code="template",
                     ) from None
                 if before != (len(call.compilation.catalog.resources), len(call.scope.variables)):
-                    raise CompileError(str(gap), gap.position) from None
+                    raise CompileError(str(gap), gap.position, code="template") from None
         return render_in_ruby(call, template)
 
 
@@ -174,4 +176,6 @@ def _located(error: RubyError, source: Source, variables: dict[str, Value]) -> C
     if "for nil" in message:
         named = re.findall(r"@(\w+)", source.text[offset:].partition("\n")[0])
         message += "".join(f". @{name} is undef" for name in dict.fromkeys(named) if name not in variables)
-    return RubyFailure(message, error, (source, offset))
+    failure = RubyFailure(message, error, (source, offset))
+    failure.code = "template"
+    return failure

@@ -188,7 +188,7 @@ def method(
 
 def _send_to(written: str, name: str, values: list[Value], block: Callable[..., Value] | None = None) -> Value:
     if values[0] is None and name not in _OF_NIL:
-        raise CompileError(f"undefined method '{name}' for nil: {written} is undef")
+        raise CompileError(f"undefined method '{name}' for nil: {written} is undef", code="template")
     return send(name, values, block)
 
 
