@@ -144,18 +144,15 @@ def _compile_one(arguments: argparse.Namespace) -> int:
 
 
 def _analyse(compiler: "Compiler", node: "Node", store: "Store | None", arguments: argparse.Namespace) -> str:
-    from bunraku_catalog.dependencies import CycleError, graph_with_cycles
-    from bunraku_catalog.dot import to_dot
     from bunraku_catalog.references import Reference
-    from bunraku_catalog.resources import Catalog
-    from bunraku_catalog.wire import for_agent
     from bunraku_catalog.wording import printable
+    from bunraku_compiler.analysis.explain.graph import draw_graph
     from bunraku_compiler.analysis.explain.resource import explain_resource
 
     if arguments.graph:
-        graph = graph_with_cycles(Catalog.from_wire(for_agent(compiler.compile(node, store).catalog)))
-        if cycles := graph.cycles():
-            print(*map(printable, f"Warning: {CycleError(cycles)}".split("\n")), sep="\n", file=sys.stderr)
-        return to_dot(graph, node.name)
+        (dot, cycles), _ = compiler.examine(node, lambda each: draw_graph(each, arguments.show_sensitive), store)
+        if cycles:
+            print(*map(printable, f"Warning: {cycles}".split("\n")), sep="\n", file=sys.stderr)
+        return dot
     reference = Reference.parse(arguments.explain)
     return compiler.examine(node, lambda each: explain_resource(each, reference, arguments.show_sensitive), store)[0]

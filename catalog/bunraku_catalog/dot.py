@@ -6,26 +6,30 @@ from typing import TypeAlias
 
 from bunraku_catalog.graph import Graph
 from bunraku_catalog.notifications import step_name
+from bunraku_catalog.secrets import StandIns
 from bunraku_catalog.steps import End, Step
 
 _Edge: TypeAlias = tuple[Step, Step]
 
 
-def to_dot(graph: Graph[Step], name: str) -> str:
+def to_dot(graph: Graph[Step], name: str, stand_ins: StandIns | None = None) -> str:
     """An edge that others imply is left out, unless it carries a refresh. A cycle is drawn in red."""
     refreshing = _refresh_edges(graph)
     cyclic = {edge for cycle in graph.cycles() for edge in pairwise(cycle)}
     kept = refreshing.union(cyclic, _reduction(graph))
     lines = [f"digraph {_quoted(name)} {{", "  rankdir=LR;", "  node [shape=box];"]
+    labels = {
+        step: _quoted(stand_ins.reference(step_name(step)) if stand_ins else step_name(step)) for step in graph.after
+    }
     for step in graph.after:
         rounded = isinstance(step, End) or step.is_container
-        lines.append(f"  {_quoted(step_name(step))}{' [style=rounded]' * rounded};")
+        lines.append(f"  {labels[step]}{' [style=rounded]' * rounded};")
     for first, thens in graph.after.items():
         for then in thens:
             if (first, then) in kept:
                 style = ' [label="refresh", style=dashed]' * ((first, then) in refreshing)
                 style += " [color=red]" * ((first, then) in cyclic)
-                lines.append(f"  {_quoted(step_name(first))} -> {_quoted(step_name(then))}{style};")
+                lines.append(f"  {labels[first]} -> {labels[then]}{style};")
     return "\n".join([*lines, "}", ""])
 
 

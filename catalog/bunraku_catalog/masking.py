@@ -1,15 +1,18 @@
 """Parameters with a digest in place of each secret, so that they can be kept and compared but never shown."""
 
 import hashlib
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 import orjson
 
 from bunraku_catalog.schemas import RELATIONSHIPS
+from bunraku_catalog.secrets import has_secret_title, secret_parameters
 from bunraku_catalog.types import secret_attributes
 from bunraku_catalog.wire import Json, WireResource
 
 _MASKED = "Masked secret"
+# Stands among the parameters of a resource whose title is not shown, so that a change of it is.
+_TITLE = "(title)"
 # What `show_diff => false` hides of a file, an INI setting and an Augeas edit.
 _DIFFED = ("content", "value", "changes")
 
@@ -30,19 +33,24 @@ def fingerprint(value: Json) -> str:
     return hashlib.blake2b(canonical(value), digest_size=20, person=b"bunraku mask").hexdigest()
 
 
-def masked_parameters(resource: WireResource, secrets: Collection[str], quiet: bool = False) -> dict[str, Json]:
-    """Masks what is Sensitive, what holds the text of a secret, and what an agent keeps out of its log."""
+def masked(value: Json) -> Json:
+    return {"__ptype": _MASKED, "digest": fingerprint(value)}
+
+
+def masked_parameters(resource: WireResource, quiet: bool = False) -> dict[str, Json]:
+    """Masks what is Sensitive, what holds a secret, and what an agent keeps out of its log."""
     given, sensitive = resource.get("parameters", {}), resource.get("sensitive_parameters", ())
     unlogged = secret_attributes(resource["type"]) + (_DIFFED if quiet or hides_content(given) else ())
+    secret = secret_parameters(resource)
     parameters = {}
     for name, value in given.items():
         if name in sensitive:
             value = {"__ptype": "Sensitive", "__pvalue": value}
         elif name in RELATIONSHIPS:
             value = sorted(set(map(str, value))) if type(value) is list else [value]
-        if name in unlogged or holds_secret(value, secrets):
-            value = {"__ptype": _MASKED, "digest": fingerprint(value)}
-        parameters[name] = value
+        parameters[name] = masked(value) if name in unlogged or name in secret or _holds_sensitive(value) else value
+    if has_secret_title(resource):
+        parameters[_TITLE] = masked(resource["title"])
     return parameters
 
 
@@ -67,12 +75,10 @@ def quiet_fragments(resources: Sequence[WireResource]) -> set[str]:
     }
 
 
-def holds_secret(value: Json, secrets: Collection[str]) -> bool:
+def _holds_sensitive(value: Json) -> bool:
     if type(value) is dict:
-        return value.get("__ptype") == "Sensitive" or holds_secret([*value, *value.values()], secrets)
-    if type(value) is list:
-        return any(holds_secret(item, secrets) for item in value)
-    return type(value) in (str, int) and any(map(str(value).__contains__, secrets))
+        return value.get("__ptype") == "Sensitive" or any(map(_holds_sensitive, value.values()))
+    return type(value) is list and any(map(_holds_sensitive, value))
 
 
 def sensitive_values(resource: WireResource) -> Iterator[Json]:

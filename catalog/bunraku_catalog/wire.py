@@ -5,7 +5,7 @@ import math
 from collections.abc import Callable
 from typing import Any, NotRequired, TypeAlias, TypedDict
 
-from bunraku_catalog.values import REDACTED, Binary, Deferred, Opaque, Sensitive, Value, from_key, to_key
+from bunraku_catalog.values import Binary, Deferred, Opaque, Sensitive, Value, from_key, to_key
 
 Json: TypeAlias = Any
 
@@ -25,6 +25,9 @@ class WireResource(TypedDict):
     parameters: NotRequired[dict[str, Json]]
     # These parameters are written in clear. A Sensitive inside an array or hash stays wrapped.
     sensitive_parameters: NotRequired[list[str]]
+    # Those of its title, its tags and the strings and numbers in its parameters that are secret, though not Sensitive.
+    # This is for the store and the tools. No agent gets it.
+    secrets: NotRequired[list[Json]]
 
 
 class WireEdge(TypedDict):
@@ -94,34 +97,22 @@ def from_wire(data: Json, other: Callable[[dict[str, Json]], Value] = Opaque) ->
     return other(data)
 
 
-def _without_secrets(data: Json) -> Json:
-    if type(data) is list:
-        return [_without_secrets(item) for item in data]
-    if type(data) is not dict:
-        return data
-    if data.get("__ptype") == "Sensitive":
-        return REDACTED
-    return {key: _without_secrets(item) for key, item in data.items()}
-
-
-def redacted(resource: WireResource) -> WireResource:
-    """A copy with a fixed text in place of every Sensitive value, whole or nested."""
-    if "parameters" not in resource:
-        return resource
-    hidden = resource.get("sensitive_parameters", ())
-    shown = resource.copy()
-    shown["parameters"] = {
-        name: REDACTED if name in hidden else _without_secrets(value) for name, value in resource["parameters"].items()
-    }
-    return shown
-
-
 def for_agent(catalog: WireCatalog) -> WireCatalog:
-    """The catalog less the resources that the node only exports."""
+    """The catalog less the resources that the node only exports, and less the lists of secrets."""
     virtual = {f"{r['type']}[{r['title']}]" for r in catalog["resources"] if "virtual" in r}
-    if not virtual:
-        return catalog
     served = catalog.copy()
-    served["resources"] = [resource for resource in catalog["resources"] if "virtual" not in resource]
-    served["edges"] = [edge for edge in catalog["edges"] if virtual.isdisjoint((edge["source"], edge["target"]))]
+    served["resources"] = [
+        unmarked(resource) if "secrets" in resource else resource
+        for resource in catalog["resources"]
+        if "virtual" not in resource
+    ]
+    if virtual:
+        served["edges"] = [edge for edge in catalog["edges"] if virtual.isdisjoint((edge["source"], edge["target"]))]
     return served
+
+
+def unmarked(resource: WireResource) -> WireResource:
+    """A copy that still holds its secrets, and does not say which they are."""
+    plain = resource.copy()
+    plain.pop("secrets", None)
+    return plain

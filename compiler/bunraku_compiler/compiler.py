@@ -7,6 +7,7 @@ from contextlib import closing
 from typing import NamedTuple, TypeVar
 
 from bunraku_catalog.errors import BunrakuError
+from bunraku_catalog.wire import WireCatalog
 from bunraku_compiler.errors import CompileError
 from bunraku_compiler.evaluator.finishing import catalog_version
 from bunraku_compiler.evaluator.run import compile_catalog
@@ -15,7 +16,7 @@ from bunraku_compiler.generation import Generation
 from bunraku_compiler.inputs import Inputs
 from bunraku_compiler.loading.codebase import Codebase
 from bunraku_compiler.questions import Question
-from bunraku_compiler.request import Compiled, ManifestDescription, Node, Standalone, Store
+from bunraku_compiler.request import Compiled, LogEntry, ManifestDescription, Node, Standalone, Store
 from bunraku_compiler.settings import CompilerSettings
 from bunraku_compiler.syntax.cache import TreeCache
 from bunraku_compiler.wiring import new_compilation
@@ -75,8 +76,14 @@ class Compiler:
         self._trees.preload()
         native_names()
 
-    def compile(self, node: Node, store: Store | None = None, source: Standalone | None = None) -> Compiled:
-        (catalog, logs), reads = self.examine(node, lambda each: (compile_catalog(each), each.logs), store, source)
+    def compile(
+        self, node: Node, store: Store | None = None, source: Standalone | None = None, *, log_secrets: bool = False
+    ) -> Compiled:
+        def work(compilation: Compilation) -> tuple[WireCatalog, list[LogEntry]]:
+            catalog = compile_catalog(compilation)
+            return catalog, compilation.logs if log_secrets else compilation.concealed_logs()
+
+        (catalog, logs), reads = self.examine(node, work, store, source)
         return Compiled(catalog, logs, reads)
 
     def examine(

@@ -2,12 +2,18 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from itertools import takewhile
+from operator import eq
 from typing import Self, TypeAlias
 
 from bunraku_catalog.errors import BunrakuError, Code, Location
 
 _SECRET_LITERAL = re.compile(r"""(Sensitive(?:\.new)?\(\s*(['"]))(.*?)(?=(?<!\\)\2|$)""")
+# A shorter secret is hidden only where it stands alone: hiding every `a` or `1` would leave no message to read.
+SHORTEST_CONCEALED = 4
+# So many characters in a row that a secret has too are taken to be a part of it.
+_PIECE = 12
 _SHOWN_WIDTH = 160
 _SHOWN_FRAMES = 24
 
@@ -58,7 +64,7 @@ class CompileError(BunrakuError):
         # What led here, innermost first.
         self.frames: list[tuple[str, Position | None]] = []
         self.traced = False
-        self.secrets: Iterable[str] = ()
+        self.secrets: Collection[str] = ()
 
     def __reduce__(self) -> tuple[type[BunrakuError], tuple[str], dict[str, Code]]:
         return BunrakuError, (str(self),), {"code": self.code}
@@ -84,11 +90,14 @@ class CompileError(BunrakuError):
     @property
     def detail(self) -> str:
         """What is shown below the message: the line of code, and what led there."""
-        return conceal("\n".join(self._detail_lines()), self.secrets)
+        # Short secrets are in no line of code, and would hide the numbers of lines.
+        secrets = [secret for secret in self.secrets if len(secret) >= SHORTEST_CONCEALED]
+        return conceal("\n".join(self._detail_lines()), secrets)
 
     def __str__(self) -> str:
-        heading = f"{self.location}: {self.message}" if self.position else self.message
-        return conceal("\n".join([heading, *self._detail_lines()]), self.secrets)
+        message = conceal(self.message, self.secrets)
+        heading = f"{conceal(str(self.location), ())}: {message}" if self.position else message
+        return f"{heading}\n{detail}" if (detail := self.detail) else heading
 
     def _detail_lines(self) -> list[str]:
         excerpt = _excerpt(self.position) if self.position else []
@@ -112,9 +121,38 @@ class KeyNotFound(CompileError):
 
 
 def conceal(text: str, secrets: Iterable[str]) -> str:
-    for secret in sorted(secrets, key=len, reverse=True):
-        text = text.replace(secret, "[redacted]")
-    return text.encode(errors="backslashreplace").decode()
+    """The text with `[redacted]` for each stretch that secrets cover. They may overlap, or be cut short by `...`."""
+    spans = []
+    is_cut = "..." in text
+    for secret in secrets:
+        if secret in text:
+            pattern = re.escape(secret) if len(secret) >= SHORTEST_CONCEALED else rf"(?<!\w){re.escape(secret)}(?!\w)"
+            spans += [found.span() for found in re.finditer(pattern, text)]
+        if is_cut and len(secret) > SHORTEST_CONCEALED and secret[:SHORTEST_CONCEALED] in text:
+            for found in re.finditer(re.escape(secret[:SHORTEST_CONCEALED]), text):
+                start = found.start()
+                end = start + len(list(takewhile(bool, map(eq, secret, text[start:]))))
+                if "..." in text[max(end - 2, start) : end + 3]:
+                    spans.append((start, end))
+    parts, shown_from = [], 0
+    for start, end in sorted(spans):
+        if start >= shown_from:
+            parts += [text[shown_from:start], "[redacted]"]
+        shown_from = max(shown_from, end)
+    return "".join([*parts, text[shown_from:]]).encode(errors="backslashreplace").decode()
+
+
+def quoted_parts(text: str, secrets: Collection[str]) -> set[str]:
+    """The stretches of a text that are parts of secrets."""
+    whole = "\0".join(secrets)
+    spans: list[list[int]] = []
+    for at in range(len(text) - _PIECE + 1):
+        if text[at : at + _PIECE] in whole:
+            if spans and at <= spans[-1][1]:
+                spans[-1][1] = at + _PIECE
+            else:
+                spans.append([at, at + _PIECE])
+    return {text[start:end] for start, end in spans}
 
 
 def _excerpt(position: Position) -> list[str]:

@@ -26,6 +26,8 @@ _SQLITE_PRAGMAS = (
     f"busy_timeout={_BUSY_SECONDS * 1000}",
     "synchronous=NORMAL",
     "foreign_keys=ON",
+    # Deleted rows may hold secrets. Whether SQLite overwrites them by default depends on who built it.
+    "secure_delete=ON",
     # A new catalog touches a page for each resource. With the defaults, every one would spill and checkpoint.
     "cache_size=-6000",
     "wal_autocheckpoint=6000",

@@ -5,7 +5,9 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
 from bunraku_catalog.rich_text import as_text, readable
+from bunraku_catalog.secrets import StandIns, redacted
 from bunraku_catalog.types import CORE_TYPES, MODULE_TYPES
+from bunraku_catalog.values import REDACTED
 from bunraku_catalog.wire import Json, WireCatalog, WireResource
 from bunraku_pdb.jsontext import clean, dumps, text_of
 
@@ -52,6 +54,7 @@ class PreparedCatalog(CatalogHead):
     edges: bytes = field(repr=False)
     # JSON: the exported resources as compiled, secrets included.
     exports: bytes = field(repr=False)
+    has_secrets: bool
 
 
 def head_of(catalog: WireCatalog) -> CatalogHead:
@@ -60,15 +63,27 @@ def head_of(catalog: WireCatalog) -> CatalogHead:
 
 
 def prepare_catalog(catalog: WireCatalog) -> PreparedCatalog:
-    resources = [_stored(resource) for resource in catalog["resources"]]
+    compiled = catalog["resources"]
+    stand_ins = StandIns(compiled)
+    resources = [stored_form(resource) for resource in compiled]
     edges = [
-        {"source": _spec(source), "target": _spec(target), "relationship": relationship}
+        {"source": _spec(source, stand_ins), "target": _spec(target, stand_ins), "relationship": relationship}
         for source, target, relationship in dict.fromkeys(_edges(catalog, resources))
     ]
+    secret = [place for place, resource in enumerate(compiled) if "secrets" in resource]
+    for place in secret:
+        resources[place] = _without_secrets(compiled[place], stand_ins)
     exports = dumps([_exported(resource) for resource in catalog["resources"] if resource["exported"]])
     head = head_of(catalog)
     return PreparedCatalog(
-        head.certname, head.environment, head.code_id, head.fingerprint, dumps(resources), dumps(edges), exports
+        head.certname,
+        head.environment,
+        head.code_id,
+        head.fingerprint,
+        dumps(resources),
+        dumps(edges),
+        exports,
+        bool(secret),
     )
 
 
@@ -76,7 +91,15 @@ def _exported(resource: WireResource) -> dict[str, Json]:
     return {key: value for key, value in resource.items() if key != "virtual"}
 
 
-def _stored(resource: WireResource) -> dict[str, Json]:
+def _without_secrets(resource: WireResource, stand_ins: StandIns) -> dict[str, Json]:
+    """As with Sensitive, a parameter that is secret as a whole is left out."""
+    shown = redacted(resource, stand_ins)
+    shown["parameters"] = {name: data for name, data in shown.get("parameters", {}).items() if data is not REDACTED}
+    return stored_form(shown)
+
+
+def stored_form(resource: WireResource) -> dict[str, Json]:
+    """Without its Sensitive values, and with any other secret."""
     hidden = resource.get("sensitive_parameters", ())
     parameters = {
         name: value if type(value) is str else readable(value)
@@ -145,5 +168,5 @@ def _flat(value: Json) -> Iterator[Json]:
         yield value
 
 
-def _spec(address: _Address) -> dict[str, str]:
-    return {"type": address[0], "title": address[1]}
+def _spec(address: _Address, stand_ins: StandIns) -> dict[str, str]:
+    return {"type": address[0], "title": stand_ins.title(*address)}

@@ -4,12 +4,12 @@ import threading
 from collections.abc import Iterator
 from datetime import datetime
 
-import orjson
 from sqlalchemy import Engine, case, func, select
 from sqlalchemy.exc import DBAPIError
 
 from bunraku_catalog.wire import Json, WireResource
 from bunraku_pdb import retention
+from bunraku_pdb.collecting import collect
 from bunraku_pdb.errors import CommandError, brief
 from bunraku_pdb.ingest import payloads
 from bunraku_pdb.ingest.agent_reports import report_payload
@@ -141,11 +141,7 @@ class PuppetDB:
 
     def exports_as_json(self, query: Json) -> bytes:
         """The same, without the cost of parsing it."""
-        rows = [
-            (certname, orjson.Fragment(self._sealer.unseal(data, certname) if encrypted else data))
-            for certname, encrypted, data in self.reader.exports(query)
-        ]
-        return orjson.dumps(rows)
+        return collect(self.reader, self._sealer, query)
 
     def query_all(self, query: Json) -> Json:
         """The answer of /pdb/query/v4 to PQL text or an AST query."""

@@ -8,7 +8,7 @@ import pytest
 from bunraku_compiler.analysis.impact.order import moves
 from support.analysis import SITE
 from support.eyaml import encrypted_hiera
-from support.faults import given, known_fault
+from support.faults import given
 
 
 def execs(*names):
@@ -123,7 +123,6 @@ def test_a_file_that_a_template_reads(site):
     assert set(site.statuses().values()) == {"changed"}
 
 
-@known_fault("impact masks a secret only where it appears unchanged")
 @pytest.mark.needs("ruby")
 def test_a_secret_that_is_escaped_stays_masked(site, tmp_path):
     manifest = """

@@ -86,3 +86,50 @@ def test_under_another_key_the_exporter_is_named_and_its_next_run_mends_it(engin
 def test_compile_workers_load_no_database_code():
     probe = "import sys, bunraku_pdb.prepare; print({'sqlalchemy', 'pydantic', 'lark'} & sys.modules.keys())"
     assert subprocess.check_output([sys.executable, "-c", probe], text=True) == "set()\n"
+
+
+def marked(title, *secrets, exported=True, **parameters):
+    return resource("Host", title, exported, **parameters) | {"secrets": list(secrets)}
+
+
+def all_rows(engine):
+    with engine.connect() as connection:
+        return repr([list(map(tuple, connection.execute(select(table)))) for table in metadata.sorted_tables])
+
+
+def test_a_collector_finds_exports_by_their_secrets(engine, pdb):
+    exported = [
+        marked("hunter9", "hunter9", ip="1"),
+        marked("hunter1", "hunter1", ip="1"),
+        marked("k", "hunter2", "hunter3", tags=["hunter3"], comment="hunter2", aliases=["plain", "hunter2"]),
+        resource("Host", "i", True, comment="other"),
+        resource("Host", "s", True, ip="1", comment="x") | {"sensitive_parameters": ["comment"]},
+    ]
+    store_compiled(pdb, "a", exported)
+
+    def collected(*search):
+        query = ["and", HOSTS, ["=", "exported", True], ["not", ["=", "certname", "b"]], *search]
+        return [each["title"] for _, each in pdb.exports(query)]
+
+    assert collected() == ["hunter1", "hunter9", "i", "k", "s"]
+    assert collected(["=", "title", "hunter9"]) == ["hunter9"]
+    assert collected(["=", "title", "redacted #1"]) == []
+    assert collected(["=", "tag", "Hunter3"]) == ["k"]
+    assert collected(["=", ["parameter", "ip"], "1"]) == ["hunter1", "hunter9", "s"]
+    assert collected(["=", ["parameter", "comment"], "hunter2"]) == ["k"]
+    assert collected(["not", ["=", ["parameter", "comment"], "hunter2"]]) == ["hunter1", "hunter9", "i", "s"]
+    assert "hunter" not in all_rows(engine)
+    assert column(pdb, 'resources[parameters] { title = "k" }') == [
+        {"aliases": ["plain", "Sensitive [value redacted]"]}
+    ]
+
+
+def test_a_value_that_becomes_a_secret_leaves_no_row_behind(engine, pdb):
+    plain = [resource("Host", "own", comment="hunter2"), resource("Host", "hunter3", True)]
+    secret = [marked("own", "hunter2", exported=False, comment="hunter2"), marked("hunter3", "hunter3")]
+    for certname in ("a", "b"):
+        store_compiled(pdb, certname, plain)
+    store_compiled(pdb, "a", secret)
+    assert column(pdb, 'resources[certname] { parameters.comment = "hunter2" }') == ["b"]
+    store_compiled(pdb, "b", secret)
+    assert "hunter" not in all_rows(engine)

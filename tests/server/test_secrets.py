@@ -6,7 +6,7 @@ import httpx
 import pytest
 
 from support.eyaml import encrypted_hiera
-from support.faults import given, known_fault
+from support.faults import given
 from support.server import PRODUCTION, V3, back_up, bucket_url, free_port, notices, post_catalog, put_facts, write_files
 
 pytestmark = pytest.mark.scenario
@@ -23,7 +23,6 @@ def test_outside_programs_are_not_given_the_databases_password(serve, tmp_path):
         assert "marzipan" not in (tmp_path / f"{name}.saw").read_text()
 
 
-@known_fault("An eyaml value that is not marked Sensitive can be queried")
 def test_a_read_only_client_cannot_query_an_eyaml_value(serve, tmp_path):
     manifest = 'file { "/etc/app": content => "password=${lookup(password)}" }'
     server = serve(manifest, "--read-only-clients", "board", files=encrypted_hiera(tmp_path, password="marzipan"))
@@ -35,6 +34,28 @@ def test_a_read_only_client_cannot_query_an_eyaml_value(serve, tmp_path):
 
     given("/etc/app" in query("[title]"), "the client may query")
     assert "marzipan" not in query("[parameters.content]") + query("")
+
+
+def test_a_collected_secret_reaches_its_node_and_no_query_log_or_file(serve, tmp_path):
+    manifest = """
+        $key = lookup(password).upcase
+        notice("the key is ${key}")
+        case $trusted[certname] {
+          a: { @@notify { shared: message => $key } }
+          b: { Notify <<| message == $key |>> }
+          default: { fail("not with ${key}") }
+        }
+    """
+    server = serve(manifest, files=encrypted_hiera(tmp_path, password="marzipan"))
+    post_catalog(server.enrol("a"), "a").raise_for_status()
+    catalog = post_catalog(server.enrol("b"), "b")
+    assert notices(catalog) == {"shared": "MARZIPAN"}
+    assert "secrets" not in catalog.text.replace(str(tmp_path), "")
+    assert "not with [redacted]" in post_catalog(server.enrol("c"), "c").text
+    assert [each["parameters"] for each in server.stored("resources", "b") if each["type"] == "Notify"] == [{}]
+    assert "the key is [redacted]" in server.log
+    assert "MARZIPAN" not in server.log
+    assert not [path for path in server.data_dir.rglob("*") if path.is_file() and b"MARZIPAN" in path.read_bytes()]
 
 
 def test_a_new_node_cannot_read_the_backups_of_a_purged_namesake(serve):

@@ -13,7 +13,7 @@ from bunraku_agent.facts.machine import Facts
 from bunraku_agent.log import Log
 from bunraku_catalog.errors import BunrakuError
 from bunraku_compiler.python.files import PythonFile, explained, marked
-from bunraku_compiler.values.secrets import noting_secrets
+from bunraku_compiler.values.secrets import add_secrets, hearing_unwraps
 
 
 def python_facts(paths: Sequence[Path], known: Facts, fixed: Facts, timeout: float, log: Log) -> Facts:
@@ -47,7 +47,7 @@ def _attempt(work: Callable[[], object], file: PythonFile, secrets: set[str], ti
 
     def run() -> None:
         try:
-            with noting_secrets(secrets):
+            with hearing_unwraps(partial(add_secrets, secrets)):
                 outcome.append(work())
         except (Exception, SystemExit) as error:
             fault = explained(error, {file.source.path: file.source}, secrets.copy())

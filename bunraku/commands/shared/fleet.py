@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING, NamedTuple
 import orjson
 
 from bunraku_catalog.errors import BunrakuError
-from bunraku_catalog.wire import for_agent, redacted
+from bunraku_catalog.secrets import redacted_catalog
+from bunraku_catalog.wire import for_agent
 from bunraku_catalog.wording import some_of
 from bunraku_compiler.analysis.fleet.facts_files import node_with, read_facts
 from bunraku_compiler.compiler import Compiler
@@ -30,10 +31,8 @@ def node_from(name: str, environment: str, facts: Path | None) -> Node:
 def compile_node(
     compiler: Compiler, node: Node, store: Store | None, show_sensitive: bool
 ) -> tuple[bytes, Sequence[LogEntry]]:
-    compiled = compiler.compile(node, store)
-    catalog = for_agent(compiled.catalog)
-    if not show_sensitive:
-        catalog["resources"] = [redacted(resource) for resource in catalog["resources"]]
+    compiled = compiler.compile(node, store, log_secrets=show_sensitive)
+    catalog = for_agent(compiled.catalog if show_sensitive else redacted_catalog(compiled.catalog))
     return orjson.dumps(catalog, option=orjson.OPT_INDENT_2 | orjson.OPT_APPEND_NEWLINE), compiled.logs
 
 

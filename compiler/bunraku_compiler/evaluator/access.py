@@ -27,9 +27,9 @@ def access(target: Value, keys: list[Value], scope: Scope) -> Value:
             _slice(target, start, *count) if count else target[start] if -len(target) <= start < len(target) else None
         )
     if kind is str:
-        return _slice(target, *_indexes(target, keys, scope))
+        return scope.compilation.secrets.derived(_slice(target, *_indexes(target, keys, scope)), target)
     if kind is Binary:
-        return Binary(_slice(target.data, *_indexes(target, keys, scope)))
+        return scope.compilation.secrets.derived(Binary(_slice(target.data, *_indexes(target, keys, scope))), target)
     if isinstance(target, EntryType) and target.title is not None:
         return _parameters(target, keys, scope)
     if isinstance(target, DataType):

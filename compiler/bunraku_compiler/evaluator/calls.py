@@ -43,7 +43,8 @@ def _method_call(node: MethodCall, scope: Scope) -> object:
             if name in receiver.values:
                 return receiver.values[name]
         elif node.name in receiver.__slots__:
-            return getattr(receiver, node.name)
+            member = getattr(receiver, node.name)
+            return scope.compilation.secrets.derived(member, receiver) if type(receiver) is Uri else member
     return _invoke(node, arguments, scope)
 
 

@@ -1,5 +1,6 @@
 """Collectors and `realize`. They are run in rounds, until they find nothing new."""
 
+from functools import partial
 from typing import NamedTuple
 
 from bunraku_catalog.references import Reference, capitalized
@@ -12,6 +13,8 @@ from bunraku_compiler.evaluator.catalog import CatalogBuilder
 from bunraku_compiler.evaluator.overrides import Overrides
 from bunraku_compiler.evaluator.resource import Attribute, Container, Resource
 from bunraku_compiler.evaluator.rich_data import decode, encode
+from bunraku_compiler.evaluator.secret_marks import restore_secrets
+from bunraku_compiler.evaluator.secrets import Secrets
 from bunraku_compiler.inputs import Inputs
 from bunraku_compiler.request import Export
 from bunraku_compiler.syntax.definitions import ContainerDefinition
@@ -114,7 +117,8 @@ class Collector:
 
     def _import(self, export: Export, collectors: "Collectors") -> Resource | None:
         certname, stored = export
-        reference = Reference(self._type, stored["title"])
+        restored = partial(restore_secrets, listed=stored.get("secrets", ()), secrets=collectors.secrets)
+        reference = Reference(self._type, restored(stored["title"]))
         if existing := collectors.catalog.find(reference):
             if (existing.exporter, existing.title) == (certname, stored["title"]):
                 return None
@@ -127,7 +131,7 @@ class Collector:
             raise error if existing.exporter else error.within("declared", existing.position)
         secret, owner = stored.get("sensitive_parameters", ()), self._container.definition
         attributes = {
-            name: Attribute(name, Sensitive(decode(data)) if name in secret else decode(data), owner, None)
+            name: Attribute(name, restored(Sensitive(decode(data)) if name in secret else decode(data)), owner, None)
             for name, data in stored.get("parameters", {}).items()
         }
         if not isinstance(self._kind, TypeSchema):
@@ -161,10 +165,13 @@ class Realization:
 class Collectors:
     """The collectors and realizations of one compile, and what they work on."""
 
-    def __init__(self, catalog: CatalogBuilder, overrides: Overrides, inputs: Inputs, certname: str) -> None:
+    def __init__(
+        self, catalog: CatalogBuilder, overrides: Overrides, inputs: Inputs, secrets: Secrets, certname: str
+    ) -> None:
         self.catalog = catalog
         self.overrides = overrides
         self.inputs = inputs
+        self.secrets = secrets
         self.certname = certname
         self._all: list[Collector | Realization] = []
 

@@ -90,7 +90,7 @@ def declare(
         name = capitalized(kind.name)
         declared: list[EntryType] = []
         for title in titles:
-            text = title if type(title) is str else to_text(title)
+            text = title if type(title) is str else compilation.secrets.derived(to_text(title), title)
             resource = Resource(Reference(name, text), kind, position, form)
             compilation.catalog.declare(
                 resource if text is title else resource.titled(title), attributes, scope.container

@@ -58,11 +58,18 @@ def _interpolation(node: Interpolation, scope: Scope) -> str:
     texts = []
     for part in node.parts:
         value = part if isinstance(part, str) else EVALUATORS[type(part)](part, scope)
-        texts.append(value if type(value) is str else interpolated(value))
-    binary_strings = scope.compilation.binary_strings
-    if binary_strings.by_identity and texts:
-        return binary_strings.joined(texts)
-    return "".join(texts)
+        texts.append(value if type(value) is str else written(value, scope))
+    compilation = scope.compilation
+    text = (
+        compilation.binary_strings.joined(texts) if compilation.binary_strings.by_identity and texts else "".join(texts)
+    )
+    return compilation.secrets.joined(text, texts) if compilation.secrets.active else text
+
+
+def written(value: object, scope: Scope) -> str:
+    """The interpolated text, which is a secret if the value holds one."""
+    text: str = scope.compilation.secrets.derived(interpolated(value), value)
+    return text
 
 
 def interpolated(value: object) -> str:
@@ -190,7 +197,8 @@ def _not(node: Not, scope: Scope) -> bool:
 @evaluates(Negation)
 def _negation(node: Negation, scope: Scope) -> object:
     try:
-        return negate(evaluate(node.operand, scope), scope)
+        operand = evaluate(node.operand, scope)
+        return scope.compilation.secrets.derived(negate(operand, scope), operand)
     except CompileError as error:
         raise error.at(node.position) from None
 

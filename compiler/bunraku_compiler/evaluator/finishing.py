@@ -16,6 +16,7 @@ from bunraku_compiler.evaluator.catalog import CatalogBuilder
 from bunraku_compiler.evaluator.containers import check_parameters
 from bunraku_compiler.evaluator.resource import Attribute, Resource
 from bunraku_compiler.evaluator.rich_data import encode, encode_strictly
+from bunraku_compiler.evaluator.secret_marks import SecretMarks
 from bunraku_compiler.evaluator.state import Compilation
 from bunraku_compiler.loading.codebase import Codebase
 from bunraku_compiler.values.basic import flatten
@@ -44,6 +45,7 @@ def finish(compilation: Compilation) -> WireCatalog:
     kept = {
         resource: str(resource.reference) for resource in catalog.resources if resource.exported or not resource.virtual
     }
+    marks = SecretMarks(kept, compilation.secrets) if compilation.secrets.active else None
     if compilation.binary_strings:
         _mark_binary(kept, compilation)
     encoder = encode_strictly if compilation.settings.strict and compilation.codebase.host is None else encode
@@ -54,6 +56,8 @@ def finish(compilation: Compilation) -> WireCatalog:
         _check_encodable(list(kept), resources)
     if ("rich_data", False) in compilation.codebase.layout.own_settings:
         _refuse_rich_data(list(kept), resources)
+    if marks:
+        marks.write(resources)
     return WireCatalog(
         name=compilation.node.name,
         version=catalog_version(compilation.codebase),

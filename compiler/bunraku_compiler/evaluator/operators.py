@@ -62,6 +62,10 @@ _ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
 
 
 def _arithmetic(symbol: str) -> _Operator:
+    def operate(left: object, right: object, scope: Scope) -> Value:
+        result = calculate(left, right, scope)
+        return result if type(result) in (list, dict) else scope.compilation.secrets.derived(result, left, right)
+
     def calculate(left: object, right: object, scope: Scope) -> Value:
         if combine := _COMBINATIONS.get((type(left), symbol)):
             return combine(left, right)
@@ -80,7 +84,7 @@ def _arithmetic(symbol: str) -> _Operator:
             raise CompileError(f"The result of '{symbol}' does not fit in 64 bits")
         return result
 
-    return calculate
+    return operate
 
 
 def _time_arithmetic(left: object, symbol: str, right: Value) -> Value:
@@ -171,7 +175,7 @@ def _comparison(symbol: str, holds: Callable[[int, int], bool]) -> _Operator:
 def _search(pattern: Regexp, text: object, scope: Scope) -> bool:
     """A match sets $0, $1 and so on. A miss leaves them."""
     if type(text) is str and (found := pattern.search(text)):
-        scope.groups = groups_of(found)
+        scope.groups = scope.compilation.secrets.derived(list(groups_of(found)), text)
         return True
     return False
 

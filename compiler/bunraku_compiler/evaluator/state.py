@@ -22,13 +22,13 @@ from bunraku_compiler.evaluator.overrides import Overrides
 from bunraku_compiler.evaluator.puppet_settings import CompileSettings
 from bunraku_compiler.evaluator.relationships import Relationships
 from bunraku_compiler.evaluator.resource import Attribute, Container, Resource
+from bunraku_compiler.evaluator.secrets import Secrets
 from bunraku_compiler.inputs import Inputs
 from bunraku_compiler.loading.loader import Loader
 from bunraku_compiler.request import LogEntry, Node
 from bunraku_compiler.syntax.definitions import ContainerDefinition, empty_definition
 from bunraku_compiler.values.basic import MISSING, Symbol
 from bunraku_compiler.values.binary_strings import BinaryStrings
-from bunraku_compiler.values.secrets import add_secrets
 
 _Part = TypeVar("_Part")
 
@@ -58,10 +58,10 @@ class Compilation:
         self.scopes: dict[Container, Scope] = {}  # of each body that has begun to run
         self.classes: dict[str, Scope] = {}  # the same for classes, by name
         self.overrides = Overrides(self.catalog, loader.containers, self.settings.strict, self.log)
-        self.collectors = Collectors(self.catalog, self.overrides, self.inputs, node.name)
+        self.secrets = Secrets()
+        self.collectors = Collectors(self.catalog, self.overrides, self.inputs, self.secrets, node.name)
         self.relationships = Relationships(self.catalog)
         self.puppet_settings = CompileSettings(self.codebase)
-        self.secrets: set[str] = set()  # the texts inside Sensitive values, kept out of errors
         self.annotations: dict[Hashable, tuple[Value, Value]] = {}  # each with what it annotates, kept alive
         self.binary_strings = BinaryStrings()
         self.observer: Observer | None = None
@@ -127,8 +127,9 @@ class Compilation:
         if len(self.logs) < _MAX_LOGS:
             self.logs.append(LogEntry(level, message, position and locate(position)))
 
-    def note_secrets(self, value: object, inside: bool = True) -> None:
-        add_secrets(self.secrets, value, inside)
+    def concealed_logs(self, start: int = 0) -> list[LogEntry]:
+        """Secrets are taken out late, as a value may be logged before it is known to be one."""
+        return [entry._replace(message=self.secrets.conceal(entry.message)) for entry in self.logs[start:]]
 
     @contextmanager
     def deeper(self, description: str | None, position: Position | None) -> Iterator[None]:
@@ -160,7 +161,7 @@ class Compilation:
             except RecursionError:
                 raise CompileError("A value or an expression nests too deeply", code="limit") from None
         except CompileError as error:
-            error.secrets = self.secrets
+            error.secrets = self.secrets.texts
             raise
 
 

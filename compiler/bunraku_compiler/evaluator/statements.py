@@ -4,7 +4,7 @@ from bunraku_catalog.values import Sensitive
 from bunraku_compiler.datatypes.references import ClassType
 from bunraku_compiler.errors import CompileError
 from bunraku_compiler.evaluator.dispatch import EVALUATORS, evaluate, evaluates
-from bunraku_compiler.evaluator.expressions import interpolated
+from bunraku_compiler.evaluator.expressions import written
 from bunraku_compiler.evaluator.operators import OPERATORS, matches
 from bunraku_compiler.evaluator.state import Scope
 from bunraku_compiler.syntax.definitions import (
@@ -113,4 +113,4 @@ def _append(node: Append, scope: Scope) -> object:
 def _render(node: Render, scope: Scope) -> None:
     part = node.value
     value = part.value if type(part) is Literal else EVALUATORS[type(part)](part, scope)
-    scope.output.append(value if type(value) is str or type(value) is Sensitive else interpolated(value))
+    scope.output.append(value if type(value) is str or type(value) is Sensitive else written(value, scope))

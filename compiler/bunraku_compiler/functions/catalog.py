@@ -57,6 +57,7 @@ def realize(call: Call, *references: object) -> None:
 @function("tag", "Any", repeated="Any", legacy=True)
 def tag(call: Call, *tags: object) -> None:
     call.scope.container.resource.add_tags(tags)
+    call.compilation.secrets.tags += tags
 
 
 @function("tagged", "Any", repeated="Any", legacy=True)

@@ -88,14 +88,16 @@ def inline_epp(call: Call, text: str, arguments: dict[str, object] | None = None
 def template(call: Call, *names: str) -> str:
     from bunraku_compiler.templates.erb.render import render_erb_file
 
-    return "".join([render_erb_file(call, _template_path(call, name)) for name in names])
+    parts = [render_erb_file(call, _template_path(call, name)) for name in names]
+    return call.compilation.secrets.joined("".join(parts), parts)
 
 
 @function("inline_template", "String", repeated="String", legacy=True)
 def inline_template(call: Call, *texts: str) -> str:
     from bunraku_compiler.templates.erb.render import render_erb_text
 
-    return "".join([render_erb_text(call, text) for text in texts])
+    parts = [render_erb_text(call, text) for text in texts]
+    return call.compilation.secrets.joined("".join(parts), parts)
 
 
 @function("generate", "String", repeated="Variant[String, Numeric]", legacy=True)

@@ -88,7 +88,7 @@ def call_deferred(call: Call, deferred: Deferred) -> object:
 
     arguments = resolved(deferred.arguments)
     if not deferred.name.startswith("$"):
-        call.compilation.note_secrets(arguments, inside=False)
+        call.compilation.secrets.add_wrapped(arguments, inside=False)
         return call.function(deferred.name, *arguments)
     value = call.scope.lookup(deferred.name[1:])
     return call.function("dig", None if value is MISSING else value, *arguments)
@@ -134,7 +134,8 @@ def _made(call: Call, kind: DataType, arguments: tuple[Value, ...]) -> Value:
         case "Type", (str() as text,):
             return assert_type(Call(call.scope, call.position, None), kind, named_type(call, text))
         case "Sensitive", _:
-            call.compilation.note_secrets(list(arguments))
+            for argument in arguments:
+                call.compilation.secrets.add_wrapped(argument)
     return convert(kind, arguments)
 
 
@@ -147,8 +148,7 @@ def convert_to(call: Call, value: object, kind: DataType, *arguments: object) ->
 @function("unwrap", "Any", block="optional")
 def unwrap(call: Call, value: object) -> object:
     if type(value) is Sensitive:
-        value = value.value
-        call.compilation.note_secrets(value)
+        value = call.compilation.secrets.add(value.value)
     return call.block(value) if call.block else value
 
 

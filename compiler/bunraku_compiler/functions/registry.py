@@ -8,6 +8,7 @@ from bunraku_compiler.datatypes.references import as_passed
 from bunraku_compiler.datatypes.signatures import BlockUse, Overloads, Signature
 from bunraku_compiler.evaluator.legacy_api import legacy_arguments
 from bunraku_compiler.evaluator.state import Call, Function
+from bunraku_compiler.functions.secret_calls import follow_secrets
 from bunraku_compiler.values.basic import copied
 
 _Body = TypeVar("_Body", bound=Callable[..., Value])
@@ -26,7 +27,12 @@ class Native(Overloads, Function):
         return copied(result) if self.legacy else result
 
     def _run(self, call: Call, arguments: list[Value]) -> Value:
-        return self.select(arguments, call.block is not None).body(call, *arguments)
+        return self._follow(self.select(arguments, call.block is not None).body, call, arguments)
+
+    def _follow(self, body: Callable[..., Value], call: Call, arguments: list[Value]) -> Value:
+        if call.scope.compilation.secrets.active:
+            return follow_secrets(self.name, body, call, arguments)
+        return body(call, *arguments)
 
 
 def signature_of(

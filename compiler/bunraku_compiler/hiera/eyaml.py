@@ -27,10 +27,12 @@ def decrypt(value: object, options: Mapping[str, Value], compilation: Compilatio
             raise CompileError(f"eyaml values can be decrypted only if they are PKCS7, and this one is {method}")
         key = _private_key(options, compilation)
         text = compilation.inputs.memo(("eyaml", found[2], key), _decrypt, found[2], key, compilation)
-        compilation.note_secrets(chomp(text))
+        parts.append(compilation.secrets.add(chomp(text)))
         return text
 
-    return chomp(_ENCRYPTED.sub(plain, value))
+    parts: list[str] = []
+    whole = chomp(_ENCRYPTED.sub(plain, value))
+    return parts[0] if parts == [whole] else compilation.secrets.joined(whole, parts)
 
 
 def _private_key(options: Mapping[str, Value], compilation: Compilation) -> bytes:

@@ -88,7 +88,15 @@ class Context:
         whole = _PLACEHOLDER.fullmatch(value)
         if whole and (method := _METHOD.fullmatch(whole[1].strip())) and method[1] == "alias" and self.used is None:
             return self._lookup(method[2] or method[3])
-        return _PLACEHOLDER.sub(lambda found: ruby_text(self._expand(found[1].strip())), value)
+        secrets, parts = self.scope.compilation.secrets, []
+
+        def expanded(found: re.Match[str]) -> str:
+            inserted = self._expand(found[1].strip())
+            text: str = secrets.derived(ruby_text(inserted), inserted)
+            parts.append(text)
+            return text
+
+        return secrets.joined(secrets.derived(_PLACEHOLDER.sub(expanded, value), value), parts)
 
     def _expand(self, expression: str) -> Value:
         if expression in _EMPTY:

@@ -50,7 +50,7 @@ def call_attributes(
             try:
                 return function(*arguments, **keywords)
             finally:
-                for entry in compilation.logs[said:]:
+                for entry in compilation.concealed_logs(said):
                     host.say(entry)
 
     return {"callable": host.keep(call)}

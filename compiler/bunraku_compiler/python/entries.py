@@ -132,6 +132,7 @@ def _create(
     body.entries.append(entry)
     for each in [None] if expansion is None else expansion:
         title = address._replace(key=None if each is None else each.key).title
+        body.flow.give_if_quoting(title)
         values = _attributes(Amendment(address, verb, attributes, body, position), kind, each, "declaration")
         form = _FORMS[forms[0]] if forms else ""
         if kind is CALL_TYPE:

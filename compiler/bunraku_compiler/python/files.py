@@ -6,14 +6,15 @@ import codecs
 import warnings
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from importlib.util import decode_source
-from itertools import groupby, pairwise
+from itertools import pairwise
 from traceback import walk_tb
 from types import CodeType, ModuleType
 from typing import TYPE_CHECKING
 
 from bunraku_catalog.errors import BunrakuError
-from bunraku_compiler.errors import CompileError, Position, Source
+from bunraku_compiler.errors import CompileError, Position, Source, conceal, quoted_parts
 from bunraku_compiler.python import sets
 
 if TYPE_CHECKING:
@@ -21,8 +22,6 @@ if TYPE_CHECKING:
 
 # What a decorator of bunraku.plugins leaves on its function or class: the kind of plugin.
 MARK = "__bunraku_plugin__"
-# So many characters in a row that a secret has too are taken to be a part of it.
-_PIECE = 12
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,6 +49,13 @@ class PythonFile:
             line, column = getattr(error, "lineno", None) or 1, getattr(error, "offset", None) or 1
             message = f"{type(error).__name__}: {getattr(error, 'msg', error)}"
             raise CompileError(message, (source, min(source.offset_of(line, column), len(source.text)))) from None
+
+    @cached_property
+    def literals(self) -> frozenset[object]:
+        """Its constants, and the names of its keyword arguments."""
+        nodes = list(ast.walk(self.tree))
+        constants = [node.value for node in nodes if isinstance(node, ast.Constant)]
+        return frozenset([*constants, *(node.arg for node in nodes if isinstance(node, ast.keyword))])
 
     def new_module(self, printer: Callable[..., None] = print) -> ModuleType:
         """Fresh globals for `exec`. It is never in sys.modules, so no other file or compile can reach it."""
@@ -117,13 +123,7 @@ def _text_of(error: BaseException, secrets: Collection[str]) -> str:
         text = str(error)
     except Exception:
         text = ", ".join(each if type(each) is str else f"a {type(each).__name__}" for each in error.args)
-    for secret in sorted(secrets, key=len, reverse=True):  # First, or a piece could leave the rest of one unknown.
-        text = text.replace(secret, "[redacted]")
-    pieces = {secret[at : at + _PIECE] for secret in secrets for at in range(len(secret) - _PIECE + 1)}
-    starts = (at for at in range(len(text)) if text[at : at + _PIECE] in pieces)
-    hidden = {at + step for at in starts for step in range(_PIECE)}
-    runs = groupby(range(len(text)), hidden.__contains__)
-    return "".join("[redacted]" if hide else "".join(text[at] for at in run) for hide, run in runs)
+    return conceal(text, [*secrets, *quoted_parts(text, secrets)])
 
 
 def explained(error: BaseException, sources: Mapping[str, Source], secrets: Collection[str] = ()) -> CompileError:

@@ -17,7 +17,7 @@ from bunraku_compiler.evaluator.state import Scope
 from bunraku_compiler.python.annotations import puppet_type, unmet
 from bunraku_compiler.python.entries import settle_amendments
 from bunraku_compiler.python.files import PythonFile
-from bunraku_compiler.python.session import Body, Session, session_of
+from bunraku_compiler.python.session import Body, Session, current, session_of
 from bunraku_compiler.python.uses import settle_uses
 from bunraku_compiler.python.verbs import KNOWN_VERBS
 from bunraku_compiler.request import ParameterDescription
@@ -138,6 +138,7 @@ def _function_body(code: FunctionBody, scope: Scope) -> None:
         resource = scope.container.resource
         raise CompileError(f"{resource.reference}: {'; '.join(faults)}", resource.position or code.position)
     with _whole_body(session, scope):
+        current().flow.read([scope.variables[name] for name in signature.parameters])
         if inspect.isgenerator(function(**arguments)):
             raise CompileError(f"{code.name}() yields, so its body would never run", code.position)
 
@@ -179,7 +180,7 @@ def _annotation(code: _Annotation, scope: Scope) -> DataType:
     kind: DataType = session.signatures[code]
     # What should have been Sensitive is a secret all the same, and the error is about to describe it.
     if "Sensitive" in str(kind) and not kind.accepts(value := scope.variables.get(code.name)):
-        scope.compilation.note_secrets(value)
+        scope.compilation.secrets.add_wrapped(value)
     return kind
 
 

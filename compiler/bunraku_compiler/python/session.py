@@ -12,6 +12,7 @@ from bunraku_catalog.schemas import AGENT_FACT, TypeSchema
 from bunraku_catalog.values import Value
 from bunraku_compiler.errors import CompileError, Position, Source
 from bunraku_compiler.evaluator.resource import Resource
+from bunraku_compiler.evaluator.secrets import Flow
 from bunraku_compiler.evaluator.state import Compilation, Scope, per_compile
 from bunraku_compiler.python.expansion import Each
 from bunraku_compiler.python.files import PythonFile, explained, line_start
@@ -19,7 +20,7 @@ from bunraku_compiler.python.purity import impurity
 from bunraku_compiler.python.targets import Address, Link
 from bunraku_compiler.python.values import Deferred, Sensitive, to_puppet, to_python
 from bunraku_compiler.syntax.definitions import ContainerDefinition
-from bunraku_compiler.values.secrets import noting_secrets
+from bunraku_compiler.values.secrets import hearing_unwraps
 
 
 @dataclass(eq=False)
@@ -30,6 +31,7 @@ class Body:
     scope: Scope
     # Why nothing may be declared here, if that is so.
     refusal: str | None
+    flow: Flow
     entries: list["StateEntry"] = field(default_factory=list)
     links: list[Link] = field(default_factory=list)
     amendments: list["Amendment"] = field(default_factory=list)
@@ -121,15 +123,19 @@ class Session:
         # Each declaration whose method was named and has not been called since, with that name and its place.
         self.uncalled: dict[object, tuple[str, Position | None]] = {}
         self.signatures: dict[object, Any] = {}
+        self._global_secrets: list[Value] = []  # what the tops of files have read, and so any body may
 
     @contextmanager
     def running(self, scope: Scope, refusal: str | None = None) -> Iterator[Body]:
         """Around users' code. Whatever it raises leaves as a CompileError at its own line."""
-        token = _running.set(body := Body(self, scope, refusal))
+        secrets = self.compilation.secrets
+        flow = Flow(secrets, self._global_secrets, opens_sensitive=False)
+        flow.literals = lambda: (file.literals for file in self.files.values())
+        token = _running.set(body := Body(self, scope, refusal, flow))
         try:
             # Except under `apply`, standard output may be carrying a catalog.
             with (
-                noting_secrets(self.compilation.secrets),
+                hearing_unwraps(lambda value: flow.read(secrets.add(value))),
                 redirect_stdout(sys.stdout if self.compilation.codebase.host else sys.stderr),
             ):
                 yield body
@@ -140,7 +146,7 @@ class Session:
         except BaseException as error:
             if not isinstance(error, Exception) and _is_ours(type(error)):
                 raise
-            raise explained(error, self.sources, self.compilation.secrets) from None
+            raise explained(error, self.sources, secrets.texts) from None
         finally:
             _running.reset(token)
 
@@ -152,14 +158,19 @@ class Session:
         self.files[path], self.sources[path] = file, file.source
         self.modules[path] = file.new_module(_print)
         exec(file.code, vars(self.modules[path]))
+        if (flow := current().flow).has_secret():
+            self._global_secrets += flow.secrets_read
 
     def inward(self, value: object) -> Value:
         converted = to_puppet(value)
-        self.compilation.note_secrets(converted, inside=False)
-        return converted
+        self.compilation.secrets.add_wrapped(converted, inside=False)
+        body = _running.get(None)
+        return body.flow.give(converted) if body else converted
 
     def outward(self, value: object) -> Any:
-        self.compilation.note_secrets(value, inside=False)
+        self.compilation.secrets.add_wrapped(value, inside=False)
+        if body := _running.get(None):
+            body.flow.read(value)
         return to_python(value)
 
     def serves_own_agent(self) -> bool:
@@ -181,4 +192,5 @@ def _print(*values: object, sep: str | None = " ", end: object = None, file: Any
         print(*values, sep=sep, end=None if end is None else str(end), file=file, flush=flush)
         return
     body = current()
-    body.session.compilation.log("notice", (" " if sep is None else sep).join(map(str, values)), body.here())
+    texts = body.flow.give(list(map(str, values)))
+    body.session.compilation.log("notice", (" " if sep is None else sep).join(texts), body.here())

@@ -103,7 +103,7 @@ def to_puppet(value: object) -> Value:
         case Mapping():
             return {to_key(to_puppet(from_key(key))): to_puppet(item) for key, item in value.items()}
         case Sensitive():
-            inner = to_puppet(value.unwrap())
+            inner = to_puppet(value._value)
             return inner if type(inner) is values.Sensitive else values.Sensitive(inner)
         case Deferred(name=str(), arguments=list() | tuple()):
             return values.Deferred(value.name, to_puppet(value.arguments))

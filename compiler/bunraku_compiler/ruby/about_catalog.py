@@ -81,6 +81,7 @@ def answer_for_resource(session: Session, call: Call, question: str, arguments: 
         case "tags", []:
             return list(resource.tags)
         case "tag", [tags]:
+            call.compilation.secrets.tags += tags
             return resource.add_tags(tags)
         case "tagged?", [tag]:
             return resource.is_tagged(tag)

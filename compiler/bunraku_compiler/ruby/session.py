@@ -4,11 +4,50 @@ from collections.abc import Callable, Sequence
 
 from bunraku_catalog.values import Value
 from bunraku_compiler.errors import CompileError
+from bunraku_compiler.evaluator.secrets import Flow
 from bunraku_compiler.evaluator.state import Call, Compilation
 from bunraku_compiler.ruby.files import FileUses
 from bunraku_compiler.ruby.values import CompileExchange
-from bunraku_ruby.errors import RubyTimeout, RubyUnavailable
-from bunraku_ruby.fork import Answerer, Fork
+from bunraku_ruby.errors import RubyError, RubyTimeout, RubyUnavailable
+from bunraku_ruby.fork import Answerer, Fork, Raise
+
+# For each question that brings values into the compile, where they start. Before them are names, such as a function's.
+_FIRST_VALUE: dict[object, int] = {
+    ("scope", "call"): 3,
+    ("scope", "call as given"): 3,
+    ("scope", "dispatch"): 4,
+    ("scope", "assign"): 3,
+    ("scope", "rebind"): 3,
+    ("scope", "child"): 2,
+    ("catalog", "declare"): 3,
+    ("catalog", "declare classes"): 2,
+    ("resource", "set"): 3,
+    ("resource", "tag"): 2,
+    "lookup context": 2,
+    "block": 1,
+    "log": 1,
+    "argument changed": 1,
+}
+
+
+class _FollowedAnswerer:
+    """Follows secrets through the questions that Ruby asks while it runs, and through their answers."""
+
+    def __init__(self, answerer: Answerer, flow: Flow) -> None:
+        self._answerer = answerer
+        self._flow = flow
+        self.given: list[Value] = []
+
+    def answer(self, question: str, arguments: list[Value]) -> Value:
+        subject = (question, arguments[0]) if question in ("scope", "catalog", "resource") else question
+        start = _FIRST_VALUE.get(subject, len(arguments))
+        answer = self._answerer.answer(question, arguments[:start] + self._flow.give(arguments[start:]))
+        self.given.append(self._flow.read(answer))
+        self._flow.has_secret()
+        return answer
+
+    def in_ruby(self, error: Exception) -> Raise | None:
+        return self._answerer.in_ruby(error)
 
 
 class Session:
@@ -26,6 +65,7 @@ class Session:
         self.exchange = CompileExchange(compilation)
         self.files = FileUses(compilation.codebase)
         self.calls: list[Call] = []  # those that Ruby is serving, outermost first
+        self._flows: list[Flow] = []  # of those calls
         self.loaded: dict[str, Value] = {}  # what each function's file gave, by its path
         self.helper_variables: set[str] = set()  # named by templates that define methods, which others may call
         compilation.on_close.append(self.close)
@@ -34,17 +74,29 @@ class Session:
         """`file` is the code that runs, for errors. `given` holds a function's arguments, or a template's text."""
         compilation = self._compilation
         self.calls.append(call)
+        # A block that Ruby gave is a part of the run that gave it, and sees all that that has read.
+        flow = self._flows[-1] if self._flows and operation == "call_block" else Flow(compilation.secrets)
+        self._flows.append(flow)
+        flow.read([*arguments, *given])
+        flow.has_secret()
         try:
             if self._fork is None:
                 self._fork = compilation.codebase.ruby.fork(file, self.exchange, compilation.settings.ruby_timeout)
             with compilation.deeper(None, call.position):
-                return self._fork.call(file, self._answerer(self, call, given), operation, *arguments)
+                answerer = _FollowedAnswerer(self._answerer(self, call, given), flow)
+                result = self._fork.call(file, answerer, operation, *arguments)
+            # Ruby may have written into the arrays and hashes that it was given.
+            return flow.give([result, *arguments, *answerer.given])[0]
         except RubyTimeout as error:
             raise CompileError(f"{error}. The setting is ruby_timeout", code="limit") from None
         except RubyUnavailable as error:
             raise CompileError(str(error), code="ruby") from None
+        except RubyError as error:
+            flow.failed(error.message)
+            raise
         finally:
             self.calls.pop()
+            self._flows.pop()
 
     def close(self) -> None:
         if self._fork:

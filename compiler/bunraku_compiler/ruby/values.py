@@ -98,7 +98,7 @@ class CompileExchange(LanguageExchange):
 
     def __init__(self, compilation: Compilation) -> None:
         super().__init__()
-        self._note_secret = compilation.note_secrets
+        self._note_secret = compilation.secrets.add_wrapped
         self._binary_strings = compilation.binary_strings
         self.resources: list[Resource] = []  # those that Ruby knows by number
         self._resource_numbers: dict[Resource, int] = {}
@@ -127,7 +127,7 @@ class CompileExchange(LanguageExchange):
             case ContainerDefinition():
                 return ["definition", self.encode(_facts_about(value))]
             case Sensitive():
-                self._note_secret(value)
+                self._note_secret(value.value)
         return super().tagged(value)
 
     def untagged(self, parts: list[Json]) -> Value:
@@ -135,7 +135,7 @@ class CompileExchange(LanguageExchange):
             return entry_of(*self.resources[parts[1]].reference).as_passed()
         value = super().untagged(parts)
         if parts[0] == "sensitive":
-            self._note_secret(value)
+            self._note_secret(value.value)
         elif parts[0] == "binary string":
             self._binary_strings.add(value)
         return value

@@ -51,8 +51,8 @@ def _render(program: Program, scope: Scope, arguments: dict[str, Value], call: C
     except Next as jump:
         return jump.value
     if all(type(part) is str for part in output):
-        return "".join(output)
-    call.compilation.note_secrets(output, inside=False)
+        return call.compilation.secrets.joined("".join(output), output)
+    call.compilation.secrets.add_wrapped(output, inside=False)
     return Sensitive("".join(part if type(part) is str else interpolated(part.value) for part in output))
 
 

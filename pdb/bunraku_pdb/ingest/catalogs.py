@@ -4,7 +4,7 @@ from typing import Any
 
 import orjson
 from msgspec import Raw
-from sqlalchemy import Row, bindparam, delete, insert
+from sqlalchemy import Row, bindparam, delete, exists, insert
 
 from bunraku_catalog.wire import Json
 from bunraku_pdb.errors import CommandError, brief
@@ -31,6 +31,7 @@ _DELETE_EXPORTS = delete(exports).where(exports.c.node_id == bindparam("node"))
 _INSERT_EXPORTS = insert(exports)
 # One that queries show, and a keyed one that covers secrets.
 _Digests = tuple[str, str]
+_FORGOTTEN_AT_ONCE = 2000
 _RUN_COLUMNS = CatalogRun.model_fields.keys() - {"certname"}
 
 
@@ -39,7 +40,9 @@ class CatalogStore:
         self._writer, self._sealer, self._max_depth = writer, sealer, max_depth
 
     def store_prepared(self, catalog: PreparedCatalog, run: CatalogRun) -> None:
-        self._replace(run, catalog.fingerprint, Contents(catalog.resources, catalog.edges, catalog.exports))
+        dropped = self._replace(run, catalog.fingerprint, Contents(catalog.resources, catalog.edges, catalog.exports))
+        if dropped and catalog.has_secrets:
+            self._forget(dropped)
 
     def store_command(self, payload: Json) -> None:
         """`payload` may come from `parse_catalog`."""
@@ -59,21 +62,36 @@ class CatalogStore:
             _stamp(transaction, node, previous, run, (previous.hash, previous.exports_digest))
         return True
 
-    def _replace(self, run: CatalogRun, fingerprint: bytes, contents: Contents) -> None:
+    def _replace(self, run: CatalogRun, fingerprint: bytes, contents: Contents) -> list[int]:
+        """Returns the declarations that the node no longer has."""
         rows = contents.rows()  # before the write lock is taken
         public_hash = digest(dumps([rows.digests, rows.edges]))
         with self._writer.transaction() as transaction:
             node = lock_node(transaction, run.certname)
             previous = transaction.row(catalogs, node.id)
             if _stamp(transaction, node, previous, run, (public_hash, self._sealer.digest(fingerprint))):
-                self._write(transaction, node, rows)
+                return self._write(transaction, node, rows)
+        return []
+
+    def _forget(self, dropped: list[int]) -> None:
+        """They may hold in clear what is now a secret, so those that no node has do not wait for retention."""
+        undeclared = ~exists().where(catalog_resources.c.declaration_id == declarations.c.id)
+        unused = ~exists().where(declarations.c.resource_id == resources.c.id)
+        for start in range(0, len(dropped), _FORGOTTEN_AT_ONCE):
+            batch = declarations.c.id.in_(dropped[start : start + _FORGOTTEN_AT_ONCE])
+            with self._writer.transaction(alone=True) as transaction:
+                deleting = delete(declarations).where(batch, undeclared).returning(declarations.c.resource_id)
+                freed = transaction.execute(deleting).scalars().all()
+                transaction.execute(delete(resources).where(resources.c.id.in_(freed), unused))
 
     def _export(self, resource: Json, certname: str) -> dict[str, bool | bytes]:
         data = dumps(resource)
-        secret = bool(resource.get("sensitive_parameters")) or b'"__ptype":"Sensitive"' in data
+        secret = (
+            bool(resource.get("sensitive_parameters") or resource.get("secrets")) or b'"__ptype":"Sensitive"' in data
+        )
         return {"encrypted": secret, "resource": self._sealer.seal(data, certname) if secret else data}
 
-    def _write(self, transaction: Transaction, node: Row[Any], rows: Rows) -> None:
+    def _write(self, transaction: Transaction, node: Row[Any], rows: Rows) -> list[int]:
         node_id, columns = node.id, ("id", "resource_id")
         found = transaction.find(declarations, rows.digests, columns)
         missing = {
@@ -83,7 +101,7 @@ class CatalogStore:
         found |= transaction.find(declarations, missing, columns)
 
         ids = [found[key][1] for key in rows.digests]
-        transaction.replace(catalog_resources, node_id, {(row[0],) for row in found.values()})
+        dropped = transaction.replace(catalog_resources, node_id, {(row[0],) for row in found.values()})
         transaction.replace(edges, node_id, {(ids[source], ids[target], kind) for source, target, kind in rows.edges})
         transaction.execute(_DELETE_EXPORTS, {"node": node_id})
         if rows.exports:
@@ -92,6 +110,7 @@ class CatalogStore:
                 for place, resource in rows.exports.items()
             ]
             transaction.execute(_INSERT_EXPORTS, exported)
+        return [row[0] for row in dropped]
 
     def _declare(self, transaction: Transaction, missing: dict[str, Json]) -> None:
         """Checks and stores the declarations that no catalog has had yet."""

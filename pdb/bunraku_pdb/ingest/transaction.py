@@ -42,11 +42,13 @@ class Transaction:
         if keys:
             self.execute(_delete(self._dialect, table), {"owner": node_id, "rows": text_of(list(keys))})
 
-    def replace(self, table: Table, node_id: int, rows: set[tuple[Any, ...]]) -> None:
-        """Makes these a node's rows, and writes only the difference. A row has every column but the node."""
+    def replace(self, table: Table, node_id: int, rows: set[tuple[Any, ...]]) -> set[tuple[Any, ...]]:
+        """Makes these a node's rows, and returns those that went. A row has every column but the node."""
         stored = {row[1:] for row in self.execute(_owned(table), {"owner": node_id}).all()}
-        self.delete(table, node_id, [row[: len(table.primary_key) - 1] for row in stored - rows])
+        gone = stored - rows
+        self.delete(table, node_id, [row[: len(table.primary_key) - 1] for row in gone])
         self.insert(table, [(node_id, *row) for row in sorted(rows - stored)])
+        return gone
 
     def find(self, table: Table, digests: Collection[str], columns: tuple[str, ...] = ("id",)) -> dict[str, Values]:
         """These columns of the shared rows that exist, by digest."""

@@ -13,7 +13,7 @@ from operator import itemgetter
 from tempfile import SpooledTemporaryFile
 from typing import Any, NamedTuple
 
-from sqlalchemy import ClauseElement, Connection, Engine, Executable, Select, select, true
+from sqlalchemy import ClauseElement, Connection, Engine, Executable, Select, false, select, true, union_all
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.sql.compiler import SQLCompiler
 
@@ -37,9 +37,22 @@ _BATCH = 2000
 _BATCH_WITH_CHILDREN = 25
 # A larger statement is not worth the memory that caching its SQL would take.
 _MOST_CACHED_CLAUSES = 50
+# The parts of a collector's condition that has no query of its own: "and", the type, and that it is exported.
+_BARE_COLLECTOR = 3
 _MOST_KEPT_COLLECTORS, _LONGEST_KEPT_COLLECTOR = 200, 2000
 # PuppetDB takes an empty array for no query, but refuses it where it adds its own test for active nodes.
 _OF_NO_NODE = {name for name, entity in ENTITIES.items() if entity.node_id is None}
+
+
+class ExportRow(NamedTuple):
+    """An exported resource as it is stored."""
+
+    certname: str
+    type: str
+    title: str  # as queries show it
+    encrypted: bool
+    data: bytes
+    matches: bool  # by what queries show of it
 
 
 class _Explain(Executable, ClauseElement):
@@ -101,34 +114,48 @@ class Reader:
             plan = session.planner.plan(Query(entity, where, (field,)))
             return session.execute(plan.rows().limit(1)).first() is not None
 
-    def exports(self, condition: Json) -> list[tuple[str, bool, bytes]]:
-        """Each exporter, whether the resource is encrypted, and the resource."""
+    def exports(self, condition: Json) -> list[ExportRow]:
+        """Those that match. For a collector also all encrypted ones of its type, as their secrets may match."""
         collector = None
         match condition:
             case ["and", kind, exported, ["not", ["=", "certname", str(name)]], *rest]:
                 # Without the name of the node that asks, one statement serves all that have this collector.
                 condition, collector = ["and", kind, exported, *rest], clean(name)
         with self._session(None) as session:
-            key = dumps(condition)
+            key = dumps([condition, collector is None])
             if (statement := self._collectors.get(key)) is None:
-                statement = self._exports_statement(session, condition)
+                statement = self._exports_statement(session, condition, collector is not None)
                 if session.planner.clauses <= _MOST_CACHED_CLAUSES and len(key) <= _LONGEST_KEPT_COLLECTOR:
                     if len(self._collectors) >= _MOST_KEPT_COLLECTORS:
                         self._collectors.clear()
                     self._collectors[key] = statement
-            return [row for row in session.execute(statement).all() if row[0] != collector]
+            return [ExportRow(*row) for row in session.execute(statement).all() if row[0] != collector]
 
-    def _exports_statement(self, session: _Session, condition: Json) -> Executable:
+    def _exports_statement(self, session: _Session, condition: Json, for_collector: bool) -> Executable:
+        matching = self._select_exports(session, condition, True)
+        if not for_collector or len(condition) == _BARE_COLLECTOR:
+            return matching.order_by(*matching.selected_columns[:3])
+        encrypted = self._select_exports(session, condition[:_BARE_COLLECTOR], False).where(
+            exports.c.encrypted == true()
+        )
+        both = union_all(matching, encrypted)
+        return both.order_by(*both.selected_columns[:3])
+
+    def _select_exports(self, session: _Session, condition: Json, matches: bool) -> Select[*tuple[Any, ...]]:
         scope = Scope(ENTITIES["resources"], self._dialect)
         where = None if condition is None else parse_condition(self._ast(condition, session.deadline))
         filters = session.planner.filters(scope, where, active_only=True)
         certname = scope.term("certname").value
         held = (exports.c.node_id == catalog_resources.c.node_id) & (exports.c.resource_id == resources.c.id)
-        query = select(certname, exports.c.encrypted, exports.c.resource).select_from(
-            scope.source().join(exports, held)
+        query = select(
+            certname.label("certname"),
+            resources.c.type,
+            resources.c.title,
+            exports.c.encrypted,
+            exports.c.resource,
+            (true() if matches else false()).label("matches"),
         )
-        query = query.where(resources.c.exported == true(), *filters)
-        return query.order_by(certname, resources.c.type, resources.c.title)
+        return query.select_from(scope.source().join(exports, held)).where(resources.c.exported == true(), *filters)
 
     @contextmanager
     def _session(self, timeout: float | None) -> Iterator[_Session]:

@@ -12,7 +12,7 @@ import orjson
 
 from bunraku_catalog.changes import Change
 from bunraku_catalog.errors import BunrakuError
-from bunraku_catalog.wire import Json
+from bunraku_catalog.wire import Json, unmarked
 from bunraku_compiler.analysis.fleet.facts_files import node_with
 from bunraku_compiler.analysis.fleet.outcome import Failure
 from bunraku_compiler.analysis.fleet.run import Progress
@@ -79,14 +79,14 @@ class Comparison:
             _COMPILER.append(Compiler(self.compiler))
         try:
             (catalog, secrets), reads = _COMPILER[0].examine(
-                self._node(pdb, certname, environment), lambda each: (compile_catalog(each), each.secrets), old
+                self._node(pdb, certname, environment), lambda each: (compile_catalog(each), each.secrets.texts), old
             )
         except BunrakuError as error:
             location = error.location if isinstance(error, CompileError) else None
             return NodeImpact(failure=Failure(str(location or error), str(error))), 0
-        prepared = prepare_catalog(catalog)
+        prepared = prepare_catalog(catalog | {"resources": list(map(unmarked, catalog["resources"]))})
         new = {"resources": orjson.loads(prepared.resources), "edges": orjson.loads(prepared.edges)}
-        changes = list(catalog_changes(_old_contents(pdb, certname), new, secrets))
+        changes = list(catalog_changes(_old_contents(pdb, certname), new, catalog["resources"], secrets))
         volatile = [about(question) for question in reads if question[0] == "volatile"]
         hidden = sum(len(resource.get("sensitive_parameters", ())) for resource in catalog["resources"])
         return NodeImpact(changes=changes, volatile=volatile), hidden

@@ -1,6 +1,6 @@
 """A Hiera lookup as a node's compile would make it, and an explanation of how it went."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from bunraku_catalog.values import Sensitive, Value
@@ -10,6 +10,7 @@ from bunraku_compiler.analysis.explain.tracing import Place, Search, searches
 from bunraku_compiler.errors import CompileError
 from bunraku_compiler.evaluator.dotted_keys import split_key
 from bunraku_compiler.evaluator.run import compile_catalog
+from bunraku_compiler.evaluator.secrets import Secrets
 from bunraku_compiler.evaluator.state import Compilation, Scope
 from bunraku_compiler.hiera.interpolation import Context
 from bunraku_compiler.hiera.lookup import hiera_of
@@ -92,7 +93,7 @@ class _Explanation(NamedTuple):
     root: str
     values: dict[Place, Value]
     context: Context
-    secrets: Collection[str] | None
+    secrets: Secrets | None
     is_sensitive: bool
 
     def lines(self) -> Iterator[str]:

@@ -1,6 +1,7 @@
 """Where a resource of a catalog comes from, and what set each of its attributes."""
 
 from bunraku_catalog.references import Reference
+from bunraku_catalog.secrets import StandIns
 from bunraku_catalog.wording import printable
 from bunraku_compiler.analysis.explain.showing import shown_text
 from bunraku_compiler.errors import CompileError, Position, did_you_mean, locate
@@ -11,8 +12,10 @@ from bunraku_compiler.functions.finder import functions_of
 
 
 def explain_resource(compilation: Compilation, reference: Reference, show_sensitive: bool) -> str:
-    compile_catalog(compilation)
-    resource, secrets = _find(compilation, reference), None if show_sensitive else compilation.secrets
+    catalog = compile_catalog(compilation)
+    secrets = None if show_sensitive else compilation.secrets
+    stand_ins = StandIns(() if show_sensitive else catalog["resources"])
+    resource = _find(compilation, reference, stand_ins)
     lines = [str(resource.reference), f"  {_arrival(resource)}"]
     holder = resource.container.resource
     while holder is not holder.container.resource:
@@ -29,7 +32,7 @@ def explain_resource(compilation: Compilation, reference: Reference, show_sensit
             f"    {_origin(resource, attribute, compilation)}",
         ]
     lines += _functions(compilation)
-    return "".join(f"{printable(line)}\n" for line in lines)
+    return "".join(f"{printable(stand_ins.within(line))}\n" for line in lines)
 
 
 def _functions(compilation: Compilation) -> list[str]:
@@ -39,12 +42,15 @@ def _functions(compilation: Compilation) -> list[str]:
     return ["Functions in this compile:", *lines] if lines else []
 
 
-def _find(compilation: Compilation, reference: Reference) -> Resource:
+def _find(compilation: Compilation, reference: Reference, stand_ins: StandIns) -> Resource:
     catalog, title = compilation.catalog, reference.title
     unquoted = title[1:-1] if len(title) > 1 and title[0] == title[-1] and title[0] in "'\"" else title
     if found := catalog.find(reference) or catalog.find(Reference.of(reference.type, unquoted)):
         return found
-    hint = did_you_mean(unquoted, (each.title for each in catalog.by_type.get(reference.type, ())))
+    kin = {stand_ins.title(*each.reference): each for each in catalog.by_type.get(reference.type, ())}
+    if unquoted in kin:
+        return kin[unquoted]
+    hint = did_you_mean(unquoted, (title for title in kin if not compilation.secrets.within(title)))
     raise CompileError(f"The catalog of {compilation.node.name} has no {reference}.{hint}")
 
 

@@ -3,13 +3,15 @@
 import hashlib
 import json
 from collections import defaultdict
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple, TypeAlias
 
 import orjson
 
 from bunraku_catalog.errors import BunrakuError
-from bunraku_catalog.masking import fingerprint, holds_secret, is_masked, masked_parameters
+from bunraku_catalog.masking import fingerprint, is_masked, masked, masked_parameters
+from bunraku_catalog.secrets import has_secret_title
+from bunraku_catalog.selection import selects
 from bunraku_catalog.wire import Json, WireResource
 from bunraku_compiler.request import NO_STORE, Export
 
@@ -24,28 +26,31 @@ class Exported(NamedTuple):
     """A resource that a node exports."""
 
     type: str
-    title: str
-    tags: Sequence[str]
-    parameters: dict[str, Json]  # masked
+    shown_title: str
+    # Each secret in the three below is masked.
+    title: Json
+    tags: Sequence[Json]
+    parameters: dict[str, Json]
     digest: str  # of all that a collector receives
     resource: WireResource | None  # None once it is sealed
-    secrets: tuple[str, ...]
 
     @classmethod
-    def of(cls, resource: WireResource, secrets: Collection[str] = ()) -> "Exported":
-        received = [resource["title"], resource.get("parameters"), resource.get("sensitive_parameters")]
+    def of(cls, resource: WireResource) -> "Exported":
+        secrets = resource.get("secrets", ())
+        received = [resource["title"], resource.get("parameters"), resource.get("sensitive_parameters"), secrets]
+        is_hidden = has_secret_title(resource)
         return cls(
             resource["type"],
-            resource["title"],
-            resource["tags"],
-            masked_parameters(resource, secrets),
+            "redacted" if is_hidden else resource["title"],
+            masked(resource["title"]) if is_hidden else resource["title"],
+            [masked(tag) if tag in secrets else tag for tag in resource["tags"]],
+            masked_parameters(resource),
             hashlib.blake2b(orjson.dumps(received), digest_size=20).hexdigest(),
             resource,
-            tuple(secret for secret in secrets if holds_secret(resource.get("parameters"), [secret])),
         )
 
     def sealed(self) -> "Exported":
-        return self._replace(resource=None, secrets=()) if any(map(is_masked, self.parameters.values())) else self
+        return self._replace(resource=None) if any(map(is_masked, [*self.tags, *self.parameters.values()])) else self
 
 
 class _Selection(NamedTuple):
@@ -61,7 +66,7 @@ class ExportTable:
     def __init__(self, by_node: Mapping[str, Sequence[Exported]]) -> None:
         self._by_type: dict[str, list[tuple[str, Exported]]] = defaultdict(list)
         for certname in sorted(by_node):
-            for export in sorted(by_node[certname], key=lambda each: each.title):
+            for export in sorted(by_node[certname], key=lambda each: each.resource["title"] if each.resource else ""):
                 self._by_type[export.type].append((certname, export))
         self._selections: dict[str, _Selection] = {}
 
@@ -81,7 +86,11 @@ class ExportTable:
             case _:
                 raise BunrakuError(f"exported resources cannot be selected by {json.dumps(query)}")
         if key not in self._selections:
-            rows = [row for row in self._by_type[kind] if _matches(["and", *rest], row[1])]
+            rows = [
+                (certname, each)
+                for certname, each in self._by_type[kind]
+                if selects(["and", *rest], each.title, each.tags, each.parameters)
+            ]
             shares: dict[str, int] = defaultdict(int)
             for certname, export in rows:
                 shares[certname] += int(fingerprint([certname, export.digest]), 16)
@@ -89,29 +98,11 @@ class ExportTable:
         return self._selections[key], collector
 
 
-def _matches(query: object, export: Exported) -> bool:
-    match query:
-        case ["and", *parts]:
-            return all(_matches(part, export) for part in parts)
-        case ["or", *parts]:
-            return any(_matches(part, export) for part in parts)
-        case ["not", part]:
-            return not _matches(part, export)
-        case ["=", "title", str(title)]:
-            return title == export.title
-        case ["=", "tag", str(tag)]:
-            return tag.lower() in export.tags
-        case ["=", ["parameter", str(name)], wanted]:
-            return name in export.parameters and fingerprint(export.parameters[name]) == fingerprint(wanted)
-    raise BunrakuError(f"exported resources cannot be selected by {json.dumps(query)}")
-
-
 class FleetStore:
     """What one compile sees of the other nodes."""
 
     def __init__(self, table: ExportTable, query: Query | None) -> None:
         self.table = table
-        self.collected: list[Exported] = []
         self._query = query
 
     def exports(self, query: object) -> Sequence[Export]:
@@ -119,7 +110,6 @@ class FleetStore:
         for certname, export in self.table.matching(query):
             if export.resource is None:
                 raise SealedExport
-            self.collected.append(export)
             rows.append(Export(certname, export.resource))
         return rows
 

@@ -1,9 +1,9 @@
-"""What is kept of one compile. Only its exports can hold a secret."""
+"""What is kept of one compile. Only its exports, queries and sources can hold a secret."""
 
 import re
 import sys
 import zlib
-from collections.abc import Collection, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeAlias, TypedDict
 
@@ -15,6 +15,7 @@ from bunraku_catalog.errors import BunrakuError, Code
 from bunraku_catalog.masking import masked_parameters, quiet_fragments
 from bunraku_catalog.notifications import listeners_of
 from bunraku_catalog.resources import Catalog, Resource
+from bunraku_catalog.secrets import StandIns, reference_of, secret_parameters
 from bunraku_catalog.steps import Step
 from bunraku_catalog.wire import Json, WireCatalog, for_agent
 from bunraku_compiler.analysis.fleet.exports import Exported
@@ -61,6 +62,7 @@ class Outcome:
     types: Collection[str] = ()
     deferred: Collection[str] = ()  # the functions that the agent calls
     packed: bytes = b""
+    asks_with_secret: bool = False  # whether a query among its reads has one
 
     @property
     def volatile(self) -> list[str]:
@@ -76,21 +78,24 @@ class Outcome:
 
 
 def summarise(compiled: WireCatalog, secrets: Collection[str]) -> Outcome:
-    outcome = Outcome(exports=[Exported.of(each, secrets) for each in compiled["resources"] if each["exported"]])
+    outcome = Outcome(exports=[Exported.of(each) for each in compiled["resources"] if each["exported"]])
     wire, contents = for_agent(compiled), Contents(parameters={}, places={}, listeners={}, order=[])
     quiet = quiet_fragments(wire["resources"])
+    marked = [each for each in compiled["resources"] if "virtual" not in each]
+    stand_ins = StandIns(marked)
+    secret_sources = {reference_of(each) for each in marked if "source" in secret_parameters(each)}
     try:
         catalog = Catalog.from_wire(wire)
-        outcome.served = list(served_files(catalog, quiet))
+        outcome.served = list(served_files(catalog, quiet, secret_sources))
         graph = graph_with_cycles(catalog)
         contents["listeners"], outcome.cycles = listeners_of(catalog, graph), CycleError(graph.cycles()).paths
         contents["order"] = [str(step) for step in graph.in_order() if _does_something(step)]
     except BunrakuError as error:
         text = conceal(f"An agent would refuse this catalog: {error}", secrets)
         outcome.failure = Failure(text, text)
-    for resource in wire["resources"]:
-        reference = f"{resource['type']}[{resource['title']}]"
-        contents["parameters"][reference] = masked_parameters(resource, secrets, reference in quiet)
+    for resource in marked:
+        reference = reference_of(resource)
+        contents["parameters"][reference] = masked_parameters(resource, reference in quiet)
         if "file" in resource:
             contents["places"][reference] = f"{resource['file']}:{resource.get('line')}"
     for edge in sorted(wire["edges"], key=lambda each: each["source"]):
@@ -98,8 +103,22 @@ def summarise(compiled: WireCatalog, secrets: Collection[str]) -> Outcome:
             contents["parameters"][edge["target"]].setdefault(CONTAINERS, []).append(edge["source"])
     outcome.types = {sys.intern(resource["type"].lower()) for resource in wire["resources"]}
     outcome.deferred = {name.decode() for name in _DEFERRED.findall(orjson.dumps(wire["resources"]))}
+    if stand_ins:
+        _hide_titles(outcome, contents, stand_ins.reference)
     outcome.packed = zlib.compress(orjson.dumps(contents), 1)
     return outcome
+
+
+def _hide_titles(outcome: Outcome, contents: Contents, shown: Callable[[str], str]) -> None:
+    outcome.served = [each._replace(resource=shown(each.resource)) for each in outcome.served]
+    outcome.cycles = [list(map(shown, cycle)) for cycle in outcome.cycles]
+    for parameters in contents["parameters"].values():
+        if CONTAINERS in parameters:
+            parameters[CONTAINERS] = list(map(shown, parameters[CONTAINERS]))
+    contents["parameters"] = {shown(name): each for name, each in contents["parameters"].items()}
+    contents["places"] = {shown(name): each for name, each in contents["places"].items()}
+    contents["listeners"] = {shown(name): list(map(shown, each)) for name, each in contents["listeners"].items()}
+    contents["order"] = list(map(shown, contents["order"]))
 
 
 def _does_something(step: Step) -> bool:

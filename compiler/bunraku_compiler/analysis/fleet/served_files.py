@@ -45,13 +45,14 @@ class Served(NamedTuple):
     has_others: bool  # such as a path on the node, which cannot be checked
 
 
-def served_files(catalog: Catalog, quiet: Collection[str]) -> Iterator[Served]:
+def served_files(catalog: Catalog, quiet: Collection[str], secret_sources: Collection[str]) -> Iterator[Served]:
     for resource in catalog.resources:
         given = resource.parameters
         if resource.is_container or "source" not in given or given.get("ensure") == "absent":
             continue
-        secret = isinstance(given["source"], Sensitive)
-        sources = flattened(given["source"].value if secret else given["source"])
+        is_wrapped = isinstance(given["source"], Sensitive)
+        secret = is_wrapped or str(resource) in secret_sources
+        sources = flattened(given["source"].value if is_wrapped else given["source"])
         served = [
             (each, url) for each in sources if isinstance(each, str) and (url := PuppetUrl.parse(each)) and url.mount
         ]

@@ -1,5 +1,6 @@
 """One version of the code, compiled as if it were deployed as a given environment."""
 
+import json
 import os
 import pickle
 import re
@@ -13,13 +14,14 @@ from typing import Any
 import orjson
 
 from bunraku_catalog.errors import BunrakuError
-from bunraku_catalog.masking import sensitive_values
+from bunraku_catalog.secrets import scalars_in
 from bunraku_catalog.wire import WireCatalog
 from bunraku_compiler.analysis.fleet.exports import FleetStore
 from bunraku_compiler.analysis.fleet.outcome import CodeRead, Failure, Outcome, summarise
 from bunraku_compiler.compiler import Compiler, Conditions
 from bunraku_compiler.errors import CompileError
 from bunraku_compiler.evaluator.run import compile_catalog
+from bunraku_compiler.evaluator.secrets import Secrets
 from bunraku_compiler.evaluator.state import Compilation
 from bunraku_compiler.generation import CODE, Generation, Survey, digest
 from bunraku_compiler.layout import find_layout
@@ -125,18 +127,18 @@ class SnapshotCompiler(Compiler):
     def attempt(self, compilation: Compilation, store: FleetStore) -> Outcome:
         """A failure is an outcome too, so that what led to it stays on record."""
         try:
-            return self.outcome_of(compilation, store)
+            return self.outcome_of(compilation)
         except BunrakuError as error:
             return self.failed(error)
 
-    def outcome_of(self, compilation: Compilation, store: FleetStore) -> Outcome:
+    def outcome_of(self, compilation: Compilation) -> Outcome:
         with suppress(OSError):  # Code that needs Ruby meets it again.
             compilation.codebase.ruby.start()
-        try:
-            catalog = compile_catalog(compilation)
-        finally:
-            _note_collected_secrets(compilation, store)
-        return summarise(self._rehomed(catalog), compilation.secrets)
+        secrets = compilation.secrets
+        outcome = summarise(self._rehomed(compile_catalog(compilation)), secrets.texts)
+        if secrets.active:
+            outcome.asks_with_secret = any(_has_secret(each, secrets) for each in compilation.inputs.reads())
+        return outcome
 
     def failed(self, error: BunrakuError) -> Outcome:
         location = error.location if isinstance(error, CompileError) else None
@@ -197,7 +199,7 @@ def _node_digest(node: Node) -> str:
     return digest(pickle.dumps(node))
 
 
-def _note_collected_secrets(compilation: Compilation, store: FleetStore) -> None:
-    for export in store.collected:
-        assert export.resource is not None
-        compilation.note_secrets([*export.secrets, *sensitive_values(export.resource)])
+def _has_secret(question: Question, secrets: Secrets) -> bool:
+    if question[0] not in ("exports", "query"):
+        return False
+    return any(secrets.conceal(text) != text for text in map(str, scalars_in(json.loads(about(question)))))

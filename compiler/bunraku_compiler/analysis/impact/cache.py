@@ -65,7 +65,12 @@ class OutcomeCache:
 
 
 def _is_worthwhile(outcome: Outcome) -> bool:
-    return not (outcome.failure or outcome.volatile or any(each.fetch.secret for each in outcome.served))
+    return not (
+        outcome.failure
+        or outcome.volatile
+        or outcome.asks_with_secret
+        or any(each.fetch.secret for each in outcome.served)
+    )
 
 
 def _sealed(outcome: Outcome) -> Outcome:

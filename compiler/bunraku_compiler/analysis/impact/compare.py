@@ -179,5 +179,5 @@ def _refreshed(changed: Sequence[Change], before: Contents, after: Contents) -> 
 
 
 def _changed_exports(old: Sequence[Exported], new: Sequence[Exported]) -> list[str]:
-    before, after = ({(each.type, each.title, each.digest) for each in side} for side in (old, new))
+    before, after = ({(each.type, each.shown_title, each.digest) for each in side} for side in (old, new))
     return sorted({f"{kind}[{title}]" for kind, title, _ in before ^ after})

@@ -13,7 +13,7 @@ from bunraku_compiler.analysis.fleet.snapshot import Code, SnapshotCompiler
 from bunraku_compiler.analysis.validate.findings import Finding, Kind
 from bunraku_compiler.analysis.validate.knockouts import knockouts
 from bunraku_compiler.analysis.validate.legacy_facts import LEGACY_FACT, Mention, mentions
-from bunraku_compiler.errors import CompileError, Position, conceal, locate
+from bunraku_compiler.errors import CompileError, Position, locate
 from bunraku_compiler.evaluator.dotted_keys import split_key
 from bunraku_compiler.evaluator.state import Compilation
 from bunraku_compiler.hiera.interpolation import Context
@@ -71,7 +71,7 @@ class _Notes:
         for place, text, effective in knockouts(search, {each: got for each, got in asked if got is not MISSING}):
             if place.path and place.backend:
                 line = place.backend.place(root)[len(place.path) + 1 :]
-                shown = "[redacted]" if secret else conceal(text, self._compilation.secrets)
+                shown = "[redacted]" if secret else self._compilation.secrets.conceal(text)
                 why = "" if search.merge.knockout_prefix else ", as the merge has no knockout_prefix"
                 message = f"The knockout '{shown}' in '{root}' removes nothing{why}"
                 finding = Finding("knockout", Location(place.path, int(line or 0)), message)
@@ -125,7 +125,7 @@ class _Pass(SnapshotCompiler):
             hiera_of(
                 compilation
             ).observer = notes  # This reads hiera.yaml, so that is checked even if nothing is looked up.
-            outcome = self.outcome_of(compilation, store)
+            outcome = self.outcome_of(compilation)
         except BunrakuError as failure:
             outcome = self.failed(failure)
             error = Finding.of("compile", failure) if isinstance(failure, CompileError) else None
@@ -138,7 +138,7 @@ class _Pass(SnapshotCompiler):
         reads = compilation.inputs.reads()
         usage.files = {about(question) for question in reads if question[0] in ("file", "kind")}
         findings = [
-            Finding(self._unknown_variable, location, conceal(message, compilation.secrets))
+            Finding(self._unknown_variable, location, compilation.secrets.conceal(message))
             for message, location in notes.unknown_variables
         ]
         findings += self._legacy_facts(compilation)

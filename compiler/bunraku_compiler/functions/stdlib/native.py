@@ -124,7 +124,7 @@ class StdlibFunction(Native):
             raise Unhandled(error.message) from None
         if self._deprecation:
             deprecate(call, *self._deprecation)
-        return signature.body(call, *arguments)
+        return self._follow(signature.body, call, arguments)
 
     def _in_ruby(self, call: Call, doubt: Unhandled) -> Function:
         if self._original is None:

@@ -119,7 +119,8 @@ def render_natively(call: Call, template: Template) -> str:
     assert template.native is not None
     frame = Frame(call)
     template.native(frame)
-    return "".join(frame.output)
+    text: str = frame.flow.give("".join(frame.output))
+    return text
 
 
 def render_in_ruby(call: Call, template: Template) -> str:

@@ -7,6 +7,7 @@ from typing import NoReturn, TypeAlias
 
 from bunraku_catalog.values import Value
 from bunraku_compiler.errors import Position
+from bunraku_compiler.evaluator.secrets import Flow
 from bunraku_compiler.evaluator.state import Call, Scope
 from bunraku_compiler.values.basic import MISSING
 
@@ -20,10 +21,11 @@ class NeedsRuby(Exception):
 class Frame:
     """The state of one rendering."""
 
-    __slots__ = ("assigned", "call", "groups", "locals", "output")
+    __slots__ = ("assigned", "call", "flow", "groups", "locals", "output")
 
     def __init__(self, call: Call) -> None:
         self.call = call
+        self.flow = Flow(call.compilation.secrets)
         self.output: list[str] = []
         self.assigned: dict[str, Value] = {}  # instance variables that the template set
         self.locals: dict[int, Value] = {}

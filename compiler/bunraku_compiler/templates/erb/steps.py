@@ -145,8 +145,10 @@ def instance_variable(name: str, keys: Sequence[str], frame: Frame) -> Value:
     )
     value = None if value is MISSING else value
     for index in range(used, len(keys)):
+        if type(value) is str:
+            frame.flow.read(value)  # The key takes a part of it.
         value = _send_to(f"@{name}" + "".join(f"[{key!r}]" for key in keys[:index]), "[]", [value, keys[index]])
-    return value
+    return value if name in frame.assigned else frame.flow.read(value)
 
 
 def defined(name: str, frame: Frame) -> str | None:
@@ -224,11 +226,12 @@ def scope_method(name: str, arguments: list[Step]) -> Step:
 def _ask_scope(name: str, arguments: Sequence[Step], as_given: bool, frame: Frame) -> Value:
     first, *rest = (argument(frame) for argument in arguments)
     if not rest and type(first) is str:
-        return frame.call.scope.required(first, None)
+        return frame.flow.read(frame.call.scope.required(first, None))
     if rest and type(first) in (str, Symbol) and type(rest[0]) is list:
+        given = frame.flow.give(_to_puppet(rest[0]))
         if as_given:
-            return call_as_given(str(first), frame.call, _to_puppet(rest[0]))
-        return frame.call.function(str(first), *_to_puppet(rest[0]))
+            return frame.flow.read(call_as_given(str(first), frame.call, given))
+        return frame.flow.read(frame.call.function(str(first), *given))
     raise NeedsRuby(f"scope.{name} is given arguments of other types.")
 
 
