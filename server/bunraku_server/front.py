@@ -25,11 +25,13 @@ from bunraku_server.data.outages import DATABASE_FAILURES, database_failure
 from bunraku_server.data.puppet_folders import noted_vardir
 from bunraku_server.data.running_settings import write_running_settings
 from bunraku_server.executors import Executors
+from bunraku_server.files.kept import KeptReplies
 from bunraku_server.files.mounts import Mounts
 from bunraku_server.http import middleware
 from bunraku_server.http.access import AccessRules
 from bunraku_server.http.listener import Listener, Reception
 from bunraku_server.http.proxy import Balancers
+from bunraku_server.http.repeats import Repeats
 from bunraku_server.http.tls import Tls
 from bunraku_server.http.visitors import Visitors
 from bunraku_server.metrics import Metrics
@@ -102,6 +104,7 @@ def _assemble(
         catalogs=Catalogs(data, pool, executors, metrics),
         classifier=Classifier(settings),
         mounts=mounts,
+        file_replies=KeptReplies(),
         bucket=data.bucket,
         reports=ReportProcessors(settings, data, metrics, compiler),
         metrics=metrics,
@@ -161,7 +164,7 @@ def _config(app: FastAPI, services: Services, admit: middleware.Admit) -> uvicor
     app.state.services, app.state.pdb = services, services.data.pdb
     idle = services.settings.idle_timeout.total_seconds()
     return uvicorn.Config(
-        middleware.AccessMiddleware(app, services, admit),
+        middleware.AccessMiddleware(Repeats(app), services, admit),
         interface="asgi3",
         ws="none",
         lifespan="off",

@@ -10,6 +10,7 @@ from bunraku_ca.autosign import Autosigner
 from bunraku_catalog.errors import BunrakuError
 from bunraku_server.configuration import Configuration
 from bunraku_server.data.running_settings import write_running_settings
+from bunraku_server.files.kept import KeptReplies
 from bunraku_server.files.mounts import Mounts
 from bunraku_server.http.access import AccessRules
 from bunraku_server.http.tls import Tls
@@ -71,7 +72,8 @@ class Reloader:
         Autosigner(new.authority).check()
         self._tls.reload()
         self._rules.load(new.server)  # The last step that can refuse.
-        services: Services = replace(self._apps[0].state.services, settings=new.server, mounts=mounts)
+        services: Services = self._apps[0].state.services
+        services = replace(services, settings=new.server, mounts=mounts, file_replies=KeptReplies())
         for app in self._apps:
             app.state.services = services
         services.data.authority.reconfigure(new.authority)

@@ -9,6 +9,7 @@ from bunraku_server.data.folder import DataDir
 from bunraku_server.data.health import Health
 from bunraku_server.executors import Executors
 from bunraku_server.files.bucket import Bucket
+from bunraku_server.files.kept import KeptReplies
 from bunraku_server.files.mounts import Mounts
 from bunraku_server.metrics import Metrics
 from bunraku_server.pool.pool import Pool
@@ -31,6 +32,7 @@ class Services:
     catalogs: Catalogs
     classifier: Classifier
     mounts: Mounts
+    file_replies: KeptReplies
     bucket: Bucket
     reports: ReportProcessors
     metrics: Metrics

@@ -56,6 +56,7 @@ async def flush_environments(request: Request, environment: str | None = None) -
     if environment is not None and not has_environment(services.compiler, check_environment(environment)):
         environment = None  # Hooks also report deleted branches. Their names are not kept, as they have no bound.
     services.pool.flush(environment)
+    services.file_replies.forget()
 
 
 async def _no_store(message: messages.StoreRequest) -> None:

@@ -10,11 +10,15 @@ from fastapi.responses import StreamingResponse
 from bunraku_server.api import common
 from bunraku_server.api.common import BYTES, JSON, RICH_JSON, Environment, services_of
 from bunraku_server.api.openapi import BINARY, INTEGER, NULLABLE_STRING, STRING, array, gives, record
-from bunraku_server.errors import HttpError
+from bunraku_server.errors import HttpError, NotFound
 from bunraku_server.executors import Executor
 from bunraku_server.files import metadata
 from bunraku_server.files.checksums import ChecksumType
+from bunraku_server.files.kept import KeptReply
 from bunraku_server.files.mounts import Found
+from bunraku_server.files.watch import WatchedDisk
+from bunraku_server.http.repeats import Question
+from bunraku_server.http.replies import error_reply
 
 router = APIRouter(prefix="/puppet/v3", tags=["Files"])
 
@@ -61,9 +65,7 @@ Source = Annotated[str, Path(description="A mount and a path in it.", examples=[
 @router.get("/file_metadata/{path:path}", responses=gives("One file, folder or link.", _METADATA, JSON))
 async def file_metadata(path: Source, environment: Environment, view: View, request: Request) -> Response:
     common.negotiate(request, JSON, RICH_JSON)
-    return await _serve(
-        request, environment, path, lambda found: common.json_reply(request, metadata.describe(found, view, path))
-    )
+    return await _describe(request, environment, path, lambda found: metadata.describe(found, view, path))
 
 
 @router.get("/file_metadatas/{path:path}", responses=gives("A tree, its root first.", array(_METADATA), JSON))
@@ -71,33 +73,50 @@ async def file_metadatas(
     path: Source, environment: Environment, view: View, reach: Reach, request: Request
 ) -> Response:
     common.negotiate(request, JSON, RICH_JSON)
-
-    def listing(found: Found) -> Response:
-        return common.json_reply(request, metadata.describe_tree(found, view, reach, path))
-
-    return await _serve(request, environment, path, listing)
+    return await _describe(request, environment, path, lambda found: metadata.describe_tree(found, view, reach, path))
 
 
 @router.get("/file_content/{path:path}", response_class=Response, responses=gives("The file's bytes.", BINARY, BYTES))
 async def file_content(path: Source, environment: Environment, request: Request) -> Response:
     common.negotiate(request, BYTES)
+    services, certname = services_of(request), common.caller_of(request).name
 
-    def content(found: Found) -> Response:
+    def content() -> Response:
+        found = services.mounts.find(environment, certname, path, WatchedDisk(None))
         # The size comes from the open file, so that a deploy which replaces it cannot tear the reply.
         file = metadata.open_content(found, path)
         if (size := os.fstat(file.fileno()).st_size) <= _CHUNK:
             with file:
                 return Response(file.read(), media_type=BYTES)
-        chunks = _chunks(file, size, services_of(request).executors.files)
+        chunks = _chunks(file, size, services.executors.files)
         return StreamingResponse(chunks, headers={"Content-Length": str(size)}, media_type=BYTES)
 
-    return await _serve(request, environment, path, content)
+    return await _read(request, path, content)
 
 
-async def _serve(request: Request, environment: str, path: str, reply: Callable[[Found], Response]) -> Response:
+async def _describe(request: Request, environment: str, path: str, describe: Callable[[Found], object]) -> Response:
+    """Keeps the reply, even that there is no such file, for `Repeats` to give again."""
     services, certname = services_of(request), common.caller_of(request).name
+    question = Question.of(request.scope)
+    key = question.key(certname if services.mounts.differs_by_node(path) else None)
+
+    def reply() -> Response:
+        batch = services.file_replies.current()
+        disk, error = WatchedDisk(batch.watch), None
+        try:
+            response = common.json_reply(request, describe(services.mounts.find(environment, certname, path, disk)))
+        except NotFound as absence:
+            error = request.state.error = str(absence)
+            response = error_reply(question.path, absence.status, error, absence.kind, {})
+        batch.keep(key, KeptReply(response, request.scope["route"], error), question.size + len(response.body), disk)
+        return response
+
+    return await _read(request, path, reply)
+
+
+async def _read(request: Request, path: str, reply: Callable[[], Response]) -> Response:
     try:
-        return await services.executors.files(lambda: reply(services.mounts.find(environment, certname, path)))
+        return await services_of(request).executors.files(reply)
     except OSError as error:
         raise HttpError(f"cannot read {error.filename or path}: {error.strerror}") from None
 

@@ -55,7 +55,7 @@ class FileMetadata(TypedDict):
 
 def describe(found: Found, view: View, name: str) -> FileMetadata:
     for path in found.paths or filter(None, [found.stand_in]):
-        if stat := _stat_of_root(path, view, found.fence):
+        if stat := _stat_of_root(path, view, found):
             return _entry(path, None, stat, view, found.fence)
     raise NotFound(f"Not Found: Could not find file_metadata {name}")
 
@@ -63,7 +63,7 @@ def describe(found: Found, view: View, name: str) -> FileMetadata:
 def describe_tree(found: Found, view: View, reach: Reach, name: str) -> list[FileMetadata]:
     entries: dict[str, FileMetadata] = {}
     for root in found.paths:
-        for relative, stat in _walk(root, view, reach, found.fence):
+        for relative, stat in _walk(root, view, reach, found):
             if relative not in entries:
                 entries[relative] = _entry(root, relative, stat, view, found.fence)
             if 0 < reach.max_files < len(entries) - 1:
@@ -71,6 +71,7 @@ def describe_tree(found: Found, view: View, reach: Reach, name: str) -> list[Fil
     if entries:
         return list(entries.values())
     if found.stand_in:
+        found.disk.will_read(found.stand_in, with_entries=True)
         return [_entry(found.stand_in, ".", os.stat(found.stand_in), view, found.fence)]
     raise NotFound(f"Not Found: Could not find file_metadatas {name}")
 
@@ -85,12 +86,13 @@ def open_content(found: Found, name: str) -> BinaryIO:
     raise NotFound(f"Not Found: Could not find file_content {name}")
 
 
-def _walk(root: str, view: View, reach: Reach, fence: Fence) -> Iterator[tuple[str, os.stat_result]]:
+def _walk(root: str, view: View, reach: Reach, found: Found) -> Iterator[tuple[str, os.stat_result]]:
     def examine(child: os.DirEntry[str]) -> os.stat_result | None:
         path = child.path
+        found.disk.will_read(path, with_entries=True)
         follow = view.links == "follow"
-        if (follow and child.is_symlink()) or f"{path}/".startswith(fence.barred):
-            fence.check(path)
+        if (follow and child.is_symlink()) or f"{path}/".startswith(found.fence.barred):
+            found.fence.check(path)
         if not _is_utf8(child.name):
             raise HttpError(f"the name of {path} is not UTF-8, so it cannot be sent to an agent")
         stat = _stat(path, follow)
@@ -99,7 +101,7 @@ def _walk(root: str, view: View, reach: Reach, fence: Fence) -> Iterator[tuple[s
             raise HttpError(f"{path} is a symlink to nothing, so it cannot be followed")
         return stat
 
-    if not (top := _stat_of_root(root, view, fence)):
+    if not (top := _stat_of_root(root, view, found)):
         return
     yield ".", top
     for relative, stat, loops in walk_tree(root, top, reach.depth, reach.ignore, examine):
@@ -112,9 +114,10 @@ def _is_utf8(name: str) -> bool:
     return name.isascii() or not any("\ud800" <= character <= "\udfff" for character in name)
 
 
-def _stat_of_root(path: str, view: View, fence: Fence) -> os.stat_result | None:
+def _stat_of_root(path: str, view: View, found: Found) -> os.stat_result | None:
+    found.disk.will_read(path, with_entries=True)  # A folder's checksum is the time at which its entries last changed.
     unfollowed = view.links == "manage" and os.path.islink(path)
-    fence.check(os.path.dirname(path) if unfollowed else path)
+    found.fence.check(os.path.dirname(path) if unfollowed else path)
     return _stat(path, follow=not unfollowed)
 
 

@@ -11,6 +11,7 @@ from bunraku_compiler.layout import Layout, find_layout
 from bunraku_compiler.module_metadata import metadata_fault
 from bunraku_compiler.settings import CompilerSettings
 from bunraku_server.errors import BadRequest, Forbidden, NotFound
+from bunraku_server.files.watch import WatchedDisk
 from bunraku_server.settings import ServerSettings
 
 # These show one folder of all modules as one tree.
@@ -40,6 +41,7 @@ class Found:
 
     paths: list[str]  # Those that exist. In a merged mount, the first hides the others.
     fence: Fence
+    disk: WatchedDisk
     # For a merged mount that no module fills: a folder to list as empty, as a 404 would end pluginsync.
     stand_in: str | None = None
 
@@ -59,28 +61,37 @@ class Mounts:
             if "%" not in folder and not os.path.isdir(folder):
                 raise BunrakuError(f"mounts: '{name}' is {folder}, which is not a folder")
 
-    def _is_used(self, module: str) -> bool:
-        return metadata_fault(module, self._compiler) is None
+    def differs_by_node(self, path: str) -> bool:
+        return "%" in self._own.get(_segments(path)[0], "")
 
-    def find(self, environment: str, certname: str, path: str) -> Found:
-        layout = find_layout(self._compiler, environment)
-        mount, *below = [segment for segment in path.split("/") if segment] or [""]
+    def find(self, environment: str, certname: str, path: str, disk: WatchedDisk) -> Found:
+        def is_used(module: str) -> bool:
+            return metadata_fault(module, self._compiler, disk) is None
+
+        layout = find_layout(self._compiler, environment, disk)
+        mount, *below = _segments(path)
         if mount in MODULE_MOUNTS:
             if not below:
                 raise BadRequest(f"the mount '{mount}' needs a module's name after it")
             module = layout.modules.get(below.pop(0))
-            roots = [f"{module}/{MODULE_MOUNTS[mount]}"] if module and self._is_used(module) else []
+            roots = [f"{module}/{MODULE_MOUNTS[mount]}"] if module and is_used(module) else []
         elif mount in _MERGED:
-            roots = [f"{module}/{_MERGED[mount]}" for module in filter(self._is_used, layout.modules.values())]
+            roots = [f"{module}/{_MERGED[mount]}" for module in filter(is_used, layout.modules.values())]
         elif mount in self._own:
             roots = [_expanded(self._own[mount], certname)]
         else:
             raise NotFound(f"there is no mount {mount!r}; a module's files are at puppet:///modules/MODULE/")
+        for root in roots:
+            disk.will_read("/".join([root, *below]))
         roots = [root for root in roots if os.path.lexists("/".join([root, *below]))]
         trusted = roots if mount in self._own else [*_code_folders(layout), *map(os.path.dirname, roots)]
         fence = Fence(("/",) if self._unfenced else tuple(map(_folder, trusted)), self._barred)
         stand_in = layout.root if mount in _MERGED and not below else None
-        return Found(["/".join([root, *below]) for root in roots], fence, stand_in)
+        return Found(["/".join([root, *below]) for root in roots], fence, disk, stand_in)
+
+
+def _segments(path: str) -> list[str]:
+    return [segment for segment in path.split("/") if segment] or [""]
 
 
 def _code_folders(layout: Layout) -> list[str]:
