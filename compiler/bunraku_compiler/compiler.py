@@ -2,21 +2,24 @@
 
 import sys
 import time
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from contextlib import closing
+from functools import partial
 from typing import NamedTuple, TypeVar
 
 from bunraku_catalog.errors import BunrakuError
 from bunraku_catalog.wire import WireCatalog
 from bunraku_compiler.errors import CompileError
 from bunraku_compiler.evaluator.finishing import catalog_version
+from bunraku_compiler.evaluator.journals import Journals
+from bunraku_compiler.evaluator.replay import does_the_same
 from bunraku_compiler.evaluator.run import compile_catalog
 from bunraku_compiler.evaluator.state import Compilation
 from bunraku_compiler.generation import Generation
 from bunraku_compiler.inputs import Inputs
 from bunraku_compiler.loading.codebase import Codebase
 from bunraku_compiler.questions import Question
-from bunraku_compiler.request import Compiled, LogEntry, ManifestDescription, Node, Standalone, Store
+from bunraku_compiler.request import Compiled, KeptBody, LogEntry, ManifestDescription, Node, Standalone, Store
 from bunraku_compiler.settings import CompilerSettings
 from bunraku_compiler.syntax.cache import TreeCache
 from bunraku_compiler.wiring import new_compilation
@@ -37,6 +40,15 @@ def _with_roomy_stack(work: Callable[[Codebase], _Result], codebase: Codebase) -
 # CPython keeps frames in 16 KiB chunks, and maps and unmaps one for each call that crosses a chunk's end. A frame of
 # just over 512 KiB gets a chunk of 1 MiB, whose other half then holds all the calls of a compile.
 _with_roomy_stack.__code__ = _with_roomy_stack.__code__.replace(co_stacksize=2**16)
+
+
+def _first_that_matters(
+    changed: set[Question], bodies: Sequence[KeptBody], compilation: Compilation
+) -> Question | None:
+    for body in bodies:
+        if (causes := changed & body.questions) and not does_the_same(body, compilation):
+            return min(causes)
+    return None
 
 
 class Conditions(NamedTuple):
@@ -86,6 +98,17 @@ class Compiler:
         (catalog, logs), reads = self.examine(node, work, store, source)
         return Compiled(catalog, logs, reads)
 
+    def compile_for_reuse(self, node: Node, store: Store | None, moved: Collection[Question]) -> Compiled:
+        """It also keeps the journals of the bodies that read what moves on any node, or has `moved` on this one."""
+
+        def work(compilation: Compilation) -> Compiled:
+            journals = Journals(compilation, moved)
+            catalog = compile_catalog(compilation)
+            return Compiled(catalog, compilation.logs, {}, journals.kept_bodies())
+
+        compiled, reads = self.examine(node, work, store)
+        return compiled._replace(reads=reads)
+
     def examine(
         self,
         node: Node,
@@ -101,14 +124,30 @@ class Compiler:
 
         return self._consistently(in_a_compile, node, store, source)
 
-    def first_change(self, reads: Mapping[Question, str], node: Node, store: Store | None = None) -> Question | None:
-        """What an earlier compile read that would differ now. With None, a new compile would give the same catalog."""
+    def first_change(
+        self, reads: Mapping[Question, str], node: Node, store: Store | None = None, bodies: Sequence[KeptBody] = ()
+    ) -> Question | None:
+        """What an earlier compile read that would differ now. With None, a new compile would give the same catalog.
+
+        A change does not count if the `bodies` that read it do the same as before.
+        """
+        replayable = {question for body in bodies for question in body.questions}
+        changed = set()
         codebase = self.open(node, store)
         try:
             # Finding the layout ties the generation to the folders that symlinks lead to at this moment.
-            return codebase.inputs.first_change(reads) if codebase.layout else None
+            for question in codebase.inputs.changes(reads) if codebase.layout else ():
+                if question not in replayable:
+                    return question
+                changed.add(question)
+            return self.examine(node, partial(_first_that_matters, changed, bodies), store)[0] if changed else None
         except BunrakuError:
             return ("volatile", "a read that now fails")
+
+    def moved_facts(self, reads: Mapping[Question, str], node: Node) -> set[Question]:
+        """Those among an earlier compile's reads that differ now."""
+        facts = {question: summary for question, summary in reads.items() if question[0] == "variable"}
+        return set(self.open(node).inputs.changes(facts))
 
     def version(self, node: Node) -> int | str:
         """What a catalog of this node would have as its `version` now."""

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any, TypeVar, assert_never
 
@@ -38,6 +38,14 @@ class Inputs:
         # Reads go to the compile's own entry, or to the shared one that is being made.
         self._own = self._open = Memo()
         self._unfinished: dict[Hashable, Memo] = {}
+        # While journals are kept: the questions of the body that is running, and those of no body.
+        self.asked: set[Question] | None = None
+        self._unattributed: set[Question] = set()
+
+    def attribute_reads(self) -> set[Question]:
+        """Starts to fill `asked`. Gives the set of the questions that belong to no body."""
+        self.asked = self._unattributed
+        return self._unattributed
 
     def reads(self) -> dict[Question, str]:
         reads: dict[Question, str] = {}
@@ -52,15 +60,17 @@ class Inputs:
         return reads
 
     def first_change(self, reads: Mapping[Question, str]) -> Question | None:
-        """Asks an earlier compile's questions again, and gives the first that has another answer now."""
+        return next(self.changes(reads), None)
+
+    def changes(self, reads: Mapping[Question, str]) -> Iterator[Question]:
+        """Asks an earlier compile's questions again, and yields those with another answer. Of the code's, only one."""
         for question in sorted((each for each in reads if each[0] not in CODE), key=lambda each: each[0] in _COSTLY):
-            if question[0] == "volatile":
-                return question
             self._own.reads.pop(question, None)
             self._ask_again(*question)
             if self._own.reads.get(question) != reads[question]:
-                return question
-        return self.generation.survey(reads).changed
+                yield question
+        if changed := self.generation.survey(reads).changed:
+            yield changed
 
     def _ask_again(self, subject: Subject, *about: str) -> object:
         match subject:
@@ -143,6 +153,8 @@ class Inputs:
 
     def _record(self, question: Question, answer: object) -> None:
         self._open.shareable = False
+        if self.asked is not None:
+            (self.asked if self._open is self._own else self._unattributed).add(question)
         if question not in self._open.reads:
             self._open.reads[question] = digest(answer)
 
@@ -235,11 +247,16 @@ class Inputs:
 
     def now(self) -> int:
         """The time, in nanoseconds."""
-        self.volatile("the clock")
+        self.changing("the clock")
         return self._clock()
 
     def volatile(self, reason: str) -> None:
         """Says that the catalog depends on something that cannot be asked again, such as chance or Ruby code."""
+        self.changing(reason)
+        self._unattributed.add(("volatile", reason))
+
+    def changing(self, reason: str) -> None:
+        """The same, for something that does no harm if the body that asks is run once more."""
         self._record(("volatile", reason), None)
 
     def unwatched(self, reason: str) -> None:

@@ -100,6 +100,14 @@ class LogEntry(NamedTuple):
     location: Location | None
 
 
+class KeptBody(NamedTuple):
+    """The journal of a class or a defined type, by which it can be run again alone. It may hold secrets."""
+
+    questions: frozenset[Question]  # moving ones, which nothing but such bodies asked
+    past: bytes
+    exposed: Mapping[str, bytes | None]  # the fingerprints of its variables that others read
+
+
 class Compiled(NamedTuple):
     """The result of a compile."""
 
@@ -108,6 +116,7 @@ class Compiled(NamedTuple):
     logs: Sequence[LogEntry]
     # Each question that the compile asked of the outside, with a digest of its answer.
     reads: Mapping[Question, str]
+    bodies: Sequence[KeptBody] = ()
 
 
 class ParameterDescription(TypedDict):

@@ -164,7 +164,11 @@ class Exchange:
             if number in self._own:
                 self._originals.setdefault(number, container.copy())
             _refill(container, now)
+            self.changed()
         return container
+
+    def changed(self) -> None:
+        """Ruby has changed a container in place."""
 
     def undo(self) -> None:
         """Takes back Ruby's changes to Python's containers, which may be cached for other nodes."""

@@ -9,7 +9,7 @@ from bunraku_compiler.datatypes.inference import described, type_name
 from bunraku_compiler.datatypes.references import EntryType
 from bunraku_compiler.errors import CompileError
 from bunraku_compiler.evaluator.operators import to_number
-from bunraku_compiler.evaluator.state import Scope
+from bunraku_compiler.evaluator.state import Scope, step
 from bunraku_compiler.values.basic import flatten, parse_number
 from bunraku_compiler.values.text import brief
 
@@ -31,7 +31,7 @@ def access(target: Value, keys: list[Value], scope: Scope) -> Value:
     if kind is Binary:
         return scope.compilation.secrets.derived(Binary(_slice(target.data, *_indexes(target, keys, scope))), target)
     if isinstance(target, EntryType) and target.title is not None:
-        return _parameters(target, keys, scope)
+        return _parameters(scope, target, keys)
     if isinstance(target, DataType):
         return parameterize(target, keys)
     raise CompileError(
@@ -58,7 +58,8 @@ def _slice(sequence: _Sequence, start: int, count: int = 1) -> _Sequence:
     return sequence[max(start, 0) : max(end, 0)]
 
 
-def _parameters(entry: EntryType, keys: list[Value], scope: Scope) -> Value:
+@step
+def _parameters(scope: Scope, entry: EntryType, keys: list[Value]) -> Value:
     resource = scope.compilation.catalog.find(entry.reference)
     if resource is None:
         raise CompileError(f"{entry.reference} has not been declared, so it has no parameters to read")

@@ -1,6 +1,7 @@
 """Running the body of a class, defined type or node."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from types import NoneType
 
 from bunraku_catalog.references import Reference
@@ -13,7 +14,7 @@ from bunraku_compiler.evaluator.closures import NotYet, declared_type, evaluate_
 from bunraku_compiler.evaluator.dispatch import evaluate
 from bunraku_compiler.evaluator.jumps import Break, Next, Return
 from bunraku_compiler.evaluator.resource import Attribute, Container, Resource
-from bunraku_compiler.evaluator.state import Compilation, Scope
+from bunraku_compiler.evaluator.state import Compilation, Scope, step
 from bunraku_compiler.syntax.definitions import (
     ClassDefinition,
     ContainerDefinition,
@@ -39,20 +40,37 @@ def evaluate_container(
         scope = _open(resource, definition, compilation)
         scope.groups = groups
         _bind(resource, definition, scope)
-        if isinstance(definition, ClassDefinition):
-            _join_stage(resource, compilation)
-        try:
-            evaluate(definition.body, scope)
-        except Break as jump:
-            raise jump.misplaced() from None
-        except (Next, Return):
-            pass  # Either ends the body.
+        journal = compilation.journal
+        if journal and isinstance(definition, NodeDefinition):
+            journal, scope.journal = None, compilation.top.journal
+        with journal.body(scope) if journal else nullcontext():
+            run_body(scope)
     except CompileError as error:
         if not error.traced:
             error.traced = True
             error.frames += resource.ancestry()
         raise error.at(resource.position or definition.position) from None
     return scope.container
+
+
+def run_body(scope: Scope) -> None:
+    _fill_defaults(scope)
+    _admit(scope)
+    try:
+        evaluate(scope.container.definition.body, scope)
+    except Break as jump:
+        raise jump.misplaced() from None
+    except (Next, Return):
+        pass  # Either ends the body.
+
+
+@step
+def _admit(scope: Scope) -> None:
+    """Checks the parameters, and puts a class in its stage."""
+    compilation, resource = scope.compilation, scope.container.resource
+    check_parameters(resource, scope)
+    if isinstance(resource.definition, ClassDefinition):
+        _join_stage(resource, compilation)
 
 
 def _open(resource: Resource, definition: ContainerDefinition, compilation: Compilation) -> Scope:
@@ -78,6 +96,7 @@ def _open(resource: Resource, definition: ContainerDefinition, compilation: Comp
 
 
 def _bind(resource: Resource, definition: ContainerDefinition, scope: Scope) -> None:
+    """Sets the parameters that were given, or are in Hiera."""
     attributes = resource.attributes
     variables = scope.variables
     given = {name: as_passed(attribute.value) for name, attribute in attributes.items()}
@@ -85,7 +104,6 @@ def _bind(resource: Resource, definition: ContainerDefinition, scope: Scope) -> 
         "title": resource.given_title,
         "name": resource.given_title if given.get("name") is None else given["name"],
     }
-    looked_up = set()
     if isinstance(definition, ClassDefinition):
         names = {key: to_text(value).lower() for key, value in names.items()}
         unset = [name for name in definition.parameters if given.get(name) is None]
@@ -93,9 +111,13 @@ def _bind(resource: Resource, definition: ContainerDefinition, scope: Scope) -> 
             if value is not None or definition.parameters[name].default is None:
                 resource.set(Attribute(name, value, resource.owner, None, origin="Hiera"))
                 given[name] = value
-                looked_up.add(name)
         scope.compilation.classes[definition.name] = scope
     variables |= given | names
+
+
+def _fill_defaults(scope: Scope) -> None:
+    resource, definition = scope.container.resource, scope.container.definition
+    variables, attributes = scope.variables, resource.attributes
     guard, defaults = scope.compilation.inputs.memo((definition, "defaults"), _defaults, definition)
     owner = resource.owner
     for name, parameter, value in defaults:
@@ -108,7 +130,6 @@ def _bind(resource: Resource, definition: ContainerDefinition, scope: Scope) -> 
             if name == "tag":
                 resource.add_tags([value])
             attributes[name] = Attribute(name, value, owner, parameter.position, False, "parameter default")
-    check_parameters(resource, scope, looked_up)
 
 
 def _defaults(definition: ContainerDefinition) -> tuple[NotYet, list[tuple[str, Parameter, Value]]]:
@@ -123,7 +144,7 @@ def _constant_default(parameter: Parameter) -> Value:
     return default.value if isinstance(default, Literal) and type(default) in (Literal, Name) else MISSING
 
 
-def check_parameters(resource: Resource, scope: Scope, looked_up: set[str] | None = None) -> None:
+def check_parameters(resource: Resource, scope: Scope) -> None:
     assert resource.definition is not None
     faults = []
     checks = scope.compilation.inputs.memo((resource.definition, "types"), _checks, resource.definition, scope)
@@ -141,7 +162,7 @@ def check_parameters(resource: Resource, scope: Scope, looked_up: set[str] | Non
                 fault = _deferred_mismatch(kind, value, scope)
             else:
                 fault = parameter_mismatch(kind, value)
-            if fault and looked_up and name in looked_up:
+            if fault and attribute and attribute.origin == "Hiera":
                 fault += f" (from {scope.compilation.hiera.origin(f'{resource.definition.name}::{name}', scope)})"
             faults += [f"parameter '{name}' {fault}"] if fault else []
     if faults:

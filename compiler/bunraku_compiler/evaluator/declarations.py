@@ -1,14 +1,16 @@
 """Evaluates resource declarations, defaults, overrides, collectors and arrows."""
 
+from bunraku_catalog.schemas import TypeSchema
 from bunraku_catalog.values import Value
 from bunraku_compiler.datatypes.inference import described
-from bunraku_compiler.datatypes.references import ClassType, ResourceType
-from bunraku_compiler.errors import CompileError
+from bunraku_compiler.datatypes.references import ClassType, EntryType, ResourceType
+from bunraku_compiler.errors import CompileError, Position
 from bunraku_compiler.evaluator.collectors import Collector, Query
 from bunraku_compiler.evaluator.declaring import declare
 from bunraku_compiler.evaluator.dispatch import EVALUATORS, evaluate, evaluates
 from bunraku_compiler.evaluator.resource import Attribute
-from bunraku_compiler.evaluator.state import Scope
+from bunraku_compiler.evaluator.state import Scope, step
+from bunraku_compiler.syntax.definitions import ContainerDefinition
 from bunraku_compiler.syntax.expressions import Expression, Logical, Name, Operation
 from bunraku_compiler.syntax.resources import (
     QUERY_RULE,
@@ -17,6 +19,7 @@ from bunraku_compiler.syntax.resources import (
     Collection,
     Declaration,
     Defaults,
+    Form,
     Override,
     Relationship,
 )
@@ -66,10 +69,17 @@ def _declaration(node: Declaration, scope: Scope) -> object:
         for titles, attributes in bodies:
             if shared:
                 titles, attributes = [title for title in titles if title is not DEFAULT], shared[0] | attributes
-            declared += declare(type_name, titles, attributes, scope, node.position, node.form)
+            declared += _declare(scope, type_name, titles, attributes, node.position, node.form)
     except CompileError as error:
         raise error.at(node.position) from None
     return declared
+
+
+@step
+def _declare(
+    scope: Scope, type_name: str, titles: list[Value], attributes: dict[str, Attribute], position: Position, form: Form
+) -> list[EntryType]:
+    return declare(type_name, titles, attributes, scope, position, form)
 
 
 def _type_name(node: Declaration, scope: Scope) -> str:
@@ -86,8 +96,13 @@ def _defaults(node: Defaults, scope: Scope) -> object:
     kind = evaluate(node.type, scope)
     if not (isinstance(kind, ResourceType) and kind.type_name and kind.title is None):
         raise CompileError(f"Defaults are set on a resource type, not on {described(kind)}", node.position)
-    scope.container.set_defaults(kind.type_name, _attributes(node.operations, scope, "resource default"))
+    _set_defaults(scope, kind.type_name, _attributes(node.operations, scope, "resource default"))
     return kind
+
+
+@step
+def _set_defaults(scope: Scope, type_name: str, attributes: dict[str, Attribute]) -> None:
+    scope.container.set_defaults(type_name, attributes)
 
 
 @evaluates(Override)
@@ -97,8 +112,13 @@ def _override(node: Override, scope: Scope) -> object:
     for target in flatten([targets]):
         if not isinstance(target, ResourceType) or target.title is None:
             raise CompileError(f"Only a resource can be overridden, not {described(target)}", node.position)
-        scope.compilation.overrides.add(target.reference, attributes, scope.container.definition, node.position)
+        _add_override(scope, target, attributes, node.position)
     return targets
+
+
+@step
+def _add_override(scope: Scope, target: ResourceType, attributes: dict[str, Attribute], position: Position) -> None:
+    scope.compilation.overrides.add(target.reference, attributes, scope.container.definition, position)
 
 
 @evaluates(Collection)
@@ -109,7 +129,19 @@ def _collection(node: Collection, scope: Scope) -> object:
         raise error.at(node.position) from None
     attributes = _attributes(node.operations, scope, "collector")
     query = _query(node.query, scope) if node.query else None
-    collector = Collector(kind, node.exported, query, attributes, scope.container, node.position)
+    return _add_collector(scope, kind, node.exported, query, attributes, node.position)
+
+
+@step
+def _add_collector(
+    scope: Scope,
+    kind: TypeSchema | ContainerDefinition,
+    exported: bool,
+    query: Query | None,
+    attributes: dict[str, Attribute],
+    position: Position,
+) -> Collector:
+    collector = Collector(kind, exported, query, attributes, scope.container, position)
     scope.compilation.collectors.add(collector)
     return collector
 
@@ -129,6 +161,11 @@ def _query(expression: Expression, scope: Scope) -> Query:
 def _relationship(node: Relationship, scope: Scope) -> object:
     left, right = evaluate(node.left, scope), evaluate(node.right, scope)
     try:
-        return scope.compilation.relationships.chain(left, node.arrow, right, node.position)
+        return _chain(scope, left, node.arrow, right, node.position)
     except CompileError as error:
         raise error.at(node.position) from None
+
+
+@step
+def _chain(scope: Scope, left: object, arrow: str, right: object, position: Position) -> object:
+    return scope.compilation.relationships.chain(left, arrow, right, position)

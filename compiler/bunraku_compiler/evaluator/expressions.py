@@ -122,6 +122,8 @@ def _variable(node: Variable, scope: Scope) -> object:
         holder: Scope | None = scope
         while holder is not None:
             if name in holder.variables:
+                if holder.journal and holder.journal is not scope.compilation.journal:
+                    break  # The journals must hear of it.
                 return holder.variables[name]
             holder = holder.outer
         return scope.required(name, node.position)

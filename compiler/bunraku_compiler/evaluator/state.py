@@ -5,9 +5,9 @@ These refer to each other, so they share a file. What they need from the layers 
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from contextlib import contextmanager
-from functools import cached_property, lru_cache
-from typing import Any, NamedTuple, Protocol, TypeVar
+from contextlib import AbstractContextManager, contextmanager, nullcontext
+from functools import cached_property, lru_cache, wraps
+from typing import Any, Concatenate, NamedTuple, ParamSpec, Protocol, TypeVar
 
 from bunraku_catalog.references import Reference
 from bunraku_catalog.types import CORE_TYPES
@@ -31,6 +31,8 @@ from bunraku_compiler.values.basic import MISSING, Symbol
 from bunraku_compiler.values.binary_strings import BinaryStrings
 
 _Part = TypeVar("_Part")
+_Where = TypeVar("_Where", "Scope", "Call")
+_Rest = ParamSpec("_Rest")
 
 _MAX_LOGS = 10_000
 _RESERVED = ("facts", "trusted", "server_facts")
@@ -65,6 +67,8 @@ class Compilation:
         self.annotations: dict[Hashable, tuple[Value, Value]] = {}  # each with what it annotates, kept alive
         self.binary_strings = BinaryStrings()
         self.observer: Observer | None = None
+        self.journal: Journal | None = None  # of the body that is running, if journals are kept
+        self.changes_in_place = 0  # how often Ruby has changed a value that others may hold
         self.ran_python = False
         self.parts: dict[Hashable, Any] = {}  # see `per_compile`
         self.on_close: list[Callable[[], None]] = []
@@ -118,6 +122,11 @@ class Compilation:
         if name not in self._types:
             self._types[name] = self.loader.data_types.required(name)
         return self._types[name]
+
+    def spoil_journal(self) -> None:
+        """Says that the running body uses the compile in a way that no journal shows."""
+        if self.journal:
+            self.journal.spoil()
 
     def setting(self, name: str) -> Value:
         """Ruby's `Puppet[name]`, or MISSING."""
@@ -180,7 +189,7 @@ def per_compile(make: Callable[[Compilation], _Part]) -> Callable[[Compilation],
 class Scope:
     """The variables of one body or block, and the way to those around it."""
 
-    __slots__ = ("compilation", "container", "groups", "outer", "output", "variables")
+    __slots__ = ("compilation", "container", "groups", "journal", "outer", "output", "variables")
 
     def __init__(
         self, compilation: Compilation, container: Container, outer: "Scope | None", variables: dict[str, Value]
@@ -191,6 +200,7 @@ class Scope:
         self.variables = variables
         self.groups: Sequence[str | None] | None = None  # $0, $1 and so on
         self.output: list[Value] = outer.output if outer else []  # of the template that is being rendered
+        self.journal: Journal | None = None  # only of a body's own scope
 
     def child(self, variables: dict[str, Value]) -> "Scope":
         return Scope(self.compilation, self.container, self, variables)
@@ -210,8 +220,13 @@ class Scope:
     def lookup_path(self, name: str, keys: Sequence[Value]) -> tuple[Value, int]:
         """A variable, and how many of the keys were followed already. Only facts and their kin are dug into here."""
         holder, owner, leaf = self._holder(name)
-        if holder is not None:
-            return holder.variables[leaf], 0
+        value = MISSING if holder is None else holder.variables[leaf]
+        if (journal := self.compilation.journal) and (holder is None or holder.journal not in (None, journal)):
+            if holder and holder.journal:
+                holder.journal.exposed.add(leaf)
+            value = journal.variable(self, name, value)
+        if value is not MISSING:
+            return value, 0
         if owner:
             return self.compilation.puppet_settings.variable(leaf) if owner == "settings" else MISSING, 0
         return self.compilation.inputs.variable(leaf, keys)
@@ -234,6 +249,7 @@ class Scope:
 
     def rebind(self, name: str, value: object) -> None:
         """A template changed a value in place: the variable and its parameter follow, in this compile alone."""
+        self.compilation.changes_in_place += 1
         holder, _, leaf = self._holder(name)
         if holder is not None:
             attributes = holder.container.resource.attributes
@@ -270,7 +286,33 @@ class Scope:
 
     def assigned(self) -> dict[str, Value]:
         """Every variable that is visible here, but for facts and their kin."""
-        return {**self.outer.assigned(), **self.variables} if self.outer else dict(self.variables)
+        journal = self.compilation.journal
+        own: dict[str, Value] = {}
+        outer: dict[str, Value] = {}
+        scope: Scope | None = self
+        while scope and not (journal and scope.journal not in (None, journal)):
+            own = scope.variables | own
+            scope = scope.outer
+        if not (journal and scope):
+            return own
+        while scope:
+            outer = scope.variables | outer
+            if scope.journal:
+                scope.journal.exposed.update(scope.variables)
+            scope = scope.outer
+        return dict(journal.variable(self, "*", outer)) | own
+
+    def own_variables(self) -> dict[str, Value]:
+        if self.journal and self.journal is not self.compilation.journal:
+            self.journal.exposed.update(self.variables)
+            self.compilation.spoil_journal()
+        return dict(self.variables)
+
+    def locals(self) -> list[dict[str, Value]]:
+        """The variables of the blocks, functions and templates that it is in, for a journal."""
+        if self.journal or not (self.outer and self.compilation.journal):
+            return []
+        return [dict(self.variables), *self.outer.locals()]
 
     def assign(self, name: str, value: object) -> None:
         if name in _RESERVED:
@@ -281,6 +323,41 @@ class Scope:
             origin = "a fact" if name in self.compilation.node.facts else "given by the server or the node classifier"
             raise CompileError(f"Cannot reassign variable '${name}': that name is {origin}")
         self.variables[name] = value
+
+
+class Journal:
+    """Hears how a body deals with the rest of the compile. `journals.py` says why. This one only lets it."""
+
+    def __init__(self) -> None:
+        self.exposed: set[str] = set()  # the body's variables that others have read
+
+    def body(self, scope: Scope) -> AbstractContextManager[None]:
+        """Around the run of a class or a defined type."""
+        return nullcontext()
+
+    def step(self, effect: Callable[..., _Part], arguments: tuple[object, ...]) -> _Part:
+        return effect(*arguments)
+
+    def variable(self, reader: Scope, name: str, value: Value) -> Value:
+        """A variable that is not the body's own. `value` may be MISSING."""
+        return value
+
+    def spoil(self) -> None:
+        """The body cannot be run alone."""
+
+
+def step(effect: Callable[Concatenate[_Where, _Rest], _Part]) -> Callable[Concatenate[_Where, _Rest], _Part]:
+    """Marks a function that reads or changes the catalog, or other state that outlasts a body.
+
+    Given that state, its positional arguments must decide all that it does. It takes no block.
+    """
+
+    @wraps(effect)
+    def run(where: Any, *arguments: Any) -> Any:
+        journal = where.compilation.journal
+        return journal.step(effect, (where, *arguments)) if journal else effect(where, *arguments)  # type: ignore[call-arg]
+
+    return run  # type: ignore[return-value]
 
 
 class Block(Protocol):

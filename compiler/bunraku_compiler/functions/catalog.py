@@ -10,7 +10,7 @@ from bunraku_compiler.evaluator.declaring import declare, include_classes
 from bunraku_compiler.evaluator.relationships import to_reference
 from bunraku_compiler.evaluator.resource import Attribute, Resource, tags_for
 from bunraku_compiler.evaluator.rich_data import decode, encode
-from bunraku_compiler.evaluator.state import Call
+from bunraku_compiler.evaluator.state import Call, step
 from bunraku_compiler.functions.registry import function
 from bunraku_compiler.syntax.definitions import ClassDefinition
 from bunraku_compiler.syntax.resources import Form
@@ -29,11 +29,13 @@ def _include(call: Call, classes: tuple[Value, ...]) -> tuple[list[Resource], li
 
 
 @function("include", "Any", repeated="Any")
+@step
 def include(call: Call, *classes: object) -> list[ClassType]:
     return _include(call, classes)[1]
 
 
 @function("contain", "Any", repeated="Any")
+@step
 def contain(call: Call, *classes: object) -> list[ClassType]:
     resources, references = _include(call, classes)
     for resource in resources:
@@ -42,6 +44,7 @@ def contain(call: Call, *classes: object) -> list[ClassType]:
 
 
 @function("require", "Any", repeated="Any")
+@step
 def require(call: Call, *classes: object) -> list[ClassType]:
     references, resource = _include(call, classes)[1], call.scope.container.resource
     earlier = [each for each in flatten([resource.get("require")]) if each is not None]
@@ -50,17 +53,20 @@ def require(call: Call, *classes: object) -> list[ClassType]:
 
 
 @function("realize", "Any", repeated="Any", legacy=True)
+@step
 def realize(call: Call, *references: object) -> None:
     call.compilation.collectors.add(Realization(list(map(to_reference, flatten(references))), call.position))
 
 
 @function("tag", "Any", repeated="Any", legacy=True)
+@step
 def tag(call: Call, *tags: object) -> None:
     call.scope.container.resource.add_tags(tags)
     call.compilation.secrets.tags += tags
 
 
 @function("tagged", "Any", repeated="Any", legacy=True)
+@step
 def tagged(call: Call, *tags: object) -> bool:
     return all(_is_tagged(to_text(each), call) for each in tags)
 
@@ -79,14 +85,17 @@ def defined(call: Call, *things: object) -> bool:
 
 
 def _is_defined(call: Call, thing: object) -> bool:
+    if type(thing) is not str or not thing.startswith("$"):
+        return _is_known(call, thing)
+    if thing[1:].isdecimal():
+        return call.scope.group(int(thing[1:9])) is not None
+    return call.scope.lookup(thing[1:]) is not MISSING
+
+
+@step
+def _is_known(call: Call, thing: object) -> bool:
     loader = call.compilation.loader
     if type(thing) is str:
-        if thing.startswith("$"):
-            return (
-                call.scope.group(int(thing[1:9])) is not None
-                if thing[1:].isdecimal()
-                else call.scope.lookup(thing[1:]) is not MISSING
-            )
         return thing in ("main", "settings") or bool(
             thing and (loader.resource_types.find(thing) or loader.containers.find(thing.lower().removeprefix("::")))
         )
@@ -103,6 +112,7 @@ def _is_defined(call: Call, thing: object) -> bool:
 
 
 @function("create_resources", "String", "Hash", optional=["Hash"], legacy=True)
+@step
 def create_resources(
     call: Call, type_name: str, instances: dict[object, object], defaults: dict[object, object] | None = None
 ) -> None:

@@ -11,7 +11,7 @@ from bunraku_compiler.datatypes.parsing import parse_type
 from bunraku_compiler.errors import CompileError
 from bunraku_compiler.evaluator.expressions import interpolated
 from bunraku_compiler.evaluator.jumps import Break, Next, Return
-from bunraku_compiler.evaluator.state import Call
+from bunraku_compiler.evaluator.state import Call, step
 from bunraku_compiler.functions.registry import function
 from bunraku_compiler.values.basic import MISSING
 from bunraku_compiler.values.text import ruby_text
@@ -20,6 +20,7 @@ from bunraku_compiler.values.times import Timestamp
 
 def _declare_logger(level: str) -> None:
     @function(level, repeated="Any")
+    @step
     def log(call: Call, *values: object) -> None:
         call.log(level, " ".join(map(interpolated, values)))
 
@@ -154,6 +155,7 @@ def unwrap(call: Call, value: object) -> object:
 
 @function("annotate", "Type[Annotation]", "Any", optional=["Variant[Enum[clear], Hash]"], block="optional")
 def annotate(call: Call, kind: DataType, target: object, given: str | dict[object, object] | None = None) -> object:
+    call.compilation.spoil_journal()
     notes = call.compilation.annotations
     key = (kind, id(target) if isinstance(target, Instance) else to_key(target))
     if given == "clear":

@@ -7,7 +7,7 @@ from bunraku_catalog.values import Value
 from bunraku_compiler.datatypes.base import DataType
 from bunraku_compiler.datatypes.inference import mismatch
 from bunraku_compiler.errors import CompileError, KeyNotFound
-from bunraku_compiler.evaluator.state import Call
+from bunraku_compiler.evaluator.state import Call, step
 from bunraku_compiler.functions.registry import function
 from bunraku_compiler.values.basic import MISSING, flatten
 
@@ -38,26 +38,26 @@ def lookup_by_hash(call: Call, options: dict[str, Value]) -> object:
 
 @function("lookup", _NAME, f"Struct[{{{_OPTIONS}}}]", block="optional")
 def lookup_with_options(call: Call, name: Value, options: dict[str, Value]) -> object:
-    from bunraku_compiler.hiera.interpolation import Context
     from bunraku_compiler.hiera.lookup import hiera_of
 
-    names, hiera = name if type(name) is list else [name], hiera_of(call.compilation)
-    context = Context(call.scope, hiera, options.get("override") or {}, options.get("default_values_hash") or {})
+    names = name if type(name) is list else [name]
+    overrides, defaults = options.get("override") or {}, options.get("default_values_hash") or {}
 
     def checked(value: object, what: str, key: str | None = None) -> Value:
         if (kind := options.get("value_type")) and not kind.accepts(value):
-            origin = f" (from {hiera.origin(key, call.scope)})" if key else ""
+            origin = f" (from {hiera_of(call.compilation).origin(key, call.scope)})" if key else ""
             raise CompileError(
                 f"lookup(): {what} has the wrong type: it {mismatch(kind, value)}{origin}", code="type_mismatch"
             )
         return value
 
     for key in names:
-        if key in context.overrides:
-            return checked(context.overrides[key], f"the override for '{key}'")
-        if (value := hiera.lookup(key, context, options.get("merge"))) is not MISSING:
+        if key in overrides:
+            return checked(overrides[key], f"the override for '{key}'")
+        value = _look_up(call, call.scope.locals(), key, options.get("merge"), overrides, defaults)
+        if value is not MISSING:
             return checked(value, f"the value of '{key}'", key)
-    default = next((context.defaults[key] for key in names if key in context.defaults), MISSING)
+    default = next((defaults[key] for key in names if key in defaults), MISSING)
     if default is MISSING:
         default = call.block(name) if call.block else options.get("default_value", MISSING)
     if default is MISSING:
@@ -65,19 +65,36 @@ def lookup_with_options(call: Call, name: Value, options: dict[str, Value]) -> o
     return checked(default, "the default")
 
 
-def _classic(merge: str, call: Call, key: Value, default: object = MISSING, override: object = None) -> Value:
+@step
+def _look_up(
+    call: Call, _locals: object, key: str, merge: object, overrides: dict[str, Value], defaults: dict[str, Value]
+) -> Value:
+    """Data may interpolate the caller's local variables, so they count among the arguments."""
     from bunraku_compiler.hiera.interpolation import Context
     from bunraku_compiler.hiera.lookup import hiera_of
 
+    hiera = hiera_of(call.compilation)
+    return hiera.lookup(key, Context(call.scope, hiera, overrides, defaults), merge)
+
+
+@step
+def _look_up_classically(call: Call, _locals: object, key: str, merge: str, first_paths: tuple[str, ...]) -> Value:
+    from bunraku_compiler.hiera.interpolation import Context
+    from bunraku_compiler.hiera.lookup import hiera_of
+
+    hiera = hiera_of(call.compilation)
+    context = Context(call.scope, hiera, global_only=not hiera.has_environment_layer, first_paths=first_paths)
+    return hiera.lookup(key, context, merge)
+
+
+def _classic(merge: str, call: Call, key: Value, default: object = MISSING, override: object = None) -> Value:
     if type(key) is list:
         return _classic(merge, call, *key)
     if call.block and default is not MISSING:
         override = default
     # The override names levels to put before a version 3 hierarchy. Puppet too does nothing with it for version 5.
     first_paths = tuple(path for path in flatten([override]) if type(path) is str)
-    hiera = hiera_of(call.compilation)
-    context = Context(call.scope, hiera, global_only=not hiera.has_environment_layer, first_paths=first_paths)
-    value = hiera.lookup(key, context, merge)
+    value = _look_up_classically(call, call.scope.locals(), key, merge, first_paths)
     if value is MISSING:
         value = call.block(key) if call.block else default
     if value is MISSING:

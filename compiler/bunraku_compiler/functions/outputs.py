@@ -5,7 +5,7 @@ from bunraku_catalog.references import Reference
 from bunraku_catalog.values import REDACTED, Deferred, Sensitive, Value, from_key, to_key
 from bunraku_compiler.errors import CompileError
 from bunraku_compiler.evaluator.resource import Attribute, Resource
-from bunraku_compiler.evaluator.state import Call
+from bunraku_compiler.evaluator.state import Call, step
 from bunraku_compiler.functions.registry import extension
 from bunraku_compiler.syntax.definitions import empty_definition
 
@@ -13,6 +13,7 @@ _EMPTY_DEFINED_TYPE = empty_definition(OUTPUT_TYPE.lower())
 
 
 @extension("output", "String[1]", "Any")
+@step
 def output(call: Call, name: str, value: object) -> None:
     if call.inputs.variable("facts", [DESTROYED_FACT])[0] is True:
         return

@@ -38,7 +38,7 @@ class Native(Overloads, Function):
 def signature_of(
     body: Callable[..., Value], required: Sequence[str], optional: Sequence[str], repeated: str | None, block: BlockUse
 ) -> Signature:
-    code = getattr(body, "__code__", None)
+    code = getattr(getattr(body, "__wrapped__", body), "__code__", None)
     names = code.co_varnames[1 : code.co_argcount] if code else ()
     return Signature(body, required, optional, repeated, block, names=names)
 

@@ -128,6 +128,7 @@ class Session:
     @contextmanager
     def running(self, scope: Scope, refusal: str | None = None) -> Iterator[Body]:
         """Around users' code. Whatever it raises leaves as a CompileError at its own line."""
+        self.compilation.spoil_journal()
         secrets = self.compilation.secrets
         flow = Flow(secrets, self._global_secrets, opens_sensitive=False)
         flow.literals = lambda: (file.literals for file in self.files.values())

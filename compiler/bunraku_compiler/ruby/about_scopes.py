@@ -57,8 +57,8 @@ def answer(session: Session, call: Call, question: str, arguments: list[Value]) 
         case "bound?", [name]:
             return name in _own_variables(scope)
         case "visible", []:
-            own = {} if scope.outer is None else dict(scope.variables)
-            return [own, [*(scope.outer or scope).assigned(), *call.inputs.variable_names()]]
+            own = {} if scope.outer is None else scope.own_variables()
+            return [own, [*scope.assigned(), *call.inputs.variable_names()]]
         case "variables", [recursive]:
             return all_variables(scope) if recursive else _own_variables(scope)
         case "assign", [str() as name, value]:
@@ -121,7 +121,7 @@ def _own_variables(scope: Scope) -> dict[str, Value]:
     if scope.outer is None:
         return all_variables(scope)
     if scope is scope.compilation.scopes[scope.container]:
-        return dict(scope.variables)
+        return scope.own_variables()
     return _own_variables(scope.outer) | scope.variables
 
 

@@ -20,6 +20,11 @@ _SUBJECTS = {
     "resource": about_catalog.answer_for_resource,
     "code": about_code.answer,
 }
+# What a journal shows anyway, or is the same whenever a body runs.
+_JOURNALED = frozenset(
+    ("scope", question)
+    for question in "bound? call child evaluate exist? find global source top unknown variables visible".split()
+)
 _RUN_MODES = {"agent": "agent", "apply": "user"}
 
 
@@ -33,6 +38,8 @@ class Answers:
 
     def answer(self, question: str, arguments: list[Value]) -> Value:
         call = self.call
+        if question in _SUBJECTS and (question, arguments[0]) not in _JOURNALED and question != "code":
+            call.compilation.spoil_journal()
         if about := _SUBJECTS.get(question):
             return about(self.session, call, arguments[0], arguments[1:])
         match question, arguments:

@@ -98,10 +98,14 @@ class CompileExchange(LanguageExchange):
 
     def __init__(self, compilation: Compilation) -> None:
         super().__init__()
+        self._compilation = compilation
         self._note_secret = compilation.secrets.add_wrapped
         self._binary_strings = compilation.binary_strings
         self.resources: list[Resource] = []  # those that Ruby knows by number
         self._resource_numbers: dict[Resource, int] = {}
+
+    def changed(self) -> None:
+        self._compilation.changes_in_place += 1
 
     def number_of(self, resource: Resource) -> int:
         number = self._resource_numbers.setdefault(resource, len(self.resources))

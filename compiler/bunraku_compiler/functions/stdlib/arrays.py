@@ -135,7 +135,7 @@ def reverse(call: Call, value: str | list[object]) -> str | list[object]:
 
 @stdlib("shuffle", _TEXT_OR_ARRAY, legacy=True, lenient=True)
 def shuffle(call: Call, value: str | list[object]) -> object:
-    call.inputs.volatile("shuffle()")
+    call.inputs.changing("shuffle()")
     return _like(value, random.sample(value, len(value)))
 
 

@@ -7,7 +7,7 @@ from bunraku_compiler.datatypes.references import EntryType, as_passed, entry_of
 from bunraku_compiler.errors import CompileError
 from bunraku_compiler.evaluator.legacy_api import legacy_arguments
 from bunraku_compiler.evaluator.relationships import to_reference
-from bunraku_compiler.evaluator.state import Call
+from bunraku_compiler.evaluator.state import Call, step
 from bunraku_compiler.functions.catalog import create_resources
 from bunraku_compiler.functions.stdlib.deprecations import deprecate
 from bunraku_compiler.functions.stdlib.hashes import nested_values
@@ -41,6 +41,7 @@ def _declared_with(call: Call, reference: Reference, attributes: Value) -> bool:
 
 
 @stdlib("defined_with_params", _REFERENCE, optional=[_ATTRIBUTES], legacy=True)
+@step
 def defined_with_params(
     call: Call, reference: str | DataType, attributes: dict[str, object] | str | None = None
 ) -> bool:
@@ -50,6 +51,7 @@ def defined_with_params(
 
 
 @stdlib("getparam", _REFERENCE, "String", legacy=True, lenient=True)
+@step
 def getparam(call: Call, reference: str | DataType, name: str) -> object:
     if isinstance(reference, EntryType) and reference.title is None:
         raise Unhandled(f"getparam(): {reference} has no title")
@@ -59,6 +61,7 @@ def getparam(call: Call, reference: str | DataType, name: str) -> object:
 
 
 @stdlib("stdlib::str2resource", "String")
+@step
 def str2resource(call: Call, text: str) -> EntryType:
     if (resource := call.compilation.catalog.find(to_reference(text))) is None:
         raise CompileError(f"stdlib::str2resource(): {text} has not been declared")
@@ -66,6 +69,7 @@ def str2resource(call: Call, text: str) -> EntryType:
 
 
 @stdlib("ensure_resource", "String[1]", "Any", optional=["Hash[String, Any]"], legacy=True, lenient=True)
+@step
 def ensure_resource(call: Call, type_name: str, titles: object, attributes: dict[str, object] | None = None) -> None:
     if not all(type(title) is int or (type(title) is str and title) for title in flatten([titles])):
         raise Unhandled("ensure_resource(): a title must be a String that is not empty")
@@ -112,6 +116,7 @@ def ensure_installed(
 
 @stdlib("ensure_packages", _PACKAGES, optional=[_PACKAGE_ATTRIBUTES], since=(8, 6), before=BUILT_IN)
 @stdlib("ensure_packages", _PACKAGES_OR_UNDEF, optional=[_PACKAGE_ATTRIBUTES], since=BUILT_IN)
+@step
 def ensure_packages(
     call: Call, packages: str | list[str] | dict[str, object], defaults: dict[str, object] | None = None
 ) -> None:

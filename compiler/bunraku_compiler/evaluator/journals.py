@@ -1,0 +1,160 @@
+"""Journals: what each class or defined type took from the rest of the compile, and what it did to it.
+
+A body that read a moving fact keeps its journal. When that fact has changed, `replay.py` runs the body alone. If it
+does the same again, so would the rest of the compile, and the old catalog is still right.
+"""
+
+from collections.abc import Callable, Collection, Hashable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from typing import NamedTuple, TypeVar
+
+from bunraku_catalog.values import Value
+from bunraku_compiler.evaluator.fingerprints import Unkeepable, fingerprint, kept
+from bunraku_compiler.evaluator.state import Compilation, Journal, Scope
+from bunraku_compiler.moving import is_moving
+from bunraku_compiler.questions import Question
+from bunraku_compiler.request import KeptBody
+
+_Result = TypeVar("_Result")
+
+
+class Past(NamedTuple):
+    """All that a body needs to run alone, and what it must do then."""
+
+    definition: tuple[str, str, int]  # its name, file and offset
+    reference: tuple[str, str]
+    given: dict[str, Value]  # its variables, before the defaults
+    is_in_node: bool
+    outer: dict[Hashable, Value]  # by `key_of`
+    steps: list[tuple[bytes, Value]]  # each one's fingerprint and result
+    names: list[str]  # of its variables, in the order of their assignment
+
+
+def key_of(reader: Scope, name: str, body: Scope, steps: int) -> Hashable:
+    """Tells apart the reads of a name that can have different answers."""
+    if name.rfind("::") > 0:
+        return name, steps  # Any step may run that class.
+    while reader.journal is None and reader.outer:
+        reader = reader.outer
+    if reader is body:
+        return name, "body"
+    return name, "top" if reader.outer is None else "node"
+
+
+class Journals(Journal):
+    """The journals of one compile. It is itself the journal of all that runs outside a body, and records nothing."""
+
+    def __init__(self, compilation: Compilation, moved: Collection[Question]) -> None:
+        super().__init__()
+        self.compilation = compilation
+        self.unattributed = compilation.inputs.attribute_reads()
+        self._moved = moved
+        self._kept: list[tuple[Recorder, set[Question], bytes, dict[str, bytes | None]]] = []
+        compilation.journal = compilation.top.journal = self
+
+    @contextmanager
+    def body(self, scope: Scope) -> Iterator[None]:
+        recorder = Recorder(self, scope)
+        with recorder.running():
+            yield
+        moving = {question for question in recorder.asked if is_moving(question) or question in self._moved}
+        if moving and not self._keep(recorder, scope, moving):
+            self.unattributed |= moving
+        recorder.forget()
+
+    def _keep(self, recorder: "Recorder", scope: Scope, moving: set[Question]) -> bool:
+        try:
+            past = kept(tuple(recorder.past()))
+        except Unkeepable:
+            return False
+        values = {name: _fingerprint_or_none(value) for name, value in scope.variables.items()}
+        self._kept.append((recorder, moving, past, values))
+        return True
+
+    def kept_bodies(self) -> list[KeptBody]:
+        """Once the compile has ended, and so no one else will read a body's variables."""
+        bodies = []
+        for recorder, moving, past, values in self._kept:
+            exposed = {name: value for name, value in values.items() if name in recorder.exposed}
+            if None in exposed.values():
+                self.unattributed |= moving
+            else:
+                bodies.append((moving, past, exposed))
+        return [KeptBody(frozenset(own), *rest) for moving, *rest in bodies if (own := moving - self.unattributed)]
+
+
+def _fingerprint_or_none(value: object) -> bytes | None:
+    try:
+        return fingerprint(value)
+    except Unkeepable:
+        return None
+
+
+class Recorder(Journal):
+    """Keeps one body's journal while it runs. It only holds on to values: most journals are thrown away."""
+
+    def __init__(self, journals: Journals, scope: Scope) -> None:
+        super().__init__()
+        self.exposed.update(scope.container.definition.parameters)  # They are in the catalog.
+        self.asked: set[Question] = set()
+        self._journals = journals
+        self._scope = scope
+        self._given = dict(scope.variables)
+        self._outer: dict[Hashable, Value] = {}
+        self._steps: list[tuple[object, Value]] = []
+        self._changes = journals.compilation.changes_in_place
+        self._spoiled = False
+        scope.journal = self
+
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        compilation = self._journals.compilation
+        outer = compilation.journal, compilation.inputs.asked
+        compilation.journal, compilation.inputs.asked = self, self.asked
+        try:
+            yield
+        finally:
+            compilation.journal, compilation.inputs.asked = outer
+
+    def body(self, scope: Scope) -> AbstractContextManager[None]:
+        self.spoil()  # A step would have been outside this journal.
+        return self._journals.body(scope)
+
+    def step(self, effect: Callable[..., _Result], arguments: tuple[object, ...]) -> _Result:
+        compilation = self._journals.compilation
+        compilation.journal, compilation.inputs.asked = self._journals, self._journals.unattributed
+        try:
+            result = effect(*arguments)
+        except BaseException:
+            self.spoil()  # Ruby may rescue it.
+            raise
+        finally:
+            compilation.journal, compilation.inputs.asked = self, self.asked
+        self._steps.append(((effect, arguments, len(self._scope.variables)), result))
+        return result
+
+    def variable(self, reader: Scope, name: str, value: Value) -> Value:
+        self._outer[key_of(reader, name, self._scope, len(self._steps))] = value
+        return value
+
+    def spoil(self) -> None:
+        self._spoiled = True
+
+    def past(self) -> Past:
+        scope = self._scope
+        compilation, container = scope.compilation, scope.container
+        if self._spoiled or compilation.changes_in_place != self._changes:
+            raise Unkeepable
+        source, offset = container.definition.position
+        return Past(
+            definition=(container.definition.name, source.path, offset),
+            reference=(container.resource.type, container.resource.title),
+            given=self._given,
+            is_in_node=container.enclosing is not compilation.top.container,
+            outer=self._outer,
+            steps=[(fingerprint(step), result) for step, result in self._steps],
+            names=list(scope.variables),
+        )
+
+    def forget(self) -> None:
+        self._given, self._outer, self._steps = {}, {}, []
