@@ -2,7 +2,7 @@
 
 import sys
 import time
-from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Mapping
 from contextlib import closing
 from functools import partial
 from typing import NamedTuple, TypeVar
@@ -11,15 +11,13 @@ from bunraku_catalog.errors import BunrakuError
 from bunraku_catalog.wire import WireCatalog
 from bunraku_compiler.errors import CompileError
 from bunraku_compiler.evaluator.finishing import catalog_version
-from bunraku_compiler.evaluator.journals import Journals
-from bunraku_compiler.evaluator.replay import does_the_same
 from bunraku_compiler.evaluator.run import compile_catalog
 from bunraku_compiler.evaluator.state import Compilation
-from bunraku_compiler.generation import Generation
+from bunraku_compiler.generation import CODE, Generation
 from bunraku_compiler.inputs import Inputs
 from bunraku_compiler.loading.codebase import Codebase
 from bunraku_compiler.questions import Question
-from bunraku_compiler.request import Compiled, KeptBody, LogEntry, ManifestDescription, Node, Standalone, Store
+from bunraku_compiler.request import Compiled, LogEntry, ManifestDescription, Node, Results, Standalone, Store
 from bunraku_compiler.settings import CompilerSettings
 from bunraku_compiler.syntax.cache import TreeCache
 from bunraku_compiler.wiring import new_compilation
@@ -40,15 +38,6 @@ def _with_roomy_stack(work: Callable[[Codebase], _Result], codebase: Codebase) -
 # CPython keeps frames in 16 KiB chunks, and maps and unmaps one for each call that crosses a chunk's end. A frame of
 # just over 512 KiB gets a chunk of 1 MiB, whose other half then holds all the calls of a compile.
 _with_roomy_stack.__code__ = _with_roomy_stack.__code__.replace(co_stacksize=2**16)
-
-
-def _first_that_matters(
-    changed: set[Question], bodies: Sequence[KeptBody], compilation: Compilation
-) -> Question | None:
-    for body in bodies:
-        if (causes := changed & body.questions) and not does_the_same(body, compilation):
-            return min(causes)
-    return None
 
 
 class Conditions(NamedTuple):
@@ -99,14 +88,10 @@ class Compiler:
         return Compiled(catalog, logs, reads)
 
     def compile_for_reuse(self, node: Node, store: Store | None, moved: Collection[Question]) -> Compiled:
-        """It also keeps the journals of the bodies that read what moves on any node, or has `moved` on this one."""
+        """With its `results`. They cover the facts that move on any node, and those that have `moved` on this one."""
+        from bunraku_compiler.reuse import compile_with_results
 
-        def work(compilation: Compilation) -> Compiled:
-            journals = Journals(compilation, moved)
-            catalog = compile_catalog(compilation)
-            return Compiled(catalog, compilation.logs, {}, journals.kept_bodies())
-
-        compiled, reads = self.examine(node, work, store)
+        compiled, reads = self.examine(node, partial(compile_with_results, moved), store)
         return compiled._replace(reads=reads)
 
     def examine(
@@ -125,22 +110,29 @@ class Compiler:
         return self._consistently(in_a_compile, node, store, source)
 
     def first_change(
-        self, reads: Mapping[Question, str], node: Node, store: Store | None = None, bodies: Sequence[KeptBody] = ()
+        self, reads: Mapping[Question, str], node: Node, store: Store | None = None, results: Results | None = None
     ) -> Question | None:
-        """What an earlier compile read that would differ now. With None, a new compile would give the same catalog.
-
-        A change does not count if the `bodies` that read it do the same as before.
-        """
-        replayable = {question for body in bodies for question in body.questions}
+        """What an earlier compile read that makes a difference now. With None, its catalog is still right."""
+        covered = results.questions() if results else set()
         changed = set()
         codebase = self.open(node, store)
         try:
             # Finding the layout ties the generation to the folders that symlinks lead to at this moment.
             for question in codebase.inputs.changes(reads) if codebase.layout else ():
-                if question not in replayable:
+                if question not in covered:
                     return question
                 changed.add(question)
-            return self.examine(node, partial(_first_that_matters, changed, bodies), store)[0] if changed else None
+            if not (results and changed):
+                return None
+            from bunraku_compiler.reuse import first_that_matters
+
+            matters, _ = self.examine(node, partial(first_that_matters, changed, results), store)
+            if matters or not any(question[0] in CODE for question in changed):
+                return matters
+            # The new data may be the start of a deploy, which the wait for quiet has seen out.
+            rest = {question: summary for question, summary in reads.items() if question not in changed}
+            codebase = self.open(node, store)
+            return codebase.inputs.generation.survey(rest).changed if codebase.layout else None
         except BunrakuError:
             return ("volatile", "a read that now fails")
 

@@ -45,32 +45,47 @@ class Inputs:
     def attribute_reads(self) -> set[Question]:
         """Starts to fill `asked`. Gives the set of the questions that belong to no body."""
         self.asked = self._unattributed
+        self.asked.update(self.reads())
         return self._unattributed
 
     def reads(self) -> dict[Question, str]:
         reads: dict[Question, str] = {}
-        seen, waiting = {self._own}, [self._own]
-        for entry in waiting:
+        for entry in self._entries_used():
             for question, summary in entry.reads.items():
                 if reads.setdefault(question, summary) != summary:
                     reads[question] = _TWO_ANSWERS
-            if entry.uses:
-                waiting += entry.uses - seen
-                seen |= entry.uses
         return reads
+
+    def _entries_used(self) -> list[Memo]:
+        seen, used = {self._own}, [self._own]
+        for entry in used:
+            if entry.uses:
+                used += entry.uses - seen
+                seen |= entry.uses
+        return used
+
+    def read_only_by(self, readers: Mapping[Question, Hashable]) -> set[Question]:
+        """Those questions that were asked for nothing but the memo whose key they map to."""
+        alone = set(readers)
+        for entry in self._entries_used():
+            for question in entry.reads.keys() & alone:
+                if entry is not self.generation.entries.get(readers[question]):
+                    alone.remove(question)
+        return alone
 
     def first_change(self, reads: Mapping[Question, str]) -> Question | None:
         return next(self.changes(reads), None)
 
     def changes(self, reads: Mapping[Question, str]) -> Iterator[Question]:
-        """Asks an earlier compile's questions again, and yields those with another answer. Of the code's, only one."""
+        """Asks an earlier compile's questions again, and yields those with another answer."""
         for question in sorted((each for each in reads if each[0] not in CODE), key=lambda each: each[0] in _COSTLY):
             self._own.reads.pop(question, None)
             self._ask_again(*question)
             if self._own.reads.get(question) != reads[question]:
                 yield question
-        if changed := self.generation.survey(reads).changed:
+        while changed := self.generation.survey(reads).changed:
             yield changed
+            reads = {question: summary for question, summary in reads.items() if question != changed}
 
     def _ask_again(self, subject: Subject, *about: str) -> object:
         match subject:

@@ -108,6 +108,24 @@ class KeptBody(NamedTuple):
     exposed: Mapping[str, bytes | None]  # the fingerprints of its variables that others read
 
 
+class UsedData(NamedTuple):
+    """What a compile used of Hiera's data files."""
+
+    keys: frozenset[str | int]
+    classes: frozenset[str]  # whose parameters it looked for
+    files: Mapping[str, tuple[str, bytes]]  # by path: the syntax, and the fingerprint of what was used
+
+
+class Results(NamedTuple):
+    """What came of some of a compile's reads. While that stays the same, they may change."""
+
+    bodies: Sequence[KeptBody]
+    data: UsedData
+
+    def questions(self) -> set[Question]:
+        return {each for body in self.bodies for each in body.questions} | {("file", path) for path in self.data.files}
+
+
 class Compiled(NamedTuple):
     """The result of a compile."""
 
@@ -116,7 +134,7 @@ class Compiled(NamedTuple):
     logs: Sequence[LogEntry]
     # Each question that the compile asked of the outside, with a digest of its answer.
     reads: Mapping[Question, str]
-    bodies: Sequence[KeptBody] = ()
+    results: Results | None = None
 
 
 class ParameterDescription(TypedDict):

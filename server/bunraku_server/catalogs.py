@@ -2,6 +2,7 @@
 
 import asyncio
 import logging
+from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
 from typing import Any
@@ -26,11 +27,15 @@ class Catalogs:
 
     def __init__(self, data: DataDir, pool: Pool, executors: Executors, metrics: Metrics) -> None:
         self._pdb, self._pool, self._executors, self._metrics = data.pdb, pool, executors, metrics
+        self._reuse_key = data.authority.derive_key("bunraku reused catalogs")
+        self._check: asyncio.Task[None] | None = None
 
     async def make(
         self, job: messages.AgentJob | messages.TrialJob, left: "asyncio.Future[None]"
     ) -> messages.CatalogReply:
         """Returns once the facts and the catalog are stored. `left` is done when the client has gone."""
+        if isinstance(job, messages.AgentJob):
+            job = replace(job, reuse_key=self._reuse_key)
         try:
             catalog = await self._make(job, left)
         except BunrakuError as error:
@@ -45,7 +50,30 @@ class Catalogs:
         elif catalog.seconds is not None:
             self._metrics.catalogs.labels("compiled").inc()
             self._metrics.compile_seconds.observe(catalog.seconds)
+        if catalog.check and (self._check is None or self._check.done()) and self._pool.is_idle:
+            self._check = asyncio.create_task(self._check_reuse(catalog.check))
         return catalog
+
+    async def _check_reuse(self, job: messages.CheckJob) -> None:
+        async def attend(message: messages.StoreRequest) -> messages.Answer:
+            assert isinstance(message, messages.Question)
+            try:
+                return await self._executors.store(self._answer, job.certname, message)
+            except DATABASE_FAILURES:
+                return messages.Answer(refusal="the store failed")
+
+        fields = {"fields": {"certname": job.certname}}
+        try:
+            checked = await self._pool.run(job, attend, asyncio.get_running_loop().create_future())
+        except BunrakuError as error:
+            checked = messages.Failure(str(error))
+        if not isinstance(checked, messages.Checked):
+            assert isinstance(checked, messages.Failure)
+            log.warning("a reused catalog could not be checked: %s", checked.message, extra=fields)
+            return
+        self._metrics.reuse_checks.labels(checked.outcome).inc()
+        if checked.outcome == "different":
+            log.error("a reused catalog differs from a new compile's. This node's is now always compiled", extra=fields)
 
     async def _make(
         self, job: messages.AgentJob | messages.TrialJob, left: "asyncio.Future[None]"

@@ -79,8 +79,6 @@ def serve(
             upkeep.renew_certificates()
         except DATABASE_FAILURES as error:
             raise BunrakuError(database_failure(error)) from None
-        if reuse_folder:
-            reuse_folder.clear()
         services = _assemble(configuration, data, mounts, reuse_folder, len(workers))
         stack.callback(services.reports.close)
         uvloop.run(_run(configuration, reread, services, rules, upkeep, sockets, workers))

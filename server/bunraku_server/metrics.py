@@ -35,6 +35,11 @@ class Metrics(Collector):
         self._compile_reasons = Counter(
             "bunraku_compile_reasons", "Why a catalog could not be reused.", ["cause", "detail"], registry=registry
         )
+        self.reuse_checks = Counter(
+            "bunraku_reuse_checks", "Reused catalogs that were compiled to compare.", ["outcome"], registry=registry
+        )
+        for outcome in ("equal", "different", "outdated"):
+            self.reuse_checks.labels(outcome)
         self._details: set[str] = set()
         for outcome in ("compiled", "reused", "failed", "refused"):
             self.catalogs.labels(outcome)

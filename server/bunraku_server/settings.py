@@ -43,6 +43,7 @@ class ServerSettings:
         int | None, "How many catalogs are compiled at once. Default: one a core, up to 8.", "Compile workers"
     ] = None
     catalog_cache: Annotated[bool, "Allow a node's last catalog to be served again when no input has changed."] = True
+    reuse_check_share: Annotated[float, "The share of reused catalogs that are compiled, to compare."] = 0.005
     compile_timeout: Annotated[timedelta, "Kill a compile that takes longer."] = timedelta(seconds=120)
     compile_memory: Annotated[int, "Kill a worker that holds more memory, with its Ruby process."] = 2 * 2**30
     max_queue: Annotated[int, "How many catalog requests may wait for a worker; more get 503."] = 128

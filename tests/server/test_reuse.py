@@ -7,7 +7,7 @@ import random
 import pytest
 
 from bunraku_server.worker.reuse import OpenBody
-from support.server import RICH_JSON, notices, post_catalog, running_server, write_files
+from support.server import RICH_JSON, eventually, free_port, notices, post_catalog, running_server, write_files
 
 SITE = "environments/production"
 FILES = {
@@ -36,6 +36,9 @@ FILES = {
             'file': message => file('app/first', 'app/second');
             'ruby': message => app::twice($port);
             'defined': message => defined('app::extra');
+            'mounts': message => $facts['mountpoints'].then |$mounts| { $mounts.keys };
+            'old': message => $facts['uptime'].lest || { 0 } > 1000;
+            'data': message => lookup('motd', default_value => '');
           }
         }
     """,
@@ -87,6 +90,8 @@ def changes(root, server, facts, number):
         lambda: facts.update(maybe={"there": number}),
         lambda: facts["os"].update(name=f"name {number}"),
         lambda: post_catalog(server.enrol("exporter.test"), "exporter.test", {"colour": number}),
+        lambda: facts.update(mountpoints={f"/{number}": {"used_bytes": 0}}),
+        write(f"{SITE}/data/common.yaml", f"app::port: 1\nmotd: {number}"),
         write("node.test.yaml", f"parameters: {{tier: {number}}}"),
         write(f"{SITE}/data/nodes/node.test.yaml", f"app::port: {number}"),
         write(f"{SITE}/manifests/more.pp", f"notify {{ 'more': message => {number} }}"),
@@ -99,6 +104,7 @@ def changes(root, server, facts, number):
 
 def test_after_any_one_change_the_answer_equals_a_fresh_compile(root, server):
     node, facts = server.enrol("node.test"), {"os": {"family": "Debian", "name": "Debian"}, "shape": "round"}
+    facts["mountpoints"] = {"/": {"used_bytes": 0}}
     before = unstamped(post_catalog(node, "node.test", facts).json())
     order = [*range(len(changes(root, server, facts, 0)))] * 2
     random.Random(7).shuffle(order)
@@ -110,7 +116,10 @@ def test_after_any_one_change_the_answer_equals_a_fresh_compile(root, server):
         fresh = unstamped(server.admin.post("/puppet/v4/catalog", json=request).json()["catalog"])
         assert before != after == fresh, which
         so_far = reuses(server)
-        before = unstamped(post_catalog(node, "node.test", facts | {"uptime": number}).json())
+        mounts = {path: {"used_bytes": number} for path in facts["mountpoints"]}
+        common = root / SITE / "data/common.yaml"
+        common.write_text(f"{common.read_text()}\nunused{number}: 1")
+        before = unstamped(post_catalog(node, "node.test", facts | {"uptime": number, "mountpoints": mounts}).json())
         assert (before, reuses(server)) == (fresh, so_far + 1), which
 
 
@@ -181,6 +190,52 @@ def test_flushing_the_environment_cache_forgets_the_catalogs(server):
     so_far = reuses(server)
     post_catalog(node, "secret3.test").raise_for_status()
     assert reuses(server) == so_far
+
+
+def test_a_nodes_own_moving_fact_is_learnt(tmp_path):
+    manifest = "class app { notify { x: message => $facts['updates'] > 100 } } include app"
+    write_files(tmp_path, {f"{SITE}/manifests/site.pp": manifest})
+    flags = "--environmentpath", tmp_path / "environments", "--deploy-settle", "0", "--reuse-check-share", "1"
+    with running_server(tmp_path / "data", *flags) as server:
+        node = server.enrol("a")
+        answers = [notices(post_catalog(node, "a", {"updates": count}))["x"] for count in (1, 2, 3, 200, 300)]
+        assert (answers, reuses(server)) == ([False, False, False, True, True], 2)
+
+
+@pytest.mark.scenario
+def test_reuse_survives_a_restart_with_the_same_settings(tmp_path):
+    write_files(tmp_path, {f"{SITE}/manifests/site.pp": "notify { x: message => 'hunter2' }"})
+    port = free_port()
+    for version, reused in (("8", 0), ("8", 1), ("7", 0)):
+        flags = "--environmentpath", tmp_path / "environments", "--puppet-version", version
+        with running_server(tmp_path / "data", *flags, port=port) as server:
+            assert notices(post_catalog(server.enrol("a"), "a")) == {"x": "hunter2"}
+            assert reuses(server) == reused
+
+
+@pytest.mark.scenario
+def test_the_check_finds_a_stale_catalog_and_ends_reuse_for_that_node(tmp_path):
+    """A Python file that wrongly calls itself pure is a way to get one."""
+    read = f"open('{tmp_path}/word').read()"
+    manifest = f"from bunraku.dsl import *\n__pure__ = True\nstate('x').notify.declared(message={read})"
+    write_files(tmp_path, {f"{SITE}/manifests/site.py": manifest, "word": "old"})
+    flags = "--environmentpath", tmp_path / "environments", "--reuse-check-share", "1", "--workers", "1"
+    with running_server(tmp_path / "data", *flags) as server:
+        node = server.enrol("a")
+
+        def word():
+            return notices(post_catalog(node, "a"))["x"]
+
+        def checks(outcome):
+            return server.metric("bunraku_reuse_checks_total", outcome=outcome)
+
+        assert [word(), word()] == ["old", "old"]
+        eventually(lambda: checks("equal") == 1, 10)
+        write_files(tmp_path, {"word": "new"})
+        assert word() == "old"
+        eventually(lambda: checks("different") == 1)
+        assert "a reused catalog differs" in server.log
+        assert ([word(), word()], reuses(server)) == (["new", "new"], 2)
 
 
 def test_no_catalog_cache_compiles_each_time(tmp_path):

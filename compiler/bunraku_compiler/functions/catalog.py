@@ -86,7 +86,7 @@ def defined(call: Call, *things: object) -> bool:
 
 def _is_defined(call: Call, thing: object) -> bool:
     if type(thing) is not str or not thing.startswith("$"):
-        return _is_known(call, thing)
+        return bool(_is_known(call, thing))
     if thing[1:].isdecimal():
         return call.scope.group(int(thing[1:9])) is not None
     return call.scope.lookup(thing[1:]) is not MISSING

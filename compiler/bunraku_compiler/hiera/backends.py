@@ -1,7 +1,7 @@
 """One place that Hiera looks in: a data file, or a function with its options."""
 
 import os
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Literal, Protocol
@@ -68,6 +68,23 @@ def _by_class(keys: Iterable[Value]) -> dict[str, list[str]]:
     return parameters
 
 
+@dataclass
+class AskedOfFiles:
+    """What one compile has asked of data files."""
+
+    files: dict[str, str] = field(default_factory=dict)  # each one's syntax, by its path
+    whole: set[str] = field(default_factory=set)  # those of which it used more than the keys below
+    keys: set[str | int] = field(default_factory=set)
+    classes: set[str] = field(default_factory=set)
+
+
+asked_of_files = per_compile(lambda _: AskedOfFiles())
+
+
+def data_memo_key(path: str, syntax: str) -> Hashable:
+    return "data", path, syntax
+
+
 def load_data_file(path: str, syntax: str, compilation: Compilation) -> DataFile:
     def variable(name: str) -> str | None:
         compilation.inputs.volatile(f"the environment variable {name}")
@@ -89,7 +106,7 @@ def load_data_file(path: str, syntax: str, compilation: Compilation) -> DataFile
             raise CompileError(message)
         return DataFile({}, {}, message)
 
-    return compilation.inputs.memo(("data", path, syntax), load)
+    return compilation.inputs.memo(data_memo_key(path, syntax), load)
 
 
 def _checked(value: object, key: object, place: str) -> Value:
@@ -111,6 +128,8 @@ class FileBackend:
         self._encrypted = function == "eyaml_lookup_key"
         self._decrypted: dict[Value, Value] = {}  # Like any lookup_key function, eyaml is asked once for a key.
         self._file = load_data_file(options["path"], FILE_FUNCTIONS[function], compilation)
+        self._asked = asked_of_files(compilation)
+        self._asked.files[options["path"]] = FILE_FUNCTIONS[function]
         if self._file.binaries:
             for text in self._file.binaries:
                 compilation.binary_strings.add(text)
@@ -119,6 +138,7 @@ class FileBackend:
 
     def get(self, path: Sequence[str | int], context: Context) -> Value:
         key, file = path[0], self._file
+        self._asked.keys.add(key)
         value = file.values.get(key, MISSING)
         if value is MISSING:
             return value
@@ -138,9 +158,11 @@ class FileBackend:
             raise error.within(f"in the value of '{key}' in {self.place(str(key))}") from None
 
     def keys(self, context: Context) -> Collection[Value]:
+        self._asked.whole.add(self._options["path"])
         return self._file.values.keys()
 
     def parameters(self, name: str, context: Context) -> Collection[str]:
+        self._asked.classes.add(name)
         return self._file.by_class.get(name, ())
 
     def place(self, key: str) -> str:
@@ -272,6 +294,7 @@ def call_builtin(name: str, call: Call, *arguments: Value) -> Value:
         # The caller may change it, and what other compiles share is worked out from the file's own values.
         known, place = _file_cache(call.compilation), (name, options["path"])
         if place not in known:
+            asked_of_files(call.compilation).whole.add(options["path"])
             known[place] = copied(load_data_file(options["path"], FILE_FUNCTIONS[name], call.compilation).values)
         return known[place]
     if (value := FileBackend(name, options, call.compilation).get(key, given.context)) is MISSING:

@@ -43,6 +43,7 @@ async def environment_classes(environment: Environment, request: Request) -> Res
         outcome = await services.pool.run(messages.ClassesJob(environment), _no_store, left)
     if isinstance(outcome, messages.Failure):
         raise HttpError(outcome.message)
+    assert isinstance(outcome, messages.Classes)
     tag = hashlib.sha256(outcome.body).hexdigest()
     if tag in request.headers.get("if-none-match", ""):
         return Response(status_code=304, headers={"ETag": f'"{tag}"'})

@@ -3,11 +3,11 @@
 import pickle
 import struct
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from bunraku_catalog.wire import Json
-from bunraku_compiler.request import LogEntry
+from bunraku_compiler.request import LogEntry, Node
 from bunraku_pdb.prepare import CatalogHead
 
 LENGTH = struct.Struct("!Q")
@@ -28,6 +28,19 @@ class AgentJob:
     form: bytes
     rich: bool
     gzip: bool
+    reuse_key: bytes = field(default=b"", repr=False)
+
+
+@dataclass(frozen=True)
+class CheckJob:
+    """Asks a worker whether the catalog that a node would get again equals a new compile's."""
+
+    node: Node
+    reuse_key: bytes = field(repr=False)
+
+    @property
+    def certname(self) -> str:
+        return self.node.name
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -55,7 +68,7 @@ class ClassesJob:
     environment: str
 
 
-Job = AgentJob | TrialJob | ClassesJob
+Job = AgentJob | CheckJob | TrialJob | ClassesJob
 
 
 @dataclass(frozen=True)
@@ -119,6 +132,14 @@ class CatalogReply:
     logs: Sequence[LogEntry] = ()
     reused: bool = False
     reason: tuple[str, str] | None = None  # Why the last catalog would not do: a cause, and which one.
+    check: CheckJob | None = None  # For a sample of those that are reused.
+
+
+@dataclass(frozen=True)
+class Checked:
+    """The reply to a `CheckJob`. It is "outdated" if an input changed meanwhile."""
+
+    outcome: Literal["equal", "different", "outdated"]
 
 
 @dataclass(frozen=True)
@@ -137,4 +158,4 @@ class Failure:
     traceback: str | None = None  # Of a bug, after which the worker is not used again.
 
 
-Outcome = CatalogReply | Classes | Failure
+Outcome = CatalogReply | Checked | Classes | Failure

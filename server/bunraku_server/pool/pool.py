@@ -42,6 +42,10 @@ class Pool:
     def waiting(self) -> int:
         return len(self._queue)
 
+    @property
+    def is_idle(self) -> bool:
+        return not self._queue and any(worker.ready and worker.busy_since is None for worker in self._workers)
+
     def states(self) -> dict[str, int]:
         found = Counter("busy" if w.busy_since else "idle" if w.ready else "starting" for w in list(self._workers))
         return {state: found[state] for state in ("starting", "idle", "busy")}

@@ -7,6 +7,7 @@ import time
 import uuid
 from dataclasses import replace
 from functools import partial
+from random import random
 
 import orjson
 import psutil
@@ -44,7 +45,9 @@ class Jobs:
     def __init__(
         self, settings: ServerSettings, compiler: CompilerSettings, reuse_folder: ReuseFolder | None, channel: Channel
     ) -> None:
-        self._last = reuse_folder and LastCatalogs(reuse_folder)
+        self._reuse_folder = reuse_folder
+        self._last: LastCatalogs | None = None  # The key comes with the first job.
+        self._check_share = settings.reuse_check_share
         self._settings, self._channel = compiler, channel
         self._classifier = Classifier(settings)
         self._server_facts = server_facts_of(compiler)
@@ -73,7 +76,11 @@ class Jobs:
         if isinstance(job, messages.ClassesJob):
             files = self._compiler.classes(job.environment)
             return messages.Classes(orjson.dumps({"files": files, "name": job.environment}))
-        return self._for_agent(job) if isinstance(job, messages.AgentJob) else self._trial(job)
+        if isinstance(job, messages.TrialJob):
+            return self._trial(job)
+        if self._reuse_folder and not self._last:
+            self._last = LastCatalogs(self._reuse_folder, job.reuse_key, self._settings)
+        return self._for_agent(job) if isinstance(job, messages.AgentJob) else self._check(job.node)
 
     def failure(self, job: messages.Job, error: BunrakuError) -> messages.Failure:
         """In the form that people's tools look for. The source line is left out: the node may not read the code."""
@@ -116,7 +123,7 @@ class Jobs:
             record = run(catalog=last.head, version=self._compiler.version(node))
             reason = None if self._channel.store(record) else ("store", "")
         if reason or not last:
-            last, catalog = self._compile_and_keep(node, job.rich)
+            last, catalog = self._compile_and_keep(node, job.rich, last)
             if not self._channel.store(record := run(catalog=last.head, version=catalog["version"])):
                 unstored = replace(record, catalog=prepare_catalog(catalog))
         return messages.CatalogReply(
@@ -127,26 +134,53 @@ class Jobs:
             seconds=time.perf_counter() - start,
             reused=not reason,
             reason=reason if self._last else None,
+            check=messages.CheckJob(node, job.reuse_key) if not reason and random() < self._check_share else None,
         )
 
     def _reason_to_compile(self, last: LastCatalog | None, node: Node, rich: bool) -> tuple[str, str] | None:
+        if last and last.is_distrusted:
+            return "mismatch", ""
         if last is None or last.rich != rich:
             return "first", ""
         if last.environment != node.environment:
             return "environment", node.environment
-        changed = self._compiler.first_change(last.reads, node, self._channel)
+        changed = self._compiler.first_change(last.reads, node, self._channel, last.results)
         return reason_for(changed) if changed else None
 
-    def _compile_and_keep(self, node: Node, rich: bool) -> tuple[LastCatalog, WireCatalog]:
-        compiled = self._compiler.compile(node, self._channel)
-        served = for_agent(compiled.catalog)
+    def _check(self, node: Node) -> messages.Checked:
+        """A change between the two checks of the inputs could have caused a difference."""
+        assert self._last is not None
+        last = self._last.get(node.name)
+        if last is None or self._reason_to_compile(last, node, last.rich):
+            return messages.Checked("outdated")
+        try:
+            catalog = self._compiler.compile(node, self._channel).catalog
+            is_equal = (_body_of(catalog, last.rich), head_of(catalog)) == (last.body, last.head)
+        except CompileError:
+            is_equal = False
+        if is_equal:
+            return messages.Checked("equal")
+        if self._reason_to_compile(last, node, last.rich):
+            return messages.Checked("outdated")
+        self._last.put(node.name, replace(last, is_distrusted=True))
+        return messages.Checked("different")
+
+    def _compile_and_keep(self, node: Node, rich: bool, before: LastCatalog | None) -> tuple[LastCatalog, WireCatalog]:
+        moved = before.moved | self._compiler.moved_facts(before.reads, node) if before else frozenset()
+        if self._last:
+            compiled = self._compiler.compile_for_reuse(node, self._channel, moved)
+        else:
+            compiled = self._compiler.compile(node, self._channel)
         last = LastCatalog(
             environment=node.environment,
             rich=rich,
             reads=compiled.reads,
             logs=compiled.logs,
-            body=OpenBody.of(served if rich else plain_catalog(served)),
+            body=_body_of(compiled.catalog, rich),
             head=head_of(compiled.catalog),
+            results=compiled.results,
+            moved=moved.intersection(compiled.reads),
+            is_distrusted=bool(before and before.is_distrusted),
         )
         try:
             if self._last:
@@ -202,6 +236,11 @@ class Jobs:
             raise BadRequest(f"the facts cannot be stored: {error}") from None
         if self._classifier.is_set:
             self._channel.wait_until_stored()
+
+
+def _body_of(catalog: WireCatalog, rich: bool) -> OpenBody:
+    served = for_agent(catalog)
+    return OpenBody.of(served if rich else plain_catalog(served))
 
 
 def _checked_ids(transaction_uuid: str | None, job_id: str | None) -> tuple[str | None, str | None]:

@@ -1,7 +1,10 @@
 """Each node's last catalog, with what its compile read, where every worker can find it."""
 
 import hashlib
+import hmac
+import os
 import pickle
+import shutil
 import struct
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -13,8 +16,10 @@ from isal import isal_zlib as zlib
 from bunraku_catalog.encryption import Cipher
 from bunraku_catalog.errors import BunrakuError
 from bunraku_catalog.wire import Json
+from bunraku_compiler.program import program_digest
 from bunraku_compiler.questions import Question
-from bunraku_compiler.request import LogEntry
+from bunraku_compiler.request import LogEntry, Results
+from bunraku_compiler.settings import CompilerSettings
 from bunraku_pdb.prepare import CatalogHead
 from bunraku_server.pool.reuse_folder import ReuseFolder
 
@@ -62,14 +67,19 @@ class LastCatalog:
     logs: Sequence[LogEntry]
     body: OpenBody
     head: CatalogHead
+    results: Results | None
+    moved: frozenset[Question]  # the facts that it read which have ever differed from one run to the next
+    is_distrusted: bool = False  # whether a catalog of this node was ever reused wrongly
 
 
 class LastCatalogs:
-    """Catalogs hold secrets, so they are encrypted with a key that is lost when the server stops."""
+    """Catalogs hold secrets, so they are encrypted. Under another program or other settings, none of them opens."""
 
-    def __init__(self, reuse_folder: ReuseFolder) -> None:
+    def __init__(self, reuse_folder: ReuseFolder, key: bytes, settings: CompilerSettings) -> None:
         self._folder = reuse_folder.folder
-        self._cipher = Cipher(reuse_folder.key)
+        ruby = shutil.which(settings.ruby)
+        conditions = program_digest("bunraku_pdb", "bunraku_server"), settings, ruby and os.stat(ruby).st_ctime_ns
+        self._cipher = Cipher(hmac.digest(key, repr(conditions).encode(), "sha256"))
 
     def get(self, certname: str) -> LastCatalog | None:
         try:

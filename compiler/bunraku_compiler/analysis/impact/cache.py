@@ -1,21 +1,18 @@
 """Outcomes kept on disk between runs. Each is checked against the code and the facts before it is used."""
 
 import contextlib
-import hashlib
 import os
-import sys
 import zlib
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 from pathlib import Path
 
-import bunraku_catalog
-import bunraku_compiler
 from bunraku_catalog.atomic import atomic_write
 from bunraku_compiler.analysis.fleet.outcome import Outcome
 from bunraku_compiler.analysis.fleet.snapshot import SnapshotCompiler
 from bunraku_compiler.generation import digest
+from bunraku_compiler.program import program_digest
 from bunraku_compiler.syntax.cache import dump_checked, load_checked, private_folder
 
 MAX_BYTES = 512 * 2**20
@@ -32,7 +29,7 @@ class OutcomeCache:
         # A revision is checked out in a new place each time.
         settings = replace(compiler.settings, environmentpath=())
         count = 2 ** (len(certnames) // NODES_IN_A_FILE).bit_length()
-        key = digest((_program_digest(), settings, compiler.code.home, compiler.shape, count))
+        key = digest((program_digest(), settings, compiler.code.home, compiler.shape, count))
         self._files: dict[str, list[str]] = defaultdict(list)
         for certname in certnames:
             self._files[f"{key}-{zlib.crc32(os.fsencode(certname)) % count}"].append(certname)
@@ -83,15 +80,3 @@ def _trim(folder: Path) -> None:
         total += entry.stat().st_size
         if total > MAX_BYTES:
             os.unlink(entry)
-
-
-def _program_digest() -> str:
-    """Any change to the compiler may change a catalog."""
-    summary = hashlib.blake2b(sys.version.encode())
-    for package in (bunraku_catalog, bunraku_compiler):
-        for folder, folders, names in os.walk(package.__path__[0]):
-            folders[:] = sorted(set(folders) - {"__pycache__"})
-            for name in sorted(names):
-                with open(f"{folder}/{name}", "rb", buffering=0) as file:
-                    summary.update(file.readall())
-    return summary.hexdigest()
