@@ -28,11 +28,13 @@ _ACTIONS = {
     "import": ("Take over a Puppet Server's CA, before the first start.", "/etc/puppetlabs/puppetserver/ca"),
     "export": ("Write the CA as a Puppet Server's, to move back.", "/root/ca-for-puppet"),
     "extend": ("Lengthen the CA's life, with the same key.", "--ca-lifetime 15y"),
+    "replace": ("Make a new CA, when the key is lost or stolen. Every node must then enrol again.", "--yes"),
 }
 _SETTINGS = {
     "sign": ("ca_ttl", "allow_subject_alt_names", "allow_authorization_extensions"),
     "generate": ("ca_ttl",),
     "extend": ("ca_lifetime",),
+    "replace": ("ca_lifetime",),
 }
 
 
@@ -51,6 +53,8 @@ def configure(parser: argparse.ArgumentParser) -> None:
             help="The certnames, as `puppetserver ca` takes them.",
         )
     parsers["list"].add_argument("--all", action="store_true", help="Signed and revoked certificates too.")
+    parsers["list"].add_argument("--replaced", action="store_true", help="The names that only a former CA certified.")
+    parsers["replace"].add_argument("--yes", action="store_true", help="Confirm it. It cannot be undone.")
     parsers["sign"].add_argument("--all", action="store_true", help="Every waiting request.")
     generate = parsers["generate"].add_argument
     generate("--ssldir", type=Path, metavar="DIR", help="Where the files go. Default: the server's own ssl folder.")
@@ -73,6 +77,10 @@ def run(arguments: argparse.Namespace) -> int:
         with worded_failures():
             _move(*settings, arguments)
         return 0
+    if arguments.action == "replace":
+        with worded_failures():
+            _replace(*settings, arguments)
+        return 0
     with worded_failures(), DataDir(*settings) as data:
         statuses = _extend(data, arguments) if arguments.action == "extend" else _act(data, arguments)
     rows = [status.describe(data.authority.settings.trusted_oids) for status in statuses]
@@ -82,6 +90,8 @@ def run(arguments: argparse.Namespace) -> int:
         print(json.dumps(rows, indent=2))
     elif rows:
         _print_table(rows)
+    elif arguments.action == "list" and arguments.replaced:
+        print("No name has only a former CA's certificate.", file=sys.stderr)
     elif arguments.action in ("list", "sign"):
         print("No requests are waiting.", file=sys.stderr)
     return 0
@@ -93,6 +103,10 @@ def _act(data: "DataDir", arguments: argparse.Namespace) -> list["Status"]:
     names = [*dict.fromkeys(name for given in (*arguments.names, *arguments.certname) for name in given.split(","))]
     if names and everything:
         raise BunrakuError("give certnames or --all, not both")
+    if action == "list" and arguments.replaced:
+        if names or everything:
+            raise BunrakuError("give --replaced without certnames or --all")
+        return authority.statuses("replaced")
     if action == "list" and not names:
         return authority.statuses(None if everything else "requested")
     if not names and not everything:
@@ -139,6 +153,34 @@ def _move(data: DataSettings, authority: AuthoritySettings, arguments: argparse.
         return
     tally = ", ".join(counted(count, noun.removesuffix("s")) for noun, count in counts.items())
     print(*map(printable, [f"{verb} '{name}' into {folder}: {tally}.", *ca.remarks]), sep="\n")
+
+
+def _replace(data: DataSettings, authority: AuthoritySettings, arguments: argparse.Namespace) -> None:
+    from bunraku_ca.chain import label
+    from bunraku_ca.status import fingerprint
+    from bunraku_catalog.wording import counted, printable
+    from bunraku_server.data.new_authority import replace_ca
+
+    if not arguments.yes:
+        raise BunrakuError(
+            f"this would make a new CA in {data.data_dir}, and shut out every node until you enrol it again. "
+            "If the old key is lost, so are exported secrets until their nodes have run. "
+            "Stop every server, and confirm with --yes"
+        )
+    certificate, awaited, revoked, lost = replace_ca(data, authority)
+    name, digest = label(certificate.subject), fingerprint(certificate)
+    if arguments.json:
+        lists = {"replaced": awaited, "revoked": revoked, "lost_secrets": lost}
+        print(json.dumps({"name": name, "fingerprint": digest, **lists}, indent=2))
+        return
+    lines = [
+        f"The new CA is '{name}': (SHA256) {digest}",
+        f"Give nodes {data.data_dir / 'ssl/certs/ca.pem'}, and give other servers the new key. Then take a new backup.",
+        f"{counted(len(awaited), 'name')} must enrol again: see `bunraku ca list --replaced`.",
+        *(f"Revoked {each}, which had expired or had two keys. Clean it before it enrols." for each in revoked),
+        *(f"Lost until {node} exports it again: {each}" for node, listed in lost.items() for each in listed),
+    ]
+    print(*map(printable, lines), sep="\n")
 
 
 def _generate(data: "DataDir", names: list[str], arguments: argparse.Namespace) -> None:

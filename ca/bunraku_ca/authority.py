@@ -7,28 +7,32 @@ from datetime import datetime, timedelta
 from pathlib import Path
 
 from cryptography import x509
-from cryptography.hazmat.primitives import hashes, serialization
-from cryptography.hazmat.primitives.kdf.hkdf import HKDF
 from sqlalchemy import Engine
 from sqlalchemy.exc import IntegrityError
 
 from bunraku_ca import extensions, keys, names
 from bunraku_ca.autosign import Autosigner
 from bunraku_ca.chain import Published, label, load_crls
-from bunraku_ca.errors import AuthorityError, Refused, TooMany, UnknownName, WrongState
+from bunraku_ca.errors import AuthorityError, Refused, Replaced, TooMany, UnknownName, WrongState
 from bunraku_ca.puppet_ca import PuppetCa
 from bunraku_ca.records import Records, Standing
+from bunraku_ca.replacement import as_before
 from bunraku_ca.settings import AuthoritySettings
 from bunraku_ca.signer import Grant, Signer, to_pem
 from bunraku_ca.status import State, Status
-from bunraku_ca.vetting import vet
+from bunraku_ca.vetting import Vetted, vet
 
 log = logging.getLogger(__name__)
 
 # Each certificate is a row, and a line of the revocation list later, so a node may not mint them without end.
 _CERTIFICATES_AN_HOUR = 10
 _FEW_REQUESTS = 3
-_TAKEN = {"requested": "a waiting request", "signed": "a signed certificate", "revoked": "a revoked certificate"}
+_TAKEN = {
+    "requested": "a waiting request",
+    "signed": "a signed certificate",
+    "revoked": "a revoked certificate",
+    "replaced": "a certificate of the former CA",
+}
 
 
 def authority_exists(engine: Engine) -> bool:
@@ -62,13 +66,9 @@ class Authority:
         self._engine, self._writer = engine, engine.execution_options(write=True, durable=True)
         self._autosigner = Autosigner(settings)
         with self._reading() as records:
-            certificate = records.chain().certificates[0]
-        key = keys.read_key(key_file) if key_file.exists() else None
-        if key is None or key.public_key() != certificate.public_key():
-            raise AuthorityError(
-                f"the database belongs to '{label(certificate.subject)}', and {key_file} is not its key: "
-                "copy that file from the server that made the CA"
-            )
+            self._bundle = records.bundle().pem
+        certificate = x509.load_pem_x509_certificate(self._bundle.encode())
+        key = _own_key(key_file, certificate)
         # Extending the CA changes neither its name nor its key, which are all that signing takes from this.
         self._signer = Signer(key, certificate)
 
@@ -78,10 +78,7 @@ class Authority:
 
     def derive_key(self, purpose: str) -> bytes:
         """32 secret bytes on which every server of this CA agrees."""
-        material = self._signer.key.private_bytes(
-            serialization.Encoding.DER, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
-        )
-        return HKDF(hashes.SHA256(), 32, salt=None, info=purpose.encode()).derive(material)
+        return keys.derive_key(self._signer.key, purpose)
 
     def bundle(self) -> Published:
         with self._reading() as records:
@@ -94,11 +91,19 @@ class Authority:
     def changed(self) -> float:
         """When the bundle or a revocation list last changed."""
         with self._reading() as records:
+            self._check_not_replaced(records.bundle().pem)
             return records.changed()
 
     def standing(self, name: str, certificate: x509.Certificate) -> Standing:
         with self._reading() as records:
-            return records.standing(name, certificate)
+            standing, bundle = records.standing_and_bundle(name, certificate)
+        self._check_not_replaced(bundle)
+        return standing
+
+    def has_recorded(self, certificate: x509.Certificate) -> bool:
+        """True also of those that a former CA signed."""
+        with self._reading() as records:
+            return records.has(certificate)
 
     def record_stray(self, name: str, certificate: x509.Certificate) -> Standing:
         """So that it is listed, can be renewed, and reaches the revocation list. Its standing is not changed."""
@@ -125,19 +130,19 @@ class Authority:
 
     def certificate(self, name: str) -> x509.Certificate | None:
         with self._reading() as records:
-            status = records.status(name)
-        return status.document if status and isinstance(status.document, x509.Certificate) else None
+            latest = records.latest(name)
+        return latest if latest and latest.issuer == self._signer.certificate.subject else None
 
     def submit(self, name: str, pem: bytes, origin: str | None = None) -> None:
         """Signs the request if autosign approves, and otherwise leaves it waiting. `origin` is the sender's address."""
         vetted = vet(name, pem, self.settings)
         with self._reading() as records:
-            _check_free(records, name)
+            _admitted(records, vetted)
         approved = self._autosigner.approves(vetted)  # Outside the lock: a policy may be slow.
         with self._writing() as records:
-            _check_free(records, name)
+            grant = _admitted(records, vetted)
             if approved:
-                self._issue(records, vetted.grant)
+                self._issue(records, grant)
             else:
                 _check_room(records, origin, self.settings.max_waiting_requests)
                 records.add_request(name, vetted.request, origin)
@@ -184,6 +189,8 @@ class Authority:
             for name in certnames:
                 if not _is_revocable(records, name) and _known(records, name).state == "requested":
                     raise WrongState(f"{name} has only a request, which cannot be revoked: clean it")
+                if records.latest(name):  # The holder of a former CA's certificate may be waiting.
+                    records.drop_request(name)
             self._revoke(records, certnames)
 
     def clean(self, *certnames: str) -> None:
@@ -199,7 +206,7 @@ class Authority:
         with self._writing() as records:
             if _known(records, name).state != "requested":
                 raise UnknownName(f"{name} has no waiting request")
-            records.forget(name)
+            records.drop_request(name)
 
     def refresh_crl(self) -> bool:
         """Signs the revocation list again once half of its life has passed."""
@@ -246,10 +253,13 @@ class Authority:
 
     def _sign(self, records: Records, name: str, ttl: timedelta | None) -> x509.Certificate:
         status = _known(records, name)
+        if status.state == "replaced":
+            raise WrongState(f"{name} has sent no request since the CA was replaced")
         if status.state != "requested":
             raise WrongState(f"{name} already has {_TAKEN[status.state]}")
-        _check_not_a_server(records, name)
-        return self._issue(records, vet(name, to_pem(status.document).encode(), self.settings).grant, ttl)
+        vetted = vet(name, to_pem(status.document).encode(), self.settings)
+        records.drop_request(name)
+        return self._issue(records, _admitted(records, vetted), ttl)
 
     def _issue(self, records: Records, grant: Grant, ttl: timedelta | None = None) -> x509.Certificate:
         certificate = self._signer.issue(grant, records.take_serial(), self.settings.ca_ttl if ttl is None else ttl)
@@ -259,6 +269,12 @@ class Authority:
     def _revoke(self, records: Records, certnames: Sequence[str]) -> None:
         if sum(map(records.revoke_all, certnames)):
             records.sign_crl(self._signer, self.settings.crl_ttl)
+
+    def _check_not_replaced(self, bundle: str) -> None:
+        if bundle != self._bundle:
+            if x509.load_pem_x509_certificate(bundle.encode()).public_key() != self._signer.key.public_key():
+                raise Replaced("the CA has been replaced: give this server the new key, and start it again")
+            self._bundle = bundle
 
     @contextlib.contextmanager
     def _reading(self) -> Iterator[Records]:
@@ -270,7 +286,23 @@ class Authority:
         with self._writer.begin() as connection:
             records = Records(connection)
             records.lock()
+            self._check_not_replaced(records.bundle().pem)
             yield records
+
+
+def _own_key(key_file: Path, certificate: x509.Certificate) -> keys.PrivateKey:
+    if keys.is_key_of(keys.next_key_file(key_file), certificate):
+        raise AuthorityError("`bunraku ca replace` was killed before it had finished: run it again")
+    cure = "Copy it from another server or a backup. If it is lost, see `bunraku ca replace --help`"
+    try:
+        key = keys.read_key(key_file) if key_file.exists() else None
+    except AuthorityError as error:
+        raise AuthorityError(f"{error}. {cure}") from None
+    if key is None or key.public_key() != certificate.public_key():
+        raise AuthorityError(
+            f"the database belongs to '{label(certificate.subject)}', and {key_file} is not its key. {cure}"
+        )
+    return key
 
 
 def _known(records: Records, name: str) -> Status:
@@ -294,6 +326,17 @@ def _check_room(records: Records, origin: str | None, limit: int) -> None:
         raise TooMany(f"requests from {origin} are waiting, and the rest of max_waiting_requests is kept for others")
 
 
+def _admitted(records: Records, vetted: Vetted) -> Grant:
+    """What a request would get. It is refused if its name is not free for it."""
+    name = vetted.grant.name
+    status = records.status(name)
+    if status and status.state == "replaced" and isinstance(status.document, x509.Certificate):
+        _check_not_a_server(records, name)
+        return as_before(vetted, status.document).grant
+    _check_free(records, name)
+    return vetted.grant
+
+
 def _check_free(records: Records, name: str) -> None:
     if status := records.status(name):
         raise Refused(f"{name} already has {_TAKEN[status.state]}; `bunraku ca clean {name}` frees the name")
@@ -307,4 +350,5 @@ def _check_not_a_server(records: Records, name: str) -> None:
 
 def _is_node(status: Status) -> bool:
     document = status.document
-    return status.state == "signed" and isinstance(document, x509.Certificate) and not extensions.is_admin(document)
+    is_held = status.state in ("signed", "replaced")
+    return is_held and isinstance(document, x509.Certificate) and not extensions.is_admin(document)

@@ -19,5 +19,9 @@ class WrongState(AuthorityError):
     """The name is known, but this cannot be done to it now."""
 
 
+class Replaced(AuthorityError):
+    """Another server has replaced the CA, so this one must neither sign nor admit anyone."""
+
+
 class TooMany(AuthorityError):
     pass

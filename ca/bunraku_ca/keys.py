@@ -2,9 +2,11 @@
 
 from pathlib import Path
 
+from cryptography import x509
 from cryptography.exceptions import UnsupportedAlgorithm
-from cryptography.hazmat.primitives import serialization
+from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec, rsa
+from cryptography.hazmat.primitives.kdf.hkdf import HKDF
 
 from bunraku_ca.errors import AuthorityError
 from bunraku_catalog.atomic import atomic_write
@@ -28,6 +30,22 @@ def read_key(path: Path) -> PrivateKey:
     if not isinstance(key, PrivateKey):
         raise AuthorityError(f"{path} is neither an RSA key nor an elliptic one")
     return key
+
+
+def is_key_of(path: Path, certificate: x509.Certificate) -> bool:
+    return path.exists() and read_key(path).public_key() == certificate.public_key()
+
+
+def next_key_file(path: Path) -> Path:
+    """Where a new CA's key waits while it replaces the one at `path`."""
+    return path.with_suffix(".next.pem")
+
+
+def derive_key(key: PrivateKey, purpose: str) -> bytes:
+    material = key.private_bytes(
+        serialization.Encoding.DER, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
+    )
+    return HKDF(hashes.SHA256(), 32, salt=None, info=purpose.encode()).derive(material)
 
 
 def write_key(path: Path, key: PrivateKey, *, replace: bool) -> None:

@@ -24,6 +24,7 @@ _STANDING = select(
     .where(certificates.c.serial == bindparam("serial"), certificates.c.pem != "")
     .scalar_subquery(),
     select(revoked_names.c.revoked).where(revoked_names.c.name == bindparam("name")).scalar_subquery(),
+    select(state.c.chain).scalar_subquery(),
 )
 # A serial that is further ahead was drawn at random by another program. The counter does not follow it.
 _COUNTERS_REACH = 10**9
@@ -115,6 +116,10 @@ class Records:
         pem, crls = self._db.execute(select(state.c.chain, state.c.issuer_crls)).one()
         return Chain(x509.load_pem_x509_certificates(pem.encode()), load_crls(crls))
 
+    def issuer(self) -> x509.Name:
+        """The signing CA's subject."""
+        return x509.load_pem_x509_certificate(self.bundle().pem.encode()).subject
+
     def set_chain(self, chain: Chain) -> None:
         now, pem, crls = time.time(), to_pem(*chain.certificates), to_pem(*chain.issuer_crls)
         self._db.execute(update(state).where(state.c.chain != pem).values(chain=pem, chain_changed=now))
@@ -157,14 +162,33 @@ class Records:
             waiting, signed = waiting.where(requests.c.name == name), signed.where(certificates.c.name == name)
         found = [Status(row.name, "requested", Csr(row.pem.encode())) for row in self._db.execute(waiting)]
         if wanted != "requested":
-            found += [
-                Status(holder, "signed" if revoked is None else "revoked", x509.load_pem_x509_certificate(pem.encode()))
-                for holder, pem, revoked in self._db.execute(signed.where(certificates.c.latest))
-            ]
+            asking, issuer = {each.name for each in found}, self.issuer()
+            for holder, pem, revoked in self._db.execute(signed.where(certificates.c.latest)):
+                if holder not in asking:  # The holder of a former CA's certificate has both.
+                    certificate = x509.load_pem_x509_certificate(pem.encode())
+                    in_force: State = "signed" if certificate.issuer == issuer else "replaced"
+                    found.append(Status(holder, in_force if revoked is None else "revoked", certificate))
         return sorted((each for each in found if wanted in (None, each.state)), key=lambda each: each.name)
 
     def status(self, name: str) -> Status | None:
         return next(iter(self.statuses(name)), None)
+
+    def latest(self, name: str) -> x509.Certificate | None:
+        pem = self._db.scalar(select(certificates.c.pem).where(certificates.c.name == name, certificates.c.latest))
+        return x509.load_pem_x509_certificate(pem.encode()) if pem else None
+
+    def has(self, certificate: x509.Certificate) -> bool:
+        pem = self._db.scalar(
+            select(certificates.c.pem).where(certificates.c.serial == f"{certificate.serial_number:x}")
+        )
+        return bool(pem == to_pem(certificate))
+
+    def unrevoked_certificates(self) -> dict[str, list[x509.Certificate]]:
+        query = select(certificates.c.name, certificates.c.pem).select_from(_WITH_REVOCATION)
+        found: dict[str, list[x509.Certificate]] = {}
+        for name, pem in self._db.execute(query.where(certificates.c.pem != "", revocations.c.serial.is_(None))):
+            found.setdefault(name, []).append(x509.load_pem_x509_certificate(pem.encode()))
+        return found
 
     def waiting_count(self) -> int:
         return self._db.execute(select(func.count()).select_from(requests)).scalar_one()
@@ -198,8 +222,11 @@ class Records:
         if 0 <= serial - self._next_serial() < _COUNTERS_REACH:
             self._db.execute(update(state).values(next_serial=f"{serial + 1:x}"))
 
-    def forget(self, name: str) -> None:
+    def drop_request(self, name: str) -> None:
         self._db.execute(delete(requests).where(requests.c.name == name))
+
+    def forget(self, name: str) -> None:
+        self.drop_request(name)
         self._db.execute(update(certificates).where(certificates.c.name == name).values(latest=False))
 
     def issued_within(self, name: str, span: timedelta) -> int:
@@ -213,14 +240,18 @@ class Records:
         return [(name, expires) for name, expires in self._db.execute(in_use.order_by(certificates.c.expires))]
 
     def standing(self, name: str, certificate: x509.Certificate) -> Standing:
-        """Of a certificate that this CA signed. It is asked on every request, so it is one statement."""
+        """Of a certificate that this CA signed."""
+        return self.standing_and_bundle(name, certificate)[0]
+
+    def standing_and_bundle(self, name: str, certificate: x509.Certificate) -> tuple[Standing, str]:
+        """Both are needed on every request, so they are one statement."""
         keys = {"serial": f"{certificate.serial_number:x}", "name": name}
-        serial_revoked, holder, name_revoked = self._db.execute(_STANDING, keys).one()
+        serial_revoked, holder, name_revoked, chain = self._db.execute(_STANDING, keys).one()
         if serial_revoked is not None or holder == name:
-            return Standing(revoked=serial_revoked is not None, stray=False)
+            return Standing(revoked=serial_revoked is not None, stray=False), chain
         # The serial is unknown, or another name's. Puppet dates a certificate back by as much as this CA does.
         signed = (certificate.not_valid_before_utc + CLOCK_SKEW).timestamp()
-        return Standing(revoked=name_revoked is not None and signed <= name_revoked, stray=holder is None)
+        return Standing(revoked=name_revoked is not None and signed <= name_revoked, stray=holder is None), chain
 
     def unrevoked(self, name: str) -> list[str]:
         query = select(certificates.c.serial).select_from(_WITH_REVOCATION)

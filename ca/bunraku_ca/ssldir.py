@@ -49,8 +49,6 @@ class SslDir(SslPaths):
     def keep_server_certified(self, authority: Authority, alt_names: Sequence[str]) -> None:
         """Replaces the certificate if it is missing, revoked, for other names, or in the last third of its life."""
         held = self.certificate() if self.certificate_file.exists() else None
-        if held is not None and not is_issued_by(held, x509.load_pem_x509_certificate(authority.bundle().pem.encode())):
-            raise AuthorityError(f"{self.certificate_file} is from another CA than the one in the database")
         revoked = held is not None and self._is_revoked(held, authority)
         if revoked or not self.key_file.exists():
             keys.write_key(self.key_file, keys.new_key(keys.HOST_BITS), replace=True)
@@ -63,6 +61,10 @@ class SslDir(SslPaths):
             log.info("signed a certificate for this server, %s, until %s: %s", self.certname, until, reason)
 
     def _is_revoked(self, held: x509.Certificate, authority: Authority) -> bool:
+        if not is_issued_by(held, x509.load_pem_x509_certificate(authority.bundle().pem.encode())):
+            if authority.has_recorded(held):
+                return True  # Its CA was replaced.
+            raise AuthorityError(f"{self.certificate_file} is from another CA than the one in the database")
         standing = authority.standing(self.certname, held)
         return (authority.record_stray(self.certname, held) if standing.stray else standing).revoked
 

@@ -13,7 +13,8 @@ from bunraku_ca import extensions, names
 from bunraku_ca.csr import Csr
 from bunraku_catalog.wire import Json
 
-State = Literal["requested", "signed", "revoked"]
+# A "replaced" certificate was signed by a former CA, and is no longer accepted.
+State = Literal["requested", "signed", "revoked", "replaced"]
 
 
 @dataclass(frozen=True)

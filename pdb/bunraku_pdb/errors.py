@@ -3,6 +3,7 @@
 import reprlib
 
 from bunraku_catalog.errors import BunrakuError
+from bunraku_catalog.wording import some_of
 
 _BRIEF = reprlib.Repr()
 _BRIEF.maxstring = 80
@@ -11,6 +12,20 @@ _BRIEF.maxlevel = 2
 
 class CommandError(BunrakuError):
     """Facts, a catalog or a report that cannot be stored. Nothing of it was."""
+
+
+class LostSecrets(BunrakuError):
+    """Some exported resources were encrypted under a key that is gone. `readable` is the JSON of the others."""
+
+    def __init__(self, exporters: list[str], readable: bytes) -> None:
+        super().__init__(
+            f"secrets that {some_of(exporters, 5)} exported were encrypted under another CA's key. "
+            "Run the agent there, so that they are exported again, or deactivate the exporter"
+        )
+        self.readable = readable
+
+    def __reduce__(self) -> tuple[type[BunrakuError], tuple[str]]:
+        return BunrakuError, (str(self),)
 
 
 class QueryError(BunrakuError):

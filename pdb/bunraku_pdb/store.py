@@ -23,7 +23,7 @@ from bunraku_pdb.jsontext import clean, loads
 from bunraku_pdb.prepare import CatalogHead, PreparedCatalog, prepare_facts
 from bunraku_pdb.query.reader import Reader
 from bunraku_pdb.query.request import Request
-from bunraku_pdb.sealing import Sealer
+from bunraku_pdb.sealing import Sealer, mend_exports
 from bunraku_pdb.settings import StoreSettings
 from bunraku_pdb.sql.postgresql import POSTGRESQL
 from bunraku_pdb.sql.sqlite import SQLITE
@@ -142,6 +142,13 @@ class PuppetDB:
     def exports_as_json(self, query: Json) -> bytes:
         """The same, without the cost of parsing it."""
         return collect(self.reader, self._sealer, query)
+
+    def mend_exports(self, catalog: PreparedCatalog) -> None:
+        """Takes from a catalog only the exports that the store has and cannot decrypt."""
+        addresses = [(each["type"], each["title"]) for each in loads(catalog.resources) if each["exported"]]
+        fresh = dict(zip(addresses, loads(catalog.exports), strict=True))
+        with self._writer.transaction() as transaction:
+            mend_exports(transaction.connection, self._sealer, catalog.certname, fresh)
 
     def query_all(self, query: Json) -> Json:
         """The answer of /pdb/query/v4 to PQL text or an AST query."""

@@ -9,6 +9,8 @@ from typing import Any
 
 from bunraku_catalog.errors import BunrakuError
 from bunraku_catalog.wire import Json
+from bunraku_pdb.errors import LostSecrets
+from bunraku_pdb.prepare import PreparedCatalog
 from bunraku_server.data.folder import DataDir
 from bunraku_server.data.outages import DATABASE_FAILURES
 from bunraku_server.errors import BadRequest, Busy, HttpError
@@ -80,6 +82,7 @@ class Catalogs:
     ) -> messages.CatalogReply:
         # The facts are stored while the worker compiles, and even if that fails.
         begun: list[asyncio.Future[Any]] = []
+        lost: list[LostSecrets] = []
 
         async def attend(message: messages.StoreRequest) -> messages.Answer | None:
             if isinstance(message, messages.Facts):
@@ -89,7 +92,7 @@ class Catalogs:
                 return None
             try:
                 await asyncio.gather(*begun)  # A query must see the facts that this node has just sent.
-                begun.append(answering := self._executors.store(self._answer, job.certname, message))
+                begun.append(answering := self._executors.store(self._answer, job.certname, message, lost))
                 return await answering
             except (BunrakuError, *DATABASE_FAILURES):
                 # Raised again below. Ending the compile in good order keeps the worker and its caches.
@@ -99,6 +102,12 @@ class Catalogs:
             outcome = await self._pool.run(job, attend, left)
         finally:
             await asyncio.gather(*begun)
+        if lost:
+            # The compile went on without them, only so that nodes which collect from each other can export again.
+            record = outcome.record if isinstance(outcome, messages.CatalogReply) else None
+            if record and isinstance(record.catalog, PreparedCatalog):
+                await self._executors.store(self._pdb.mend_exports, record.catalog)
+            raise HttpError(f"Server Error: {lost[0]} (on node {job.certname})")
         if isinstance(outcome, messages.Failure):
             raise BadRequest(outcome.message) if outcome.clients_fault else HttpError(outcome.message)
         assert isinstance(outcome, messages.CatalogReply)
@@ -125,9 +134,11 @@ class Catalogs:
             job_id=record.job_id,
         )
 
-    def _answer(self, certname: str, question: messages.Question | messages.CatalogRecord) -> messages.Answer:
+    def _answer(
+        self, certname: str, question: messages.Question | messages.CatalogRecord, lost: list[LostSecrets]
+    ) -> messages.Answer:
         if isinstance(question, messages.CatalogRecord):
-            return messages.Answer(self._store_catalog(question))
+            return messages.Answer(not lost and self._store_catalog(question))
         value: Json = None
         try:
             match question.subject:
@@ -137,6 +148,9 @@ class Catalogs:
                     value = self._pdb.exports_as_json(question.query)
                 case "query":
                     value = self._pdb.query_all(question.query)
+        except LostSecrets as error:
+            lost.append(error)
+            value = error.readable
         except BunrakuError as error:
             return messages.Answer(refusal=str(error))
         return messages.Answer(value)

@@ -77,7 +77,7 @@ def test_a_secret_in_a_command_is_hidden_too(pdb):
 def test_under_another_key_the_exporter_is_named_and_its_next_run_mends_it(engine, pdb):
     store_compiled(pdb, "web1", with_secrets("hunter2"))
     rekeyed = store_on(engine, key=b"k" * 32)
-    with pytest.raises(BunrakuError, match="web1 exports"):
+    with pytest.raises(BunrakuError, match="web1 exported"):
         rekeyed.exports(HOSTS)
     store_compiled(rekeyed, "web1", with_secrets("hunter2"))
     assert exporters(rekeyed) == ["web1", "web1"]

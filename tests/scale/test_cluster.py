@@ -160,7 +160,7 @@ def test_an_agent_enrols_and_runs_through_the_balancer(cluster, a, tmp_path):
 
 
 def test_a_server_joins_with_the_key_alone(cluster, a):
-    with pytest.raises(AssertionError, match="copy that file from the server that made the CA"):
+    with pytest.raises(AssertionError, match="Copy it from another server"):
         cluster.start("c")
     (cluster.root / "c/ca").mkdir()
     shutil.copy(a.data_dir / "ca/ca_key.pem", cluster.root / "c/ca")

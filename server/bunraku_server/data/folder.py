@@ -22,6 +22,7 @@ from bunraku_server.files.bucket import Bucket
 from bunraku_server.settings import DataSettings, ServerSettings
 
 KEY_FILE, SQLITE_FILE, SSL_FOLDER = "ca/ca_key.pem", "bunraku.db", "ssl"
+EXPORTS_PURPOSE = "bunraku exported secrets"
 # It is there while the folder is being filled, and so stays if that is killed.
 _UNFINISHED_FILE = "unfinished"
 
@@ -59,7 +60,7 @@ class DataDir:
             self.authority = self._open_authority(authority or AuthoritySettings(), may_create=server is not None)
             if server and note != (used := Note(certname, url, vardir)):
                 used.write(self.path)
-            secret_key = self.authority.derive_key("bunraku exported secrets")
+            secret_key = self.authority.derive_key(EXPORTS_PURPOSE)
             self.pdb = PuppetDB(self.engine, store or StoreSettings(), secret_key=secret_key, producer=certname)
             self.bucket = Bucket(self.engine)
             self._opened = stack.pop_all()

@@ -6,14 +6,21 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
 
-from bunraku_ca.errors import Refused, TooMany, UnknownName, WrongState
+from bunraku_ca.errors import Refused, Replaced, TooMany, UnknownName, WrongState
 from bunraku_catalog.errors import BunrakuError
 from bunraku_compiler.layout import UnknownEnvironment
 from bunraku_server.data.outages import DATABASE_FAILURES, database_failure
 from bunraku_server.errors import Busy, HttpError, Stalled
 
 EXPECTED_ERRORS = (BunrakuError, HTTPException, RequestValidationError, *DATABASE_FAILURES)
-_STATUSES: dict[type, int] = {Refused: 400, UnknownName: 404, UnknownEnvironment: 404, WrongState: 409, TooMany: 429}
+_STATUSES: dict[type, int] = {
+    Refused: 400,
+    UnknownName: 404,
+    UnknownEnvironment: 404,
+    WrongState: 409,
+    TooMany: 429,
+    Replaced: 503,
+}
 
 
 async def answer_error(request: Request, error: Exception) -> Response:

@@ -23,3 +23,13 @@ def rig(one_rig, request):
     marker = request.node.get_closest_marker("autosign")
     one_rig.serve(marker.args[0] if marker else "true")
     return one_rig
+
+
+@pytest.fixture
+def own_rig(one_rig):
+    """A site of its own, for a test that would spoil the shared one."""
+    one_rig.stop()
+    with tempfile.TemporaryDirectory() as folder:
+        rig = Rig(Path(folder), one_rig.puppet, stock_server=False)
+        yield rig
+        rig.stop()
