@@ -79,3 +79,20 @@ def test_slips(tmp_path, added, status, told):
     run = validate_after_adding(tmp_path, added)
     assert run.status == status, run
     assert told in run.out
+
+
+@pytest.mark.parametrize(
+    ("folder", "status"), [("m/examples", 0), ("m/vagrant/environments/dev", 0), ("m", 1), ("n", 1)]
+)
+def test_a_hiera_yaml_counts_only_where_puppet_reads_one(tmp_path, folder, status):
+    files = {"modules/m/manifests/init.pp": "class m {}"}
+    run = validate_after_adding(tmp_path, {f"modules/{folder}/hiera.yaml": ":backends: [yaml]"}, files)
+    assert run.status == status
+
+
+def test_data_of_the_global_layer(tmp_path):
+    root, config = tmp_path / "code", tmp_path / "global.yaml"
+    assert validate_after_adding(root, {"hieradata/patterns.yaml": "web: !ruby/regexp /^web/"}).status == 0
+    level = "{name: all, datadir: code/hieradata, data_hash: yaml_data, path: patterns.yaml}"
+    config.write_text(f"{{version: 5, hierarchy: [{level}]}}")
+    assert "a Ruby object" in bunraku("validate", root, "--hiera-config", config).out

@@ -36,6 +36,8 @@ _FOREIGN = frozenset({"files", "spec", "plans", "tasks", "vendor", "pkg"})
 _MARKS_OF_A_MODULE = frozenset({"manifests", "metadata.json", "templates", "lib", "functions", "bolt-project.yaml"})
 _RUBY_FUNCTION = re.compile(r"/lib/puppet/(?:parser/)?functions/(.+)\.rb$")
 _PYTHON_PLUGIN = re.compile(r"/lib/bunraku/(?:functions|facts|types|reports)/")
+# Only a module's backend reads such a file. The global layer, which may name one, is often not at hand.
+_RUBY_OBJECT = re.compile(rb"(?m)^[^#\n]*[:-] +!ruby/(?!sym)")
 
 
 class CodeFile(NamedTuple):
@@ -85,6 +87,8 @@ def _form(path: str) -> Form | None:
 
 def _below(top: str, codebase: Codebase) -> Iterator[tuple[str, Form]]:
     data: dict[str, Form | None] = {}
+    if global_config := codebase.settings.hiera_config:
+        data |= _data_files(str(global_config.absolute()), codebase)
     for above in Path(top).parents:
         data |= _data_files(f"{above}/hiera.yaml", codebase)
     seen = set()
@@ -99,6 +103,8 @@ def _below(top: str, codebase: Codebase) -> Iterator[tuple[str, Form]]:
         inside = folder[len(os.path.dirname(top)) :].split("/")
         for name in (name for name in names if name[0] != "."):
             path, suffix = f"{folder}/{name}", os.path.splitext(name)[1]
+            if name == "hiera.yaml" and _is_deep_in_a_module(Path(folder), Path(top)):
+                continue
             if form := _form(path) or data.get(path):
                 yield path, form
             elif "templates" in inside:
@@ -107,6 +113,7 @@ def _below(top: str, codebase: Codebase) -> Iterator[tuple[str, Form]]:
                 path not in data
                 and suffix in (".yaml", ".yml", ".eyaml")
                 and not {"data", "hieradata"}.isdisjoint(inside)
+                and not _RUBY_OBJECT.search(LIVE.read(path) or b"")
             ):
                 yield path, "yaml"
 
@@ -120,6 +127,17 @@ def _is_module(folder: str, folders: list[str], names: list[str]) -> bool:
         return True
     # One that only Bolt uses, or that only serves files.
     return any(map(_FOREIGN.__contains__, folders)) and all(name[0] == "." or name in _FOREIGN for name in folders)
+
+
+def _is_deep_in_a_module(folder: Path, top: Path) -> bool:
+    """As an example or a test rig is. Puppet reads no hiera.yaml there."""
+
+    def is_root(each: Path) -> bool:
+        return (each / "metadata.json").exists() or (each / "manifests/init.pp").exists()
+
+    # The top of a control repository may have a metadata.json too.
+    around = (each for each in folder.parents if each.is_relative_to(top) and not (each / "environment.conf").exists())
+    return not is_root(folder) and folder.parent.name != "modules" and any(map(is_root, around))
 
 
 def _refuse(error: OSError) -> None:
