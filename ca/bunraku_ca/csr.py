@@ -16,6 +16,7 @@ from cryptography.hazmat.primitives.serialization import Encoding
 _PEM = re.compile(rb"-----BEGIN (?:NEW )?CERTIFICATE REQUEST-----([A-Za-z0-9+/=\s]*)-----END ")
 _SEQUENCE = rb"\x30(?:[\x00-\x7f]|\x81.|\x82..)"
 _HEAD = re.compile(rb"%s(?P<signed>%s)\x02\x01[\x00\x02]" % (_SEQUENCE, _SEQUENCE), re.DOTALL)
+_EXTENSION_REQUEST = x509.ObjectIdentifier("1.2.840.113549.1.9.14")
 
 
 class Csr:
@@ -31,6 +32,14 @@ class Csr:
     @property
     def extensions(self) -> x509.Extensions:
         return self.parsed.extensions
+
+    @property
+    def has_private_attributes(self) -> bool:
+        """Such as a challenge password. Its extensions will be in the certificate, which anyone may read."""
+        try:
+            return any(each.oid != _EXTENSION_REQUEST for each in self.parsed.attributes)
+        except ValueError:
+            return True
 
     def public_bytes(self, encoding: Encoding) -> bytes:
         if encoding == Encoding.DER:

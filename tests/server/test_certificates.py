@@ -9,7 +9,7 @@ from email.utils import formatdate
 import httpx
 import pytest
 from cryptography import x509
-from cryptography.hazmat.primitives import hashes
+from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec, ed25519, rsa
 
 from bunraku_ca.status import fingerprint
@@ -142,6 +142,19 @@ def test_if_modified_since(server, path):
     assert {
         d: server.anonymous.get(f"{CA}/{path}", headers={"If-Modified-Since": d}).status_code for d in dates
     } == dates
+
+
+def test_only_the_admin_reads_a_challenge_password(guarded):
+    url = f"{CA}/certificate_request/password.test"
+    builder = x509.CertificateSigningRequestBuilder(x509.Name.from_rfc4514_string("CN=password.test"))
+    request = builder.add_attribute(x509.oid.AttributeOID.CHALLENGE_PASSWORD, b"hunter2").sign(
+        node_key(), hashes.SHA256()
+    )
+    pem = request.public_bytes(serialization.Encoding.PEM)
+    guarded.anonymous.put(url, content=pem).raise_for_status()
+    assert guarded.anonymous.get(url).status_code == guarded.enrol("reader.test").get(url).status_code == 403
+    assert guarded.admin.get(url).content == pem
+    guarded.admin.delete(url).raise_for_status()
 
 
 def test_the_life_of_a_name_through_the_api(guarded):

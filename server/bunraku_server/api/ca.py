@@ -10,12 +10,13 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from bunraku_ca.authority import Authority
 from bunraku_ca.chain import Published
+from bunraku_ca.csr import Csr
 from bunraku_ca.signer import LONGEST_TTL, to_pem
 from bunraku_ca.status import State, spelled_time
 from bunraku_server.api import common
 from bunraku_server.api.common import JSON, TEXT, services_of
 from bunraku_server.api.openapi import INTEGER, STRING, Responses, array, gives, mapping, record, takes, takes_model
-from bunraku_server.errors import BadRequest, NotFound
+from bunraku_server.errors import BadRequest, Forbidden, NotFound
 from bunraku_server.http.bodies import read_body, read_model
 from bunraku_server.http.peers import origin_of
 
@@ -80,9 +81,13 @@ async def put_crls(request: Request) -> str:
 
 @router.get("/certificate_request/{certname}", response_class=PlainTextResponse)
 async def get_request(certname: str, request: Request) -> str:
+    """One with custom attributes, such as a challenge password, is only for the admin."""
     status = await services_of(request).executors.lookups(_authority(request).status, certname)
-    if status.state != "requested":
+    if not isinstance(status.document, Csr):
         raise NotFound(f"Could not find certificate_request {certname}")
+    caller = request.state.peer
+    if status.document.has_private_attributes and not (caller and caller.is_admin):
+        raise Forbidden(f"the request of {certname} has custom attributes, so only the admin may read it")
     return to_pem(status.document)
 
 
