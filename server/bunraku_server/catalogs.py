@@ -59,8 +59,10 @@ class Catalogs:
     async def _check_reuse(self, job: messages.CheckJob) -> None:
         async def attend(message: messages.StoreRequest) -> messages.Answer:
             assert isinstance(message, messages.Question)
+            lost: list[LostSecrets] = []
             try:
-                return await self._executors.store(self._answer, job.certname, message)
+                answer = await self._executors.store(self._answer, job.certname, message, lost)
+                return messages.Answer(refusal=str(lost[0])) if lost else answer
             except DATABASE_FAILURES:
                 return messages.Answer(refusal="the store failed")
 
