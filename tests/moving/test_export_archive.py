@@ -145,3 +145,18 @@ def test_compile_answers_queries_from_an_export(bunraku, archive, tmp_path):
     answer = json.loads((tmp_path / "out/new.json").read_text())["resources"][-1]["parameters"]["message"]
     assert exported
     assert set(exported) <= set(answer)
+
+
+def test_a_comparison_shows_nothing_that_is_made_from_a_secret(compare):
+    made = "Sensitive('abc').unwrap.upcase"
+    site = SITE.replace("$nodes.join(' ')", made).replace("'/key'", f'"/${{{made}}}"')
+    said = compare(site, status=2)
+    assert "message: changed (secret)" in said
+    assert "+ File[redacted #1]" in said
+    assert "ABC" not in said
+    assert "lb web" not in said
+
+
+def test_equal_secrets_compare_as_equal(compare):
+    site = SITE.replace("$nodes.join(' ')", "Sensitive('LB WEB').unwrap.downcase")
+    compare(site.replace("'admin'", "Sensitive('admin').unwrap"), status=0)

@@ -68,8 +68,9 @@ def _interpolation(node: Interpolation, scope: Scope) -> str:
 
 def written(value: object, scope: Scope) -> str:
     """The interpolated text, which is a secret if the value holds one."""
-    text: str = scope.compilation.secrets.derived(interpolated(value), value)
-    return text
+    text = value.expanded() if type(value) is Alias else to_text(value)
+    secrets = scope.compilation.secrets
+    return secrets.derived(text, value) if secrets.active else text
 
 
 def interpolated(value: object) -> str:

@@ -5,7 +5,7 @@ So whatever makes a new value out of others must say so here. While `active` is 
 """
 
 from collections.abc import Callable, Collection, Iterable, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 from bunraku_catalog.values import REDACTED, Binary, Deferred, HashKey, Sensitive, Value
 from bunraku_compiler.datatypes.objects import Instance
@@ -19,6 +19,8 @@ from bunraku_compiler.values.times import Timespan, Timestamp
 from bunraku_compiler.values.uri import Uri
 from bunraku_compiler.values.versions import SemVer, SemVerRange
 from bunraku_ruby.values import RubyObject
+
+_Result = TypeVar("_Result")
 
 # Text of this length seldom appears by chance.
 _SHORTEST_SOUGHT = 8
@@ -37,6 +39,8 @@ def scalars_of(value: object, wrapped: list[Value] | None = None) -> list[Value]
         kind = type(each)
         if kind in _SCALARS:
             scalars.append(each)
+        elif each is None or kind is bool:
+            continue
         elif kind is list or kind is dict or kind is tuple:
             if id(each) not in seen:
                 seen.add(id(each))
@@ -118,22 +122,26 @@ class Secrets:
     def is_secret(self, scalar: object) -> bool:
         return id(scalar) in self._marked
 
-    def among(self, scalars: Iterable[Value]) -> list[Value]:
+    def among(self, scalars: Sequence[Value]) -> list[Value]:
+        if self._marked.keys().isdisjoint(map(id, scalars)):
+            return []
         return [each for each in scalars if id(each) in self._marked]
 
     def within(self, value: object) -> list[Value]:
         """The secrets that a value holds outside any Sensitive."""
-        return self.among(scalars_of(value))
+        return self.among([value] if type(value) in _SCALARS else scalars_of(value))
 
-    def derived(self, result: Value, *sources: object) -> Value:
+    def derived(self, result: _Result, *sources: object) -> _Result:
         """For a result that is made wholly of its sources, such as a slice or a sum."""
-        return self.mark(result, lambda _: True) if self.active and self.within(sources) else result
+        if self.active and any(map(self.within, sources)):
+            result = self.mark(result, lambda _: True)
+        return result
 
     def joined(self, text: str, parts: Sequence[str]) -> str:
         """For a text that has its parts as they are. A message then shows it, less the secret parts."""
         if self.active and (secret := self.among(parts)):
             if min(map(len, secret)) < SHORTEST_CONCEALED:
-                return self.derived(text, secret)  # type: ignore[no-any-return]
+                return self.derived(text, secret)
             self._marked[id(text)] = text
         return text
 
