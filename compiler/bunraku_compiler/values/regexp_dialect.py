@@ -15,6 +15,7 @@ _PROPERTY = re.compile(r"([pP])\{(\^?)([\w -]+)\}")
 _REFERENCE = re.compile(r"([kg])[<']([-+]?\w+)[>']|([1-9][0-9]?)(?![0-9])")
 _INTERVAL = re.compile(r"\{(?:([0-9]{1,6})(,([0-9]{0,6}))?|,([0-9]{1,6}))\}")
 _OPTIONS = re.compile(r"\(\?([imx]*)(?:-([imx]*))?([:)])")
+_IGNORES_CASE = re.compile(r"\(\?[a-z]*i")
 _NAMED = re.compile(r"\(\?[<']([A-Za-z_]\w*)[>']")
 _OPENER = re.compile(r"\(\?(?:[=!>]|<[=!]|\(\w+\))")
 _POSIX = re.compile(r"\[:\^?[a-z]+:\]")
@@ -37,7 +38,9 @@ def translate(source: str, flags: str = "") -> str:
     """The pattern for `regex.V1 | regex.MULTILINE`. `flags` holds any of Ruby's i, m and x."""
     body = _Translation(source, "x" in flags).run()
     options = flags.replace("m", "s").replace("x", "")
-    return f"(?{options}:{body})" if options else body
+    pattern = f"(?{options}:{body})" if options else body
+    # `regex` lets one character match two, as ß does ss, only if the pattern as a whole is said to ignore case.
+    return f"(?i)(?-i:{pattern})" if _IGNORES_CASE.search(pattern) else pattern
 
 
 def _literal(character: str) -> str:
