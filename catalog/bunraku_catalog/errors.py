@@ -21,6 +21,7 @@ Code = Literal[
     "template",
     "ruby",
     "limit",
+    "no_store",
 ]
 
 _MOST_PROBLEMS_SHOWN = 20

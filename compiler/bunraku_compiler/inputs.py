@@ -255,7 +255,7 @@ class Inputs:
 
     def query(self, query: object) -> Json:
         if self._store is None:
-            raise CompileError(NO_STORE)
+            raise CompileError(NO_STORE, code="no_store")
         rows = self._store.query(query)
         self._record(("query", json.dumps(query)), rows)
         return rows

@@ -96,3 +96,11 @@ def test_data_of_the_global_layer(tmp_path):
     level = "{name: all, datadir: code/hieradata, data_hash: yaml_data, path: patterns.yaml}"
     config.write_text(f"{{version: 5, hierarchy: [{level}]}}")
     assert "a Ruby object" in bunraku("validate", root, "--hiera-config", config).out
+
+
+def test_a_query_without_a_store_is_a_warning(site):
+    site.deploy({SITE: "$nodes = puppetdb_query('nodes {}')"})
+    run = site.run("validate", "--json")
+    assert run.status == 0
+    (finding,) = (each for each in run.json["findings"] if "no PuppetDB" in each["message"])
+    assert (finding["kind"], finding["nodes"]) == ("incomplete", ["a", "b", "c"])

@@ -25,7 +25,7 @@ def _invoke(node: FunctionCall, arguments: list[Value], scope: Scope) -> Value:
     except CompileError as error:
         raise error.at(node.position) from None
     except BunrakuError as error:
-        raise CompileError(str(error), node.position) from None
+        raise CompileError(str(error), node.position, code=error.code) from None
     except RecursionError:
         raise CompileError(
             "This call nests too deeply. Does a recursion never end?", node.position, code="limit"

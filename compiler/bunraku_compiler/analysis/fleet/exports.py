@@ -13,6 +13,7 @@ from bunraku_catalog.masking import fingerprint, is_masked, masked, masked_param
 from bunraku_catalog.secrets import has_secret_title
 from bunraku_catalog.selection import selects
 from bunraku_catalog.wire import Json, WireResource
+from bunraku_compiler.errors import CompileError
 from bunraku_compiler.request import NO_STORE, Export
 
 Query: TypeAlias = Callable[[Json], Json]
@@ -115,5 +116,5 @@ class FleetStore:
 
     def query(self, query: object) -> Json:
         if self._query is None:
-            raise BunrakuError(NO_STORE)
+            raise CompileError(NO_STORE, code="no_store")
         return self._query(query)

@@ -55,7 +55,9 @@ def _at_home(finding: Finding, auditor: Auditor) -> Finding:
 
 
 def _of_node(outcome: Audited, layout: Layout, mounts: Collection[str]) -> Iterator[Finding]:
-    yield from filter(None, [outcome.error, *outcome.findings])
+    for finding in filter(None, [outcome.error, *outcome.findings]):
+        # The lack of a store is no fault of the code.
+        yield finding._replace(kind="incomplete") if finding.cause == "no_store" else finding
     for cycle in outcome.cycles:
         places = outcome.contents()["places"]
         file, _, line = next(filter(None, map(places.get, cycle)), "").rpartition(":")
