@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 from bunraku_catalog.errors import BunrakuError
 from bunraku_catalog.wire import Json
 from bunraku_compiler.settings import CompilerSettings
-from bunraku_pdb.jsontext import loads
+from bunraku_pdb.ingest.report_text import parse_report
 from bunraku_server.data.folder import DataDir
 from bunraku_server.errors import BadRequest
 from bunraku_server.logs import level_of
@@ -72,7 +72,7 @@ class ReportProcessors:
 
 def _parse(certname: str, body: bytes) -> dict[str, Json]:
     try:
-        report = loads(body)
+        report = parse_report(body)
     except ValueError as error:
         raise BadRequest(f"the report is not JSON: {error}") from None
     if not isinstance(report, dict) or "host" not in report:

@@ -1,0 +1,31 @@
+"""Reads the JSON of an agent's report. Nearly all of it is about resources that were in order, which are not stored."""
+
+import msgspec
+
+from bunraku_catalog.wire import Json
+from bunraku_pdb.jsontext import loads
+
+
+class _Outcome(msgspec.Struct, gc=False):
+    """What decides whether a resource is stored."""
+
+    events: list[msgspec.Raw] = []
+    skipped: bool = False
+
+
+_MEMBERS = msgspec.json.Decoder(dict[str, msgspec.Raw])
+_OUTCOMES = msgspec.json.Decoder(dict[str, _Outcome])
+_STATUSES = "resource_statuses"
+
+
+def parse_report(body: bytes) -> Json:
+    """It may leave out resources that have no event and were not skipped. Raises ValueError for what is not JSON."""
+    try:
+        body.decode()  # What is passed over below is not checked for UTF-8.
+        members = _MEMBERS.decode(body)
+        statuses = members.pop(_STATUSES)
+        eventful = [name for name, outcome in _OUTCOMES.decode(statuses).items() if outcome.events or outcome.skipped]
+    except (msgspec.MsgspecError, KeyError, RecursionError, UnicodeDecodeError):
+        return loads(body)  # An odd report is read whole, so that its fault can be named.
+    texts = _MEMBERS.decode(statuses) if eventful else {}
+    return loads(msgspec.json.encode(members | {_STATUSES: {name: texts[name] for name in eventful}}))
