@@ -15,10 +15,11 @@ from bunraku_ca.autosign import Autosigner
 from bunraku_ca.chain import Published, label, load_crls
 from bunraku_ca.errors import AuthorityError, Refused, Replaced, TooMany, UnknownName, WrongState
 from bunraku_ca.puppet_ca import PuppetCa
-from bunraku_ca.records import Records, Standing
+from bunraku_ca.records import Records
 from bunraku_ca.replacement import as_before
 from bunraku_ca.settings import AuthoritySettings
 from bunraku_ca.signer import Grant, Signer, to_pem
+from bunraku_ca.standing import AskStanding, Standing, asking_alone, standing_and_bundle
 from bunraku_ca.status import State, Status
 from bunraku_ca.vetting import Vetted, vet
 
@@ -95,10 +96,20 @@ class Authority:
             return records.changed()
 
     def standing(self, name: str, certificate: x509.Certificate) -> Standing:
-        with self._reading() as records:
-            standing, bundle = records.standing_and_bundle(name, certificate)
-        self._check_not_replaced(bundle)
-        return standing
+        with self.standings() as standing_of:
+            return standing_of(name, certificate)
+
+    @contextlib.contextmanager
+    def standings(self) -> Iterator[AskStanding]:
+        """For one thread that asks many times. It holds a connection, and reads each answer afresh."""
+        with asking_alone(self._engine) as ask:
+
+            def standing_of(name: str, certificate: x509.Certificate) -> Standing:
+                standing, bundle = standing_and_bundle(name, certificate, ask)
+                self._check_not_replaced(bundle)
+                return standing
+
+            yield standing_of
 
     def has_recorded(self, certificate: x509.Certificate) -> bool:
         """True also of those that a former CA signed."""

@@ -3,37 +3,24 @@
 import time
 from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
-from typing import NamedTuple
+from functools import partial
 
 from cryptography import x509
 from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
-from sqlalchemy import Connection, bindparam, delete, func, insert, or_, select, update
+from sqlalchemy import Connection, delete, func, insert, or_, select, update
 
 from bunraku_ca.chain import Chain, Published, crl_number, load_crls
 from bunraku_ca.csr import Csr
 from bunraku_ca.keys import PrivateKey
 from bunraku_ca.puppet_ca import Issued, PuppetCa
 from bunraku_ca.signer import CLOCK_SKEW, Signer, to_pem
+from bunraku_ca.standing import Standing, ask, standing_and_bundle
 from bunraku_ca.status import State, Status
 from bunraku_ca.tables import certificates, requests, revocations, revoked_names, server_names, state
 
 _WITH_REVOCATION = certificates.outerjoin(revocations, certificates.c.serial == revocations.c.serial)
-_STANDING = select(
-    select(revocations.c.revoked).where(revocations.c.serial == bindparam("serial")).scalar_subquery(),
-    select(certificates.c.name)
-    .where(certificates.c.serial == bindparam("serial"), certificates.c.pem != "")
-    .scalar_subquery(),
-    select(revoked_names.c.revoked).where(revoked_names.c.name == bindparam("name")).scalar_subquery(),
-    select(state.c.chain).scalar_subquery(),
-)
 # A serial that is further ahead was drawn at random by another program. The counter does not follow it.
 _COUNTERS_REACH = 10**9
-
-
-class Standing(NamedTuple):
-    revoked: bool
-    # The records lack it, and can take it: it was signed after a backup, or an imported CA had no file of it.
-    stray: bool
 
 
 class Records:
@@ -241,17 +228,7 @@ class Records:
 
     def standing(self, name: str, certificate: x509.Certificate) -> Standing:
         """Of a certificate that this CA signed."""
-        return self.standing_and_bundle(name, certificate)[0]
-
-    def standing_and_bundle(self, name: str, certificate: x509.Certificate) -> tuple[Standing, str]:
-        """Both are needed on every request, so they are one statement."""
-        keys = {"serial": f"{certificate.serial_number:x}", "name": name}
-        serial_revoked, holder, name_revoked, chain = self._db.execute(_STANDING, keys).one()
-        if serial_revoked is not None or holder == name:
-            return Standing(revoked=serial_revoked is not None, stray=False), chain
-        # The serial is unknown, or another name's. Puppet dates a certificate back by as much as this CA does.
-        signed = (certificate.not_valid_before_utc + CLOCK_SKEW).timestamp()
-        return Standing(revoked=name_revoked is not None and signed <= name_revoked, stray=holder is None), chain
+        return standing_and_bundle(name, certificate, partial(ask, self._db))[0]
 
     def unrevoked(self, name: str) -> list[str]:
         query = select(certificates.c.serial).select_from(_WITH_REVOCATION)

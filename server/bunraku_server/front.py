@@ -81,7 +81,10 @@ def serve(
             raise BunrakuError(database_failure(error)) from None
         services = _assemble(configuration, data, mounts, reuse_folder, len(workers))
         stack.callback(services.reports.close)
-        uvloop.run(_run(configuration, reread, services, rules, upkeep, sockets, workers))
+        # SQLite answers sooner than a thread would wake, and its readers wait for no writer.
+        standing = stack.enter_context(data.authority.standings()) if data.engine.name == "sqlite" else None
+        certified = middleware.by_certificate(services, rules, standing)
+        uvloop.run(_run(configuration, reread, services, rules, certified, upkeep, sockets, workers))
     log.info("stopped")
 
 
@@ -114,11 +117,12 @@ async def _run(
     reread: Callable[[], Configuration],
     services: Services,
     rules: AccessRules,
+    certified: middleware.Admit,
     upkeep: Upkeep,
     sockets: Sockets,
     workers: Sequence[WorkerProcess],
 ) -> None:
-    tls, certified = Tls(services.data.ssl), middleware.by_certificate(services, rules)
+    tls = Tls(services.data.ssl)
     reception = Reception(
         tls=tls,
         visitors=Visitors(services.settings.max_connections),

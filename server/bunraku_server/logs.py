@@ -13,6 +13,9 @@ _LONGEST = 4000
 
 
 def start_logging(settings: ServerSettings) -> None:
+    # No line shows where it was logged from, and finding that out is much of a line's cost.
+    logging.logThreads = logging.logProcesses = logging.logMultiprocessing = False
+    logging._srcfile = None
     handler = logging.StreamHandler()
     handler.setFormatter(_JsonLines() if settings.log_format == "json" else _TextLines())
     logging.basicConfig(level=logging.WARNING, handlers=[handler], force=True)

@@ -11,10 +11,10 @@ from bunraku_ca.authority import Authority, adopt_authority
 from bunraku_ca.chain import load_crls
 from bunraku_ca.errors import Refused
 from bunraku_ca.puppet_ca import read_puppet_ca
-from bunraku_ca.records import Standing
 from bunraku_ca.settings import AuthoritySettings
 from bunraku_ca.signer import Grant, to_pem
 from bunraku_ca.ssldir import SslDir
+from bunraku_ca.standing import Standing
 from bunraku_migrations.database import open_database
 from bunraku_server.puppet_import.authority import import_authority
 from bunraku_server.settings import DataSettings

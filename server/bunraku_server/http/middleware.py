@@ -10,6 +10,7 @@ from urllib.parse import urlsplit
 from starlette.requests import Request
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from bunraku_ca.standing import AskStanding
 from bunraku_server.budget import Claim
 from bunraku_server.errors import BadRequest, ClientLeft, Forbidden, HttpError
 from bunraku_server.http.access import AccessRules
@@ -104,7 +105,8 @@ async def _send_in_pieces(message: Message, send: Send) -> None:
         await send({**message, "body": body[start : start + _PIECE], "more_body": more})
 
 
-def by_certificate(services: Services, rules: AccessRules) -> Admit:
+def by_certificate(services: Services, rules: AccessRules, at_once: AskStanding | None) -> Admit:
+    """`at_once` is quick enough for the event loop."""
     authority, executors = services.data.authority, services.executors
 
     async def admit(request: Request) -> None:
@@ -113,7 +115,10 @@ def by_certificate(services: Services, rules: AccessRules) -> Admit:
             # On every request: a connection may outlive its certificate, and another server may have revoked it.
             if peer.certificate.not_valid_after_utc < datetime.now(UTC):
                 raise Forbidden(f"the certificate of {peer.name} has expired")
-            standing = await executors.lookups(authority.standing, peer.name, peer.certificate)
+            if at_once:
+                standing = at_once(peer.name, peer.certificate)
+            else:
+                standing = await executors.lookups(authority.standing, peer.name, peer.certificate)
             if standing.stray:
                 standing = await executors.store(authority.record_stray, peer.name, peer.certificate)
             if standing.revoked:

@@ -16,6 +16,8 @@ class Tls:
         # Optional, as enrolment shares the port. Only the signing CA is trusted, not all that its root has signed.
         self.context.verify_mode = ssl.CERT_OPTIONAL
         self.context.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN
+        # Each run of an agent starts a new session. A ticket would only cost a copy of the client's certificate.
+        self.context.num_tickets = 0
         self._ssldir = ssldir
         self._loaded: tuple[x509.Certificate, x509.Certificate] | None = None
         self.reload()

@@ -1,0 +1,58 @@
+"""Whether a certificate is revoked. It is asked of the database on every request, so it is one statement."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from functools import partial
+from typing import Any, NamedTuple
+
+from cryptography import x509
+from sqlalchemy import Connection, Engine, bindparam, literal_column, select
+from sqlalchemy.dialects import sqlite
+
+from bunraku_ca.signer import CLOCK_SKEW
+from bunraku_ca.tables import certificates, revocations, revoked_names, state
+
+_STANDING = select(
+    select(revocations.c.revoked).where(revocations.c.serial == bindparam("serial")).scalar_subquery(),
+    select(certificates.c.name)
+    .where(certificates.c.serial == bindparam("serial"), certificates.c.pem != literal_column("''"))
+    .scalar_subquery(),
+    select(revoked_names.c.revoked).where(revoked_names.c.name == bindparam("name")).scalar_subquery(),
+    select(state.c.chain).scalar_subquery(),
+)
+_FOR_SQLITE = str(_STANDING.compile(dialect=sqlite.dialect(paramstyle="named")))
+
+
+class Standing(NamedTuple):
+    revoked: bool
+    # The records lack it, and can take it: it was signed after a backup, or an imported CA had no file of it.
+    stray: bool
+
+
+AskStanding = Callable[[str, x509.Certificate], Standing]
+# Runs the statement with these values, and gives its row.
+Ask = Callable[[dict[str, str]], Sequence[Any]]
+
+
+def standing_and_bundle(name: str, certificate: x509.Certificate, ask: Ask) -> tuple[Standing, str]:
+    serial_revoked, holder, name_revoked, chain = ask({"serial": f"{certificate.serial_number:x}", "name": name})
+    if serial_revoked is not None or holder == name:
+        return Standing(revoked=serial_revoked is not None, stray=False), chain
+    # The serial is unknown, or another name's. Puppet dates a certificate back by as much as this CA does.
+    signed = (certificate.not_valid_before_utc + CLOCK_SKEW).timestamp()
+    return Standing(revoked=name_revoked is not None and signed <= name_revoked, stray=holder is None), chain
+
+
+def ask(connection: Connection, keys: dict[str, str]) -> Sequence[Any]:
+    return connection.execute(_STANDING, keys).one()
+
+
+@contextmanager
+def asking_alone(engine: Engine) -> Iterator[Ask]:
+    """Each statement sees the latest commit. A transaction around it would cost more than it does."""
+    if engine.name == "sqlite":
+        with closing(engine.raw_connection()) as raw:
+            yield lambda keys: raw.execute(_FOR_SQLITE, keys).fetchall()[0]
+    else:
+        with engine.connect() as connection:
+            yield partial(ask, connection.execution_options(isolation_level="AUTOCOMMIT"))
