@@ -17,7 +17,16 @@ from bunraku_compiler.generation import CODE, Generation
 from bunraku_compiler.inputs import Inputs
 from bunraku_compiler.loading.codebase import Codebase
 from bunraku_compiler.questions import Question
-from bunraku_compiler.request import Compiled, LogEntry, ManifestDescription, Node, Results, Standalone, Store
+from bunraku_compiler.request import (
+    Compiled,
+    LogEntry,
+    ManifestDescription,
+    Node,
+    ProgramRuns,
+    Results,
+    Standalone,
+    Store,
+)
 from bunraku_compiler.settings import CompilerSettings
 from bunraku_compiler.syntax.cache import TreeCache
 from bunraku_compiler.wiring import new_compilation
@@ -87,11 +96,13 @@ class Compiler:
         (catalog, logs), reads = self.examine(node, work, store, source)
         return Compiled(catalog, logs, reads)
 
-    def compile_for_reuse(self, node: Node, store: Store | None, moved: Collection[Question]) -> Compiled:
+    def compile_for_reuse(
+        self, node: Node, store: Store | None, moved: Collection[Question], runs: ProgramRuns | None = None
+    ) -> Compiled:
         """With its `results`. They cover the facts that move on any node, and those that have `moved` on this one."""
         from bunraku_compiler.reuse import compile_with_results
 
-        compiled, reads = self.examine(node, partial(compile_with_results, moved), store)
+        compiled, reads = self.examine(node, partial(compile_with_results, moved, runs or {}), store)
         return compiled._replace(reads=reads)
 
     def examine(
@@ -110,9 +121,17 @@ class Compiler:
         return self._consistently(in_a_compile, node, store, source)
 
     def first_change(
-        self, reads: Mapping[Question, str], node: Node, store: Store | None = None, results: Results | None = None
+        self,
+        reads: Mapping[Question, str],
+        node: Node,
+        store: Store | None = None,
+        results: Results | None = None,
+        runs: ProgramRuns | None = None,
     ) -> Question | None:
-        """What an earlier compile read that makes a difference now. With None, its catalog is still right."""
+        """What an earlier compile read that makes a difference now. With None, its catalog is still right.
+
+        The programs that it runs go into `runs`, for `compile_for_reuse`.
+        """
         covered = results.questions() if results else set()
         changed = set()
         codebase = self.open(node, store)
@@ -126,7 +145,9 @@ class Compiler:
                 return None
             from bunraku_compiler.reuse import first_that_matters
 
-            matters, _ = self.examine(node, partial(first_that_matters, changed, results), store)
+            matters, _ = self.examine(
+                node, partial(first_that_matters, changed, results, {} if runs is None else runs), store
+            )
             if matters or not any(question[0] in CODE for question in changed):
                 return matters
             # The new data may be the start of a deploy, which the wait for quiet has seen out.

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any, TypeVar, assert_never
 
@@ -13,8 +13,9 @@ from bunraku_catalog.wire import Json
 from bunraku_compiler.errors import CompileError
 from bunraku_compiler.generation import CODE, Generation, Memo, digest
 from bunraku_compiler.layout import LIVE, Kind
+from bunraku_compiler.moving import is_moving
 from bunraku_compiler.questions import OUTSIDE, AboutCode, Question, Subject
-from bunraku_compiler.request import NO_STORE, Export, Node, Store
+from bunraku_compiler.request import NO_STORE, Export, Node, ProgramRun, ProgramRuns, Store
 from bunraku_compiler.values.basic import MISSING
 
 _Made = TypeVar("_Made")
@@ -41,9 +42,21 @@ class Inputs:
         # While journals are kept: the questions of the body that is running, and those of no body.
         self.asked: set[Question] | None = None
         self._unattributed: set[Question] = set()
+        self._moved: Collection[Question] = ()
+        # While bodies are replayed: what is called before an effect, to forbid it.
+        self.before_effect: Callable[[], None] | None = None
+        self.program_runs: ProgramRuns = {}
 
-    def attribute_reads(self) -> set[Question]:
+    @property
+    def is_in_body(self) -> bool:
+        return self.asked is not self._unattributed
+
+    def moving_among(self, questions: Iterable[Question]) -> set[Question]:
+        return {question for question in questions if is_moving(question) or question in self._moved}
+
+    def attribute_reads(self, moved: Collection[Question]) -> set[Question]:
         """Starts to fill `asked`. Gives the set of the questions that belong to no body."""
+        self._moved = moved
         self.asked = self._unattributed
         self.asked.update(self.reads())
         return self._unattributed
@@ -99,6 +112,8 @@ class Inputs:
                 return self.odd_variable_names()
             case "classes":
                 return self.classes()
+            case "environment variable":
+                return self.environment_variable(about[0])
             case "exports":
                 return self.exports(json.loads(about[0]))
             case "query":
@@ -208,6 +223,10 @@ class Inputs:
         self._record(("classes",), dict(self._classes))
         return self._classes
 
+    def environment_variable(self, name: str) -> str | None:
+        self._record(("environment variable", name), os.environ.get(name))
+        return os.environ.get(name)
+
     def _ask_disk(self, kind: AboutCode, path: str, live: Callable[[str], _Made]) -> _Made:
         if self._open is self._own and self.generation.real(path) is None:
             answer = live(path)
@@ -267,6 +286,8 @@ class Inputs:
 
     def volatile(self, reason: str) -> None:
         """Says that the catalog depends on something that cannot be asked again, such as chance or Ruby code."""
+        if self.before_effect:
+            self.before_effect()
         self.changing(reason)
         self._unattributed.add(("volatile", reason))
 
@@ -278,6 +299,16 @@ class Inputs:
         """Says that something ran which may have read any file, such as another program."""
         self.volatile(reason)
         self._record(("unwatched", reason), None)
+
+    def run_program(self, reason: str, command: Sequence[str], run: Callable[[], ProgramRun]) -> ProgramRun:
+        """A replay may run it too. The compile that follows then takes that run for its own, so none happens twice."""
+        self.changing(reason)
+        self._record(("unwatched", reason), None)
+        runs = self.program_runs.setdefault(tuple(command), [])
+        if self.before_effect:
+            runs.append(run())
+            return runs[-1]
+        return runs.pop(0) if runs else run()
 
 
 def _as_text(rows: object) -> bytes | str:

@@ -15,7 +15,7 @@ def is_moving(question: Question) -> bool:
     """As far as is known of any node. A node's own facts that move are learnt from its runs."""
     subject, *path = question
     if subject != "variable":
-        return subject in ("variables", "query", "volatile")
+        return subject in ("variables", "query", "unwatched", "volatile")
     if path[0] == "facts":
         del path[0]
     if not path or path[0] in ("system_uptime", "load_averages", *_LEGACY):

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, NotRequired, Protocol, TypedDict
+from typing import TYPE_CHECKING, NamedTuple, NotRequired, Protocol, TypeAlias, TypedDict
 
 from bunraku_catalog.errors import Location
 from bunraku_catalog.wire import Json, WireCatalog, WireResource
@@ -106,6 +106,15 @@ class KeptBody(NamedTuple):
     questions: frozenset[Question]  # moving ones, which nothing but such bodies asked
     past: bytes
     exposed: Mapping[str, bytes | None]  # the fingerprints of its variables that others read
+
+
+class ProgramRun(NamedTuple):
+    status: int
+    output: bytes
+
+
+# By command: what has been run for one request, and not yet been used by its compile.
+ProgramRuns: TypeAlias = dict[tuple[str, ...], list[ProgramRun]]
 
 
 class UsedData(NamedTuple):

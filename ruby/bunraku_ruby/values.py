@@ -164,10 +164,10 @@ class Exchange:
             if number in self._own:
                 self._originals.setdefault(number, container.copy())
             _refill(container, now)
-            self.changed()
+            self.changed(container)
         return container
 
-    def changed(self) -> None:
+    def changed(self, container: object) -> None:
         """Ruby has changed a container in place."""
 
     def undo(self) -> None:

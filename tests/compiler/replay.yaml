@@ -80,13 +80,36 @@ reused:
     class app { $all = $facts notify { x: message => $all['system_uptime']['days'] > 100 } }
   a notice: |
     class app { notice(DAYS > 100) }
+  the main manifest: |
+    class app { notify { x: message => $old } }
+    $old = if 'system_uptime' in $facts { DAYS > 100 }
+  a node: |
+    class app { notify { x: message => [$old, epp('m/t.epp')] } }
+    node /^(a)/ { $old = [$1, $outer, DAYS > 100] include app }
+  a change elsewhere: |
+    class sorts { $list = [2, 1] $_x = inline_template('<% @list.sort! %>') }
+    class app { include sorts notify { x: message => DAYS > 100 } }
+  a global variable of Ruby's: |
+    class app { $days = DAYS $_x = inline_template('<% $kept = @days %>') }
+    class later { notify { x: message => inline_template('<%= $kept > 100 %>') } }
+    include app, later
+  a global variable that is set only now: |
+    class app { if DAYS > 100 { $_x = inline_template('<% $kept = 1 %>') } }
+    class later { notify { x: message => inline_template('<%= $kept %>') } }
+    include app, later
+  a function that remembers: |
+    class app { $_x = m::first(DAYS) }
+    class later { notify { x: message => m::first(0) > 100 } }
+    include app, later
 
 # No journal can show all that these do.
 compiled:
-  the main manifest: |
-    class app {} notify { x: message => DAYS > 100 }
   Hiera's own read: |
     class app { notify { x: message => [DAYS > 100, lookup(days)] } }
+  a change to a variable that it has read: |
+    $list = [100]
+    class grows { $_x = inline_template('<% @list[0] = 1000 %>') }
+    class app { $limit = $list[0] include grows notify { x: message => DAYS > $limit } }
   a change in place: |
     $list = [] class app { $_x = inline_template('<% @list << 1 if @facts["system_uptime"]["days"] > 100 %>') }
     include app notify { x: message => $list }

@@ -73,28 +73,6 @@ def test_templates(site):
     assert site.value(f"[{calls}]") == list(expected.values())
 
 
-def is_volatile(compiled):
-    return any(question[0] == "volatile" for question in compiled.reads)
-
-
-@pytest.mark.parametrize(
-    ("body", "expected"),
-    [
-        ("system = 'a'; system.upcase", False),
-        ("system = 'true'; system(system)", True),
-        ("Digest::MD5.file('/dev/null').hexdigest", True),
-    ],
-)
-def test_what_reads_the_outside_is_not_taken_for_pure(site, body, expected):
-    assert is_volatile(site.write(legacy("f", body)).compile("$x = f()")) is expected
-
-
-def test_a_backend_that_finds_nothing_has_still_read_the_outside(site):
-    site.write({"hiera.yaml": "{version: 5, hierarchy: [{name: remote, lookup_key: remote}]}"})
-    site.write(modern("remote", "def remote(key, _, context) ENV.fetch('NO_SUCH_' + key) { context.not_found } end"))
-    assert is_volatile(site.compile("$x = lookup('a', Any, first, 1)"))
-
-
 @pytest.mark.parametrize(
     ("body", "after", "given", "expected"),
     [

@@ -21,6 +21,9 @@ FILES = {
     "modules/m/lib/puppet/functions/m/ruby.rb": """Puppet::Functions.create_function(:'m::ruby') do
         def ruby = closure_scope['facts'].then { |facts| facts['system_uptime']['days'] > 100 }
     end""",
+    "modules/m/lib/puppet/functions/m/first.rb": """Puppet::Functions.create_function(:'m::first') do
+        def first(value) = @first ||= value
+    end""",
 }
 AROUND = """
     $outer = 'top'

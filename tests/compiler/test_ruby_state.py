@@ -7,7 +7,6 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 
 from bunraku_catalog.errors import BunrakuError
-from bunraku_compiler.request import Node
 from support.compiling import FACTS
 
 pytestmark = pytest.mark.needs("ruby")
@@ -193,10 +192,3 @@ def test_the_http_client(site):
             assert site.value(f"f('http://127.0.0.1:{server.server_port}/old')") == [201, True, "/new t body"]
         finally:
             server.shutdown()
-
-
-def test_a_compile_that_used_a_file_outside_is_not_reused(site, tmp_path):
-    (tmp_path / "outside").write_text("a")
-    compiled = site.write(function("File.read(x)")).compile(f"f('{tmp_path}/outside')")
-    node = Node(name="web01.example.test", facts=FACTS)
-    assert site.compiler.first_change(compiled.reads, node)[0] == "volatile"

@@ -14,7 +14,7 @@ FILES = {
     f"{SITE}/manifests/site.pp": """
         node /^exporter/ { @@notify { 'shared': message => $facts['colour'] } }
         node /^clock/ { notify { 'now': message => String(Timestamp()) } }
-        node /^greedy/ { notify { 'all': message => $facts.keys.length } }
+        node /^greedy/ { notify { 'all': message => $facts.values.join } }
         node /^chance/ { notify { 'ruby': message => inline_template('<%= rand(2**60) %>') } }
         node /^secret/ { file { '/etc/secret': content => Sensitive('hunter2') } }
         node default { include app  Notify <<| |>> }
@@ -136,7 +136,11 @@ def test_a_reuse_stores_the_facts_and_stamps_a_new_uuid(server):
 
 @pytest.mark.parametrize(
     ("certname", "cause", "detail"),
-    [("clock", "impure", "the clock"), ("chance", "impure", "rand"), ("greedy", "fact", "$facts as a whole")],
+    [
+        ("clock", "impure", "the clock"),
+        ("chance", "impure", "a random number"),
+        ("greedy", "fact", "$facts as a whole"),
+    ],
 )
 def test_the_log_and_the_metrics_say_why_it_was_compiled_again(server, certname, cause, detail):
     node, so_far = server.enrol(certname), reuses(server)

@@ -40,10 +40,7 @@ def evaluate_container(
         scope = _open(resource, definition, compilation)
         scope.groups = groups
         _bind(resource, definition, scope)
-        journal = compilation.journal
-        if journal and isinstance(definition, NodeDefinition):
-            journal, scope.journal = None, compilation.top.journal
-        with journal.body(scope) if journal else nullcontext():
+        with compilation.journal.body(scope) if compilation.journal else nullcontext():
             run_body(scope)
     except CompileError as error:
         if not error.traced:

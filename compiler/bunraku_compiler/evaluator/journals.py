@@ -1,4 +1,4 @@
-"""Journals: what each class or defined type took from the rest of the compile, and what it did to it.
+"""Journals: what each body took from the rest of the compile, and what it did to it.
 
 A body that read a moving fact keeps its journal. When that fact has changed, `replay.py` runs the body alone. If it
 does the same again, so would the rest of the compile, and the old catalog is still right.
@@ -8,10 +8,10 @@ from collections.abc import Callable, Collection, Hashable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from typing import NamedTuple, TypeVar
 
-from bunraku_catalog.values import Value
+from bunraku_catalog.values import Sensitive, Value
 from bunraku_compiler.evaluator.fingerprints import Unkeepable, fingerprint, kept
+from bunraku_compiler.evaluator.resource import Attribute
 from bunraku_compiler.evaluator.state import Compilation, Journal, Scope
-from bunraku_compiler.moving import is_moving
 from bunraku_compiler.questions import Question
 from bunraku_compiler.request import KeptBody
 
@@ -47,17 +47,16 @@ class Journals(Journal):
     def __init__(self, compilation: Compilation, moved: Collection[Question]) -> None:
         super().__init__()
         self.compilation = compilation
-        self.unattributed = compilation.inputs.attribute_reads()
-        self._moved = moved
+        self.unattributed = compilation.inputs.attribute_reads(moved)
         self._kept: list[tuple[Recorder, set[Question], bytes, dict[str, bytes | None]]] = []
-        compilation.journal = compilation.top.journal = self
+        compilation.journal = self
 
     @contextmanager
     def body(self, scope: Scope) -> Iterator[None]:
         recorder = Recorder(self, scope)
         with recorder.running():
             yield
-        moving = {question for question in recorder.asked if is_moving(question) or question in self._moved}
+        moving = self.compilation.inputs.moving_among(recorder.asked)
         if moving and not self._keep(recorder, scope, moving):
             self.unattributed |= moving
         recorder.forget()
@@ -74,13 +73,15 @@ class Journals(Journal):
     def kept_bodies(self) -> list[KeptBody]:
         """Once the compile has ended, and so no one else will read a body's variables."""
         bodies = []
-        for recorder, moving, past, values in self._kept:
+        for recorder, moving, past, values in sorted(self._kept, key=lambda each: each[0].number):
             exposed = {name: value for name, value in values.items() if name in recorder.exposed}
             if None in exposed.values():
                 self.unattributed |= moving
             else:
-                bodies.append((moving, past, exposed))
-        return [KeptBody(frozenset(own), *rest) for moving, *rest in bodies if (own := moving - self.unattributed)]
+                bodies.append(KeptBody(frozenset(moving), past, exposed))
+        return [
+            body._replace(questions=own) for body in bodies if (own := body.questions.difference(self.unattributed))
+        ]
 
 
 def _fingerprint_or_none(value: object) -> bytes | None:
@@ -90,19 +91,36 @@ def _fingerprint_or_none(value: object) -> bytes | None:
         return None
 
 
+def _holds_any(held: object, values: list[object]) -> bool:
+    sought = set(map(id, values))
+    seen = set()
+    waiting = [held]
+    for each in waiting:
+        if id(each) in sought:
+            return True
+        if id(each) not in seen:
+            seen.add(id(each))
+            if isinstance(each, Attribute | Sensitive):
+                waiting.append(each.value)
+            elif isinstance(each, dict | list | tuple):
+                waiting += each.values() if isinstance(each, dict) else each
+    return False
+
+
 class Recorder(Journal):
     """Keeps one body's journal while it runs. It only holds on to values: most journals are thrown away."""
 
     def __init__(self, journals: Journals, scope: Scope) -> None:
         super().__init__()
         self.exposed.update(scope.container.definition.parameters)  # They are in the catalog.
+        self.number = len(journals.compilation.scopes)  # Bodies are replayed in the order in which they began.
         self.asked: set[Question] = set()
         self._journals = journals
         self._scope = scope
         self._given = dict(scope.variables)
         self._outer: dict[Hashable, Value] = {}
         self._steps: list[tuple[object, Value]] = []
-        self._changes = journals.compilation.changes_in_place
+        self._changes = len(journals.compilation.changed_in_place)
         self._spoiled = False
         scope.journal = self
 
@@ -143,14 +161,15 @@ class Recorder(Journal):
     def past(self) -> Past:
         scope = self._scope
         compilation, container = scope.compilation, scope.container
-        if self._spoiled or compilation.changes_in_place != self._changes:
+        changed = compilation.changed_in_place[self._changes :]
+        if self._spoiled or (changed and _holds_any([self._given, self._outer, self._steps, scope.variables], changed)):
             raise Unkeepable
         source, offset = container.definition.position
         return Past(
             definition=(container.definition.name, source.path, offset),
             reference=(container.resource.type, container.resource.title),
             given=self._given,
-            is_in_node=container.enclosing is not compilation.top.container,
+            is_in_node=container.enclosing not in (container, compilation.top.container),
             outer=self._outer,
             steps=[(fingerprint(step), result) for step, result in self._steps],
             names=list(scope.variables),

@@ -11,9 +11,10 @@ from bunraku_compiler.evaluator.containers import run_body
 from bunraku_compiler.evaluator.fingerprints import Unkeepable, fingerprint
 from bunraku_compiler.evaluator.journals import Past, key_of
 from bunraku_compiler.evaluator.resource import Container, Resource
+from bunraku_compiler.evaluator.run import run_main
 from bunraku_compiler.evaluator.state import Compilation, Journal, Scope
 from bunraku_compiler.request import KeptBody
-from bunraku_compiler.syntax.definitions import ClassDefinition, ContainerDefinition, empty_definition
+from bunraku_compiler.syntax.definitions import ClassDefinition, ContainerDefinition, NodeDefinition, empty_definition
 
 _Result = TypeVar("_Result")
 
@@ -54,19 +55,17 @@ class _Replayer(Journal):
 def does_the_same(body: KeptBody, compilation: Compilation) -> bool:
     """`compilation` has not run, and is good for nothing but more replays afterwards."""
     past = Past(*pickle.loads(body.past))
-    name, path, offset = past.definition
-    changes = compilation.changes_in_place
     try:
         with compilation.guarded():
-            definition = compilation.loader.containers.find(name)
-            if definition is None or (definition.position[0].path, definition.position[1]) != (path, offset):
-                return False
-            scope = _scope_for(past, definition, compilation)
+            scope = _scope_for(past, compilation)
             compilation.journal = scope.journal = replayer = _Replayer(past, scope)
-            run_body(scope)
+            compilation.inputs.before_effect = replayer.spoil
+            if scope is compilation.top:
+                run_main(compilation)
+            else:
+                run_body(scope)
         return (
             not replayer.has_diverged
-            and compilation.changes_in_place == changes
             and (replayer.steps, list(scope.variables)) == (len(past.steps), past.names)
             and all(fingerprint(scope.variables[name]) == value for name, value in body.exposed.items())
         )
@@ -74,15 +73,28 @@ def does_the_same(body: KeptBody, compilation: Compilation) -> bool:
         return False  # The compile that follows reports what is wrong.
 
 
-def _scope_for(past: Past, definition: ContainerDefinition, compilation: Compilation) -> Scope:
+def _scope_for(past: Past, compilation: Compilation) -> Scope:
     """The scopes around it are empty: the journal answers for them."""
+    name, *place = past.definition
     outer = top = compilation.top
+    if past.reference == ("Class", "main"):
+        return top
     top.journal = Journal()
     if past.is_in_node:
         outer = _opened(Reference("Node", "default"), empty_definition("default"), top, {})
         outer.container.enclosing, outer.journal = outer.container, top.journal
+    definition: ContainerDefinition | None
+    if past.reference[0] == "Node":
+        definition, groups = compilation.loader.manifests.site.node_for(compilation.node.name)
+    else:
+        definition, groups = compilation.loader.containers.find(name), None
+    if definition is None or [definition.position[0].path, definition.position[1]] != place:
+        raise CompileError(f"{name} is known only once another class has been loaded")
     scope = _opened(Reference(*past.reference), definition, outer, past.given)
-    compilation.classes = {definition.name: scope} if isinstance(definition, ClassDefinition) else {}
+    scope.groups = groups
+    if isinstance(definition, NodeDefinition):
+        scope.container.enclosing = scope.container
+    compilation.classes = {name: scope} if isinstance(definition, ClassDefinition) else {}
     return scope
 
 

@@ -1,5 +1,7 @@
 """The order in which things happen in a compile."""
 
+from contextlib import nullcontext
+
 from bunraku_catalog.references import Reference
 from bunraku_catalog.wire import WireCatalog
 from bunraku_compiler.errors import CompileError
@@ -19,8 +21,8 @@ def compile_catalog(compilation: Compilation) -> WireCatalog:
         for warning in compilation.codebase.layout.warnings:
             compilation.log("warning", warning, None)
         site = compilation.loader.manifests.site
-        for program in site.programs:
-            evaluate(program.body, compilation.top)
+        with compilation.journal.body(compilation.top) if compilation.journal else nullcontext():
+            run_main(compilation)
         container = compilation.top.container
         if site.nodes:
             definition, groups = site.node_for(compilation.inputs.variable("trusted", ["certname"])[0])
@@ -29,6 +31,11 @@ def compile_catalog(compilation: Compilation) -> WireCatalog:
         _add_classified(compilation, container)
         _run_rounds(compilation)
         return finish(compilation)
+
+
+def run_main(compilation: Compilation) -> None:
+    for program in compilation.loader.manifests.site.programs:
+        evaluate(program.body, compilation.top)
 
 
 def _add_classified(compilation: Compilation, container: Container) -> None:

@@ -68,7 +68,7 @@ class Compilation:
         self.binary_strings = BinaryStrings()
         self.observer: Observer | None = None
         self.journal: Journal | None = None  # of the body that is running, if journals are kept
-        self.changes_in_place = 0  # how often Ruby has changed a value that others may hold
+        self.changed_in_place: list[object] = []  # by Ruby, while journals are kept
         self.ran_python = False
         self.parts: dict[Hashable, Any] = {}  # see `per_compile`
         self.on_close: list[Callable[[], None]] = []
@@ -126,6 +126,12 @@ class Compilation:
     def spoil_journal(self) -> None:
         """Says that the running body uses the compile in a way that no journal shows."""
         if self.journal:
+            self.journal.spoil()
+
+    def note_change(self, *values: object) -> None:
+        """Says that Ruby has changed values which others may hold."""
+        if self.journal:
+            self.changed_in_place += values
             self.journal.spoil()
 
     def setting(self, name: str) -> Value:
@@ -249,9 +255,9 @@ class Scope:
 
     def rebind(self, name: str, value: object) -> None:
         """A template changed a value in place: the variable and its parameter follow, in this compile alone."""
-        self.compilation.changes_in_place += 1
         holder, _, leaf = self._holder(name)
         if holder is not None:
+            self.compilation.note_change(holder.variables[leaf], value)
             attributes = holder.container.resource.attributes
             if (old := attributes.get(leaf)) and old.value is holder.variables[leaf]:
                 attributes[leaf] = Attribute(leaf, value, old.owner, old.position)
@@ -332,7 +338,7 @@ class Journal:
         self.exposed: set[str] = set()  # the body's variables that others have read
 
     def body(self, scope: Scope) -> AbstractContextManager[None]:
-        """Around the run of a class or a defined type."""
+        """Around the run of a class, a defined type, a node or the main manifest."""
         return nullcontext()
 
     def step(self, effect: Callable[..., _Part], arguments: tuple[object, ...]) -> _Part:

@@ -8,6 +8,7 @@ from bunraku_catalog.values import Binary, Value
 from bunraku_compiler.errors import CompileError
 from bunraku_compiler.evaluator.state import Call
 from bunraku_compiler.functions.registry import function
+from bunraku_compiler.request import ProgramRun
 from bunraku_compiler.templates.epp import render_epp_file, render_epp_text
 from bunraku_compiler.values.basic import flatten, from_bytes
 from bunraku_compiler.values.text import brief
@@ -104,20 +105,22 @@ def inline_template(call: Call, *texts: str) -> str:
 def generate(call: Call, program: str, *arguments: str | float) -> str:
     if not re.fullmatch(r"/[-/\w.+]+", program, re.ASCII) or ".." in program:
         raise CompileError("A generator must be an absolute path of letters, digits and -/_.+, without ..")
-    call.inputs.unwatched(f"generate() of {program}")
     command = [call.inputs.generation.stand_in(str(word)) for word in (program, *arguments)]
-    try:
-        run = subprocess.run(
-            command,
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            cwd=os.path.dirname(command[0]),
-        )
-    except (OSError, ValueError) as error:
-        raise CompileError(f"Could not run the generator {program}: {error}") from None
-    if run.returncode:
-        raise CompileError(
-            f"The generator {program} failed with status {run.returncode}: {from_bytes(run.stdout)[-1000:]}"
-        )
-    return from_bytes(run.stdout)
+
+    def run() -> ProgramRun:
+        try:
+            ended = subprocess.run(
+                command,
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                cwd=os.path.dirname(command[0]),
+            )
+        except (OSError, ValueError) as error:
+            raise CompileError(f"Could not run the generator {program}: {error}") from None
+        return ProgramRun(ended.returncode, ended.stdout)
+
+    status, output = call.inputs.run_program(f"generate() of {program}", command, run)
+    if status:
+        raise CompileError(f"The generator {program} failed with status {status}: {from_bytes(output)[-1000:]}")
+    return from_bytes(output)

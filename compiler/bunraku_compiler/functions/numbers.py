@@ -123,7 +123,7 @@ def format_timestamp(call: Call, moment: Timestamp, template: str, zone: str = "
         return moment.format(template, None if zone == "default" else find_zone(zone))
     from datetime import datetime
 
-    call.inputs.volatile("the local time zone")
+    call.inputs.changing("the local time zone")
     return moment.format(template, datetime.now().astimezone().tzinfo)
 
 

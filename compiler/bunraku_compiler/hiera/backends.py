@@ -86,10 +86,6 @@ def data_memo_key(path: str, syntax: str) -> Hashable:
 
 
 def load_data_file(path: str, syntax: str, compilation: Compilation) -> DataFile:
-    def variable(name: str) -> str | None:
-        compilation.inputs.volatile(f"the environment variable {name}")
-        return os.environ.get(name)
-
     def load() -> DataFile:
         data = compilation.inputs.read(path)
         if data is None:
@@ -98,7 +94,11 @@ def load_data_file(path: str, syntax: str, compilation: Compilation) -> DataFile
         if syntax == "yaml":
             values = parse_yaml(data, path, reading)
         else:
-            values = parse_json(data, path) if syntax == "json" else parse_hocon(data, path, variable)
+            values = (
+                parse_json(data, path)
+                if syntax == "json"
+                else parse_hocon(data, path, compilation.inputs.environment_variable)
+            )
         if type(values) is dict or (not is_true(values) and syntax == "yaml"):
             return DataFile(values or {}, reading.lines, binaries=reading.binaries)
         message = f"{path} does not hold a hash of keys and values"

@@ -38,10 +38,9 @@ def decrypt(value: object, options: Mapping[str, Value], compilation: Compilatio
 def _private_key(options: Mapping[str, Value], compilation: Compilation) -> bytes:
     """The public key is not needed. An environment variable that is not set gives way to the file."""
     for option in ("pkcs7_private_key_env_var", "pkcs7_b64_private_key_env_var"):
-        if variable := options.get(option):
-            compilation.inputs.volatile(f"the environment variable {variable}")
-            if (text := os.environ.get(str(variable))) is not None:
-                return _from_base64(text, option) if "b64" in option else os.fsencode(text)
+        variable = options.get(option)
+        if variable and (text := compilation.inputs.environment_variable(str(variable))) is not None:
+            return _from_base64(text, option) if "b64" in option else os.fsencode(text)
     path = os.path.abspath(str(options.get("pkcs7_private_key", "keys/private_key.pkcs7.pem")))
     data = compilation.inputs.memo(("eyaml key", path), compilation.inputs.read, path)
     if data is None:

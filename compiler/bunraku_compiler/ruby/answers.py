@@ -61,6 +61,12 @@ class Answers:
                 return call.compilation.functions.defined_by_ruby.add(name)
             case "file", [use, path]:
                 return self.session.files.note(use, path)
+            case "outside", ["variable", name]:
+                return call.inputs.environment_variable(name)
+            case "outside", ["changing", what]:
+                return call.inputs.changing(f"{self.session.running} uses {what}")
+            case "outside", ["effect", what]:
+                return call.inputs.unwatched(f"{self.session.running} uses {what}")
             case "library", [name]:
                 return find_library(name, call.compilation.codebase)
             case "log", [level, message]:

@@ -5,6 +5,8 @@ import os
 from bunraku_compiler.loading.codebase import Codebase
 from bunraku_compiler.ruby.digging import with_paths_marked
 
+_LARGEST_OUTSIDE_FILE = 8 * 2**20
+
 
 def source_of(path: str, codebase: Codebase) -> str:
     return (codebase.inputs.read(path) or b"").decode("utf-8-sig", "replace")
@@ -38,6 +40,14 @@ def _pinned(path: str, codebase: Codebase) -> str:
     return pinned
 
 
+def _can_be_read_again(path: str) -> bool:
+    if os.path.realpath(path).startswith(("/dev/", "/proc/", "/sys/")):
+        return False
+    if os.path.isfile(path):
+        return os.access(path, os.R_OK) and os.path.getsize(path) <= _LARGEST_OUTSIDE_FILE
+    return not os.path.exists(path) or (os.path.isdir(path) and os.access(path, os.R_OK))
+
+
 class FileUses:
     """Records what one Ruby process does with files."""
 
@@ -46,11 +56,8 @@ class FileUses:
         self._written: set[str] = set()
 
     def note(self, use: str, real_path: str) -> str | None:
-        """`use` is load, read, write, test, list or run. Gives the path of this version, if Ruby must use another."""
+        """`use` is load, read, write, test or list. Gives the path of this version, if Ruby must use another."""
         inputs = self._codebase.inputs
-        if use == "run":
-            inputs.unwatched("Ruby code that runs a program")
-            return None
         in_code = inputs.generation.named(real_path)
         path = in_code or real_path
         if use == "write":
@@ -64,9 +71,10 @@ class FileUses:
             self._record(use, path)
             pinned = inputs.generation.real(path)
             return None if pinned == real_path else pinned
+        elif _can_be_read_again(path):
+            self._record(use, path)
         else:
-            # It may be huge, a device, or a secret.
-            inputs.volatile("Ruby code that uses a file outside the environment")
+            inputs.volatile(f"Ruby code that reads {path}")
         return None
 
     def _record(self, use: str, path: str) -> None:

@@ -22,9 +22,10 @@ from bunraku_compiler.ruby.about_scopes import block_of
 from bunraku_compiler.ruby.answers import Answers
 from bunraku_compiler.ruby.errors import NOT_FOUND, RubyFailure
 from bunraku_compiler.ruby.files import plugin, source_of
-from bunraku_compiler.ruby.purity import impurity
 from bunraku_compiler.ruby.session import Session
+from bunraku_compiler.ruby.shared_state import places_of_function, share
 from bunraku_compiler.ruby.values import Lent
+from bunraku_compiler.syntax.cache import remembered
 from bunraku_ruby.errors import RubyError
 
 
@@ -80,18 +81,16 @@ class RubyFunction(Function):
             except CompileError:
                 del session.loaded[self._path]
                 raise
-            finally:
-                self._note_impurity(call)
         return session.loaded[self._path]
 
-    def _note_impurity(self, call: Call) -> None:
+    def _share_state(self, call: Call) -> None:
         codebase = call.compilation.codebase
 
-        def examine() -> str | None:
-            return impurity(source_of(self._path, codebase), codebase, template=False)
+        def examine() -> list[str]:
+            return remembered(places_of_function, source_of(self._path, codebase), codebase.settings)
 
-        if codebase.ruby.installed and (fault := call.inputs.memo(("impurity", self._path), examine)):
-            call.inputs.volatile(f"the Ruby function {self.name}, which uses {fault}")
+        if call.compilation.journal and (places := call.inputs.memo(("shared state", self._path), examine)):
+            share(call, self._path, places)
 
     def _run(self, call: Call, operation: str, *arguments: object, given: Sequence[Value] = ()) -> Value:
         try:
@@ -101,6 +100,9 @@ class RubyFunction(Function):
                 raise NotFound(None, call.position) from None
             place = error.backtrace[0] if error.backtrace else self._path
             raise RubyFailure(error.message, error).within(f"in {self.name}(), at {place}") from None
+        finally:
+            if not operation.startswith("load"):
+                self._share_state(call)
 
     def _interface(self, call: Call) -> _Interface:
         described = self.load(call)

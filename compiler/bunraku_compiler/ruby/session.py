@@ -64,6 +64,7 @@ class Session:
         self._fork: Fork | None = None
         self.exchange = CompileExchange(compilation)
         self.files = FileUses(compilation.codebase)
+        self.running = ""  # the file of the innermost call
         self.calls: list[Call] = []  # those that Ruby is serving, outermost first
         self._flows: list[Flow] = []  # of those calls
         self.loaded: dict[str, Value] = {}  # what each function's file gave, by its path
@@ -74,6 +75,7 @@ class Session:
         """`file` is the code that runs, for errors. `given` holds a function's arguments, or a template's text."""
         compilation = self._compilation
         self.calls.append(call)
+        outer, self.running = self.running, file
         # A block that Ruby gave is a part of the run that gave it, and sees all that that has read.
         flow = self._flows[-1] if self._flows and operation == "call_block" else Flow(compilation.secrets)
         self._flows.append(flow)
@@ -82,6 +84,7 @@ class Session:
         try:
             if self._fork is None:
                 self._fork = compilation.codebase.ruby.fork(file, self.exchange, compilation.settings.ruby_timeout)
+                self._fork.call(file, self._answerer(self, call, ()), "watch_outside")
             with compilation.deeper(None, call.position):
                 answerer = _FollowedAnswerer(self._answerer(self, call, given), flow)
                 result = self._fork.call(file, answerer, operation, *arguments)
@@ -96,6 +99,7 @@ class Session:
             raise
         finally:
             self.calls.pop()
+            self.running = outer
             self._flows.pop()
 
     def close(self) -> None:

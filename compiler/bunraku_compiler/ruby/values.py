@@ -104,8 +104,8 @@ class CompileExchange(LanguageExchange):
         self.resources: list[Resource] = []  # those that Ruby knows by number
         self._resource_numbers: dict[Resource, int] = {}
 
-    def changed(self) -> None:
-        self._compilation.changes_in_place += 1
+    def changed(self, container: object) -> None:
+        self._compilation.note_change(container)
 
     def number_of(self, resource: Resource) -> int:
         number = self._resource_numbers.setdefault(resource, len(self.resources))

@@ -9,10 +9,11 @@ end
 
 require 'json'
 require 'English'
+require 'socket.so' # Without the Ruby half of the library, which is slow to load.
 require 'rbconfig' # Ruby's own libraries count on RubyGems to have loaded it.
 %w[
   bunraku/unsupported bunraku/channel bunraku/values bunraku/changes bunraku/libraries bunraku/code bunraku/file_access
-  puppet/base facter/base
+  bunraku/outside puppet/base facter/base
   bunraku/operations bunraku/fork_server
 ].each { |part| require_relative part }
 

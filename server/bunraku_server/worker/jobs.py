@@ -18,7 +18,7 @@ from bunraku_catalog.uuids import new_uuid
 from bunraku_catalog.wire import Json, WireCatalog, for_agent
 from bunraku_compiler.compiler import Compiler
 from bunraku_compiler.errors import CompileError, conceal
-from bunraku_compiler.request import Compiled, LogEntry, Node
+from bunraku_compiler.request import Compiled, LogEntry, Node, ProgramRuns
 from bunraku_compiler.settings import CompilerSettings
 from bunraku_pdb.jsontext import NestingError
 from bunraku_pdb.prepare import head_of, prepare_catalog, prepare_facts
@@ -116,16 +116,19 @@ class Jobs:
             # The agent will sync that environment's plugins and ask again. Its facts may be wrong until then.
             return messages.CatalogReply(body=_encoded(_empty_catalog(node), job.gzip), environment=node.environment)
         last = self._last.get(node.name) if self._last else None
-        reason = self._reason_to_compile(last, node, job.rich)
+        runs: ProgramRuns = {}
+        reason = self._reason_to_compile(last, node, job.rich, runs)
         run = partial(messages.CatalogRecord, catalog_uuid=new_uuid(), transaction_uuid=transaction_uuid, job_id=job_id)
         unstored = None
         if last and not reason:
             record = run(catalog=last.head, version=self._compiler.version(node))
             reason = None if self._channel.store(record) else ("store", "")
         if reason or not last:
-            last, catalog = self._compile_and_keep(node, job.rich, last)
+            last, catalog = self._compile_and_keep(node, job.rich, last, runs)
             if not self._channel.store(record := run(catalog=last.head, version=catalog["version"])):
                 unstored = replace(record, catalog=prepare_catalog(catalog))
+        # A check would run the node's programs once more.
+        is_sample = not reason and random() < self._check_share and all(each[0] != "unwatched" for each in last.reads)
         return messages.CatalogReply(
             body=last.body.stamped(record.version, record.catalog_uuid, gzip=job.gzip),
             record=unstored,
@@ -134,24 +137,26 @@ class Jobs:
             seconds=time.perf_counter() - start,
             reused=not reason,
             reason=reason if self._last else None,
-            check=messages.CheckJob(node, job.reuse_key) if not reason and random() < self._check_share else None,
+            check=messages.CheckJob(node, job.reuse_key) if is_sample else None,
         )
 
-    def _reason_to_compile(self, last: LastCatalog | None, node: Node, rich: bool) -> tuple[str, str] | None:
+    def _reason_to_compile(
+        self, last: LastCatalog | None, node: Node, rich: bool, runs: ProgramRuns
+    ) -> tuple[str, str] | None:
         if last and last.is_distrusted:
             return "mismatch", ""
         if last is None or last.rich != rich:
             return "first", ""
         if last.environment != node.environment:
             return "environment", node.environment
-        changed = self._compiler.first_change(last.reads, node, self._channel, last.results)
+        changed = self._compiler.first_change(last.reads, node, self._channel, last.results, runs)
         return reason_for(changed) if changed else None
 
     def _check(self, node: Node) -> messages.Checked:
         """A change between the two checks of the inputs could have caused a difference."""
         assert self._last is not None
         last = self._last.get(node.name)
-        if last is None or self._reason_to_compile(last, node, last.rich):
+        if last is None or self._reason_to_compile(last, node, last.rich, {}):
             return messages.Checked("outdated")
         try:
             catalog = self._compiler.compile(node, self._channel).catalog
@@ -160,15 +165,17 @@ class Jobs:
             is_equal = False
         if is_equal:
             return messages.Checked("equal")
-        if self._reason_to_compile(last, node, last.rich):
+        if self._reason_to_compile(last, node, last.rich, {}):
             return messages.Checked("outdated")
         self._last.put(node.name, replace(last, is_distrusted=True))
         return messages.Checked("different")
 
-    def _compile_and_keep(self, node: Node, rich: bool, before: LastCatalog | None) -> tuple[LastCatalog, WireCatalog]:
+    def _compile_and_keep(
+        self, node: Node, rich: bool, before: LastCatalog | None, runs: ProgramRuns
+    ) -> tuple[LastCatalog, WireCatalog]:
         moved = before.moved | self._compiler.moved_facts(before.reads, node) if before else frozenset()
         if self._last:
-            compiled = self._compiler.compile_for_reuse(node, self._channel, moved)
+            compiled = self._compiler.compile_for_reuse(node, self._channel, moved, runs)
         else:
             compiled = self._compiler.compile(node, self._channel)
         last = LastCatalog(

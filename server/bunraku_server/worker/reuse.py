@@ -115,6 +115,8 @@ def reason_for(question: Question) -> tuple[str, str]:
             return "file", about[0][-_LONGEST_REASON:]
         case "classes":
             return "classifier", "classes"
-        case "volatile":
-            return "impure", about[0][:_LONGEST_REASON]
+        case "environment variable":
+            return "file", f"${about[0]}"[:_LONGEST_REASON]
+        case "volatile" | "unwatched":
+            return "impure", about[0][-_LONGEST_REASON:]
     return kind, ""  # A query's text may hold a secret.

@@ -12,7 +12,7 @@ from bunraku_compiler.evaluator.jumps import NotFound
 from bunraku_compiler.evaluator.state import Call, Scope
 from bunraku_compiler.generation import digest
 from bunraku_compiler.ruby.errors import NOT_FOUND, RubyFailure
-from bunraku_compiler.ruby.purity import impurity
+from bunraku_compiler.ruby.shared_state import places_of_template, share
 from bunraku_compiler.settings import CompilerSettings
 from bunraku_compiler.syntax.cache import remembered
 from bunraku_compiler.templates.epp import is_in_file
@@ -134,11 +134,10 @@ def render_in_ruby(call: Call, template: Template) -> str:
     if template.defines_methods:
         session.helper_variables.update(template.paths)
 
-    def examine() -> str | None:
-        return impurity(to_ruby(source.text)[0], codebase, template=True, in_file=in_file)
+    def examine() -> list[str]:
+        code = to_ruby(source.text)[0]
+        return remembered(places_of_template, code, codebase.settings) if in_file else places_of_template(code)
 
-    if codebase.ruby.installed and (fault := call.inputs.memo(("impurity", template.key), examine)):
-        call.inputs.volatile(f"the template {source.path}, which uses {fault}")
     # Text that is not part of the code may hold a node's secret.
     lasting = call.inputs.generation.real(source.path) is not None if in_file else is_in_file(source.text, call)
     request = (source.path if in_file else None, template.key, call.scope, variables, lasting)
@@ -148,6 +147,9 @@ def render_in_ruby(call: Call, template: Template) -> str:
         if error.class_name == NOT_FOUND:
             raise NotFound(None, call.position) from None
         raise _located(error, source, variables) from None
+    finally:
+        if call.compilation.journal and (places := call.inputs.memo(("shared state", template.key), examine)):
+            share(call, source.path, places)
 
 
 def _variables(template: Template, scope: Scope, also: Iterable[str]) -> dict[str, Value]:

@@ -246,7 +246,6 @@ module Bunraku
 
   # Nothing that is read here is ever reused, so no file needs a record.
   def FileAccess.note(_use, path) path end
-  def FileAccess.note_program() end
   def FileAccess.wrote?() true end
   Libraries.define_singleton_method(:in_modules) { |name| Plugins.find(name.delete_suffix('.rb')) }
 end

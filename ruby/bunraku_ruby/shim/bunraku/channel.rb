@@ -37,6 +37,7 @@ module Bunraku
 
         # A Timeout must not strike between a question and its answer.
         Thread.handle_interrupt(UNINTERRUPTED) do
+          Outside.report
           write(Values.message(['call', question], arguments))
           kind, *rest = reply
           kind == 'ok' ? rest.first : raise(passing(*rest))
@@ -79,6 +80,7 @@ module Bunraku
           Changes.reporting { Thread.handle_interrupt(INTERRUPTIBLE) { Operations.public_send(operation, *arguments) } }
         end
       ensure
+        Outside.report
         write(line || JSON.generate(['error', 'Ruby code has jumped out of this call', Jump.name, [], Values.keep(Jump.new), nil]))
         @depth -= 1
       end

@@ -29,7 +29,7 @@ module Bunraku
       def compile(kind, path, text)
         source, first_line = source_of(kind, text)
         Libraries.load_those_used_by(source.scrub.gsub(/^\s*#.*/, ''))
-        real_path = kind == 'file' ? File.realpath(path) : path
+        real_path = kind == 'file' ? FileAccess.unrecorded { File.realpath(path) } : path
         RubyVM::InstructionSequence.compile(source, path, real_path, first_line)
       end
 

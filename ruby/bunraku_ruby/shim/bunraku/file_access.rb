@@ -21,17 +21,17 @@ module Bunraku
       # Gives the path to use: a deploy may swap the environment's link, and the compile keeps to the version that it has.
       def note(use, path)
         @wrote = true if use == 'write'
-        return path unless @recording && Channel.usable? && (path.is_a?(String) || path.respond_to?(:to_path))
+        return path unless @recording && (path.is_a?(String) || path.respond_to?(:to_path))
+
+        unless Channel.usable?
+          Outside.effect('a file, in another thread')
+          return path
+        end
 
         whole = File.absolute_path(path)
         return path unless Libraries.sites?(whole)
 
         @noted.fetch([use, whole]) { |key| @noted[key] = Channel.ask('file', use, whole.dup.force_encoding('UTF-8')) } || path
-      end
-
-      # Another program's use of files cannot be watched.
-      def note_program
-        @noted[:program] ||= [Channel.ask('file', 'run', '')] if @recording && Channel.usable?
       end
 
       def note_open(path, mode)
@@ -64,22 +64,10 @@ module Bunraku
     # For Kernel#open, whose argument may also be a command.
     module KernelOpening
       private def open(path, *arguments, **options)
-        if path.to_s.start_with?('|') then FileAccess.note_program
+        if path.to_s.start_with?('|') then Outside.effect('another program')
         else path = FileAccess.note_open(path, arguments.first || options[:mode])
         end
         super
-      end
-    end
-
-    def self.starting(names)
-      Module.new do
-        names.each do |name|
-          define_method(name) do |*arguments, &block|
-            FileAccess.note_program
-            super(*arguments, &block)
-          end
-          ruby2_keywords name
-        end
       end
     end
 
@@ -107,15 +95,11 @@ module Bunraku
 
     intercept(IO, 'read', %i[read binread readlines foreach])
     intercept(IO, 'write', %i[write binwrite])
-    intercept(File, 'test', %i[exist? file? directory? readable?])
+    [File, FileTest].each { |owner| intercept(owner, 'test', %i[exist? file? directory? readable?]) }
     intercept(Dir, 'test', %i[exist?])
     intercept(Dir, 'list', %i[entries children each_child foreach])
     File.prepend(Opening)
     Object.include(KernelOpening)
     Dir.singleton_class.prepend(Globbing)
-    Object.include(starting(%i[` system spawn]).tap { |hooks| hooks.send(:private, :`, :system, :spawn) })
-    Kernel.singleton_class.prepend(starting(%i[` system spawn]))
-    Process.singleton_class.prepend(starting(%i[spawn]))
-    IO.singleton_class.prepend(starting(%i[popen]))
   end
 end

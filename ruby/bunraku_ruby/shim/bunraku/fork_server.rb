@@ -1,5 +1,3 @@
-require 'socket.so' # Without the Ruby half of the library, which is slow to load.
-
 module Bunraku
   # The long-lived process. It runs no module's code, so each of its forks starts clean.
   class ForkServer

@@ -99,10 +99,15 @@ module Bunraku
 
       # RubyGems takes longer to start than all the rest, so it waits until a gem is wanted.
       def require_gem(name)
-        return yield name if @loaded['rubygems'] || !FileAccess.recording?
+        return yield name unless FileAccess.recording?
 
-        require 'rubygems'
-        require name
+        unless @loaded['rubygems']
+          require 'rubygems'
+          return require name
+        end
+        # The gem's own files are not on record, but installing another version changes one of these folders.
+        Gem.path.each { |folder| Channel.ask('file', 'list', "#{folder}/specifications") } if Outside.watching? && Channel.usable?
+        yield name
       end
     end
   end
@@ -112,7 +117,10 @@ module Kernel
   alias bunraku_require require
 
   def require(name)
-    Bunraku::Libraries.require_feature(File.path(name)) { |feature| bunraku_require(feature) }
+    Bunraku::Libraries.require_feature(File.path(name)) do |feature|
+      known = $LOADED_FEATURES.size
+      bunraku_require(feature).tap { |fresh| Bunraku::Outside.loaded($LOADED_FEATURES.drop(known)) if fresh }
+    end
   end
   private :require, :bunraku_require
 end

@@ -10,14 +10,7 @@ module Bunraku
     class << self
       def call_block(block, arguments) block.call(*arguments) end
 
-      # Those of the names that are a method of anything, once the libraries that the code uses are loaded.
-      def existing_methods(names, code)
-        Libraries.load_those_used_by(code)
-        owners = ObjectSpace.each_object(Module).reject(&:singleton_class?).flat_map { |each| [each, each.singleton_class] }
-        names.select do |name|
-          owners.any? { |owner| owner.method_defined?(name, false) || owner.private_method_defined?(name, false) }
-        end
-      end
+      def watch_outside() Outside.watch! end
 
       def load_data_type(path, text)
         Code.run('plugin', path, text)
