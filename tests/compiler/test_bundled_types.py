@@ -31,5 +31,5 @@ def test_a_defined_type_of_the_same_name_is_still_used(site, where):
 def test_the_agent_refuses_them_before_it_changes_anything(tmp_path):
     outcome = run_command(tmp_path / "data", "apply", "-e", f"file {{ '{tmp_path}/made': content => x }}{MANIFEST}")
     assert (outcome.status, (tmp_path / "made").exists()) == (1, False)
-    for words in ("selmodule: 1", "zfs: 1", "zone: 1", "zpool: 1", "scheduled_task: 1", "stock Puppet agent"):
+    for words in ("selmodule: 1", "zfs: 1", "zone: 1", "zpool: 1", "scheduled_task: 1", "modules named *_core"):
         assert words in outcome.output
