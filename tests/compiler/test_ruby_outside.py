@@ -61,8 +61,8 @@ def test_each_way_out_is_seen(site):
         "the extension pty.so": ["require 'pty'"],
     }
     cases = [(use, code) for use, codes in ways.items() for code in codes]
-    ruby = "case closure_scope['facts']['n']\n" + "".join(f"when {n} then {code}\n" for n, (_, code) in enumerate(cases)) + "end"
-    compiled(site, f"{ruby}\nnil")
+    branches = "".join(f"when {number} then {code}\n" for number, (_, code) in enumerate(cases))
+    compiled(site, f"case closure_scope['facts']['n']\n{branches}end\nnil")
     for number, (use, code) in enumerate(cases):
         assert use in uses(site.compile(facts={"n": number})), code
 
