@@ -32,6 +32,7 @@ class Executors:
     lookups: Executor = field(default_factory=partial(Executor, 4))
     files: Executor = field(default_factory=partial(Executor, 8))
     store: Executor = field(default_factory=partial(Executor, 8))
+    commands: Executor = field(default_factory=partial(Executor, 4))
     # Work that takes much memory, one piece at a time.
     heavy: Executor = field(default_factory=partial(Executor, 1))
     # Also bounds the policies that strangers can start.

@@ -9,22 +9,23 @@ from bunraku_server.api.openapi import ERRORS
 from bunraku_server.api.pdb import routes as puppetdb
 from bunraku_server.http.replies import EXPECTED_ERRORS, answer_error
 
-_STORE = (puppetdb.status, puppetdb.queries, puppetdb.commands)
+_STORE_READS = (puppetdb.status, puppetdb.queries)
 
 
 def whole() -> FastAPI:
-    agents = (catalogs.router, files.router, nodes.router, bucket.router, environments.router, ca.router)
-    app = _app(*agents, *_STORE, status.router)
+    # Routes are tried in order, at a cost for each. So the busiest come first.
+    busiest = (catalogs.router, nodes.router, puppetdb.commands, files.router)
+    app = _app(*busiest, bucket.router, environments.router, ca.router, *_STORE_READS, status.router)
     app.add_api_route("/openapi.json", app.openapi, summary="This document", responses=ERRORS, response_model=None)
     return app
 
 
 def store_only() -> FastAPI:
-    return _app(*_STORE, status.router)
+    return _app(puppetdb.commands, *_STORE_READS, status.router)
 
 
 def store_read_only() -> FastAPI:
-    return _app(puppetdb.status, puppetdb.queries, status.router)
+    return _app(*_STORE_READS, status.router)
 
 
 def _app(*routers: APIRouter) -> FastAPI:

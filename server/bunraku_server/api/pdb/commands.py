@@ -1,9 +1,7 @@
 """/pdb/cmd/v1 and /pdb/admin/v1/cmd. A command is acknowledged only once it is stored."""
 
 from collections.abc import Callable, Mapping
-from functools import partial
 
-from anyio import CapacityLimiter, to_thread
 from fastapi import Request, Response
 from fastapi.responses import PlainTextResponse
 
@@ -13,6 +11,7 @@ from bunraku_catalog.wire import Json
 from bunraku_pdb.errors import CommandError, brief
 from bunraku_pdb.ingest.contents import parse, parse_catalog
 from bunraku_pdb.store import PuppetDB
+from bunraku_server.api.common import services_of
 from bunraku_server.api.pdb.replies import error_reply, json_reply
 from bunraku_server.errors import HttpError
 from bunraku_server.http.bodies import parse_within_limits, read_body
@@ -20,7 +19,6 @@ from bunraku_server.parsing import PLAIN_OBJECT, REPORT_OBJECT
 
 # PuppetDB checks neither the checksum nor the timestamp in the URL.
 PARAMETERS = ("command", "version", "certname", "checksum", "producer-timestamp", "secondsToWaitForCompletion")
-_THREADS = CapacityLimiter(4)
 
 
 async def submit(request: Request) -> Response:
@@ -44,7 +42,7 @@ async def _carry_out(request: Request, action: Callable[[PuppetDB, Mapping[str, 
             body,
             lambda: action(pdb, request.query_params, read(body)),
             object_size=PLAIN_OBJECT if command.startswith("replace") else REPORT_OBJECT,
-            executor=partial(to_thread.run_sync, limiter=_THREADS),
+            executor=services_of(request).executors.commands,
         )
     except HttpError:
         raise
