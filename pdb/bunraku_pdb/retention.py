@@ -13,6 +13,8 @@ from bunraku_pdb.uptime import Horizon, Uptime
 
 _BATCH = 200
 _SWEPT_AT_ONCE = 2000
+# On PostgreSQL no foreign key deletes these with their node.
+_OWNED_IN_BULK = (tables.fact_values, tables.catalog_resources, tables.edges)
 _SHARED = (
     (tables.declarations, tables.catalog_resources.c.declaration_id),
     (tables.resources, tables.declarations.c.resource_id),
@@ -44,7 +46,9 @@ def delete_node(writer: Writer, which: ColumnElement[bool]) -> Iterator[None]:
     """`which` is asked again for each batch, so a node that comes back meanwhile is spared."""
     yield from _delete_reports(writer, reports.c.node_id.in_(select(nodes.c.id).where(which)))
     with writer.transaction(alone=True) as transaction:
-        transaction.execute(delete(nodes).where(which))
+        gone = transaction.execute(delete(nodes).where(which).returning(nodes.c.id)).scalars().all()
+        for table in _OWNED_IN_BULK:
+            transaction.execute(delete(table).where(table.c.node_id.in_(gone)))
     yield
 
 

@@ -6,7 +6,19 @@ No foreign key points at those rows: on PostgreSQL each would lock them against 
 
 from typing import Any
 
-from sqlalchemy import BigInteger, Boolean, Column, ForeignKey, Index, Integer, LargeBinary, MetaData, Table, Text
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    ForeignKey,
+    ForeignKeyConstraint,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+)
 
 metadata = MetaData()
 
@@ -24,6 +36,12 @@ def _required(name: str, kind: Any) -> Column[Any]:
 
 def _key(name: str, kind: Any = ID) -> Column[Any]:
     return Column(name, kind, primary_key=True, autoincrement=name == "id")
+
+
+def _owned_in_bulk() -> tuple[Column[Any], ForeignKeyConstraint]:
+    """For hundreds of rows of a node. PostgreSQL takes longer to check each than to write it, so it has no such key."""
+    key = ForeignKeyConstraint(["node_id"], ["nodes.id"], ondelete="CASCADE", info={"only_on": "sqlite"})
+    return _key("node_id"), key
 
 
 def _owner(name: str, table: str) -> Column[Any]:
@@ -76,7 +94,7 @@ fact_paths = Table(
 fact_values = Table(
     "fact_values",
     metadata,
-    _owner("node_id", "nodes"),
+    *_owned_in_bulk(),
     _key("path_id"),
     _required("value", TEXT),
     Index("fact_values_path", "path_id"),
@@ -140,7 +158,7 @@ declarations = Table(
 catalog_resources = Table(
     "catalog_resources",
     metadata,
-    _owner("node_id", "nodes"),
+    *_owned_in_bulk(),
     _key("declaration_id"),
     Index("catalog_resources_declaration", "declaration_id", "node_id"),
     sqlite_with_rowid=False,
@@ -148,7 +166,7 @@ catalog_resources = Table(
 edges = Table(
     "edges",
     metadata,
-    _owner("node_id", "nodes"),
+    *_owned_in_bulk(),
     _key("source_id"),
     _key("target_id"),
     _key("relationship", Integer),  # its place in RELATIONSHIPS

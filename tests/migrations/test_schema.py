@@ -38,8 +38,12 @@ def url(request, tmp_path):
 
 def test_the_models_equal_the_revisions(url):
     engine = open_database(url)
+
+    def applies(item, _name, _kind, _reflected, _counterpart):
+        return item.info.get("only_on", engine.name) == engine.name
+
     with engine.connect() as connection:
-        assert compare_metadata(MigrationContext.configure(connection), MODELS) == []
+        assert compare_metadata(MigrationContext.configure(connection, opts={"include_object": applies}), MODELS) == []
         # Alembic compares no primary keys.
         for table in (table for model in MODELS for table in model.sorted_tables):
             key = inspect(connection).get_pk_constraint(table.name)["constrained_columns"]

@@ -1,4 +1,7 @@
-"""When servers ran, what each node keeps in the filebucket, and where each certificate request came from."""
+"""When servers ran, what each node keeps in the filebucket, and where each certificate request came from.
+
+PostgreSQL also loses three foreign keys, whose checks took longer than the writes that they guarded.
+"""
 
 import time
 
@@ -26,3 +29,6 @@ def upgrade() -> None:
         SET stored = :now, size = (SELECT length(content) FROM bucket_contents WHERE sha256 = bucket_entries.sha256)
     """
     op.execute(text(measure).bindparams(now=time.time()))
+    if op.get_context().dialect.name == "postgresql":
+        for table in ("fact_values", "catalog_resources", "edges"):
+            op.drop_constraint(f"{table}_node_id_fkey", table, type_="foreignkey")

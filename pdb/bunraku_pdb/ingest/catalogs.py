@@ -1,21 +1,24 @@
 """Replaces a node's catalog. An unchanged one costs one row, and a changed one only its difference."""
 
+from functools import cache
 from typing import Any
 
 import orjson
 from msgspec import Raw
-from sqlalchemy import Row, bindparam, delete, exists, insert
+from sqlalchemy import BigInteger, Executable, Row, bindparam, cast, delete, exists, insert, literal_column, select
 
 from bunraku_catalog.wire import Json
 from bunraku_pdb.errors import CommandError, brief
 from bunraku_pdb.ingest.contents import LISTS, Contents, Rows, parse
 from bunraku_pdb.ingest.nodes import hear_from, lock_known_node, lock_node, note_origin
 from bunraku_pdb.ingest.payloads import CatalogInputs, CatalogPayload, CatalogRun, Resource, validated
-from bunraku_pdb.ingest.transaction import Transaction, Writer
+from bunraku_pdb.ingest.transaction import RowSet, Transaction, Writer
 from bunraku_pdb.jsontext import check_depth, digest, dumps, text_of
 from bunraku_pdb.prepare import PreparedCatalog
 from bunraku_pdb.sealing import Sealer
+from bunraku_pdb.sql.dialect import Dialect
 from bunraku_pdb.tables import (
+    RELATIONSHIPS,
     catalog_input_contents,
     catalog_inputs,
     catalog_resources,
@@ -32,6 +35,8 @@ _INSERT_EXPORTS = insert(exports)
 # One that queries show, and a keyed one that covers secrets.
 _Digests = tuple[str, str]
 _FORGOTTEN_AT_ONCE = 2000
+_KINDS = len(RELATIONSHIPS)
+_NODE = bindparam("node", type_=BigInteger)
 _RUN_COLUMNS = CatalogRun.model_fields.keys() - {"certname"}
 
 
@@ -70,7 +75,7 @@ class CatalogStore:
             node = lock_node(transaction, run.certname)
             previous = transaction.row(catalogs, node.id)
             if _stamp(transaction, node, previous, run, (public_hash, self._sealer.digest(fingerprint))):
-                return self._write(transaction, node, rows)
+                return self._write(transaction, node, rows, is_first=previous is None)
         return []
 
     def _forget(self, dropped: list[int]) -> None:
@@ -91,7 +96,7 @@ class CatalogStore:
         )
         return {"encrypted": secret, "resource": self._sealer.seal(data, certname) if secret else data}
 
-    def _write(self, transaction: Transaction, node: Row[Any], rows: Rows) -> list[int]:
+    def _write(self, transaction: Transaction, node: Row[Any], rows: Rows, *, is_first: bool) -> list[int]:
         node_id, columns = node.id, ("id", "resource_id")
         found = transaction.find(declarations, rows.digests, columns)
         missing = {
@@ -100,10 +105,17 @@ class CatalogStore:
         self._declare(transaction, missing)
         found |= transaction.find(declarations, missing, columns)
 
-        ids = [found[key][1] for key in rows.digests]
-        dropped = transaction.replace(catalog_resources, node_id, {(row[0],) for row in found.values()})
-        transaction.replace(edges, node_id, {(ids[source], ids[target], kind) for source, target, kind in rows.edges})
-        transaction.execute(_DELETE_EXPORTS, {"node": node_id})
+        ids = [found[key][2] for key in rows.digests]
+        declared = {(row[1],) for row in found.values()}
+        links = {(ids[source], ids[target], kind) for source, target, kind in rows.edges}
+        dropped: RowSet = set()
+        if not is_first:
+            dropped, declared = transaction.keep_only(catalog_resources, node_id, declared)
+            _, links = transaction.keep_only(edges, node_id, links)
+            transaction.execute(_DELETE_EXPORTS, {"node": node_id})
+        transaction.run(_add_declared, node=node_id, ids=text_of(sorted([each for (each,) in declared])))
+        members = ",".join([f'"{source}":{target * _KINDS + kind}' for source, target, kind in links])
+        transaction.run(_add_edges, node=node_id, edges=f"{{{members}}}")
         if rows.exports:
             exported = [
                 {"node_id": node_id, "resource_id": ids[place], **self._export(resource, node.certname)}
@@ -128,6 +140,20 @@ class CatalogStore:
             declared.append((own, key, resource.get("file"), resource.get("line"), text_of(resource["tags"])))
         ids = transaction.share(resources, shared)
         transaction.insert(declarations, [(own, ids[key], *rest) for own, key, *rest in declared])
+
+
+@cache
+def _add_declared(dialect: Dialect) -> Executable:
+    listed = select(_NODE, cast(dialect.elements(bindparam("ids")).c.value, BigInteger))
+    return insert(catalog_resources).from_select(catalog_resources.c.keys(), listed)
+
+
+@cache
+def _add_edges(dialect: Dialect) -> Executable:
+    """An edge comes as a key and one number, since to parse an array for each takes longer than to insert it."""
+    source, rest = (cast(column, BigInteger) for column in dialect.members(bindparam("edges")).c)
+    kinds = literal_column(str(_KINDS), BigInteger)
+    return insert(edges).from_select(edges.c.keys(), select(_NODE, source, rest // kinds, rest % kinds))
 
 
 def _stamp(

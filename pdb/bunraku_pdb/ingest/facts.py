@@ -1,19 +1,22 @@
 """Replaces a node's facts, writing only the values that changed."""
 
 from collections.abc import Iterator
+from functools import cache
 from operator import itemgetter
 from typing import Any
 
-from sqlalchemy import bindparam, select
+import orjson
+from sqlalchemy import BigInteger, Executable, bindparam, cast, select, true
 
 from bunraku_catalog.wire import Json
 from bunraku_pdb.ingest.fact_limits import check_facts
 from bunraku_pdb.ingest.nodes import hear_from, lock_node, note_origin
 from bunraku_pdb.ingest.payloads import Facts
-from bunraku_pdb.ingest.transaction import Transaction, Writer
+from bunraku_pdb.ingest.transaction import Transaction, Writer, overwriting
 from bunraku_pdb.jsontext import digest, dumps, loads, text_of
 from bunraku_pdb.prepare import PreparedFacts
 from bunraku_pdb.settings import StoreSettings
+from bunraku_pdb.sql.dialect import Dialect
 from bunraku_pdb.tables import fact_paths, fact_values, factsets, nodes, packages
 from bunraku_pdb.times import is_outdated, now
 
@@ -35,6 +38,9 @@ WHOLE_FACTS = (
 _Place = tuple[tuple[Any, ...], str]
 # A place's digest, the place, and its new value or None.
 _Change = tuple[str, _Place, str | None]
+# Most paths are the same on every node.
+_DIGESTS: dict[_Place, str] = {}
+_MOST_DIGESTS, _LONGEST_KEPT_PATH = 5000, 200
 _BATCH = 5000
 _LARGE = 2**17  # characters
 
@@ -60,7 +66,7 @@ def store_facts(writer: Writer, facts: Facts, texts: PreparedFacts, settings: St
         hear_from(transaction, node, facts.producer_timestamp)
         note_origin(transaction, facts, previous)
         transaction.put(factsets, {"node_id": node.id, **row})
-        stored = dict(transaction.execute(WHOLE_FACTS, {"node": node.id}).all())
+        stored = dict(transaction.read(_whole_facts, node=node.id)) if previous else {}
         _write(transaction, node.id, changes if stored == rehearsed_on else _changes(stored, texts))
         if row["packages_hash"] != (previous.packages_hash if previous else None):
             transaction.replace(packages, node.id, installed)
@@ -82,13 +88,21 @@ def _rehearse(writer: Writer, certname: str, texts: PreparedFacts) -> tuple[dict
 def _changes(stored: dict[str, str], texts: dict[str, str]) -> list[_Change]:
     """In one order for all writers, or two of them could deadlock."""
     old, new = _flattened(stored, texts), _flattened(texts, stored)
-    changed = [_change(place, text) for place, text in new.items() if old.pop(place, None) != text]
-    return sorted(changed + [_change(place, None) for place in old], key=itemgetter(0))
+    changed: list[_Change] = [
+        (_digest_of(place), place, text) for place, text in new.items() if old.pop(place, None) != text
+    ]
+    return sorted(changed + [(_digest_of(place), place, None) for place in old], key=itemgetter(0))
 
 
-def _change(place: _Place, text: str | None) -> _Change:
-    steps, kind = place
-    return digest(dumps(steps) + kind.encode()), place, text
+def _digest_of(place: _Place) -> str:
+    if (known := _DIGESTS.get(place)) is None:
+        path = dumps(place[0]) + place[1].encode()
+        known = digest(path)
+        if len(_DIGESTS) >= _MOST_DIGESTS:
+            _DIGESTS.clear()
+        if len(path) <= _LONGEST_KEPT_PATH:
+            _DIGESTS[place] = known
+    return known
 
 
 def _batches(changes: list[_Change]) -> Iterator[list[_Change]]:
@@ -101,10 +115,23 @@ def _paths(changes: list[_Change]) -> dict[str, tuple[str, int, str, str]]:
 
 def _write(transaction: Transaction, node_id: int, changes: list[_Change]) -> None:
     for batch in _batches(changes):
-        ids = {key: row[0] for key, row in transaction.find(fact_paths, [key for key, _, _ in batch]).items()}
+        ids = {key: row[1] for key, row in transaction.find(fact_paths, [key for key, _, _ in batch]).items()}
         ids |= transaction.share(fact_paths, _paths([change for change in batch if change[0] not in ids]))
         transaction.delete(fact_values, node_id, [(ids[key],) for key, _, text in batch if text is None])
-        transaction.upsert(fact_values, sorted((node_id, ids[key], text) for key, _, text in batch if text is not None))
+        values = {ids[key]: text for key, _, text in batch if text is not None}
+        transaction.run(_put_values, node=node_id, values=dumps(values, orjson.OPT_NON_STR_KEYS).decode())
+
+
+@cache
+def _whole_facts(dialect: Dialect) -> Executable:
+    return WHOLE_FACTS.with_only_columns(dialect.gathered(WHOLE_FACTS.selected_columns))
+
+
+@cache
+def _put_values(dialect: Dialect) -> Any:
+    path_id, value = dialect.members(bindparam("values")).c
+    rows = select(bindparam("node", type_=BigInteger), cast(path_id, BigInteger), value).where(true())
+    return overwriting(fact_values, dialect.insert(fact_values).from_select(fact_values.c.keys(), rows))
 
 
 def _flattened(texts: dict[str, str], others: dict[str, str]) -> dict[_Place, str]:
@@ -115,14 +142,16 @@ def _flattened(texts: dict[str, str], others: dict[str, str]) -> dict[_Place, st
         beside = other if type(other) is dict else dict(enumerate(other)) if type(other) is list else {}
         for step, item in value.items() if type(value) is dict else enumerate(value):
             if type(item) not in (dict, list):
-                rows[(*steps, step), _TYPES[type(item)]] = text_of(item)
+                if type(item) is not str or item != beside.get(step):  # Equal numbers may differ, as 1 and 1.0 do.
+                    rows[(*steps, step), _TYPES[type(item)]] = text_of(item)
             elif step not in beside or dumps(item) != dumps(beside[step]):
                 descend((*steps, step), item, beside.get(step))
 
     for name, text in texts.items():
-        if text != others.get(name):
-            value = loads(text)
-            rows[(name,), _TYPES[type(value)]] = text
-            if type(value) in (dict, list):
-                descend((name,), value, loads(others.get(name, "null")))
+        if text == others.get(name):
+            continue
+        value = "" if text[0] == '"' else loads(text)  # Of a string only the type is needed.
+        rows[(name,), _TYPES[type(value)]] = text
+        if type(value) in (dict, list):
+            descend((name,), value, loads(others[name]) if name in others else None)
     return rows

@@ -1,17 +1,21 @@
 """Writing. Many rows travel as one JSON parameter, which costs a fraction of a statement for each."""
 
 import threading
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from functools import cache
 from typing import Any
 
+import orjson
 from sqlalchemy import Connection, Engine, Executable, Row, Table, bindparam, delete, select, true, tuple_
 
 from bunraku_pdb.jsontext import text_of
 from bunraku_pdb.sql.dialect import Dialect
 
 Values = Sequence[Any]
+RowSet = set[tuple[Any, ...]]
+# Gives the same object each time, so that it is turned into SQL only once.
+Statement = Callable[[Dialect], Executable]
 
 
 class Transaction:
@@ -31,31 +35,40 @@ class Transaction:
     def insert(self, table: Table, rows: Collection[Values]) -> None:
         """Each row has every column but `id`, in the table's order. One that is there already stays as it is."""
         if rows:
-            self.execute(_insert(self._dialect, table, False), {"rows": text_of(list(rows))})
+            self.execute(_insert(self._dialect, table), {"rows": text_of(list(rows))})
 
-    def upsert(self, table: Table, rows: Collection[Values]) -> None:
-        if rows:
-            self.execute(_insert(self._dialect, table, True), {"rows": text_of(list(rows))})
+    def run(self, statement: Statement, **values: object) -> None:
+        self.execute(statement(self._dialect), values)
+
+    def read(self, statement: Statement, **values: object) -> list[list[Any]]:
+        """The rows of a statement that selects `Dialect.gathered`. To fetch them one by one costs more."""
+        return _ungathered(self.connection.scalar(statement(self._dialect), values))
 
     def delete(self, table: Table, node_id: int, keys: Collection[Values]) -> None:
         """Each key is a row's primary key, less the node."""
         if keys:
             self.execute(_delete(self._dialect, table), {"owner": node_id, "rows": text_of(list(keys))})
 
-    def replace(self, table: Table, node_id: int, rows: set[tuple[Any, ...]]) -> set[tuple[Any, ...]]:
-        """Makes these a node's rows, and returns those that went. A row has every column but the node."""
-        stored = {row[1:] for row in self.execute(_owned(table), {"owner": node_id}).all()}
+    def replace(self, table: Table, node_id: int, rows: RowSet) -> None:
+        """Makes these a node's rows, and writes only the difference. A row has every column but the node."""
+        _, lacking = self.keep_only(table, node_id, rows)
+        self.insert(table, [(node_id, *row) for row in sorted(lacking)])
+
+    def keep_only(self, table: Table, node_id: int, rows: RowSet) -> tuple[RowSet, RowSet]:
+        """Deletes a node's other rows. Returns those, and the ones of these that it lacks."""
+        stored = set(
+            map(tuple, _ungathered(self.connection.scalar(_all_owned(self._dialect, table), {"owner": node_id})))
+        )
         gone = stored - rows
         self.delete(table, node_id, [row[: len(table.primary_key) - 1] for row in gone])
-        self.insert(table, [(node_id, *row) for row in sorted(rows - stored)])
-        return gone
+        return gone, rows - stored
 
     def find(self, table: Table, digests: Collection[str], columns: tuple[str, ...] = ("id",)) -> dict[str, Values]:
-        """These columns of the shared rows that exist, by digest."""
+        """The shared rows that exist, by digest. Each has its digest, and then these columns."""
         if not digests:
             return {}
-        found = self.execute(_find(self._dialect, table, columns), {"digests": text_of(list(digests))})
-        return {row[0]: row[1:] for row in found.all()}
+        found = self.connection.scalar(_find(self._dialect, table, columns), {"digests": text_of(list(digests))})
+        return {row[0]: row for row in _ungathered(found)}
 
     def share(self, table: Table, rows: Mapping[str, Values]) -> dict[str, int]:
         """The ids of shared rows by digest. Those that are new are inserted."""
@@ -63,7 +76,7 @@ class Transaction:
         # In one order for all writers, or two of them could deadlock.
         missing = sorted(rows.keys() - found.keys())
         self.insert(table, [(digest, *rows[digest]) for digest in missing])
-        return {digest: row[0] for digest, row in (found | self.find(table, missing)).items()}
+        return {digest: row[1] for digest, row in (found | self.find(table, missing)).items()}
 
 
 class Writer:
@@ -82,27 +95,36 @@ class Writer:
             yield Transaction(connection, self._dialect)
 
 
+def _ungathered(text: str | None) -> list[list[Any]]:
+    return orjson.loads(text) if text else []
+
+
+@cache
+def _all_owned(dialect: Dialect, table: Table) -> Executable:
+    return select(dialect.gathered(list(table.c)[1:])).where(table.c.node_id == bindparam("owner"))
+
+
 @cache
 def _owned(table: Table) -> Executable:
     return select(table).where(table.c.node_id == bindparam("owner"))
 
 
-def _overwriting(table: Table, statement: Any) -> Any:
+def overwriting(table: Table, statement: Any) -> Any:
     values = {column.name: statement.excluded[column.name] for column in table.c if not column.primary_key}
     return statement.on_conflict_do_update(index_elements=list(table.primary_key), set_=values)
 
 
 @cache
 def _put(dialect: Dialect, table: Table) -> Any:
-    return _overwriting(table, dialect.insert(table))
+    return overwriting(table, dialect.insert(table))
 
 
 @cache
-def _insert(dialect: Dialect, table: Table, overwrite: bool) -> Any:
+def _insert(dialect: Dialect, table: Table) -> Any:
     columns = [column for column in table.c if column.name != "id"]
     # Without a WHERE, SQLite reads the ON of ON CONFLICT as a join's.
     statement = dialect.insert(table).from_select(columns, dialect.rows(bindparam("rows"), columns).where(true()))
-    return _overwriting(table, statement) if overwrite else statement.on_conflict_do_nothing()
+    return statement.on_conflict_do_nothing()
 
 
 @cache
@@ -114,4 +136,5 @@ def _delete(dialect: Dialect, table: Table) -> Executable:
 
 @cache
 def _find(dialect: Dialect, table: Table, columns: tuple[str, ...]) -> Executable:
-    return select(table.c.digest, *table.c[columns]).where(dialect.listed(table.c.digest, bindparam("digests")))
+    wanted = dialect.sought(table.c.digest, bindparam("digests"))
+    return select(dialect.gathered([table.c.digest, *table.c[columns]])).where(wanted)

@@ -5,7 +5,7 @@ A *JSON expression* is what `json` and `json_at` return. SQL's NULL in one means
 
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, TypeAlias
 
@@ -59,12 +59,24 @@ class Dialect(ABC):
         """The rows in the text of a JSON array of arrays, with the types of these columns."""
 
     @abstractmethod
+    def members(self, whole: Expression) -> TableValuedAlias:
+        """The `key` and `value` of each member in the text of a JSON object, in which a key may repeat."""
+
+    @abstractmethod
+    def gathered(self, columns: Iterable[Expression]) -> Expression:
+        """All the rows of a query as the text of one JSON array of arrays. It may be NULL if there are none."""
+
+    @abstractmethod
     def elements(self, array: Expression) -> TableValuedAlias:
         """The members, as `value`, in the text of a JSON array of strings."""
 
     @abstractmethod
     def listed(self, column: Expression, array: Expression) -> Expression:
         """Whether a string or an integer is in the text of a JSON array, however long."""
+
+    def sought(self, column: Expression, array: Expression) -> Expression:
+        """The same for strings in a column with an index, through which each is looked up."""
+        return self.listed(column, array)
 
     @abstractmethod
     def matches(self, text: Expression, pattern: str) -> Expression: ...

@@ -1,7 +1,7 @@
 """PostgreSQL. JSON expressions are jsonb."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
@@ -38,7 +38,12 @@ from bunraku_pdb.sql.dialect import Comparison, Deadline, Dialect, Expression
 _WRITERS = int.from_bytes(b"puppetdb")
 _LOCKS = {
     True: select(func.pg_advisory_xact_lock(_WRITERS)),
-    False: select(func.pg_advisory_xact_lock_shared(_WRITERS)),
+    False: select(
+        func.pg_advisory_xact_lock_shared(_WRITERS),
+        # A command finds every row by a key. A plan that was made while a table was small would read all of it.
+        func.set_config("enable_seqscan", "off", True),
+        func.set_config("jit", "off", True),
+    ),
 }
 _CONFIGURE = select(
     func.set_config("statement_timeout", bindparam("limit"), True),
@@ -120,6 +125,12 @@ class PostgreSQL(Dialect):
         cells = (row.op("->>")(literal_column(str(place))) for place in range(len(like)))
         return select(*(cast(cell, _plain(column.type)) for cell, column in zip(cells, like, strict=True)))
 
+    def members(self, whole: Expression) -> TableValuedAlias:
+        return func.json_each_text(cast(whole, _Named("json"))).table_valued("key", "value")
+
+    def gathered(self, columns: Iterable[Expression]) -> Expression:
+        return cast(func.json_agg(func.json_build_array(*columns)), Text)
+
     def elements(self, array: Expression) -> TableValuedAlias:
         return func.jsonb_array_elements_text(_jsonb(array)).table_valued(Column("value", Text))
 
@@ -127,6 +138,9 @@ class PostgreSQL(Dialect):
         # As a subquery it is joined by hash or by index. ANY of a computed array would be searched from end to end.
         member = self.elements(array).c.value
         return column.in_(select(cast(member, BigInteger) if isinstance(column.type, Integer) else member))
+
+    def sought(self, column: Expression, array: Expression) -> Expression:
+        return column == any_(func.array(select(self.elements(array).c.value).scalar_subquery()))
 
     def matches(self, text: Expression, pattern: str) -> Expression:
         # Under the columns' own collation only ASCII has letters and cases.

@@ -1,7 +1,7 @@
 """SQLite. JSON expressions are text, and functions in Python give them PostgreSQL's meaning."""
 
 import sqlite3
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from decimal import Context, Decimal
 from functools import lru_cache, partial
@@ -164,6 +164,12 @@ class SQLite(Dialect):
     def rows(self, array: Expression, like: Sequence[Expression]) -> Select[Any]:
         row = self.elements(array).c.value
         return select(*(func.json_extract(row, literal_column(f"'$[{place}]'")) for place in range(len(like))))
+
+    def members(self, whole: Expression) -> TableValuedAlias:
+        return func.json_each(whole).table_valued("key", "value")
+
+    def gathered(self, columns: Iterable[Expression]) -> Expression:
+        return func.json_group_array(func.json_array(*columns))
 
     def elements(self, array: Expression) -> TableValuedAlias:
         return func.json_each(array).table_valued("value")
