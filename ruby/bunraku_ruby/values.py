@@ -163,17 +163,17 @@ class Exchange:
         if not _has_same_members(container, now):
             if number in self._own:
                 self._originals.setdefault(number, container.copy())
-            _refill(container, now)
-            self.changed(container)
+            self.before_change(container, now)
+            refill(container, now)
         return container
 
-    def changed(self, container: object) -> None:
-        """Ruby has changed a container in place."""
+    def before_change(self, container: Value, content: Value) -> None:
+        """Ruby has changed a container in place, and Python's is about to follow."""
 
     def undo(self) -> None:
         """Takes back Ruby's changes to Python's containers, which may be cached for other nodes."""
         for number, original in self._originals.items():
-            _refill(self._containers[number], original)
+            refill(self._containers[number], original)
         self._originals.clear()
 
 
@@ -195,7 +195,7 @@ def _is_same(before: Value, after: Value) -> bool:
     return type(before) is type(after) and type(before) not in (list, dict) and bool(before == after)
 
 
-def _refill(container: _Container, content: Value) -> None:
+def refill(container: _Container, content: Value) -> None:
     container.clear()
     if isinstance(container, list):
         container.extend(content)

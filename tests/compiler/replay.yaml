@@ -86,6 +86,14 @@ reused:
   a node: |
     class app { notify { x: message => [$old, epp('m/t.epp')] } }
     node /^(a)/ { $old = [$1, $outer, DAYS > 100] include app }
+  a change to its own parameter: |
+    class app ($list = [2, 1]) { notify { x: message => inline_template('<%= @list.reverse!.first %>') } notify { y: message => DAYS > 100 } }
+  a change to another's variable: |
+    $list = [1]
+    class app { $old = DAYS > 100 $_x = inline_template('<% @list << @old %>') }
+    include app notify { x: message => $list }
+  Ruby that reads its resource: |
+    class app ($port = 1) { notify { x: message => [DAYS > 100, inline_template('<%= scope.resource.to_hash %>')] } }
   a change elsewhere: |
     class sorts { $list = [2, 1] $_x = inline_template('<% @list.sort! %>') }
     class app { include sorts notify { x: message => DAYS > 100 } }

@@ -4,6 +4,7 @@ A body that read a moving fact keeps its journal. When that fact has changed, `r
 does the same again, so would the rest of the compile, and the old catalog is still right.
 """
 
+from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from typing import NamedTuple, TypeVar
@@ -14,6 +15,7 @@ from bunraku_compiler.evaluator.resource import Attribute
 from bunraku_compiler.evaluator.state import Compilation, Journal, Scope
 from bunraku_compiler.questions import Question
 from bunraku_compiler.request import KeptBody
+from bunraku_ruby.values import refill
 
 _Result = TypeVar("_Result")
 
@@ -63,7 +65,7 @@ class Journals(Journal):
 
     def _keep(self, recorder: "Recorder", scope: Scope, moving: set[Question]) -> bool:
         try:
-            past = kept(tuple(recorder.past()))
+            past = recorder.past()
         except Unkeepable:
             return False
         values = {name: _fingerprint_or_none(value) for name, value in scope.variables.items()}
@@ -91,8 +93,8 @@ def _fingerprint_or_none(value: object) -> bytes | None:
         return None
 
 
-def _holds_any(held: object, values: list[object]) -> bool:
-    sought = set(map(id, values))
+def _holds_any(held: object, sought: Collection[int]) -> bool:
+    """`sought` has the `id` of each value."""
     seen = set()
     waiting = [held]
     for each in waiting:
@@ -105,6 +107,23 @@ def _holds_any(held: object, values: list[object]) -> bool:
             elif isinstance(each, dict | list | tuple):
                 waiting += each.values() if isinstance(each, dict) else each
     return False
+
+
+def change_in_place() -> None:
+    """Names that kind of step."""
+
+
+@contextmanager
+def _undone(originals: list[tuple[Value, Value]]) -> Iterator[None]:
+    """A replay starts from the values as the body found them."""
+    present = [(container, container.copy()) for container, _ in originals]
+    for container, content in reversed(originals):
+        refill(container, content)
+    try:
+        yield
+    finally:
+        for container, content in present:
+            refill(container, content)
 
 
 class Recorder(Journal):
@@ -120,6 +139,8 @@ class Recorder(Journal):
         self._given = dict(scope.variables)
         self._outer: dict[Hashable, Value] = {}
         self._steps: list[tuple[object, Value]] = []
+        self._fingerprints: list[bytes] = []
+        self._originals: list[tuple[Value, Value]] = []  # of what it has changed in place
         self._changes = len(journals.compilation.changed_in_place)
         self._spoiled = False
         scope.journal = self
@@ -155,25 +176,40 @@ class Recorder(Journal):
         self._outer[key_of(reader, name, self._scope, len(self._steps))] = value
         return value
 
+    def change(self, container: Value, content: Value) -> None:
+        self._steps.append(((change_in_place, (container, content), len(self._scope.variables)), None))
+        self._originals.append((container, container.copy()))
+        try:
+            self._fingerprint_steps()  # Their arguments may hold the container.
+        except Unkeepable:
+            self.spoil()
+
+    def _fingerprint_steps(self) -> None:
+        self._fingerprints += [fingerprint(step) for step, _ in self._steps[len(self._fingerprints) :]]
+
     def spoil(self) -> None:
         self._spoiled = True
 
-    def past(self) -> Past:
+    def past(self) -> bytes:
         scope = self._scope
         compilation, container = scope.compilation, scope.container
-        changed = compilation.changed_in_place[self._changes :]
+        own = Counter(id(container) for container, _ in self._originals)
+        changed = Counter(map(id, compilation.changed_in_place[self._changes :])) - own  # by other bodies
         if self._spoiled or (changed and _holds_any([self._given, self._outer, self._steps, scope.variables], changed)):
             raise Unkeepable
         source, offset = container.definition.position
-        return Past(
+        self._fingerprint_steps()
+        past = Past(
             definition=(container.definition.name, source.path, offset),
             reference=(container.resource.type, container.resource.title),
             given=self._given,
             is_in_node=container.enclosing not in (container, compilation.top.container),
             outer=self._outer,
-            steps=[(fingerprint(step), result) for step, result in self._steps],
+            steps=[(each, result) for each, (_, result) in zip(self._fingerprints, self._steps, strict=True)],
             names=list(scope.variables),
         )
+        with _undone(self._originals):
+            return kept(tuple(past))
 
     def forget(self) -> None:
         self._given, self._outer, self._steps = {}, {}, []

@@ -9,7 +9,7 @@ from bunraku_catalog.values import Value
 from bunraku_compiler.errors import CompileError
 from bunraku_compiler.evaluator.containers import run_body
 from bunraku_compiler.evaluator.fingerprints import Unkeepable, fingerprint
-from bunraku_compiler.evaluator.journals import Past, key_of
+from bunraku_compiler.evaluator.journals import Past, change_in_place, key_of
 from bunraku_compiler.evaluator.resource import Container, Resource
 from bunraku_compiler.evaluator.run import run_main
 from bunraku_compiler.evaluator.state import Compilation, Journal, Scope
@@ -46,6 +46,9 @@ class _Replayer(Journal):
         if key not in self._past.outer:
             self.spoil()
         return self._past.outer[key]
+
+    def change(self, container: Value, content: Value) -> None:
+        self.step(change_in_place, (container, content))
 
     def spoil(self) -> NoReturn:
         self.has_diverged = True  # Ruby may rescue the error.

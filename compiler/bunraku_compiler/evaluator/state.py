@@ -68,7 +68,7 @@ class Compilation:
         self.binary_strings = BinaryStrings()
         self.observer: Observer | None = None
         self.journal: Journal | None = None  # of the body that is running, if journals are kept
-        self.changed_in_place: list[object] = []  # by Ruby, while journals are kept
+        self.changed_in_place: list[object] = []  # by Ruby
         self.ran_python = False
         self.parts: dict[Hashable, Any] = {}  # see `per_compile`
         self.on_close: list[Callable[[], None]] = []
@@ -126,12 +126,6 @@ class Compilation:
     def spoil_journal(self) -> None:
         """Says that the running body uses the compile in a way that no journal shows."""
         if self.journal:
-            self.journal.spoil()
-
-    def note_change(self, *values: object) -> None:
-        """Says that Ruby has changed values which others may hold."""
-        if self.journal:
-            self.changed_in_place += values
             self.journal.spoil()
 
     def setting(self, name: str) -> Value:
@@ -257,7 +251,8 @@ class Scope:
         """A template changed a value in place: the variable and its parameter follow, in this compile alone."""
         holder, _, leaf = self._holder(name)
         if holder is not None:
-            self.compilation.note_change(holder.variables[leaf], value)
+            self.compilation.spoil_journal()
+            self.compilation.changed_in_place += [holder.variables[leaf], value]
             attributes = holder.container.resource.attributes
             if (old := attributes.get(leaf)) and old.value is holder.variables[leaf]:
                 attributes[leaf] = Attribute(leaf, value, old.owner, old.position)
@@ -347,6 +342,9 @@ class Journal:
     def variable(self, reader: Scope, name: str, value: Value) -> Value:
         """A variable that is not the body's own. `value` may be MISSING."""
         return value
+
+    def change(self, container: Value, content: Value) -> None:
+        """The body is about to give an array or a hash this content."""
 
     def spoil(self) -> None:
         """The body cannot be run alone."""

@@ -8,7 +8,7 @@ from bunraku_compiler.errors import locate
 from bunraku_compiler.evaluator.declaring import add_class, declare
 from bunraku_compiler.evaluator.finishing import catalog_version
 from bunraku_compiler.evaluator.resource import Attribute, Resource, tags_for
-from bunraku_compiler.evaluator.state import Call, Scope
+from bunraku_compiler.evaluator.state import Call, Scope, step
 from bunraku_compiler.ruby.errors import misused
 from bunraku_compiler.ruby.session import Session
 from bunraku_compiler.values.basic import flatten
@@ -71,7 +71,7 @@ def answer_for_resource(session: Session, call: Call, question: str, arguments: 
         case "parameters", []:
             return _parameters(resource)
         case "settings", []:
-            return {name: _setting(name, value) for name, value in _parameters(resource).items() if value is not None}
+            return _own_settings(call) if resource is call.scope.container.resource else _settings(call, resource)
         case "set", [name, value]:
             resource.checked = False
             return resource.set(Attribute(name, value, resource.owner, call.position, origin=_ORIGIN))
@@ -99,6 +99,16 @@ def answer_for_resource(session: Session, call: Call, question: str, arguments: 
         case "frame", []:
             return call.compilation.scopes[resource.container]
     raise misused("resource", question)
+
+
+@step
+def _own_settings(call: Call) -> dict[str, Value]:
+    return _settings(call, call.scope.container.resource)
+
+
+def _settings(call: Call, resource: Resource) -> dict[str, Value]:
+    call.compilation.spoil_journal()
+    return {name: _setting(name, value) for name, value in _parameters(resource).items() if value is not None}
 
 
 def _parameters(resource: Resource) -> dict[str, Value]:

@@ -78,6 +78,8 @@ def _about_container(scope: Scope, question: str, arguments: list[Value]) -> Val
     scopes = scope.compilation.scopes
     match question, arguments:
         case "resource", []:
+            if scope.compilation.scopes[container].journal is not scope.compilation.journal:
+                scope.compilation.spoil_journal()
             return container.resource
         case "source", []:
             return container.definition

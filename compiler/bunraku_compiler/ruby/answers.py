@@ -21,10 +21,8 @@ _SUBJECTS = {
     "code": about_code.answer,
 }
 # What a journal shows anyway, or is the same whenever a body runs.
-_JOURNALED = frozenset(
-    ("scope", question)
-    for question in "bound? call child evaluate exist? find global source top unknown variables visible".split()
-)
+_OF_SCOPES = "bound? call child evaluate exist? find global resource source top unknown variables visible".split()
+_JOURNALED = {("resource", "settings"), *(("scope", question) for question in _OF_SCOPES)}
 _RUN_MODES = {"agent": "agent", "apply": "user"}
 
 

@@ -104,8 +104,10 @@ class CompileExchange(LanguageExchange):
         self.resources: list[Resource] = []  # those that Ruby knows by number
         self._resource_numbers: dict[Resource, int] = {}
 
-    def changed(self, container: object) -> None:
-        self._compilation.note_change(container)
+    def before_change(self, container: Value, content: Value) -> None:
+        if journal := self._compilation.journal:
+            journal.change(container, content)
+            self._compilation.changed_in_place.append(container)
 
     def number_of(self, resource: Resource) -> int:
         number = self._resource_numbers.setdefault(resource, len(self.resources))
