@@ -16,7 +16,7 @@ from bunraku_compiler.evaluator.state import Compilation
 from bunraku_compiler.generation import CODE, Generation
 from bunraku_compiler.inputs import Inputs
 from bunraku_compiler.loading.codebase import Codebase
-from bunraku_compiler.questions import Question
+from bunraku_compiler.questions import OUTSIDE, Question
 from bunraku_compiler.request import (
     Compiled,
     LogEntry,
@@ -38,6 +38,7 @@ _ATTEMPTS = 20
 # A folder that lacks something may be busy for reasons of its own, so the wait for quiet has an end.
 _SETTLES = 8
 _FRAMES_IN_A_CALL = 24
+_ABOUT_FILES = frozenset({*OUTSIDE, *OUTSIDE.values()})
 
 
 def _with_roomy_stack(work: Callable[[Codebase], _Result], codebase: Codebase) -> _Result:
@@ -145,9 +146,12 @@ class Compiler:
                 return None
             from bunraku_compiler.reuse import first_that_matters
 
-            matters, _ = self.examine(
-                node, partial(first_that_matters, changed, results, {} if runs is None else runs), store
-            )
+            runs = {} if runs is None else runs
+            matters, _ = self.examine(node, partial(first_that_matters, changed, results, runs), store)
+            if runs and not matters:
+                # A generator may have written a file that another body reads.
+                files = {each: reads[each] for each in reads.keys() - changed if each[0] in _ABOUT_FILES}
+                matters = self.open(node, store).inputs.first_change(files)
             if matters or not any(question[0] in CODE for question in changed):
                 return matters
             # The new data may be the start of a deploy, which the wait for quiet has seen out.

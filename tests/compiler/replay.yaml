@@ -109,6 +109,22 @@ reused:
     class app { $_x = m::first(DAYS) }
     class later { notify { x: message => m::first(0) > 100 } }
     include app, later
+  a value that an earlier class left: |
+    class earlier { $_x = m::first(100) }
+    class app { notify { x: message => DAYS > m::first(1000) } }
+    include earlier, app
+  a library that remembers: |
+    class app { $_x = m::by_library(DAYS) }
+    class later { notify { x: message => m::by_library(0) > 100 } }
+    include app, later
+  a function's cache: |
+    class app { $_x = m::by_cache(DAYS) }
+    class later { notify { x: message => m::by_cache(0) > 100 } }
+    include app, later
+  an environment variable that Ruby sets: |
+    class app { $days = DAYS $_x = inline_template('<% ENV["KEPT"] = @days.to_s %>') }
+    class later { notify { x: message => inline_template('<%= ENV["KEPT"].to_i > 100 %>') } }
+    include app, later
 
 # No journal can show all that these do.
 compiled:
@@ -124,3 +140,9 @@ compiled:
   Ruby that reads a scope whole: |
     class app { $days = DAYS }
     include app notify { x: message => inline_template('<%= scope.class_scope(scope.find_hostclass("app")).to_hash(false)["days"] %>') }
+  a capture that another body reads: |
+    class app { notify { x: message => $1 } }
+    if String(DAYS) =~ /(\d+)/ { include app }
+  a capture of another body's: |
+    class app { notify { x: message => DAYS > 100 and $1 == 'a' } }
+    node /(a)/ { include app }

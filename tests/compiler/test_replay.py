@@ -18,6 +18,14 @@ FILES = {
     "modules/m/templates/t.erb": "<%= @facts['system_uptime']['days'] > 100 %> <%= @outer %>",
     "modules/m/templates/t.epp": f"<%= {DAYS} > 100 %> <%= $outer %>",
     "modules/m/functions/old.pp": f"function m::old() {{ [{DAYS} > 100, $outer] }}",
+    "modules/m/lib/memory.rb": "module Memory; def self.first(value) @first ||= value end end",
+    "modules/m/lib/puppet/functions/m/by_library.rb": """require File.join(__dir__, '..', '..', '..', 'memory')
+    Puppet::Functions.create_function(:'m::by_library') { def by_library(value) Memory.first(value) end }""",
+    "modules/m/lib/puppet/functions/m/by_cache.rb": """
+    Puppet::Functions.create_function(:'m::by_cache', Puppet::Functions::InternalFunction) do
+        dispatch(:first) { cache_param; param 'Any', :value }
+        def first(cache, value) cache.retrieve(self)[:first] ||= value end
+    end""",
     "modules/m/lib/puppet/functions/m/ruby.rb": """Puppet::Functions.create_function(:'m::ruby') do
         def ruby = closure_scope['facts'].then { |facts| facts['system_uptime']['days'] > 100 }
     end""",

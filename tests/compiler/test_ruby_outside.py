@@ -49,13 +49,24 @@ def test_each_way_out_is_seen(site):
             "OpenSSL::Random.random_bytes(1)",
             "OpenSSL::PKey::EC.generate('prime256v1')",
         ],
-        "the status of a file": ["File.mtime('/')", "Pathname.new('/').symlink?", "File::Stat.new('/')"],
+        "the status of a file": [
+            "File.mtime('/')",
+            "Pathname.new('/').symlink?",
+            "File::Stat.new('/')",
+            "File.open('/', &:stat)",
+        ],
         "the environment variables": ["ENV.to_h"],
         "the accounts of the host": ["Etc.getpwuid(0)"],
         "the network settings of the host": ["Socket.gethostname"],
         "DNS": ["IPSocket.getaddress('127.0.0.1')", "Addrinfo.ip('127.0.0.1')"],
         "the network": ["UDPSocket.new.close"],
-        "another program": ["`true`", "system('true')", "IO.popen(['true']).read", "Open3.capture2('true')"],
+        "another program": [
+            "`true`",
+            "system('true')",
+            "IO.popen(['true']).read",
+            "Open3.capture2('true')",
+            "IO.read('|true')",
+        ],
         "a change to a file": ["File.unlink('/no/such') rescue 0", "Dir.mkdir('/no/such') rescue 0"],
         "a file, in another thread": ["Thread.new { File.exist?('/') }.value"],
         "the extension pty.so": ["require 'pty'"],
@@ -77,6 +88,42 @@ def test_a_file_outside_the_code_is_read_again(site, tmp_path):
     assert change(site, before) is None
     file.write_text("b")
     assert change(site, before) == ("outside file", str(file))
+
+
+@pytest.mark.parametrize(
+    "ruby",
+    [
+        "Dir.glob('OUT/*/key.rb')",
+        "Dir['OUT/**/*.rb']",
+        "Dir.glob('OUT/{none,user}/*')",
+        "Dir.glob('*/key.rb', base: 'OUT')",
+        "Kernel.open('OUT/user/key.rb').read rescue 0",
+        "Zlib::GzipReader.open('OUT/user/key.rb', &:read) rescue 0",
+        "File.readable_real?('OUT/user/key.rb')",
+        "Puppet::Util.which('OUT/user/key.rb')",
+        "begin; require 'OUT/user/key'; rescue LoadError; end",
+        "begin; load 'OUT/user/key.rb'; rescue LoadError; end",
+        "begin; $LOAD_PATH << 'OUT/user'; require 'key'; rescue LoadError; end",
+    ],
+)
+def test_a_file_that_appears_where_ruby_looked_is_noticed(site, tmp_path, ruby):
+    folder = tmp_path / "outside" / "user"
+    folder.mkdir(parents=True)
+    before = compiled(site, ruby.replace("OUT", str(folder.parent)))
+    assert change(site, before) is None
+    (folder / "key.rb").touch()
+    assert change(site, before) is not None
+
+
+def test_a_file_that_a_generator_writes_is_read_after_it(site, tmp_path):
+    source, copy = tmp_path / "source", tmp_path / "copy"
+    source.write_text("a")
+    manifest = f"""class fetches {{ $_x = generate('/bin/cp', '{source}', '{copy}') }}
+        class uses {{ notify {{ x: message => file('{copy}') }} }} include fetches, uses"""
+    before = compiled(site, "", manifest)
+    assert change(site, before) is None
+    source.write_text("b")
+    assert change(site, before) == ("outside file", str(copy))
 
 
 def test_a_device_is_not_read_again(site):

@@ -12,7 +12,7 @@ from typing import NamedTuple, TypeVar
 from bunraku_catalog.values import Sensitive, Value
 from bunraku_compiler.evaluator.fingerprints import Unkeepable, fingerprint, kept
 from bunraku_compiler.evaluator.resource import Attribute
-from bunraku_compiler.evaluator.state import Compilation, Journal, Scope
+from bunraku_compiler.evaluator.state import GROUPS, Compilation, Journal, Scope
 from bunraku_compiler.questions import Question
 from bunraku_compiler.request import KeptBody
 from bunraku_ruby.values import refill
@@ -59,7 +59,7 @@ class Journals(Journal):
         with recorder.running():
             yield
         moving = self.compilation.inputs.moving_among(recorder.asked)
-        if moving and not self._keep(recorder, scope, moving):
+        if (moving or recorder.leaves_state) and not self._keep(recorder, scope, moving):
             self.unattributed |= moving
         recorder.forget()
 
@@ -68,22 +68,38 @@ class Journals(Journal):
             past = recorder.past()
         except Unkeepable:
             return False
-        values = {name: _fingerprint_or_none(value) for name, value in scope.variables.items()}
+        values = {name: _fingerprint_or_none(value) for name, value in scope.variables.items()} | {GROUPS: None}
         self._kept.append((recorder, moving, past, values))
         return True
 
     def kept_bodies(self) -> list[KeptBody]:
         """Once the compile has ended, and so no one else will read a body's variables."""
-        bodies = []
+        bodies: dict[Journal, KeptBody] = {}
         for recorder, moving, past, values in sorted(self._kept, key=lambda each: each[0].number):
             exposed = {name: value for name, value in values.items() if name in recorder.exposed}
             if None in exposed.values():
                 self.unattributed |= moving
             else:
-                bodies.append(KeptBody(frozenset(moving), past, exposed))
+                bodies[recorder] = KeptBody(frozenset(moving), past, exposed)
+        self._add_forerunners(bodies)
         return [
-            body._replace(questions=own) for body in bodies if (own := body.questions.difference(self.unattributed))
+            body._replace(questions=own)
+            for body in bodies.values()
+            if (own := body.questions.difference(self.unattributed))
         ]
+
+    def _add_forerunners(self, bodies: dict[Journal, KeptBody]) -> None:
+        """A body needs the values that others have left in Ruby, so they are replayed whenever it is."""
+        waiting = list(bodies)
+        while waiting:
+            journal = waiting.pop()
+            questions = bodies[journal].questions
+            for earlier in journal.follows:
+                if earlier not in bodies:
+                    self.unattributed |= questions
+                elif not questions <= bodies[earlier].questions:
+                    bodies[earlier] = bodies[earlier]._replace(questions=bodies[earlier].questions | questions)
+                    waiting.append(earlier)
 
 
 def _fingerprint_or_none(value: object) -> bytes | None:

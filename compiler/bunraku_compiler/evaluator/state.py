@@ -34,6 +34,9 @@ _Part = TypeVar("_Part")
 _Where = TypeVar("_Where", "Scope", "Call")
 _Rest = ParamSpec("_Rest")
 
+# Stands for $0, $1 and so on among the variables that others have read. No journal shows them.
+GROUPS = "0"
+
 _MAX_LOGS = 10_000
 _RESERVED = ("facts", "trusted", "server_facts")
 _ALWAYS_KNOWN = ("module_name", "caller_module_name")
@@ -209,6 +212,9 @@ class Scope:
         return self.compilation.function(name).invoke(Call(self, position, block), arguments)
 
     def group(self, index: int) -> str | None:
+        if self.journal and self.journal is not self.compilation.journal:
+            self.journal.exposed.add(GROUPS)
+            self.compilation.spoil_journal()
         if self.groups is None:
             return self.outer.group(index) if self.outer else None
         return self.groups[index] if index < len(self.groups) else None
@@ -331,6 +337,8 @@ class Journal:
 
     def __init__(self) -> None:
         self.exposed: set[str] = set()  # the body's variables that others have read
+        self.leaves_state = False  # whether its Ruby may have left a value for later calls
+        self.follows: set[Journal] = set()  # those whose values its Ruby may have used
 
     def body(self, scope: Scope) -> AbstractContextManager[None]:
         """Around the run of a class, a defined type, a node or the main manifest."""

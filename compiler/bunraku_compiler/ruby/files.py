@@ -54,6 +54,7 @@ class FileUses:
     def __init__(self, codebase: Codebase) -> None:
         self._codebase = codebase
         self._written: set[str] = set()
+        self.libraries: dict[str, list[str]] = {}  # the paths of those that were loaded, by their bare names
 
     def note(self, use: str, real_path: str) -> str | None:
         """`use` is load, read, write, test or list. Gives the path of this version, if Ruby must use another."""
@@ -87,3 +88,4 @@ class FileUses:
             inputs.read(path)
             if use == "load":
                 _pinned(path, self._codebase)
+                self.libraries.setdefault(os.path.basename(path).removesuffix(".rb"), []).append(path)

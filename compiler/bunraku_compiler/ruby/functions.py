@@ -21,11 +21,10 @@ from bunraku_compiler.loading.loader import Loader
 from bunraku_compiler.ruby.about_scopes import block_of
 from bunraku_compiler.ruby.answers import Answers
 from bunraku_compiler.ruby.errors import NOT_FOUND, RubyFailure
-from bunraku_compiler.ruby.files import plugin, source_of
+from bunraku_compiler.ruby.files import plugin
 from bunraku_compiler.ruby.session import Session
-from bunraku_compiler.ruby.shared_state import places_of_function, share
+from bunraku_compiler.ruby.shared_state import places_of_file, share
 from bunraku_compiler.ruby.values import Lent
-from bunraku_compiler.syntax.cache import remembered
 from bunraku_ruby.errors import RubyError
 
 
@@ -84,13 +83,8 @@ class RubyFunction(Function):
         return session.loaded[self._path]
 
     def _share_state(self, call: Call) -> None:
-        codebase = call.compilation.codebase
-
-        def examine() -> list[str]:
-            return remembered(places_of_function, source_of(self._path, codebase), codebase.settings)
-
-        if call.compilation.journal and (places := call.inputs.memo(("shared state", self._path), examine)):
-            share(call, self._path, places)
+        if call.compilation.journal and (places := places_of_file(self._path, call)):
+            share(call, self._path, places, session_of(call.compilation).files.libraries)
 
     def _run(self, call: Call, operation: str, *arguments: object, given: Sequence[Value] = ()) -> Value:
         try:

@@ -149,7 +149,7 @@ def render_in_ruby(call: Call, template: Template) -> str:
         raise _located(error, source, variables) from None
     finally:
         if call.compilation.journal and (places := call.inputs.memo(("shared state", template.key), examine)):
-            share(call, source.path, places)
+            share(call, source.path, places, session.files.libraries)
 
 
 def _variables(template: Template, scope: Scope, also: Iterable[str]) -> dict[str, Value]:

@@ -42,8 +42,9 @@ module Bunraku
       # Has each of these methods note its first argument.
       def intercept(owner, use, names)
         hooks = Module.new
-        names.each do |name|
+        names.select { |name| owner.respond_to?(name) }.each do |name|
           hooks.define_method(name) do |*arguments, &block|
+            Outside.effect('another program') if equal?(IO) && arguments.first.to_s.start_with?('|')
             arguments[0] = FileAccess.note(use, arguments.first) unless arguments.empty?
             super(*arguments, &block)
           end
@@ -71,16 +72,32 @@ module Bunraku
       end
     end
 
-    # A pattern's result depends on the folder before its first wildcard, and on those in which it found something.
+    # A pattern's result depends on the folder before its first wildcard, and on each that the search goes into.
     module Globbing
       def self.search(pattern, base)
         start = File.dirname("#{pattern[/\A[^*?\[{]*/]}.")
         folder = File.absolute_path(start, base)
         pinned = FileAccess.note('list', folder)
         moved = pinned != folder && pattern.start_with?('/')
-        found = yield moved ? pinned.gsub(/[*?\[{\\]/) { |sign| "\\#{sign}" } + pattern.delete_prefix(start) : pattern
-        found = found.map { |path| start + path.delete_prefix(pinned) } if moved
-        found.each { |path| FileAccess.note('list', File.absolute_path(File.dirname(path), base)) }
+        run = lambda do |wanted|
+          found = yield moved ? pinned.gsub(/[*?\[{\\]/) { |sign| "\\#{sign}" } + wanted.delete_prefix(start) : wanted
+          moved ? found.map { |path| start + path.delete_prefix(pinned) } : found
+        end
+        folder_patterns(pattern).flat_map(&run).each { |path| FileAccess.note('list', File.absolute_path(path, base)) }
+        run.call(pattern)
+      end
+
+      # Each start of the pattern that ends with a slash, from its first wildcard on.
+      def self.folder_patterns(pattern)
+        first = pattern.index(/[*?\[{]/) or return []
+        alternatives(pattern).flat_map { |each| (first...each.size).filter_map { |at| each[0..at] if each[at] == '/' } }.uniq
+      end
+
+      def self.alternatives(pattern)
+        braces = pattern.match(/(?<!\\)\{([^{}]*)\}/) or return [pattern]
+        (braces[1].empty? ? [''] : braces[1].split(',', -1)).flat_map do |choice|
+          alternatives(braces.pre_match + choice + braces.post_match)
+        end
       end
 
       def glob(patterns, *flags, **options, &block)
@@ -95,11 +112,12 @@ module Bunraku
 
     intercept(IO, 'read', %i[read binread readlines foreach])
     intercept(IO, 'write', %i[write binwrite])
-    [File, FileTest].each { |owner| intercept(owner, 'test', %i[exist? file? directory? readable?]) }
-    intercept(Dir, 'test', %i[exist?])
+    [File, FileTest].each { |owner| intercept(owner, 'test', %i[exist? exists? file? directory? readable? readable_real?]) }
+    intercept(Dir, 'test', %i[exist? exists?])
     intercept(Dir, 'list', %i[entries children each_child foreach])
     File.prepend(Opening)
     Object.include(KernelOpening)
+    Kernel.singleton_class.prepend(KernelOpening.dup.tap { |hooks| hooks.send(:public, :open) })
     Dir.singleton_class.prepend(Globbing)
   end
 end

@@ -74,6 +74,14 @@ module Bunraku
         path ? original.call(path) : require_gem(name, &original)
       end
 
+      # The code may go on without a library, until someone puts it where it was looked for.
+      def note_missing(name)
+        return unless Outside.watching?
+
+        folders = name.start_with?('/', '.') ? ['.'] : $LOAD_PATH
+        folders.product([name, "#{name}.rb"]) { |folder, file| FileAccess.note('test', File.absolute_path(file, folder)) }
+      end
+
       private
 
       def require_harmless(name)
@@ -121,6 +129,18 @@ module Kernel
       known = $LOADED_FEATURES.size
       bunraku_require(feature).tap { |fresh| Bunraku::Outside.loaded($LOADED_FEATURES.drop(known)) if fresh }
     end
+  rescue LoadError
+    Bunraku::Libraries.note_missing(File.path(name))
+    raise
   end
-  private :require, :bunraku_require
+
+  alias bunraku_load load
+
+  def load(name, *wrap)
+    bunraku_load(name, *wrap)
+  rescue LoadError
+    Bunraku::Libraries.note_missing(File.path(name))
+    raise
+  end
+  private :require, :bunraku_require, :load, :bunraku_load
 end

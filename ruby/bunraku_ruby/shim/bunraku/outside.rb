@@ -104,6 +104,10 @@ module Bunraku
         changes('a store of certificates', [OpenSSL::X509::Store], %i[add_file add_path set_default_paths verify])
         before(OpenSSL::PKey::RSA, %i[initialize]) { |size| changing(CHANCE) if size.is_a?(Integer) }
       end,
+      '/zlib.so' => proc do
+        FileAccess.intercept(Zlib::GzipReader, 'read', %i[open])
+        FileAccess.intercept(Zlib::GzipWriter, 'write', %i[open])
+      end,
       '/resolv.rb' => proc do
         Resolv::DNS.prepend(Resolving)
       end
@@ -125,11 +129,13 @@ module Bunraku
 
     before(ENV.singleton_class, %i[[] fetch key? has_key? include? member?]) { |name| variable(name) }
     changes('the environment variables', [ENV.singleton_class],
-            %i[to_h to_hash to_a each each_pair each_key keys values values_at select filter reject slice inspect])
+            %i[to_h to_hash to_a each each_pair each_key keys values values_at select filter reject slice inspect
+               each_value assoc except filter_map invert key size])
 
     STATUS = %i[
       size size? zero? empty? mtime ctime atime birthtime stat lstat ftype symlink? readlink realpath realdirpath
-      executable? writable? world_readable? world_writable? owned? identical? socket? pipe? blockdev? chardev?
+      executable? writable? executable_real? writable_real? grpowned? setuid? setgid? sticky?
+      world_readable? world_writable? owned? identical? socket? pipe? blockdev? chardev?
     ].freeze
     [File, FileTest].each do |owner|
       before(owner.singleton_class, STATUS) do
@@ -137,7 +143,7 @@ module Bunraku
         changing('the status of a file') if watching? && !caller(2, 1).first.include?('/rubygems')
       end
     end
-    changes('the status of a file', [File], %i[mtime ctime atime lstat])
+    changes('the status of a file', [File], %i[mtime ctime atime birthtime stat lstat])
     changes('the status of a file', [File::Stat], %i[initialize])
     changes('the status of a file', KERNEL, %i[test])
     changes('a folder', [Dir.singleton_class], %i[open new empty?])
@@ -145,6 +151,7 @@ module Bunraku
          %i[delete unlink rename chmod lchmod chown lchown utime symlink link truncate mkfifo])
     acts('a change to a file', [Dir.singleton_class], %i[mkdir rmdir delete unlink])
     acts('a file by its descriptor', [IO.singleton_class], %i[sysopen copy_stream])
+    acts('a file by its descriptor', [IO], %i[reopen])
 
     acts('another program', KERNEL, %i[` system spawn exec fork])
     acts('another program', [Process.singleton_class], %i[spawn exec fork kill])

@@ -12,6 +12,7 @@ module Puppet
     def which(program)
       folders = absolute_path?(program) ? ['/'] : ENV.fetch('PATH', '').split(':')
       paths = folders.map { |folder| File.expand_path(program, folder) }
+      paths.each { |path| Bunraku::FileAccess.note('test', path) } if Bunraku::Outside.watching?
       Bunraku::FileAccess.unrecorded { paths.find { |path| File.file?(path) && File.executable?(path) } }
     end
 
