@@ -5,11 +5,13 @@ import os
 import sys
 import time
 from collections.abc import Callable, Hashable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
 
 from bunraku_compiler.layout import LIVE
 from bunraku_compiler.questions import Question, Subject, about
+from bunraku_compiler.watch import Watch
 
 # The kinds of question that are about code, each with how it is answered.
 CODE: dict[Subject, Callable[[str], Any]] = {
@@ -67,10 +69,29 @@ class Process(Protocol):
     def close(self) -> None: ...
 
 
+class QuietSpell:
+    """The time since the last change to any code that a process has read. Its generations share one."""
+
+    def __init__(self) -> None:
+        self._watch: Watch | None = None
+
+    def watch(self) -> Watch | None:
+        """A new one after each change, and None if the kernel has none to give."""
+        if self._watch is None or self._watch.has_changed():
+            self._watch = None
+            with suppress(OSError):
+                self._watch = Watch()
+        return self._watch
+
+
 class Generation:
     """What has been loaded from one version of an environment. Compiles share it until a file changes."""
 
-    def __init__(self) -> None:
+    def __init__(self, spell: QuietSpell | None = None) -> None:
+        self._spell = spell
+        self._watch: Watch | None = None
+        # The digests, and times of writing, that need no look at the disk while that watch is quiet.
+        self._watched: dict[Question, tuple[str, int]] = {}
         self.started = int(time.time())
         self.entries: dict[Hashable, Memo] = {}
         self._processes: list[Process] = []
@@ -137,17 +158,36 @@ class Generation:
 
     def survey(self, reads: Mapping[Question, str]) -> Survey:
         """Whether the code among some reads is still as it was read."""
-        newest, stamps = 0, _Stamps()
+        if self._spell and (watch := self._spell.watch()) is not self._watch:
+            self._watch, self._watched = watch, {}
+        newest, stamps, watched = 0, _Stamps(), self._watched
         for question, summary in reads.items():
             if question[0] in CODE:
-                path, stamp, now, written = self._witnesses.get(question, _NO_WITNESS)
-                if not stamp or stamps[path] != stamp:
-                    _, now, written = self._examine(question[0], about(question))
+                now, written = watched.get(question) or self._look_at(question, stamps)
                 if now != summary:
                     return Survey(question, 0)
                 if written > newest:
                     newest = written
         return Survey(None, newest / 1e9)
+
+    def _look_at(self, question: Question, stamps: "_Stamps") -> tuple[str, int]:
+        is_watched = self._start_watching(question)
+        path, stamp, now, written = self._witnesses.get(question, _NO_WITNESS)
+        # A stamp from earlier in this survey may be older than the watch.
+        if not stamp or (_stamp(path) if is_watched else stamps[path]) != stamp:
+            _, now, written = self._examine(question[0], about(question))
+        if is_watched:
+            self._watched[question] = now, written
+        return now, written
+
+    def _start_watching(self, question: Question) -> bool:
+        if self._watch is None:
+            return False
+        try:
+            self._watch.add(self.real(about(question)) or about(question), with_entries=question[0] == "names")
+        except (OSError, ValueError):
+            return False
+        return True
 
     def close(self) -> None:
         for process in self._processes:

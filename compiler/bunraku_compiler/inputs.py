@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Callable, Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Any, TypeVar, assert_never
@@ -20,6 +21,7 @@ from bunraku_compiler.values.basic import MISSING
 
 _Made = TypeVar("_Made")
 
+_NULL = re.compile(rb"null[,\]}]")
 _COSTLY = ("exports", "query")
 # No digest equals this, so a question that got two answers in one compile counts as changed.
 _TWO_ANSWERS = ""
@@ -331,7 +333,7 @@ def _top_variables(node: Node, server_version: str) -> dict[str, Value]:
 def _may_hold_null(facts: object) -> bool:
     """Much quicker than walking them."""
     try:
-        return b"null" in orjson.dumps(facts)
+        return _NULL.search(orjson.dumps(facts)) is not None
     except orjson.JSONEncodeError:
         return True
 

@@ -10,9 +10,9 @@ from pathlib import Path
 
 import pytest
 
-from bunraku_server.files import watch
+from bunraku_compiler import watch
+from bunraku_compiler.watch import Watch, WatchedDisk
 from bunraku_server.files.kept import KeptReplies, KeptReply
-from bunraku_server.files.watch import Watch, WatchedDisk
 from support import PROJECT
 from support.server import V3, write_files
 
@@ -175,7 +175,7 @@ def test_a_change_that_is_lost_in_an_overflow_counts(tmp_path):
 def test_a_mount_counts(tmp_path):
     script = f"""if True:
         import subprocess
-        from bunraku_server.files.watch import Watch
+        from bunraku_compiler.watch import Watch
         watched = Watch()
         watched.add({str(tmp_path)!r}, with_entries=True)
         assert not watched.has_changed()

@@ -7,6 +7,7 @@ from typing import Annotated, BinaryIO, Literal
 from fastapi import APIRouter, Depends, Path, Query, Request, Response
 from fastapi.responses import StreamingResponse
 
+from bunraku_compiler.watch import WatchedDisk
 from bunraku_server.api import common
 from bunraku_server.api.common import BYTES, JSON, RICH_JSON, Environment, services_of
 from bunraku_server.api.openapi import BINARY, INTEGER, NULLABLE_STRING, STRING, array, gives, record
@@ -16,7 +17,6 @@ from bunraku_server.files import metadata
 from bunraku_server.files.checksums import ChecksumType
 from bunraku_server.files.kept import KeptReply
 from bunraku_server.files.mounts import Found
-from bunraku_server.files.watch import WatchedDisk
 from bunraku_server.http.repeats import Question
 from bunraku_server.http.replies import error_reply
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from starlette.responses import Response
 
-from bunraku_server.files.watch import Watch, WatchedDisk
+from bunraku_compiler.watch import Watch, WatchedDisk
 
 _MOST_BYTES = 32 * 2**20
 _BYTES_OF_AN_ENTRY = 1000

@@ -10,8 +10,8 @@ from bunraku_catalog.served import MODULE_MOUNTS
 from bunraku_compiler.layout import Layout, find_layout
 from bunraku_compiler.module_metadata import metadata_fault
 from bunraku_compiler.settings import CompilerSettings
+from bunraku_compiler.watch import WatchedDisk
 from bunraku_server.errors import BadRequest, Forbidden, NotFound
-from bunraku_server.files.watch import WatchedDisk
 from bunraku_server.settings import ServerSettings
 
 # These show one folder of all modules as one tree.

@@ -16,8 +16,9 @@ from bunraku_catalog.errors import BunrakuError
 from bunraku_catalog.rich_text import plain_catalog
 from bunraku_catalog.uuids import new_uuid
 from bunraku_catalog.wire import Json, WireCatalog, for_agent
-from bunraku_compiler.compiler import Compiler
+from bunraku_compiler.compiler import Compiler, Conditions
 from bunraku_compiler.errors import CompileError, conceal
+from bunraku_compiler.generation import Generation, QuietSpell
 from bunraku_compiler.request import Compiled, LogEntry, Node, ProgramRuns
 from bunraku_compiler.settings import CompilerSettings
 from bunraku_pdb.jsontext import NestingError
@@ -51,7 +52,7 @@ class Jobs:
         self._settings, self._channel = compiler, channel
         self._classifier = Classifier(settings)
         self._server_facts = server_facts_of(compiler)
-        self._compiler = Compiler(compiler)
+        self._compiler = Compiler(compiler, Conditions(new_generation=partial(Generation, QuietSpell())))
         self._compiler.preload()
         self._dropped = 0
         self._max_parse_memory = settings.max_parse_memory
