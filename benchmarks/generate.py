@@ -69,6 +69,7 @@ hierarchy:
 """,
     "manifests/site.pp": """node default {
   lookup('classes', Array[String], 'unique').include
+  $facts['mountpoints'].each |$path, $mount| { file { "${path}/.device": content => $mount['device'] } }
   @@host { $trusted['certname']: ip => $facts['networking']['ip'], tag => $facts['role'] }
   Host <<| tag == $facts['role'] |>>
 }
@@ -122,6 +123,10 @@ def certname(number: int) -> str:
     return f"{ROLES[number % len(ROLES)]}{number:04}.example.test"
 
 
+def mount(number: int) -> dict[str, object]:
+    return {"device": f"/dev/vdb{number}", "options": ["rw", "nodev"], "size_bytes": 2**36}
+
+
 def facts(number: int, uptime: int = 0) -> dict[str, object]:
     address, name = f"10.0.{number // 250}.{number % 250 + 1}", certname(number)
     usage = {"total_bytes": 2**34, "used_bytes": 2**32 + uptime, "available_bytes": 3 * 2**32 - uptime}
@@ -133,7 +138,7 @@ def facts(number: int, uptime: int = 0) -> dict[str, object]:
         "processors": {"count": 2 << number % 3},
         "memory": {"system": usage},
         "system_uptime": {"seconds": uptime},
-        "mountpoints": {f"/srv/{n}": {"device": f"/dev/vdb{n}", "options": ["rw", "nodev"]} for n in range(40)},
+        "mountpoints": {f"/srv/{n}": mount(n) for n in range(40)},
         **{f"tool{n}_version": f"{n % 9}.{number % 4}" for n in range(150)},
     }
 

@@ -3,45 +3,47 @@
 import argparse
 import tempfile
 import time
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-import httpx
-
-from generate import certname, facts, write_site
-from measuring import apply_cost, compile_cost, seconds_of, server_megabytes
-from support.server import post_catalog, running_server
+import load
+from generate import certname, write_site
+from measuring import apply_cost, compile_cost, server_megabytes
+from processes import cpu_seconds
+from support.server import Server, running_server
 
 NODES = 24
 
 
-def fetch(clients: list[httpx.Client], turn: int) -> httpx.Response:
-    """Uptime and free memory differ in every request, as a real node's do."""
-    number = turn % len(clients)
-    reply: httpx.Response = post_catalog(clients[number], certname(number), facts(number, uptime=turn))
-    return reply.raise_for_status()
+def nodes_of(site: Path, server: Server) -> list[load.Node]:
+    return [load.Node(path, server.url, server.ssl, "production") for path in sorted(site.glob("facts/*.json"))]
+
+
+def whole_runs(nodes: list[load.Node], clients: int, count: int) -> float:
+    """How many a second. Uptime, load, memory and disk use differ in each."""
+    result = load.measure(nodes, clients, count, whole_run=True)
+    if result["errors"]:
+        raise SystemExit(result["first_error"])
+    return float(result["runs_per_second"])
 
 
 def measure_server(site: Path, workers: int, requests: int, *flags: str) -> dict[str, str]:
     words = "--environmentpath", site / "environments", "--workers", workers, "--cache-dir", site / "cache", *flags
     with running_server(site / "data", *words) as server:
-        for number in range(NODES):
-            server.identity(certname(number))
+        nodes_of(site, server)  # They enrol.
     launch = time.perf_counter()
-    with running_server(site / "data", *words) as server, ThreadPoolExecutor(workers) as pool:
-        resources = len(fetch([server.enrol(certname(0))], 0).json()["resources"])
+    with running_server(site / "data", *words) as server:
+        nodes = nodes_of(site, server)
+        whole_runs(nodes, 1, 1)
         until_first = time.perf_counter() - launch
-        clients = [server.enrol(certname(number)) for number in range(NODES)]
-
-        def load(turns: range) -> None:
-            list(pool.map(lambda turn: fetch(clients, turn).status_code, turns))
-
-        load(range(4 * NODES))
-        rate = requests / seconds_of(lambda: load(range(4 * NODES, 4 * NODES + requests)))
-        reused = server.metric("bunraku_catalogs_total", outcome="reused")
+        whole_runs(nodes, workers, 4 * NODES)
+        before = cpu_seconds(server.process.pid), server.metric("bunraku_catalogs_total", outcome="reused")
+        rate = whole_runs(nodes, workers, requests)
+        seconds = cpu_seconds(server.process.pid) - before[0]
+        reused = server.metric("bunraku_catalogs_total", outcome="reused") - before[1]
         return {
-            "catalogs a second": f"{rate:.1f}, of {resources} resources ({reused:.0f} reused)",
-            "launch to first catalog": f"{until_first:.1f} s",
+            "whole runs a second": f"{rate:.1f} ({reused:.0f} of {requests} catalogs reused)",
+            "processor time for a run": f"{seconds / requests * 1000:.0f} ms",
+            "launch to the end of the first run": f"{until_first:.1f} s",
             "memory (PSS)": f"{server_megabytes(server):.0f} MB",
         }
 
