@@ -60,7 +60,7 @@ def add_settings(parser: argparse.ArgumentParser, kind: "type[DataclassInstance]
         if bool in (annotation, *get_args(annotation)):
             options["action"] = argparse.BooleanOptionalAction
         else:
-            options |= {"type": _flag_type(annotation), "metavar": metavar(annotation)}
+            options |= {"type": flag_type(annotation), "metavar": metavar(annotation)}
             if annotation == tuple[str, ...]:
                 options["action"] = "extend"
         if field.default not in (None, (), "", False, dataclasses.MISSING):
@@ -140,7 +140,7 @@ def checked(annotation: Any, given: object, origin: str) -> Any:
         raise BunrakuError(f"{origin}: {error}") from None
 
 
-def _flag_type(annotation: Any) -> Any:
+def flag_type(annotation: Any) -> Any:
     def convert(text: str) -> Any:
         try:
             return _convert(annotation, text)

@@ -4,13 +4,14 @@ import argparse
 import contextlib
 import json
 import sys
+from datetime import timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from bunraku.commands.shared.admin import add_actions
 from bunraku.commands.shared.server_settings import adopt_server_settings
 from bunraku.commands.shared.tables import print_columns
-from bunraku.settings import add_settings, load_settings
+from bunraku.settings import add_settings, flag_type, load_settings
 from bunraku_ca.settings import AuthoritySettings
 from bunraku_catalog.errors import BunrakuError
 from bunraku_server.settings import DataSettings
@@ -31,8 +32,7 @@ _ACTIONS = {
     "replace": ("Make a new CA, when the key is lost or stolen. Every node must then enrol again.", "--yes"),
 }
 _SETTINGS = {
-    "sign": ("ca_ttl", "allow_subject_alt_names", "allow_authorization_extensions"),
-    "generate": ("ca_ttl",),
+    "sign": ("allow_subject_alt_names", "allow_authorization_extensions"),
     "extend": ("ca_lifetime",),
     "replace": ("ca_lifetime",),
 }
@@ -51,6 +51,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
             default=[],
             metavar="A,B",
             help="The certnames, as `puppetserver ca` takes them.",
+        )
+    for name in ("sign", "generate"):
+        parsers[name].add_argument(
+            "--ca-ttl",
+            "--ca_ttl",
+            dest="ttl",
+            type=flag_type(timedelta),
+            metavar="TIME",
+            help="How long it lasts. If that is less than the server's ca_ttl, it is never renewed.",
         )
     parsers["list"].add_argument("--all", action="store_true", help="Signed and revoked certificates too.")
     parsers["list"].add_argument("--replaced", action="store_true", help="The names that only a former CA certified.")
@@ -117,7 +126,7 @@ def _act(data: "DataDir", arguments: argparse.Namespace) -> list["Status"]:
         return before
     if action == "sign":
         names = names or [status.name for status in authority.statuses("requested")]
-        authority.sign_many(names)
+        authority.sign_many(names, arguments.ttl)
     elif action == "revoke":
         authority.revoke(*names)
         return _known(data, names)
@@ -188,7 +197,7 @@ def _generate(data: "DataDir", names: list[str], arguments: argparse.Namespace) 
 
     alt_names = [name.strip() for name in arguments.subject_alt_names.split(",") if name.strip()]
     for ssldir in [SslDir(arguments.ssldir or data.path / "ssl", name) for name in names]:
-        ssldir.generate(data.authority, alt_names, arguments.admin)
+        ssldir.generate(data.authority, alt_names, arguments.admin, arguments.ttl)
         print(f"Wrote {ssldir.key_file} and {ssldir.certificate_file}", file=sys.stderr)
 
 

@@ -3,6 +3,7 @@
 import contextlib
 import logging
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from datetime import datetime, timedelta
 from pathlib import Path
 
@@ -166,11 +167,11 @@ class Authority:
         with self._writing() as records:
             return [self._sign(records, name, ttl) for name in dict.fromkeys(certnames)]
 
-    def generate(self, grant: Grant) -> x509.Certificate:
+    def generate(self, grant: Grant, ttl: timedelta | None = None) -> x509.Certificate:
         names.check_certname(grant.name)
         with self._writing() as records:
             _check_free(records, grant.name)
-            return self._issue(records, grant)
+            return self._issue(records, grant, ttl)
 
     def renew(self, name: str, certificate: x509.Certificate) -> x509.Certificate:
         """The old certificate stays good until it expires, as the new one may never reach the node."""
@@ -178,9 +179,12 @@ class Authority:
             latest = _known(records, name)
             if latest.state != "signed" or records.standing(name, certificate).revoked:
                 raise WrongState(f"{name} has no certificate in force to renew")
+            grant = Grant.of(name, certificate)
+            if grant.time_left is not None:
+                raise WrongState(f"the certificate of {name} was signed with a short life, so it is not renewed")
             if records.issued_within(name, timedelta(hours=1)) >= _CERTIFICATES_AN_HOUR:
                 raise TooMany(f"{name} has had {_CERTIFICATES_AN_HOUR} certificates within the hour")
-            return self._issue(records, Grant.of(name, certificate))
+            return self._issue(records, grant)
 
     def certify_server(self, grant: Grant) -> x509.Certificate:
         """Servers may share a name, each with its own key. No node can take any of their names afterwards."""
@@ -258,6 +262,10 @@ class Authority:
         with self._reading() as records:
             return records.expiries()
 
+    def replaced_count(self) -> int:
+        with self._reading() as records:
+            return records.replaced_count()
+
     def waiting_count(self) -> int:
         with self._reading() as records:
             return records.waiting_count()
@@ -273,6 +281,9 @@ class Authority:
         return self._issue(records, _admitted(records, vetted), ttl)
 
     def _issue(self, records: Records, grant: Grant, ttl: timedelta | None = None) -> x509.Certificate:
+        """`ttl` is a life that was chosen for this certificate. One that is shorter than usual is final."""
+        if ttl is not None:
+            grant = replace(grant, time_left=ttl if ttl < self.settings.ca_ttl else None)
         certificate = self._signer.issue(grant, records.take_serial(), self.settings.ca_ttl if ttl is None else ttl)
         records.add_certificate(grant.name, certificate)
         return certificate

@@ -223,8 +223,17 @@ class Records:
     def expiries(self) -> list[tuple[str, float]]:
         """Of the certificates in use, soonest first."""
         query = select(certificates.c.name, certificates.c.expires).select_from(_WITH_REVOCATION)
-        in_use = query.where(certificates.c.latest, revocations.c.serial.is_(None))
+        in_use = query.where(certificates.c.latest, ~certificates.c.replaced, revocations.c.serial.is_(None))
         return [(name, expires) for name, expires in self._db.execute(in_use.order_by(certificates.c.expires))]
+
+    def mark_replaced(self) -> None:
+        self._db.execute(update(certificates).values(replaced=True))
+
+    def replaced_count(self) -> int:
+        """How many names have only a former CA's certificate, and have sent no request."""
+        query = select(func.count()).select_from(_WITH_REVOCATION).where(revocations.c.serial.is_(None))
+        is_silent = certificates.c.name.not_in(select(requests.c.name))
+        return self._db.execute(query.where(certificates.c.latest, certificates.c.replaced, is_silent)).scalar_one()
 
     def standing(self, name: str, certificate: x509.Certificate) -> Standing:
         """Of a certificate that this CA signed."""

@@ -5,7 +5,7 @@ The former CA's certificates stay in the records, where each keeps its name for 
 
 import secrets
 from dataclasses import replace
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 from cryptography import x509
 
@@ -28,6 +28,7 @@ def replace_authority(records: Records, key: keys.PrivateKey, name: str, setting
     revoked = sorted(set(doubtful) - servers)
     for each in revoked:
         records.revoke_all(each)
+    records.mark_replaced()
     records.set_chain(Chain([signer.certificate], []))
     records.sign_crl(signer, settings.crl_ttl)
     return revoked
@@ -40,6 +41,8 @@ def as_before(vetted: Vetted, former: x509.Certificate) -> Vetted:
     cure = f"`bunraku ca clean {name}` frees the name"
     if asked.key != had.key:
         raise Refused(f"{name} is kept for the key that it had before the CA was replaced; {cure}")
+    if had.time_left is not None and had.time_left < timedelta(seconds=1):
+        raise Refused(f"{name} was signed with a short life, which has ended; {cure}")
     wanted, held = (extensions.by_name(list(each.extensions), {}).items() for each in (asked, had))
     if gained := [extension for extension, _ in wanted - held]:
         raise Refused(f"{name} asks for another {', '.join(sorted(gained))} than before the CA was replaced; {cure}")

@@ -1,7 +1,7 @@
 """Makes certificates and revocation lists. It keeps no records."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime, timedelta
 
 from cryptography import x509
@@ -23,6 +23,8 @@ _USAGES = (
     "digital_signature content_commitment key_encipherment data_encipherment key_agreement key_cert_sign crl_sign "
     "encipher_only decipher_only"
 )
+# A comment that `openssl x509 -text` shows. In the certificate, it outlasts a restore or an export of the records.
+_NOT_RENEWABLE = x509.UnrecognizedExtension(x509.ObjectIdentifier("2.16.840.1.113730.1.13"), b"\x16\x0dNot renewable")
 
 
 @dataclass(frozen=True)
@@ -33,11 +35,16 @@ class Grant:
     key: CertificatePublicKeyTypes
     other_names: Sequence[x509.GeneralName] = ()
     extensions: Sequence[x509.UnrecognizedExtension] = ()
+    # How long it may still be certified, if whoever signed it chose to limit that.
+    time_left: timedelta | None = None
 
     @classmethod
     def of(cls, name: str, certificate: x509.Certificate) -> "Grant":
         held = certificate.extensions
-        return cls(name, certificate.public_key(), names.alt_names(held), extensions.puppet_extensions(held))
+        grant = cls(name, certificate.public_key(), names.alt_names(held), extensions.puppet_extensions(held))
+        if any(each.value == _NOT_RENEWABLE for each in held):
+            return replace(grant, time_left=certificate.not_valid_after_utc - datetime.now(UTC))
+        return grant
 
     @property
     def alt_names(self) -> list[x509.GeneralName]:
@@ -62,6 +69,8 @@ class Signer:
         return cls(key, builder.sign(key, hashes.SHA256()))
 
     def issue(self, grant: Grant, serial: int, ttl: timedelta) -> x509.Certificate:
+        if grant.time_left is not None:
+            ttl = min(ttl, grant.time_left)
         encrypts = ["key_encipherment"] if isinstance(grant.key, rsa.RSAPublicKey) else []
         purposes = [ExtendedKeyUsageOID.SERVER_AUTH, ExtendedKeyUsageOID.CLIENT_AUTH]
         builder = (
@@ -75,6 +84,8 @@ class Signer:
         )
         for extension in grant.extensions:
             builder = builder.add_extension(extension, critical=False)
+        if grant.time_left is not None:
+            builder = builder.add_extension(_NOT_RENEWABLE, critical=False)
         return builder.sign(self.key, hashes.SHA256())
 
     def lengthen(self, old: x509.Certificate, ttl: timedelta) -> x509.Certificate:

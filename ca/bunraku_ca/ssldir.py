@@ -2,7 +2,7 @@
 
 import logging
 from collections.abc import Sequence
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 
 from cryptography import x509
 
@@ -30,7 +30,9 @@ class SslDir(SslPaths):
             if not file.exists() or file.read_bytes() != published.pem.encode():
                 keys.write_file(file, published.pem)
 
-    def generate(self, authority: Authority, alt_names: Sequence[str], admin: bool) -> None:
+    def generate(
+        self, authority: Authority, alt_names: Sequence[str], admin: bool, ttl: timedelta | None = None
+    ) -> None:
         """A new key and certificate for a client, such as a dashboard."""
         others, key = list(map(names.parse_alt_name, alt_names)), keys.new_key(keys.HOST_BITS)
         grant = Grant(self.certname, key.public_key(), others, [extensions.ADMIN] if admin else [])
@@ -39,7 +41,7 @@ class SslDir(SslPaths):
         except FileExistsError:
             raise Refused(f"{self.key_file} is already there, and is not overwritten") from None
         try:
-            certificate = authority.generate(grant)
+            certificate = authority.generate(grant, ttl)
         except Exception:  # The database's too: the key would stand in the way of the next try.
             self.key_file.unlink()
             raise

@@ -1,6 +1,6 @@
 """The authority's records. Times are seconds since 1970, and serials are hexadecimal, as they may pass 64 bits."""
 
-from sqlalchemy import Boolean, Column, Double, Integer, MetaData, Table, Text
+from sqlalchemy import Boolean, Column, Double, Integer, MetaData, Table, Text, false
 
 metadata = MetaData()
 
@@ -36,6 +36,8 @@ certificates = Table(
     Column("expires", Double, nullable=False),
     # False once renewed or cleaned. The row stays, so that revoking a name reaches all its certificates.
     Column("latest", Boolean, nullable=False),
+    # A former CA signed it. The PEM says so too, but is too slow to read for a whole fleet.
+    Column("replaced", Boolean, nullable=False, server_default=false()),
 )
 
 revocations = Table(

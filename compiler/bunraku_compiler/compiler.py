@@ -26,6 +26,7 @@ from bunraku_compiler.request import (
     Results,
     Standalone,
     Store,
+    VardirGuard,
 )
 from bunraku_compiler.settings import CompilerSettings
 from bunraku_compiler.syntax.cache import TreeCache
@@ -59,6 +60,7 @@ class Conditions(NamedTuple):
     folder: str | None = None
     # Whether the config_version command runs.
     versioned: bool = True
+    vardir_guard: VardirGuard | None = None
 
 
 _LIVE = Conditions()
@@ -186,7 +188,16 @@ class Compiler:
             self._drop(next(iter(self._generations)))
         inputs = Inputs(generation, node, store, self.settings.full_puppet_version, conditions.clock)
         folder = conditions.folder or node.environment
-        return Codebase(self.settings, inputs, self._trees, self._ruby, folder, source, conditions.versioned)
+        return Codebase(
+            self.settings,
+            inputs,
+            self._trees,
+            self._ruby,
+            folder,
+            source,
+            conditions.versioned,
+            conditions.vardir_guard,
+        )
 
     def _consistently(
         self, work: Callable[[Codebase], _Result], node: Node, store: Store | None, source: Standalone | None

@@ -1,6 +1,7 @@
 """What a compile takes and gives."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, NotRequired, Protocol, TypeAlias, TypedDict
@@ -92,6 +93,10 @@ class Store(Protocol):
 
     def query(self, query: object) -> Json:
         """What /pdb/query/v4 answers to PQL text or an AST query."""
+
+
+# A server's. It is given the vardir's path, and is held for each call in which Ruby asks for that folder.
+VardirGuard: TypeAlias = Callable[[str], AbstractContextManager[None]]
 
 
 class LogEntry(NamedTuple):

@@ -11,7 +11,7 @@ from bunraku_compiler.errors import CompileError
 from bunraku_compiler.settings import CompilerSettings
 
 # What Puppet Server itself keeps there. It can be huge, and is no module's.
-_PUPPETS_OWN = frozenset(
+PUPPETS_OWN = frozenset(
     "bucket reports yaml server_data state lib facts.d locales preview jars jruby-gems vendored-jruby-gems".split()
 )
 
@@ -46,7 +46,7 @@ def stand_in(vardir: str, settings: CompilerSettings) -> str:
 def _refreshed(vardir: Path, copy: Path) -> str:
     real(str(copy))
     try:
-        _copy(vardir, copy, _PUPPETS_OWN)
+        _copy(vardir, copy, PUPPETS_OWN)
     except OSError as error:
         raise CompileError(
             f"Puppet's vardir cannot be copied for this preview: {error.filename}: {error.strerror}. "

@@ -11,6 +11,7 @@ from bunraku_catalog.errors import BunrakuError
 from bunraku_catalog.wire import Json
 from bunraku_pdb.errors import LostSecrets
 from bunraku_pdb.prepare import PreparedCatalog
+from bunraku_server.data.cluster_vardir import claim_vardir
 from bunraku_server.data.folder import DataDir
 from bunraku_server.data.outages import DATABASE_FAILURES
 from bunraku_server.errors import BadRequest, Busy, HttpError
@@ -29,6 +30,7 @@ class Catalogs:
 
     def __init__(self, data: DataDir, pool: Pool, executors: Executors, metrics: Metrics) -> None:
         self._pdb, self._pool, self._executors, self._metrics = data.pdb, pool, executors, metrics
+        self._data = data
         self._reuse_key = data.authority.derive_key("bunraku reused catalogs")
         self._check: asyncio.Task[None] | None = None
 
@@ -150,6 +152,8 @@ class Catalogs:
                     value = self._pdb.exports_as_json(question.query)
                 case "query":
                     value = self._pdb.query_all(question.query)
+                case "vardir":
+                    claim_vardir(self._data, question.query)
         except LostSecrets as error:
             lost.append(error)
             value = error.readable

@@ -19,6 +19,7 @@ from bunraku_server.api import apps
 from bunraku_server.budget import Budget
 from bunraku_server.catalogs import Catalogs
 from bunraku_server.configuration import Configuration, Sockets
+from bunraku_server.data.cluster_vardir import claim_used_vardir
 from bunraku_server.data.folder import DataDir
 from bunraku_server.data.health import Health
 from bunraku_server.data.outages import DATABASE_FAILURES, database_failure
@@ -75,6 +76,7 @@ def serve(
             data = DataDir(configuration.data, configuration.authority, configuration.store, settings, vardir=vardir)
             stack.enter_context(data)
             write_running_settings(configuration)
+            claim_used_vardir(data, str(data.path / vardir))
             upkeep = Upkeep(data, settings)
             upkeep.renew_certificates()
         except DATABASE_FAILURES as error:

@@ -84,6 +84,7 @@ class Metrics(Collector):
         horizon = now + self._expiry_warning.total_seconds()
         states = {
             "requested": authority.waiting_count(),
+            "replaced": authority.replaced_count(),
             "valid": sum(end > horizon for _, end in in_use),
             "expiring": sum(now < end <= horizon for _, end in in_use),
             "expired": sum(end <= now for _, end in in_use),

@@ -131,6 +131,18 @@ def test_a_cleaned_certificate_cannot_renew_into_its_successors_name(open_author
         authority.renew("a", old)
 
 
+@pytest.mark.parametrize(("days", "is_final"), [(None, False), (1, True), (30, False), (60, False)])
+def test_only_a_life_that_was_chosen_and_is_short_cannot_be_renewed(open_authority, days, is_final):
+    authority = open_authority(ca_ttl=timedelta(days=30))
+    authority.submit("a", make_csr("a"))
+    certificate = authority.sign("a", days and timedelta(days=days))
+    if is_final:
+        with pytest.raises(WrongState, match="short life"):
+            open_authority().renew("a", certificate)
+    else:
+        assert open_authority().renew("a", certificate).not_valid_after_utc > datetime.now(UTC) + timedelta(days=365)
+
+
 def test_renewals_are_capped(open_authority):
     authority = open_authority()
     certificate = authority.generate(Grant("a", node_key().public_key()))

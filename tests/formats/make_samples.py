@@ -60,9 +60,9 @@ with tempfile.TemporaryDirectory() as scratch:
     ca, data = PuppetCaFolder(Path(scratch, "ca")), Path(scratch, "data")
     assert main(["ca", "import", str(ca.path), "--data-dir", str(data)]) == 0
     assert main(["ca", "revoke", "retired", "--data-dir", str(data)]) == 0
+    write_files(data, {"vardir/shop/password": "test-only"})
     with running_server(data) as running:
         fill(running, running.client(ca.identity("web")))
-    write_files(data, {"vardir/shop/password": "test-only"})
     # A released sample stays: its older schema is what a later release must still restore.
     backup = HERE / f"backup-{FORMAT}.zip"
     assert backup.exists() or main(["backup", str(backup), "--data-dir", str(data)]) == 0

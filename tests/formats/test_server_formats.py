@@ -35,7 +35,7 @@ def test_a_sample_opens_whole(name, tmp_path):
         write_files(tmp_path, {"ca/ca_key.pem": key, "server.json": '{"certname": "puppet", "database_url": null}'})
         (tmp_path / "bunraku.db").write_bytes(gzip.decompress((HERE / name).read_bytes()))
     empty = {table for table, rows in all_rows(f"sqlite:///{tmp_path}/bunraku.db").items() if not rows}
-    assert empty <= {"uptime"}  # Schema 0003 added it, and a server fills it.
+    assert empty <= {"uptime", "vardir"}  # Schema 0003 added them, and a server fills them.
 
     with DataDir(settings) as data:
         states = {status.name: status.state for status in data.authority.statuses()}

@@ -244,3 +244,40 @@ def test_a_clusters_other_server_stops_serving_until_it_has_the_new_key(replace,
         copy_key()
         with running_server(second, *flags, "--certname", "second") as server:
             assert notices(post_catalog(server.enrol("b"), "b")) == {"a": "of a", "b": "of b"}
+
+
+def test_a_short_life_from_the_command_line_outlasts_the_ca(bunraku, folder, replace, tmp_path):
+    (folder / "settings.json").write_text('{"ca_ttl": "30d"}')
+    with opened(folder) as data:
+        for name in ("guest", "usual"):
+            data.authority.submit(name, make_csr(name))
+    bunraku("ca", "sign", "guest", "--ca-ttl", "2d", "--data-dir", folder)
+    bunraku("ca", "sign", "usual", "--data-dir", folder)
+    bunraku("ca", "generate", "tool", "--ca-ttl", "2d", "--ssldir", tmp_path / "tool", "--data-dir", folder)
+    with opened(folder) as data:
+        held = {name: data.authority.certificate(name) for name in ("guest", "usual", "tool")}
+        data.authority.renew("usual", held["usual"])
+        for name in ("guest", "tool"):
+            with pytest.raises(AuthorityError, match="short life"):
+                data.authority.renew(name, held[name])
+    replace(folder)
+    with opened(folder, autosign="true") as data:
+        data.authority.submit("guest", make_csr("guest"))
+        again = data.authority.certificate("guest")
+        assert again.not_valid_after_utc - held["guest"].not_valid_after_utc < timedelta(minutes=1)
+        with pytest.raises(AuthorityError, match="short life"):
+            data.authority.renew("guest", again)
+
+
+def test_the_metric_counts_who_has_not_come_back(folder, replace):
+    with opened(folder, autosign="true") as data:
+        data.authority.submit("db", make_csr("db"))
+    replace(folder)
+    with running_server(folder) as server:
+
+        def counts():
+            return [server.metric("bunraku_certificates", state=state) for state in ("valid", "replaced")]
+
+        assert counts() == [1, 2]
+        server.identity("db")
+        assert counts() == [2, 1]

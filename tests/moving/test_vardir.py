@@ -1,8 +1,10 @@
 """Puppet's vardir keeps what modules put there: on the server, in previews, and through a backup."""
 
 import json
+import shutil
 import stat
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -89,3 +91,27 @@ def test_impact_with_no_server_finds_no_password_changed(bunraku, tmp_path):
     said = bunraku("impact", "--from", "production", "--to", "feature", "--data-dir", tmp_path / "none", *flags)
     assert json.loads(said.out)["nodes"]["web"]["changed"] == []
     assert not (tmp_path / "none").exists()
+
+
+@pytest.mark.needs("ruby")
+def test_workers_that_need_the_same_new_password_take_turns(data, tmp_path):
+    slow = KEEP.replace("File.write(file, Random", "File.write(file, (sleep(0.3) && Random").replace(
+        ".to_s,", ".to_s),"
+    )
+    site = "keep('earlier') notify { password: message => keep('common') }"
+    environments = write_files(tmp_path / "environments", dict(zip(CODE, (slow, site), strict=True)))
+    write_files(data[1], {"vardir/kept/earlier": "x"})
+    with running_server(data[1], "--environmentpath", environments, "--workers", "2") as server:
+        clients = {name: server.enrol(name) for name in ("one", "two")}
+        with ThreadPoolExecutor() as pool:
+            given = list(pool.map(lambda name: notices(post_catalog(clients[name], name)), clients))
+    assert given == [{"password": (data[1] / "vardir/kept/common").read_text()}] * 2
+
+
+@pytest.mark.needs("ruby")
+def test_a_lone_server_may_start_a_new_vardir(old_ca, data, tmp_path):
+    with running_server(data[1], "--environmentpath", write_files(tmp_path / "environments", CODE)) as server:
+        web = server.client(old_ca.identity("web"))
+        first = notices(post_catalog(web, "web"))
+        shutil.rmtree(data[1] / "vardir")
+        assert notices(post_catalog(web, "web"))["password"] != first["password"]

@@ -29,13 +29,20 @@ class CompileSettings:
         """Ruby may write in the vardir, so that folder is there, and only a server or a node gets the real one."""
         if name not in self._values:
             return MISSING
-        value, vardir = self._values.get(name), str(self._values.get("vardir"))
-        if type(value) is not str or not f"{value}/".startswith(f"{vardir}/"):
+        value, vardir = self._values.get(name), self.vardir_of(name)
+        if vardir is None:
             return value
         from bunraku_compiler import vardir as folders
 
         writable = folders.stand_in(vardir, self._settings) if self._settings.is_preview else folders.real(vardir)
-        return value.replace(vardir, writable)
+        return str(value).replace(vardir, writable)
+
+    def vardir_of(self, name: str) -> str | None:
+        """The vardir, if this setting is a path in it."""
+        if name not in self._values:
+            return None
+        value, vardir = self._values.get(name), str(self._values.get("vardir"))
+        return vardir if type(value) is str and f"{value}/".startswith(f"{vardir}/") else None
 
     @cached_property
     def _values(self) -> SettingValues:

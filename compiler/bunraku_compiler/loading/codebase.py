@@ -8,7 +8,7 @@ from bunraku_compiler.inputs import Inputs
 from bunraku_compiler.layout import Layout, find_layout, find_modules
 from bunraku_compiler.loading.plugins import Plugins
 from bunraku_compiler.module_metadata import without_faulty_modules
-from bunraku_compiler.request import Host, LogEntry, Standalone
+from bunraku_compiler.request import Host, LogEntry, Standalone, VardirGuard
 from bunraku_compiler.settings import CompilerSettings
 from bunraku_compiler.syntax.cache import TreeCache
 from bunraku_compiler.syntax.definitions import Definition, Program
@@ -30,10 +30,12 @@ class Codebase:
         environment: str,
         source: Standalone | None,
         versioned: bool,
+        vardir_guard: VardirGuard | None,
     ) -> None:
         self.settings = settings
         self.inputs = inputs
         self.ruby = ruby
+        self.vardir_guard = vardir_guard
         self.logs: list[LogEntry] = []
         self._trees = trees
         self._environment = environment

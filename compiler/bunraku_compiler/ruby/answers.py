@@ -71,6 +71,8 @@ class Answers:
                 return call.log(level, message)
             case "setting", [name]:
                 value = call.compilation.setting(name)
+                if vardir := call.compilation.puppet_settings.vardir_of(name):
+                    self.session.use_vardir(vardir)
                 return [] if value is MISSING else [value]
             case "run mode", []:
                 return _RUN_MODES.get(call.compilation.setting("name"), "server")

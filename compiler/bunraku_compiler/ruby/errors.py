@@ -29,6 +29,10 @@ class NotProvided(CompileError):
         self.part = part
 
 
+class VardirRefused(CompileError):
+    """The server may not use its vardir. Ruby code cannot rescue this, as it would go on without its passwords."""
+
+
 def misused(subject: str, question: object) -> CompileError:
     return BadArgument(f"Ruby code asked the {subject} for '{question}' with arguments of the wrong type")
 
@@ -38,6 +42,8 @@ def in_ruby(error: Exception, position: Position | None) -> Raise | None:
     match error:
         case RubyFailure():
             return Raise("Puppet::Error", error.message, error.cause)
+        case VardirRefused():
+            return None
         case NotProvided():
             return Raise("Bunraku::Unsupported", error.part)
         case KeyNotFound() if error.position in (None, position):

@@ -1,11 +1,14 @@
 """One compile's Ruby process."""
 
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 
+from bunraku_catalog.errors import BunrakuError
 from bunraku_catalog.values import Value
 from bunraku_compiler.errors import CompileError
 from bunraku_compiler.evaluator.secrets import Flow
 from bunraku_compiler.evaluator.state import Call, Compilation
+from bunraku_compiler.ruby.errors import VardirRefused
 from bunraku_compiler.ruby.files import FileUses
 from bunraku_compiler.ruby.values import CompileExchange
 from bunraku_ruby.errors import RubyError, RubyTimeout, RubyUnavailable
@@ -69,6 +72,8 @@ class Session:
         self._flows: list[Flow] = []  # of those calls
         self.loaded: dict[str, Value] = {}  # what each function's file gave, by its path
         self.helper_variables: set[str] = set()  # named by templates that define methods, which others may call
+        self._vardir = ExitStack()
+        self._vardir_depth = 0  # how many calls were open when the last of them took the vardir; 0 if none has it
         compilation.on_close.append(self.close)
 
     def run(self, call: Call, file: str, operation: str, *arguments: object, given: Sequence[Value] = ()) -> Value:
@@ -98,9 +103,29 @@ class Session:
             flow.failed(error.message)
             raise
         finally:
+            took_vardir = self._vardir_depth == len(self.calls)
             self.calls.pop()
             self.running = outer
             self._flows.pop()
+            if took_vardir:
+                self._leave_vardir()
+
+    def use_vardir(self, vardir: str) -> None:
+        """On a server, the running call has the folder to itself until it ends."""
+        guard = self._compilation.codebase.vardir_guard
+        if guard and not self._vardir_depth:
+            try:
+                self._vardir.enter_context(guard(vardir))
+            except BunrakuError as error:
+                raise VardirRefused(str(error)) from None
+            self._vardir_depth = len(self.calls)
+
+    def _leave_vardir(self) -> None:
+        self._vardir_depth = 0
+        try:
+            self._vardir.close()
+        except BunrakuError as error:
+            raise VardirRefused(str(error)) from None
 
     def close(self) -> None:
         if self._fork:

@@ -1,4 +1,4 @@
-"""When servers ran, what each node keeps in the filebucket, and where each certificate request came from.
+"""When servers ran, which vardir is theirs, the sizes in the filebucket, and more about certificates and requests.
 
 PostgreSQL also loses three foreign keys, whose checks took longer than the writes that they guarded.
 """
@@ -6,7 +6,7 @@ PostgreSQL also loses three foreign keys, whose checks took longer than the writ
 import time
 
 from alembic import op
-from sqlalchemy import BigInteger, Column, Integer, Text, text
+from sqlalchemy import BigInteger, Boolean, Column, Integer, Text, false, text
 
 revision = "0003"
 down_revision = "0002"
@@ -19,6 +19,13 @@ def upgrade() -> None:
         Column("began", BigInteger, nullable=False),
         Column("ended", BigInteger, nullable=False),
     )
+    op.create_table(
+        "vardir",
+        Column("id", Integer, primary_key=True, autoincrement=False),
+        Column("identity", Text, nullable=False),
+        Column("server", Text, nullable=False),
+    )
+    op.add_column("ca_certificates", Column("replaced", Boolean, nullable=False, server_default=false()))
     op.add_column("ca_requests", Column("origin", Text))
     op.add_column("bucket_entries", Column("size", BigInteger, nullable=False, server_default="0"))
     op.create_index("bucket_entries_certname", "bucket_entries", ["certname", "size"])

@@ -95,7 +95,7 @@ class Facts:
 class Question:
     """What a worker asks the front in the middle of a job."""
 
-    subject: Literal["facts", "exports", "query", "nothing"]
+    subject: Literal["facts", "exports", "query", "vardir", "nothing"]
     query: Json = None
 
 

@@ -17,6 +17,7 @@ class Channel:
     def __init__(self, connection: socket.socket) -> None:
         self._connection = connection
         self._incoming = connection.makefile("rb")
+        self._claimed: str | None = None
 
     def send(self, message: messages.Ready | messages.StoreRequest | messages.Outcome) -> None:
         try:
@@ -37,6 +38,12 @@ class Channel:
 
     def latest_facts(self) -> dict[str, Json]:
         return self._ask(messages.Question("facts")) or {}
+
+    def claim_vardir(self, identity: str) -> None:
+        """Raises unless the vardir with this identity is the cluster's, or the cluster has none yet."""
+        if identity != self._claimed:
+            self._ask(messages.Question("vardir", identity))
+            self._claimed = identity or None
 
     def wait_until_stored(self) -> None:
         """The front answers only once it has stored what was sent before."""

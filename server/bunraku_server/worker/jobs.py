@@ -23,6 +23,7 @@ from bunraku_compiler.request import Compiled, LogEntry, Node, ProgramRuns
 from bunraku_compiler.settings import CompilerSettings
 from bunraku_pdb.jsontext import NestingError
 from bunraku_pdb.prepare import head_of, prepare_catalog, prepare_facts
+from bunraku_server.data.vardir_identity import using_vardir
 from bunraku_server.errors import BadRequest, TooLarge
 from bunraku_server.parsing import PLAIN_OBJECT, check_cost
 from bunraku_server.pool import messages
@@ -52,7 +53,11 @@ class Jobs:
         self._settings, self._channel = compiler, channel
         self._classifier = Classifier(settings)
         self._server_facts = server_facts_of(compiler)
-        self._compiler = Compiler(compiler, Conditions(new_generation=partial(Generation, QuietSpell())))
+        conditions = Conditions(
+            new_generation=partial(Generation, QuietSpell()),
+            vardir_guard=partial(using_vardir, channel.claim_vardir),
+        )
+        self._compiler = Compiler(compiler, conditions)
         self._compiler.preload()
         self._dropped = 0
         self._max_parse_memory = settings.max_parse_memory

@@ -7,8 +7,9 @@ module Puppet
 
     def initialize() @values = {} end
 
+    # A folder is asked for each time, as that is how a server knows when to lock its vardir.
     def value(name, *)
-      @values.fetch(name.to_s) { |key| @values[key] = fetch(key) }
+      @values.fetch(name.to_s) { |key| key.end_with?('dir') ? fetch(key) : @values[key] = fetch(key) }
     end
     alias [] value
 
