@@ -9,7 +9,7 @@ from cryptography import x509
 from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 from sqlalchemy import Connection, delete, func, insert, or_, select, update
 
-from bunraku_ca.chain import Chain, Published, crl_number, load_crls
+from bunraku_ca.chain import Chain, Crl, Published, crl_number, load_crls
 from bunraku_ca.csr import Csr
 from bunraku_ca.keys import PrivateKey
 from bunraku_ca.puppet_ca import Issued, PuppetCa
@@ -130,6 +130,17 @@ class Records:
         crl = signer.revocation_list(revoked, crl_number(previous[0]) + 1 if previous else 0, ttl)
         due = now + ttl.total_seconds() / 2
         self._db.execute(update(state).values(crl=to_pem(crl), crl_changed=time.time(), crl_due=due))
+
+    def take_revocations(self, crl: Crl, signer: Signer) -> None:
+        """Adds those of a list that a copy of these records signed. The new list lasts as long as the last one."""
+        known = set(self._db.scalars(select(revocations.c.serial)))
+        listed = {f"{entry.serial_number:x}": entry.revocation_date_utc.timestamp() for entry in crl}
+        if rows := [{"serial": serial, "revoked": when} for serial, when in listed.items() if serial not in known]:
+            self._db.execute(insert(revocations), rows)
+        own, signed, due = self._db.execute(select(state.c.crl, state.c.crl_changed, state.c.crl_due)).one()
+        if crl_number(crl) > crl_number(load_crls(own)[0]):  # The next list is numbered after both.
+            self._db.execute(update(state).values(crl=to_pem(crl)))
+        self.sign_crl(signer, timedelta(seconds=2 * (due - signed)))
 
     def take_serial(self) -> int:
         serial = self._next_serial()

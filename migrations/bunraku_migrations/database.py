@@ -78,6 +78,11 @@ def _parse(url: str) -> URL:
     return address
 
 
+def place_of(url: str) -> str:
+    """Which database it is, without the password and the options."""
+    return shown(_parse(url)._replace(password=None))
+
+
 def shown(address: URL) -> str:
     return address.set(drivername=address.get_backend_name(), query={}).render_as_string(hide_password=True)
 

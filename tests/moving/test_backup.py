@@ -14,6 +14,7 @@ from contextlib import closing
 
 import pytest
 
+from bunraku_ca.chain import crl_number, load_crls
 from bunraku_catalog.errors import BunrakuError
 from bunraku_server.data.folder import DataDir
 from bunraku_server.settings import DataSettings, ServerSettings
@@ -94,6 +95,41 @@ def test_a_backup_of_a_busy_server_gives_one_that_its_agents_trust(bunraku, old_
         assert post_catalog(new.client(latecomer), "late").status_code == 403
     (signed,) = json.loads(bunraku("ca", "sign", "waiting", "--json", "--data-dir", new.data_dir).out)
     assert signed["serial_number"] > late["serial_number"]
+
+
+def test_a_restored_server_does_not_go_on_with_the_old_database(bunraku, restored, tmp_path):
+    old, new = f"sqlite:///{restored}/bunraku.db", tmp_path / "new"
+    bunraku("restore", SAMPLE, "--data-dir", new)
+
+    def start(url):
+        with DataDir(DataSettings(data_dir=new, database_url=url), server=ServerSettings()) as data:
+            return data.engine.url.database
+
+    for url in (old, "postgresql://bunraku:hunter2@127.0.0.1:1/old"):
+        with pytest.raises(BunrakuError, match=f"was restored to sqlite:///{new}/bunraku.db") as refused:
+            start(url)
+        assert "hunter2" not in str(refused.value)
+    assert start(None) == f"{new}/bunraku.db"
+    assert start(old) == f"{restored}/bunraku.db"  # Once it has run, its database may move.
+
+
+def test_a_newer_revocation_list_keeps_names_revoked(bunraku, restored, old_ca, tmp_path):
+    bunraku("ca", "generate", "late", "--ssldir", tmp_path / "late", "--data-dir", restored)
+    bunraku("ca", "revoke", "web", "late", "--data-dir", restored)
+    with DataDir(DataSettings(data_dir=restored)) as data:
+        late, newer = data.authority.certificate("late"), data.authority.crls().pem
+    (tmp_path / "crl.pem").write_bytes(newer.replace("\n", "\r\n").encode("utf-8-sig"))
+
+    words = "restore", SAMPLE, "--data-dir", tmp_path / "new", "--revocations"
+    assert "no revocation list of the backup's CA" in bunraku(*words, old_ca.path / "ca_crl.pem", status=1).err
+    assert "No such file" in bunraku(*words, tmp_path / "missing.pem", status=1).err
+    bunraku(*words, tmp_path / "crl.pem")
+    with DataDir(DataSettings(data_dir=tmp_path / "new")) as data:
+        assert [each.name for each in data.authority.statuses("revoked")] == ["retired", "web"]
+        assert data.authority.standing("late", late).revoked
+        before, after = load_crls(newer)[0], load_crls(data.authority.crls().pem)[0]
+    assert {entry.serial_number for entry in after} == {entry.serial_number for entry in before}
+    assert crl_number(after) > crl_number(before)
 
 
 def test_nothing_is_overwritten(bunraku, restored, tmp_path):

@@ -14,7 +14,7 @@ from bunraku_ca.settings import AuthoritySettings
 from bunraku_ca.ssldir import SslDir
 from bunraku_catalog.atomic import sync_folder
 from bunraku_catalog.errors import BunrakuError
-from bunraku_migrations.database import open_database, sqlite_url
+from bunraku_migrations.database import open_database, place_of, sqlite_url
 from bunraku_pdb.settings import StoreSettings
 from bunraku_pdb.store import PuppetDB
 from bunraku_server.data.note import NOTE_FILE, Note
@@ -25,6 +25,8 @@ KEY_FILE, SQLITE_FILE, SSL_FOLDER = "ca/ca_key.pem", "bunraku.db", "ssl"
 EXPORTS_PURPOSE = "bunraku exported secrets"
 # It is there while the folder is being filled, and so stays if that is killed.
 _UNFINISHED_FILE = "unfinished"
+# It is there from a restore until a server has started on the restored data.
+RESTORED_FILE = "restored"
 
 
 class DataDir:
@@ -54,12 +56,16 @@ class DataDir:
             self.note = note = Note.read(self.path) or Note(None, None)
             certname = (server and server.certname) or note.certname or socket.getfqdn().lower()
             url = settings.database_url or (None if server else note.database_url)
+            if (self.path / RESTORED_FILE).exists():
+                _check_is_restored(self.path, note, url)
             self.ssl = SslDir(self.path / SSL_FOLDER, certname)
             self.engine = open_database(database_of(self.path, url))
             stack.callback(self.engine.dispose)
             self.authority = self._open_authority(authority or AuthoritySettings(), may_create=server is not None)
             if server and note != (used := Note(certname, url, vardir)):
                 used.write(self.path)
+            if server:
+                (self.path / RESTORED_FILE).unlink(missing_ok=True)
             secret_key = self.authority.derive_key(EXPORTS_PURPOSE)
             self.pdb = PuppetDB(self.engine, store or StoreSettings(), secret_key=secret_key, producer=certname)
             self.bucket = Bucket(self.engine)
@@ -81,6 +87,17 @@ class DataDir:
                 )
             create_authority(self.engine, self.key_file, self.ssl.certname, settings)
         return Authority(self.engine, self.key_file, settings)
+
+
+def _check_is_restored(folder: Path, note: Note, url: str | None) -> None:
+    """A service may get its URL from a file that `restore` did not read. The old database has the same CA."""
+    restored, named = (place_of(database_of(folder, each)) for each in (note.database_url, url))
+    if named != restored:
+        raise BunrakuError(
+            f"the backup was restored to {restored}, but database_url gives {named}. Correct that, as in "
+            "/etc/bunraku/server.env, or move the data with `bunraku migrate`. "
+            f"To use that database in place of the restored one, remove {folder / RESTORED_FILE}"
+        )
 
 
 def database_of(folder: Path, url: str | None) -> str:

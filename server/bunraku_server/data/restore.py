@@ -14,12 +14,14 @@ from pydantic import ValidationError
 from sqlalchemy import Connection, LargeBinary, Table
 
 from bunraku_ca import keys
+from bunraku_ca.chain import Crl, is_signed_by, label, load_crls
 from bunraku_ca.records import Records
+from bunraku_ca.signer import Signer
 from bunraku_catalog.errors import BunrakuError
 from bunraku_migrations.copying import Row, fill
 from bunraku_migrations.database import REVISIONS
 from bunraku_server.data.backup import FORMAT, MANIFEST, SSL_FILE, Manifest
-from bunraku_server.data.folder import KEY_FILE, database_of, filling
+from bunraku_server.data.folder import KEY_FILE, RESTORED_FILE, database_of, filling
 from bunraku_server.data.note import NOTE_FILE, Note
 from bunraku_server.data.vardir import StrayMember, restore_vardir
 from bunraku_server.settings import DataSettings
@@ -33,8 +35,8 @@ class _Damaged(BunrakuError):
     pass
 
 
-def restore(file: Path, data: DataSettings) -> Manifest:
-    """Into an empty folder and an empty database, which a failure leaves empty."""
+def restore(file: Path, data: DataSettings, crl_file: Path | None = None) -> Manifest:
+    """Into an empty folder and an empty database, which a failure leaves empty. What `crl_file` lists stays revoked."""
     try:
         with zipfile.ZipFile(file) as archive:
             manifest, files = _read_manifest(archive, file), _read_files(archive)
@@ -42,7 +44,12 @@ def restore(file: Path, data: DataSettings) -> Manifest:
                 _write_files(files, data)
                 restore_vardir(archive, data.data_dir)
                 url, source = database_of(data.data_dir, data.database_url), partial(_read_rows, archive, manifest)
-                fill(url, manifest.revision, source, partial(_take_charge, data.data_dir / KEY_FILE, manifest.taken))
+                fill(
+                    url,
+                    manifest.revision,
+                    source,
+                    partial(_take_charge, data.data_dir / KEY_FILE, manifest.taken, crl_file),
+                )
     except (_Damaged, StrayMember, *_DAMAGE) as error:
         raise BunrakuError(f"{file} is not a whole backup of bunraku, so nothing was restored: {error}") from None
     return manifest
@@ -85,6 +92,7 @@ def _write_files(files: dict[str, str], data: DataSettings) -> None:
         raise _Damaged(f"its {NOTE_FILE} cannot be read") from None
     # Never the URL that it was taken from: that database may still be in use.
     note._replace(database_url=data.database_url).write(data.data_dir)
+    keys.write_file(data.data_dir / RESTORED_FILE, "")
     for name, text in files.items():
         if name == KEY_FILE or "/private_keys/" in name:
             keys.write_secret(data.data_dir / name, text, replace=False)
@@ -109,12 +117,25 @@ def _read_rows(archive: zipfile.ZipFile, manifest: Manifest, table: Table) -> It
         raise _Damaged(f"its table {table.name} has {count} rows, and should have {listed.rows}")
 
 
-def _take_charge(key_file: Path, taken: datetime, connection: Connection) -> None:
-    records = Records(connection)
-    if not records.exist() or records.chain().certificates[0].public_key() != keys.read_key(key_file).public_key():
+def _take_charge(key_file: Path, taken: datetime, crl_file: Path | None, connection: Connection) -> None:
+    records, key = Records(connection), keys.read_key(key_file)
+    if not records.exist() or records.chain().certificates[0].public_key() != key.public_key():
         raise _Damaged("its key is not that of its CA")
     # Certificates signed after the backup are still out there, and a serial must never name two.
     records.skip_serials(taken)
+    if crl_file:
+        signer = Signer(key, records.chain().certificates[0])
+        records.take_revocations(_own_crl(crl_file, signer), signer)
+
+
+def _own_crl(file: Path, signer: Signer) -> Crl:
+    for crl in load_crls(file.read_text(errors="replace")):
+        if is_signed_by(crl, signer.certificate):
+            return crl
+    raise BunrakuError(
+        f"{file} has no revocation list of the backup's CA, '{label(signer.certificate.subject)}', "
+        "so nothing was restored. Was the CA replaced after the backup?"
+    )
 
 
 def _open(archive: zipfile.ZipFile, name: str) -> IO[bytes]:

@@ -9,7 +9,7 @@ from pathlib import Path, PurePosixPath
 
 from bunraku_catalog.atomic import sync_folder
 from bunraku_catalog.errors import BunrakuError
-from bunraku_server.data.folder import SQLITE_FILE, SSL_FOLDER, DataDir
+from bunraku_server.data.folder import RESTORED_FILE, SQLITE_FILE, SSL_FOLDER, DataDir
 from bunraku_server.data.note import NOTE_FILE
 from bunraku_server.data.puppet_folders import DEFAULT_VARDIR
 
@@ -20,6 +20,7 @@ _SERVERS_OWN = {
     "cache",
     NOTE_FILE,
     "unfinished",
+    RESTORED_FILE,
     *(SQLITE_FILE + end for end in ("", "-wal", "-shm")),
 }
 
