@@ -50,11 +50,11 @@ PLUGINS = {
     SITE: """
         node a { exec { '/bin/x': } }
         node b { notify { x: message => Deferred('m::later', []) } }
-        node c { }
+        node c { notify { x: message => Deferred('inline_epp', ["<%=\\nm::rendered() %>"]) } }
     """,
     "modules/m/lib/facter/role.rb": "require 'puppet_x/for_facts'",
     "modules/m/lib/puppet/provider/exec/own.rb": "require_relative '../../../puppet_x/for_exec'",
-    "modules/m/lib/puppet/functions/m/later.rb": "",
+    "modules/m/lib/puppet/functions/m/later.rb": "call_function('m::inner')",
     "modules/m/lib/puppet/functions/m/now.rb": "require 'puppet_x/for_now'",
 }
 
@@ -70,6 +70,8 @@ PLUGINS = {
         ("lib/puppet/provider/exec/own.rb", "a"),
         ("lib/puppet_x/for_exec.rb", "a"),
         ("lib/puppet/functions/m/later.rb", "b"),
+        ("lib/puppet/functions/m/inner.rb", "b"),
+        ("lib/puppet/functions/m/rendered.rb", "c"),
         ("lib/puppet_x/for_now.rb", ""),
         ("lib/puppet/reports/chat.rb", ""),
     ],
@@ -79,6 +81,42 @@ def test_a_plugin_that_changes_makes_the_nodes_that_run_it_unknown(site, plugin,
     assert site.statuses() == {name: "unknown" if name in reached else "unchanged" for name in "abc"}
     run = site.impact()
     assert (run.status, f"m/{plugin}" in run.out) == ((2, True) if reached else (0, False))
+
+
+def test_a_plugin_that_is_deployed_during_the_comparison(site):
+    folder = site.environments / "feature/modules/m/facts.d"
+    manifest = f"$_out = generate('/usr/bin/install', '-D', '/dev/null', '{folder}/role.txt')"
+    site.nodes(a={})
+    site.deploy({SITE: manifest, "modules/m/README": ""})
+    assert "m/facts.d/role.txt" in site.impact().out
+
+
+@pytest.mark.parametrize(
+    ("change", "status"),
+    [
+        ({"README": "new"}, "unchanged"),
+        ({"environment.conf": ""}, "unchanged"),
+        ({"environment.conf": "config_version = bin/verison $environment"}, "unknown"),
+        ({"bin/version": "exit 1"}, "unknown"),
+    ],
+)
+def test_a_config_version_that_may_fail(site, change, status):
+    site.deploy({SITE: "", "environment.conf": "config_version = bin/version $environment", "bin/version": ""}, change)
+    assert set(site.statuses().values()) == {status}
+
+
+@pytest.mark.parametrize("name", ["run", "tree/run"])
+def test_a_mode_that_comes_from_the_source(site, name):
+    manifest = f"""
+        File {{ source => 'puppet:///modules/m/{name.partition("/")[0]}', recurse => true }}
+        node a {{ file {{ '/x': source_permissions => use }} }}
+        node b {{ file {{ '/x': source_permissions => use, mode => '0644' }} }}
+        node c {{ file {{ '/x': }} }}
+    """
+    site.deploy({SITE: manifest, f"modules/m/files/{name}": ""})
+    (site.environments / "feature/modules/m/files" / name).chmod(0o751)
+    assert site.statuses() == {"a": "changed", "b": "unchanged", "c": "unchanged"}
+    assert "becomes 0751" in site.impact().out
 
 
 def test_a_program_in_the_environment_is_run_in_each_version(site):

@@ -28,6 +28,8 @@ from bunraku_compiler.questions import Question, Subject, about
 CodeRead: TypeAlias = tuple[Subject, str, str]
 
 _DEFERRED = re.compile(rb'"__ptype":"Deferred","name":"(?:::)?([\w:]+)"')
+_TEMPLATE_TAG = re.compile(rb"<%.*?%>")
+_NAME = re.compile(rb"(?:\\[nrt])?(\w+(?:::\w+)*)")  # in JSON, where it may follow an escape
 _INERT_TYPES = ("anchor", "concat_fragment", "filebucket", "schedule")
 
 
@@ -102,11 +104,20 @@ def summarise(compiled: WireCatalog, secrets: Collection[str]) -> Outcome:
         if edge["target"].startswith("Class[") and not edge["source"].startswith("Stage["):
             contents["parameters"][edge["target"]].setdefault(CONTAINERS, []).append(edge["source"])
     outcome.types = {sys.intern(resource["type"].lower()) for resource in wire["resources"]}
-    outcome.deferred = {name.decode() for name in _DEFERRED.findall(orjson.dumps(wire["resources"]))}
+    outcome.deferred = _deferred_functions(wire["resources"])
     if stand_ins:
         _hide_titles(outcome, contents, stand_ins.reference)
     outcome.packed = zlib.compress(orjson.dumps(contents), 1)
     return outcome
+
+
+def _deferred_functions(resources: Sequence[object]) -> set[str]:
+    text = orjson.dumps(resources)
+    names = _DEFERRED.findall(text)
+    if b"inline_epp" in names:
+        # The agent renders the template, which may call any function that it names.
+        names += _NAME.findall(b" ".join(_TEMPLATE_TAG.findall(text)))
+    return {name.decode() for name in names}
 
 
 def _hide_titles(outcome: Outcome, contents: Contents, shown: Callable[[str], str]) -> None:

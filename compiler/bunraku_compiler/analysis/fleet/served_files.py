@@ -33,6 +33,7 @@ class Fetch(NamedTuple):
     takes_all: bool  # or only the first that exists
     hidden: bool  # its content
     secret: bool  # its URLs
+    takes_mode: bool  # from the source
 
 
 class Served(NamedTuple):
@@ -61,7 +62,9 @@ def served_files(catalog: Catalog, quiet: Collection[str], secret_sources: Colle
             mounts = tuple(url.mount for _, url in served if not url.module)
             hidden = secret or hides_content(given) or str(resource) in quiet
             follows = given.get("links") == "follow" or resource.type != "file"
-            fetch = Fetch(urls, _recursion(given), follows, given.get("sourceselect") == "all", hidden, secret)
+            takes_all = given.get("sourceselect") == "all"
+            takes_mode = given.get("source_permissions") in ("use", "use_when_creating") and "mode" not in given
+            fetch = Fetch(urls, _recursion(given), follows, takes_all, hidden, secret, takes_mode)
             yield Served(str(resource), resource.location, fetch, mounts, len(served) < len(sources))
 
 
@@ -96,7 +99,19 @@ def served_differences(old: Fetch | None, before: Layout, new: Fetch, after: Lay
         if olds.get(name) != news.get(name):
             tell = hidden_difference if new.hidden or (old and old.hidden) else content_difference
             found.append(tell(f"served file {name}" if name else "served file", olds.get(name), news.get(name)))
+    if old and new.takes_mode:
+        old_modes, new_modes = _modes(old, before, olds), _modes(new, after, news)
+        for name in sorted(old_modes.keys() & new_modes.keys()):
+            if old_modes[name] != new_modes[name]:
+                summary = f"mode {old_modes[name]:04o} becomes {new_modes[name]:04o}"
+                found.append(Difference(f"served file {name}".rstrip(), summary=summary))
     return found
+
+
+def _modes(fetch: Fetch, layout: Layout, names: Collection[str]) -> dict[str, int]:
+    sources = reversed(existing(fetch, layout))
+    paths = ((name, f"{source}/{name}" if name else source) for _, source in sources for name in {"", *names})
+    return {name: stat.S_IMODE(os.stat(path).st_mode) for name, path in paths if os.path.exists(path)}
 
 
 def _files(fetch: Fetch, layout: Layout) -> dict[str, bytes | None]:

@@ -1,5 +1,6 @@
 """What a change to the code does to each node."""
 
+import os
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
@@ -18,6 +19,7 @@ from bunraku_compiler.analysis.fleet.snapshot import SnapshotCompiler
 from bunraku_compiler.analysis.impact.cache import OutcomeCache
 from bunraku_compiler.analysis.impact.order import Move, moves
 from bunraku_compiler.analysis.impact.plugins import PluginChanges, files_below
+from bunraku_compiler.environment_conf import EnvironmentConf
 from bunraku_compiler.layout import LIVE
 
 # They name the branch, so they differ between any two.
@@ -79,6 +81,7 @@ class Comparison:
         self._served = lru_cache(maxsize=None)(self._compare_served)
         self._shared: dict[Hashable, Change] = {}
         self._plugins = PluginChanges(before.layout, after.layout)
+        self._version_command_differs = _version_command(after) not in (None, _version_command(before))
 
     def run(self, fleet: Fleet, use_cache: bool) -> Impact:
         names = [node.name for node in fleet.population.nodes]
@@ -133,6 +136,8 @@ class Comparison:
         for plugin, reach in self._plugins.reaches.items():
             if reach.includes(new.types, new.deferred):
                 yield f"The plugin {plugin} differs, and runs on the node"
+        if self._version_command_differs:
+            yield "The config_version command differs, and every compile fails if it does"
         if new.unwatched and self._any_file_differs:
             yield from (f"What this reads cannot be seen: {cause}" for cause in new.unwatched)
 
@@ -155,6 +160,16 @@ class Comparison:
             return place and self._after.shortened(place)
 
         return changes(before["parameters"], after["parameters"], place_of, served)
+
+
+def _version_command(compiler: SnapshotCompiler) -> tuple[str, bytes | None, bool] | None:
+    """As environment.conf has it, with its program's content and whether that can run."""
+    if (command := compiler.layout.config_version) is None:
+        return None
+    program = command.split()[0]
+    conf = LIVE.read(f"{compiler.root}/environment.conf")
+    written = EnvironmentConf("", "environment", conf, compiler.settings).config_version()
+    return written or "", LIVE.read(program), os.access(program, os.X_OK)
 
 
 def _left_out(population: Population) -> dict[str, NodeImpact]:

@@ -30,7 +30,12 @@ class PluginChanges:
     """The files that pluginsync would send differently under the new code."""
 
     def __init__(self, before: Layout, after: Layout) -> None:
-        self._sides = _synced_files(before), _synced_files(after)
+        self._layouts = before, after
+
+    @cached_property
+    def _sides(self) -> list[dict[str, str]]:
+        """Listed once the compiles have ended, so that what was deployed meanwhile counts."""
+        return [_synced_files(layout) for layout in self._layouts]
 
     @cached_property
     def reaches(self) -> dict[str, Reach]:
@@ -50,11 +55,10 @@ class PluginChanges:
         for name in seen:
             if _SERVER_ONLY.match(name):
                 continue
+            users = self._users(name)
             if function := _FUNCTION.match(name):
                 functions.add(function[1].replace("/", "::"))
-                continue
-            users = self._users(name)
-            if kind := _TYPE.match(name):
+            elif kind := _TYPE.match(name):
                 types.add(kind[1])
             elif _FACT.match(name) or not users:  # What nothing names may still be loaded by a pattern.
                 return Reach(everyone=True)
@@ -63,7 +67,10 @@ class PluginChanges:
 
     def _users(self, name: str) -> list[str]:
         """The other plugins whose text names this one. Too many does no harm."""
-        if kind := _TYPE.match(name):
+        if function := _FUNCTION.match(name):
+            called = re.escape(function[1].replace("/", "::"))
+            mention = rf"""(?:function_|(?:call\w*|function)[( ]\s*:?['"]?(?:::)?){called}\b"""
+        elif kind := _TYPE.match(name):
             mention = rf"""(?:type[( ]\s*[:'"]|(?:type|provider)/){kind[1]}\b"""
         else:
             stem = re.escape(os.path.basename(name).partition(".")[0])
