@@ -17,6 +17,7 @@ FUNCTION = "Puppet::Functions.create_function(:{0}) {{ def {0}(*given, &block) =
 RUBY = {
     "backwards": "given[0].reverse",
     "fetched": "call_function('lookup', 'pw').reverse",
+    "remembered": "(@kept ||= call_function('lookup', 'pw')).reverse",
     "yielding": "block.call(given[0].reverse)",
     "writing": "given[1]['new'] = given[0].reverse; nil",
     "opened": "given[0].unwrap.reverse",
@@ -91,6 +92,7 @@ MADE = [
     "Integer(lookup(pin)) |$n| { $n * 2 }",
     'URI("http://u:${lookup(pin)}@h").userinfo',
     "Regexp($pw)",
+    "String(Enum[$pw])",
     "parsejson(lookup(doc))['key']",
     "parseyaml(lookup(doc))['n']",
     "parsejson(lookup(doc))",
@@ -114,6 +116,7 @@ MADE = [
         for each in (
             "backwards($pw)",
             "fetched()",
+            "[remembered(), remembered()][1]",
             "opened(Sensitive('abc'))",
             "with({}) |$table| { writing($pw, $table) $table['new'] }",
             "inline_template('<%= [@pw].pack(\"m\") %>')",

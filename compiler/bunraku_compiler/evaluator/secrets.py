@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 from bunraku_catalog.values import REDACTED, Binary, Deferred, HashKey, Sensitive, Value
 from bunraku_compiler.datatypes.objects import Instance
 from bunraku_compiler.datatypes.references import EntryType
+from bunraku_compiler.datatypes.scalars import EnumType
 from bunraku_compiler.errors import SHORTEST_CONCEALED, conceal, quoted_parts
 from bunraku_compiler.values.basic import Iterator
 from bunraku_compiler.values.regexp import Regexp
@@ -58,6 +59,8 @@ def scalars_of(value: object, wrapped: list[Value] | None = None) -> list[Value]
             waiting += each.values.values()
         elif isinstance(each, EntryType):
             waiting.append(each.title)
+        elif kind is EnumType:
+            waiting += each.values
     return scalars
 
 

@@ -10,10 +10,12 @@ from bunraku_compiler.evaluator.secrets import Flow
 from bunraku_compiler.evaluator.state import Call, Compilation
 from bunraku_compiler.ruby.errors import VardirRefused
 from bunraku_compiler.ruby.files import FileUses
+from bunraku_compiler.ruby.shared_state import keeps_values
 from bunraku_compiler.ruby.values import CompileExchange
 from bunraku_ruby.errors import RubyError, RubyTimeout, RubyUnavailable
 from bunraku_ruby.fork import Answerer, Fork, Raise
 
+_FUNCTION_CALLS = frozenset({"call_function", "call_legacy_function", "call_own"})
 # For each question that brings values into the compile, where they start. Before them are names, such as a function's.
 _FIRST_VALUE: dict[object, int] = {
     ("scope", "call"): 3,
@@ -70,6 +72,7 @@ class Session:
         self.running = ""  # the file of the innermost call
         self.calls: list[Call] = []  # those that Ruby is serving, outermost first
         self._flows: list[Flow] = []  # of those calls
+        self._secrets_read: dict[str, dict[int, Value]] = {}  # by each file, which may remember them for a later call
         self.loaded: dict[str, Value] = {}  # what each function's file gave, by its path
         self.helper_variables: set[str] = set()  # named by templates that define methods, which others may call
         self._vardir = ExitStack()
@@ -85,6 +88,12 @@ class Session:
         flow = self._flows[-1] if self._flows and operation == "call_block" else Flow(compilation.secrets)
         self._flows.append(flow)
         flow.read([*arguments, *given])
+        if (
+            operation in _FUNCTION_CALLS
+            and file in self._secrets_read
+            and keeps_values(call, file, self.files.libraries)
+        ):
+            flow.read(list(self._secrets_read[file].values()))
         flow.has_secret()
         try:
             if self._fork is None:
@@ -104,6 +113,8 @@ class Session:
             raise
         finally:
             took_vardir = self._vardir_depth == len(self.calls)
+            if flow.secrets_read:
+                self._secrets_read.setdefault(file, {}).update((id(each), each) for each in flow.secrets_read)
             self.calls.pop()
             self.running = outer
             self._flows.pop()

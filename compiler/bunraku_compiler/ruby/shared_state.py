@@ -132,6 +132,11 @@ def share(call: Call, path: str, named: list[str], libraries: Mapping[str, list[
             each |= moving
 
 
+def keeps_values(call: Call, path: str, libraries: Mapping[str, list[str]]) -> bool:
+    """Whether a function may leave a value for a later call."""
+    return _WRITES in _with_libraries(call, path, places_of_file(path, call), libraries)
+
+
 def _with_libraries(call: Call, path: str, named: list[str], libraries: Mapping[str, list[str]]) -> set[str]:
     places, seen, waiting = set[str](), {path}, [(path, named)]
     for file, names in waiting:
