@@ -33,6 +33,11 @@ _SQLITE_PRAGMAS = (
     "wal_autocheckpoint=6000",
     f"journal_size_limit={32 * 2**20}",
 )
+_PRAGMAS_BY_OPTION = {
+    "durable": ("synchronous=NORMAL", "synchronous=FULL"),
+    # A statement copies each page that it changes to a temporary file. Memory is quicker, where its size is bounded.
+    "bounded": ("temp_store=DEFAULT", "temp_store=MEMORY"),
+}
 
 
 class DatabaseError(BunrakuError):
@@ -104,10 +109,11 @@ def _sqlite(address: URL) -> Engine:
     @event.listens_for(engine, "begin")
     def begin(connection: Connection) -> None:
         options = connection.get_execution_options()
-        durable = bool(options.get("durable"))
-        if connection.info.get("durable", False) != durable:
-            connection.exec_driver_sql(f"PRAGMA synchronous={'FULL' if durable else 'NORMAL'}")
-            connection.info["durable"] = durable
+        for option, (off, on) in _PRAGMAS_BY_OPTION.items():
+            wanted = bool(options.get(option))
+            if connection.info.get(option, False) != wanted:
+                connection.exec_driver_sql(f"PRAGMA {on if wanted else off}")
+                connection.info[option] = wanted
         # A reader that becomes a writer fails at once when another has written, whatever the busy timeout.
         connection.exec_driver_sql("BEGIN IMMEDIATE" if options.get("write") else "BEGIN")
 

@@ -82,7 +82,7 @@ class Transaction:
 class Writer:
     def __init__(self, engine: Engine, dialect: Dialect) -> None:
         self.engine = engine
-        self._writing = engine.execution_options(write=True)
+        self._writing = {alone: engine.execution_options(write=True, bounded=not alone) for alone in (False, True)}
         self._dialect = dialect
         # SQLite's own waiting sleeps and polls. A lock hands over at once.
         self._turn: AbstractContextManager[Any] = threading.Lock() if dialect.has_one_writer else nullcontext()
@@ -90,7 +90,7 @@ class Writer:
     @contextmanager
     def transaction(self, *, alone: bool = False) -> Iterator[Transaction]:
         """`alone` keeps other writers out, so that none takes up a shared row while it is being deleted."""
-        with self._turn, self._writing.begin() as connection:
+        with self._turn, self._writing[alone].begin() as connection:
             self._dialect.lock(connection, alone=alone)
             yield Transaction(connection, self._dialect)
 
