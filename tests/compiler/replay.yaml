@@ -146,3 +146,10 @@ compiled:
   a capture of another body's: |
     class app { notify { x: message => DAYS > 100 and $1 == 'a' } }
     node /(a)/ { include app }
+  a value that Ruby holds only during an include: |
+    class inner { notify { x: message => inline_template('<%= $kept %>') } }
+    class app { $old = DAYS > 100 $_x = inline_template('<% $kept = @old %>')
+    include inner $_y = inline_template('<% $kept = false %>') }
+  a value that an included class leaves in Ruby: |
+    class inner { $_x = m::first(100) }
+    class app { include inner notify { x: message => DAYS > m::first(1000) } }

@@ -19,6 +19,8 @@ from bunraku_ruby.values import refill
 
 _Result = TypeVar("_Result")
 
+_ABOUT_FACTS = ("variable", "variables")
+
 
 class Past(NamedTuple):
     """All that a body needs to run alone, and what it must do then."""
@@ -82,6 +84,10 @@ class Journals(Journal):
             else:
                 bodies[recorder] = KeptBody(frozenset(moving), past, exposed)
         self._add_forerunners(bodies)
+        for journal, body in bodies.items():
+            if journal.is_interleaved:
+                # Replays run one after the other, so each would find other values in Ruby than it did.
+                self.unattributed |= {each for each in body.questions if each[0] in _ABOUT_FACTS}
         return [
             body._replace(questions=own)
             for body in bodies.values()
@@ -148,7 +154,7 @@ class Recorder(Journal):
     def __init__(self, journals: Journals, scope: Scope) -> None:
         super().__init__()
         self.exposed.update(scope.container.definition.parameters)  # They are in the catalog.
-        self.number = len(journals.compilation.scopes)  # Bodies are replayed in the order in which they began.
+        self.number = len(journals.compilation.scopes)
         self.asked: set[Question] = set()
         self._journals = journals
         self._scope = scope

@@ -339,6 +339,8 @@ class Journal:
         self.exposed: set[str] = set()  # the body's variables that others have read
         self.leaves_state = False  # whether its Ruby may have left a value for later calls
         self.follows: set[Journal] = set()  # those whose values its Ruby may have used
+        self.number = 0  # Bodies are replayed in the order in which they began.
+        self.is_interleaved = False  # whether it shared such values with a body that ran in its midst
 
     def body(self, scope: Scope) -> AbstractContextManager[None]:
         """Around the run of a class, a defined type, a node or the main manifest."""

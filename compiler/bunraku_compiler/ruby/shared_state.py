@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING
 
-from bunraku_compiler.evaluator.state import Call, Journal, per_compile, step
+from bunraku_compiler.evaluator.state import Call, Compilation, Journal, per_compile, step
 from bunraku_compiler.questions import Question
 from bunraku_compiler.ruby.files import source_of
 from bunraku_compiler.ruby.syntax import field, parse_ruby, text_of
@@ -31,6 +31,7 @@ _CONTAINER = re.compile(r"\{\s*\}|\[\s*\]|(?:Hash|Array|Set)\.new\b.*", re.DOTAL
 
 _carried = per_compile(lambda _: dict[str, set[Question]]())
 _last_writers = per_compile(lambda _: dict[str, Journal]())
+_latest_users = per_compile(lambda _: dict[str, int]())  # the number of the one that began last
 
 
 def places_of_function(code: str) -> list[str]:
@@ -119,17 +120,26 @@ def share(call: Call, path: str, named: list[str], libraries: Mapping[str, list[
         return
     writes = _WRITES in places
     places.discard(_WRITES)
-    writers = _last_writers(call.compilation)
-    journal.follows.update(writers[place] for place in places if writers.get(place, journal) is not journal)
-    if writes:
-        journal.leaves_state = True
-        writers.update(dict.fromkeys(places, journal))
+    _note_order(journal, places, writes, call.compilation)
     carried = [_carried(call.compilation).setdefault(place, set()) for place in places]
     asked.update(*carried)
     if call.inputs.is_in_body:
         moving = call.inputs.moving_among(asked)
         for each in carried:
             each |= moving
+
+
+def _note_order(journal: Journal, places: set[str], writes: bool, compilation: Compilation) -> None:
+    writers, latest = _last_writers(compilation), _latest_users(compilation)
+    journal.leaves_state |= writes
+    for place in places:
+        writer = writers.get(place, journal)
+        if writer is not journal:
+            journal.follows.add(writer)
+        latest[place] = max(latest.get(place, 0), journal.number)
+        journal.is_interleaved |= (latest[place] if writes else writer.number) > journal.number
+        if writes:
+            writers[place] = journal
 
 
 def keeps_values(call: Call, path: str, libraries: Mapping[str, list[str]]) -> bool:
