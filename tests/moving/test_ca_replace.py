@@ -269,6 +269,7 @@ def test_a_short_life_from_the_command_line_outlasts_the_ca(bunraku, folder, rep
             data.authority.renew("guest", again)
 
 
+@pytest.mark.scenario
 def test_the_metric_counts_who_has_not_come_back(folder, replace):
     with opened(folder, autosign="true") as data:
         data.authority.submit("db", make_csr("db"))

@@ -94,6 +94,7 @@ def test_impact_with_no_server_finds_no_password_changed(bunraku, tmp_path):
 
 
 @pytest.mark.needs("ruby")
+@pytest.mark.scenario
 def test_workers_that_need_the_same_new_password_take_turns(data, tmp_path):
     slow = KEEP.replace("File.write(file, Random", "File.write(file, (sleep(0.3) && Random").replace(
         ".to_s,", ".to_s),"
@@ -109,6 +110,7 @@ def test_workers_that_need_the_same_new_password_take_turns(data, tmp_path):
 
 
 @pytest.mark.needs("ruby")
+@pytest.mark.scenario
 def test_a_lone_server_may_start_a_new_vardir(old_ca, data, tmp_path):
     with running_server(data[1], "--environmentpath", write_files(tmp_path / "environments", CODE)) as server:
         web = server.client(old_ca.identity("web"))
