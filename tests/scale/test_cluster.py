@@ -1,6 +1,7 @@
 """Two servers on one PostgreSQL, behind HAProxy with the configuration that ships."""
 
 import contextlib
+import hashlib
 import itertools
 import os
 import shutil
@@ -132,6 +133,15 @@ def test_signing_and_revoking_count_on_the_other_server_at_its_next_request(a, b
     assert (refused.status_code, "is revoked" in refused.text) == (403, True)
     lists = (server.anonymous.get(f"{CA}/certificate_revocation_list/ca").text for server in (a, b))
     assert len(set(lists)) == 1
+
+
+def test_a_deploy_counts_on_both_servers_at_their_next_request(cluster, a, b):
+    nodes = [server.client(a.identity("fetcher")) for server in (a, b)]
+    url = "/puppet/v3/file_metadata/modules/motd/motd?environment=production"
+    for text in ("one", "two"):
+        write_files(cluster.root, {"environments/production/modules/motd/files/motd": text})
+        checksums = {node.get(url).json()["checksum"]["value"] for node in nodes * 2}
+        assert checksums == {"{sha256}" + hashlib.sha256(text.encode()).hexdigest()}
 
 
 def test_exports_and_their_secrets_cross(cluster, a, b):
