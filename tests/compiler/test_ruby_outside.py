@@ -126,6 +126,18 @@ def test_a_file_that_a_generator_writes_is_read_after_it(site, tmp_path):
     assert change(site, before) == ("outside file", str(copy))
 
 
+@pytest.mark.parametrize("pattern", ["*/key", "**/key"])
+def test_a_folder_that_takes_a_files_place_is_noticed(site, tmp_path, pattern):
+    user = tmp_path / "outside" / "user"
+    user.parent.mkdir()
+    user.touch()
+    before = compiled(site, f"Dir['{user.parent}/{pattern}']")
+    user.unlink()
+    user.mkdir()
+    (user / "key").touch()
+    assert change(site, before) == ("outside kind", str(user))
+
+
 def test_a_device_is_not_read_again(site):
     assert change(site, compiled(site, "Digest::MD5.file('/dev/null').hexdigest"))[0] == "volatile"
 

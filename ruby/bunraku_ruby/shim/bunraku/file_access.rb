@@ -83,7 +83,12 @@ module Bunraku
           found = yield moved ? pinned.gsub(/[*?\[{\\]/) { |sign| "\\#{sign}" } + wanted.delete_prefix(start) : wanted
           moved ? found.map { |path| start + path.delete_prefix(pinned) } : found
         end
-        folder_patterns(pattern).flat_map(&run).each { |path| FileAccess.note('list', File.absolute_path(path, base)) }
+        folder_patterns(pattern).each do |folders|
+          run.call(folders).each { |path| FileAccess.note('list', File.absolute_path(path, base)) }
+          # A file there may give way to a folder of the same name.
+          entries = folders.end_with?('**/') ? "#{folders}*" : folders.chop
+          run.call(entries).each { |path| FileAccess.note('test', File.absolute_path(path, base)) }
+        end
         run.call(pattern)
       end
 
