@@ -31,7 +31,7 @@ SLOW_SUITES = {
     "moving": "a move from stock Puppet Server and PuppetDB",
     "packages": "what `make packages` built, installed and run",
     "query": "the query cases on PostgreSQL",
-    "scenario": "faults that take a server or several steps to show",
+    "scenario": "faults that take a server, several steps or many tries to show",
     "site": "a whole site on Forge modules, against stock Puppet",
     "units": "the packages' services under a real systemd",
 }

@@ -112,6 +112,7 @@ def world(tmp_path_factory):
 @pytest.mark.filterwarnings("ignore:The recursion limit")
 @settings(max_examples=40, suppress_health_check=[HealthCheck.too_slow])
 @given(versions())
+@pytest.mark.scenario
 def test_the_answer_is_that_of_compiling_everything_twice(world, pair):
     site, pdb = world
     site.deploy(*pair)

@@ -60,6 +60,7 @@ def bench(new_site):
     return Bench(new_site(puppet_version=7))
 
 
+@pytest.mark.scenario
 def test_no_arguments_give_a_function_a_traceback(bench):
     chance, worked = random.Random(1), set()
     for name in sorted(set(native_names()) - LEFT_OUT):
@@ -71,6 +72,7 @@ def test_no_arguments_give_a_function_a_traceback(bench):
     assert len(worked) > 130
 
 
+@pytest.mark.scenario
 def test_no_operands_give_a_traceback(bench):
     chance = random.Random(2)
     codes = [

@@ -59,6 +59,7 @@ def test_precedence_around_selectors(site, expression, expected):
 
 @settings(max_examples=1500)
 @given(st.lists(st.sampled_from(PIECES), max_size=14), st.sampled_from(["", " "]), st.booleans())
+@pytest.mark.scenario
 def test_any_text_parses_or_gives_a_located_error(pieces, gap, template):
     try:
         parser.parse(Source("a.pp", gap.join(pieces)), template)

@@ -25,7 +25,7 @@ def test_an_odd_report_is_given_whole(report):
     assert parse_report(json.dumps(report).encode()) == report
 
 
-@pytest.mark.parametrize("title", [b'"\xff"', b"NaN", b"[1,]", b'"\\ud800"', b"[" * 5000 + b"]" * 5000], ids=len)
+@pytest.mark.parametrize("title", [b'"\xff"', b"NaN", b"[1,]", b'"\\ud800"', b"[" * 2**16 + b"]" * 2**16], ids=len)
 def test_what_is_left_out_must_still_be_json(title):
     with pytest.raises(ValueError, match="line 1"):
         parse_report(b'{"resource_statuses": {"a": {"title": %s}}}' % title)

@@ -82,6 +82,7 @@ def test_sigterm_lets_a_compile_finish(tmp_path):
         assert not worker.is_running()
 
 
+@pytest.mark.scenario
 def test_kill_9_under_load_loses_nothing_that_was_acknowledged(tmp_path):
     acknowledged = []
 

@@ -80,6 +80,7 @@ def test_workers_load_no_web_or_database_library():
     assert loaded.isdisjoint({"fastapi", "starlette", "sqlalchemy", "pydantic", "uvicorn", "httpx"})
 
 
+@pytest.mark.scenario
 def test_others_are_served_while_every_worker_loops_and_leaving_stops_a_loop(server):
     with looping(server):
         assert "served" in notices(ask(server))
@@ -194,6 +195,7 @@ def test_files_edited_in_the_middle_of_a_compile_do_not_mix(server, root):
     assert len(set(notices(reply).values())) == 1
 
 
+@pytest.mark.scenario
 def test_the_deadline_the_queues_patience_and_the_servers_own_death(root, tmp_path):
     flags = ["--environmentpath", root / "environments", "--compile-timeout", "4s", "--queue-timeout", "1s"]
     with running_server(tmp_path / "data", *flags) as server:
