@@ -9,7 +9,8 @@ from support.server import CA, back_up, bucket_url, make_csr, post_catalog, put_
 
 disk = Path(sys.argv[1]) / "data"
 disk.mkdir()
-subprocess.run(["mount", "-t", "tmpfs", "-o", "size=8m", "tmpfs", disk], check=True)
+# Larger than what the filebucket leaves free for everything else.
+subprocess.run(["mount", "-t", "tmpfs", "-o", "size=40m", "tmpfs", disk], check=True)
 
 with running_server(disk) as server:
     node = server.enrol("node.test")
@@ -25,11 +26,13 @@ with running_server(disk) as server:
 
     assert {reply.status_code for reply in write_everything("before")} == {200}
     with contextlib.suppress(OSError), open(disk / "filler", "wb", buffering=0) as filler:
-        for _ in range(4096):
+        while True:
             filler.write(bytes(4096))
 
-    for reply in write_everything("during"):
+    *others, backup = write_everything("during")
+    for reply in others:
         assert (reply.status_code, "disk is full" in reply.text) == (503, True), (reply.url, reply.text)
+    assert (backup.status_code, "disk is nearly full" in backup.text) == (507, True), backup.text
     assert node.get(bucket_url(b"before")).content == b"before"
     assert server.anonymous.get(f"{CA}/certificate/during").status_code == 404
 
