@@ -1,4 +1,4 @@
-"""Puts the server together, and runs its listeners."""
+"""Puts a front together, and runs its listeners."""
 
 import asyncio
 import contextlib
@@ -6,7 +6,7 @@ import gc
 import logging
 import signal
 import socket
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Coroutine, Sequence
 
 import uvicorn
 import uvloop
@@ -14,7 +14,6 @@ from fastapi import FastAPI
 
 from bunraku_ca.autosign import Autosigner
 from bunraku_ca.names import parse_alt_name
-from bunraku_catalog.errors import BunrakuError
 from bunraku_server.api import apps
 from bunraku_server.budget import Budget
 from bunraku_server.catalogs import Catalogs
@@ -22,12 +21,16 @@ from bunraku_server.configuration import Configuration, Sockets
 from bunraku_server.data.cluster_vardir import claim_used_vardir
 from bunraku_server.data.folder import DataDir
 from bunraku_server.data.health import Health
-from bunraku_server.data.outages import DATABASE_FAILURES, database_failure
+from bunraku_server.data.outages import worded_failures
 from bunraku_server.data.puppet_folders import noted_vardir
 from bunraku_server.data.running_settings import write_running_settings
 from bunraku_server.executors import Executors
 from bunraku_server.files.kept import KeptReplies
 from bunraku_server.files.mounts import Mounts
+from bunraku_server.fronts.figures import Figures
+from bunraku_server.fronts.group import Follower, Leader
+from bunraku_server.fronts.orders import Count, Flush, Fronts, Order, Reconfigure, Stop
+from bunraku_server.fronts.shares import limits_of_a_front
 from bunraku_server.http import middleware
 from bunraku_server.http.access import AccessRules
 from bunraku_server.http.listener import Listener, Reception
@@ -42,7 +45,7 @@ from bunraku_server.pool.reuse_folder import ReuseFolder
 from bunraku_server.reloading import Reloader
 from bunraku_server.reports.processors import ReportProcessors, check_processors
 from bunraku_server.services import Services
-from bunraku_server.upkeep import Upkeep
+from bunraku_server.upkeep import Upkeep, follow_certificates
 from bunraku_server.worker.classifier import Classifier
 
 log = logging.getLogger(__name__)
@@ -50,17 +53,42 @@ log = logging.getLogger(__name__)
 _SECONDS_TO_DRAIN = 30
 
 
-def serve(
+def lead(
     configuration: Configuration,
     reread: Callable[[], Configuration],
     sockets: Sockets,
     workers: Sequence[WorkerProcess],
-    reuse_folder: ReuseFolder | None,
+    others_workers: Sequence[int],
 ) -> None:
+    """Runs the first front, which makes the server's data, hears signals and does the upkeep."""
     settings = configuration.server
-    # Before anything is made on disk.
-    rules = AccessRules(settings)
-    mounts = Mounts(settings, configuration.compiler, configuration.data.data_dir)
+    _check(configuration)
+    with _open_data(configuration) as data:
+        with worded_failures():
+            write_running_settings(configuration)
+            claim_used_vardir(data, str(data.path / noted_vardir(configuration.compiler, configuration.data)))
+            upkeep = Upkeep(data, settings)
+            upkeep.renew_certificates()
+        leader = Leader(configuration, sockets, others_workers)
+        with _Front(configuration, data, sockets, workers, leader) as front:
+            uvloop.run(_lead(front, leader, upkeep, reread))
+    log.info("stopped")
+
+
+def follow(
+    configuration: Configuration, sockets: Sockets, workers: Sequence[WorkerProcess], link: socket.socket
+) -> None:
+    """Runs one of the other fronts."""
+    follower = Follower(link)
+    with _open_data(configuration) as data, _Front(configuration, data, sockets, workers, follower) as front:
+        uvloop.run(_follow(front, follower))
+
+
+def _check(configuration: Configuration) -> None:
+    """Before anything is made on disk."""
+    settings = configuration.server
+    AccessRules(settings)
+    Mounts(settings, configuration.compiler, configuration.data.data_dir)
     Autosigner(configuration.authority).check()
     Balancers(settings.proxy_protocol_from)
     Classifier(settings).check()
@@ -70,43 +98,99 @@ def serve(
     for folder in configuration.compiler.environmentpath:
         if not folder.is_dir():
             log.warning("the environmentpath %s is not a folder; no catalog can be compiled from it yet", folder)
-    with contextlib.ExitStack() as stack:
-        try:
-            vardir = noted_vardir(configuration.compiler, configuration.data)
-            data = DataDir(configuration.data, configuration.authority, configuration.store, settings, vardir=vardir)
-            stack.enter_context(data)
-            write_running_settings(configuration)
-            claim_used_vardir(data, str(data.path / vardir))
-            upkeep = Upkeep(data, settings)
-            upkeep.renew_certificates()
-        except DATABASE_FAILURES as error:
-            raise BunrakuError(database_failure(error)) from None
-        services = _assemble(configuration, data, mounts, reuse_folder, len(workers))
-        stack.callback(services.reports.close)
+
+
+def _open_data(configuration: Configuration) -> DataDir:
+    vardir = noted_vardir(configuration.compiler, configuration.data)
+    with worded_failures():
+        return DataDir(
+            configuration.data, configuration.authority, configuration.store, configuration.server, vardir=vardir
+        )
+
+
+class _Front(contextlib.ExitStack):
+    """One process's services and listeners."""
+
+    def __init__(
+        self,
+        configuration: Configuration,
+        data: DataDir,
+        sockets: Sockets,
+        workers: Sequence[WorkerProcess],
+        fronts: Fronts,
+    ) -> None:
+        super().__init__()
+        self._workers = workers
+        self.services = services = _assemble(configuration, data, len(workers), fronts)
+        self.callback(services.reports.close)
+        self.tls = Tls(data.ssl)
+        rules = AccessRules(configuration.server)
         # SQLite answers sooner than a thread would wake, and its readers wait for no writer.
-        standing = stack.enter_context(data.authority.standings()) if data.engine.name == "sqlite" else None
+        standing = self.enter_context(data.authority.standings()) if data.engine.name == "sqlite" else None
         certified = middleware.by_certificate(services, rules, standing)
-        uvloop.run(_run(configuration, reread, services, rules, certified, upkeep, sockets, workers))
-    log.info("stopped")
+        reception = Reception(
+            tls=self.tls,
+            visitors=Visitors(limits_of_a_front(services.settings).max_connections),
+            balancers=Balancers(services.settings.proxy_protocol_from),
+            trusted_oids=configuration.authority.trusted_oids,
+            idle_timeout=services.settings.idle_timeout.total_seconds(),
+        )
+        routes = {sockets.main: apps.whole()}
+        if sockets.pdb:
+            routes[sockets.pdb] = apps.store_only()
+        self.listeners = {
+            bound: Listener(_config(app, services, certified), bound, reception, secure=True)
+            for bound, app in routes.items()
+        }
+        if sockets.pdb_plain:
+            app = routes[sockets.pdb_plain] = apps.store_read_only()
+            config = _config(app, services, middleware.local_programs)
+            self.listeners[sockets.pdb_plain] = Listener(config, sockets.pdb_plain, reception, secure=False)
+        self._state = routes[sockets.main].state
+        self.reloader = Reloader(configuration, list(routes.values()), rules, self.tls)
+
+    def obey(self, order: Order) -> Figures | None:
+        services: Services = self._state.services  # A reload replaces them.
+        match order:
+            case Flush(environment):
+                services.pool.flush(environment)
+                services.file_replies.forget()
+            case Reconfigure(configuration):
+                self.reloader.apply(configuration)
+            case Stop():
+                for listener in self.listeners.values():
+                    listener.force_exit, listener.should_exit = listener.should_exit, True
+            case Count():
+                return services.metrics.own_figures()
+        return None
+
+    async def serve(self) -> None:
+        self.services.pool.start(self._workers)
+        gc.freeze()  # What is loaded by now lives for ever, so no collection need look at it.
+        gc.set_threshold(50_000, 20, 100)  # A parsed catalog is that many objects, and none of them is garbage yet.
+        try:
+            await asyncio.gather(*(listener.serve([bound]) for bound, listener in self.listeners.items()))
+        finally:
+            self.services.pool.close()
 
 
-def _assemble(
-    configuration: Configuration, data: DataDir, mounts: Mounts, reuse_folder: ReuseFolder | None, workers: int
-) -> Services:
+def _assemble(configuration: Configuration, data: DataDir, workers: int, fronts: Fronts) -> Services:
     settings, compiler = configuration.server, configuration.compiler
-    executors, pool = Executors(), Pool(settings, compiler, reuse_folder, workers)
+    limits = limits_of_a_front(settings)
+    executors, pool = Executors(), Pool(limits, compiler, ReuseFolder.of(configuration), workers)
     metrics = Metrics(data, pool, settings.expiry_warning)
     return Services(
         settings=settings,
         compiler=compiler,
         data=data,
-        budget=Budget(settings.max_request_memory),
+        fronts=fronts,
+        budget=Budget(limits.max_request_memory),
         health=Health(data.engine),
         executors=executors,
         pool=pool,
         catalogs=Catalogs(data, pool, executors, metrics),
         classifier=Classifier(settings),
-        mounts=mounts,
+        mounts=Mounts(settings, compiler, configuration.data.data_dir),
         file_replies=KeptReplies(),
         bucket=data.bucket,
         reports=ReportProcessors(settings, data, metrics, compiler),
@@ -114,54 +198,41 @@ def _assemble(
     )
 
 
-async def _run(
-    configuration: Configuration,
-    reread: Callable[[], Configuration],
-    services: Services,
-    rules: AccessRules,
-    certified: middleware.Admit,
-    upkeep: Upkeep,
-    sockets: Sockets,
-    workers: Sequence[WorkerProcess],
-) -> None:
-    tls = Tls(services.data.ssl)
-    reception = Reception(
-        tls=tls,
-        visitors=Visitors(services.settings.max_connections),
-        balancers=Balancers(services.settings.proxy_protocol_from),
-        trusted_oids=configuration.authority.trusted_oids,
-        idle_timeout=services.settings.idle_timeout.total_seconds(),
-    )
-    routes = {sockets.main: apps.whole()}
-    if sockets.pdb:
-        routes[sockets.pdb] = apps.store_only()
-    listeners = {
-        bound: Listener(_config(app, services, certified), bound, reception, secure=True)
-        for bound, app in routes.items()
-    }
-    if sockets.pdb_plain:
-        app = routes[sockets.pdb_plain] = apps.store_read_only()
-        config = _config(app, services, middleware.local_programs)
-        listeners[sockets.pdb_plain] = Listener(config, sockets.pdb_plain, reception, secure=False)
-    reloader = Reloader(configuration, reread, list(routes.values()), rules, tls)
-    asyncio.get_running_loop().add_signal_handler(signal.SIGHUP, reloader.reload)
+async def _lead(front: _Front, leader: Leader, upkeep: Upkeep, reread: Callable[[], Configuration]) -> None:
+    async def reload() -> None:
+        if running := front.reloader.reload(reread):
+            await leader.pass_on(running)
+            log.info("reloaded the settings")
 
-    def stop() -> None:
-        for listener in listeners.values():
-            listener.force_exit, listener.should_exit = listener.should_exit, True
+    tasks: set[asyncio.Task[None]] = set()  # The loop does not keep a task alive.
 
+    def on_signal(number: int, work: Callable[[], Coroutine[None, None, None]]) -> None:
+        def start() -> None:
+            tasks.add(task := asyncio.create_task(work()))
+            task.add_done_callback(tasks.discard)
+
+        asyncio.get_running_loop().add_signal_handler(number, start)
+
+    others = asyncio.create_task(leader.run(front.obey))
+    on_signal(signal.SIGHUP, reload)
     for number in (signal.SIGTERM, signal.SIGINT):
-        asyncio.get_running_loop().add_signal_handler(number, stop)
-    services.pool.start(workers)
-    background = asyncio.create_task(upkeep.run(tls))
-    gc.freeze()  # What is loaded by now lives for ever, so no collection need look at it.
-    gc.set_threshold(50_000, 20, 100)  # A parsed catalog is that many objects, and none of them is garbage yet.
-    log.info("serving as %s on %s", services.data.ssl.certname, " and ".join(map(_address, listeners)))
+        on_signal(number, lambda: leader.tell(Stop()))
+    background = asyncio.create_task(upkeep.run(front.tls))
+    log.info("serving as %s on %s", front.services.data.ssl.certname, " and ".join(map(_address, front.listeners)))
     try:
-        await asyncio.gather(*(listener.serve([bound]) for bound, listener in listeners.items()))
+        await front.serve()
     finally:
         background.cancel()
-        services.pool.close()
+    await others
+
+
+async def _follow(front: _Front, follower: Follower) -> None:
+    background = asyncio.gather(follower.run(front.obey), follow_certificates(front.tls, front.services.settings))
+    try:
+        await front.serve()
+    finally:
+        background.cancel()
+        await asyncio.gather(background, return_exceptions=True)
 
 
 def _config(app: FastAPI, services: Services, admit: middleware.Admit) -> uvicorn.Config:

@@ -2,7 +2,6 @@
 
 import contextlib
 import ctypes
-import os
 import resource
 import signal
 import socket
@@ -14,12 +13,12 @@ from datetime import timedelta
 from bunraku_catalog.errors import BunrakuError
 from bunraku_server.configuration import Configuration, Sockets
 from bunraku_server.data.puppet_folders import for_server
+from bunraku_server.fronts.shares import workers_by_front
 from bunraku_server.logs import start_logging
 from bunraku_server.pool.process import WorkerProcess
 from bunraku_server.pool.reuse_folder import ReuseFolder
 from bunraku_server.settings import with_absolute_commands
 
-_MOST_WORKERS_BY_DEFAULT = 8
 _OPEN_FILES = 65536
 _M_ARENA_MAX = -8
 
@@ -36,36 +35,43 @@ def launch(read_settings: Callable[[], Configuration]) -> None:
 
     configuration = configure()
     settings = configuration.server
-    start_logging(settings)
+    prepare_process(configuration)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    wanted = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(hard, _OPEN_FILES)
-    resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))  # Each agent holds a connection.
-    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
-        mallopt(_M_ARENA_MAX, 1)  # glibc would give each thread a heap, and each would keep what it once needed.
     with contextlib.ExitStack() as stack:
+        own_workers, *others = workers_by_front(settings)
         sockets = Sockets(
             _listen(settings.bind, settings.port),
             None if settings.pdb_port is None else _listen(settings.bind, settings.pdb_port),
             None if settings.pdb_plain_port is None else _listen("127.0.0.1", settings.pdb_plain_port),
         )
-        reuse_folder = (
-            ReuseFolder(configuration.data.data_dir.absolute() / "cache/catalogs") if settings.catalog_cache else None
-        )
-        workers = []
-        for _ in range(settings.workers or min(os.cpu_count() or 1, _MOST_WORKERS_BY_DEFAULT)):
-            workers.append(WorkerProcess(settings, configuration.compiler, reuse_folder))
-            stack.callback(workers[-1].kill)
+        workers = start_workers(configuration, own_workers, stack)
 
-        from bunraku_server.front import serve
+        from bunraku_server.front import lead
 
-        serve(configuration, configure, sockets, workers, reuse_folder)
+        lead(configuration, configure, sockets, workers, others)
+
+
+def prepare_process(configuration: Configuration) -> None:
+    start_logging(configuration.server)
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = _OPEN_FILES if hard == resource.RLIM_INFINITY else min(hard, _OPEN_FILES)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, wanted), hard))  # Each agent holds a connection.
+    if mallopt := getattr(ctypes.CDLL(None), "mallopt", None):
+        mallopt(_M_ARENA_MAX, 1)  # glibc would give each thread a heap, and each would keep what it once needed.
+
+
+def start_workers(configuration: Configuration, count: int, stack: contextlib.ExitStack) -> list[WorkerProcess]:
+    workers = []
+    for _ in range(count):
+        workers.append(WorkerProcess(configuration.server, configuration.compiler, ReuseFolder.of(configuration)))
+        stack.callback(workers[-1].kill)
+    return workers
 
 
 def _check(configuration: Configuration) -> None:
     if not configuration.compiler.environmentpath:
         raise BunrakuError("give --environmentpath: the folder that holds `production` and the other environments")
-    for name in ("workers", "max_connections"):
+    for name in ("workers", "fronts", "max_connections"):
         if getattr(configuration.server, name) == 0:
             raise BunrakuError(f"{name} must be 1 or more")
     # The store's other spans are lifetimes, for which 0 is for ever.

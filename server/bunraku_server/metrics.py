@@ -9,17 +9,27 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 from prometheus_client.registry import Collector
 
 from bunraku_server.data.folder import DataDir
+from bunraku_server.fronts.figures import Figures
 from bunraku_server.pool.pool import Pool
 
 _SECONDS = (0.005, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 15, 60, 120)
 _MOST_DETAILS = 200
 
 
-class Metrics(Collector):
+class _Collected(Collector):
+    def __init__(self, figures: Figures) -> None:
+        self._figures = figures
+
+    def collect(self) -> Figures:
+        return self._figures
+
+
+class Metrics:
+    """One front's counts, and what the database says of the whole server."""
+
     def __init__(self, data: DataDir, pool: Pool, expiry_warning: timedelta) -> None:
         self._data, self._pool, self._expiry_warning = data, pool, expiry_warning
         self._registry = registry = CollectorRegistry()
-        registry.register(self)
         ProcessCollector(registry=registry)
         self._requests = Counter("bunraku_requests", "Requests answered.", ["route", "status"], registry=registry)
         self._request_seconds = Histogram(
@@ -56,17 +66,23 @@ class Metrics(Collector):
     def count_forwarded_report(self, outcome: str) -> None:
         self._forwarded_reports.labels(outcome).inc()
 
-    def render(self) -> bytes:
-        return generate_latest(self._registry)
+    def own_figures(self) -> Figures:
+        return [*self._of_the_pool(), *self._registry.collect()]
 
-    def collect(self) -> Iterator[Metric]:
-        pool, authority = self._pool, self._data.authority
+    def render(self, of_the_fronts: Figures) -> bytes:
+        return generate_latest(_Collected([*of_the_fronts, *self._of_the_database()]))
+
+    def _of_the_pool(self) -> Iterator[Metric]:
+        pool = self._pool
         yield GaugeMetricFamily("bunraku_compile_queue", "Requests that wait for a worker.", pool.waiting)
         yield _by("bunraku_workers", "Compile workers.", "state", pool.states())
         lost = CounterMetricFamily("bunraku_workers_lost", "Workers that died or were killed.", labels=["cause"])
         for cause, count in list(pool.losses.items()):
             lost.add_metric([cause], count)
         yield lost
+
+    def _of_the_database(self) -> Iterator[Metric]:
+        authority = self._data.authority
         yield _by("bunraku_nodes", "Nodes in the store.", "state", dict(self._data.pdb.node_states()))
 
         expiry = GaugeMetricFamily(

@@ -38,36 +38,29 @@ _AUTHORITY_SETTINGS = ("autosign", "autosign_timeout", "max_waiting_requests")
 class Reloader:
     """Applies all of the new settings that it can, or none if one of them is wrong."""
 
-    def __init__(
-        self,
-        running: Configuration,
-        reread: Callable[[], Configuration],
-        apps: Sequence[FastAPI],
-        rules: AccessRules,
-        tls: Tls,
-    ) -> None:
+    def __init__(self, running: Configuration, apps: Sequence[FastAPI], rules: AccessRules, tls: Tls) -> None:
         self._running = running
-        self._reread = reread
         self._apps = apps
         self._rules = rules
         self._tls = tls
 
-    def reload(self) -> None:
+    def reload(self, reread: Callable[[], Configuration]) -> Configuration | None:
+        """Gives the settings that now hold, unless they were refused."""
         try:
-            wanted = self._reread()
-            self._apply(_possible(self._running, wanted))
+            wanted = reread()
+            self.apply(_possible(self._running, wanted))
         except (BunrakuError, OSError) as error:
             log.error("the settings stay as they were: %s", error)
-            return
+            return None
         try:
             write_running_settings(self._running)
         except OSError as error:
             log.error("an admin's commands still see the old settings: %s", error)
         if waiting := _differences(self._running, wanted):
             log.warning("these settings change only at a restart: %s", ", ".join(waiting))
-        log.info("reloaded the settings")
+        return self._running
 
-    def _apply(self, new: Configuration) -> None:
+    def apply(self, new: Configuration) -> None:
         mounts = Mounts(new.server, new.compiler, new.data.data_dir)
         Autosigner(new.authority).check()
         self._tls.reload()

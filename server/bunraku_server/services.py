@@ -11,6 +11,7 @@ from bunraku_server.executors import Executors
 from bunraku_server.files.bucket import Bucket
 from bunraku_server.files.kept import KeptReplies
 from bunraku_server.files.mounts import Mounts
+from bunraku_server.fronts.orders import Fronts
 from bunraku_server.metrics import Metrics
 from bunraku_server.pool.pool import Pool
 from bunraku_server.reports.processors import ReportProcessors
@@ -25,6 +26,7 @@ class Services:
     settings: ServerSettings
     compiler: CompilerSettings
     data: DataDir
+    fronts: Fronts
     budget: Budget
     health: Health
     executors: Executors

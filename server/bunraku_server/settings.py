@@ -42,6 +42,7 @@ class ServerSettings:
     workers: Annotated[
         int | None, "How many catalogs are compiled at once. Default: one a core, up to 8.", "Compile workers"
     ] = None
+    fronts: Annotated[int | None, "How many processes answer requests. Default: one for every 4 workers."] = None
     catalog_cache: Annotated[bool, "Allow a node's last catalog to be served again when no input has changed."] = True
     reuse_check_share: Annotated[float, "The share of reused catalogs that are compiled, to compare."] = 0.005
     compile_timeout: Annotated[timedelta, "Kill a compile that takes longer."] = timedelta(seconds=120)

@@ -68,6 +68,15 @@ class Upkeep:
             log.warning("certificates that expire by %s: %d, first %s", horizon.date(), len(names), shown)
 
 
+async def follow_certificates(tls: Tls, settings: ServerSettings) -> None:
+    """The first front renews them for all."""
+
+    async def load() -> None:
+        tls.reload()
+
+    await _repeat("load the server's certificate", load, settings.upkeep_interval.total_seconds())
+
+
 async def _repeat(purpose: str, work: Callable[[], Awaitable[None]], seconds: float) -> None:
     while True:
         try:

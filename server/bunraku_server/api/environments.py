@@ -11,6 +11,7 @@ from bunraku_server.api import common
 from bunraku_server.api.common import JSON, Environment, services_of
 from bunraku_server.api.openapi import OBJECT, STRING, array, gives, mapping, record
 from bunraku_server.errors import HttpError, NotFound
+from bunraku_server.fronts.orders import Flush
 from bunraku_server.pool import messages
 from bunraku_server.worker.environments import check_environment, has_environment
 
@@ -56,8 +57,7 @@ async def flush_environments(request: Request, environment: str | None = None) -
     services = services_of(request)
     if environment is not None and not has_environment(services.compiler, check_environment(environment)):
         environment = None  # Hooks also report deleted branches. Their names are not kept, as they have no bound.
-    services.pool.flush(environment)
-    services.file_replies.forget()
+    await services.fronts.tell(Flush(environment))
 
 
 async def _no_store(message: messages.StoreRequest) -> None:

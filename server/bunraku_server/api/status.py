@@ -1,5 +1,6 @@
 """Whether the server is well, and its metrics."""
 
+import asyncio
 from importlib.metadata import version
 from typing import Literal
 
@@ -50,9 +51,11 @@ async def one_service(service: str, request: Request, level: Level = "info") -> 
 
 
 @router.get("/metrics", response_class=PlainTextResponse)
-def metrics(request: Request) -> Response:
+async def metrics(request: Request) -> Response:
     """In Prometheus' text format."""
-    return Response(services_of(request).metrics.render(), media_type=CONTENT_TYPE_PLAIN_0_0_4)
+    services = services_of(request)
+    text = await asyncio.to_thread(services.metrics.render, await services.fronts.figures())
+    return Response(text, media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
 
 def _check_known(service: str) -> None:
