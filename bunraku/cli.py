@@ -16,6 +16,7 @@ COMMANDS = {
     "server": "Serve catalogs, the CA and the PuppetDB API on one port.",
     "agent": "Fetch this node's catalog and apply it.",
     "apply": "Compile a manifest here and apply it.",
+    "deploy": "Take branches of the control repository to environments.",
     "compile": "Print a node's catalog, or compile every node's.",
     "impact": "Show what a change to the code does to every node.",
     "validate": "Check manifests, templates and Hiera files.",

@@ -29,7 +29,10 @@ _MODULES = tuple(f"bunraku_{name}.settings" for name in ("server", "ca", "pdb", 
 # A table of the file holds what is true for these commands only.
 SECTIONS = {
     "agent": "agent apply facts resource ledger".split(),
-    "server": "server compile validate lookup impact modules ca query node import backup restore migrate".split(),
+    "server": [
+        *"server deploy ca query node import backup restore migrate".split(),
+        *"compile validate lookup impact modules".split(),
+    ],
 }
 _SHORT_FLAGS = {"environment": ["-E"], "logdest": ["-l"]}
 _SECONDS = {"": 1, "ms": 0.001, "s": 1, "m": 60, "h": 3600, "d": 86400, "y": 365 * 86400}

@@ -16,6 +16,8 @@ AVAILABLE = {
     "postgresql": glob.glob("/usr/lib/postgresql/*/bin/initdb"),
     "chromium": shutil.which("chromium"),
     "isolated": is_isolated(),
+    "r10k": shutil.which("r10k"),
+    "g10k": shutil.which("g10k"),
     "stock": shutil.which("puppet"),
 }
 

@@ -5,6 +5,7 @@ import os
 # The settings that may hold a password, and the variables by which PostgreSQL's client library logs in.
 _SECRET = frozenset(
     {
+        "BUNRAKU_CONTROL_REPO",
         "BUNRAKU_DATABASE_URL",
         "BUNRAKU_REPORTURL",
         "PGPASSWORD",

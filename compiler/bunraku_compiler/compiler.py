@@ -2,13 +2,14 @@
 
 import sys
 import time
-from collections.abc import Callable, Collection, Hashable, Mapping
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from contextlib import closing
 from functools import partial
 from typing import NamedTuple, TypeVar
 
 from bunraku_catalog.errors import BunrakuError
 from bunraku_catalog.wire import WireCatalog
+from bunraku_compiler.deploy_marks import DeployMarks
 from bunraku_compiler.errors import CompileError
 from bunraku_compiler.evaluator.finishing import catalog_version
 from bunraku_compiler.evaluator.run import compile_catalog
@@ -66,6 +67,13 @@ class Conditions(NamedTuple):
 _LIVE = Conditions()
 
 
+def _key_of(node: Node, source: Standalone | None) -> Hashable:
+    """A live release takes the place of the one before it. Any other is loaded beside that."""
+    if node.release and not node.release.is_live:
+        return node.environment, node.release
+    return source or node.environment
+
+
 class Compiler:
     """Long-lived, and for one thread."""
 
@@ -74,6 +82,7 @@ class Compiler:
         self._conditions = conditions
         self.dropped = 0  # how many loaded environments have become garbage
         self._trees = TreeCache(settings)
+        self._marks = DeployMarks(settings.deploy_wait.total_seconds())
         self._ruby = Interpreter(settings.ruby, settings.full_puppet_version)
         self._generations: dict[Hashable, Generation] = {}  # the least recently used first
         sys.setrecursionlimit(max(sys.getrecursionlimit(), settings.max_call_depth * _FRAMES_IN_A_CALL))
@@ -178,12 +187,18 @@ class Compiler:
         return self._consistently(describe_classes, Node(name="", environment=environment), None, None)[0]
 
     def open(self, node: Node, store: Store | None = None, source: Standalone | None = None) -> Codebase:
-        conditions, key = self._conditions, source or node.environment
+        conditions, key = self._conditions, _key_of(node, source)
         generation = self._generations.pop(key, None)
-        if generation and (generation.overgrown or generation.broken or generation.swapped()):
+        if generation and (
+            generation.overgrown or generation.broken or generation.release != node.release or generation.swapped()
+        ):
             generation.close()
             generation, self.dropped = None, self.dropped + 1
-        self._generations[key] = generation = generation or conditions.new_generation()
+        if generation is None:
+            generation = conditions.new_generation()
+            if node.release:
+                generation.hold(node.release)
+        self._generations[key] = generation
         while len(self._generations) > max(self.settings.max_environments, 1):
             self._drop(next(iter(self._generations)))
         inputs = Inputs(generation, node, store, self.settings.full_puppet_version, conditions.clock)
@@ -203,28 +218,36 @@ class Compiler:
         self, work: Callable[[Codebase], _Result], node: Node, store: Store | None, source: Standalone | None
     ) -> tuple[_Result, dict[Question, str]]:
         """Works from what is cached, then checks that all it read is still so. If not, it starts afresh."""
+        roots = (
+            [] if source or node.release else [f"{each}/{node.environment}" for each in self.settings.environmentpath]
+        )
         for _ in range(_ATTEMPTS):
+            self._marks.wait(roots)
             codebase = self.open(node, store, source)
             try:
                 result = _with_roomy_stack(work, codebase)
             except Exception:  # of any kind, since old code may be its cause
-                if self._still_current(codebase.inputs.generation, codebase.inputs.reads(), source):
+                if self._still_current(codebase.inputs.generation, codebase.inputs.reads(), source, roots):
                     raise
             else:
-                if self._still_current(codebase.inputs.generation, reads := codebase.inputs.reads(), source):
+                if self._still_current(codebase.inputs.generation, reads := codebase.inputs.reads(), source, roots):
                     return result, reads
-            self._drop(source or node.environment)
+            self._drop(_key_of(node, source))
         raise CompileError(f"The code of the environment '{node.environment}' kept changing while it was compiled")
 
-    def _still_current(self, generation: Generation, reads: Mapping[Question, str], source: Standalone | None) -> bool:
+    def _still_current(
+        self, generation: Generation, reads: Mapping[Question, str], source: Standalone | None, roots: Sequence[str]
+    ) -> bool:
         settle = 0 if source else self.settings.deploy_settle.total_seconds()
-        survey = generation.survey(reads)
         deadline = time.monotonic() + settle * _SETTLES
-        while not survey.changed and 0 <= (age := time.time() - survey.newest) < settle and time.monotonic() < deadline:
+        # The marks come first: if a deploy has ended by then, the survey finds what it changed.
+        while not self._marks.is_deploying(roots) and not (survey := generation.survey(reads)).changed:
+            age = time.time() - survey.newest
+            if not 0 <= age < settle or time.monotonic() >= deadline:
+                return True
             # A deploy in place may have written or removed one file, and not yet written the next.
             time.sleep(settle - age)
-            survey = generation.survey(reads)
-        return not survey.changed
+        return False
 
     def _drop(self, key: Hashable) -> None:
         if generation := self._generations.pop(key, None):
@@ -232,8 +255,9 @@ class Compiler:
             self.dropped += 1
 
     def flush(self, environment: str | None = None) -> None:
-        for key in [environment] if environment else list(self._generations):
-            self._drop(key)
+        for key in list(self._generations):
+            if environment in (None, key[0] if type(key) is tuple else key):
+                self._drop(key)
 
     def close(self) -> None:
         self.flush()

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, Protocol
 
 from bunraku_compiler.layout import LIVE
 from bunraku_compiler.questions import Question, Subject, about
+from bunraku_compiler.releases import Release
 from bunraku_compiler.watch import Watch
 
 # The kinds of question that are about code, each with how it is answered.
@@ -96,6 +97,7 @@ class Generation:
         self.entries: dict[Hashable, Memo] = {}
         self._processes: list[Process] = []
         self._pins: dict[str, str] = {}
+        self.release: Release | None = None
         self._witnesses: dict[Question, _Witness] = {}
         self._bytes = 0
 
@@ -113,6 +115,11 @@ class Generation:
     def weigh(self, size: int) -> None:
         self._bytes += size
 
+    def hold(self, release: Release) -> None:
+        """Reads the environment from there, wherever its link leads. Call it before anything is read."""
+        self.release = release
+        self._pins[release.home] = release.folder
+
     def pin(self, folder: str) -> str:
         if folder not in self._pins:
             self._pins = {folder: os.path.realpath(self.real(folder) or folder), **self._pins}
@@ -127,7 +134,7 @@ class Generation:
 
     def stand_in(self, path: str) -> str:
         """The path to give another program. It differs only for code that is compiled away from its usual place."""
-        return path
+        return self.release.place(path) if self.release else path
 
     def named(self, real_path: str) -> str | None:
         """The inverse of `real`. A path that is already in that form is given back."""
@@ -139,7 +146,7 @@ class Generation:
         return None
 
     def swapped(self) -> bool:
-        return any(os.path.realpath(folder) != target for folder, target in self._pins.items())
+        return any(os.path.realpath(self.stand_in(folder)) != target for folder, target in self._pins.items())
 
     def ask(self, kind: Subject, path: str) -> tuple[Any, str]:
         answer, summary, _ = self._examine(kind, path)

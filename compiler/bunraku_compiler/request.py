@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple, NotRequired, Protocol, TypeAlias, 
 from bunraku_catalog.errors import Location
 from bunraku_catalog.wire import Json, WireCatalog, WireResource
 from bunraku_compiler.questions import Question
+from bunraku_compiler.releases import Release
 
 if TYPE_CHECKING:
     from bunraku_catalog.reports import ResourceStatus
@@ -34,6 +35,8 @@ class Node:
     # The two below come from a node classifier. A class without parameters maps to None.
     classes: Mapping[str, Mapping[str, Json] | None] = field(default_factory=dict)
     parameters: Mapping[str, Json] = field(default_factory=dict)
+    # The version of the environment's code to use, even if another is deployed meanwhile.
+    release: Release | None = None
 
     @property
     def trusted(self) -> dict[str, Json]:

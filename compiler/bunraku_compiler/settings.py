@@ -15,6 +15,9 @@ class CompilerSettings:
     deploy_settle: Annotated[
         timedelta, "Compile only once the code has not changed for this long, as a deploy may be under way."
     ] = timedelta(milliseconds=250)
+    deploy_wait: Annotated[
+        timedelta, "How long a compile waits for r10k or g10k to finish a deploy in place; 0 is not at all."
+    ] = timedelta(seconds=30)
     cache_dir: Annotated[Path | None, "Where parsed code is kept between runs. Default: ~/.cache/bunraku."] = None
 
     puppet_version: Annotated[

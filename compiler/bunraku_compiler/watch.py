@@ -14,6 +14,7 @@ import weakref
 from pathlib import Path
 
 from bunraku_compiler.layout import LIVE, Kind
+from bunraku_compiler.releases import Release
 
 _LIBC = ctypes.CDLL(None, use_errno=True)
 # IN_MODIFY, IN_ATTRIB, IN_CLOSE_WRITE, IN_MOVED_FROM, IN_MOVED_TO, IN_CREATE, IN_DELETE, IN_DELETE_SELF, IN_MOVE_SELF
@@ -135,8 +136,13 @@ class Watch:
 class WatchedDisk:
     """The disk as one request reads it. `is_watched` stays true if the watch covers all that was read."""
 
-    def __init__(self, watch: Watch | None) -> None:
+    def __init__(self, watch: Watch | None, release: Release | None = None) -> None:
         self._watch = watch
+        self.release = release
+
+    def place(self, path: str) -> str:
+        """With a release, the environment's files are read from there."""
+        return self.release.place(path) if self.release else path
 
     @property
     def is_watched(self) -> bool:
@@ -150,19 +156,19 @@ class WatchedDisk:
                 self._watch = None
 
     def kind(self, path: str) -> Kind | None:
-        self.will_read(path)
+        self.will_read(path := self.place(path))
         return LIVE.kind(path)
 
     def names(self, folder: str) -> tuple[str, ...]:
-        self.will_read(folder, with_entries=True)
+        self.will_read(folder := self.place(folder), with_entries=True)
         return LIVE.names(folder)
 
     def read(self, path: str) -> bytes | None:
-        self.will_read(path)
+        self.will_read(path := self.place(path))
         return LIVE.read(path)
 
     def resolve(self, path: str) -> str:
-        self.will_read(path)
+        self.will_read(path := self.place(path))
         return LIVE.resolve(path)
 
 

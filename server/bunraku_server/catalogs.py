@@ -113,6 +113,8 @@ class Catalogs:
                 await self._executors.store(self._pdb.mend_exports, record.catalog)
             raise HttpError(f"Server Error: {lost[0]} (on node {job.certname})")
         if isinstance(outcome, messages.Failure):
+            if outcome.is_passing:
+                raise Busy(outcome.message)
             raise BadRequest(outcome.message) if outcome.clients_fault else HttpError(outcome.message)
         assert isinstance(outcome, messages.CatalogReply)
         for level, text, location in outcome.logs:

@@ -39,6 +39,10 @@ class Stalled(HttpError):
     status = 408
 
 
+class Gone(HttpError):
+    status = 410
+
+
 class TooLarge(HttpError):
     status = 413
 

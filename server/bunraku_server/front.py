@@ -14,6 +14,7 @@ from fastapi import FastAPI
 
 from bunraku_ca.autosign import Autosigner
 from bunraku_ca.names import parse_alt_name
+from bunraku_catalog.errors import BunrakuError
 from bunraku_server.api import apps
 from bunraku_server.budget import Budget
 from bunraku_server.catalogs import Catalogs
@@ -24,6 +25,8 @@ from bunraku_server.data.health import Health
 from bunraku_server.data.outages import worded_failures
 from bunraku_server.data.puppet_folders import noted_vardir
 from bunraku_server.data.running_settings import write_running_settings
+from bunraku_server.deploy.pushes import read_secret
+from bunraku_server.deploy.records import DeployRecords
 from bunraku_server.executors import Executors
 from bunraku_server.files.kept import KeptReplies
 from bunraku_server.files.mounts import Mounts
@@ -67,7 +70,7 @@ def lead(
         with worded_failures():
             write_running_settings(configuration)
             claim_used_vardir(data, str(data.path / noted_vardir(configuration.compiler, configuration.data)))
-            upkeep = Upkeep(data, settings)
+            upkeep = Upkeep(data, settings, configuration.compiler)
             upkeep.renew_certificates()
         leader = Leader(configuration, sockets, others_workers)
         with _Front(configuration, data, sockets, workers, leader) as front:
@@ -93,6 +96,10 @@ def _check(configuration: Configuration) -> None:
     Balancers(settings.proxy_protocol_from)
     Classifier(settings).check()
     check_processors(settings, configuration.compiler)
+    if settings.webhook_secret_file:
+        read_secret(settings.webhook_secret_file)
+        if not settings.control_repo:
+            raise BunrakuError("the webhook needs control_repo, the repository that it deploys from")
     for name in settings.dns_alt_names:
         parse_alt_name(name)
     for folder in configuration.compiler.environmentpath:
@@ -185,6 +192,7 @@ def _assemble(configuration: Configuration, data: DataDir, workers: int, fronts:
         data=data,
         fronts=fronts,
         budget=Budget(limits.max_request_memory),
+        deploys=DeployRecords(data.engine, data.ssl.certname),
         health=Health(data.engine),
         executors=executors,
         pool=pool,

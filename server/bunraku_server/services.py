@@ -7,6 +7,7 @@ from bunraku_server.budget import Budget
 from bunraku_server.catalogs import Catalogs
 from bunraku_server.data.folder import DataDir
 from bunraku_server.data.health import Health
+from bunraku_server.deploy.records import DeployRecords
 from bunraku_server.executors import Executors
 from bunraku_server.files.bucket import Bucket
 from bunraku_server.files.kept import KeptReplies
@@ -28,6 +29,7 @@ class Services:
     data: DataDir
     fronts: Fronts
     budget: Budget
+    deploys: DeployRecords
     health: Health
     executors: Executors
     pool: Pool

@@ -50,6 +50,14 @@ class ServerSettings:
     max_queue: Annotated[int, "How many catalog requests may wait for a worker; more get 503."] = 128
     queue_timeout: Annotated[timedelta, "How long a request may wait for a worker."] = timedelta(seconds=60)
 
+    control_repo: Annotated[str | None, "The git URL of the control repository.", "Deploys"] = None
+    puppetfile_installer: Annotated[
+        Literal["r10k", "g10k"] | None, "What installs a Puppetfile. Default: r10k if it is there, or else g10k."
+    ] = None
+    keep_releases: Annotated[int, "How many releases of each environment stay on disk; at least 2 do."] = 5
+    deploy_timeout: Annotated[timedelta, "How long one run of git, r10k or g10k may take."] = timedelta(minutes=15)
+    webhook_secret_file: Annotated[Path | None, "Turns the webhook on, with the secret that this file holds."] = None
+
     external_nodes: Annotated[
         str | None, "A node classifier: a command that gets the certname and prints YAML.", "Node classifier"
     ] = None
@@ -97,8 +105,10 @@ class ServerSettings:
 
 def with_absolute_commands(settings: ServerSettings) -> ServerSettings:
     """So that they mean the same in any working folder."""
+    repository = settings.control_repo
     return replace(
         settings,
+        control_repo=os.path.abspath(repository) if repository and os.path.exists(repository) else repository,
         external_nodes=shlex.join(command_of(settings, "external_nodes")) or None,
         trusted_external_command=shlex.join(command_of(settings, "trusted_external_command")) or None,
     )

@@ -1,4 +1,4 @@
-"""Work in the background: keeping certificates from running out, and pruning the store and the filebucket."""
+"""Work in the background: renewing certificates, following deploys, and pruning the store and the filebucket."""
 
 import asyncio
 import logging
@@ -7,8 +7,11 @@ from collections.abc import Awaitable, Callable
 from datetime import UTC, datetime
 
 from bunraku_catalog.errors import BunrakuError
+from bunraku_compiler.settings import CompilerSettings
 from bunraku_server.data.folder import DataDir
 from bunraku_server.data.outages import DATABASE_FAILURES, database_failure
+from bunraku_server.deploy.convergence import Convergence
+from bunraku_server.deploy.records import DeployRecords
 from bunraku_server.http.tls import Tls
 from bunraku_server.settings import ServerSettings
 
@@ -16,12 +19,14 @@ log = logging.getLogger(__name__)
 
 _SECONDS_BETWEEN_WARNINGS = 12 * 3600
 _SECONDS_BETWEEN_PRUNINGS = 60
+_SECONDS_BETWEEN_LOOKS_AT_DEPLOYS = 1
 _NAMES_IN_A_WARNING = 10
 
 
 class Upkeep:
-    def __init__(self, data: DataDir, settings: ServerSettings) -> None:
+    def __init__(self, data: DataDir, settings: ServerSettings, compiler: CompilerSettings) -> None:
         self._data, self._settings = data, settings
+        self._convergence = Convergence(DeployRecords(data.engine, data.ssl.certname), settings, compiler)
         self._copied = 0.0
 
     def renew_certificates(self) -> None:
@@ -46,7 +51,12 @@ class Upkeep:
                 while await asyncio.to_thread(self._data.bucket.prune_step, horizon):
                     await asyncio.sleep(0.05)
 
+        async def deploy() -> None:
+            while await self._convergence.step():
+                pass
+
         await asyncio.gather(
+            _repeat("follow deploys", deploy, _SECONDS_BETWEEN_LOOKS_AT_DEPLOYS),
             _repeat("renew certificates", renew, self._settings.upkeep_interval.total_seconds()),
             _repeat("check expiries", lambda: asyncio.to_thread(self._warn_of_expiries), _SECONDS_BETWEEN_WARNINGS),
             _repeat("prune the store", prune, _SECONDS_BETWEEN_PRUNINGS),

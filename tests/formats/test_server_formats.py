@@ -17,6 +17,10 @@ from support.server import write_files
 
 HERE = Path(__file__).parent
 SAMPLES = sorted(file.name for pattern in ("backup-*.zip", "database-*.db.gz") for file in HERE.glob(pattern))
+SINCE_SCHEMA_0002 = {
+    *("uptime", "vardir"),
+    *("deploys", "deploy_copies", "deploy_requests", "deploy_targets"),
+}
 SAVED = b"\x00\xff saved"
 
 
@@ -35,7 +39,7 @@ def test_a_sample_opens_whole(name, tmp_path):
         write_files(tmp_path, {"ca/ca_key.pem": key, "server.json": '{"certname": "puppet", "database_url": null}'})
         (tmp_path / "bunraku.db").write_bytes(gzip.decompress((HERE / name).read_bytes()))
     empty = {table for table, rows in all_rows(f"sqlite:///{tmp_path}/bunraku.db").items() if not rows}
-    assert empty <= {"uptime", "vardir"}  # Schema 0003 added them, and a server fills them.
+    assert empty <= SINCE_SCHEMA_0002
 
     with DataDir(settings) as data:
         states = {status.name: status.state for status in data.authority.statuses()}

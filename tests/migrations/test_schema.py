@@ -14,6 +14,7 @@ from sqlalchemy import inspect, text
 import bunraku_ca.tables
 import bunraku_pdb.tables
 import bunraku_server.data.cluster_vardir
+import bunraku_server.deploy.tables
 import bunraku_server.files.bucket_tables
 from bunraku_migrations.database import REVISIONS, SCRIPTS, DatabaseError, open_database
 from support.postgres import new_database, private_postgres
@@ -23,6 +24,7 @@ MODELS = [
     bunraku_ca.tables.metadata,
     bunraku_server.files.bucket_tables.metadata,
     bunraku_server.data.cluster_vardir.metadata,
+    bunraku_server.deploy.tables.metadata,
 ]
 OPEN = (
     "import sys; from bunraku_migrations.database import *; open_database(sys.argv[1]); print('alembic' in sys.modules)"

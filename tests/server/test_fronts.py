@@ -65,7 +65,9 @@ def test_two_fronts_are_one_server(tmp_path):
     with running_server(tmp_path / "data", "--workers", "2", "--fronts", "2", "--config", config) as server:
         (server.environments / "production/manifests/site.pp").write_text("notify { 'hello': }")
         nodes = clients_of_each_front(server, [server.identity("node.test")])
-        admins = clients_of_each_front(server, [server.ssl / "certs/puppet.pem", server.ssl / "private_keys/puppet.pem"])
+        admins = clients_of_each_front(
+            server, [server.ssl / "certs/puppet.pem", server.ssl / "private_keys/puppet.pem"]
+        )
 
         def counts():
             return [server.metric("bunraku_catalogs_total", outcome=each) for each in ("compiled", "reused")]

@@ -252,5 +252,5 @@ def test_no_catalog_cache_compiles_each_time(tmp_path):
 def test_a_stamped_body_is_one_gzip_member_of_the_whole_catalog():
     body = OpenBody.of({"name": "é" * 70_000, "version": 1, "catalog_uuid": "old"})
     expected = {"name": "é" * 70_000, "version": 'a "b"', "catalog_uuid": "new"}
-    assert json.loads(gzip.decompress(body.stamped('a "b"', "new", gzip=True))) == expected
-    assert json.loads(body.stamped('a "b"', "new", gzip=False)) == expected
+    assert json.loads(gzip.decompress(body.stamped({"version": 'a "b"', "catalog_uuid": "new"}, gzip=True))) == expected
+    assert json.loads(body.stamped({"version": 'a "b"', "catalog_uuid": "new"}, gzip=False)) == expected

@@ -237,7 +237,7 @@ class AgentRun:
             settings = self._compiler_settings()
             return DeferredFunctions(settings, certname=configuration.certname, facts=facts, libdir=library)
 
-        sources = Sources(ServerFiles(self._connect, catalog["environment"]), web)
+        sources = Sources(ServerFiles(self._connect, catalog["environment"], catalog.get("code_id")), web)
         ruby = RubySetup(
             program=configuration.compiler.ruby,
             puppet_version=self._report.puppet_version,

@@ -18,10 +18,16 @@ _BYTES = "application/octet-stream"
 
 
 class ServerFiles:
-    """`connect` takes HOST:PORT, or empty text for the run's own server."""
+    """`connect` takes HOST:PORT, or empty text for the run's own server. That one gives the files of `code_id`."""
 
-    def __init__(self, connect: Callable[[str], Connection], environment: str) -> None:
+    def __init__(self, connect: Callable[[str], Connection], environment: str, code_id: str | None = None) -> None:
         self._connect, self._environment = connect, environment
+        self._code_id = code_id
+
+    def _version(self, url: str) -> dict[str, str]:
+        if self._code_id and url.startswith("puppet:///"):
+            return {"environment": self._environment, "code_id": self._code_id}
+        return {"environment": self._environment}
 
     def _locate(self, url: str, endpoint: str) -> tuple[Connection, str]:
         if (parsed := PuppetUrl.parse(url)) is None:
@@ -34,7 +40,7 @@ class ServerFiles:
     def _metadata(self, url: str, endpoint: str, query: Query, **more: Any) -> Json:
         connection, path = self._locate(url, endpoint)
         parameters = {
-            "environment": self._environment,
+            **self._version(url),
             "links": "follow" if query.follow_links else "manage",
             "checksum_type": query.checksum,
             "source_permissions": "use" if query.permissions else "ignore",
@@ -59,8 +65,7 @@ class ServerFiles:
 
     def content(self, url: str) -> Iterator[bytes]:
         connection, path = self._locate(url, "file_content")
-        parameters = {"environment": self._environment}
-        with connection.stream("GET", path, params=parameters, headers={"Accept": _BYTES}) as response:
+        with connection.stream("GET", path, params=self._version(url), headers={"Accept": _BYTES}) as response:
             if response.status_code == 404:
                 raise Failure(f"{url} is no longer on the server")
             yield from response.iter_bytes(2**16)

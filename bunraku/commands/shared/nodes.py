@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from datetime import timedelta
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from bunraku.commands.shared.server_settings import compile_as_the_server
 from bunraku.help import flag_group
@@ -46,7 +46,8 @@ def follow_the_server(arguments: argparse.Namespace, *, needs_facts: bool) -> No
 def compiler_settings(arguments: argparse.Namespace) -> CompilerSettings:
     """For a person's own command, which need not wait for a deploy to end."""
     settings = for_preview(load_settings(CompilerSettings, arguments), load_settings(DataSettings, arguments))
-    return settings if hasattr(arguments, "deploy_settle") else replace(settings, deploy_settle=timedelta())
+    waits: dict[str, Any] = {name: timedelta() for name in ("deploy_settle", "deploy_wait") if name not in arguments}
+    return replace(settings, **waits)
 
 
 def names_a_store(arguments: argparse.Namespace) -> bool:

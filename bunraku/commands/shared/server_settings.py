@@ -33,7 +33,7 @@ def compile_as_the_server(arguments: argparse.Namespace) -> None:
     own = _what_runs(arguments)
     adopt_server_settings(arguments, CompilerSettings, ServerSettings)
     if os.geteuid() == 0 and _what_runs(arguments) != own:
-        _become_owner_of(load_settings(DataSettings, arguments).data_dir)
+        become_owner_of(load_settings(DataSettings, arguments).data_dir)
 
 
 def _what_runs(arguments: argparse.Namespace) -> object:
@@ -41,7 +41,7 @@ def _what_runs(arguments: argparse.Namespace) -> object:
     return load_settings(CompilerSettings, arguments), server.external_nodes, server.trusted_external_command
 
 
-def _become_owner_of(folder: Path) -> None:
+def become_owner_of(folder: Path) -> None:
     """The owner can write those settings, so root must not run the programs that they name."""
     uid = folder.stat().st_uid
     if uid == 0:

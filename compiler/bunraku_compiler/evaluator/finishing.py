@@ -82,9 +82,9 @@ def catalog_version(codebase: Codebase) -> int | str:
     if layout.config_version is None:
         return codebase.inputs.generation.started
     # Puppet gives this to a shell, and control repositories rely on that for arguments.
-    run = subprocess.run(
-        layout.config_version, shell=True, capture_output=True, stdin=subprocess.DEVNULL, cwd=layout.root
-    )
+    place = codebase.inputs.generation.stand_in
+    command, folder = place(layout.config_version), layout.root and place(layout.root)
+    run = subprocess.run(command, shell=True, capture_output=True, stdin=subprocess.DEVNULL, cwd=folder)
     if run.returncode:
         reason = os.fsdecode(run.stderr or run.stdout).strip()
         raise CompileError(

@@ -15,7 +15,7 @@ from bunraku_server.data.puppet_folders import for_server
 SETTINGS_FILE = "settings.json"
 
 # A command has its own cache and does not wait for deploys. The URL may hold a password.
-_NOT_SHARED = ("cache_dir", "deploy_settle", "reporturl")
+_NOT_SHARED = ("cache_dir", "deploy_settle", "deploy_wait", "reporturl")
 
 
 def write_running_settings(running: Configuration) -> None:
@@ -30,6 +30,7 @@ def write_running_settings(running: Configuration) -> None:
         for field in fields(part)
         if field.name not in _NOT_SHARED and (value := getattr(part, field.name)) != getattr(type(part)(), field.name)
     }
+    given["cache_folder"] = running.compiler.cache_folder  # for a deploy to fill
     text = json.dumps(given, indent=2, default=_spelled) + "\n"
     file = running.data.data_dir / SETTINGS_FILE
     # A server must be able to start on a full disk.

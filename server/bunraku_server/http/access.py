@@ -46,10 +46,12 @@ class AccessRules:
             (_anyone, "GET", "/status/v1/*"),
             (_anyone, "GET", f"{_CA}/certificate/* {_CA}/certificate_revocation_list/*"),
             (_anyone, "GET PUT", f"{_CA}/certificate_request/*"),
+            (_anyone, "POST", "/bunraku/v1/webhook"),  # It checks a signature.
             (_itself, "GET POST", f"{_V3}/catalog/{{certname}}"),
             (_itself, "GET", f"{_V3}/node/{{certname}}"),
             (_itself, "PUT", f"{_V3}/facts/{{certname}} {_V3}/report/{{certname}}"),
             (_any_certificate, "GET", f"{_V3}/file_metadata/* {_V3}/file_metadatas/* {_V3}/file_content/*"),
+            (_any_certificate, "GET", f"{_V3}/static_file_content/*"),
             (_any_certificate, "GET HEAD PUT", f"{_V3}/file_bucket_file/*"),
             (_any_certificate, "GET", f"{_V3}/environments {_CA}/expirations"),
             (_any_certificate, "POST", f"{_CA}/certificate_renewal"),

@@ -155,6 +155,7 @@ class Failure:
 
     message: str
     clients_fault: bool = False
+    is_passing: bool = False  # whether to ask again soon
     traceback: str | None = None  # Of a bug, after which the worker is not used again.
 
 

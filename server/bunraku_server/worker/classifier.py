@@ -1,14 +1,11 @@
 """Runs the operator's programs that say more about a node: its classifier, and the source of trusted data."""
 
-import contextlib
 import os
 import subprocess
 import tempfile
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import NamedTuple
-
-import psutil
 
 from bunraku_catalog.errors import BunrakuError, DataError
 from bunraku_catalog.ruby_json import read_json
@@ -17,6 +14,7 @@ from bunraku_catalog.variables import environment_without_secrets
 from bunraku_catalog.wire import Json
 from bunraku_compiler.layout import ENVIRONMENT_NAME
 from bunraku_compiler.request import Node
+from bunraku_server.processes import kill_tree
 from bunraku_server.settings import ServerSettings, command_of
 
 _MOST_OUTPUT = 16 * 2**20
@@ -105,7 +103,7 @@ class Classifier:
                     try:
                         program.wait(self._seconds)
                     except subprocess.TimeoutExpired:
-                        _kill_tree(program.pid)
+                        kill_tree(program.pid)
                         limit = f"classifier_timeout ({self._seconds:g} s)"
                         raise BunrakuError(f"{command[0]} took longer than {limit}") from None
                 output.seek(0)
@@ -130,13 +128,6 @@ def _programs(folder: str) -> dict[str, str]:
         if file.is_file() and os.access(file, os.X_OK) and programs.setdefault(file.stem, str(file)) != str(file):
             raise BunrakuError(f"{folder} has more than one program named '{file.stem}'")
     return programs
-
-
-def _kill_tree(pid: int) -> None:
-    root = psutil.Process(pid)
-    for process in (root, *root.children(recursive=True)):
-        with contextlib.suppress(psutil.NoSuchProcess):
-            process.kill()
 
 
 def _checked(answer: object) -> _Answer:

@@ -17,8 +17,10 @@ from bunraku_catalog.rich_text import plain_catalog
 from bunraku_catalog.uuids import new_uuid
 from bunraku_catalog.wire import Json, WireCatalog, for_agent
 from bunraku_compiler.compiler import Compiler, Conditions
+from bunraku_compiler.deploy_marks import DeployUnderWay
 from bunraku_compiler.errors import CompileError, conceal
 from bunraku_compiler.generation import Generation, QuietSpell
+from bunraku_compiler.releases import live_release
 from bunraku_compiler.request import Compiled, LogEntry, Node, ProgramRuns
 from bunraku_compiler.settings import CompilerSettings
 from bunraku_pdb.jsontext import NestingError
@@ -34,6 +36,7 @@ from bunraku_server.worker.classifier import Classifier
 from bunraku_server.worker.environments import check_environment, environment_for, has_environment
 from bunraku_server.worker.request import FORMATS, parse_facts, parse_form, unescape, with_trusted
 from bunraku_server.worker.reuse import LastCatalog, LastCatalogs, OpenBody, as_json, reason_for
+from bunraku_server.worker.static import Inliner, agreed_checksum, file_queries
 
 _LOG_LEVELS = ("debug", "info", "notice", "warning", "err", "alert", "emerg", "crit")
 _LOADED_FOR_EACH_DROPPED = 3
@@ -59,6 +62,7 @@ class Jobs:
         )
         self._compiler = Compiler(compiler, conditions)
         self._compiler.preload()
+        self._inliner = Inliner(compiler)
         self._dropped = 0
         self._max_parse_memory = settings.max_parse_memory
 
@@ -92,6 +96,8 @@ class Jobs:
         """In the form that people's tools look for. The source line is left out: the node may not read the code."""
         if isinstance(error, BadRequest | TooLarge):
             return messages.Failure(str(error), clients_fault=True)
+        if isinstance(error, DeployUnderWay):
+            return messages.Failure(error.message, is_passing=True)
         text = conceal(error.message, error.secrets) if isinstance(error, CompileError) else str(error)
         if isinstance(error, CompileError) and (at := error.location):
             text += f" (file: {at.file}, line: {at.line}, column: {at.column})"
@@ -126,17 +132,20 @@ class Jobs:
         reason = self._reason_to_compile(last, node, job.rich, runs)
         run = partial(messages.CatalogRecord, catalog_uuid=new_uuid(), transaction_uuid=transaction_uuid, job_id=job_id)
         unstored = None
+        commit = node.release.commit if node.release else None
         if last and not reason:
-            record = run(catalog=last.head, version=self._compiler.version(node))
+            record = run(catalog=replace(last.head, code_id=commit), version=self._compiler.version(node))
             reason = None if self._channel.store(record) else ("store", "")
         if reason or not last:
             last, catalog = self._compile_and_keep(node, job.rich, last, runs)
-            if not self._channel.store(record := run(catalog=last.head, version=catalog["version"])):
-                unstored = replace(record, catalog=prepare_catalog(catalog))
+            record = run(catalog=replace(last.head, code_id=commit), version=catalog["version"])
+            if not self._channel.store(record):
+                unstored = replace(record, catalog=replace(prepare_catalog(catalog), code_id=commit))
+        stamps = {"version": record.version, "catalog_uuid": record.catalog_uuid, "code_id": commit}
         # A check would run the node's programs once more.
         is_sample = not reason and random() < self._check_share and all(each[0] != "unwatched" for each in last.reads)
         return messages.CatalogReply(
-            body=last.body.stamped(record.version, record.catalog_uuid, gzip=job.gzip),
+            body=last.body.stamped(stamps | self._inlined(last, node, options), gzip=job.gzip),
             record=unstored,
             environment=node.environment,
             logs=last.logs,
@@ -145,6 +154,14 @@ class Jobs:
             reason=reason if self._last else None,
             check=messages.CheckJob(node, job.reuse_key) if is_sample else None,
         )
+
+    def _inlined(self, last: LastCatalog, node: Node, options: dict[str, str]) -> dict[str, Json]:
+        checksum = agreed_checksum(options.get("checksum_type", "sha256"))
+        if not (node.release and last.files and checksum and options.get("static_catalog") == "true"):
+            return {}
+        if ("static_catalogs", False) in self._compiler.open(node).layout.own_settings:
+            return {}
+        return self._inliner.inlined(last.files, node.environment, node.release, checksum)
 
     def _reason_to_compile(
         self, last: LastCatalog | None, node: Node, rich: bool, runs: ProgramRuns
@@ -191,6 +208,7 @@ class Jobs:
             logs=compiled.logs,
             body=_body_of(compiled.catalog, rich),
             head=head_of(compiled.catalog),
+            files=file_queries(for_agent(compiled.catalog)["resources"]),
             results=compiled.results,
             moved=moved.intersection(compiled.reads),
             is_distrusted=bool(before and before.is_distrusted),
@@ -220,6 +238,7 @@ class Jobs:
         if job.store_facts:
             self._store_facts(node, node.environment, facts)
         compiled = self._compiler.compile(node, self._channel)
+        compiled.catalog["code_id"] = node.release.commit if node.release else None
         reply: dict[str, Json] = {"catalog": for_agent(compiled.catalog)}
         if job.least_log_level:
             shown = _LOG_LEVELS[_LOG_LEVELS.index(job.least_log_level) :]
@@ -239,7 +258,8 @@ class Jobs:
         chosen = requested if insist else pinned_to
         if chosen and not has_environment(self._settings, chosen):
             raise BunrakuError(f"Could not find environment '{chosen}', which the node is classified into")
-        return replace(node, environment=environment_for(self._settings, requested, chosen))
+        environment = environment_for(self._settings, requested, chosen)
+        return replace(node, environment=environment, release=live_release(self._settings, environment))
 
     def _store_facts(self, node: Node, environment: str, facts: dict[str, Json]) -> None:
         values = with_trusted(facts, node)

@@ -22,9 +22,10 @@ from bunraku_compiler.request import LogEntry, Results
 from bunraku_compiler.settings import CompilerSettings
 from bunraku_pdb.prepare import CatalogHead
 from bunraku_server.pool.reuse_folder import ReuseFolder
+from bunraku_server.worker.static import FileQuery
 
 _GZIP_HEADER = b"\x1f\x8b\x08\0\0\0\0\0\0\xff"
-_STAMPS = ("version", "catalog_uuid")
+_STAMPS = ("version", "catalog_uuid", "code_id")
 # A fact that is read by a key of the node's own choosing would otherwise put that key in the log at any length.
 _LONGEST_REASON = 200
 
@@ -50,8 +51,8 @@ class OpenBody:
         packer = zlib.compressobj(1, wbits=-zlib.MAX_WBITS)
         return cls(packer.compress(text) + packer.flush(zlib.Z_SYNC_FLUSH), zlib.crc32(text), len(text))
 
-    def stamped(self, version: int | str, catalog_uuid: str, *, gzip: bool) -> bytes:
-        end = b"," + as_json(dict(zip(_STAMPS, (version, catalog_uuid), strict=True)))[1:]
+    def stamped(self, stamps: Mapping[str, Json], *, gzip: bool) -> bytes:
+        end = b"," + as_json(stamps)[1:]
         trailer = struct.pack("<II", zlib.crc32(end, self.crc), (self.length + len(end)) % 2**32)
         body = b"".join((_GZIP_HEADER, self.deflated, zlib.compress(end, 1, -zlib.MAX_WBITS), trailer))
         return body if gzip else zlib.decompress(body, 16 + zlib.MAX_WBITS)
@@ -67,6 +68,7 @@ class LastCatalog:
     logs: Sequence[LogEntry]
     body: OpenBody
     head: CatalogHead
+    files: dict[str, FileQuery]
     results: Results | None
     moved: frozenset[Question]  # the facts that it read which have ever differed from one run to the next
     is_distrusted: bool = False  # whether a catalog of this node was ever reused wrongly

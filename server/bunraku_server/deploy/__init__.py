@@ -1,0 +1,1 @@
+"""Takes branches of the control repository to environments."""

@@ -1,0 +1,70 @@
+"""Which commit each environment is at, and where each server is."""
+
+from typing import Literal, TypedDict
+
+from bunraku_compiler.releases import commit_of
+from bunraku_pdb.times import format_time, now
+from bunraku_server.deploy.records import Copy, DeployRecords
+from bunraku_server.deploy.releases import Releases, Target
+
+_SILENCE = 5 * 60_000
+
+
+class ServerState(TypedDict):
+    server: str
+    commit: str | None
+    state: Literal["current", "behind", "failed", "silent"]
+    problem: str | None
+
+
+class EnvironmentState(TypedDict):
+    environment: str
+    branch: str | None
+    commit: str | None
+    deployed: str | None
+    rollback_to: str | None
+    servers: list[ServerState]
+    failure: str | None  # of its last deploy, if that failed
+
+
+def list_environments(releases: Releases, records: DeployRecords | None) -> list[EnvironmentState]:
+    own = releases.targets()
+    targets = records.publish(own.values()) if records else own
+    copies = records.copies() if records else []
+    failures = {
+        name: each for name, each in (records.last_outcomes() if records else {}).items() if each.result == "failed"
+    }
+    listed = []
+    for name in sorted(targets):
+        target = targets[name]
+        of_it = {each.server: each for each in copies if each.environment == name}
+        if records and name in own and own[name].stamp == target.stamp:
+            of_it[records.server] = Copy(records.server, name, target.release, None, now())
+        servers = [_server_state(of_it[server], target) for server in sorted(of_it)]
+        if target.release or any(each["commit"] for each in servers):
+            live = releases.live(name)
+            earlier = releases.record(name, live.previous) if live and live.previous else None
+            listed.append(
+                EnvironmentState(
+                    environment=name,
+                    branch=target.branch,
+                    commit=target.commit,
+                    deployed=format_time(target.stamp),
+                    rollback_to=earlier.commit if earlier else None,
+                    servers=servers,
+                    failure=failures[name].detail if name in failures else None,
+                )
+            )
+    return listed
+
+
+def _server_state(copy: Copy, target: Target) -> ServerState:
+    state = ServerState(
+        server=copy.server, commit=copy.release and commit_of(copy.release), state="current", problem=None
+    )
+    if now() - copy.seen > _SILENCE:
+        state["state"] = "silent"
+    elif copy.release != target.release:
+        state["state"] = "failed" if copy.problem else "behind"
+        state["problem"] = copy.problem
+    return state
