@@ -45,7 +45,8 @@ class Repository:
     @property
     def identity(self) -> str:
         """Tells its environments from those of another repository."""
-        plain = without_credentials(self.url).rstrip("/").removesuffix(".git")
+        place = os.path.realpath(self.url) if os.path.isabs(self.url) else without_credentials(self.url)
+        plain = place.rstrip("/").removesuffix(".git")
         return hashlib.sha256(os.fsencode(plain)).hexdigest()[:16]
 
     def fetch(self) -> dict[str, str]:

@@ -44,7 +44,7 @@ class Leader:
 
     def __init__(self, configuration: Configuration, sockets: Sockets, workers: Sequence[int]) -> None:
         self._configuration = configuration
-        self._sockets = [each and each.fileno() for each in (sockets.main, sockets.pdb, sockets.pdb_plain)]
+        self._sockets = [each.fileno() if each else None for each in (sockets.main, sockets.pdb, sockets.pdb_plain)]
         self._workers = workers
         self._others: list[_Other] = []
         self._figures_of_the_dead: Figures = []

@@ -136,8 +136,11 @@ class Inliner:
     ) -> Iterator[tuple[str, list[Json]]]:
         """Each source that is used, with its entries."""
         assert query.checksum
-        links = "follow" if query.follows_links else "manage"
-        view = metadata.View(links=links, checksum_type=query.checksum, own_permissions=query.own_permissions)
+        view = metadata.View(
+            links="follow" if query.follows_links else "manage",
+            checksum_type=query.checksum,
+            own_permissions=query.own_permissions,
+        )
         for source in query.sources:
             path = source.removeprefix("puppet:///")
             found = self._mounts.find(environment, "", path, disk)
