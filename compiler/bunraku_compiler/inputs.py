@@ -16,7 +16,7 @@ from bunraku_compiler.generation import CODE, Generation, Memo, digest
 from bunraku_compiler.layout import LIVE, Kind
 from bunraku_compiler.moving import is_moving
 from bunraku_compiler.questions import OUTSIDE, AboutCode, Question, Subject
-from bunraku_compiler.request import NO_STORE, Export, Node, ProgramRun, ProgramRuns, Store
+from bunraku_compiler.request import NO_STORE, EncodedExports, Export, Node, ProgramRun, ProgramRuns, Store
 from bunraku_compiler.values.basic import MISSING
 
 _Made = TypeVar("_Made")
@@ -37,7 +37,8 @@ class Inputs:
         self._clock = clock
         self._store = store
         self._classes = node.classes
-        self._variables = _top_variables(node, server_version)
+        self._node = node
+        self._server_version = server_version
         # Reads go to the compile's own entry, or to the shared one that is being made.
         self._own = self._open = Memo()
         self._unfinished: dict[Hashable, Memo] = {}
@@ -48,6 +49,10 @@ class Inputs:
         # While bodies are replayed: what is called before an effect, to forbid it.
         self.before_effect: Callable[[], None] | None = None
         self.program_runs: ProgramRuns = {}
+
+    @cached_property
+    def _variables(self) -> dict[str, Value]:
+        return _top_variables(self._node, self._server_version)
 
     @property
     def is_in_body(self) -> bool:
@@ -271,7 +276,8 @@ class Inputs:
 
     def exports(self, query: object) -> Sequence[Export]:
         rows = self._store.exports(query) if self._store else ()
-        self._record(("exports", json.dumps(query)), _as_text([tuple(row) for row in rows]))
+        text = rows.text if isinstance(rows, EncodedExports) else _as_text([tuple(row) for row in rows])
+        self._record(("exports", json.dumps(query)), text)
         return rows
 
     def query(self, query: object) -> Json:

@@ -3,8 +3,9 @@
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, NotRequired, Protocol, TypeAlias, TypedDict
+from typing import TYPE_CHECKING, Any, NamedTuple, NotRequired, Protocol, TypeAlias, TypedDict
 
 from bunraku_catalog.errors import Location
 from bunraku_catalog.wire import Json, WireCatalog, WireResource
@@ -83,6 +84,24 @@ class Export(NamedTuple):
 
     certname: str
     resource: WireResource
+
+
+class EncodedExports(Sequence[Export]):
+    """Exports as JSON pairs. To tell that they have not changed, they need not be parsed."""
+
+    def __init__(self, text: bytes, parse: Callable[[bytes], Json]) -> None:
+        self.text = text
+        self._parse = parse
+
+    @cached_property
+    def _rows(self) -> list[Export]:
+        return [Export(*row) for row in self._parse(self.text)]
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._rows[index]
 
 
 class Store(Protocol):

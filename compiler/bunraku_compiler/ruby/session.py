@@ -8,7 +8,7 @@ from bunraku_catalog.values import Value
 from bunraku_compiler.errors import CompileError
 from bunraku_compiler.evaluator.secrets import Flow
 from bunraku_compiler.evaluator.state import Call, Compilation
-from bunraku_compiler.ruby.errors import VardirRefused
+from bunraku_compiler.ruby.errors import NOT_FOUND, VardirRefused
 from bunraku_compiler.ruby.files import FileUses
 from bunraku_compiler.ruby.shared_state import keeps_values
 from bunraku_compiler.ruby.values import CompileExchange
@@ -109,7 +109,8 @@ class Session:
         except RubyUnavailable as error:
             raise CompileError(str(error), code="ruby") from None
         except RubyError as error:
-            flow.failed(error.message)
+            if error.class_name != NOT_FOUND:
+                flow.failed(error.message)
             raise
         finally:
             took_vardir = self._vardir_depth == len(self.calls)

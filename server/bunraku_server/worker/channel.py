@@ -6,7 +6,7 @@ import sys
 
 from bunraku_catalog.errors import BunrakuError
 from bunraku_catalog.wire import Json
-from bunraku_compiler.request import Export
+from bunraku_compiler.request import EncodedExports
 from bunraku_pdb.jsontext import loads
 from bunraku_server.pool import messages
 
@@ -30,8 +30,8 @@ class Channel:
         message: messages.Job | messages.Flush | messages.Answer = pickle.loads(self._read(size))
         return message
 
-    def exports(self, query: object) -> list[Export]:
-        return [Export(*row) for row in loads(self._ask(messages.Question("exports", query)))]
+    def exports(self, query: object) -> EncodedExports:
+        return EncodedExports(self._ask(messages.Question("exports", query)), loads)
 
     def query(self, query: object) -> Json:
         return self._ask(messages.Question("query", query))

@@ -50,7 +50,7 @@ module Bunraku
         Changes.watch(argument) { Channel.tell('argument changed', index, argument) }
       end
       catch(:no_such_key) { return frame.enter { |scope| yield scope } }
-      raise NotFound
+      raise NotFound, NotFound.name, [] # Most lookups miss, and a backtrace would cost more than the rest of one.
     end
   end
 end
