@@ -7,15 +7,12 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from bunraku.settings import load_settings
-from bunraku_catalog.errors import BunrakuError
 from bunraku_server.settings import ServerSettings
 
 if TYPE_CHECKING:
     from bunraku_compiler.analysis.fleet.run import Population
     from bunraku_compiler.request import Node
     from bunraku_server.worker.classifier import Classifier
-
-_COMMANDS_AT_ONCE = 8
 
 
 def has_classifier(arguments: argparse.Namespace) -> bool:
@@ -45,28 +42,9 @@ def classified_fleet(
     """Nodes that are pinned to none of `environments` are set aside. With None, each goes to its own environment."""
     if not has_classifier(arguments):
         return population
-    from concurrent.futures import ThreadPoolExecutor
+    from bunraku_server.worker.populations import classify_population
 
-    classifier = _classifier(arguments)
-    nodes, elsewhere, unclassified = [], {}, {}
-    with ThreadPoolExecutor(_COMMANDS_AT_ONCE) as pool:
-        answers = [
-            pool.submit(lambda node: classifier.classify(classifier.with_trusted_data(node)), node)
-            for node in population.nodes
-        ]
-        for node, answer in zip(population.nodes, answers, strict=True):
-            try:
-                classified, pinned_to = answer.result()
-            except BunrakuError as error:
-                unclassified[node.name] = f"It cannot be classified: {error}"
-                continue
-            if environments is None:
-                nodes.append(classified)
-            elif pinned_to is None or pinned_to in environments:
-                nodes.append(replace(classified, environment=node.environment))
-            else:
-                elsewhere[node.name] = pinned_to
-    return replace(population, nodes=nodes, elsewhere=elsewhere, unclassified=unclassified)
+    return classify_population(_classifier(arguments), population, environments)
 
 
 def environments_served_by(branch: str) -> set[str]:
