@@ -12,6 +12,7 @@ PARTS = {
     "ServerSettings": "The server",
     "AuthoritySettings": "The server",
     "StoreSettings": "The server",
+    "ClientSettings": "Admin commands",
     "CompilerSettings": "The compiler",
     "FactSettings": "The agent and `apply`",
     "RunSettings": "The agent and `apply`",

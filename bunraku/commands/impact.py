@@ -1,12 +1,11 @@
 """`bunraku impact`: what a change to the code does to every node."""
 
 import argparse
-import gc
 import json
 import os
 import sys
 import time
-from contextlib import ExitStack, closing
+from contextlib import ExitStack
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -14,83 +13,109 @@ from typing import TYPE_CHECKING
 from bunraku.commands.shared.classifying import classified_fleet
 from bunraku.commands.shared.nodes import (
     add_node_settings,
+    answer_about,
     compiler_settings,
     follow_the_server,
     load_population,
     progress_bar,
 )
+from bunraku.commands.shared.remote import remote_server
 from bunraku.help import flag_group
-from bunraku_catalog.errors import BunrakuError
+from bunraku.settings import add_settings
+from bunraku_catalog.wire import Json
+from bunraku_server.settings import ClientSettings
 
 if TYPE_CHECKING:
-    from bunraku_compiler.analysis.fleet.run import Population
-    from bunraku_compiler.analysis.fleet.snapshot import Code
-    from bunraku_compiler.analysis.impact.compare import Impact
+    from bunraku.commands.shared.client import Client
+    from bunraku_compiler.analysis.impact.operation import Side
 
-_ATTEMPTS = 3
 _USUAL_ENVIRONMENTPATH = Path("/etc/puppetlabs/code/environments")
-# Loaded code lives to the end, so frequent collections only cost time.
-_ALLOCATIONS_BETWEEN_COLLECTIONS = 1_000_000
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.epilog = (
         "The exit status is 0 for no change, 2 for changes or unknowns, and 1 if a node fails.\n\n"
         "examples:\n"
+        "  bunraku impact --url https://puppet.example.com:8140 --to feature/ntp --markdown impact.md\n"
         "  bunraku impact --environmentpath environments --from production --to feature --facts-dir facts\n"
         "  bunraku impact --repo . --from origin/main --to HEAD --facts-dir facts --html impact.html"
     )
-    parser.add_argument("--from", dest="before", required=True, metavar="ENV", help="The code as it is.")
-    parser.add_argument("--to", dest="after", required=True, metavar="ENV", help="The code with the change.")
+    parser.add_argument(
+        "--from", dest="before", default="production", metavar="ENV", help="The code as it is. Default: production."
+    )
+    parser.add_argument(
+        "--to", dest="after", required=True, metavar="ENV", help="The code with the change. With --url, a branch."
+    )
     parser.add_argument("--repo", type=Path, metavar="DIR", help="Take --from and --to as this repository's revisions.")
     parser.add_argument(
         "--environment", metavar="NAME", help="`$environment` for both. Default: --from, or with --repo, production."
     )
+    parser.add_argument("--query", metavar="PQL", help="Only the nodes whose certnames this gives.")
     output = flag_group(parser, "Output")
     output.add_argument("--json", action="store_true", help="Print JSON.")
     output.add_argument("--markdown", type=Path, metavar="FILE", help="Also write a comment for a merge request.")
     output.add_argument("--html", type=Path, metavar="FILE", help="Also write one page with a filter.")
     parser.add_argument("--no-cache", action="store_true", help="Neither use nor keep earlier compiles of --from.")
+    add_settings(parser, ClientSettings)
     add_node_settings(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
-    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
-    from bunraku_compiler.analysis.impact.compare import CodeMoved
+    from bunraku_compiler.layout import ENVIRONMENT_NAME
+
+    if arguments.environment and not ENVIRONMENT_NAME.fullmatch(arguments.environment):
+        arguments.usage_error("--environment takes letters, digits and underscores")
+    is_coloured = sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+    shown = "json" if arguments.json else "terminal" if is_coloured else "text"
+    files = {name: file for name in ("markdown", "html") if (file := getattr(arguments, name))}
+    server = remote_server(arguments, "repo", "facts_dir", "puppetdb_export")
+    answer = _ask(server, arguments, [shown, *files]) if server else _compare(arguments, [shown, *files])
+    sys.stdout.write(json.dumps(answer[shown], indent=2) + "\n" if arguments.json else answer[shown])
+    for name, file in files.items():
+        file.write_text(answer[name], "utf-8")
+    return int(answer["exit_status"])
+
+
+def _ask(server: "Client", arguments: argparse.Namespace, formats: list[str]) -> Json:
+    question = {
+        "from": arguments.before,
+        "to": arguments.after,
+        "environment": arguments.environment,
+        "query": arguments.query,
+        "cache": not arguments.no_cache,
+        "formats": formats,
+    }
+    with server, progress_bar() as progress:
+        return server.stream("/bunraku/v1/impact", question, progress)
+
+
+def _compare(arguments: argparse.Namespace, formats: list[str]) -> Json:
+    from bunraku_compiler.analysis.impact.formats import written
+    from bunraku_compiler.analysis.impact.operation import Assessment, selected_by
 
     follow_the_server(arguments, needs_facts=not arguments.facts_dir)
     environment = arguments.environment or ("production" if arguments.repo else arguments.before)
-    population = classified_fleet(load_population(arguments, environment), arguments, [environment])
-    for _ in range(_ATTEMPTS):
-        try:
-            impact = _compare(arguments, environment, population)
-        except CodeMoved as moved:
-            print(f"Warning: {moved}. Starting again.", file=sys.stderr)
-        else:
-            _report(impact, arguments)
-            return impact.exit_status
-    raise BunrakuError(f"the code changed during each of {_ATTEMPTS} comparisons. Wait for the deploy, or use --repo")
-
-
-def _compare(arguments: argparse.Namespace, environment: str, population: "Population") -> "Impact":
-    from bunraku_compiler.analysis.fleet.run import Fleet
-    from bunraku_compiler.analysis.fleet.snapshot import Snapshot, SnapshotCompiler
-    from bunraku_compiler.analysis.impact.compare import Comparison
-
+    population = load_population(arguments, environment)
+    selected = None if arguments.query is None else selected_by(answer_about(population, arguments.query))
     with ExitStack() as stack:
-        codes, snapshot = _codes(arguments, environment, stack), Snapshot()
-        before, after = (stack.enter_context(closing(SnapshotCompiler(code, snapshot))) for code in codes)
-        fleet = stack.enter_context(Fleet(population, stack.enter_context(progress_bar())))
-        return Comparison(before, after, (arguments.before, arguments.after)).run(fleet, not arguments.no_cache)
+        sides = _sides(arguments, environment, stack)
+        assessment = Assessment(
+            classify=lambda nodes: classified_fleet(nodes, arguments, [environment]),
+            use_cache=not arguments.no_cache,
+            progress=stack.enter_context(progress_bar()),
+            warn=lambda text: print(text, file=sys.stderr),
+        )
+        return written(assessment.run(sides, population, selected), formats)
 
 
-def _codes(arguments: argparse.Namespace, environment: str, stack: ExitStack) -> list["Code"]:
+def _sides(arguments: argparse.Namespace, environment: str, stack: ExitStack) -> list["Side"]:
     from bunraku_compiler.analysis.fleet.snapshot import Code
-    from bunraku_compiler.layout import ENVIRONMENT_NAME, find_layout
+    from bunraku_compiler.analysis.impact.operation import Side
+    from bunraku_compiler.layout import find_layout
 
-    if arguments.environment and not ENVIRONMENT_NAME.fullmatch(environment):
-        arguments.usage_error("--environment takes letters, digits and underscores")
-    settings, folders = compiler_settings(arguments), (arguments.before, arguments.after)
+    settings = compiler_settings(arguments)
+    labels = folders = arguments.before, arguments.after
+    commits: list[str | None] = [None, None]
     if arguments.repo:
         from tempfile import TemporaryDirectory
 
@@ -99,26 +124,14 @@ def _codes(arguments: argparse.Namespace, environment: str, stack: ExitStack) ->
         home = (*settings.environmentpath, _USUAL_ENVIRONMENTPATH)[0] / environment
         scratch = Path(stack.enter_context(TemporaryDirectory(prefix="bunraku-"))).resolve() / "environments"
         settings, folders = replace(settings, environmentpath=(scratch,)), ("from", "to")
-        check_out(arguments.repo, arguments.before, scratch / "from")
-        check_out(arguments.repo, arguments.after, scratch / "to")
+        commits = [
+            check_out(arguments.repo, label, scratch / name) for label, name in zip(labels, folders, strict=True)
+        ]
         require_same_modules(scratch / "from", scratch / "to")
     else:
         home = Path(str(find_layout(settings, arguments.before).root)).with_name(environment)
     code = Code(settings=settings, folder="", home=str(home), instant=time.time_ns(), temporary=bool(arguments.repo))
-    return [replace(code, folder=folder) for folder in folders]
-
-
-def _report(impact: "Impact", arguments: argparse.Namespace) -> None:
-    from bunraku_compiler.analysis.impact.report import as_json
-    from bunraku_compiler.analysis.impact.text import as_markdown, as_text
-
-    if arguments.json:
-        print(json.dumps(as_json(impact), indent=2))
-    else:
-        sys.stdout.write(as_text(impact, colour=sys.stdout.isatty() and not os.environ.get("NO_COLOR")))
-    if arguments.markdown:
-        arguments.markdown.write_text(as_markdown(impact), "utf-8")
-    if arguments.html:
-        from bunraku_compiler.analysis.impact.html import as_html
-
-        arguments.html.write_text(as_html(impact), "utf-8")
+    return [
+        Side(label, replace(code, folder=folder), commit)
+        for label, folder, commit in zip(labels, folders, commits, strict=True)
+    ]

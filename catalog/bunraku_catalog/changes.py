@@ -17,10 +17,11 @@ class Change(NamedTuple):
     resource: str
     place: str | None
     differences: Sequence[Difference]
+    destroys: str | None = None  # what it deletes or stops on the node, where that has been looked for
 
     @property
     def essence(self) -> Hashable:
-        return self.action, self.resource, tuple(each.essence for each in self.differences)
+        return self.action, self.resource, self.destroys, tuple(each.essence for each in self.differences)
 
 
 def changes(

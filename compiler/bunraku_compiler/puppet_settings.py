@@ -3,6 +3,8 @@
 import os
 import re
 from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
 
 from bunraku_catalog.values import Value
 from bunraku_compiler.errors import CompileError
@@ -58,6 +60,11 @@ class SettingValues:
             return str(value).lower() if type(value) is bool else str(value)
 
         return _REFERENCE.sub(value_of, text)
+
+
+def with_code_in(folder: Path, settings: CompilerSettings) -> CompilerSettings:
+    """Environments are found in this folder, while code still sees the usual `$codedir` and all that follows it."""
+    return replace(settings.with_puppet_defaults(**_from_bunraku(settings)), environmentpath=(folder,))
 
 
 def _from_bunraku(settings: CompilerSettings) -> dict[str, Value]:

@@ -41,6 +41,7 @@ from bunraku_server.http.proxy import Balancers
 from bunraku_server.http.repeats import Repeats
 from bunraku_server.http.tls import Tls
 from bunraku_server.http.visitors import Visitors
+from bunraku_server.impact.comparisons import Comparisons
 from bunraku_server.metrics import Metrics
 from bunraku_server.pool.pool import Pool
 from bunraku_server.pool.process import WorkerProcess
@@ -193,6 +194,7 @@ def _assemble(configuration: Configuration, data: DataDir, workers: int, fronts:
         fronts=fronts,
         budget=Budget(limits.max_request_memory),
         deploys=DeployRecords(data.engine, data.ssl.certname),
+        comparisons=Comparisons(settings, compiler, data),
         health=Health(data.engine),
         executors=executors,
         pool=pool,

@@ -13,6 +13,7 @@ from bunraku_server.files.bucket import Bucket
 from bunraku_server.files.kept import KeptReplies
 from bunraku_server.files.mounts import Mounts
 from bunraku_server.fronts.orders import Fronts
+from bunraku_server.impact.comparisons import Comparisons
 from bunraku_server.metrics import Metrics
 from bunraku_server.pool.pool import Pool
 from bunraku_server.reports.processors import ReportProcessors
@@ -30,6 +31,7 @@ class Services:
     fronts: Fronts
     budget: Budget
     deploys: DeployRecords
+    comparisons: Comparisons
     health: Health
     executors: Executors
     pool: Pool

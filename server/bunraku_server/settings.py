@@ -26,6 +26,16 @@ class DataSettings:
 
 
 @dataclass(frozen=True, kw_only=True)
+class ClientSettings:
+    url: Annotated[str | None, "The server to ask, such as https://puppet.example.com:8140.", "From another host"] = (
+        None
+    )
+    cacert: Annotated[Path | None, "The certificate of its CA. Default: the authorities that this host trusts."] = None
+    client_cert: Annotated[Path | None, "An admin's certificate."] = None
+    client_key: Annotated[Path | None, "Its key, if that is in another file."] = None
+
+
+@dataclass(frozen=True, kw_only=True)
 class ServerSettings:
     certname: Annotated[
         str | None, "The server's name. Default: the one it had, or else this host's full name.", "Names and ports"
@@ -57,6 +67,10 @@ class ServerSettings:
     keep_releases: Annotated[int, "How many releases of each environment stay on disk; at least 2 do."] = 5
     deploy_timeout: Annotated[timedelta, "How long one run of git, r10k or g10k may take."] = timedelta(minutes=15)
     webhook_secret_file: Annotated[Path | None, "Turns the webhook on, with the secret that this file holds."] = None
+
+    max_impacts: Annotated[int, "How many runs of `impact --url` are made at once; 0 refuses them.", "Impact"] = 1
+    max_impact_queue: Annotated[int, "How many more may wait; others get 503."] = 8
+    impact_timeout: Annotated[timedelta, "End one that takes longer, with its wait."] = timedelta(minutes=30)
 
     external_nodes: Annotated[
         str | None, "A node classifier: a command that gets the certname and prints YAML.", "Node classifier"

@@ -5,19 +5,20 @@ import secrets
 from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from functools import cache
 from pathlib import Path
-from typing import Self
+from tempfile import TemporaryDirectory
+from typing import Protocol, Self
 
 from bunraku_catalog.errors import BunrakuError
-from bunraku_catalog.wire import Json
+from bunraku_catalog.wire import Json, WireResource
 from bunraku_compiler.analysis.fleet.exports import Exported
 from bunraku_compiler.analysis.fleet.facts_files import node_with
 from bunraku_compiler.analysis.fleet.run import Population, Progress
-from bunraku_compiler.request import Export
+from bunraku_compiler.request import Export, Node
 from bunraku_compiler.settings import CompilerSettings
 from bunraku_migrations.database import open_database, sqlite_url
 from bunraku_pdb.settings import StoreSettings
@@ -27,6 +28,15 @@ from bunraku_server.data.folder import DataDir
 from bunraku_server.data.outages import worded_failures
 from bunraku_server.settings import DataSettings
 from bunraku_server.worker.jobs import server_facts_of
+from bunraku_server.worker.request import with_trusted
+
+
+class StoreReads(Protocol):
+    """What is read of a store to compile its nodes."""
+
+    def query_all(self, query: Json) -> Json: ...
+    def latest_facts(self, certname: str) -> dict[str, Json] | None: ...
+    def exports(self, query: Json) -> list[tuple[str, WireResource]]: ...
 
 
 class StoredNodes(ABC):
@@ -53,19 +63,35 @@ class StoredNodes(ABC):
 
     def population(self, compiler: CompilerSettings, environment: str, only: str | None) -> Population:
         """Every active node that has facts, or only the one that is named."""
-        server_facts, exports = server_facts_of(compiler), defaultdict(list)
         with worded_failures(), self.briefly() as pdb:
-            names = [only] if only else sorted(row["certname"] for row in pdb.query_all("nodes[certname] {}"))
-            nodes = [
-                replace(node_with(name, environment, facts), server_facts=server_facts)
-                for name in names
-                if (facts := pdb.latest_facts(name)) is not None
-            ]
-            for certname, resource in pdb.exports(["=", "exported", True]):
-                exports[certname].append(Exported.of(resource))
-        if not nodes:
+            population = population_of(pdb, compiler, environment, only)
+        if not population.nodes:
             raise BunrakuError(f"{self} has no facts of {only or 'any active node'}")
-        return Population(nodes, dict(exports), self.query)
+        return replace(population, query=self.query)
+
+
+def population_of(pdb: StoreReads, compiler: CompilerSettings, environment: str, only: str | None = None) -> Population:
+    server_facts, exports = server_facts_of(compiler), defaultdict(list)
+    names = [only] if only else sorted(row["certname"] for row in pdb.query_all("nodes[certname] {}"))
+    nodes = [
+        replace(node_with(name, environment, facts), server_facts=server_facts)
+        for name in names
+        if (facts := pdb.latest_facts(name)) is not None
+    ]
+    for certname, resource in pdb.exports(["=", "exported", True]):
+        exports[certname].append(Exported.of(resource))
+    return Population(nodes, dict(exports))
+
+
+def query_facts(nodes: Sequence[Node], query: str) -> Json:
+    """The answer of a store that holds only these nodes' facts."""
+    with TemporaryDirectory(prefix="bunraku-") as scratch, ExitStack() as stack, worded_failures():
+        engine = open_database(sqlite_url(Path(scratch, "facts.db")))
+        stack.callback(engine.dispose)
+        pdb = PuppetDB(engine, StoreSettings(), secret_key=secrets.token_bytes(32), producer="files")
+        for node in nodes:
+            pdb.store_facts(node.name, node.environment, with_trusted(dict(node.facts), node), datetime.now(UTC))
+        return pdb.query_all(query)
 
 
 @cache

@@ -13,6 +13,7 @@ from bunraku_server.data.outages import DATABASE_FAILURES, database_failure
 from bunraku_server.deploy.convergence import Convergence
 from bunraku_server.deploy.records import DeployRecords
 from bunraku_server.http.tls import Tls
+from bunraku_server.impact.scratch import Scratch
 from bunraku_server.settings import ServerSettings
 
 log = logging.getLogger(__name__)
@@ -27,6 +28,7 @@ class Upkeep:
     def __init__(self, data: DataDir, settings: ServerSettings, compiler: CompilerSettings) -> None:
         self._data, self._settings = data, settings
         self._convergence = Convergence(DeployRecords(data.engine, data.ssl.certname), settings, compiler)
+        self._scratch = Scratch(compiler)
         self._copied = 0.0
 
     def renew_certificates(self) -> None:
@@ -59,6 +61,9 @@ class Upkeep:
             _repeat("follow deploys", deploy, _SECONDS_BETWEEN_LOOKS_AT_DEPLOYS),
             _repeat("renew certificates", renew, self._settings.upkeep_interval.total_seconds()),
             _repeat("check expiries", lambda: asyncio.to_thread(self._warn_of_expiries), _SECONDS_BETWEEN_WARNINGS),
+            _repeat(
+                "clear comparisons away", lambda: asyncio.to_thread(self._scratch.sweep), _SECONDS_BETWEEN_PRUNINGS
+            ),
             _repeat("prune the store", prune, _SECONDS_BETWEEN_PRUNINGS),
         )
 

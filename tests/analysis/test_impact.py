@@ -194,6 +194,16 @@ def test_a_changed_export_reaches_its_collector(site):
     assert answer["compiled"]["to"] == ["a", "c"]
 
 
+def test_a_query_selects_nodes_and_the_exports_of_the_others_still_count(site):
+    site.deploy({SITE: EXPORTS % "lookup('k')", "data/common.yaml": "k: one"}, {"data/nodes/a.yaml": "k: two"})
+    assert site.statuses("--query", "inventory { facts.role = 'db' }") == {"c": "changed"}
+    answer = site.impact("--json", "--no-cache", "--query", "nodes[certname] { certname = 'b' }").json
+    assert (list(answer["nodes"]), answer["compiled"]["from"]) == (["b"], ["b"])
+    for query, cause in [("nodes { certname = 'z' }", "selects no node"), ("facts[name] {}", "field certname")]:
+        run = site.impact("--query", query)
+        assert (run.status, run.out) == (1, "") and cause in run.err
+
+
 def test_a_node_that_fails_keeps_its_exports(site):
     site.deploy({SITE: EXPORTS % "lookup('k')", "data/common.yaml": "k: one"}, {"data/nodes/a.yaml": "k: ["})
     assert site.statuses() == UNCHANGED | {"a": "failed"}

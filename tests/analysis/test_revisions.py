@@ -25,6 +25,7 @@ def test_revisions_are_compared_and_the_repository_is_left_alone(site, repo):
     files = {file: file.read_bytes() for file in repo.rglob("*") if file.is_file()}
     assert impact(site, repo).json["nodes"]["b"]["changed"] == ["Notify[n]"]
     again = impact(site, repo)
+    assert list(again.json["commits"].values()) == git(repo, "rev-parse", "HEAD~", "HEAD").split()
     assert (again.status, again.json["compiled"]) == (2, {"from": [], "to": ["b"]})
     assert "/etc/puppetlabs/code/environments/production/modules/m/files/f" in again.out and "bunraku-" not in again.out
     assert files == {file: file.read_bytes() for file in repo.rglob("*") if file.is_file()}

@@ -63,6 +63,7 @@ WHO_MAY = {
     "POST /pdb/cmd/v1": ADMIN,
     "POST /pdb/admin/v1/cmd": ADMIN,
     "POST /puppet/v4/catalog": ADMIN,
+    "POST /bunraku/v1/impact": ADMIN,
     "GET /puppet/v3/environment_classes": ADMIN,
     "DELETE /puppet-admin-api/v1/environment-cache": ADMIN,
     "PUT /puppet-ca/v1/certificate_revocation_list": ADMIN,

@@ -163,6 +163,12 @@ class Server:
         certname = json.loads((self.data_dir / "server.json").read_text())["certname"]
         return self.client(self.ssl / f"certs/{certname}.pem", self.ssl / f"private_keys/{certname}.pem")
 
+    @property
+    def remote_flags(self):
+        """What an admin command needs to ask this server, with the server's own certificate."""
+        files = "--client-cert", self.ssl / "certs/puppet.pem", "--client-key", self.ssl / "private_keys/puppet.pem"
+        return "--url", self.url, "--cacert", self.ssl / "certs/ca.pem", *files
+
     def identity(self, certname, *extensions):
         """A file with the node's key and certificate. The node enrols if it has none."""
         file = self.scratch / f"{certname}.pem"

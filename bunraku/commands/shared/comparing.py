@@ -16,7 +16,7 @@ from bunraku_server.data.outages import worded_failures
 from bunraku_server.puppet_import.comparison import Compared, Comparison
 from bunraku_server.settings import ServerSettings
 
-_HEADINGS = {"Newly failing": "Failing", "Added": "Only in bunraku's", "Removed": "Only in PuppetDB's"}
+_HEADINGS = {"Newly failing": "Failing", "Added": "Only in bunraku's", "No longer managed": "Only in PuppetDB's"}
 
 
 def compare_all(arguments: argparse.Namespace) -> int:

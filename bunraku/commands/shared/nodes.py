@@ -112,6 +112,13 @@ def load_population(arguments: argparse.Namespace, environment: str, only: str |
     return with_nodes([node_with(name, environment, read_facts(files[name])) for name in names], arguments)
 
 
+def answer_about(population: "Population", query: str) -> object:
+    """From the store, or if none is named, from the nodes' facts alone."""
+    from bunraku_server.stored_nodes import query_facts
+
+    return population.query(query) if population.query else query_facts(population.nodes, query)
+
+
 @contextmanager
 def progress_bar(doing: str = "Compiling") -> Iterator["Progress"]:
     if not sys.stderr.isatty():

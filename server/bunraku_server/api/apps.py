@@ -4,7 +4,7 @@ from importlib.metadata import version
 
 from fastapi import APIRouter, FastAPI
 
-from bunraku_server.api import bucket, ca, catalogs, deploys, environments, files, nodes, status
+from bunraku_server.api import bucket, ca, catalogs, deploys, environments, files, impact, nodes, status
 from bunraku_server.api.openapi import ERRORS
 from bunraku_server.api.pdb import routes as puppetdb
 from bunraku_server.http.replies import EXPECTED_ERRORS, answer_error
@@ -15,7 +15,8 @@ _STORE_READS = (puppetdb.status, puppetdb.queries)
 def whole() -> FastAPI:
     # Routes are tried in order, at a cost for each. So the busiest come first.
     busiest = (catalogs.router, nodes.router, puppetdb.commands, files.router)
-    app = _app(*busiest, bucket.router, environments.router, ca.router, *_STORE_READS, status.router, deploys.router)
+    own = (deploys.router, impact.router)
+    app = _app(*busiest, bucket.router, environments.router, ca.router, *_STORE_READS, status.router, *own)
     app.add_api_route("/openapi.json", app.openapi, summary="This document", responses=ERRORS, response_model=None)
     return app
 

@@ -32,6 +32,12 @@ def gives(summary: str, schema: Json, *kinds: str) -> Responses:
     return {200: {"description": summary, "content": {kind: {"schema": schema} for kind in kinds}}}
 
 
+def gives_events(result: Json) -> Responses:
+    progress = {"message": STRING, "compiling": STRING, "done": INTEGER, "total": INTEGER}
+    summary = "One object a line: progress, or `{}` in a pause. The last has `result` or `error`."
+    return gives(summary, record(progress | {"result": result, "error": STRING}), "application/x-ndjson")
+
+
 def takes(schema: Json, kind: str) -> dict[str, Json]:
     return {"requestBody": {"required": True, "content": {kind: {"schema": schema}}}}
 

@@ -7,7 +7,6 @@ import pickle
 import signal
 import subprocess
 import sys
-import threading
 from typing import NamedTuple
 
 from bunraku_catalog.errors import BunrakuError
@@ -15,6 +14,7 @@ from bunraku_catalog.variables import environment_without_secrets
 from bunraku_compiler.settings import CompilerSettings
 from bunraku_server.deploy.deployer import Deployer, Known, Outcome
 from bunraku_server.deploy.releases import Target
+from bunraku_server.processes import join_the_front
 from bunraku_server.settings import ServerSettings
 
 
@@ -71,18 +71,9 @@ def _work(job: Job) -> list[Outcome] | str:
 
 
 def main() -> None:
-    lifeline, answers = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-    os.dup2(2, 1)  # Validation imports a site's Python, which may print.
-    job = Job(*pickle.load(lifeline))
-
-    def die_with_the_front() -> None:
-        os.read(lifeline.fileno(), 1)
-        os.killpg(0, signal.SIGKILL)
-
-    threading.Thread(target=die_with_the_front, daemon=True).start()
+    job, answers = join_the_front()
     with answers:
-        pickle.dump(_work(job), answers)
+        pickle.dump(_work(Job(*job)), answers)
 
 
 if __name__ == "__main__":

@@ -58,12 +58,12 @@ def _share(new: Path, ours: os.stat_result, old: Path, theirs: os.stat_result) -
     return True
 
 
-def seed(new: Path, old: Path, folders: Iterable[str]) -> None:
+def seed(new: Path, old: Path, folders: Iterable[str], *, linked: bool) -> None:
     """Gives an installer what it installed the last time, so that it has only to check it."""
 
     def copy(source: str, target: str) -> None:
         # git appends to some of its own files.
-        (shutil.copy2 if "/.git/" in source.removeprefix(str(old)) else os.link)(source, target)
+        (os.link if linked and "/.git/" not in source.removeprefix(str(old)) else shutil.copy2)(source, target)
 
     for folder in folders:
         target = new / folder

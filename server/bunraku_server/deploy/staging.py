@@ -62,7 +62,7 @@ class Stager:
         started = _now()
         self._say(f"{environment}: checking out {commit[:12]}")
         self._repository.check_out(commit, new)
-        installed = self._install(wanted, new, base)
+        installed = self._install(environment, wanted.branch, new, base, linked=True)
         if old and sharing.share_files(new, old) and same:
             return same
         self._say(f"{environment}: validating")
@@ -76,13 +76,20 @@ class Stager:
             previous=live.name if live else None,
         )
 
-    def _install(self, wanted: Wanted, new: Path, base: Record | None) -> list[str]:
+    def preview(self, branch: str, commit: str, folder: Path, like: str) -> None:
+        """Code that nobody has accepted yet, so it shares no file with the live release of the environment `like`."""
+        live = self._releases.live(like)
+        self._say(f"{branch}: checking out {commit[:12]}")
+        self._repository.check_out(commit, folder)
+        self._install(branch, branch, folder, live if live and self._releases.is_intact(live) else None, linked=False)
+
+    def _install(self, label: str, branch: str, new: Path, base: Record | None, *, linked: bool) -> list[str]:
         if not (puppetfile := read_puppetfile(new)):
             return []
-        self._say(f"{wanted.environment}: installing the Puppetfile's modules with {chosen_installer(self._settings)}")
+        self._say(f"{label}: installing the Puppetfile's modules with {chosen_installer(self._settings)}")
         if base and read_puppetfile(old := self._releases.folder(base.environment, base.name)) == puppetfile:
-            sharing.seed(new, old, base.installed)
-        install_modules(new, wanted.branch, self._releases.store / ".g10k", self._settings)
+            sharing.seed(new, old, base.installed, linked=linked)
+        install_modules(new, branch, self._releases.store / ".g10k", self._settings)
         self._repository.restore_purged(new)
         return self._repository.untracked(new)
 

@@ -57,7 +57,7 @@ class AccessRules:
             (_any_certificate, "POST", f"{_CA}/certificate_renewal"),
             (reader, "GET POST", "/pdb/query/* /pdb/meta/* /metrics/* /openapi.json"),
             (_admin, " ".join(_METHODS), f"{_CA}/* /pdb/* /puppet-admin-api/*"),
-            (_admin, "POST", "/puppet/v4/catalog"),
+            (_admin, "POST", "/puppet/v4/catalog /bunraku/v1/impact"),
             (_admin, "GET", f"{_V3}/environment_classes"),
         ]
         self._rules = [

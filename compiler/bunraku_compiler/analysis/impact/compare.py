@@ -17,6 +17,7 @@ from bunraku_compiler.analysis.fleet.run import Fleet, Population, Settled
 from bunraku_compiler.analysis.fleet.served_files import Fetch, served_differences
 from bunraku_compiler.analysis.fleet.snapshot import SnapshotCompiler
 from bunraku_compiler.analysis.impact.cache import OutcomeCache
+from bunraku_compiler.analysis.impact.destruction import Destruction
 from bunraku_compiler.analysis.impact.order import Move, moves
 from bunraku_compiler.analysis.impact.plugins import PluginChanges, files_below
 from bunraku_compiler.environment_conf import EnvironmentConf
@@ -60,6 +61,8 @@ class Impact:
     labels: tuple[str, str]
     nodes: dict[str, NodeImpact]
     compiled: tuple[set[str], set[str]]  # under each version
+    commits: tuple[str | None, str | None] = (None, None)
+    collects: bool = False  # whether a node asks for other nodes' exports
 
     @property
     def exit_status(self) -> int:
@@ -99,7 +102,9 @@ class Comparison:
             if not compiler.is_as_read(settled.outcomes.values()):
                 raise CodeMoved(f"the code of {label} changed while it was compared")
         nodes |= _left_out(fleet.population)
-        return Impact(self._labels, nodes, (old.compiled, new.compiled))
+        outcomes = (*old.outcomes.values(), *new.outcomes.values())
+        collects = any(question[0] == "exports" for outcome in outcomes for question in outcome.reads)
+        return Impact(self._labels, nodes, (old.compiled, new.compiled), collects=collects)
 
     def _settle(
         self, fleet: Fleet, cached: Mapping[str, Outcome], cache: OutcomeCache | None
@@ -159,14 +164,19 @@ class Comparison:
             place = (after if resource in after["parameters"] else before)["places"].get(resource)
             return place and self._after.shortened(place)
 
-        return changes(before["parameters"], after["parameters"], place_of, served)
+        olds, news = before["parameters"], after["parameters"]
+        destruction = Destruction(olds, news)
+        for change in changes(olds, news, place_of, served):
+            yield change._replace(destroys=destruction.of(change))
 
 
 def _version_command(compiler: SnapshotCompiler) -> tuple[str, bytes | None, bool] | None:
     """As environment.conf has it, with its program's content and whether that can run."""
     if (command := compiler.layout.config_version) is None:
         return None
-    program = command.split()[0]
+    # A staged branch is not on the environmentpath that its environment.conf names.
+    usual = os.path.join(os.path.dirname(compiler.code.home), compiler.code.folder)
+    program = command.split()[0].replace(f"{usual}/", f"{compiler.root}/", 1)
     conf = LIVE.read(f"{compiler.root}/environment.conf")
     written = EnvironmentConf("", "environment", conf, compiler.settings).config_version()
     return written or "", LIVE.read(program), os.access(program, os.X_OK)
@@ -181,7 +191,7 @@ def _left_out(population: Population) -> dict[str, NodeImpact]:
 
 def _refreshed(changed: Sequence[Change], before: Contents, after: Contents) -> list[str]:
     listeners, causes = after["listeners"], []
-    for action, resource, _, found in changed:
+    for action, resource, _, found, _ in changed:
         if action == "removed":
             causes += [each for each in before["listeners"].get(resource, ()) if each.startswith("Concat_file[")]
         elif f"end of {resource}" in listeners or after["parameters"][resource].get("refreshonly") in (True, "true"):

@@ -18,7 +18,7 @@ h3 { font-weight: bold; }
 pre { margin-top: .5rem; }
 pre > * { display: block; text-decoration: none; }
 ins { background: #2da44e33; }
-del { background: #cf222e33; }
+del, strong { background: #cf222e33; }
 small, details, footer { opacity: .75; }
 """
 _SCRIPT = """
@@ -55,7 +55,7 @@ def as_html(impact: Impact) -> str:
 
 
 def _article(entry: ReportEntry) -> str:
-    tags = [{"+": "ins", "-": "del"}.get(line[0], "span") for line in entry.lines]
+    tags = [{"+": "ins", "-": "del", "!": "strong"}.get(line[0], "span") for line in entry.lines]
     lines = "".join(f"<{tag}>{escape(line)}\n</{tag}>" for tag, line in zip(tags, entry.lines, strict=True))
     return (
         f"<article><h3>{escape(entry.title)}</h3> <small>{escape(entry.place)}</small>\n"

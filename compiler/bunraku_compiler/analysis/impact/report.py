@@ -9,15 +9,17 @@ from bunraku_catalog.diff import Difference
 from bunraku_catalog.wire import Json
 from bunraku_catalog.wording import counted, printable, some_of
 from bunraku_compiler.analysis.impact.compare import Impact, NodeImpact
+from bunraku_compiler.analysis.impact.destruction import is_container
 from bunraku_compiler.analysis.impact.order import Move
 
 _SECTIONS = {
+    "destroys": "Destroyed or stopped",
     "fails": "Newly failing",
     "cycle": "New dependency cycles",
     "failed": "Already failing",
     "fixed": "No longer failing",
     "added": "Added",
-    "removed": "Removed",
+    "removed": "No longer managed",
     "changed": "Changed",
     "moved": "Applied in another order",
     "refreshed": "Refreshed",
@@ -29,7 +31,7 @@ _SECTIONS = {
 
 @dataclass
 class ReportEntry:
-    """Its text is printable. Each line starts with a diff's mark or a space."""
+    """Its text is printable. Each line starts with a diff's mark, a space, or `!` for a value that destroys."""
 
     title: str
     place: str = ""
@@ -50,6 +52,10 @@ def headline(impact: Impact) -> str:
 def footnotes(impact: Impact) -> list[str]:
     (before, after), (old, new) = impact.labels, impact.compiled
     notes = [f"Compiled {counted(len(old), 'node')} under {before} and {len(new)} under {after}."]
+    if any(impact.commits):
+        notes.append(f"Compared {' with '.join(map(_version, impact.labels, impact.commits))}.")
+    if harmed := sum(any(change.destroys for change in node.changes) for node in impact.nodes.values()):
+        notes.append(f"Something is destroyed or stopped on {counted(harmed, 'node')}.")
     if knotted := sum(bool(node.old_cycles) for node in impact.nodes.values()):
         notes.append(f"On {counted(knotted, 'node')} a dependency cycle remains, which `bunraku validate` shows.")
     if reasons := Counter(reason for node in impact.nodes.values() for reason in node.volatile):
@@ -59,6 +65,10 @@ def footnotes(impact: Impact) -> list[str]:
     return list(map(printable, notes))
 
 
+def _version(label: str, commit: str | None) -> str:
+    return f"{label} at {commit or 'an unknown commit'}"
+
+
 def sections(impact: Impact) -> dict[str, list[ReportEntry]]:
     """By heading. In each, what reaches most nodes comes first."""
     found: dict[str, dict[Hashable, ReportEntry]] = defaultdict(dict)
@@ -66,8 +76,7 @@ def sections(impact: Impact) -> dict[str, list[ReportEntry]]:
         for section, key, entry in _besides_changes(node):
             found[section].setdefault(key, entry).nodes.append(printable(name))
         for change in node.changes:
-            kind = change.resource.partition("[")[0]
-            entries = found["container" if kind in ("Class", "Node") or "::" in kind else change.action]
+            entries = found[_section(change)]
             if (key := change.essence) not in entries:
                 entries[key] = _entry(change)
             entries[key].nodes.append(printable(name))
@@ -76,6 +85,15 @@ def sections(impact: Impact) -> dict[str, list[ReportEntry]]:
         for section, heading in _SECTIONS.items()
         if section in found
     }
+
+
+def _section(change: Change) -> str:
+    if change.destroys:
+        return "destroys"
+    if is_container(change.resource):
+        return "container"
+    # A fragment's text does not stay behind: its file is written anew.
+    return "changed" if change.action == "removed" and change.resource.startswith("Concat_fragment[") else change.action
 
 
 def _besides_changes(node: NodeImpact) -> Iterator[tuple[str, Hashable, ReportEntry]]:
@@ -105,8 +123,12 @@ def _moved(move: Move) -> ReportEntry:
 
 def _entry(change: Change) -> ReportEntry:
     lines = [printable(line) for each in change.differences for line in _lines(each)]
+    place = printable(change.place or "")
+    if change.destroys:
+        lines = [f"!{line[1:]}" if line.startswith("+") else line for line in lines]
+        return ReportEntry(printable(f"! {change.resource} {change.destroys}"), place, lines)
     mark = {"added": "+", "removed": "-", "changed": "~"}[change.action]
-    return ReportEntry(printable(f"{mark} {change.resource}"), printable(change.place or ""), lines)
+    return ReportEntry(printable(f"{mark} {change.resource}"), place, lines)
 
 
 def _lines(difference: Difference) -> list[str]:
@@ -128,8 +150,9 @@ def as_json(impact: Impact) -> Json:
     return {
         "from": impact.labels[0],
         "to": impact.labels[1],
+        "commits": {"from": impact.commits[0], "to": impact.commits[1]},
         "nodes": {name: _node_json(node) for name, node in impact.nodes.items()},
-        "changes": list(changes.values()),
+        "changes": sorted(changes.values(), key=lambda change: not change["destroys"]),
         "compiled": {"from": sorted(impact.compiled[0]), "to": sorted(impact.compiled[1])},
     }
 
@@ -142,6 +165,8 @@ def _stated(difference: Difference) -> Json:
 def _node_json(node: NodeImpact) -> Json:
     return {
         "status": node.status,
+        "destroyed": [change.resource for change in node.changes if change.destroys],
+        "unmanaged": [change.resource for change in node.changes if _section(change) == "removed"],
         **{
             action: [change.resource for change in node.changes if change.action == action]
             for action in ("added", "removed", "changed")

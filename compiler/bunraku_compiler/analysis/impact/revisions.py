@@ -1,19 +1,23 @@
 """Git revisions of a control repository, written out without touching its work tree or its index."""
 
+import contextlib
+import json
 import os
+import re
 import subprocess
 import tempfile
 from pathlib import Path
 
 from bunraku_catalog.errors import BunrakuError
 
+_COMMIT = re.compile("[0-9a-f]{40}|[0-9a-f]{64}")
 _SUBMODULE = "160000"
 # A git hook sets these for its own repository.
 _LOCATING = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_COMMON_DIR")
 
 
-def check_out(repository: Path, revision: str, target: Path) -> None:
-    """If `repository` is a folder inside one, only that folder is written."""
+def check_out(repository: Path, revision: str, target: Path) -> str:
+    """Gives the commit. If `repository` is a folder inside one, only that folder is written."""
     prefix = _git(repository, "rev-parse", "--show-prefix")
     try:
         commit = _git(repository, "rev-parse", "--verify", "--end-of-options", f"{revision}^{{commit}}")
@@ -33,13 +37,24 @@ def check_out(repository: Path, revision: str, target: Path) -> None:
             if not (repository / path / ".git").exists():
                 raise BunrakuError(f"the submodule {path} is not checked out: run `git submodule update --init`")
             check_out(repository / path, details.split()[1], target / path)
+    return commit
+
+
+def deployed_commit(root: str) -> str | None:
+    """The commit of an environment, as `bunraku deploy`, r10k or g10k noted it there."""
+    for name in (".r10k-deploy.json", ".g10k-deploy.json"):
+        with contextlib.suppress(OSError, ValueError):
+            match json.loads(Path(root, name).read_bytes()):
+                case {"signature": str(commit)} if _COMMIT.fullmatch(commit):
+                    return commit
+    return None
 
 
 def require_same_modules(before: Path, after: Path) -> None:
     if _puppetfile(before) != _puppetfile(after):
         raise BunrakuError(
             "the two revisions' Puppetfiles differ, and the modules that they name are not in the repository. "
-            "Deploy both as environments, and compare those without --repo"
+            "Ask the server with --url, or deploy both as environments and compare those"
         )
 
 

@@ -6,7 +6,7 @@ from bunraku_catalog.wording import counted, printable, some_of
 from bunraku_compiler.analysis.impact.compare import Impact
 from bunraku_compiler.analysis.impact.report import ReportEntry, footnotes, headline, sections
 
-_COLOURS = {"+": "32", "-": "31", "@": "36"}
+_COLOURS = {"+": "32", "-": "31", "!": "1;31", "@": "36"}
 _SHOWN_LINES = 200
 # GitHub refuses a comment of more than 65,536 characters.
 _LONGEST_COMMENT = 60_000
@@ -20,7 +20,8 @@ def as_text(impact: Impact, colour: bool) -> str:
     for heading, entries in sections(impact).items():
         lines.append(styled(heading, "1;4"))
         for entry in entries:
-            lines += [f"  {styled(entry.title, '1')}  {styled(entry.place, '2')}".rstrip(), f"    {_reach(entry)}"]
+            title = styled(entry.title, _COLOURS["!"] if entry.title.startswith("! ") else "1")
+            lines += [f"  {title}  {styled(entry.place, '2')}".rstrip(), f"    {_reach(entry)}"]
             lines += [f"    {styled(line, _COLOURS.get(line[0]))}" for line in _shortened(entry)]
         lines.append("")
     return "\n".join([*lines, styled(headline(impact), "1"), *footnotes(impact), ""])

@@ -1,0 +1,102 @@
+"""How an admin command reaches a server from elsewhere."""
+
+import contextlib
+import json
+import ssl
+import sys
+from collections.abc import Callable, Iterator
+from typing import Self
+
+import httpx
+
+from bunraku_catalog.errors import BunrakuError
+from bunraku_catalog.wire import Json
+from bunraku_catalog.wording import printable
+from bunraku_server.settings import ClientSettings
+
+_TIMEOUT = httpx.Timeout(300, connect=30)
+_LONGEST_REFUSAL = 2000
+
+
+class Client(contextlib.ExitStack):
+    """One server. A refusal or a lost connection is a `BunrakuError`."""
+
+    def __init__(self, settings: ClientSettings) -> None:
+        super().__init__()
+        self._url = _checked_url(settings.url or "")
+        self._settings = settings
+
+    def __enter__(self) -> Self:
+        self._http = self.enter_context(
+            httpx.Client(base_url=self._url, verify=_tls(self._settings), timeout=_TIMEOUT, trust_env=False)
+        )
+        return self
+
+    def stream(self, path: str, body: Json, progress: Callable[[str, int, int], None] = lambda *_: None) -> Json:
+        """For work that takes long. The server's messages go to stderr as they come."""
+        with self._request("POST", path, body) as reply:
+            for line in reply.iter_lines():
+                match self._parsed(line):
+                    case {"result": result}:
+                        return result
+                    case {"error": str(problem)}:
+                        raise BunrakuError(_shown(problem))
+                    case {"message": str(message)}:
+                        print(_shown(message), file=sys.stderr, flush=True)
+                    case {"compiling": label, "done": done, "total": total}:
+                        progress(label, done, total)
+        raise BunrakuError(f"{self._url} ended its answer early")
+
+    @contextlib.contextmanager
+    def _request(self, method: str, path: str, body: Json) -> Iterator[httpx.Response]:
+        content = None if body is None else json.dumps(body)
+        try:
+            with self._http.stream(
+                method, path, content=content, headers={"Content-Type": "application/json"}
+            ) as reply:
+                if not reply.is_success:
+                    reply.read()
+                    raise BunrakuError(f"{_shown(reply.text[:_LONGEST_REFUSAL])} (HTTP {reply.status_code})")
+                yield reply
+        except (httpx.HTTPError, ssl.SSLError) as error:
+            is_untrusted = any(words in str(error) for words in ("local issuer", "self-signed"))
+            hint = ". Give its CA's certificate with --cacert" if is_untrusted else ""
+            raise BunrakuError(f"no answer from {self._url}: {error}{hint}") from None
+
+    def _parsed(self, text: str) -> Json:
+        try:
+            return json.loads(text)
+        except ValueError:
+            raise BunrakuError(f"{self._url} does not answer as a bunraku server does") from None
+
+
+def _shown(text: str) -> str:
+    return "\n".join(map(printable, text.strip().split("\n")))
+
+
+def _checked_url(text: str) -> httpx.URL:
+    with contextlib.suppress(httpx.InvalidURL):
+        url = httpx.URL(text)
+        if url.scheme == "https" and url.host and not (url.userinfo or url.query):
+            return url
+    raise BunrakuError("--url must be like https://puppet.example.com:8140")
+
+
+def _tls(settings: ClientSettings) -> ssl.SSLContext:
+    try:
+        authorities = settings.cacert.read_text("utf-8-sig") if settings.cacert else None
+        if authorities == "":
+            raise ValueError
+        context = ssl.create_default_context(cadata=authorities)
+    except (ssl.SSLError, ValueError, TypeError):
+        raise BunrakuError(f"{settings.cacert} holds no certificate in PEM") from None
+    context.verify_flags &= ~ssl.VERIFY_X509_STRICT  # An imported CA may lack extensions that this asks for.
+    if settings.client_key and not settings.client_cert:
+        raise BunrakuError("--client-key needs --client-cert")
+    if settings.client_cert:
+        try:
+            context.load_cert_chain(settings.client_cert, settings.client_key)
+        except OSError as error:
+            files = " and ".join(str(each) for each in (settings.client_cert, settings.client_key) if each)
+            raise BunrakuError(f"cannot load a certificate and its key from {files}: {error.strerror}") from None
+    return context

@@ -1,0 +1,1 @@
+"""Compares two versions of the code for the whole fleet, on the server."""

@@ -1,0 +1,103 @@
+"""Runs a comparison for a front, in a process of its own. This is what the route calls."""
+
+import asyncio
+import contextlib
+import json
+import os
+import pickle
+import signal
+import socket
+import subprocess
+import sys
+from collections.abc import Callable
+
+from bunraku_catalog.errors import BunrakuError
+from bunraku_catalog.variables import environment_without_secrets
+from bunraku_catalog.wire import Json
+from bunraku_compiler.settings import CompilerSettings
+from bunraku_server.data.folder import DataDir
+from bunraku_server.errors import NotFound
+from bunraku_server.executors import Executor
+from bunraku_server.impact.question import Job, Question
+from bunraku_server.impact.scratch import Scratch
+from bunraku_server.impact.store_link import serving_store
+from bunraku_server.impact.turns import turn
+from bunraku_server.settings import ServerSettings
+
+# Takes {"message": TEXT}, or {"compiling": LABEL, "done": N, "total": N}.
+Tell = Callable[[dict[str, Json]], None]
+
+_LARGEST_ANSWER = 256 * 2**20
+
+
+class Comparisons:
+    """A front's way to learn what a change does to the fleet."""
+
+    def __init__(self, settings: ServerSettings, compiler: CompilerSettings, data: DataDir) -> None:
+        self._settings = settings
+        self._compiler = compiler
+        self._data = data
+        self._reads = Executor(2)  # Apart from those that serve agents.
+
+    async def run(self, question: Question, tell: Tell) -> dict[str, Json]:
+        """Gives `exit_status`, and each of the question's formats. Cancelling it ends all that it started."""
+        if not self._settings.max_impacts:
+            raise NotFound("this server makes no comparisons, as max_impacts is 0")
+        seconds = self._settings.impact_timeout.total_seconds()
+        scratch = Scratch(self._compiler)
+        try:
+            async with asyncio.timeout(seconds), contextlib.AsyncExitStack() as stack:
+                await stack.enter_async_context(
+                    turn(
+                        self._data.path / "impact",
+                        self._settings,
+                        lambda: tell({"message": "Waiting for another comparison"}),
+                    )
+                )
+                folder = stack.enter_context(scratch.folder()) if self._settings.control_repo else None
+                address = await stack.enter_async_context(serving_store(self._data.pdb, self._reads))
+                return await _in_a_process(Job(question, self._settings, self._compiler, folder, address), tell)
+        except TimeoutError:
+            raise BunrakuError(f"the comparison took longer than impact_timeout ({seconds:g} s)") from None
+        except OSError as error:
+            raise BunrakuError(f"the comparison cannot be made: {error}") from None
+        finally:
+            await asyncio.to_thread(scratch.sweep)
+
+
+async def _in_a_process(job: Job, tell: Tell) -> dict[str, Json]:
+    ours, theirs = socket.socketpair()
+    reader, writer = await asyncio.open_unix_connection(sock=ours, limit=_LARGEST_ANSWER)
+    with contextlib.closing(writer):
+        with theirs:
+            process = subprocess.Popen(
+                [sys.executable, "-P", "-m", "bunraku_server.impact.process"],
+                stdin=theirs.fileno(),
+                stdout=theirs.fileno(),
+                start_new_session=True,
+                env=environment_without_secrets(),
+            )
+        try:
+            writer.write(pickle.dumps(job))
+            return await _hear(reader, tell)
+        finally:
+            # Before the wait: until then the group's number cannot be given to another process.
+            os.killpg(process.pid, signal.SIGKILL)
+            await asyncio.to_thread(process.wait)
+
+
+async def _hear(reader: asyncio.StreamReader, tell: Tell) -> dict[str, Json]:
+    while True:
+        try:
+            line = await reader.readuntil()
+        except asyncio.LimitOverrunError:
+            raise BunrakuError(f"the answer is over {_LARGEST_ANSWER // 2**20} MiB: select fewer nodes") from None
+        except (asyncio.IncompleteReadError, ConnectionError):
+            raise BunrakuError("the comparison's process ended early; the server's log may say why") from None
+        match await asyncio.to_thread(json.loads, line):
+            case {"result": dict(result)}:
+                return result
+            case {"error": problem}:
+                raise BunrakuError(problem)
+            case event:
+                tell(event)
