@@ -7,10 +7,11 @@ import sys
 import time
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from bunraku.commands.shared.classifying import classified_fleet
+from bunraku.commands.shared.classifying import classifier_of
 from bunraku.commands.shared.nodes import (
     add_node_settings,
     answer_about,
@@ -92,6 +93,7 @@ def _ask(server: "Client", arguments: argparse.Namespace, formats: list[str]) ->
 def _compare(arguments: argparse.Namespace, formats: list[str]) -> Json:
     from bunraku_compiler.analysis.impact.formats import written
     from bunraku_compiler.analysis.impact.operation import Assessment, selected_by
+    from bunraku_server.worker.populations import classify_for_comparison
 
     follow_the_server(arguments, needs_facts=not arguments.facts_dir)
     environment = arguments.environment or ("production" if arguments.repo else arguments.before)
@@ -100,7 +102,7 @@ def _compare(arguments: argparse.Namespace, formats: list[str]) -> Json:
     with ExitStack() as stack:
         sides = _sides(arguments, environment, stack)
         assessment = Assessment(
-            classify=lambda nodes: classified_fleet(nodes, arguments, [environment]),
+            classify=partial(classify_for_comparison, classifier_of(arguments), environment),
             use_cache=not arguments.no_cache,
             progress=stack.enter_context(progress_bar()),
             warn=lambda text: print(text, file=sys.stderr),

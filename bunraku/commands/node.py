@@ -2,41 +2,71 @@
 
 import argparse
 import json
+from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING
 
 from bunraku.commands.shared.admin import add_actions, open_data
+from bunraku.commands.shared.classifying import classifier_of
+from bunraku.commands.shared.nodes import compiler_settings
+from bunraku.commands.shared.server_settings import adopt_server_settings, compile_as_the_server
 from bunraku.commands.shared.tables import print_records
-from bunraku_catalog.errors import BunrakuError
+from bunraku.settings import flag_type, load_settings
+from bunraku_ca.settings import AuthoritySettings
 from bunraku_catalog.wire import Json
+from bunraku_catalog.wording import printable
+from bunraku_compiler.settings import CompilerSettings
 
 if TYPE_CHECKING:
     from bunraku_server.data.folder import DataDir
 
+_NODE = "web1.example.com"
 _ACTIONS = {
-    "status": "Show these nodes, or all of them.",
-    "deactivate": "Hide a node from queries and withdraw its exports, until it runs again.",
-    "purge": "Retire a node: revoke and clean its certificate, and delete its data, exports and backed-up files.",
+    "status": ("Show these nodes, or all of them.", _NODE),
+    "explain": ("Say why a node gets its environment, classes and parameters.", _NODE),
+    "pin": ("Hold a node in an environment, whatever classifies it.", f"{_NODE} --environment feature_ntp --until 2h"),
+    "unpin": ("End a node's pin.", _NODE),
+    "deactivate": ("Hide a node from queries and withdraw its exports, until it runs again.", _NODE),
+    "purge": (
+        "Retire a node: revoke and clean its certificate, and delete its data, exports, pin and backed-up files.",
+        _NODE,
+    ),
 }
-_FIELDS = ("facts_timestamp", "catalog_timestamp", "report_timestamp", "latest_report_status")
+_NAMES_TAKEN: dict[str, str | int] = {"status": "*", "explain": 1}
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.epilog = "example:\n  bunraku node status\n  bunraku node purge web1.example.com"
-    actions = add_actions(parser, {name: (summary, "web1.example.com") for name, summary in _ACTIONS.items()})
+    parser.epilog = f"example:\n  bunraku node status\n  bunraku node explain {_NODE}\n  bunraku node purge {_NODE}"
+    actions = add_actions(parser, _ACTIONS)
     for name, action in actions.items():
-        action.add_argument("names", nargs="*" if name == "status" else "+", metavar="CERTNAME")
+        action.add_argument("names", nargs=_NAMES_TAKEN.get(name, "+"), metavar="CERTNAME")
+    actions["pin"].add_argument("-E", "--environment", required=True, metavar="NAME", help="The environment.")
+    actions["pin"].add_argument(
+        "--until",
+        type=_moment,
+        metavar="TIME",
+        help="When the pin ends: a duration such as 2h, or a time such as 2030-01-31T18:00. Default: never.",
+    )
+
+
+def _moment(text: str) -> datetime:
+    """A time without a zone is this host's."""
+    try:
+        if text.endswith(tuple("smhdy")):
+            duration: timedelta = flag_type(timedelta)(text)
+            return datetime.now(UTC) + duration
+        return datetime.fromisoformat(text).astimezone(UTC)
+    except (ValueError, OverflowError):
+        raise argparse.ArgumentTypeError(
+            f"'{text}' is neither a duration such as 2h, nor a time such as 2030-01-31T18:00"
+        ) from None
 
 
 def run(arguments: argparse.Namespace) -> int:
-    names = list(dict.fromkeys(arguments.names))
+    if arguments.action == "explain":
+        return _explain(arguments)
     with open_data(arguments) as data:
-        rows = _statuses(data, names)
-        if arguments.action == "deactivate":
-            for name in names:
-                data.pdb.deactivate(name)
-            rows = _statuses(data, names)
-        elif arguments.action == "purge":
-            rows = _purge(data, names)
+        rows = _act(data, arguments)
     if arguments.json:
         print(json.dumps(rows, indent=2))
     elif rows:
@@ -44,35 +74,53 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _statuses(data: "DataDir", names: list[str]) -> list[dict[str, Json]]:
-    """Refuses all the names if one is unknown, so that a slip changes nothing."""
-    named = [["in", "certname", ["array", names]]] if names else []
-    query = ["from", "nodes", ["and", ["=", "node_state", "any"], *named], ["order_by", ["certname"]]]
-    stored = {node["certname"]: node for node in data.pdb.query_all(query)}
-    certificates = {status.name: status.state for status in data.authority.statuses(None)}
-    if unknown := [name for name in names if name not in stored and not _has_traces(data, name)]:
-        raise BunrakuError(f"neither the store nor the CA knows {', '.join(unknown)}")
-    return [_row(name, stored.get(name, {}), certificates.get(name)) for name in names or stored]
+def _act(data: "DataDir", arguments: argparse.Namespace) -> list[dict[str, Json]]:
+    from bunraku_server.fleet import nodes
+
+    names = list(dict.fromkeys(arguments.names))
+    adopt_server_settings(arguments, CompilerSettings)
+    match arguments.action:
+        case "pin":
+            nodes.pin(data, names, arguments.environment, arguments.until, compiler_settings(arguments))
+        case "unpin":
+            return nodes.unpin(data, names)
+        case "deactivate":
+            nodes.deactivate(data, names)
+        case "purge":
+            return nodes.purge(data, names, compiler_settings(arguments))
+    return nodes.statuses(data, names)
 
 
-def _has_traces(data: "DataDir", name: str) -> bool:
-    return data.authority.knows(name) or (name.isprintable() and data.bucket.knows(name))
+def _explain(arguments: argparse.Namespace) -> int:
+    from bunraku_server.fleet.explanation import explain
+
+    compile_as_the_server(arguments)
+    adopt_server_settings(arguments, AuthoritySettings)
+    oids = load_settings(AuthoritySettings, arguments).trusted_oids
+    with open_data(arguments) as data:
+        told = explain(data, arguments.names[0], classifier_of(arguments), oids)
+    print(json.dumps(told, indent=2) if arguments.json else "\n".join(map(printable, _lines(told))))
+    return int(told["error"] is not None)
 
 
-def _row(name: str, node: dict[str, Json], certificate: str | None) -> dict[str, Json]:
-    state = next((state for state in ("deactivated", "expired") if node.get(state)), "active" if node else "no data")
-    return {"certname": name, "state": state, "certificate": certificate, **{key: node.get(key) for key in _FIELDS}}
-
-
-def _purge(data: "DataDir", names: list[str]) -> list[dict[str, Json]]:
-    if data.ssl.certname in names:
-        raise BunrakuError(f"{data.ssl.certname} is this server: purging it would revoke its own certificate")
-    # The certificates first, so that no node can store anything afterwards.
-    if certified := list(filter(data.authority.knows, names)):
-        data.authority.clean(*certified)
-    for name in names:
-        data.bucket.empty(name)
-        data.pdb.purge(name)
-    return [
-        {"certname": name, "state": "purged", "certificate": "cleaned" if name in certified else None} for name in names
-    ]
+def _lines(told: dict[str, Json]) -> Iterator[str]:
+    if pin := told["pin"]:
+        yield f"Pinned to {pin['environment']}" + (f" until {pin['until']}" if pin["until"] else "")
+    for group in sorted(told["groups"], key=lambda each: not each["matches"]):
+        verdict = {True: "In", False: "Not in", None: "Perhaps in"}[group["matches"]]
+        yield f"{verdict} the group {group['name']} (line {group['line']}): {'; '.join(group['reasons'])}"
+    if external := told["external_classifier"]:
+        given = [f"the environment {external['environment']}"] if external["environment"] else []
+        given += [f"the {kind} {', '.join(external[kind])}" for kind in ("classes", "parameters") if external[kind]]
+        yield f"The external classifier gives {'; '.join(given) or 'nothing'}"
+    if told["error"]:
+        yield f"It gets no catalog: {told['error']}"
+        return
+    if environment := told["environment"]:
+        yield f"Environment {environment['name']}, from {environment['from'] or 'the pin'}"
+    else:
+        yield "Environment: the one that it asks for"
+    for name, origin in told["classes"].items():
+        yield f"Class {name}, from {', '.join(origin['from'])}"
+        yield from (f"  ${parameter}, from {source}" for parameter, source in origin["parameters"].items())
+    yield from (f"Parameter ${name}, from {source}" for name, source in told["parameters"].items())

@@ -88,7 +88,10 @@ def _audit(
         progress_bar() as progress,
     ):
         nodes = load_population(arguments, code.folder)
-        with Fleet(classified_fleet(nodes, arguments, environments_served_by(code.folder)), progress) as fleet:
+        environments = environments_served_by(code.folder)
+        holds_groups = code.settings.node_groups_environment in environments
+        nodes = classified_fleet(nodes, arguments, environments, code.home if holds_groups else "")
+        with Fleet(nodes, progress) as fleet:
             return audit_fleet(fleet, auditor, files, checks, load_settings(ServerSettings, arguments).mounts)
 
 

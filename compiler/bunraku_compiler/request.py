@@ -21,6 +21,13 @@ NO_STORE = (
 )
 
 
+class Pin(NamedTuple):
+    """An admin's choice of a node's environment."""
+
+    environment: str
+    until: int | None  # in milliseconds since 1970
+
+
 @dataclass(frozen=True, kw_only=True)
 class Node:
     """The node to compile for, with all that the server knows of it."""
@@ -33,6 +40,7 @@ class Node:
     extensions: Mapping[str, Json] = field(default_factory=dict)
     external: Mapping[str, Json] = field(default_factory=dict)
     server_facts: Mapping[str, Json] = field(default_factory=dict)
+    pin: Pin | None = None  # for the classifier
     # The two below come from a node classifier. A class without parameters maps to None.
     classes: Mapping[str, Mapping[str, Json] | None] = field(default_factory=dict)
     parameters: Mapping[str, Json] = field(default_factory=dict)

@@ -20,6 +20,9 @@ class CompilerSettings:
     ] = timedelta(seconds=30)
     cache_dir: Annotated[Path | None, "Where parsed code is kept between runs. Default: ~/.cache/bunraku."] = None
 
+    node_groups_environment: Annotated[str, "The environment that holds the node groups.", "Node groups"] = "production"
+    node_groups_file: Annotated[str, "Their file in that environment, or an absolute path."] = "node_groups.yaml"
+
     puppet_version: Annotated[
         Literal[7, 8], "Compile as this Puppet does. Agents of both versions are served.", "Language"
     ] = 8

@@ -16,6 +16,7 @@ from bunraku_server.data.folder import DataDir
 from bunraku_server.data.outages import DATABASE_FAILURES
 from bunraku_server.errors import BadRequest, Busy, HttpError
 from bunraku_server.executors import Executors
+from bunraku_server.fleet.pins import Pins
 from bunraku_server.logs import level_of
 from bunraku_server.metrics import Metrics
 from bunraku_server.parsing import LARGE_FACTS
@@ -31,6 +32,7 @@ class Catalogs:
     def __init__(self, data: DataDir, pool: Pool, executors: Executors, metrics: Metrics) -> None:
         self._pdb, self._pool, self._executors, self._metrics = data.pdb, pool, executors, metrics
         self._data = data
+        self.pins = Pins(data.engine)
         self._reuse_key = data.authority.derive_key("bunraku reused catalogs")
         self._check: asyncio.Task[None] | None = None
 
@@ -38,6 +40,8 @@ class Catalogs:
         self, job: messages.AgentJob | messages.TrialJob, left: "asyncio.Future[None]"
     ) -> messages.CatalogReply:
         """Returns once the facts and the catalog are stored. `left` is done when the client has gone."""
+        if pin := await self._executors.lookups(self.pins.get, job.certname):
+            job = replace(job, pin=pin)
         if isinstance(job, messages.AgentJob):
             job = replace(job, reuse_key=self._reuse_key)
         try:
@@ -125,6 +129,8 @@ class Catalogs:
         return outcome
 
     def store_facts(self, certname: str, facts: messages.Facts) -> None:
+        if facts.warning:
+            log.warning("%s", facts.warning, extra={"fields": {"certname": certname}})
         try:
             self._pdb.store_facts(certname, facts.environment, facts.values, datetime.now(UTC))
         except BunrakuError as error:

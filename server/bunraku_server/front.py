@@ -20,6 +20,7 @@ from bunraku_server.budget import Budget
 from bunraku_server.catalogs import Catalogs
 from bunraku_server.configuration import Configuration, Sockets
 from bunraku_server.data.cluster_vardir import claim_used_vardir
+from bunraku_server.data.facts_cache import FactsCache
 from bunraku_server.data.folder import DataDir
 from bunraku_server.data.health import Health
 from bunraku_server.data.outages import worded_failures
@@ -95,7 +96,7 @@ def _check(configuration: Configuration) -> None:
     Mounts(settings, configuration.compiler, configuration.data.data_dir)
     Autosigner(configuration.authority).check()
     Balancers(settings.proxy_protocol_from)
-    Classifier(settings).check()
+    Classifier(settings, configuration.compiler).check()
     check_processors(settings, configuration.compiler)
     if settings.webhook_secret_file:
         read_secret(settings.webhook_secret_file)
@@ -199,7 +200,8 @@ def _assemble(configuration: Configuration, data: DataDir, workers: int, fronts:
         executors=executors,
         pool=pool,
         catalogs=Catalogs(data, pool, executors, metrics),
-        classifier=Classifier(settings),
+        classifier=Classifier(settings, compiler),
+        facts_cache=FactsCache(settings, compiler),
         mounts=Mounts(settings, compiler, configuration.data.data_dir),
         file_replies=KeptReplies(),
         bucket=data.bucket,

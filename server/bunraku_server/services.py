@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from bunraku_compiler.settings import CompilerSettings
 from bunraku_server.budget import Budget
 from bunraku_server.catalogs import Catalogs
+from bunraku_server.data.facts_cache import FactsCache
 from bunraku_server.data.folder import DataDir
 from bunraku_server.data.health import Health
 from bunraku_server.deploy.records import DeployRecords
@@ -37,6 +38,7 @@ class Services:
     pool: Pool
     catalogs: Catalogs
     classifier: Classifier
+    facts_cache: FactsCache
     mounts: Mounts
     file_replies: KeptReplies
     bucket: Bucket

@@ -79,6 +79,10 @@ class ServerSettings:
         str | None, "A program that prints JSON for `$trusted['external']`, or a folder of such programs."
     ] = None
     classifier_timeout: Annotated[timedelta, "How long either of those commands may take."] = timedelta(seconds=30)
+    facts_cache: Annotated[
+        Literal["json", "yaml", "both", "none"] | None,
+        "The files of facts to keep in the vardir. Default: both with external_nodes or Foreman's reports, else none.",
+    ] = None
 
     mounts: Annotated[dict[str, str], "More folders to serve as puppet:///NAME, by name.", "File serving"] = field(
         default_factory=dict
@@ -89,9 +93,13 @@ class ServerSettings:
     bucket_ttl: Annotated[timedelta, "Delete a file this long after its last backup; 0 is never."] = timedelta(days=90)
 
     reports: Annotated[
-        tuple[str, ...], "What is done with reports: store, log, http, a module's Python processor, or none.", "Reports"
+        tuple[str, ...], "What is done with reports: store, log, http, a module's processor, or none.", "Reports"
     ] = ("store",)
     reporturl: Annotated[str | None, "Where the http processor posts reports."] = None
+    report_processor_path: Annotated[
+        tuple[Path, ...],
+        "Folders of Ruby processors outside the modules. Default: those that Foreman's installer uses.",
+    ] = ()
     reporturl_format: Annotated[Literal["yaml", "json"], "The form in which it posts them."] = "yaml"
 
     read_only_clients: Annotated[tuple[str, ...], "Certnames that may query /pdb and read /metrics.", "Access"] = ()

@@ -4,7 +4,7 @@ import os
 import secrets
 from abc import ABC, abstractmethod
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from datetime import UTC, datetime
@@ -18,7 +18,7 @@ from bunraku_catalog.wire import Json, WireResource
 from bunraku_compiler.analysis.fleet.exports import Exported
 from bunraku_compiler.analysis.fleet.facts_files import node_with
 from bunraku_compiler.analysis.fleet.run import Population, Progress
-from bunraku_compiler.request import Export, Node
+from bunraku_compiler.request import Export, Node, Pin
 from bunraku_compiler.settings import CompilerSettings
 from bunraku_migrations.database import open_database, sqlite_url
 from bunraku_pdb.settings import StoreSettings
@@ -26,6 +26,7 @@ from bunraku_pdb.store import PuppetDB
 from bunraku_server.data.export_archive import COMMANDS, import_archive
 from bunraku_server.data.folder import DataDir
 from bunraku_server.data.outages import worded_failures
+from bunraku_server.fleet.pins import Pins
 from bunraku_server.settings import DataSettings
 from bunraku_server.worker.jobs import server_facts_of
 from bunraku_server.worker.request import with_trusted
@@ -53,6 +54,9 @@ class StoredNodes(ABC):
     def briefly(self) -> Iterator[PuppetDB]:
         yield self.pdb
 
+    def pins(self) -> dict[str, Pin]:
+        return {}
+
     def exports(self, query: object) -> Sequence[Export]:
         with worded_failures():
             return [Export(*row) for row in self.pdb.exports(query)]
@@ -64,17 +68,19 @@ class StoredNodes(ABC):
     def population(self, compiler: CompilerSettings, environment: str, only: str | None) -> Population:
         """Every active node that has facts, or only the one that is named."""
         with worded_failures(), self.briefly() as pdb:
-            population = population_of(pdb, compiler, environment, only)
+            population = population_of(pdb, self.pins(), compiler, environment, only)
         if not population.nodes:
             raise BunrakuError(f"{self} has no facts of {only or 'any active node'}")
         return replace(population, query=self.query)
 
 
-def population_of(pdb: StoreReads, compiler: CompilerSettings, environment: str, only: str | None = None) -> Population:
+def population_of(
+    pdb: StoreReads, pins: Mapping[str, Pin], compiler: CompilerSettings, environment: str, only: str | None = None
+) -> Population:
     server_facts, exports = server_facts_of(compiler), defaultdict(list)
     names = [only] if only else sorted(row["certname"] for row in pdb.query_all("nodes[certname] {}"))
     nodes = [
-        replace(node_with(name, environment, facts), server_facts=server_facts)
+        replace(node_with(name, environment, facts), server_facts=server_facts, pin=pins.get(name))
         for name in names
         if (facts := pdb.latest_facts(name)) is not None
     ]
@@ -111,6 +117,10 @@ class ServerNodes(StoredNodes):
 
     def open(self) -> PuppetDB:
         return DataDir(self.data).pdb
+
+    def pins(self) -> dict[str, Pin]:
+        with DataDir(self.data) as opened:
+            return Pins(opened.engine).all()
 
     @contextmanager
     def briefly(self) -> Iterator[PuppetDB]:

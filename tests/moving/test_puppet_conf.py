@@ -56,7 +56,7 @@ def test_settings_carry_over_and_the_rest_are_listed(bunraku, conf, saved, tmp_p
             "autosign": f"{folder}/autosign.conf",
             "ca_ttl": "1y",
             "external_nodes": f"{folder}/classify --all",
-            "reports": ["store"],
+            "reports": ["store", "foreman"],
             "log_level": "info",
             "puppet_settings": {
                 "vardir": "/opt/puppetlabs/server/data/puppetserver",

@@ -8,6 +8,7 @@ import pytest
 import yaml
 
 from bunraku_catalog.errors import BunrakuError
+from bunraku_compiler.settings import CompilerSettings
 from bunraku_server.settings import ServerSettings
 from bunraku_server.worker.classifier import Classifier
 from support.server import PRODUCTION, V3, eventually, notices, post_catalog, put_report, running_server, write_files
@@ -91,7 +92,9 @@ def test_a_classifier_is_read_by_the_rules_of_ruby(classified):
 
 def test_each_program_in_a_folder_gives_trusted_data_under_its_name(tmp_path):
     programs = {"cmdb.sh": '#!/bin/sh\necho "{\\"node\\": \\"$1\\"}"', "racks": "#!/bin/sh\necho [1]", "README": "x"}
-    classifier = Classifier(ServerSettings(trusted_external_command=str(write_files(tmp_path, programs))))
+    classifier = Classifier(
+        ServerSettings(trusted_external_command=str(write_files(tmp_path, programs))), CompilerSettings()
+    )
     classifier.check()
     assert classifier.trusted_data("web") == {"cmdb": {"node": "web"}, "racks": [1]}
     write_files(tmp_path, {"cmdb.py": "#!/bin/sh"})

@@ -6,6 +6,7 @@ from collections.abc import Collection
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from bunraku.commands.shared.nodes import compiler_settings
 from bunraku.settings import load_settings
 from bunraku_server.settings import ServerSettings
 
@@ -16,16 +17,21 @@ if TYPE_CHECKING:
 
 
 def has_classifier(arguments: argparse.Namespace) -> bool:
+    """Whether anything but a pin classifies nodes."""
+    from bunraku_compiler.node_groups.source import LiveGroups
+
     settings = load_settings(ServerSettings, arguments)
-    return bool(settings.external_nodes or settings.trusted_external_command)
+    if settings.external_nodes or settings.trusted_external_command:
+        return True
+    return LiveGroups(compiler_settings(arguments)).read().is_expected
 
 
 def classified_node(node: "Node", arguments: argparse.Namespace) -> "Node":
     """In the environment that --environment names, or else in the classifier's."""
-    if not has_classifier(arguments):
+    if not (node.pin or has_classifier(arguments)):
         return node
-    classifier = _classifier(arguments)
-    classified, pinned_to = classifier.classify(classifier.with_trusted_data(node))
+    classifier = classifier_of(arguments)
+    classified, pinned_to, *_ = classifier.classify(classifier.with_trusted_data(node))
     if classified.environment == node.environment:
         return classified
     pinned = f"The classifier puts {node.name} in the environment {pinned_to}"
@@ -37,14 +43,17 @@ def classified_node(node: "Node", arguments: argparse.Namespace) -> "Node":
 
 
 def classified_fleet(
-    population: "Population", arguments: argparse.Namespace, environments: Collection[str] | None
+    population: "Population", arguments: argparse.Namespace, environments: Collection[str] | None, root: str = ""
 ) -> "Population":
-    """Nodes that are pinned to none of `environments` are set aside. With None, each goes to its own environment."""
-    if not has_classifier(arguments):
-        return population
+    """See `classify_population`. If the code at `root` has node groups, they take the place of those in force."""
+    from bunraku_compiler.node_groups.source import GroupsFile
     from bunraku_server.worker.populations import classify_population
 
-    return classify_population(_classifier(arguments), population, environments)
+    classifier = classifier_of(arguments)
+    file = GroupsFile.of(classifier.code, root) if root else None
+    if file is None or file.content is None:
+        file = classifier.groups.read()
+    return classify_population(classifier, population, environments, file)
 
 
 def environments_served_by(branch: str) -> set[str]:
@@ -52,9 +61,9 @@ def environments_served_by(branch: str) -> set[str]:
     return {branch, "production"}
 
 
-def _classifier(arguments: argparse.Namespace) -> "Classifier":
+def classifier_of(arguments: argparse.Namespace) -> "Classifier":
     from bunraku_server.worker.classifier import Classifier
 
-    classifier = Classifier(load_settings(ServerSettings, arguments))
+    classifier = Classifier(load_settings(ServerSettings, arguments), compiler_settings(arguments))
     classifier.check()
     return classifier

@@ -126,11 +126,11 @@ def _value(view: View, role: str, name: str, place: str, remarks: list[str]) -> 
     if name == "reports":
         named = [each.strip() for each in text.split(",") if each.strip()]
         remarks += [
-            f"{place}: {each!r} is left out, as processors in Ruby are not run"
+            f"{place}: {each!r} must be in a module of production, or in report_processor_path"
             for each in named
             if each not in _PROCESSORS
         ]
-        kept = dict.fromkeys("store" if each == "puppetdb" else each for each in named if each in _PROCESSORS)
+        kept = dict.fromkeys("store" if each == "puppetdb" else each for each in named)
         return ",".join(kept) or None
     return text
 

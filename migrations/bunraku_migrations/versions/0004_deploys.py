@@ -1,4 +1,4 @@
-"""The commit of each environment, where each server is, and past and waiting deploys."""
+"""The commit of each environment, where each server is, past and waiting deploys, and pinned nodes."""
 
 from alembic import op
 from sqlalchemy import BigInteger, Column, Integer, Text
@@ -23,6 +23,12 @@ def upgrade() -> None:
         Column("release", Text),
         Column("problem", Text),
         Column("seen", BigInteger, nullable=False),
+    )
+    op.create_table(
+        "node_pins",
+        Column("certname", Text, primary_key=True),
+        Column("environment", Text, nullable=False),
+        Column("until", BigInteger),
     )
     op.create_table(
         "deploy_requests",

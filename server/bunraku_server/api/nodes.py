@@ -3,14 +3,16 @@
 from fastapi import APIRouter, Request, Response
 
 from bunraku_catalog.wire import Json
+from bunraku_compiler.deploy_marks import DeployUnderWay
 from bunraku_compiler.request import Node
 from bunraku_server.api import common
 from bunraku_server.api.common import JSON, RICH_JSON, Certname, Environment, services_of
 from bunraku_server.api.openapi import OBJECT, STRING, array, gives, record, takes
-from bunraku_server.errors import NotFound
+from bunraku_server.errors import Busy, NotFound
 from bunraku_server.http.bodies import parse_within_limits, read_body
 from bunraku_server.parsing import LARGE_FACTS, REPORT_OBJECT
 from bunraku_server.pool import messages
+from bunraku_server.worker.classifier import Classifier
 from bunraku_server.worker.environments import environment_for, has_environment
 from bunraku_server.worker.request import parse_facts, with_trusted
 
@@ -29,18 +31,35 @@ async def get_node(certname: Certname, environment: Environment, request: Reques
     """The environment that the node should use, with its classifier's answer and its last facts."""
     services = services_of(request)
     common.negotiate(request, JSON, RICH_JSON)
-    asking = Node(name=certname, environment=environment)
-    said, _ = await services.executors.classifier(services.classifier.classify, asking)
+    stored = await services.executors.lookups(services.data.pdb.latest_facts, certname)
+    facts = {name: value for name, value in (stored or {}).items() if name != "trusted"}
+    asking = Node(
+        name=certname,
+        environment=environment,
+        facts=facts,
+        authenticated="remote",
+        extensions=await common.extensions_of(certname, request),
+        pin=await services.executors.lookups(services.catalogs.pins.get, certname),
+    )
+    said = await services.executors.classifier(_classified, services.classifier, asking, stored is not None)
     environment = said.environment
     if not has_environment(services.compiler, environment):
         raise NotFound(f"Could not find environment '{environment}'")
-    facts = await services.executors.lookups(services.data.pdb.latest_facts, certname) or {}
-    facts.pop("trusted", None)
     node: Json = {"name": certname, "environment": environment}
     node["parameters"] = {**facts, **said.parameters, "environment": environment}
     if said.classes:
         node["classes"] = {name: parameters or {} for name, parameters in said.classes.items()}
     return common.json_reply(request, node)
+
+
+def _classified(classifier: Classifier, node: Node, has_facts: bool) -> Node:
+    try:
+        file = classifier.groups.read()
+    except DeployUnderWay as error:
+        raise Busy(error.message) from None
+    if file.groups():  # Nothing else reads trusted data here.
+        node = classifier.with_trusted_data(node)
+    return classifier.classify(node, file, has_facts=has_facts).node
 
 
 @router.put(
@@ -59,7 +78,8 @@ async def put_facts(certname: Certname, environment: Environment, request: Reque
     def store() -> None:
         node = Node(name=certname, authenticated="remote", extensions=extensions, external=external)
         values = with_trusted(parse_facts(body, certname, services.compiler.max_nesting), node)
-        facts = messages.Facts(environment_for(services.compiler, environment, None), values)
+        warning = services.facts_cache.write(certname, values)
+        facts = messages.Facts(environment_for(services.compiler, environment, None), values, warning)
         services.catalogs.store_facts(certname, facts)
 
     await parse_within_limits(request, body, store, is_heavy=len(body) > LARGE_FACTS)

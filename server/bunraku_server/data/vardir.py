@@ -23,6 +23,8 @@ _SERVERS_OWN = {
     RESTORED_FILE,
     *(SQLITE_FILE + end for end in ("", "-wal", "-shm")),
 }
+# The database has the facts, and these files come and go while a backup is made.
+_FACTS_CACHES = {("yaml", "facts"), ("server_data", "facts")}
 
 
 class StrayMember(BunrakuError):
@@ -55,7 +57,7 @@ def write_vardir(data: DataDir, archive: zipfile.ZipFile) -> None:
 
 def _walk(path: Path, data_dir: Path) -> Iterator[Path]:
     if path != data_dir:
-        if path.relative_to(data_dir).parts[0] in _SERVERS_OWN:
+        if path.relative_to(data_dir).parts[0] in _SERVERS_OWN or path.parts[-2:] in _FACTS_CACHES:
             return
         yield path
     if path == data_dir or stat.S_ISDIR(path.lstat().st_mode):

@@ -44,7 +44,13 @@ class DeployRecords:
         self._insert = sqlite.insert if engine.name == "sqlite" else postgresql.insert
 
     def known(self) -> Known:
-        return Known(targets=self.targets())
+        pins = tables.pins
+        query = select(pins.c.environment, pins.c.certname).where(tables.PIN_HOLDS).order_by(pins.c.certname)
+        pinned: dict[str, list[str]] = {}
+        with self._engine.connect() as connection:
+            for environment, certname in connection.execute(query, {"now": now()}):
+                pinned.setdefault(environment, []).append(certname)
+        return Known(targets=self.targets(), pinned=pinned)
 
     def targets(self) -> dict[str, Target]:
         with self._engine.connect() as connection:

@@ -1,6 +1,6 @@
 """The tables of deploys. Times are in milliseconds."""
 
-from sqlalchemy import BigInteger, Column, Integer, MetaData, Table, Text
+from sqlalchemy import BigInteger, Column, Integer, MetaData, Table, Text, bindparam, or_
 
 metadata = MetaData()
 
@@ -25,6 +25,16 @@ copies = Table(
     Column("problem", Text),
     Column("seen", BigInteger, nullable=False),
 )
+
+# The nodes that are held in an environment, which stays for their sake.
+pins = Table(
+    "node_pins",
+    metadata,
+    Column("certname", Text, primary_key=True),
+    Column("environment", Text, nullable=False),
+    Column("until", BigInteger),
+)
+PIN_HOLDS = or_(pins.c.until.is_(None), pins.c.until > bindparam("now"))
 
 # Branches that a server has been asked to deploy.
 requests = Table(

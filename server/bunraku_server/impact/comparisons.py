@@ -18,6 +18,7 @@ from bunraku_compiler.settings import CompilerSettings
 from bunraku_server.data.folder import DataDir
 from bunraku_server.errors import NotFound
 from bunraku_server.executors import Executor
+from bunraku_server.fleet.pins import Pins
 from bunraku_server.impact.question import Job, Question
 from bunraku_server.impact.scratch import Scratch
 from bunraku_server.impact.store_link import serving_store
@@ -56,7 +57,8 @@ class Comparisons:
                 )
                 folder = stack.enter_context(scratch.folder()) if self._settings.control_repo else None
                 address = await stack.enter_async_context(serving_store(self._data.pdb, self._reads))
-                return await _in_a_process(Job(question, self._settings, self._compiler, folder, address), tell)
+                pins = await self._reads(Pins(self._data.engine).all)
+                return await _in_a_process(Job(question, self._settings, self._compiler, folder, address, pins), tell)
         except TimeoutError:
             raise BunrakuError(f"the comparison took longer than impact_timeout ({seconds:g} s)") from None
         except OSError as error:

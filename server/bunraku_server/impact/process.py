@@ -6,11 +6,11 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 from datetime import timedelta
+from functools import partial
 from pathlib import Path
 
 from bunraku_catalog.errors import BunrakuError
 from bunraku_catalog.wire import Json
-from bunraku_compiler.analysis.fleet.run import Population
 from bunraku_compiler.analysis.fleet.snapshot import Code
 from bunraku_compiler.analysis.impact.formats import written
 from bunraku_compiler.analysis.impact.operation import Assessment, Side, selected_by
@@ -25,7 +25,7 @@ from bunraku_server.impact.store_link import StoreLink
 from bunraku_server.processes import join_the_front
 from bunraku_server.stored_nodes import population_of
 from bunraku_server.worker.classifier import Classifier
-from bunraku_server.worker.populations import classify_population
+from bunraku_server.worker.populations import classify_for_comparison
 
 _NICENESS = 10
 _SECONDS_BETWEEN_COUNTS = 0.2
@@ -47,10 +47,13 @@ class _Work:
         sides = self._sides()
         os.nice(_NICENESS)  # Agents come first. Only now, as deploys wait while branches are staged.
         self._say("Reading the nodes' facts")
-        population = replace(population_of(store, self._compiler, self._environment), query=store.query_all)
+        population = replace(
+            population_of(store, self._job.pins, self._compiler, self._environment), query=store.query_all
+        )
         if not population.nodes:
             raise BunrakuError("the server has no facts of any active node")
-        assessment = Assessment(classify=self._classify, use_cache=question.cache, progress=self._count, warn=self._say)
+        classify = partial(classify_for_comparison, Classifier(self._job.settings, self._compiler), self._environment)
+        assessment = Assessment(classify=classify, use_cache=question.cache, progress=self._count, warn=self._say)
         return written(assessment.run(sides, population, selected), question.formats)
 
     def _sides(self) -> list[Side]:
@@ -71,9 +74,6 @@ class _Work:
         for place, folder in places.items():
             sides[place] = Side(branches[folder], replace(staged, folder=folder.name), commits[folder])
         return sides
-
-    def _classify(self, population: Population) -> Population:
-        return classify_population(Classifier(self._job.settings), population, [self._environment])
 
     def _say(self, text: str) -> None:
         self._tell({"message": text})

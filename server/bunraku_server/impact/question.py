@@ -5,6 +5,7 @@ from typing import Annotated, Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from bunraku_compiler.request import Pin
 from bunraku_compiler.settings import CompilerSettings
 from bunraku_server.settings import ServerSettings
 
@@ -31,3 +32,4 @@ class Job(NamedTuple):
     compiler: CompilerSettings
     scratch: Path | None  # where branches are staged, if there is a control_repo
     store_address: str
+    pins: dict[str, Pin]

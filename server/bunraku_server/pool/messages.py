@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from bunraku_catalog.wire import Json
-from bunraku_compiler.request import LogEntry, Node
+from bunraku_compiler.request import LogEntry, Node, Pin
 from bunraku_pdb.prepare import CatalogHead
 
 LENGTH = struct.Struct("!Q")
@@ -28,6 +28,7 @@ class AgentJob:
     form: bytes
     rich: bool
     gzip: bool
+    pin: Pin | None = None
     reuse_key: bytes = field(default=b"", repr=False)
 
 
@@ -59,6 +60,7 @@ class TrialJob:
     job_id: str | None
     least_log_level: str | None  # None: the reply has no logs.
     gzip: bool
+    pin: Pin | None = None
 
 
 @dataclass(frozen=True)
@@ -89,6 +91,7 @@ class Facts:
 
     environment: str
     values: dict[str, Json]
+    warning: str | None = None  # for the log
 
 
 @dataclass(frozen=True)

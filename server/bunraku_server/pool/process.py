@@ -48,5 +48,7 @@ def _for_workers(settings: ServerSettings) -> ServerSettings:
         trusted_external_command=settings.trusted_external_command,
         max_parse_memory=settings.max_parse_memory,
         classifier_timeout=settings.classifier_timeout,
+        facts_cache=settings.facts_cache,
+        reports=settings.reports,
         reuse_check_share=settings.reuse_check_share,
     )

@@ -54,7 +54,7 @@ class Comparison:
     environment: str | None  # None is that of each node's old catalog
 
     def run(self, archive: Path, progress: Progress) -> Compared:
-        Classifier(self.server).check()
+        Classifier(self.server, self.compiler).check()
         old = ExportedNodes.load(archive, self.scratch, self.store, progress)
         listed = old.query("nodes[certname, facts_environment, catalog_environment] { order by certname }")
         whole = {row["certname"]: row["catalog_environment"] for row in listed if all(row.values())}
@@ -94,8 +94,8 @@ class Comparison:
     def _node(self, pdb: PuppetDB, certname: str, environment: str) -> Node:
         node = node_with(certname, environment, pdb.latest_facts(certname) or {})
         node = replace(node, server_facts=server_facts_of(self.compiler))
-        classifier = Classifier(self.server)
-        node, _ = classifier.classify(classifier.with_trusted_data(node))
+        classifier = Classifier(self.server, self.compiler)
+        node = classifier.classify(classifier.with_trusted_data(node)).node
         return replace(node, environment=self.environment or node.environment)
 
 

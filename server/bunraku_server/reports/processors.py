@@ -12,7 +12,7 @@ from bunraku_server.data.folder import DataDir
 from bunraku_server.errors import BadRequest
 from bunraku_server.logs import level_of
 from bunraku_server.metrics import Metrics
-from bunraku_server.reports.plugins import ReportPlugin, locate
+from bunraku_server.reports.plugins import ReportPlugin
 from bunraku_server.reports.queue import Backlog
 from bunraku_server.settings import ServerSettings
 
@@ -28,7 +28,7 @@ def _plugin_names(settings: ServerSettings) -> list[str]:
 def check_processors(settings: ServerSettings, compiler: CompilerSettings) -> None:
     for name in _plugin_names(settings):
         try:
-            locate(name, compiler)
+            ReportPlugin(name, compiler, settings.report_processor_path).check()
         except BunrakuError as error:
             raise BunrakuError(f"reports: '{name}' is not store, log or http; 'none' stands alone; {error}") from None
     if ("http" in settings.reports) != (settings.reporturl is not None):
@@ -41,7 +41,9 @@ class ReportProcessors:
     def __init__(self, settings: ServerSettings, data: DataDir, metrics: Metrics, compiler: CompilerSettings) -> None:
         self.names = [] if settings.reports == ("none",) else list(settings.reports)
         self._pdb = data.pdb
-        self._plugins = {name: ReportPlugin(name, compiler) for name in _plugin_names(settings)}
+        self._plugins = {
+            name: ReportPlugin(name, compiler, settings.report_processor_path) for name in _plugin_names(settings)
+        }
         self._backlogs = [Backlog(f"the report processor {name}", each.deliver) for name, each in self._plugins.items()]
         if settings.reporturl is not None:
             from bunraku_server.reports.forwarder import Forwarder  # httpx is slow to load.

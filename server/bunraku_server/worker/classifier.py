@@ -1,9 +1,10 @@
-"""Runs the operator's programs that say more about a node: its classifier, and the source of trusted data."""
+"""Classifies a node by its pin, the node groups and the external classifier, and fetches its trusted data."""
 
 import os
 import subprocess
 import tempfile
-from dataclasses import dataclass, field, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,7 +14,11 @@ from bunraku_catalog.ruby_yaml import YamlReading, read_yaml
 from bunraku_catalog.variables import environment_without_secrets
 from bunraku_catalog.wire import Json
 from bunraku_compiler.layout import ENVIRONMENT_NAME
+from bunraku_compiler.node_groups.groups import EXTERNAL, Assignment, Subject, merge
+from bunraku_compiler.node_groups.rules import NodeData
+from bunraku_compiler.node_groups.source import GroupsFile, LiveGroups
 from bunraku_compiler.request import Node
+from bunraku_compiler.settings import CompilerSettings
 from bunraku_server.processes import kill_tree
 from bunraku_server.settings import ServerSettings, command_of
 
@@ -25,45 +30,62 @@ class Classified(NamedTuple):
 
     node: Node
     pinned_to: str | None  # the environment that it must use, whichever it asks for
+    assignments: Sequence[Assignment]  # of the groups that it matches, and of the external classifier
+    origins: Mapping[Subject, str]
 
 
-@dataclass(frozen=True)
-class _Answer:
-    """What the external classifier says of a node."""
+def data_of(node: Node) -> NodeData:
+    return {"facts": node.facts, "trusted": node.trusted}
 
-    environment: str | None = None
-    classes: dict[str, dict[str, Json] | None] = field(default_factory=dict)
-    parameters: dict[str, Json] = field(default_factory=dict)
+
+def missing_environment(name: str) -> BunrakuError:
+    return BunrakuError(f"Could not find environment '{name}', which the node is classified into")
 
 
 class Classifier:
     """Decides how a node is classified, for the server and for every tool."""
 
-    def __init__(self, settings: ServerSettings) -> None:
+    def __init__(self, settings: ServerSettings, code: CompilerSettings) -> None:
+        self.code = code
+        self.groups = LiveGroups(code)
         self._seconds = settings.classifier_timeout.total_seconds()
         self._nodes = command_of(settings, "external_nodes")
         self._trusted = command_of(settings, "trusted_external_command")
-        self.is_set = bool(self._nodes)
+        self.has_external = bool(self._nodes)
+        self.runs_programs = bool(self._nodes or self._trusted)
 
     @property
     def _trusts_a_folder(self) -> bool:
         return len(self._trusted) == 1 and os.path.isdir(self._trusted[0])
 
     def check(self) -> None:
+        if not ENVIRONMENT_NAME.fullmatch(self.code.node_groups_environment):
+            raise BunrakuError("node_groups_environment takes letters, digits and underscores")
         for command in filter(None, (self._nodes, None if self._trusts_a_folder else self._trusted)):
             if not (os.path.isfile(command[0]) and os.access(command[0], os.X_OK)):
                 raise BunrakuError(f"{command[0]} is not an executable file")
 
-    def classify(self, node: Node) -> Classified:
-        """`node` has the environment that it asks for."""
-        said = self._ask(node.name)
-        environment = said.environment or node.environment
-        node = replace(node, environment=environment, classes=said.classes, parameters=said.parameters)
-        return Classified(node, said.environment)
+    def classify(self, node: Node, file: GroupsFile | None = None, *, has_facts: bool = True) -> Classified:
+        """`node` has the environment that it asks for, and its pin. Without `file`, the groups in force are used.
 
-    def _ask(self, certname: str) -> _Answer:
-        if not self._nodes:
-            return _Answer()
+        Until a node has sent facts, it is in no group whose rule reads any.
+        """
+        data = data_of(node)
+        assignments = [
+            group.assignment
+            for group in (file or self.groups.read()).groups()
+            if (has_facts or not group.rule.reads_facts) and group.rule.holds(data)
+        ]
+        if self._nodes:
+            assignments.append(self._ask(node.name))
+        merged = merge(assignments, with_environment=node.pin is None)
+        chosen = node.pin.environment if node.pin else merged.environment
+        node = replace(
+            node, environment=chosen or node.environment, classes=merged.classes, parameters=merged.parameters
+        )
+        return Classified(node, chosen, assignments, merged.origins)
+
+    def _ask(self, certname: str) -> Assignment:
         output = self._run(self._nodes, certname)
         try:
             reading = YamlReading(symbols="name", dates_as_text=True, plain_keys=True)
@@ -130,7 +152,7 @@ def _programs(folder: str) -> dict[str, str]:
     return programs
 
 
-def _checked(answer: object) -> _Answer:
+def _checked(answer: object) -> Assignment:
     if not isinstance(answer, dict):
         raise BunrakuError("it must be a YAML map, with `classes`, `parameters` or `environment`")
     # Other keys, such as `name`, are common and mean nothing to Puppet.
@@ -148,7 +170,7 @@ def _checked(answer: object) -> _Answer:
         raise BunrakuError("`parameters` must be a map from names to values")
     if environment is not None and not (isinstance(environment, str) and ENVIRONMENT_NAME.fullmatch(environment)):
         raise BunrakuError("`environment` must be a text of letters, digits and underscores")
-    return _Answer(environment, classes or {}, parameters or {})
+    return Assignment(name=EXTERNAL, environment=environment, classes=classes or {}, parameters=parameters or {})
 
 
 def _is_map(value: object) -> bool:

@@ -5,6 +5,8 @@ import gzip
 import socket
 import time
 import uuid
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
 from random import random
@@ -20,11 +22,13 @@ from bunraku_compiler.compiler import Compiler, Conditions
 from bunraku_compiler.deploy_marks import DeployUnderWay
 from bunraku_compiler.errors import CompileError, conceal
 from bunraku_compiler.generation import Generation, QuietSpell
+from bunraku_compiler.node_groups.source import GroupsFile
 from bunraku_compiler.releases import live_release
 from bunraku_compiler.request import Compiled, LogEntry, Node, ProgramRuns
 from bunraku_compiler.settings import CompilerSettings
 from bunraku_pdb.jsontext import NestingError
 from bunraku_pdb.prepare import head_of, prepare_catalog, prepare_facts
+from bunraku_server.data.facts_cache import FactsCache
 from bunraku_server.data.vardir_identity import using_vardir
 from bunraku_server.errors import BadRequest, TooLarge
 from bunraku_server.parsing import PLAIN_OBJECT, check_cost
@@ -32,7 +36,7 @@ from bunraku_server.pool import messages
 from bunraku_server.pool.reuse_folder import ReuseFolder
 from bunraku_server.settings import ServerSettings
 from bunraku_server.worker.channel import Channel
-from bunraku_server.worker.classifier import Classifier
+from bunraku_server.worker.classifier import Classifier, missing_environment
 from bunraku_server.worker.environments import check_environment, environment_for, has_environment
 from bunraku_server.worker.request import FORMATS, parse_facts, parse_form, unescape, with_trusted
 from bunraku_server.worker.reuse import LastCatalog, LastCatalogs, OpenBody, as_json, reason_for
@@ -42,6 +46,11 @@ _LOG_LEVELS = ("debug", "info", "notice", "warning", "err", "alert", "emerg", "c
 _LOADED_FOR_EACH_DROPPED = 3
 _OBJECTS_WORTH_COLLECTING = 10_000
 _COMPILES_BETWEEN_FULL_COLLECTIONS = 500
+_CLASSIFYING_ATTEMPTS = 3
+
+
+class _GroupsChanged(Exception):
+    """The node groups were rewritten in place during a compile, whose code may be the newer."""
 
 
 class Jobs:
@@ -54,7 +63,8 @@ class Jobs:
         self._last: LastCatalogs | None = None  # The key comes with the first job.
         self._check_share = settings.reuse_check_share
         self._settings, self._channel = compiler, channel
-        self._classifier = Classifier(settings)
+        self._classifier = Classifier(settings, compiler)
+        self._facts_cache = FactsCache(settings, compiler)
         self._server_facts = server_facts_of(compiler)
         conditions = Conditions(
             new_generation=partial(Generation, QuietSpell()),
@@ -87,7 +97,7 @@ class Jobs:
             files = self._compiler.classes(job.environment)
             return messages.Classes(orjson.dumps({"files": files, "name": job.environment}))
         if isinstance(job, messages.TrialJob):
-            return self._trial(job)
+            return self._with_steady_groups(partial(self._trial, job))
         if self._reuse_folder and not self._last:
             self._last = LastCatalogs(self._reuse_folder, job.reuse_key, self._settings)
         return self._for_agent(job) if isinstance(job, messages.AgentJob) else self._check(job.node)
@@ -110,7 +120,7 @@ class Jobs:
         sent = form.pop("facts", None)
         options = {name: value.decode(errors="replace") for name, value in form.items()}
         requested = check_environment(options.get("environment"))
-        transaction_uuid, job_id = _checked_ids(options.get("transaction_uuid"), options.get("job_uuid"))
+        ids = _checked_ids(options.get("transaction_uuid"), options.get("job_uuid"))
         if sent is None:
             facts = self._channel.latest_facts()
         elif options.get("facts_format") in FORMATS:
@@ -120,11 +130,46 @@ class Jobs:
         else:
             raise BadRequest("facts need the parameter facts_format, which must be application/json")
         external = self._classifier.trusted_data(job.certname)
-        node = Node(name=job.certname, authenticated="remote", extensions=job.extensions, external=external)
+        node = Node(
+            name=job.certname, authenticated="remote", extensions=job.extensions, external=external, pin=job.pin
+        )
         if sent is not None:  # Before the classifier runs, which may look them up.
             self._store_facts(node, environment_for(self._settings, requested, None), facts)
-        node = self._classified(node, requested, facts)
-        if node.environment != requested and options.get("check_environment") == "true":
+        return self._with_steady_groups(
+            lambda groups: self._answer(
+                job, self._classified(node, requested, facts, groups), groups, options, ids, start
+            )
+        )
+
+    def _with_steady_groups(self, work: Callable[[GroupsFile], messages.CatalogReply]) -> messages.CatalogReply:
+        for _ in range(_CLASSIFYING_ATTEMPTS):
+            with suppress(_GroupsChanged):
+                return work(self._classifier.groups.read())
+        raise DeployUnderWay("the node groups keep changing")
+
+    @contextmanager
+    def _compiling_with(self, groups: GroupsFile) -> Iterator[None]:
+        """Old groups may also make new code fail."""
+        try:
+            yield
+        except CompileError:
+            if not self._classifier.groups.has_changed(groups):
+                raise
+            raise _GroupsChanged from None
+        if self._classifier.groups.has_changed(groups):
+            raise _GroupsChanged
+
+    def _answer(
+        self,
+        job: messages.AgentJob,
+        node: Node,
+        groups: GroupsFile,
+        options: dict[str, str],
+        ids: tuple[str | None, str | None],
+        start: float,
+    ) -> messages.CatalogReply:
+        transaction_uuid, job_id = ids
+        if node.environment != options["environment"] and options.get("check_environment") == "true":
             # The agent will sync that environment's plugins and ask again. Its facts may be wrong until then.
             return messages.CatalogReply(body=_encoded(_empty_catalog(node), job.gzip), environment=node.environment)
         last = self._last.get(node.name) if self._last else None
@@ -137,7 +182,8 @@ class Jobs:
             record = run(catalog=replace(last.head, code_id=commit), version=self._compiler.version(node))
             reason = None if self._channel.store(record) else ("store", "")
         if reason or not last:
-            last, catalog = self._compile_and_keep(node, job.rich, last, runs)
+            with self._compiling_with(groups):
+                last, catalog = self._compile_and_keep(node, job.rich, last, runs)
             record = run(catalog=replace(last.head, code_id=commit), version=catalog["version"])
             if not self._channel.store(record):
                 unstored = replace(record, catalog=replace(prepare_catalog(catalog), code_id=commit))
@@ -221,7 +267,7 @@ class Jobs:
             last = replace(last, logs=[*last.logs, warning])
         return last, compiled.catalog
 
-    def _trial(self, job: messages.TrialJob) -> messages.CatalogReply:
+    def _trial(self, job: messages.TrialJob, groups: GroupsFile) -> messages.CatalogReply:
         start = time.perf_counter()
         transaction_uuid, job_id = _checked_ids(job.transaction_uuid, job.job_id)
         facts = self._channel.latest_facts() if job.facts is None else job.facts
@@ -233,11 +279,13 @@ class Jobs:
             authenticated=trusted.get("authenticated", "remote"),
             extensions=trusted.get("extensions", {}),
             external=trusted.get("external", {}),
+            pin=job.pin,
         )
-        node = self._classified(node, job.environment, facts, insist=job.prefer_environment)
+        node = self._classified(node, job.environment, facts, groups, insist=job.prefer_environment)
         if job.store_facts:
             self._store_facts(node, node.environment, facts)
-        compiled = self._compiler.compile(node, self._channel)
+        with self._compiling_with(groups):
+            compiled = self._compiler.compile(node, self._channel)
         compiled.catalog["code_id"] = node.release.commit if node.release else None
         reply: dict[str, Json] = {"catalog": for_agent(compiled.catalog)}
         if job.least_log_level:
@@ -251,23 +299,29 @@ class Jobs:
             seconds=time.perf_counter() - start,
         )
 
-    def _classified(self, node: Node, requested: str, facts: dict[str, Json], *, insist: bool = False) -> Node:
+    def _classified(
+        self, node: Node, requested: str, facts: dict[str, Json], groups: GroupsFile, *, insist: bool = False
+    ) -> Node:
         own_facts = {name: value for name, value in facts.items() if name != "trusted"}
         asking = replace(node, environment=requested, facts=own_facts, server_facts=self._server_facts)
-        node, pinned_to = self._classifier.classify(asking)
-        chosen = requested if insist else pinned_to
+        classified = self._classifier.classify(asking, groups)
+        chosen = requested if insist else classified.pinned_to
         if chosen and not has_environment(self._settings, chosen):
-            raise BunrakuError(f"Could not find environment '{chosen}', which the node is classified into")
+            raise missing_environment(chosen)
         environment = environment_for(self._settings, requested, chosen)
-        return replace(node, environment=environment, release=live_release(self._settings, environment))
+        # Groups and code are of one commit, even if a deploy has landed since the groups were read.
+        holds_groups = environment == self._settings.node_groups_environment
+        release = groups.release if holds_groups else live_release(self._settings, environment)
+        return replace(classified.node, environment=environment, release=release)
 
     def _store_facts(self, node: Node, environment: str, facts: dict[str, Json]) -> None:
         values = with_trusted(facts, node)
         try:
-            self._channel.send(messages.Facts(environment, prepare_facts(values)))
+            prepared = prepare_facts(values)
         except NestingError as error:
             raise BadRequest(f"the facts cannot be stored: {error}") from None
-        if self._classifier.is_set:
+        self._channel.send(messages.Facts(environment, prepared, self._facts_cache.write(node.name, facts)))
+        if self._classifier.has_external:
             self._channel.wait_until_stored()
 
 

@@ -72,3 +72,15 @@ def test_catalog_gzip_and_headers(rig):
 def test_catalog_through_server_list(rig):
     """The agent probes each server's status, and takes the first that answers."""
     rig.agent("failover").run("hello", "--server_list=puppet:8139,puppet:8140")
+
+
+def test_a_node_group_binds_a_new_agent_by_its_facts(rig):
+    if rig.stock_server:
+        pytest.skip("Puppet Server has no node groups")
+    groups = rig.code / "environments/production/node_groups.yaml"
+    groups.write_text("moved: {match: {facts.scenario: grouped}, environment: staging}")
+    try:
+        agent = rig.agent("grouped").run("grouped", "--environment", "production")
+    finally:
+        groups.unlink()
+    agent.holds("environment", "staging staging-fact")

@@ -57,7 +57,8 @@ class Fleet:
         self._pool: ProcessPoolExecutor | None = None
         self._workers = min(os.cpu_count() or 1, 8)
         self._shared: dict[Any, Any] = {}
-        self._given: dict[str, Outcome] = {}  # those whose facts are checked, which then holds for any version
+        # The outcomes whose facts and classification are checked, which then holds for any version of the code.
+        self._given: dict[str, tuple[Outcome, Node]] = {}
 
     def __enter__(self) -> Self:
         return self
@@ -67,10 +68,15 @@ class Fleet:
             self._pool.shutdown(cancel_futures=True)
 
     def settle(
-        self, compiler: SnapshotCompiler, label: str, cached: Mapping[str, Outcome], earlier: Exports
+        self,
+        compiler: SnapshotCompiler,
+        label: str,
+        cached: Mapping[str, Outcome],
+        earlier: Exports,
+        nodes: Sequence[Node] | None = None,
     ) -> Settled:
         """Of `cached`, what still holds is kept. As in the store, a node that fails keeps its `earlier` exports."""
-        nodes = self.population.nodes
+        nodes = self.population.nodes if nodes is None else nodes
         exports = {**earlier, **{name: outcome.exports for name, outcome in cached.items() if not outcome.failure}}
         table = ExportTable(exports)
         store = FleetStore(table, self.population.query)
@@ -100,10 +106,11 @@ class Fleet:
         )
 
     def _holds(self, outcome: Outcome, compiler: SnapshotCompiler, node: Node, store: FleetStore) -> bool:
-        if self._given.get(node.name) is not outcome:
+        checked, checked_for = self._given.get(node.name, (None, None))
+        if checked is not outcome or checked_for is not node:
             if not compiler.is_given(outcome, node, store):
                 return False
-            self._given[node.name] = outcome
+            self._given[node.name] = outcome, node
         return compiler.has_code(outcome.code)
 
     def _compact(self, outcome: Outcome) -> Outcome:

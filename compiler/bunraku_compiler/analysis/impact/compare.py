@@ -4,7 +4,7 @@ import os
 from collections.abc import Hashable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from bunraku_catalog.changes import Change, changes
 from bunraku_catalog.diff import Difference
@@ -22,6 +22,7 @@ from bunraku_compiler.analysis.impact.order import Move, moves
 from bunraku_compiler.analysis.impact.plugins import PluginChanges, files_below
 from bunraku_compiler.environment_conf import EnvironmentConf
 from bunraku_compiler.layout import LIVE
+from bunraku_compiler.request import Node
 
 # They name the branch, so they differ between any two.
 _DEPLOY_MARKS = {"/.r10k-deploy.json", "/.g10k-deploy.json"}
@@ -72,6 +73,13 @@ class Impact:
         return 2 if statuses & {"changed", "unknown"} else 0
 
 
+class Reclassified(NamedTuple):
+    """The fleet under the second version, if that has other node groups."""
+
+    population: Population
+    unknown: Mapping[str, str]  # by certname: what changes for it in an environment that is not compared
+
+
 class CodeMoved(BunrakuError):
     """A deploy came while the fleet was compiled."""
 
@@ -86,34 +94,36 @@ class Comparison:
         self._plugins = PluginChanges(before.layout, after.layout)
         self._version_command_differs = _version_command(after) not in (None, _version_command(before))
 
-    def run(self, fleet: Fleet, use_cache: bool) -> Impact:
+    def run(self, fleet: Fleet, use_cache: bool, reclassified: Reclassified | None = None) -> Impact:
+        later, unknown = reclassified or Reclassified(fleet.population, {})
         names = [node.name for node in fleet.population.nodes]
         cache = OutcomeCache(self._before, names) if use_cache else None
         cached = cache.load() if cache else {}
         try:
-            old, new = self._settle(fleet, cached, cache)
+            old, new = self._settle(fleet, later.nodes, cached, cache)
         except SealedExport:
             whole = {name: each for name, each in cached.items() if all(export.resource for export in each.exports)}
-            old, new = self._settle(fleet, whole, cache)
-        nodes = {name: self._node(old.outcomes[name], new.outcomes[name]) for name in names}
+            old, new = self._settle(fleet, later.nodes, whole, cache)
+        nodes = {name: self._node(old.outcomes[name], new.outcomes[name]) for name in names if name in new.outcomes}
         for name, node in nodes.items():
             node.exports = _changed_exports(old.exports.get(name, ()), new.exports.get(name, ()))
         for compiler, settled, label in zip((self._before, self._after), (old, new), self._labels, strict=True):
             if not compiler.is_as_read(settled.outcomes.values()):
                 raise CodeMoved(f"the code of {label} changed while it was compared")
-        nodes |= _left_out(fleet.population)
+        nodes |= _left_out(fleet.population, later, new.outcomes)
+        nodes |= {name: _beyond(reason, new.outcomes.get(name)) for name, reason in unknown.items()}
         outcomes = (*old.outcomes.values(), *new.outcomes.values())
         collects = any(question[0] == "exports" for outcome in outcomes for question in outcome.reads)
         return Impact(self._labels, nodes, (old.compiled, new.compiled), collects=collects)
 
     def _settle(
-        self, fleet: Fleet, cached: Mapping[str, Outcome], cache: OutcomeCache | None
+        self, fleet: Fleet, later: Sequence[Node], cached: Mapping[str, Outcome], cache: OutcomeCache | None
     ) -> tuple[Settled, Settled]:
         old = fleet.settle(self._before, self._labels[0], cached, fleet.population.stored_exports)
         if cache:
             cache.save(old.outcomes, old.compiled)
         reusable = old.outcomes if self._before.shape == self._after.shape else {}
-        return old, fleet.settle(self._after, self._labels[1], reusable, old.exports)
+        return old, fleet.settle(self._after, self._labels[1], reusable, old.exports, later)
 
     def _node(self, old: Outcome, new: Outcome) -> NodeImpact:
         node = NodeImpact(failure=new.failure, failed_before=old.failure is not None, volatile=new.volatile)
@@ -182,11 +192,18 @@ def _version_command(compiler: SnapshotCompiler) -> tuple[str, bytes | None, boo
     return written or "", LIVE.read(program), os.access(program, os.X_OK)
 
 
-def _left_out(population: Population) -> dict[str, NodeImpact]:
-    nodes = {name: NodeImpact(pinned_to=environment) for name, environment in population.elsewhere.items()}
-    for name, reason in population.unclassified.items():
-        nodes[name] = NodeImpact(failure=Failure(reason, reason), failed_before=True)
+def _left_out(before: Population, after: Population, outcomes: Mapping[str, Outcome]) -> dict[str, NodeImpact]:
+    nodes = {name: NodeImpact(pinned_to=environment) for name, environment in after.elsewhere.items()}
+    for name in before.unclassified:
+        nodes[name] = NodeImpact(failure=outcomes[name].failure if name in outcomes else None, failed_before=True)
+    for name, reason in after.unclassified.items():
+        nodes[name] = NodeImpact(failure=Failure(reason, reason), failed_before=name in before.unclassified)
     return nodes
+
+
+def _beyond(reason: str, outcome: Outcome | None) -> NodeImpact:
+    """A node that has a catalog under one of the versions at most."""
+    return NodeImpact(unknown=[reason], failure=outcome.failure if outcome else None)
 
 
 def _refreshed(changed: Sequence[Change], before: Contents, after: Contents) -> list[str]:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from bunraku_catalog.errors import BunrakuError
 from bunraku_compiler.analysis.fleet.run import Fleet, Population, Progress
 from bunraku_compiler.analysis.fleet.snapshot import Code, Snapshot, SnapshotCompiler
-from bunraku_compiler.analysis.impact.compare import CodeMoved, Comparison, Impact
+from bunraku_compiler.analysis.impact.compare import CodeMoved, Comparison, Impact, Reclassified
 from bunraku_compiler.analysis.impact.revisions import deployed_commit
 
 _ATTEMPTS = 3
@@ -29,7 +29,8 @@ class Side:
 class Assessment:
     """How two versions are to be compared."""
 
-    classify: Callable[[Population], Population]
+    # It is given the folders of the two versions, as each may have node groups of its own.
+    classify: Callable[[Population, tuple[str, str]], tuple[Population, Reclassified | None]]
     use_cache: bool
     progress: Progress
     warn: Callable[[str], None]
@@ -48,7 +49,6 @@ class Assessment:
         return replace(impact, nodes={name: node for name, node in impact.nodes.items() if name in selected})
 
     def _steadily(self, sides: Sequence[Side], population: Population) -> Impact:
-        population = self.classify(population)
         for _ in range(_ATTEMPTS):
             try:
                 return self._compare(sides, population)
@@ -63,8 +63,9 @@ class Assessment:
             snapshot, (old, new) = Snapshot(), sides
             before, after = (stack.enter_context(closing(SnapshotCompiler(each.code, snapshot))) for each in sides)
             commits = old.commit or deployed_commit(before.root), new.commit or deployed_commit(after.root)
+            population, reclassified = self.classify(population, (before.root, after.root))
             fleet = stack.enter_context(Fleet(population, self.progress))
-            impact = Comparison(before, after, (old.label, new.label)).run(fleet, self.use_cache)
+            impact = Comparison(before, after, (old.label, new.label)).run(fleet, self.use_cache, reclassified)
         return replace(impact, commits=commits)
 
 

@@ -24,6 +24,7 @@ Form = Literal[
     "python",
     "hiera.yaml",
     "environment.conf",
+    "node groups",
     "yaml",
     "json",
     "hocon",
@@ -34,6 +35,8 @@ _DATA: dict[str, Form] = {".yaml": "yaml", ".yml": "yaml", ".eyaml": "yaml", ".j
 # A module's folders that no compile parses. Plans are in Bolt's dialect.
 _FOREIGN = frozenset({"files", "spec", "plans", "tasks", "vendor", "pkg"})
 _MARKS_OF_A_MODULE = frozenset({"manifests", "metadata.json", "templates", "lib", "functions", "bolt-project.yaml"})
+_MARKS_OF_A_CONTROL_REPOSITORY = ("environment.conf", "Puppetfile", "manifests/site.pp", "manifests/site.py")
+_DATA_FOLDERS = frozenset({"data", "hieradata"})
 _RUBY_FUNCTION = re.compile(r"/lib/puppet/(?:parser/)?functions/(.+)\.rb$")
 _PYTHON_PLUGIN = re.compile(r"/lib/bunraku/(?:functions|facts|types|reports)/")
 # Only a module's backend reads such a file. The global layer, which may name one, is often not at hand.
@@ -53,6 +56,8 @@ def code_files(paths: Sequence[Path], codebase: Codebase) -> list[CodeFile]:
             forms = dict(_below(path, codebase)) | forms
         elif not os.path.exists(path):
             raise BunrakuError(f"there is no file or folder {given}")
+        elif _is_node_groups(path, codebase, is_named=True):
+            forms[path] = "node groups"
         elif form := _form(path) or _DATA.get(given.suffix):
             forms[path] = "template" if form == "hocon" and "/templates/" in path else form
         else:
@@ -85,6 +90,19 @@ def _form(path: str) -> Form | None:
     return "ruby function" if ruby_function_name(path) else _CODE.get(os.path.splitext(path)[1])
 
 
+def _is_node_groups(path: str, codebase: Codebase, is_named: bool = False) -> bool:
+    """In any environment, as a branch's file is in force once it is merged. Hiera may have a file of that name."""
+    name = os.path.normpath(codebase.settings.node_groups_file)
+    if not path.endswith(f"/{name}"):
+        return path == name
+    root = Path(path.removesuffix(name))
+    return (
+        root.parent in codebase.settings.environmentpath
+        or any((root / mark).exists() for mark in _MARKS_OF_A_CONTROL_REPOSITORY)
+        or (is_named and root.name not in _DATA_FOLDERS)
+    )
+
+
 def _below(top: str, codebase: Codebase) -> Iterator[tuple[str, Form]]:
     data: dict[str, Form | None] = {}
     if global_config := codebase.settings.hiera_config:
@@ -105,14 +123,16 @@ def _below(top: str, codebase: Codebase) -> Iterator[tuple[str, Form]]:
             path, suffix = f"{folder}/{name}", os.path.splitext(name)[1]
             if name == "hiera.yaml" and _is_deep_in_a_module(Path(folder), Path(top)):
                 continue
-            if form := _form(path) or data.get(path):
+            if _is_node_groups(path, codebase):
+                yield path, "node groups"
+            elif form := _form(path) or data.get(path):
                 yield path, form
             elif "templates" in inside:
                 yield path, "template"
             elif (
                 path not in data
                 and suffix in (".yaml", ".yml", ".eyaml")
-                and not {"data", "hieradata"}.isdisjoint(inside)
+                and not _DATA_FOLDERS.isdisjoint(inside)
                 and not _RUBY_OBJECT.search(LIVE.read(path) or b"")
             ):
                 yield path, "yaml"

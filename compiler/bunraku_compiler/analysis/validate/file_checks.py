@@ -20,6 +20,8 @@ from bunraku_compiler.hiera.config import load_config
 from bunraku_compiler.hiera.files import parse_hocon, parse_json, parse_yaml
 from bunraku_compiler.hiera.merging import Merge
 from bunraku_compiler.loading.codebase import Codebase
+from bunraku_compiler.node_groups.document import GroupsError
+from bunraku_compiler.node_groups.parsing import parse_groups
 from bunraku_compiler.syntax.cache import TreeCache
 from bunraku_compiler.syntax.definitions import Program
 from bunraku_compiler.templates.erb.scanner import to_ruby
@@ -52,6 +54,8 @@ class FileChecks:
                 yield from ruby_findings(path, code, self._settings.ruby)
             elif form == "environment.conf":
                 yield from self._environment_conf(path)
+            elif form == "node groups":
+                parse_groups(self._codebase.inputs.read(path) or b"", path, self._settings.max_nesting)
             elif form == "python":
                 self._python(path)
             elif form == "hiera.yaml":
@@ -62,6 +66,8 @@ class FileChecks:
                 yield from self._data(path, form)
         except CompileError as error:
             yield Finding.of("syntax", error, path)
+        except GroupsError as error:
+            yield Finding("syntax", error.location, error.message)
 
     def _puppet(self, source: Source, template: bool) -> Iterator[Finding]:
         try:

@@ -20,6 +20,7 @@ module Bunraku
       def describe_type(path, text, name) part('TypeReading', 'type_reading').describe(path, text, name) end
       def parse_title(name, number, title) TypeReading.parse_title(name, number, title) end
       def applying(step, *arguments) part('Applying', 'applying').public_send(step, *arguments) end
+      def process_report(...) part('Reporting', 'reporting').process(...) end
       def resolve_facts(...) part('Facts', 'facts').resolve(...) end
 
       private

@@ -1,0 +1,1 @@
+"""Node groups: rules in the control repository that give nodes an environment, classes and parameters."""

@@ -1,0 +1,1 @@
+"""Operations on the fleet. The command line is one thin caller of them."""
