@@ -14,13 +14,14 @@ CATALOGS = {
     "first.py": {"Package[nginx]", "Service[nginx]", "Exec[rollback]"},
     "instances.py": {"Package[tools[git]]", "Notify[pool[a][0]]", "Notify[pool[b][1]]"},
     "manifests/site.py": {"Notify[site[shop]]", "Notify[site[blog]]", "File[/etc/app.secret]"},
+    "routes.py": {"Notify[via 192.0.2.1]"},
     "data.py": {"Package[vim]", "Host[web01.example.test]"},
 }
 
 
 def test_no_example_is_left_out():
     assert PAGE.count("```python") == len(EXAMPLES)
-    assert EXAMPLES.keys() == {*CATALOGS, *MODULES, "now.py"} and len(MODULES) == 5
+    assert EXAMPLES.keys() == {*CATALOGS, *MODULES, "now.py"} and len(MODULES) == 6
 
 
 @pytest.mark.parametrize("name", CATALOGS)

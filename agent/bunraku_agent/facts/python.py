@@ -13,6 +13,7 @@ from bunraku_agent.facts.machine import Facts
 from bunraku_agent.log import Log
 from bunraku_catalog.errors import BunrakuError
 from bunraku_compiler.python.files import PythonFile, explained, marked
+from bunraku_compiler.python.helpers import Helpers
 from bunraku_compiler.values.secrets import add_secrets, hearing_unwraps
 
 
@@ -24,8 +25,9 @@ def python_facts(paths: Sequence[Path], known: Facts, fixed: Facts, timeout: flo
         try:
             file = PythonFile.of(str(path), path.read_bytes())
             # `bunraku facts` writes its answer to standard output.
-            module = file.new_module(lambda *values, **_: log.say("debug", " ".join(map(str, values))))
-            _attempt(partial(exec, file.code, vars(module)), file, secrets, timeout)
+            helpers = Helpers.beside(file, lambda *values, **_: log.say("debug", " ".join(map(str, values))))
+            module = helpers.new_module(file)
+            _attempt(partial(exec, file.code, vars(module)), file, helpers, secrets, timeout)
         except (BunrakuError, OSError) as error:
             log.warning(f"The facts of {path} are left out: {describe(error)}")
             continue
@@ -34,14 +36,14 @@ def python_facts(paths: Sequence[Path], known: Facts, fixed: Facts, timeout: flo
                 continue
             given = [copy.deepcopy(known | found | fixed)] if inspect.signature(function).parameters else []
             try:
-                if (value := _attempt(partial(function, *given), file, secrets, timeout)) is not None:
+                if (value := _attempt(partial(function, *given), file, helpers, secrets, timeout)) is not None:
                     found[name] = _data(value)
             except Failure as error:
                 log.warning(f"The fact {name} is left out: {error}")
     return found
 
 
-def _attempt(work: Callable[[], object], file: PythonFile, secrets: set[str], timeout: float) -> Any:
+def _attempt(work: Callable[[], object], file: PythonFile, helpers: Helpers, secrets: set[str], timeout: float) -> Any:
     """In a thread, since nothing can interrupt a call that hangs."""
     outcome: list[object] = []
 
@@ -50,7 +52,7 @@ def _attempt(work: Callable[[], object], file: PythonFile, secrets: set[str], ti
             with hearing_unwraps(partial(add_secrets, secrets)):
                 outcome.append(work())
         except (Exception, SystemExit) as error:
-            fault = explained(error, {file.source.path: file.source}, secrets.copy())
+            fault = explained(error, helpers.sources, secrets.copy())
             outcome.append(Failure(f"{fault.location or file.source.path}: {fault.message}"))
 
     thread = threading.Thread(target=run, daemon=True)

@@ -28,9 +28,10 @@ class Plugins:
 
     @property
     def has_python(self) -> bool:
-        return bool(self._python_roots())
+        return bool(self.python_roots())
 
-    def _python_roots(self) -> list[str]:
+    def python_roots(self) -> list[str]:
+        """Each `lib/bunraku` that exists."""
         return self._inputs.memo("python roots", self._find_python_roots)
 
     def _find_python_roots(self) -> list[str]:
@@ -38,5 +39,5 @@ class Plugins:
 
     def python_file(self, kind: str, name: str) -> str | None:
         """The file of a function, type or report processor that is written in Python. The first of a name wins."""
-        paths = (f"{root}/{kind}/{name.replace('::', '/')}.py" for root in self._python_roots())
+        paths = (f"{root}/{kind}/{name.replace('::', '/')}.py" for root in self.python_roots())
         return next(filter(self._inputs.kind, paths), None) if QUALIFIED_NAME.fullmatch(name) else None

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 # What a decorator of bunraku.plugins leaves on its function or class: the kind of plugin.
 MARK = "__bunraku_plugin__"
+HELPERS_FOLDER = "/lib/bunraku/helpers/"
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,15 +64,6 @@ class PythonFile:
         module = ModuleType(str(__package__))
         vars(module).update(__file__=self.source.path, __builtins__=vars(builtins) | sets.BUILTINS | {"print": printer})
         return module
-
-    def try_imports(self) -> None:
-        """Runs the imports at its top level, and nothing else."""
-        imports = [each for each in self.tree.body if isinstance(each, ast.Import | ast.ImportFrom)]
-        code = compile(ast.Module(list(imports), []), self.source.path, "exec", dont_inherit=True)
-        try:
-            exec(code, vars(self.new_module()))
-        except Exception as error:
-            raise explained(error, {self.source.path: self.source}) from None
 
     def position_of(self, node: ast.stmt | ast.expr | ast.arg) -> Position:
         return line_start(self.source, node.lineno)
@@ -140,9 +132,11 @@ def explained(error: BaseException, sources: Mapping[str, Source], secrets: Coll
         fault = CompileError(text.removesuffix(": "))
     if places and not fault.traced:
         fault.at(places[0][1])
-        for (name, _), (_, position) in pairwise(places):
+        for (name, (source, _)), (_, position) in pairwise(places):
             if not name.startswith("<"):
                 fault.within(f"in {name}(), called", position)
+            elif name == "<module>" and HELPERS_FOLDER in source.path:
+                fault.within("imported", position)
     return fault
 
 

@@ -11,6 +11,7 @@ from itertools import chain
 from types import CodeType, ModuleType
 
 from bunraku_compiler.python.files import PythonFile
+from bunraku_compiler.python.helpers import is_helper_import
 
 _MODULES = frozenset(
     "__future__ annotated_types bunraku.dsl bunraku.plugins collections collections.abc dataclasses functools hashlib "
@@ -68,7 +69,12 @@ def _quoted(node: ast.AST) -> Iterator[ast.expr]:
 def _in_tree(tree: ast.Module) -> Iterator[str]:
     modules: dict[str, str] = {}
     for node in ast.walk(tree):
-        if isinstance(node, ast.Import):
+        if isinstance(node, ast.Import | ast.ImportFrom) and is_helper_import(node):
+            # A helper is judged when it is run. Without `as`, `import` would give the whole of bunraku a name.
+            for alias in node.names:
+                if alias.name.startswith("_") or (isinstance(node, ast.Import) and not alias.asname):
+                    yield f"imports {alias.name}"
+        elif isinstance(node, ast.Import):
             for alias in node.names:
                 if alias.name not in _MODULES or ("." in alias.name and not alias.asname):
                     yield f"imports {alias.name}"

@@ -10,12 +10,13 @@ from typing import Any, NamedTuple
 
 from bunraku_catalog.schemas import AGENT_FACT, TypeSchema
 from bunraku_catalog.values import Value
-from bunraku_compiler.errors import CompileError, Position, Source
+from bunraku_compiler.errors import CompileError, Position
 from bunraku_compiler.evaluator.resource import Resource
 from bunraku_compiler.evaluator.secrets import Flow
 from bunraku_compiler.evaluator.state import Compilation, Scope, per_compile
 from bunraku_compiler.python.expansion import Each
-from bunraku_compiler.python.files import PythonFile, explained, line_start
+from bunraku_compiler.python.files import PythonFile, explained, line_start, load_file
+from bunraku_compiler.python.helpers import Helpers
 from bunraku_compiler.python.purity import impurity
 from bunraku_compiler.python.targets import Address, Link
 from bunraku_compiler.python.values import Deferred, Sensitive, to_puppet, to_python
@@ -113,7 +114,8 @@ class Session:
     def __init__(self, compilation: Compilation) -> None:
         self.compilation = compilation
         compilation.ran_python = True
-        self.sources: dict[str, Source] = {}
+        self._helpers = _CompileHelpers(self)
+        self.sources = self._helpers.sources
         self.files: dict[str, PythonFile] = {}
         self.modules: dict[str, ModuleType] = {}
         self.entries: dict[tuple[str, str], StateEntry] = {}  # by type and id
@@ -123,14 +125,14 @@ class Session:
         # Each declaration whose method was named and has not been called since, with that name and its place.
         self.uncalled: dict[object, tuple[str, Position | None]] = {}
         self.signatures: dict[object, Any] = {}
-        self._global_secrets: list[Value] = []  # what the tops of files have read, and so any body may
+        self.global_secrets: list[Value] = []  # what the tops of files have read, and so any body may
 
     @contextmanager
     def running(self, scope: Scope, refusal: str | None = None) -> Iterator[Body]:
         """Around users' code. Whatever it raises leaves as a CompileError at its own line."""
         self.compilation.spoil_journal()
         secrets = self.compilation.secrets
-        flow = Flow(secrets, self._global_secrets, opens_sensitive=False)
+        flow = Flow(secrets, self.global_secrets, opens_sensitive=False)
         flow.literals = lambda: (file.literals for file in self.files.values())
         token = _running.set(body := Body(self, scope, refusal, flow))
         try:
@@ -153,14 +155,17 @@ class Session:
 
     def load(self, file: PythonFile) -> None:
         """Runs a file. The caller is `running`."""
+        self.modules[file.source.path] = module = self._helpers.new_module(file)
+        self.run(file, module)
+
+    def run(self, file: PythonFile, module: ModuleType) -> None:
         inputs, path = self.compilation.inputs, file.source.path
         if reason := inputs.memo((file, "impurity"), impurity, file):
             inputs.unwatched(f"{path} {reason}")
-        self.files[path], self.sources[path] = file, file.source
-        self.modules[path] = file.new_module(_print)
-        exec(file.code, vars(self.modules[path]))
+        self.files[path] = file
+        exec(file.code, vars(module))
         if (flow := current().flow).has_secret():
-            self._global_secrets += flow.secrets_read
+            self.global_secrets += flow.secrets_read
 
     def inward(self, value: object) -> Value:
         converted = to_puppet(value)
@@ -176,6 +181,33 @@ class Session:
 
     def serves_own_agent(self) -> bool:
         return self.compilation.inputs.variable("facts", [AGENT_FACT])[0] is not None
+
+
+class _CompileHelpers(Helpers):
+    """The helpers of one compile. They are read through its `Inputs`, and each is run at most once."""
+
+    def __init__(self, session: Session) -> None:
+        compilation = session.compilation
+        super().__init__(compilation.codebase.plugins.python_roots, compilation.inputs, _print)
+        self._session = session
+
+    def read(self, path: str) -> PythonFile:
+        return load_file(path, self._session.compilation.inputs)
+
+    def run(self, file: PythonFile, module: ModuleType) -> None:
+        body = current()
+        # It would declare in whichever body happened to import it first.
+        refusal, body.refusal = body.refusal, "A helper declares nothing at its top level. Move this into a function"
+        try:
+            self._session.run(file, module)
+        finally:
+            body.refusal = refusal
+
+    def module(self, names: tuple[str, ...]) -> ModuleType:
+        found = super().module(names)
+        # Another body may have run it, and left a secret there, since this one began.
+        current().flow.read(list(self._session.global_secrets))
+        return found
 
 
 session_of = per_compile(Session)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from bunraku_compiler.errors import CompileError
 from bunraku_compiler.python.files import PythonFile, explained, marked
+from bunraku_compiler.python.helpers import Helpers
 
 
 def main(path: str) -> str | None:
@@ -16,13 +17,15 @@ def main(path: str) -> str | None:
         return str(error)
     except CompileError as error:
         return f"{error.location}: {error.message}"
-    module, report = file.new_module(), sys.stdin.buffer.read()
+    helpers = Helpers.beside(file)
+    module = helpers.new_module(file)
+    report = sys.stdin.buffer.read()
     try:
         exec(file.code, vars(module))
         for process in (processors := marked(module, "report")):
             process(json.loads(report))
     except Exception as error:
-        return f"{explained(error, {path: file.source}).location or path}: {type(error).__name__}"
+        return f"{explained(error, helpers.sources).location or path}: {type(error).__name__}"
     return None if processors else f"{path} has no @report_processor"
 
 

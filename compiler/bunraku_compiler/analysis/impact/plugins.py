@@ -12,6 +12,7 @@ _SYNCED_FOLDERS = ("lib", "facts.d")
 _FACT = re.compile(r"facts\.d/|lib/facter/|lib/bunraku/facts/")
 _TYPE = re.compile(r"lib/(?:puppet/(?:type|provider)|bunraku/types)/(\w+)")
 _FUNCTION = re.compile(r"lib/(?:puppet/(?:parser/)?|bunraku/)functions/(.+)\.(?:rb|py)\Z")
+_HELPER = re.compile(r"lib/bunraku/helpers/(?:.*/)??(\w+)(?:/__init__)?\.py\Z")
 _SERVER_ONLY = re.compile(r"lib/(?:(?:puppet|bunraku)/reports|puppet/(?:datatypes|indirector|face|application)|hiera)/")
 
 
@@ -60,6 +61,8 @@ class PluginChanges:
                 functions.add(function[1].replace("/", "::"))
             elif kind := _TYPE.match(name):
                 types.add(kind[1])
+            elif _HELPER.match(name):
+                pass  # Only an import runs it, and a compile records its own.
             elif _FACT.match(name) or not users:  # What nothing names may still be loaded by a pattern.
                 return Reach(everyone=True)
             seen += [user for user in users if user not in seen]
@@ -72,6 +75,8 @@ class PluginChanges:
             mention = rf"""(?:function_|(?:call\w*|function)[( ]\s*:?['"]?(?:::)?){called}\b"""
         elif kind := _TYPE.match(name):
             mention = rf"""(?:type[( ]\s*[:'"]|(?:type|provider)/){kind[1]}\b"""
+        elif helper := _HELPER.match(name):
+            mention = rf"(?s)\A(?=.*(?:\bhelpers\b|\bfrom\s+\.)).*\b{helper[1]}\b"
         else:
             stem = re.escape(os.path.basename(name).partition(".")[0])
             mention = rf"""(?:require|load|import|from).*\b{stem}\b"""

@@ -38,7 +38,7 @@ _MARKS_OF_A_MODULE = frozenset({"manifests", "metadata.json", "templates", "lib"
 _MARKS_OF_A_CONTROL_REPOSITORY = ("environment.conf", "Puppetfile", "manifests/site.pp", "manifests/site.py")
 _DATA_FOLDERS = frozenset({"data", "hieradata"})
 _RUBY_FUNCTION = re.compile(r"/lib/puppet/(?:parser/)?functions/(.+)\.rb$")
-_PYTHON_PLUGIN = re.compile(r"/lib/bunraku/(?:functions|facts|types|reports)/")
+_PYTHON_PLUGIN = re.compile(r"/lib/bunraku/(?:functions|facts|types|reports|helpers)/")
 # Only a module's backend reads such a file. The global layer, which may name one, is often not at hand.
 _RUBY_OBJECT = re.compile(rb"(?m)^[^#\n]*[:-] +!ruby/(?!sym)")
 

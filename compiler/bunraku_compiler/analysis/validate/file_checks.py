@@ -98,13 +98,13 @@ class FileChecks:
 
     def _python(self, path: str) -> None:
         """It is read, and only its imports are run."""
+        from bunraku_compiler.analysis.validate.python_imports import try_imports
         from bunraku_compiler.python.files import PythonFile
         from bunraku_compiler.python.manifests import program_of
         from bunraku_compiler.python.resource_types import schema_of
 
         file = PythonFile.of(path, self._codebase.inputs.read(path) or b"")
-        if not re.search("/lib/bunraku/(types|facts)/", path):  # Those run on nodes, which have their own libraries.
-            file.try_imports()
+        try_imports(file, self._settings)
         if "/lib/bunraku/types/" in path:
             schema_of(Path(path).stem, file)
         elif "/lib/bunraku/" not in path:
