@@ -92,7 +92,7 @@ def run(arguments: argparse.Namespace) -> int:
         return 0
     with worded_failures(), DataDir(*settings) as data:
         statuses = _extend(data, arguments) if arguments.action == "extend" else _act(data, arguments)
-    rows = [status.describe(data.authority.settings.trusted_oids) for status in statuses]
+    rows = [status.describe_fully(data.authority.settings.trusted_oids) for status in statuses]
     if arguments.action == "clean":
         rows = [row | {"state": "cleaned"} for row in rows]
     if arguments.json:
@@ -218,7 +218,9 @@ def _print_table(rows: list[dict[str, Any]]) -> None:
     table = [("NAME", "STATE", "EXPIRES", "FINGERPRINT (SHA256)", "ALSO")]
     for row in rows:
         others = [name for name in row["subject_alt_names"] if name != f"DNS:{row['name']}"]
-        powers = [f"{name}={value!r}" for name, value in row["authorization_extensions"].items()]
+        # A requester chooses the values. Quoted, none can pass for another item.
+        held = [f"{name}={value!r}" for name, value in (row["authorization_extensions"] | row["extensions"]).items()]
+        admin = ["ASKS TO BE AN ADMIN" if row["state"] == "requested" else "ADMIN"] if row["admin"] else []
         expires = row.get("not_after", "-")[:10]
-        table.append((row["name"], row["state"], expires, row["fingerprint"], " ".join(others + powers)))
+        table.append((row["name"], row["state"], expires, row["fingerprint"], " ".join(admin + others + held)))
     print_columns(table)

@@ -41,9 +41,11 @@ def by_name(extensions: list[x509.UnrecognizedExtension], own_names: Mapping[str
 
 
 def is_admin(certificate: x509.Certificate) -> bool:
-    return any(
-        each.oid == ADMIN.oid and _text(each.value) == "true" for each in puppet_extensions(certificate.extensions)
-    )
+    return makes_admin(certificate.extensions)
+
+
+def makes_admin(extensions: x509.Extensions) -> bool:
+    return any(each.oid == ADMIN.oid and _text(each.value) == "true" for each in puppet_extensions(extensions))
 
 
 def _text(value: bytes) -> str:

@@ -46,6 +46,13 @@ class Status:
             }
         return described
 
+    def describe_fully(self, own_names: Mapping[str, str]) -> dict[str, Json]:
+        """With all else that a signature would vouch for. A challenge password is no extension, and is left out."""
+        held = self.document.extensions
+        about_node = [each for each in extensions.puppet_extensions(held) if extensions.describes_node(each.oid)]
+        more = {"extensions": extensions.by_name(about_node, own_names), "admin": extensions.makes_admin(held)}
+        return self.describe(own_names) | more
+
 
 def fingerprint(document: x509.Certificate | Csr, digest: str = "SHA256") -> str:
     return hashlib.new(digest, document.public_bytes(Encoding.DER)).digest().hex(":").upper()
