@@ -115,6 +115,11 @@ def find_layout(settings: CompilerSettings, name: str, disk: Disk = LIVE) -> Lay
     if root is None:
         searched = os.pathsep.join(map(str, settings.environmentpath))
         raise UnknownEnvironment(f"Could not find environment '{name}' in {searched}")
+    return layout_at(root, name, settings, disk)
+
+
+def layout_at(root: str, name: str, settings: CompilerSettings, disk: Disk = LIVE) -> Layout:
+    """The environment in a folder, whatever that is called."""
     disk.resolve(root)
     conf = EnvironmentConf(root, name, disk.read(f"{root}/environment.conf"), settings)
     modulepath = tuple(folder for pattern in conf.modulepath() for folder in glob(pattern, disk))

@@ -81,6 +81,11 @@ class Standalone:
     modulepath: tuple[Path, ...] = ()
     manifest: Path | None = None
     code: str | None = None
+    code_name: str = "(command line)"  # what errors call that text
+    # A control repository, to be read as the node's environment. `code` then follows its main manifest.
+    root: Path | None = None
+    # A module that lies on no module path, and its name. It hides any other of that name.
+    module: tuple[str, Path] | None = None
     # A folder named lib, holding all modules' plugins as pluginsync leaves them.
     libdir: Path | None = None
     # Only `apply` gives one. No fact can stand in for it, since a node chooses its own facts.

@@ -1,5 +1,6 @@
 """The order in which things happen in a compile."""
 
+from collections.abc import Callable
 from contextlib import nullcontext
 
 from bunraku_catalog.references import Reference
@@ -16,26 +17,28 @@ from bunraku_compiler.evaluator.state import Compilation
 _MAX_ROUNDS = 1000
 
 
-def compile_catalog(compilation: Compilation) -> WireCatalog:
+def run_main(compilation: Compilation) -> None:
+    for program in compilation.loader.manifests.site.programs:
+        evaluate(program.body, compilation.top)
+
+
+def compile_catalog(
+    compilation: Compilation, main: Callable[[Compilation], None] = run_main, *, node_block: bool = True
+) -> WireCatalog:
     with compilation.guarded():
         for warning in compilation.codebase.layout.warnings:
             compilation.log("warning", warning, None)
         site = compilation.loader.manifests.site
         with compilation.journal.body(compilation.top) if compilation.journal else nullcontext():
-            run_main(compilation)
+            main(compilation)
         container = compilation.top.container
-        if site.nodes:
+        if site.nodes and node_block:
             definition, groups = site.node_for(compilation.inputs.variable("trusted", ["certname"])[0])
             resource = Resource(Reference("Node", definition.name), definition, definition.position)
             container = evaluate_container(add_container(compilation, resource, {}, container), compilation, groups)
         _add_classified(compilation, container)
         _run_rounds(compilation)
         return finish(compilation)
-
-
-def run_main(compilation: Compilation) -> None:
-    for program in compilation.loader.manifests.site.programs:
-        evaluate(program.body, compilation.top)
 
 
 def _add_classified(compilation: Compilation, container: Container) -> None:

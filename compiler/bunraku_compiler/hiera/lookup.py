@@ -43,6 +43,11 @@ class Hiera:
         self._modules: dict[str, tuple[list[Layer], list[Layer]]] = {}
         self._options: dict[tuple[Layer, ...], LookupOptions] = {}
 
+    def put_first(self, layer: Layer) -> None:
+        """Above all others. Call it before any lookup."""
+        self._global = [layer, *self._global]
+        self._shared = [layer, *self._shared]
+
     def _global_layers(self) -> list[Layer]:
         if not (named := self._compilation.settings.hiera_config):
             return []

@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from bunraku_compiler.errors import CompileError, Source, locate
 from bunraku_compiler.inputs import Inputs
-from bunraku_compiler.layout import Layout, find_layout, find_modules
+from bunraku_compiler.layout import Layout, find_layout, find_modules, layout_at
 from bunraku_compiler.loading.plugins import Plugins
 from bunraku_compiler.module_metadata import without_faulty_modules
 from bunraku_compiler.request import Host, LogEntry, Standalone, VardirGuard
@@ -56,7 +56,17 @@ class Codebase:
             return layout if self._versioned else layout._replace(config_version=None)
         modulepath = tuple(str(folder.absolute()) for folder in self.standalone.modulepath)
         manifest = str(self.standalone.manifest.absolute()) if self.standalone.manifest else None
-        return Layout(self._environment, None, manifest, modulepath, find_modules(modulepath, self.inputs))
+        modules = find_modules(modulepath, self.inputs)
+        if self.standalone.root:
+            layout = layout_at(str(self.standalone.root), self._environment, self.settings, self.inputs)
+            modules = layout.modules | {name: each for name, each in modules.items() if name not in layout.modules}
+            return layout._replace(modulepath=layout.modulepath + modulepath, modules=modules, config_version=None)
+        if self.standalone.module:
+            name, folder = self.standalone.module
+            self.inputs.resolve(str(folder))
+            modules.pop(name, None)
+            modules = {name: str(folder)} | modules
+        return Layout(self._environment, None, manifest, modulepath, modules)
 
     def _plugin_roots(self) -> list[str]:
         layout = self.layout

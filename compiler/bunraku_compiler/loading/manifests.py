@@ -36,10 +36,11 @@ class Manifests:
 
     def _load_site(self) -> Site:
         standalone = self._codebase.standalone
+        is_code_alone = standalone and standalone.code is not None and not standalone.root
+        programs = [] if is_code_alone else [self.read(path, None) for path in self.main_files()]
         if standalone and standalone.code is not None:
-            program = self._codebase.parse(Source("(command line)", standalone.code), keep=False)
-            return Site.of([program], self._codebase.settings)
-        programs = [self.read(path, None) for path in self.main_files()]
+            programs.append(self._codebase.parse(Source(standalone.code_name, standalone.code), keep=False))
+            return Site.of(filter(None, programs), self._codebase.settings)
         if standalone and standalone.manifest and not self._inputs.kind(str(self._codebase.layout.manifest)):
             raise CompileError(f"There is no manifest {standalone.manifest}")
         return Site.of(filter(None, programs), self._codebase.settings)
