@@ -21,6 +21,7 @@ COMMANDS = {
     "impact": "Show what a change to the code does to every node.",
     "validate": "Check manifests, templates and Hiera files.",
     "lookup": "Print what Hiera gives a node for a key.",
+    "secret": "Encrypt, decrypt and edit Hiera's eyaml values, and make or rotate their keys.",
     "modules": "List an environment's modules, and check what they require of each other.",
     "facts": "Print this node's facts.",
     "resource": "Show what this node has of a resource type, or change one thing.",
@@ -31,6 +32,7 @@ COMMANDS = {
     "import": "Take in a PuppetDB export, or turn puppet.conf into settings.",
     "backup": "Write the CA, its keys and the database to one file.",
     "restore": "Make a server's data from a backup.",
+    "config": "Print each setting's value, and where it came from.",
     "migrate": "Move a stopped server's SQLite database to PostgreSQL.",
 }
 # What the agent's package leaves out, with the name by which each is imported.

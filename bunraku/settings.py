@@ -14,7 +14,7 @@ from datetime import timedelta
 from importlib import import_module
 from pathlib import Path
 from types import NoneType, UnionType
-from typing import TYPE_CHECKING, Any, Literal, TypeVar, Union, get_args, get_origin
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeVar, Union, get_args, get_origin
 
 from bunraku.help import flag_group
 from bunraku_catalog.errors import BunrakuError
@@ -49,8 +49,10 @@ def fields_by_subject(kind: "type[DataclassInstance]") -> Iterator[tuple[str, "d
         yield subject, field
 
 
-def add_settings(parser: argparse.ArgumentParser, kind: "type[DataclassInstance]", only: Collection[str] = ()) -> None:
-    """Gives the parser a flag for each of the settings, or for those in `only`."""
+def add_settings(
+    parser: argparse.ArgumentParser, kind: "type[DataclassInstance]", only: Collection[str] = (), whose: str = ""
+) -> None:
+    """Gives the parser a flag for each of the settings, or for those in `only`. `whose` goes into their headings."""
     if parser.get_default("config") is None:
         parser.add_argument("--config", metavar="FILE", default="", help=f"The settings file. Default: {DEFAULT_FILE}.")
     for subject, field in fields_by_subject(kind):
@@ -68,24 +70,44 @@ def add_settings(parser: argparse.ArgumentParser, kind: "type[DataclassInstance]
                 options["action"] = "extend"
         if field.default not in (None, (), "", False, dataclasses.MISSING):
             summary += f" Default: {spelled(field.default)}."
-        flag_group(parser, subject).add_argument(*flags, help=summary.replace("%", "%%"), **options)
+        heading = f"{subject} ({whose})" if whose else subject
+        flag_group(parser, heading).add_argument(*flags, help=summary.replace("%", "%%"), **options)
+
+
+class Setting(NamedTuple):
+    """A setting's value, and where it came from."""
+
+    value: Any
+    source: Literal["flag", "variable", "file", "server", "default"]
+    where: str = ""
 
 
 def load_settings(kind: type[Settings], arguments: argparse.Namespace) -> Settings:
-    file, stored = _read_file(arguments)
-    values = {}
+    given = given_settings(kind, arguments)
     for field in dataclasses.fields(kind):
-        annotation, variable = get_args(field.type)[0], f"BUNRAKU_{field.name.upper()}"
-        if hasattr(arguments, field.name):
-            given = getattr(arguments, field.name)
-            values[field.name] = tuple(given) if isinstance(given, list) else given
+        is_required = field.default is dataclasses.MISSING and field.default_factory is dataclasses.MISSING
+        if is_required and field.name not in given:
+            raise BunrakuError(f"give --{field.name.replace('_', '-')}, or set BUNRAKU_{field.name.upper()}")
+    return kind(**{name: setting.value for name, setting in given.items()})
+
+
+def given_settings(kind: "type[DataclassInstance]", arguments: argparse.Namespace) -> dict[str, Setting]:
+    """Those that a flag, a variable or the file has."""
+    file, stored, tables = _read_file(arguments)
+    given = {}
+    for field in dataclasses.fields(kind):
+        name = field.name
+        annotation, variable = get_args(field.type)[0], f"BUNRAKU_{name.upper()}"
+        if hasattr(arguments, name):
+            value = getattr(arguments, name)
+            flag = f"--{'no-' if value is False else ''}{name.replace('_', '-')}"
+            given[name] = Setting(tuple(value) if isinstance(value, list) else value, "flag", flag)
         elif variable in os.environ:
-            values[field.name] = checked(annotation, os.environ[variable], variable)
-        elif field.name in stored:
-            values[field.name] = checked(annotation, stored[field.name], f"{file}: {field.name}")
-        elif field.default is dataclasses.MISSING and field.default_factory is dataclasses.MISSING:
-            raise BunrakuError(f"give --{field.name.replace('_', '-')}, or set {variable}")
-    return kind(**values)
+            given[name] = Setting(checked(annotation, os.environ[variable], variable), "variable", variable)
+        elif name in stored:
+            where = f"{file} [{tables[name]}]" if name in tables else str(file)
+            given[name] = Setting(checked(annotation, stored[name], f"{file}: {name}"), "file", where)
+    return given
 
 
 def is_given(name: str, arguments: argparse.Namespace) -> bool:
@@ -106,11 +128,12 @@ def _named_file(arguments: argparse.Namespace) -> str | None:
     return arguments.config or os.environ.get("BUNRAKU_CONFIG")
 
 
-def _read_file(arguments: argparse.Namespace) -> tuple[Path, dict[str, Any]]:
+def _read_file(arguments: argparse.Namespace) -> tuple[Path, dict[str, Any], dict[str, str]]:
+    """The file, its values for this command, and the table of each that is in one."""
     named = _named_file(arguments)
     file = Path(named or DEFAULT_FILE)
     if not named and not file.exists():
-        return file, {}
+        return file, {}, {}
     import tomllib
 
     try:
@@ -125,10 +148,12 @@ def _read_file(arguments: argparse.Namespace) -> tuple[Path, dict[str, Any]]:
 
             hint = "".join(f" Did you mean '{close}'?" for close in get_close_matches(name, known, 1))
             raise BunrakuError(f"{file}: there is no setting '{name}'.{hint}")
+    tables: dict[str, str] = {}
     for name, section in sections.items():
         if arguments.command in SECTIONS[name]:
             stored |= section
-    return file, stored
+            tables |= dict.fromkeys(section, name)
+    return file, stored, tables
 
 
 def is_table(annotation: Any) -> bool:
@@ -214,7 +239,7 @@ def spelled(default: object) -> str:
     if isinstance(default, timedelta):
         seconds = default.total_seconds()
         unit = next((unit for unit in "ydhm" if seconds and not seconds % _SECONDS[unit]), "s")
-        return f"{seconds / _SECONDS[unit]:g}{unit}"
+        return f"{seconds / _SECONDS[unit]:.15g}{unit}"
     if isinstance(default, bool):
         return str(default).lower()
     if isinstance(default, int) and default >= 2**16 and not default % 2**10:

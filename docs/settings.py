@@ -52,6 +52,16 @@ server = "puppet.example.com"
 | `A,B`, `DIRS` | An array in the file. Elsewhere, commas divide names, and colons divide folders |
 | `true\\|false` | As a flag, `--NAME` or `--no-NAME` |
 | table | In the file only |
+
+## Seeing what is in force
+
+`bunraku config print [NAME...]` prints each value, and where it came from: a flag, a variable, the file and its table,
+the `settings.json` of the server in the data folder, or the default. For one name, standard output has the value alone.
+Passwords and tokens in URLs are masked. `--json` gives each setting's `value`, `source` and `where`.
+
+It shows the server's settings, as the admin commands on its host see them: what the server last ran with wins over
+`{DEFAULT_FILE}`, but not over a file that you name. `--section agent` shows the agent's. That is the default
+where only the agent is installed, or if you name a setting that only the agent has.
 """
 
 

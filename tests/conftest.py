@@ -18,6 +18,8 @@ AVAILABLE = {
     "isolated": is_isolated(),
     "r10k": shutil.which("r10k"),
     "g10k": shutil.which("g10k"),
+    "eyaml": shutil.which("eyaml"),
+    "vim": shutil.which("vim"),
     "stock": shutil.which("puppet"),
 }
 

@@ -29,7 +29,8 @@ def test_a_generated_page_is_current(page):
 
 
 def test_each_command_reads_one_table_of_the_settings_file():
-    assert sorted(command for commands in SECTIONS.values() for command in commands) == sorted(COMMANDS)
+    listed = [command for commands in SECTIONS.values() for command in commands]
+    assert sorted([*listed, "config", "secret"]) == sorted(COMMANDS)  # One reads either table, and the other none.
 
 
 @pytest.mark.parametrize("command", COMMANDS)

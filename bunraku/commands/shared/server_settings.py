@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING, get_args
 
-from bunraku.settings import checked, is_given, load_settings
+from bunraku.settings import Setting, checked, is_given, load_settings
 from bunraku_catalog.errors import BunrakuError
 from bunraku_compiler.settings import CompilerSettings
 from bunraku_server.data.running_settings import SETTINGS_FILE, read_running_settings
@@ -20,12 +20,20 @@ if TYPE_CHECKING:
 
 def adopt_server_settings(arguments: argparse.Namespace, *kinds: "type[DataclassInstance]") -> None:
     """Takes the server's value of each setting that no flag, variable or named settings file gives."""
-    folder = load_settings(DataSettings, arguments).data_dir
-    running = read_running_settings(folder)
+    for name, setting in server_settings(arguments, *kinds).items():
+        setattr(arguments, name, setting.value)
+
+
+def server_settings(arguments: argparse.Namespace, *kinds: "type[DataclassInstance]") -> dict[str, Setting]:
+    """Those that `adopt_server_settings` takes."""
+    file = load_settings(DataSettings, arguments).data_dir / SETTINGS_FILE
+    running = read_running_settings(file.parent)
+    found = {}
     for field in (field for kind in kinds for field in dataclasses.fields(kind)):
         if field.name in running and not is_given(field.name, arguments):
-            origin = f"{folder / SETTINGS_FILE}: {field.name}"
-            setattr(arguments, field.name, checked(get_args(field.type)[0], running[field.name], origin))
+            value = checked(get_args(field.type)[0], running[field.name], f"{file}: {field.name}")
+            found[field.name] = Setting(value, "server", str(file))
+    return found
 
 
 def compile_as_the_server(arguments: argparse.Namespace) -> None:

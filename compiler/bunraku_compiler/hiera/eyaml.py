@@ -8,10 +8,9 @@ from collections.abc import Mapping
 from bunraku_catalog.values import Value
 from bunraku_compiler.errors import CompileError
 from bunraku_compiler.evaluator.state import Compilation
+from bunraku_compiler.hiera.eyaml_format import ENCRYPTED, PRIVATE_KEY
 from bunraku_compiler.values.basic import from_bytes
 from bunraku_compiler.values.ruby_strings import chomp
-
-_ENCRYPTED = re.compile(r"ENC\[(?:(\w+),)?([a-zA-Z0-9+/=\s]+?)\]")
 
 
 def decrypt(value: object, options: Mapping[str, Value], compilation: Compilation) -> Value:
@@ -19,7 +18,7 @@ def decrypt(value: object, options: Mapping[str, Value], compilation: Compilatio
         return [decrypt(item, options, compilation) for item in value]
     if type(value) is dict:
         return {key: decrypt(item, options, compilation) for key, item in value.items()}
-    if type(value) is not str or not _ENCRYPTED.search(value):
+    if type(value) is not str or not ENCRYPTED.search(value):
         return value
 
     def plain(found: re.Match[str]) -> str:
@@ -31,7 +30,7 @@ def decrypt(value: object, options: Mapping[str, Value], compilation: Compilatio
         return text
 
     parts: list[str] = []
-    whole = chomp(_ENCRYPTED.sub(plain, value))
+    whole = chomp(ENCRYPTED.sub(plain, value))
     return parts[0] if parts == [whole] else compilation.secrets.joined(whole, parts)
 
 
@@ -41,7 +40,7 @@ def _private_key(options: Mapping[str, Value], compilation: Compilation) -> byte
         variable = options.get(option)
         if variable and (text := compilation.inputs.environment_variable(str(variable))) is not None:
             return _from_base64(text, option) if "b64" in option else os.fsencode(text)
-    path = os.path.abspath(str(options.get("pkcs7_private_key", "keys/private_key.pkcs7.pem")))
+    path = os.path.abspath(str(options.get("pkcs7_private_key", PRIVATE_KEY)))
     data = compilation.inputs.memo(("eyaml key", path), compilation.inputs.read, path)
     if data is None:
         raise CompileError(f"An eyaml value cannot be decrypted: there is no pkcs7_private_key at {path}")
