@@ -172,7 +172,7 @@ def _in_clear(text: str, values: list[Encrypted]) -> str:
     for value in values:
         lines = eyaml_format.to_text(value.plain).splitlines() or [""]
         place = value
-        if value.lead.isspace() and (chevron := re.search(r">[-+]?\s*\n\Z", text[: value.start - len(value.lead)])):
+        if value.lead.isspace() and (chevron := re.search(r">[-+]?\s*[\r\n]\Z", text[: value.start - len(value.lead)])):
             whole = text[chevron.start() : value.start + len(value.written)]
             place = value._replace(start=chevron.start(), written=whole)
         line_start = text.rfind("\n", 0, place.start) + 1

@@ -68,6 +68,8 @@ SERVED = """
 
 def test_plugins_reach_the_agent_and_the_server_and_a_compile_has_a_deadline(tmp_path):
     site = {"manifests/site.py": manifest(SERVED % {"d": tmp_path})}
+    helped = "modules/app/lib/bunraku/facts/app.py", "modules/app/lib/bunraku/reports/failures.py"
+    site |= {name: f"{MODULES[name]}from bunraku.helpers.app.net import gateway\n" for name in helped}
     write_files(tmp_path / "environments/production", MODULES | site)
     flags = ["--environmentpath", tmp_path / "environments", "--reports", "store,failures", "--compile-timeout", "3"]
     with running_server(tmp_path / "server", *flags) as server:

@@ -179,7 +179,7 @@ def _content(text: str, opening: re.Match[str]) -> str:
 
 
 def _lead(text: str, offset: int) -> str:
-    return text[text.rfind("\n", 0, offset) + 1 : offset]
+    return text[text.rfind("\n", 0, offset) + 1 : offset].rpartition("\r")[2]
 
 
 def _is_comment(lead: str) -> bool:

@@ -7,8 +7,8 @@ from functools import cached_property
 from pathlib import Path
 from types import CodeType, ModuleType
 
-from bunraku_catalog.errors import BunrakuError
-from bunraku_compiler.analysis.fleet.enclosing_environment import environment_modules
+from bunraku_compiler.analysis.fleet.enclosing_environment import MARKS_OF_A_ROOT
+from bunraku_compiler.layout import layout_at
 from bunraku_compiler.python.files import HELPERS_FOLDER, PythonFile, explained
 from bunraku_compiler.python.helpers import Helpers, is_helper_import
 from bunraku_compiler.settings import CompilerSettings
@@ -32,10 +32,12 @@ class _Outlines(Helpers):
 
     @cached_property
     def _modules_around(self) -> dict[str, str] | None:
-        try:
-            return environment_modules(Path(self._path), self._settings, None)
-        except BunrakuError:
-            return None
+        """Those of the environment that holds the file, which may not be deployed yet."""
+        for folder in Path(self._path).parents:
+            is_deployed = folder.parent in self._settings.environmentpath
+            if is_deployed or any((folder / mark).exists() for mark in MARKS_OF_A_ROOT):
+                return layout_at(str(folder), folder.name, self._settings).modules
+        return None
 
     def _folders(self) -> list[str]:
         """Its own module and its environment lie above it."""
