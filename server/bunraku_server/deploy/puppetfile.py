@@ -33,7 +33,8 @@ def read_puppetfile(root: Path) -> str | None:
 
 def chosen_installer(settings: ServerSettings) -> str:
     installed = (name for name in ("r10k", "g10k") if shutil.which(name))
-    name = settings.puppetfile_installer or next(installed, None)
+    name: str | None = settings.puppetfile_installer
+    name = name or next(installed, None)
     if name is None:
         raise BunrakuError("the Puppetfile names modules, and that needs r10k or g10k: install one of them")
     return name
