@@ -14,7 +14,7 @@ CONFLICT = "b: {match: {trusted.certname: b}, classes: {web: {port: 82}}}\n"
 
 
 def test_compile_and_lookup_use_productions_groups(site):
-    site.deploy(CODE | {GROUPS: WEB + DB}, {GROUPS: ""})
+    site.deploy(CODE | {GROUPS: WEB + DB}, {GROUPS: "{}"})
     assert "81" in site.compile("--environment", "feature", "--explain", "Notify[port]").out
     assert site.run("lookup", "place", "--node", "a").out == "fra\n"
     assert site.run("lookup", "place", "--node", "c").err.startswith("The classifier puts c in the environment feature")
@@ -48,8 +48,8 @@ def test_impact_tells_a_new_conflict_from_a_mended_one(site):
 
 def test_what_groups_change_in_another_environment_is_unknown(site):
     for before, after, reason in [
-        ("", DB, "from the environment production to feature"),
-        (DB, "", "from the environment feature to the one that it asks for"),
+        ("{}", DB, "from the environment production to feature"),
+        (DB, "{}", "from the environment feature to the one that it asks for"),
         (DB, DB.replace("feature", "feature, classes: web"), "classes or parameters in the environment feature"),
     ]:
         site.deploy(CODE | {GROUPS: before}, {GROUPS: after})

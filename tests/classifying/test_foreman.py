@@ -137,6 +137,7 @@ def test_a_processor_has_settings_libraries_and_the_log_but_no_password(tmp_path
         (processor("Integer('hunter2')"), "probe.rb:3: ArgumentError$"),
         (processor("raise Puppet::Error, 'it answered 403'"), "probe.rb:3: it answered 403"),
         (processor("Facter.value(:fqdn)"), "Facter is not available in a report processor"),
+        (processor("'hunter2'.kind"), "probe.rb:3: undefined method .kind'$"),
         ("", "registers no report named probe"),
     ],
 )

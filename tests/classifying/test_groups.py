@@ -161,6 +161,12 @@ def test_a_fault_has_its_line(line, message):
     assert message in str(raised.value)
 
 
+def test_a_file_that_was_cut_to_nothing_is_no_site_without_groups():
+    assert classify("# None yet.").assignments == classify("{}").assignments == []
+    with pytest.raises(BunrakuError, match="The file is empty"):
+        classify("\n")
+
+
 def test_the_file_is_parsed_once_for_each_content(tmp_path):
     live = LiveGroups(CompilerSettings(environmentpath=(tmp_path,)))
     assert live.read().groups() == ()

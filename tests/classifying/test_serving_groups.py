@@ -5,8 +5,12 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from bunraku_compiler.settings import CompilerSettings
+from bunraku_migrations.database import open_database
+from bunraku_server.data.folder import DataDir
 from bunraku_server.deploy import records
 from bunraku_server.fleet import pins
+from bunraku_server.settings import DataSettings
 from support.agent import run_command
 from support.analysis import bunraku
 from support.classifying import GROUPS, examples
@@ -133,32 +137,50 @@ def test_a_deleted_branch_stays_while_a_node_is_pinned_to_it(site, server, monke
 
 
 @pytest.mark.scenario
-def test_our_agent_follows_the_groups_on_its_first_run(server, tmp_path, one_cache):
+def test_our_agent_follows_the_groups_though_its_old_facts_are_in_conflict(site, server, tmp_path, one_cache):
+    site.push({GROUPS: BY_FACT + "stale: {match: {facts.stale: true}, environment: production}"})
+    name = "moved.agent.test"
+    with DataDir(DataSettings(data_dir=server.data_dir)) as data:
+        data.pdb.store_facts(name, "production", {"clientcert": name, "stale": True}, datetime.now(UTC))
     where = "--server", "localhost", "--serverport", server.port, "--external-dir", tmp_path / "none"
-    run = run_command(tmp_path, "agent", "--test", "--certname", "moved.agent.test", "--key-type", "ec", *where)
+    run = run_command(tmp_path, "agent", "--test", "--certname", name, "--key-type", "ec", *where)
     assert (run.status, run.report["environment"]) == (2, "staging")
+    assert "disagree on the environment" in run.output
 
 
 @pytest.mark.scenario
-def test_groups_that_change_in_place_during_a_compile_are_read_again(tmp_path):
-    root = tmp_path / "code/production"
+def test_groups_that_change_in_place_during_a_compile_are_read_again(site, server):
+    live, root = site.environments / "production", site.folder / "in_place"
     rewrite = f"#!/bin/sh\ngrep -q old {root}/{GROUPS} && sed -i s/old/new/ {root}/{GROUPS}\ntrue"
     files = {GROUPS: "a: {match: all, parameters: {word: old}}", "rewrite": rewrite}
     write_files(root, files | {"manifests/site.pp": f"generate('{root}/rewrite') notify {{ $word: }}"})
-    with running_server(tmp_path / "data", "--environmentpath", root.parent) as server:
+    release = live.readlink()
+    try:
+        live.unlink()
+        live.symlink_to(root)
         assert notices(post_catalog(server.enrol("a"), "a")).keys() == {"new"}
+    finally:
+        live.unlink()
+        live.symlink_to(release)
 
 
 @pytest.mark.scenario
 @pytest.mark.needs("postgresql")
-def test_pins_on_postgresql(site, tmp_path):
+def test_pins_on_postgresql(site):
+    code, tomorrow = CompilerSettings(environmentpath=(site.environments,)), datetime.now(UTC) + timedelta(days=1)
     with private_postgres() as database:
-        flags = "--environmentpath", site.environments, "--database-url", database
-        with running_server(tmp_path / "data", *flags) as server:
-            client = server.enrol("a")
-            for environment in ("staging", "feature_ntp"):
-                node_command(server, "pin", "a", "-E", environment, "--until", "1h")
-                assert environments(client, "a") == (environment, environment)
+        engine = open_database(database)
+        stored = pins.Pins(engine)
+        stored.set(["a", "b"], "staging", None, code)
+        stored.set(["a"], "feature_ntp", tomorrow, code)
+        assert (stored.get("a").environment, stored.get("b"), stored.get("c")) == (
+            "feature_ntp",
+            ("staging", None),
+            None,
+        )
+        stored.remove(["b"])
+        assert records.DeployRecords(engine, "puppet").known().pinned == {"feature_ntp": ["a"]}
+        engine.dispose()
 
 
 @pytest.mark.scenario

@@ -7,20 +7,28 @@ from pathlib import Path
 from typing import cast
 from urllib.parse import quote
 
-from bunraku_agent.client.connection import Connection
+from bunraku_agent.client.connection import Connection, Rejected
 from bunraku_agent.errors import Failure
 from bunraku_agent.facts.machine import Facts
 from bunraku_agent.host.disk import save_private
+from bunraku_agent.log import Log
 from bunraku_catalog.reports import Report, timestamp
 from bunraku_catalog.wire import Json, WireCatalog
 
 _FIELDS = {"name": str, "environment": str, "version": int | str, "resources": list, "edges": list}
 
 
-def assigned_environment(connection: Connection, report: Report) -> str:
+def assigned_environment(connection: Connection, report: Report, log: Log) -> str:
     """The one that the server would choose, so that the right plugins are synced the first time."""
     parameters = {"environment": report.environment, "transaction_uuid": report.transaction_uuid}
-    response = connection.request("GET", f"/puppet/v3/node/{report.host}", params=parameters)
+    try:
+        response = connection.request("GET", f"/puppet/v3/node/{report.host}", params=parameters)
+    except Rejected as refusal:
+        if refusal.status != 500:
+            raise
+        # A classifier may need the facts that only the request for a catalog brings.
+        log.warning(f"The server could not classify this node without new facts, so the run goes on: {refusal}")
+        return report.environment
     node = connection.json(response) if response.is_success else None
     return str(node.get("environment") or report.environment) if isinstance(node, dict) else report.environment
 

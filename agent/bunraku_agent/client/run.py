@@ -174,7 +174,7 @@ class AgentRun:
         """Plugins, facts and the catalog must all be of one environment, and the server has the last word on it."""
         report, configured = self._report, self._settings.environment
         if not (configured or self._settings.strict_environment_mode):
-            report.environment = catalogs.assigned_environment(connection, report)
+            report.environment = catalogs.assigned_environment(connection, report, self._log)
         for _ in range(_ENVIRONMENT_ROUNDS):
             self._log.info(f"Using environment '{report.environment}'")
             with timed(report, "plugin_sync"):

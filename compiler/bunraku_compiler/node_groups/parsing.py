@@ -5,12 +5,13 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from graphlib import CycleError, TopologicalSorter
 
+from bunraku_catalog.errors import Location
 from bunraku_catalog.wire import Json
 from bunraku_catalog.wording import some_of
 from bunraku_compiler.errors import CompileError, did_you_mean
 from bunraku_compiler.evaluator.dotted_keys import split_key
 from bunraku_compiler.layout import ENVIRONMENT_NAME, QUALIFIED_NAME
-from bunraku_compiler.node_groups.document import Part, read_document
+from bunraku_compiler.node_groups.document import GroupsError, Part, read_document
 from bunraku_compiler.node_groups.groups import EXTERNAL, Assignment, Group, class_name
 from bunraku_compiler.node_groups.rules import (
     COMPARISONS,
@@ -33,6 +34,8 @@ _PATTERN = re.compile(r"/(.+)/", re.DOTALL)
 
 
 def parse_groups(data: bytes, path: str, max_nesting: int) -> list[Group]:
+    if not data.strip():  # As a full disk or a copy that failed leaves it.
+        raise GroupsError("The file is empty. For no groups, delete it or write {}", Location(path, 1))
     document = read_document(data, path, max_nesting)
     parts = document.entries("a map from the groups' names to the groups") if document else {}
     if EXTERNAL in parts:
@@ -118,7 +121,7 @@ def _rules(part: Part) -> list[Rule]:
     if isinstance(part.value, list):
         rules = list(map(_rule, part.items()))
     else:
-        entries = part.entries("conditions, such as `facts.os.family: Debian`")
+        entries = part.entries("conditions, such as `facts.os.family: Debian`. For every node, write `match: all`")
         rules = [_entry(key, entry) for key, entry in entries.items()]
     if not rules:
         raise part.fault("There is no condition here")

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 from collections.abc import Sequence
 from contextlib import closing
 
@@ -21,6 +22,7 @@ log = logging.getLogger(__name__)
 
 # Their messages are written for a log. That of any other exception may quote a token.
 _WORDED_ERRORS = ("Puppet::", "Bunraku::", "Errno::", "LoadError", "OpenSSL::SSL::", "SocketError")
+_UNDEFINED_NAME = re.compile(r"undefined [a-z ]+ [`'][\w?!=]+'|uninitialized constant [\w:]+")
 _LONGEST_MESSAGE = 2000
 
 
@@ -47,6 +49,8 @@ class RubyProcessor:
             cause = error.class_name
             if cause.startswith(_WORDED_ERRORS):
                 cause = error.message.partition("\n")[0][:_LONGEST_MESSAGE]
+            elif undefined := _UNDEFINED_NAME.match(error.message):
+                cause = undefined[0]
             raise BunrakuError(f"{error.backtrace[0] if error.backtrace else path}: {cause}") from None
 
     def close(self) -> None:
