@@ -29,6 +29,8 @@ COMMANDS = {
     "ca": "List, sign, revoke and clean certificates, or import a CA.",
     "query": "Run a PQL query.",
     "node": "Show, deactivate or purge a node.",
+    "token": "Make, list or revoke the tokens of people and programs.",
+    "audit": "Show who signed, deployed or changed what.",
     "import": "Take in a PuppetDB export, or turn puppet.conf into settings.",
     "backup": "Write the CA, its keys and the database to one file.",
     "restore": "Make a server's data from a backup.",

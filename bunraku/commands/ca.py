@@ -1,24 +1,28 @@
 """`bunraku ca`. It works on the database, so a running server sees each change at its next request."""
 
 import argparse
-import contextlib
 import json
 import sys
 from datetime import timedelta
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from bunraku.commands.shared.admin import add_actions
+from bunraku.commands.shared.admin import add_actions, local_actor
+from bunraku.commands.shared.remote import remote_server
 from bunraku.commands.shared.server_settings import adopt_server_settings
 from bunraku.commands.shared.tables import print_columns
 from bunraku.settings import add_settings, flag_type, load_settings
 from bunraku_ca.settings import AuthoritySettings
 from bunraku_catalog.errors import BunrakuError
-from bunraku_server.settings import DataSettings
+from bunraku_catalog.wire import Json
+from bunraku_server.settings import ClientSettings, DataSettings
 
 if TYPE_CHECKING:
-    from bunraku_ca.status import Status
+    from bunraku.commands.shared.client import Client
+    from bunraku_ca.status import State
     from bunraku_server.data.folder import DataDir
+
+_Rows = list[dict[str, Json]]
 
 _ACTIONS = {
     "list": ("Show waiting requests, or every certificate.", "--all"),
@@ -31,6 +35,7 @@ _ACTIONS = {
     "extend": ("Lengthen the CA's life, with the same key.", "--ca-lifetime 15y"),
     "replace": ("Make a new CA, when the key is lost or stolen. Every node must then enrol again.", "--yes"),
 }
+_ON_THE_HOST = ("generate", "import", "export", "extend", "replace")
 _SETTINGS = {
     "sign": ("allow_subject_alt_names", "allow_authorization_extensions"),
     "extend": ("ca_lifetime",),
@@ -40,7 +45,7 @@ _SETTINGS = {
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.epilog = "example:\n  bunraku ca list\n  bunraku ca sign web1.example.com"
-    parsers = add_actions(parser, _ACTIONS)
+    parsers = add_actions(parser, _ACTIONS, _ON_THE_HOST)
     for name, settings in _SETTINGS.items():
         add_settings(parsers[name], AuthoritySettings, settings)
     for name in ("list", "sign", "revoke", "clean", "generate"):
@@ -77,6 +82,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    if arguments.action in _ON_THE_HOST:
+        if any(name in arguments for name in vars(ClientSettings())):
+            raise BunrakuError(f"`ca {arguments.action}` works with keys, so it runs only on the server's host")
+    elif server := remote_server(arguments):
+        with server:
+            return _show(_ask(server, arguments), arguments)
     from bunraku_server.data.folder import DataDir
     from bunraku_server.data.outages import worded_failures
 
@@ -91,10 +102,11 @@ def run(arguments: argparse.Namespace) -> int:
             _replace(*settings, arguments)
         return 0
     with worded_failures(), DataDir(*settings) as data:
-        statuses = _extend(data, arguments) if arguments.action == "extend" else _act(data, arguments)
-    rows = [status.describe_fully(data.authority.settings.trusted_oids) for status in statuses]
-    if arguments.action == "clean":
-        rows = [row | {"state": "cleaned"} for row in rows]
+        rows = _extend(data, arguments) if arguments.action == "extend" else _act(data, arguments)
+    return _show(rows, arguments)
+
+
+def _show(rows: _Rows, arguments: argparse.Namespace) -> int:
     if arguments.json:
         print(json.dumps(rows, indent=2))
     elif rows:
@@ -106,44 +118,51 @@ def run(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def _act(data: "DataDir", arguments: argparse.Namespace) -> list["Status"]:
-    """Does it, and returns what is to be shown."""
-    authority, action, everything = data.authority, arguments.action, getattr(arguments, "all", False)
+def _names(arguments: argparse.Namespace) -> list[str]:
+    """None are given only to list, or with --all."""
+    action, everything = arguments.action, getattr(arguments, "all", False)
     names = [*dict.fromkeys(name for given in (*arguments.names, *arguments.certname) for name in given.split(","))]
     if names and everything:
         raise BunrakuError("give certnames or --all, not both")
-    if action == "list" and arguments.replaced:
-        if names or everything:
-            raise BunrakuError("give --replaced without certnames or --all")
-        return authority.statuses("replaced")
-    if action == "list" and not names:
-        return authority.statuses(None if everything else "requested")
-    if not names and not everything:
+    if action == "list" and arguments.replaced and (names or everything):
+        raise BunrakuError("give --replaced without certnames or --all")
+    if action != "list" and not names and not everything:
         raise BunrakuError(f"name the certnames to {action}")
-    if action == "clean":
-        before = _known(data, names)
-        authority.clean(*names)
-        return before
-    if action == "sign":
-        names = names or [status.name for status in authority.statuses("requested")]
-        authority.sign_many(names, arguments.ttl)
-    elif action == "revoke":
-        authority.revoke(*names)
-        return _known(data, names)
-    elif action == "generate":
-        _generate(data, names, arguments)
-    return list(map(authority.status, names))
+    return names
 
 
-def _known(data: "DataDir", names: list[str]) -> list["Status"]:
-    """A certificate that only an imported inventory knew can be revoked, but not shown."""
-    from bunraku_ca.errors import UnknownName
+def _listed_state(arguments: argparse.Namespace) -> "State | None":
+    if arguments.replaced:
+        return "replaced"
+    return None if arguments.all else "requested"
 
-    statuses = []
-    for name in names:
-        with contextlib.suppress(UnknownName):
-            statuses.append(data.authority.status(name))
-    return statuses
+
+def _ask(server: "Client", arguments: argparse.Namespace) -> Json:
+    names, path = _names(arguments), "/bunraku/v1/certificates"
+    if arguments.action == "list":
+        return server.get(path, name=names, state=_listed_state(arguments))
+    if arguments.action == "sign":
+        ttl = None if arguments.ttl is None else arguments.ttl.total_seconds()
+        return server.post(f"{path}/sign", {"names": names or None, "ttl": ttl})
+    return server.post(f"{path}/{arguments.action}", {"names": names})
+
+
+def _act(data: "DataDir", arguments: argparse.Namespace) -> _Rows:
+    """Does it, and returns what is to be shown."""
+    from bunraku_server.fleet import certificates
+
+    names = _names(arguments)
+    match arguments.action:
+        case "sign":
+            return certificates.sign(data, local_actor(), names or None, arguments.ttl)
+        case "revoke":
+            return certificates.revoke(data, local_actor(), names)
+        case "clean":
+            return certificates.clean(data, local_actor(), names)
+        case "generate":
+            _generate(data, names, arguments)
+            return certificates.listed(data, names, None)
+    return certificates.listed(data, names, _listed_state(arguments))
 
 
 def _move(data: DataSettings, authority: AuthoritySettings, arguments: argparse.Namespace) -> None:
@@ -168,7 +187,9 @@ def _replace(data: DataSettings, authority: AuthoritySettings, arguments: argpar
     from bunraku_ca.chain import label
     from bunraku_ca.status import fingerprint
     from bunraku_catalog.wording import counted, printable
+    from bunraku_server.data.folder import DataDir
     from bunraku_server.data.new_authority import replace_ca
+    from bunraku_server.fleet.audit import AuditLog
 
     if not arguments.yes:
         raise BunrakuError(
@@ -178,6 +199,8 @@ def _replace(data: DataSettings, authority: AuthoritySettings, arguments: argpar
         )
     certificate, awaited, revoked, lost = replace_ca(data, authority)
     name, digest = label(certificate.subject), fingerprint(certificate)
+    with DataDir(data, authority) as replaced:
+        AuditLog(replaced).record(local_actor(), "replace-ca", ["ca"], digest)
     if arguments.json:
         lists = {"replaced": awaited, "revoked": revoked, "lost_secrets": lost}
         print(json.dumps({"name": name, "fingerprint": digest, **lists}, indent=2))
@@ -194,16 +217,21 @@ def _replace(data: DataSettings, authority: AuthoritySettings, arguments: argpar
 
 def _generate(data: "DataDir", names: list[str], arguments: argparse.Namespace) -> None:
     from bunraku_ca.ssldir import SslDir
+    from bunraku_server.fleet.audit import AuditLog
 
     alt_names = [name.strip() for name in arguments.subject_alt_names.split(",") if name.strip()]
     for ssldir in [SslDir(arguments.ssldir or data.path / "ssl", name) for name in names]:
         ssldir.generate(data.authority, alt_names, arguments.admin, arguments.ttl)
+        detail = "generated for an admin" if arguments.admin else "generated"
+        AuditLog(data).record(local_actor(), "sign", [ssldir.certname], detail)
         print(f"Wrote {ssldir.key_file} and {ssldir.certificate_file}", file=sys.stderr)
 
 
-def _extend(data: "DataDir", arguments: argparse.Namespace) -> list["Status"]:
+def _extend(data: "DataDir", arguments: argparse.Namespace) -> _Rows:
     from bunraku_ca.keys import read_key
     from bunraku_ca.status import Status
+    from bunraku_server.fleet.audit import AuditLog
+    from bunraku_server.fleet.certificates import described
 
     authority = data.authority
     certificate = authority.extend(authority.settings.ca_lifetime, arguments.root_key and read_key(arguments.root_key))
@@ -211,7 +239,8 @@ def _extend(data: "DataDir", arguments: argparse.Namespace) -> list["Status"]:
         f"Puppet 8 agents fetch the new certificate within a day. Copy {data.ssl.ca_file} to others.", file=sys.stderr
     )
     data.ssl.copy_trust(authority)
-    return [Status("ca", "signed", certificate)]
+    AuditLog(data).record(local_actor(), "extend-ca", ["ca"], f"until {certificate.not_valid_after_utc.date()}")
+    return described(data, [Status("ca", "signed", certificate)])
 
 
 def _print_table(rows: list[dict[str, Any]]) -> None:

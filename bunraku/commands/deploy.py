@@ -6,23 +6,26 @@ import json
 import os
 import sys
 from collections.abc import Iterator
+from operator import itemgetter
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from bunraku.commands.shared.admin import open_data
+from bunraku.commands.shared.admin import local_actor, open_data
+from bunraku.commands.shared.remote import remote_server
 from bunraku.commands.shared.server_settings import become_owner_of, compile_as_the_server
 from bunraku.commands.shared.tables import print_columns
 from bunraku.settings import add_settings, is_given, load_settings
+from bunraku_catalog.wire import Json
 from bunraku_catalog.wording import printable
 from bunraku_compiler.settings import CompilerSettings
 from bunraku_server.data.note import NOTE_FILE
 from bunraku_server.data.running_settings import read_running_settings
-from bunraku_server.settings import DataSettings, ServerSettings
+from bunraku_server.settings import ClientSettings, DataSettings, ServerSettings
 
 if TYPE_CHECKING:
-    from bunraku_server.deploy.deployer import Outcome
+    from bunraku.commands.shared.client import Client
+    from bunraku_server.data.folder import DataDir
     from bunraku_server.deploy.listing import EnvironmentState
-    from bunraku_server.deploy.records import DeployRecords
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -44,36 +47,52 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="Print JSON.")
     add_settings(parser, ServerSettings, ("puppetfile_installer", "keep_releases", "deploy_timeout"))
     add_settings(parser, DataSettings)
+    add_settings(parser, ClientSettings)
     add_settings(parser, CompilerSettings)
     parser.set_defaults(usage_error=parser.error)
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from bunraku_server.deploy.deployer import Deployer, Known
+    branches = _checked_branches(arguments)
+    server = remote_server(arguments)
+    answer = _ask(server, arguments, branches) if server else _do_here(arguments, branches)
+    if arguments.list:
+        _show_list([each for each in answer if not branches or each["branch"] in branches], arguments.json)
+        return 0
+    return int(any(each["result"] == "failed" for each in answer))
+
+
+def _ask(server: "Client", arguments: argparse.Namespace, branches: list[str]) -> Json:
+    with server:
+        if arguments.list:
+            return server.get("/bunraku/v1/deploys")
+        order = {"branches": branches, "all": arguments.all, "rollback": arguments.rollback, "force": arguments.force}
+        outcomes = server.stream("/bunraku/v1/deploys", order)
+    _show_outcomes(outcomes, arguments.json)
+    return outcomes
+
+
+def _do_here(arguments: argparse.Namespace, branches: list[str]) -> Json:
+    from bunraku_server.deploy.deployer import Deployer, Known, Order
     from bunraku_server.deploy.listing import list_environments
+    from bunraku_server.deploy.records import DeployRecords
     from bunraku_server.deploy.releases import Releases
+    from bunraku_server.fleet.deploys import announce
     from bunraku_server.settings import with_absolute_commands
 
-    branches = _checked_branches(arguments)
-    with _records_of_the_server(arguments) as records:
+    with _data_of_the_server(arguments) as data:
+        records = DeployRecords(data.engine, data.ssl.certname) if data else None
         compiler = load_settings(CompilerSettings, arguments)
         if arguments.list:
-            listed = list_environments(Releases(compiler), records)
-            _show_list([each for each in listed if not branches or each["branch"] in branches], arguments.json)
-            return 0
+            return list_environments(Releases(compiler), records)
         settings = with_absolute_commands(load_settings(ServerSettings, arguments))
-        deployer = Deployer(settings, compiler, records.known() if records else Known(), _say)
-        if arguments.all:
-            outcomes = deployer.deploy_all(force=arguments.force)
-        elif arguments.rollback:
-            outcomes = deployer.roll_back(branches)
-        else:
-            outcomes = deployer.deploy(branches, force=arguments.force)
-        _show_outcomes(outcomes, arguments.json)
-        if records:
-            records.publish(deployer.releases.targets().values())
-            records.note(outcomes)
-    return int(any(each.result == "failed" for each in outcomes))
+        order = Order(None if arguments.all else branches, arguments.rollback, arguments.force)
+        outcomes = Deployer(settings, compiler, records.known() if records else Known(), _say).carry_out(order)
+        rows = [each._asdict() for each in outcomes]
+        _show_outcomes(rows, arguments.json)  # First, as it has happened even if the database now fails.
+        if data:
+            announce(data, local_actor(), order, outcomes, compiler)
+    return rows
 
 
 def _checked_branches(arguments: argparse.Namespace) -> list[str]:
@@ -87,10 +106,8 @@ def _checked_branches(arguments: argparse.Namespace) -> list[str]:
 
 
 @contextlib.contextmanager
-def _records_of_the_server(arguments: argparse.Namespace) -> Iterator["DeployRecords | None"]:
+def _data_of_the_server(arguments: argparse.Namespace) -> Iterator["DataDir | None"]:
     """Only a server that serves this environmentpath has to do with the deploy."""
-    from bunraku_server.deploy.records import DeployRecords
-
     folder = load_settings(DataSettings, arguments).data_dir
     given = load_settings(CompilerSettings, arguments).environmentpath
     running = read_running_settings(folder) if os.path.exists(folder / NOTE_FILE) else {}
@@ -106,24 +123,24 @@ def _records_of_the_server(arguments: argparse.Namespace) -> Iterator["DeployRec
     if not is_given("cache_dir", arguments) and "cache_folder" in running:
         arguments.cache_dir = Path(running["cache_folder"])
     with open_data(arguments) as data:
-        yield DeployRecords(data.engine, data.ssl.certname)
+        yield data
 
 
 def _say(text: str) -> None:
     print("\n".join(map(printable, text.split("\n"))), file=sys.stderr, flush=True)
 
 
-def _show_outcomes(outcomes: "list[Outcome]", as_json: bool) -> None:
+def _show_outcomes(outcomes: list[dict[str, Json]], as_json: bool) -> None:
     if as_json:
-        print(json.dumps([each._asdict() for each in outcomes], indent=2))
+        print(json.dumps(outcomes, indent=2))
         return
-    for each in outcomes:
-        if each.result == "failed":
-            _say(f"Error: {each.environment} stays as it was: {each.detail}")
+    for environment, result, commit, detail in map(itemgetter("environment", "result", "commit", "detail"), outcomes):
+        if result == "failed":
+            _say(f"Error: {environment} stays as it was: {detail}")
         else:
-            verb = {"unchanged": "is still at", "rolled back": "rolled back to"}.get(each.result, each.result)
-            words = filter(None, (f"{each.environment}:", verb, each.commit and each.commit[:12]))
-            print(printable(" ".join(words) + (f" ({each.detail})" if each.detail else "")))
+            verb = {"unchanged": "is still at", "rolled back": "rolled back to"}.get(result, result)
+            words = filter(None, (f"{environment}:", verb, commit and commit[:12]))
+            print(printable(" ".join(words) + (f" ({detail})" if detail else "")))
 
 
 def _show_list(listed: "list[EnvironmentState]", as_json: bool) -> None:

@@ -2,13 +2,16 @@
 
 import argparse
 import json
+import os
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from typing import TYPE_CHECKING
+from urllib.parse import quote
 
-from bunraku.commands.shared.admin import add_actions, open_data
+from bunraku.commands.shared.admin import add_actions, local_actor, open_data
 from bunraku.commands.shared.classifying import classifier_of
 from bunraku.commands.shared.nodes import compiler_settings
+from bunraku.commands.shared.remote import remote_server
 from bunraku.commands.shared.server_settings import adopt_server_settings, compile_as_the_server
 from bunraku.commands.shared.tables import print_records
 from bunraku.settings import flag_type, load_settings
@@ -18,7 +21,7 @@ from bunraku_catalog.wording import printable
 from bunraku_compiler.settings import CompilerSettings
 
 if TYPE_CHECKING:
-    from bunraku_server.data.folder import DataDir
+    from bunraku.commands.shared.client import Client
 
 _NODE = "web1.example.com"
 _ACTIONS = {
@@ -63,44 +66,65 @@ def _moment(text: str) -> datetime:
 
 
 def run(arguments: argparse.Namespace) -> int:
+    names = list(dict.fromkeys(arguments.names))
+    server = remote_server(arguments)
+    answer = _ask(server, arguments, names) if server else _act(arguments, names)
+    is_explanation = arguments.action == "explain"
+    if arguments.json:
+        print(json.dumps(answer, indent=2))
+    elif is_explanation:
+        print(*map(printable, _lines(answer)), sep="\n")
+    elif answer:
+        print_records(answer)
+    return int(is_explanation and answer["error"] is not None)
+
+
+def _ask(server: "Client", arguments: argparse.Namespace, names: list[str]) -> Json:
+    path = "/bunraku/v1/nodes"
+    with server:
+        match arguments.action:
+            case "status":
+                return server.get(path, name=names)
+            case "explain":
+                return server.get(f"{path}/{quote(os.fsencode(names[0]), safe='')}/classification")
+            case "pin":
+                until = arguments.until and arguments.until.isoformat()
+                return server.post(
+                    f"{path}/pin", {"names": names, "environment": arguments.environment, "until": until}
+                )
+        return server.post(f"{path}/{arguments.action}", {"names": names})
+
+
+def _act(arguments: argparse.Namespace, names: list[str]) -> Json:
+    from bunraku_server.fleet import nodes
+
     if arguments.action == "explain":
         return _explain(arguments)
     with open_data(arguments) as data:
-        rows = _act(data, arguments)
-    if arguments.json:
-        print(json.dumps(rows, indent=2))
-    elif rows:
-        print_records(rows)
-    return 0
+        adopt_server_settings(arguments, CompilerSettings)
+        actor = local_actor()
+        match arguments.action:
+            case "pin":
+                return nodes.pin(
+                    data, actor, names, arguments.environment, arguments.until, compiler_settings(arguments)
+                )
+            case "unpin":
+                return nodes.unpin(data, actor, names)
+            case "deactivate":
+                return nodes.deactivate(data, actor, names)
+            case "purge":
+                return nodes.purge(data, actor, names, compiler_settings(arguments))
+        return nodes.statuses(data, names)
 
 
-def _act(data: "DataDir", arguments: argparse.Namespace) -> list[dict[str, Json]]:
-    from bunraku_server.fleet import nodes
-
-    names = list(dict.fromkeys(arguments.names))
-    adopt_server_settings(arguments, CompilerSettings)
-    match arguments.action:
-        case "pin":
-            nodes.pin(data, names, arguments.environment, arguments.until, compiler_settings(arguments))
-        case "unpin":
-            return nodes.unpin(data, names)
-        case "deactivate":
-            nodes.deactivate(data, names)
-        case "purge":
-            return nodes.purge(data, names, compiler_settings(arguments))
-    return nodes.statuses(data, names)
-
-
-def _explain(arguments: argparse.Namespace) -> int:
+def _explain(arguments: argparse.Namespace) -> Json:
     from bunraku_server.fleet.explanation import explain
 
     compile_as_the_server(arguments)
     adopt_server_settings(arguments, AuthoritySettings)
     oids = load_settings(AuthoritySettings, arguments).trusted_oids
     with open_data(arguments) as data:
-        told = explain(data, arguments.names[0], classifier_of(arguments), oids)
-    print(json.dumps(told, indent=2) if arguments.json else "\n".join(map(printable, _lines(told))))
-    return int(told["error"] is not None)
+        return explain(data, arguments.names[0], classifier_of(arguments), oids)
 
 
 def _lines(told: dict[str, Json]) -> Iterator[str]:

@@ -145,8 +145,8 @@ class Authority:
             latest = records.latest(name)
         return latest if latest and latest.issuer == self._signer.certificate.subject else None
 
-    def submit(self, name: str, pem: bytes, origin: str | None = None) -> None:
-        """Signs the request if autosign approves, and otherwise leaves it waiting. `origin` is the sender's address."""
+    def submit(self, name: str, pem: bytes, origin: str | None = None) -> bool:
+        """True if autosign has it signed. Otherwise it is left waiting. `origin` is the sender's address."""
         vetted = vet(name, pem, self.settings)
         with self._reading() as records:
             _admitted(records, vetted)
@@ -158,6 +158,7 @@ class Authority:
             else:
                 _check_room(records, origin, self.settings.max_waiting_requests)
                 records.add_request(name, vetted.request, origin)
+        return approved
 
     def sign(self, name: str, ttl: timedelta | None = None) -> x509.Certificate:
         return self.sign_many([name], ttl)[0]

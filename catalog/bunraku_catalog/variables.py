@@ -8,6 +8,7 @@ _SECRET = frozenset(
         "BUNRAKU_CONTROL_REPO",
         "BUNRAKU_DATABASE_URL",
         "BUNRAKU_REPORTURL",
+        "BUNRAKU_TOKEN",
         "PGPASSWORD",
         "PGPASSFILE",
         "PGSERVICE",

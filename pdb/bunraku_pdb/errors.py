@@ -32,6 +32,10 @@ class QueryError(BunrakuError):
     """A query that is malformed, or past a limit."""
 
 
+class Withheld(QueryError):
+    """A query names a field that its caller may not read."""
+
+
 class QueryTimeout(QueryError):
     def __init__(self, seconds: float) -> None:
         super().__init__(f"the query was stopped at its time limit of {seconds:g} s (query_timeout)")

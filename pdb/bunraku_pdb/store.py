@@ -100,9 +100,9 @@ class PuppetDB:
             case "replace catalog inputs":
                 store_inputs(self._writer, validated(payloads.CatalogInputs, payload, "the catalog inputs"))
             case "store report" if version == 5:
-                store_report(self._writer, validated(payloads.ReportOfEvents, payload, "the report"))
+                store_report(self._writer, self._sealer, validated(payloads.ReportOfEvents, payload, "the report"))
             case "store report":
-                store_report(self._writer, validated(payloads.Report, payload, "the report"))
+                store_report(self._writer, self._sealer, validated(payloads.Report, payload, "the report"))
             case "deactivate node":
                 order = validated(payloads.Deactivation, payload, "the deactivation")
                 with self._writer.transaction() as transaction:

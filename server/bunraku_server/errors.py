@@ -20,6 +20,11 @@ class MissingHeader(BadRequest):
     kind = "MISSING_HEADER_FIELD"
 
 
+class Unauthorized(HttpError):
+    status = 401
+    kind = "FAILED_AUTHORIZATION"
+
+
 class Forbidden(HttpError):
     status = 403
     kind = "FAILED_AUTHORIZATION"
@@ -37,6 +42,10 @@ class NotAcceptable(HttpError):
 
 class Stalled(HttpError):
     status = 408
+
+
+class Conflict(HttpError):
+    status = 409
 
 
 class Gone(HttpError):

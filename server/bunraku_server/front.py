@@ -136,7 +136,7 @@ class _Front(contextlib.ExitStack):
         rules = AccessRules(configuration.server)
         # SQLite answers sooner than a thread would wake, and its readers wait for no writer.
         standing = self.enter_context(data.authority.standings()) if data.engine.name == "sqlite" else None
-        certified = middleware.by_certificate(services, rules, standing)
+        certified = middleware.by_identity(services, rules, standing)
         reception = Reception(
             tls=self.tls,
             visitors=Visitors(limits_of_a_front(services.settings).max_connections),

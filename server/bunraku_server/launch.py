@@ -77,7 +77,7 @@ def _check(configuration: Configuration) -> None:
     # The store's other spans are lifetimes, for which 0 is for ever.
     spans = vars(configuration.server) | vars(configuration.authority)
     for name, value in (spans | {"query_timeout": configuration.store.query_timeout}).items():
-        if value == timedelta(0) and name not in ("expiry_warning", "bucket_ttl"):
+        if value == timedelta(0) and name not in ("expiry_warning", "bucket_ttl", "audit_ttl"):
             raise BunrakuError(f"{name} must be longer than 0")
 
 

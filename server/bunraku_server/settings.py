@@ -31,7 +31,8 @@ class ClientSettings:
         None
     )
     cacert: Annotated[Path | None, "The certificate of its CA. Default: the authorities that this host trusts."] = None
-    client_cert: Annotated[Path | None, "An admin's certificate."] = None
+    token_file: Annotated[Path | None, "A file that holds a token. Default: the token in BUNRAKU_TOKEN."] = None
+    client_cert: Annotated[Path | None, "An admin's certificate, in place of a token."] = None
     client_key: Annotated[Path | None, "Its key, if that is in another file."] = None
 
 
@@ -104,6 +105,9 @@ class ServerSettings:
 
     read_only_clients: Annotated[tuple[str, ...], "Certnames that may query /pdb and read /metrics.", "Access"] = ()
     access: Annotated[tuple[dict[str, Any], ...], "More rules on who may call what."] = ()
+    audit_ttl: Annotated[timedelta, "Delete an entry of the audit log after this long; 0 is never."] = timedelta(
+        days=365
+    )
 
     upkeep_interval: Annotated[timedelta, "How often certificates are checked for renewal.", "Certificates"] = (
         timedelta(seconds=10)

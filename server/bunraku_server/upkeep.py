@@ -1,10 +1,11 @@
-"""Work in the background: renewing certificates, following deploys, and pruning the store and the filebucket."""
+"""Work in the background: renewing certificates, following deploys, and pruning what has grown old."""
 
 import asyncio
 import logging
 import time
 from collections.abc import Awaitable, Callable
 from datetime import UTC, datetime
+from functools import partial
 
 from bunraku_catalog.errors import BunrakuError
 from bunraku_compiler.settings import CompilerSettings
@@ -12,6 +13,8 @@ from bunraku_server.data.folder import DataDir
 from bunraku_server.data.outages import DATABASE_FAILURES, database_failure
 from bunraku_server.deploy.convergence import Convergence
 from bunraku_server.deploy.records import DeployRecords
+from bunraku_server.fleet.audit import Actor, AuditLog
+from bunraku_server.fleet.deploys import audit_outcomes
 from bunraku_server.http.tls import Tls
 from bunraku_server.impact.scratch import Scratch
 from bunraku_server.settings import ServerSettings
@@ -27,7 +30,8 @@ _NAMES_IN_A_WARNING = 10
 class Upkeep:
     def __init__(self, data: DataDir, settings: ServerSettings, compiler: CompilerSettings) -> None:
         self._data, self._settings = data, settings
-        self._convergence = Convergence(DeployRecords(data.engine, data.ssl.certname), settings, compiler)
+        audit = partial(audit_outcomes, data, Actor("webhook", "server"))
+        self._convergence = Convergence(DeployRecords(data.engine, data.ssl.certname), settings, compiler, audit)
         self._scratch = Scratch(compiler)
         self._copied = 0.0
 
@@ -48,10 +52,14 @@ class Upkeep:
         async def prune() -> None:
             while await asyncio.to_thread(self._data.pdb.prune_step):
                 await asyncio.sleep(0.05)  # Lets waiting writers in.
-            if lifetime := self._settings.bucket_ttl:
-                horizon = await asyncio.to_thread(self._data.pdb.uptime.horizon, lifetime)
-                while await asyncio.to_thread(self._data.bucket.prune_step, horizon):
-                    await asyncio.sleep(0.05)
+            for lifetime, prune_step in (
+                (self._settings.bucket_ttl, self._data.bucket.prune_step),
+                (self._settings.audit_ttl, AuditLog(self._data).prune_step),
+            ):
+                if lifetime:
+                    horizon = await asyncio.to_thread(self._data.pdb.uptime.horizon, lifetime)
+                    while await asyncio.to_thread(prune_step, horizon):
+                        await asyncio.sleep(0.05)
 
         async def deploy() -> None:
             while await self._convergence.step():

@@ -81,10 +81,8 @@ def test_a_branch_with_its_puppetfile_and_the_documented_ci_job(tmp_path, monkey
 
         page = (PROJECT / "docs/impact.md").read_text()
         job = yaml.safe_load(re.search(r"```yaml\n(.*?)```", page, re.DOTALL)[1])["impact"]
-        given = server.remote_flags
-        variables = {
-            f"BUNRAKU_{flag[2:].upper().replace('-', '_')}": str(given[given.index(flag) + 1]) for flag in given[::2]
-        }
+        variables = {"BUNRAKU_URL": server.url, "BUNRAKU_CACERT": str(server.ssl / "certs/ca.pem")}
+        variables["BUNRAKU_TOKEN"] = server.token("ci", "operator")
         variables |= {"PATH": f"{Path(BUNRAKU).parent}:{os.environ['PATH']}", "HOME": str(tmp_path)}
         for branch, status, text in [("a/b", 0, head), ("broken", 1, "Newly failing")]:
             site.repository.git("switch", "--quiet", branch)
@@ -110,7 +108,7 @@ def test_a_comparison_is_bounded_holds_nothing_up_and_leaves_nothing(tmp_path):
             events = map(json.loads, waiting.iter_lines())
             assert next(events) == {"message": "Waiting for another comparison"}
             refused = bunraku("impact", *server.remote_flags, "--to", "production")
-            assert refused.status == 1 and "max_impact_queue" in refused.err
+            assert refused.status == 1 and "the queue for impact is full" in refused.err
             assert next(events) == {} and client.poll() is None
             with client:
                 client.kill()
@@ -138,4 +136,4 @@ def test_without_a_control_repo_two_environments_are_compared_as_on_the_host(tmp
         assert (remote.status, remote.out) == (2, local.out)
         assert f"Compared production at {site.repository.first} with next at {head}." in remote.out
         assert "--facts-dir does not go with --url" in bunraku(*words, *server.remote_flags, "--facts-dir", ".").err
-        assert "with --cacert" in bunraku(*words, "--url", server.url).err
+        assert "with --cacert" in bunraku(*words, "--url", server.url, *server.remote_flags[4:]).err

@@ -5,11 +5,13 @@ import hmac
 import json
 import os
 import subprocess
+from functools import partial
 from urllib.parse import urlencode
 
 import pytest
 
 from support import BUNRAKU
+from support.analysis import bunraku
 from support.deploys import Site
 from support.postgres import private_postgres
 from support.server import V3, eventually, notices, post_catalog, running_server, write_files
@@ -220,3 +222,30 @@ def test_every_server_converges(tmp_path):
             site.flags[-1] = str(tmp_path / "a-environments")
             newest = site.push({})
             eventually(lambda: static_catalog(node)["code_id"] == newest)
+
+
+@pytest.mark.scenario
+def test_an_operator_deploys_and_rolls_back_from_another_host(tmp_path, monkeypatch):
+    site = Site(tmp_path, FILES)
+    flags = ["--environmentpath", site.environments, "--control-repo", site.repository.path]
+    with running_server(tmp_path / "data", *flags) as server:
+        monkeypatch.setenv("SUDO_USER", "ops")
+        assert server.command("deploy", "production").returncode == 0
+        monkeypatch.setenv("BUNRAKU_TOKEN", server.token("ci", "operator"))
+        deploy = partial(bunraku, "deploy", "production", *server.remote_flags[:4])
+        second = site.repository.commit({"data/common.yaml": "word: second"})
+        assert deploy()[:2] == (0, f"production: deployed {second[:12]}\n")
+        assert deploy("--rollback").status == 0 and site.read("data/common.yaml") == "word: first"
+        broken = site.repository.commit({"manifests/site.pp": "class {"})
+        failed = deploy()
+        assert failed.status == 1 and "site.pp:1" in failed.err and "site.pp:1" in deploy("--list").out
+        monkeypatch.setenv("BUNRAKU_TOKEN", server.token("board", "viewer"))
+        listed = deploy("--list").out
+        assert site.repository.first[:12] in listed and "site.pp" not in listed
+        entries = server.admin.get("/bunraku/v1/audit", params={"subject": "production"}).json()
+        assert [(each["actor"], each["action"], each["detail"]) for each in entries] == [
+            ("ops", "deploy", f"deployed {site.repository.first}"),
+            ("ci", "deploy", f"deployed {second}"),
+            ("ci", "rollback", f"rolled back {site.repository.first}"),
+            ("ci", "deploy", f"failed {broken}"),
+        ]

@@ -20,6 +20,7 @@ SAMPLES = sorted(file.name for pattern in ("backup-*.zip", "database-*.db.gz") f
 SINCE_SCHEMA_0002 = {
     *("uptime", "vardir"),
     *("deploys", "deploy_copies", "deploy_requests", "deploy_targets", "node_pins"),
+    *("tokens", "audit_log"),
 }
 SAVED = b"\x00\xff saved"
 

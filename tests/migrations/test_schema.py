@@ -16,6 +16,7 @@ import bunraku_pdb.tables
 import bunraku_server.data.cluster_vardir
 import bunraku_server.deploy.tables
 import bunraku_server.files.bucket_tables
+import bunraku_server.fleet.tables
 from bunraku_migrations.database import REVISIONS, SCRIPTS, DatabaseError, open_database
 from support.postgres import new_database, private_postgres
 
@@ -25,6 +26,7 @@ MODELS = [
     bunraku_server.files.bucket_tables.metadata,
     bunraku_server.data.cluster_vardir.metadata,
     bunraku_server.deploy.tables.metadata,
+    bunraku_server.fleet.tables.metadata,
 ]
 OPEN = (
     "import sys; from bunraku_migrations.database import *; open_database(sys.argv[1]); print('alembic' in sys.modules)"

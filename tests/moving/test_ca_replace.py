@@ -65,7 +65,11 @@ def opened(folder, **settings):
 
 
 def store_of(folder):
-    return {name: rows for name, rows in all_rows(f"sqlite:///{folder}/bunraku.db").items() if name[:3] != "ca_"}
+    return {
+        name: rows
+        for name, rows in all_rows(f"sqlite:///{folder}/bunraku.db").items()
+        if not name.startswith(("ca_", "audit_"))
+    }
 
 
 def states(authority):

@@ -1,6 +1,7 @@
 import re
 import ssl
 from datetime import timedelta
+from typing import get_args
 
 import httpx
 import pytest
@@ -9,6 +10,7 @@ from fastapi.routing import iter_route_contexts
 from bunraku_ca.signer import Grant, Signer, to_pem
 from bunraku_catalog.errors import BunrakuError
 from bunraku_server.api import apps
+from bunraku_server.fleet.tokens import Role
 from bunraku_server.http.access import AccessRules
 from bunraku_server.settings import ServerSettings
 from support.server import (
@@ -24,9 +26,13 @@ from support.server import (
     put_facts,
 )
 
-ANYONE = {"stranger", "owner", "agent", "reader", "admin"}
-CERTIFIED = ANYONE - {"stranger"}
-OWNER, READERS, ADMIN = {"owner"}, {"reader", "admin"}, {"admin"}
+ADMIN = {"admin", "admin's token"}
+OPERATORS = ADMIN | {"operator's token"}
+VIEWERS = OPERATORS | {"viewer's token"}
+READERS = VIEWERS | {"reader"}
+OWNER = {"owner"}
+CERTIFIED = {"owner", "agent", "reader", "admin"}
+ANYONE = READERS | CERTIFIED | {"stranger"}
 # Every route, and who may call it. A new route fails the walk until it is listed here.
 WHO_MAY = {
     "GET /status/v1/simple": ANYONE,
@@ -48,7 +54,7 @@ WHO_MAY = {
     "GET /puppet/v3/static_file_content/{}": CERTIFIED,
     "GET HEAD PUT /puppet/v3/file_bucket_file/{}": CERTIFIED,
     "GET /puppet/v3/environments": CERTIFIED,
-    "GET /puppet-ca/v1/expirations": CERTIFIED,
+    "GET /puppet-ca/v1/expirations": CERTIFIED | ADMIN,
     "POST /puppet-ca/v1/certificate_renewal": CERTIFIED,
     "GET POST /pdb/query/v4": READERS,
     "GET POST /pdb/query/v4/{}": READERS,
@@ -63,9 +69,24 @@ WHO_MAY = {
     "POST /pdb/cmd/v1": ADMIN,
     "POST /pdb/admin/v1/cmd": ADMIN,
     "POST /puppet/v4/catalog": ADMIN,
-    "POST /bunraku/v1/impact": ADMIN,
+    "GET /bunraku/v1/certificates": VIEWERS,
+    "GET /bunraku/v1/deploys": VIEWERS,
+    "GET /bunraku/v1/nodes": VIEWERS,
+    "GET /bunraku/v1/nodes/{}/classification": OPERATORS,
+    "POST /bunraku/v1/nodes/pin": OPERATORS,
+    "POST /bunraku/v1/nodes/unpin": OPERATORS,
+    "POST /bunraku/v1/nodes/deactivate": ADMIN,
+    "POST /bunraku/v1/nodes/purge": ADMIN,
+    "POST /bunraku/v1/deploys": OPERATORS,
+    "POST /bunraku/v1/impact": OPERATORS,
+    "POST /bunraku/v1/certificates/sign": ADMIN,
+    "POST /bunraku/v1/certificates/revoke": ADMIN,
+    "POST /bunraku/v1/certificates/clean": ADMIN,
+    "GET POST /bunraku/v1/tokens": ADMIN,
+    "POST /bunraku/v1/tokens/revoke": ADMIN,
+    "GET /bunraku/v1/audit": ADMIN,
     "GET /puppet/v3/environment_classes": ADMIN,
-    "DELETE /puppet-admin-api/v1/environment-cache": ADMIN,
+    "DELETE /puppet-admin-api/v1/environment-cache": OPERATORS,
     "PUT /puppet-ca/v1/certificate_revocation_list": ADMIN,
     "DELETE /puppet-ca/v1/certificate_request/{}": ADMIN,
     "GET /puppet-ca/v1/certificate_statuses/{}": ADMIN,
@@ -94,14 +115,17 @@ def test_every_route_with_every_kind_of_caller(server):
         "agent": server.enrol("bystander.test"),
         "reader": server.enrol("board.test"),
         "admin": server.admin,
+        **{f"{role}'s token": server.bearer(server.token(f"walking-{role}", role)) for role in get_args(Role)},
+        "revoked token": server.bearer(server.token("walked", "admin")),
     }
+    server.admin.post("/bunraku/v1/tokens/revoke", json={"names": ["walked"]}).raise_for_status()
     server.admin.put(f"{CA}/certificate_status/revoked.monitor.test", json={"desired_state": "revoked"})
     let_in = {}
     for method, path in ROUTES:
         url = path.replace("{}", "walker.test")
         statuses = {kind: client.request(method, url).status_code for kind, client in callers.items()}
         assert max(statuses.values()) < 500, (method, path)
-        let_in[method, path] = {kind for kind, status in statuses.items() if status != 403}
+        let_in[method, path] = {kind for kind, status in statuses.items() if status not in (401, 403)}
     assert let_in == ROUTES
 
 

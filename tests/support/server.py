@@ -169,6 +169,15 @@ class Server:
         files = "--client-cert", self.ssl / "certs/puppet.pem", "--client-key", self.ssl / "private_keys/puppet.pem"
         return "--url", self.url, "--cacert", self.ssl / "certs/ca.pem", *files
 
+    def token(self, name, role, ttl=3600):
+        made = self.admin.post("/bunraku/v1/tokens", json={"name": name, "role": role, "ttl": ttl})
+        return made.raise_for_status().json()["token"]
+
+    def bearer(self, token):
+        client = self.client()
+        client.headers["Authorization"] = f"Bearer {token}"
+        return client
+
     def identity(self, certname, *extensions):
         """A file with the node's key and certificate. The node enrols if it has none."""
         file = self.scratch / f"{certname}.pem"

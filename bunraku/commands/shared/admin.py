@@ -1,7 +1,9 @@
 """What the commands that work on a server's data folder share."""
 
 import argparse
-from collections.abc import Iterator, Mapping
+import os
+import pwd
+from collections.abc import Collection, Iterator, Mapping
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
@@ -9,17 +11,22 @@ from bunraku.commands.shared.server_settings import adopt_server_settings
 from bunraku.help import Formatter
 from bunraku.settings import add_settings, load_settings
 from bunraku_pdb.settings import StoreSettings
-from bunraku_server.settings import DataSettings
+from bunraku_server.settings import ClientSettings, DataSettings
 
 if TYPE_CHECKING:
     from bunraku_server.data.folder import DataDir
+    from bunraku_server.fleet.audit import Actor
+
+# Now, as a command may become the owner of the data folder.
+_USER_ID = os.getuid()
 
 
 def add_actions(
-    parser: argparse.ArgumentParser, actions: Mapping[str, tuple[str, str]]
+    parser: argparse.ArgumentParser, actions: Mapping[str, tuple[str, str]], on_the_host: Collection[str] = ()
 ) -> dict[str, argparse.ArgumentParser]:
     """Each action has a summary, and the arguments of an example. The data's flags may stand before it or after."""
     add_settings(parser, DataSettings)
+    add_settings(parser, ClientSettings)
     choice, parsers = parser.add_subparsers(dest="action", metavar="ACTION", required=True), {}
     for name, (summary, arguments) in actions.items():
         example = f"example: {parser.prog} {name} {arguments}"
@@ -30,7 +37,20 @@ def add_actions(
         # Left unset unless given, so that it does not undo a --config before the action.
         action.add_argument("--config", metavar="FILE", default=argparse.SUPPRESS, help="The settings file.")
         add_settings(action, DataSettings)
+        if name not in on_the_host:
+            add_settings(action, ClientSettings)
     return parsers
+
+
+def local_actor() -> "Actor":
+    """The user who runs this command, for the audit log."""
+    from bunraku_server.fleet.audit import Actor
+
+    try:
+        name = pwd.getpwuid(_USER_ID).pw_name
+    except KeyError:
+        name = f"uid {_USER_ID}"
+    return Actor(os.environ.get("SUDO_USER") or name, "command")
 
 
 @contextmanager

@@ -2,6 +2,8 @@
 
 import contextlib
 import json
+import os
+import re
 import ssl
 import sys
 from collections.abc import Callable, Iterator
@@ -28,9 +30,25 @@ class Client(contextlib.ExitStack):
 
     def __enter__(self) -> Self:
         self._http = self.enter_context(
-            httpx.Client(base_url=self._url, verify=_tls(self._settings), timeout=_TIMEOUT, trust_env=False)
+            httpx.Client(
+                base_url=self._url,
+                headers=_authorization(self._settings),
+                verify=_tls(self._settings),
+                timeout=_TIMEOUT,
+                trust_env=False,
+            )
         )
         return self
+
+    def get(self, path: str, **parameters: Json) -> Json:
+        """A parameter that is None is left out."""
+        query = httpx.QueryParams({name: value for name, value in parameters.items() if value is not None})
+        with self._request("GET", f"{path}?{query}", None) as reply:
+            return self._parsed(reply.read())
+
+    def post(self, path: str, body: Json) -> Json:
+        with self._request("POST", path, body) as reply:
+            return self._parsed(reply.read())
 
     def stream(self, path: str, body: Json, progress: Callable[[str, int, int], None] = lambda *_: None) -> Json:
         """For work that takes long. The server's messages go to stderr as they come."""
@@ -63,7 +81,7 @@ class Client(contextlib.ExitStack):
             hint = ". Give its CA's certificate with --cacert" if is_untrusted else ""
             raise BunrakuError(f"no answer from {self._url}: {error}{hint}") from None
 
-    def _parsed(self, text: str) -> Json:
+    def _parsed(self, text: str | bytes) -> Json:
         try:
             return json.loads(text)
         except ValueError:
@@ -80,6 +98,18 @@ def _checked_url(text: str) -> httpx.URL:
         if url.scheme == "https" and url.host and not (url.userinfo or url.query):
             return url
     raise BunrakuError("--url must be like https://puppet.example.com:8140")
+
+
+def _authorization(settings: ClientSettings) -> dict[str, str]:
+    if settings.token_file:
+        origin, token = str(settings.token_file), settings.token_file.read_text("utf-8-sig", "replace")
+    elif settings.client_cert:
+        return {}
+    elif not (token := os.environ.get(origin := "BUNRAKU_TOKEN", "")):
+        raise BunrakuError("--url needs a token in BUNRAKU_TOKEN or --token-file, or an admin's --client-cert")
+    if not re.fullmatch(r"[!-~]+", token.strip()):  # httpx would quote it in its error.
+        raise BunrakuError(f"{origin} must hold one token, and nothing else")
+    return {"Authorization": f"Bearer {token.strip()}"}
 
 
 def _tls(settings: ClientSettings) -> ssl.SSLContext:

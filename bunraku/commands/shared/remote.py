@@ -25,7 +25,7 @@ def remote_server(arguments: argparse.Namespace, *local_flags: str) -> "Client |
     local = [field.name for kind in all_settings() for field in dataclasses.fields(kind) if field.name not in _OWN]
     given = [name for name in (*local, *local_flags) if getattr(arguments, name, None) is not None]
     given = [name for name in given if name not in ("environment", "certname")]  # Commands have their own of these.
-    if "url" not in arguments and {"data_dir", *local_flags} & {*given}:
+    if not flags and {"data_dir", "environmentpath", *local_flags} & {*given}:
         return None
     if given:
         raise BunrakuError(f"{_spelled(given[0])} does not go with --url: the server uses its own settings and data")

@@ -47,3 +47,24 @@ def upgrade() -> None:
         Column("commit", Text),
         Column("detail", Text, nullable=False),
     )
+    op.create_table(
+        "tokens",
+        Column("name", Text, primary_key=True),
+        Column("digest", Text, nullable=False),
+        Column("role", Text, nullable=False),
+        Column("created", BigInteger, nullable=False),
+        Column("expires", BigInteger, nullable=False),
+    )
+    op.create_index("tokens_digest", "tokens", ["digest"], unique=True)
+    op.create_table(
+        "audit_log",
+        Column("id", BigInteger().with_variant(Integer, "sqlite"), primary_key=True, autoincrement=True),
+        Column("time", BigInteger, nullable=False),
+        Column("server", Text, nullable=False),
+        Column("actor", Text, nullable=False),
+        Column("via", Text, nullable=False),
+        Column("action", Text, nullable=False),
+        Column("subject", Text, nullable=False),
+        Column("detail", Text, nullable=False),
+    )
+    op.create_index("audit_log_time", "audit_log", ["time"])

@@ -10,11 +10,13 @@ from bunraku_pdb.errors import CommandError
 from bunraku_pdb.ingest.nodes import hear_from, lock_node, note_origin
 from bunraku_pdb.ingest.payloads import Event, LocatedEvent, Report, ReportOfEvents, ReportRun, ResourceStatus
 from bunraku_pdb.ingest.transaction import Writer
-from bunraku_pdb.jsontext import digest, dumps, text_of
+from bunraku_pdb.jsontext import dumps, text_of
+from bunraku_pdb.sealing import Sealer
 from bunraku_pdb.tables import events, report_bodies, reports
 from bunraku_pdb.times import is_outdated, now
 
 _MOST_REPEATED = 32 * 2**20
+_HASH_LENGTH = 40  # as clients expect of PuppetDB's SHA-1
 _COLUMNS = sorted(ReportRun.model_fields.keys() - {"certname", "logs", "metrics"})
 _BY_HASH = select(reports.c.id).where(reports.c.hash == bindparam("hash"))
 _BY_ID = select(*reports.c["environment", "producer", "producer_timestamp"]).where(reports.c.id == bindparam("id"))
@@ -22,12 +24,13 @@ _INSERT = insert(reports).returning(reports.c.id)
 _INSERT_BODY = insert(report_bodies)
 
 
-def store_report(writer: Writer, report: Report | ReportOfEvents) -> None:
+def store_report(writer: Writer, sealer: Sealer, report: Report | ReportOfEvents) -> None:
     if isinstance(report, Report) and sum(map(_repeated_size, report.resources)) > _MOST_REPEATED:
         raise CommandError("the report cannot be stored: its events repeat more than 32 MiB of titles and paths")
     happened = list(dict.fromkeys(_event_row(resource, event) for resource, event in _events(report)))
     row = {name: getattr(report, name) for name in _COLUMNS}
-    row |= {"hash": digest(dumps([report.certname, row, happened])), "receive_time": now()}
+    # Keyed, as those who may not read the events' values do see the hash.
+    row |= {"hash": sealer.digest(dumps([report.certname, row, happened]))[:_HASH_LENGTH], "receive_time": now()}
     body = {"logs": zlib.compress(dumps(report.logs), 1), "metrics": zlib.compress(dumps(report.metrics), 1)}
 
     with writer.transaction() as transaction:

@@ -12,7 +12,6 @@ from bunraku_pdb.query.entities import ENTITIES
 from bunraku_pdb.query.fields import Entity, Field, Kind
 from bunraku_pdb.query.planner import Plan, Planner
 from bunraku_pdb.query.request import Request
-from bunraku_pdb.query.scope import Scope
 from bunraku_pdb.query.tree import Query
 from bunraku_pdb.tables import events, reports
 
@@ -44,7 +43,7 @@ def plan_counts(planner: Planner, query: Query, request: Request, summarize_by: 
         raise QueryError(f"count_by must be resource or certname, not {brief(request.count_by)}")
     if query.extract:
         raise QueryError("the query of an event count is a condition on events, without extract")
-    scope = Scope(events_entity(request.distinct_window), planner.dialect)
+    scope = planner.scope(events_entity(request.distinct_window))
     where = planner.filters(scope, query.where, active_only=False)
     names = list(_SUBJECTS[summarize_by].values())
     subject = [scope.term(name).value.label(name) for name in names]

@@ -72,6 +72,8 @@ class Entity:
     where: tuple[Expression, ...] = ()
     node_id: Field | None = None
     report_id: Expression | None = None
+    # Fields that it has for other callers.
+    withheld: tuple[str, ...] = ()
 
 
 def rendered(rows: Sequence[Sequence[Any]], kinds: Sequence[Kind]) -> list[Sequence[Json]]:

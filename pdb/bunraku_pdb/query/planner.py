@@ -13,6 +13,7 @@ from bunraku_pdb.query.fields import JSON_KINDS, Entity, Kind
 from bunraku_pdb.query.functions import apply_function, check_call, is_aggregate
 from bunraku_pdb.query.scope import NODE_ID, Scope, Term
 from bunraku_pdb.query.tree import Call, Compare, Condition, FieldName, InQuery, Junction, Not, Query, Related
+from bunraku_pdb.query.withholding import without_values
 from bunraku_pdb.sql.dialect import Deadline, Dialect, Expression
 
 _Item: TypeAlias = FieldName | Call
@@ -47,12 +48,16 @@ class Plan:
 class Planner:
     """Serves one request."""
 
-    def __init__(self, dialect: Dialect, deadline: Deadline, max_clauses: int) -> None:
+    def __init__(self, dialect: Dialect, deadline: Deadline, max_clauses: int, *, withholding: bool = False) -> None:
         self.dialect = dialect
         self.clauses = 0
         self._deadline = deadline
         self._max_clauses = max_clauses
+        self._withholding = withholding
         self._names_node_state = False
+
+    def scope(self, entity: Entity) -> Scope:
+        return Scope(without_values(entity) if self._withholding else entity, self.dialect)
 
     def plan(
         self,
@@ -62,7 +67,7 @@ class Planner:
         active_only: bool = False,
         include: Sequence[str] = (),
     ) -> Plan:
-        scope = Scope(entity or find_entity(query.entity), self.dialect)
+        scope = self.scope(entity or find_entity(query.entity))
         where = self.filters(scope, query.where, active_only=active_only)
         fields = scope.entity.fields
         items = query.extract or [name for name, field in fields.items() if field.returned or name in include]

@@ -88,7 +88,7 @@ class Reader:
         self._collectors: dict[bytes, Executable] = {}
 
     def answer(self, request: Request) -> Answer:
-        with self._session(request.timeout) as session:
+        with self._session(request.timeout, withholding=request.without_values) as session:
             data = self._ast(request.query, session.deadline, allow_pql=request.entity is None)
             if data == [] and request.entity in _OF_NO_NODE:
                 data = None
@@ -158,10 +158,10 @@ class Reader:
         return query.select_from(scope.source().join(exports, held)).where(resources.c.exported == true(), *filters)
 
     @contextmanager
-    def _session(self, timeout: float | None) -> Iterator[_Session]:
+    def _session(self, timeout: float | None, *, withholding: bool = False) -> Iterator[_Session]:
         allowed = self._settings.query_timeout.total_seconds()
         deadline = Deadline(min(timeout or allowed, allowed))
-        planner = Planner(self._dialect, deadline, self._settings.max_query_clauses)
+        planner = Planner(self._dialect, deadline, self._settings.max_query_clauses, withholding=withholding)
         try:
             with self._engine.connect() as connection, self._dialect.reading(connection, deadline) as check_time:
                 yield _Session(connection, planner, deadline, check_time)

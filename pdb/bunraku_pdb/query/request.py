@@ -22,6 +22,8 @@ class Request:
     # Fields that are returned only when asked for.
     include: tuple[str, ...] = ()
     pretty: bool = False
+    # For a viewer: withholding.py says what is left out.
+    without_values: bool = False
     ast_only: bool = False
     explain: bool = False
     timeout: float | None = None

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from sqlalchemy import FromClause
 
-from bunraku_pdb.errors import QueryError, brief
+from bunraku_pdb.errors import QueryError, Withheld, brief
 from bunraku_pdb.query.entities import whole_fact
 from bunraku_pdb.query.fields import JSON_KINDS, Entity, Field, Kind, Loader
 from bunraku_pdb.query.tree import FieldName
@@ -110,6 +110,11 @@ class Scope:
         raise self.unknown(name)
 
     def unknown(self, name: FieldName) -> QueryError:
+        root = name.partition(".")[0] if isinstance(name, str) else {"parameter": "parameters"}.get(name[0])
+        if root in self.entity.withheld:
+            return Withheld(
+                f"a viewer may not read {self.entity.name}.{root}, which may hold a secret or a file's content"
+            )
         shown = brief(name if isinstance(name, str) else list(name))
         return QueryError(f"{self.entity.name} has no field {shown}. It has: {', '.join(sorted(self.entity.fields))}")
 

@@ -4,7 +4,20 @@ from importlib.metadata import version
 
 from fastapi import APIRouter, FastAPI
 
-from bunraku_server.api import bucket, ca, catalogs, deploys, environments, files, impact, nodes, status
+from bunraku_server.api import (
+    bucket,
+    ca,
+    catalogs,
+    certificates,
+    deploys,
+    environments,
+    files,
+    fleet,
+    impact,
+    nodes,
+    status,
+    tokens,
+)
 from bunraku_server.api.openapi import ERRORS
 from bunraku_server.api.pdb import routes as puppetdb
 from bunraku_server.http.replies import EXPECTED_ERRORS, answer_error
@@ -15,7 +28,7 @@ _STORE_READS = (puppetdb.status, puppetdb.queries)
 def whole() -> FastAPI:
     # Routes are tried in order, at a cost for each. So the busiest come first.
     busiest = (catalogs.router, nodes.router, puppetdb.commands, files.router)
-    own = (deploys.router, impact.router)
+    own = (deploys.router, impact.router, certificates.router, fleet.router, tokens.router)
     app = _app(*busiest, bucket.router, environments.router, ca.router, *_STORE_READS, status.router, *own)
     app.add_api_route("/openapi.json", app.openapi, summary="This document", responses=ERRORS, response_model=None)
     return app
@@ -33,7 +46,7 @@ def _app(*routers: APIRouter) -> FastAPI:
     app = FastAPI(
         title="bunraku",
         version=version("bunraku"),
-        summary="Puppet Server, its CA and PuppetDB. Callers are known by their client certificates.",
+        summary="Puppet Server, its CA and PuppetDB. Callers are known by a client certificate, or by a bearer token.",
         openapi_url=None,
         redirect_slashes=False,
         exception_handlers=dict.fromkeys(EXPECTED_ERRORS, answer_error),

@@ -14,15 +14,15 @@ from bunraku_ca.csr import Csr
 from bunraku_ca.signer import LONGEST_TTL, to_pem
 from bunraku_ca.status import State, spelled_time
 from bunraku_server.api import common
-from bunraku_server.api.common import JSON, TEXT, services_of
+from bunraku_server.api.common import ADMIN_BODY, JSON, TEXT, actor_of, services_of
 from bunraku_server.api.openapi import INTEGER, STRING, Responses, array, gives, mapping, record, takes, takes_model
 from bunraku_server.errors import BadRequest, Forbidden, NotFound
+from bunraku_server.fleet import certificates
 from bunraku_server.http.bodies import read_body, read_model
 from bunraku_server.http.peers import origin_of
 
 router = APIRouter(prefix="/puppet-ca/v1", tags=["Certificate authority"])
 
-_ADMIN_BODY = (16 * 2**20, "the limit for the CA's admin routes")
 _UNCHANGED: Responses = {304: {"description": "Unchanged since If-Modified-Since."}}
 _STATUS = record(
     {"serial_number": INTEGER, "not_before": STRING, "not_after": STRING},
@@ -74,7 +74,7 @@ async def get_crl(name: str, request: Request) -> Response:
 @router.put("/certificate_revocation_list", response_class=PlainTextResponse, openapi_extra=takes(STRING, TEXT))
 async def put_crls(request: Request) -> str:
     """Takes newer revocation lists of the CAs above an intermediate."""
-    pem = (await read_body(request, *_ADMIN_BODY)).decode(errors="replace")
+    pem = (await read_body(request, *ADMIN_BODY)).decode(errors="replace")
     await services_of(request).executors.store(_authority(request).update_issuer_crls, pem)
     return "Successfully updated CRLs."
 
@@ -85,8 +85,7 @@ async def get_request(certname: str, request: Request) -> str:
     status = await services_of(request).executors.lookups(_authority(request).status, certname)
     if not isinstance(status.document, Csr):
         raise NotFound(f"Could not find certificate_request {certname}")
-    caller = request.state.peer
-    if status.document.has_private_attributes and not (caller and caller.is_admin):
+    if status.document.has_private_attributes and request.state.caller.role != "admin":
         raise Forbidden(f"the request of {certname} has custom attributes, so only the admin may read it")
     return to_pem(status.document)
 
@@ -97,13 +96,13 @@ async def put_request(certname: str, request: Request) -> str:
     services = services_of(request)
     pem = await read_body(request, services.settings.max_csr_size, "max_csr_size")
     origin = origin_of(request.client.host) if request.client else None
-    await services.executors.enrolment(services.data.authority.submit, certname, pem, origin)
+    await services.executors.enrolment(certificates.submit, services.data, certname, pem, origin)
     return ""
 
 
 @router.delete("/certificate_request/{certname}", status_code=204)
 def delete_request(certname: str, request: Request) -> None:
-    _authority(request).drop_request(certname)
+    certificates.drop_request(services_of(request).data, actor_of(request), certname)
 
 
 @router.post("/certificate_renewal", response_class=PlainTextResponse)
@@ -123,20 +122,21 @@ def get_status(certname: str, request: Request) -> Response:
 
 @router.put("/certificate_status/{certname}", status_code=204, openapi_extra=takes_model(StatusChange))
 async def set_status(certname: str, request: Request) -> None:
-    authority, executor = _authority(request), services_of(request).executors.store
-    change = await read_model(request, StatusChange, *_ADMIN_BODY)
+    data, executor = services_of(request).data, services_of(request).executors.store
+    change = await read_model(request, StatusChange, *ADMIN_BODY)
     if change.desired_state == "signed":
-        await executor(authority.sign, certname, timedelta(seconds=change.cert_ttl) if change.cert_ttl else None)
+        ttl = timedelta(seconds=change.cert_ttl) if change.cert_ttl else None
+        await executor(certificates.sign, data, actor_of(request), [certname], ttl)
     elif change.cert_ttl:
         raise BadRequest("cert_ttl means nothing for a revocation")
     else:
-        await executor(authority.revoke, certname)
+        await executor(certificates.revoke, data, actor_of(request), [certname])
 
 
 @router.delete("/certificate_status/{certname}", status_code=204)
 def delete_status(certname: str, request: Request) -> None:
     """Frees the name. A certificate that is still good is revoked first."""
-    _authority(request).clean(certname)
+    certificates.clean(services_of(request).data, actor_of(request), [certname])
 
 
 @router.get("/certificate_statuses/{key}", responses=gives("Every name's state.", array(_STATUS), JSON))
@@ -148,8 +148,8 @@ def list_statuses(key: str, request: Request, state: State | None = None) -> Res
 
 @router.put("/clean", response_class=PlainTextResponse, openapi_extra=takes_model(Certnames))
 async def clean(request: Request) -> str:
-    wanted = await read_model(request, Certnames, *_ADMIN_BODY)
-    unknown = await services_of(request).executors.store(_clean_known, _authority(request), wanted.certnames)
+    wanted = await read_model(request, Certnames, *ADMIN_BODY)
+    unknown = await services_of(request).executors.store(_clean_known, request, wanted.certnames)
     return (
         f"These have no certificate or request: {', '.join(unknown)}" if unknown else "Successfully cleaned all certs."
     )
@@ -161,7 +161,7 @@ async def clean(request: Request) -> str:
     openapi_extra=takes_model(Certnames),
 )
 async def sign_named(request: Request) -> Response:
-    wanted = await read_model(request, Certnames, *_ADMIN_BODY)
+    wanted = await read_model(request, Certnames, *ADMIN_BODY)
     return await services_of(request).executors.store(_sign_waiting, request, wanted.certnames)
 
 
@@ -179,10 +179,10 @@ def expirations(request: Request) -> Response:
     return common.json_reply(request, {k: {name: spelled_time(end) for name, end in ends.items()} for k, ends in pairs})
 
 
-def _clean_known(authority: Authority, names: list[str]) -> list[str]:
+def _clean_known(request: Request, names: list[str]) -> list[str]:
     """Returns the others."""
-    unknown = [name for name in names if not authority.knows(name)]
-    authority.clean(*sorted({*names} - {*unknown}))
+    unknown = [name for name in names if not _authority(request).knows(name)]
+    certificates.clean(services_of(request).data, actor_of(request), sorted({*names} - {*unknown}))
     return unknown
 
 
@@ -190,7 +190,7 @@ def _sign_waiting(request: Request, wanted: list[str] | None) -> Response:
     authority = _authority(request)
     waiting = {status.name for status in authority.statuses("requested")}
     names = sorted(waiting if wanted is None else waiting.intersection(wanted))
-    authority.sign_many(names)
+    certificates.sign(services_of(request).data, actor_of(request), names)
     return common.json_reply(
         request, {"signed": names, "no-csr": sorted({*(wanted or ())} - waiting), "signing-errors": []}
     )

@@ -9,10 +9,13 @@ from typing import Annotated
 
 import orjson
 from fastapi import Depends, Path, Query, Request, Response
+from pydantic import BaseModel, ConfigDict, Field
 
 from bunraku_pdb.jsontext import dumps
 from bunraku_server.api.openapi import ENVIRONMENT
-from bunraku_server.errors import MissingHeader, NotAcceptable, UnsupportedBody
+from bunraku_server.errors import Forbidden, MissingHeader, NotAcceptable, UnsupportedBody
+from bunraku_server.fleet.audit import Actor
+from bunraku_server.http.callers import Caller
 from bunraku_server.http.peers import Peer
 from bunraku_server.services import Services
 from bunraku_server.worker.environments import check_environment
@@ -24,8 +27,17 @@ JSON, RICH_JSON, BYTES, TEXT = (
     "text/plain",
 )
 CERTNAME = r"^[^/\x00-\x1f\x7f]{1,253}$"
+ADMIN_BODY = (16 * 2**20, "the limit for admin routes")
+Name = Annotated[str, Field(pattern=CERTNAME)]
 _REFUSED = re.compile(r";\s*q\s*=\s*0(\.0*)?\s*$")
 _WORTH_COMPRESSING = 1024
+
+
+class Names(BaseModel):
+    """The body of a request that acts on some nodes, certificates or tokens."""
+
+    model_config = ConfigDict(extra="forbid")
+    names: Annotated[list[Name], Field(min_length=1, max_length=10_000)]
 
 
 def services_of(request: Request) -> Services:
@@ -34,10 +46,22 @@ def services_of(request: Request) -> Services:
 
 
 def caller_of(request: Request) -> Peer:
-    """For routes that no rule can open to a client without a certificate."""
+    """For routes that work with the caller's certificate."""
     peer: Peer | None = request.state.peer
-    assert peer is not None
+    if peer is None:
+        raise Forbidden("this route needs a certificate, and a token is none")
     return peer
+
+
+def actor_of(request: Request) -> Actor:
+    caller: Caller = request.state.caller
+    return caller.actor
+
+
+def is_viewer(request: Request) -> bool:
+    """A route that is open to viewers must give them no secret, no file's content and no diff."""
+    caller: Caller = request.state.caller
+    return caller.role == "viewer"
 
 
 async def _environment(environment: Annotated[str, Query(json_schema_extra=ENVIRONMENT)]) -> str:
@@ -50,9 +74,9 @@ Certname = Annotated[str, Path(max_length=253)]
 
 async def extensions_of(certname: str, request: Request) -> Mapping[str, str]:
     """Those of the node's certificate, even when a rule lets another client ask on its behalf."""
-    services, caller = services_of(request), caller_of(request)
-    if caller.name == certname:
-        return caller.extensions
+    services, caller = services_of(request), request.state.peer
+    if caller and caller.name == certname:
+        return caller_of(request).extensions
     authority = services.data.authority
     certificate = await services.executors.lookups(authority.certificate, certname)
     return Peer.of(certificate, authority.settings.trusted_oids).extensions if certificate else {}

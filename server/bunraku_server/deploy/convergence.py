@@ -3,13 +3,13 @@
 import asyncio
 import logging
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from bunraku_catalog.errors import BunrakuError
 from bunraku_compiler.settings import CompilerSettings
 from bunraku_pdb.times import now
-from bunraku_server.deploy.deployer import Outcome
+from bunraku_server.deploy.deployer import Order, Outcome
 from bunraku_server.deploy.job import Job, run_job
 from bunraku_server.deploy.records import Copy, DeployRecords, Request
 from bunraku_server.deploy.releases import Releases, Target
@@ -33,7 +33,14 @@ class _Setback(NamedTuple):
 class Convergence:
     """Call `step` again and again. Each does at most one deploy."""
 
-    def __init__(self, records: DeployRecords, settings: ServerSettings, compiler: CompilerSettings) -> None:
+    def __init__(
+        self,
+        records: DeployRecords,
+        settings: ServerSettings,
+        compiler: CompilerSettings,
+        on_deploy: Callable[[Order, Sequence[Outcome]], None],
+    ) -> None:
+        self._on_deploy = on_deploy
         self._records = records
         self._settings = settings
         self._compiler = compiler
@@ -94,15 +101,17 @@ class Convergence:
 
     async def _deploy(self, requests: list[Request]) -> None:
         branch = requests[0].branch
+        order = Order([branch])
         try:
-            outcomes = await self._run(branch)
+            outcomes = await self._run(order)
         except (BunrakuError, OSError) as error:
             outcomes = [Outcome(environment_of(branch), branch, "failed", detail=str(error))]
         await asyncio.to_thread(self._records.note, outcomes, requests)
+        await asyncio.to_thread(self._on_deploy, order, outcomes)
         for outcome in outcomes:
             level = logging.ERROR if outcome.result == "failed" else logging.INFO
             log.log(level, "deploy", extra={"fields": outcome._asdict()})
 
-    async def _run(self, task: str | Target) -> list[Outcome]:
+    async def _run(self, task: Order | Target) -> list[Outcome]:
         known = await asyncio.to_thread(self._records.known)
         return await run_job(Job(self._settings, self._compiler, known, task))

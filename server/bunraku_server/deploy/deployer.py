@@ -28,6 +28,14 @@ class Outcome(NamedTuple):
     detail: str = ""
 
 
+class Order(NamedTuple):
+    """What somebody wants deployed, or rolled back."""
+
+    branches: Sequence[str] | None  # None is all of them.
+    rollback: bool = False
+    force: bool = False
+
+
 @dataclass(frozen=True, kw_only=True)
 class Known:
     """What the database says, if there is one."""
@@ -53,6 +61,11 @@ class Deployer:
         self._keep = settings.keep_releases
         self._known = known
         self._say = say
+
+    def carry_out(self, order: Order) -> list[Outcome]:
+        if order.branches is None:
+            return self.deploy_all(force=order.force)
+        return self.roll_back(order.branches) if order.rollback else self.deploy(order.branches, force=order.force)
 
     def deploy(self, branches: Sequence[str], *, force: bool = False) -> list[Outcome]:
         """If one of them fails, none changes."""

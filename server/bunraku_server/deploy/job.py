@@ -12,19 +12,19 @@ from typing import NamedTuple
 from bunraku_catalog.errors import BunrakuError
 from bunraku_catalog.variables import environment_without_secrets
 from bunraku_compiler.settings import CompilerSettings
-from bunraku_server.deploy.deployer import Deployer, Known, Outcome
+from bunraku_server.deploy.deployer import Deployer, Known, Order, Outcome
 from bunraku_server.deploy.releases import Target
 from bunraku_server.processes import join_the_front
 from bunraku_server.settings import ServerSettings
 
 
 class Job(NamedTuple):
-    """Deploys a branch, or converges on a target."""
+    """Carries out an order, or converges on a target."""
 
     settings: ServerSettings
     compiler: CompilerSettings
     known: Known
-    task: str | Target
+    task: Order | Target
 
 
 async def run_job(job: Job) -> list[Outcome]:
@@ -62,8 +62,8 @@ async def run_job(job: Job) -> list[Outcome]:
 def _work(job: Job) -> list[Outcome] | str:
     try:
         deployer = Deployer(job.settings, job.compiler, job.known, lambda _: None)
-        if isinstance(job.task, str):
-            return deployer.deploy([job.task])
+        if isinstance(job.task, Order):
+            return deployer.carry_out(job.task)
         deployer.converge(job.task)
     except (BunrakuError, OSError) as error:
         return str(error)

@@ -9,16 +9,18 @@ from typing import Literal, get_args
 from pydantic import BaseModel, Field, ValidationError
 
 from bunraku_catalog.errors import BunrakuError
+from bunraku_server.http.callers import Caller
 from bunraku_server.http.peers import Peer
 from bunraku_server.settings import ServerSettings
 
-# Takes the caller, if it has a certificate, and the part of the path that stands for {certname}.
-Who = Callable[[Peer | None, str | None], bool]
+# Takes the caller, and the part of the path that stands for {certname}.
+Who = Callable[[Caller, str | None], bool]
 
 _Method = Literal["GET", "HEAD", "POST", "PUT", "DELETE"]
 _METHODS = get_args(_Method)
 _CONDITIONS = ("certnames", "pattern", "extensions")
-_CA, _V3 = "/puppet-ca/v1", "/puppet/v3"
+_CA, _V3, _OWN = "/puppet-ca/v1", "/puppet/v3", "/bunraku/v1"
+_READING = "/pdb/query/* /pdb/meta/* /metrics/* /openapi.json"
 
 
 @dataclass(frozen=True)
@@ -39,14 +41,14 @@ class AccessRules:
     def load(self, settings: ServerSettings) -> None:
         """Replaces the rules, unless one of the new ones is refused."""
 
-        def reader(peer: Peer | None, _: str | None) -> bool:
-            return peer is not None and (peer.is_admin or _named(peer, settings.read_only_clients))
+        def reader(caller: Caller, _: str | None) -> bool:
+            return caller.peer is not None and _named(caller.peer, settings.read_only_clients)
 
         table: list[tuple[Who, str, str]] = [
             (_anyone, "GET", "/status/v1/*"),
             (_anyone, "GET", f"{_CA}/certificate/* {_CA}/certificate_revocation_list/*"),
             (_anyone, "GET PUT", f"{_CA}/certificate_request/*"),
-            (_anyone, "POST", "/bunraku/v1/webhook"),  # It checks a signature.
+            (_anyone, "POST", f"{_OWN}/webhook"),  # It checks a signature.
             (_itself, "GET POST", f"{_V3}/catalog/{{certname}}"),
             (_itself, "GET", f"{_V3}/node/{{certname}}"),
             (_itself, "PUT", f"{_V3}/facts/{{certname}} {_V3}/report/{{certname}}"),
@@ -55,9 +57,17 @@ class AccessRules:
             (_any_certificate, "GET HEAD PUT", f"{_V3}/file_bucket_file/*"),
             (_any_certificate, "GET", f"{_V3}/environments {_CA}/expirations"),
             (_any_certificate, "POST", f"{_CA}/certificate_renewal"),
-            (reader, "GET POST", "/pdb/query/* /pdb/meta/* /metrics/* /openapi.json"),
+            (reader, "GET POST", _READING),
+            # A role may do all that those above it may. Routes keep values from a viewer: see `is_viewer`.
+            (_viewer, "GET POST", _READING),
+            (_viewer, "GET", f"{_OWN}/certificates {_OWN}/deploys {_OWN}/nodes"),
+            (_operator, "GET", f"{_OWN}/nodes/{{certname}}/classification"),
+            (_operator, "POST", f"{_OWN}/deploys {_OWN}/impact {_OWN}/nodes/pin {_OWN}/nodes/unpin"),
+            (_operator, "DELETE", "/puppet-admin-api/v1/environment-cache"),
+            (_admin, "GET POST", f"{_OWN}/certificates/* {_OWN}/tokens/* {_OWN}/audit"),
+            (_admin, "POST", f"{_OWN}/nodes/deactivate {_OWN}/nodes/purge"),
             (_admin, " ".join(_METHODS), f"{_CA}/* /pdb/* /puppet-admin-api/*"),
-            (_admin, "POST", "/puppet/v4/catalog /bunraku/v1/impact"),
+            (_admin, "POST", "/puppet/v4/catalog"),
             (_admin, "GET", f"{_V3}/environment_classes"),
         ]
         self._rules = [
@@ -65,28 +75,36 @@ class AccessRules:
             *(_operator_rule(rule, f"access rule {number}") for number, rule in enumerate(settings.access, 1)),
         ]
 
-    def allow(self, peer: Peer | None, method: str, path: str) -> bool:
+    def allow(self, caller: Caller, method: str, path: str) -> bool:
         return any(
-            rule.who(peer, found.groupdict().get("certname"))
+            rule.who(caller, found.groupdict().get("certname"))
             for rule in self._rules
             if method in rule.methods and (found := rule.path.fullmatch(path))
         )
 
 
-def _anyone(peer: Peer | None, _: str | None) -> bool:
+def _anyone(caller: Caller, _: str | None) -> bool:
     return True
 
 
-def _any_certificate(peer: Peer | None, _: str | None) -> bool:
-    return peer is not None
+def _any_certificate(caller: Caller, _: str | None) -> bool:
+    return caller.peer is not None
 
 
-def _itself(peer: Peer | None, certname: str | None) -> bool:
-    return peer is not None and peer.name == certname
+def _itself(caller: Caller, certname: str | None) -> bool:
+    return caller.peer is not None and caller.peer.name == certname
 
 
-def _admin(peer: Peer | None, _: str | None) -> bool:
-    return peer is not None and peer.is_admin
+def _viewer(caller: Caller, _: str | None) -> bool:
+    return caller.is_at_least("viewer")
+
+
+def _operator(caller: Caller, _: str | None) -> bool:
+    return caller.is_at_least("operator")
+
+
+def _admin(caller: Caller, _: str | None) -> bool:
+    return caller.is_at_least("admin")
 
 
 def _named(peer: Peer, globs: Collection[str]) -> bool:
@@ -132,7 +150,8 @@ def _operator_rule(given: Mapping[str, object], label: str) -> Rule:
     except re.error as error:
         raise BunrakuError(f"{label}: `pattern` is not a regular expression: {error}") from None
 
-    def who(peer: Peer | None, _: str | None) -> bool:
+    def who(caller: Caller, _: str | None) -> bool:
+        peer = caller.peer
         if peer is None or not _named(peer, rule.certnames) or not name_pattern.fullmatch(peer.name):
             return False
         return all(peer.extensions.get(name) == value for name, value in rule.extensions.items())

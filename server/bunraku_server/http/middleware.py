@@ -13,7 +13,9 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from bunraku_ca.standing import AskStanding
 from bunraku_server.budget import Claim
 from bunraku_server.errors import BadRequest, ClientLeft, Forbidden, HttpError
+from bunraku_server.fleet.tokens import Tokens
 from bunraku_server.http.access import AccessRules
+from bunraku_server.http.callers import Caller
 from bunraku_server.http.peers import Peer, origin_of
 from bunraku_server.http.replies import EXPECTED_ERRORS, answer_error, error_reply
 from bunraku_server.services import Services
@@ -87,6 +89,8 @@ class AccessMiddleware:
             "duration_ms": round(seconds * 1000, 1),
             **state.get("details", {}),
         }
+        if "caller" in state and state["caller"].token:
+            fields["token"] = state["caller"].token.name
         if "error" in state:
             fields["error"] = state["error"]
         log.log(logging.ERROR if status >= 500 else logging.INFO, "request", extra={"fields": fields})
@@ -105,9 +109,10 @@ async def _send_in_pieces(message: Message, send: Send) -> None:
         await send({**message, "body": body[start : start + _PIECE], "more_body": more})
 
 
-def by_certificate(services: Services, rules: AccessRules, at_once: AskStanding | None) -> Admit:
+def by_identity(services: Services, rules: AccessRules, at_once: AskStanding | None) -> Admit:
     """`at_once` is quick enough for the event loop."""
     authority, executors = services.data.authority, services.executors
+    tokens = Tokens(services.data)
 
     async def admit(request: Request) -> None:
         peer: Peer | None = request.state.peer
@@ -123,8 +128,14 @@ def by_certificate(services: Services, rules: AccessRules, at_once: AskStanding 
                 standing = await executors.store(authority.record_stray, peer.name, peer.certificate)
             if standing.revoked:
                 raise Forbidden(f"the certificate of {peer.name} is revoked")
-        if not rules.allow(peer, request.method, path := request.scope["path"]):
-            caller = peer.name if peer else "a client without a certificate"
+        caller = Caller(peer=peer)
+        scheme, _, text = request.headers.get("authorization", "").partition(" ")
+        if scheme.lower() == "bearer":
+            caller = Caller(token=await executors.lookups(tokens.holder, text.strip()))
+            request.state.peer = None  # The token alone says what this request may do.
+            request.state.claim.client = str(caller)
+        request.state.caller = caller
+        if not rules.allow(caller, request.method, path := request.scope["path"]):
             raise Forbidden(f"Forbidden request: no rule lets {caller} {request.method} {path}")
 
     return admit
@@ -140,3 +151,4 @@ async def local_programs(request: Request) -> None:
         raise Forbidden("this port serves only programs that call it as localhost or 127.0.0.1")
     if request.scope["path"].startswith(("/pdb/cmd", "/pdb/admin")):
         raise Forbidden("this port only answers queries: send commands over TLS, with an admin's certificate")
+    request.state.caller = Caller()

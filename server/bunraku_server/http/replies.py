@@ -10,7 +10,7 @@ from bunraku_ca.errors import Refused, Replaced, TooMany, UnknownName, WrongStat
 from bunraku_catalog.errors import BunrakuError
 from bunraku_compiler.layout import UnknownEnvironment
 from bunraku_server.data.outages import DATABASE_FAILURES, database_failure
-from bunraku_server.errors import Busy, HttpError, Stalled
+from bunraku_server.errors import Busy, HttpError, Stalled, Unauthorized
 
 EXPECTED_ERRORS = (BunrakuError, HTTPException, RequestValidationError, *DATABASE_FAILURES)
 _STATUSES: dict[type, int] = {
@@ -43,6 +43,8 @@ def error_reply(path: str, status: int, message: str, kind: str, headers: dict[s
 def _explain(error: Exception) -> tuple[int, str, dict[str, str]]:
     if isinstance(error, Busy):
         return error.status, str(error), {"Retry-After": str(error.retry_after)}
+    if isinstance(error, Unauthorized):
+        return error.status, str(error), {"WWW-Authenticate": "Bearer"}
     if isinstance(error, HttpError):
         return error.status, str(error), {}
     if isinstance(error, HTTPException):

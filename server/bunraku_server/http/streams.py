@@ -21,12 +21,14 @@ _LONGEST_SILENCE = 5
 class EventStream(Response):
     """Sends what the work tells, `{}` in each pause, and at last `{"result": ...}` or `{"error": TEXT}`.
 
-    An error before the first line is an ordinary refusal. If the client leaves, the work is cancelled.
+    An error before the first line is an ordinary refusal. If the client leaves, the work is cancelled,
+    unless it `outlasts_client`.
     """
 
-    def __init__(self, work: Callable[[Tell], Coroutine[None, None, Json]]) -> None:
+    def __init__(self, work: Callable[[Tell], Coroutine[None, None, Json]], *, outlasts_client: bool = False) -> None:
         super().__init__()
         self._work = work
+        self._outlasts_client = outlasts_client
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         events = asyncio.Queue[dict[str, Json] | None]()
@@ -52,8 +54,9 @@ class EventStream(Response):
             else:
                 scope["state"]["error"] = "the client left before the answer"
         finally:
-            for task in (working, leaving):
-                task.cancel()
+            leaving.cancel()
+            if not self._outlasts_client:
+                working.cancel()
             await asyncio.gather(working, leaving, return_exceptions=True)
 
 

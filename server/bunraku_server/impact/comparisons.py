@@ -10,6 +10,7 @@ import socket
 import subprocess
 import sys
 from collections.abc import Callable
+from functools import partial
 
 from bunraku_catalog.errors import BunrakuError
 from bunraku_catalog.variables import environment_without_secrets
@@ -18,12 +19,13 @@ from bunraku_compiler.settings import CompilerSettings
 from bunraku_server.data.folder import DataDir
 from bunraku_server.errors import NotFound
 from bunraku_server.executors import Executor
+from bunraku_server.fleet.audit import Actor, AuditLog
 from bunraku_server.fleet.pins import Pins
 from bunraku_server.impact.question import Job, Question
 from bunraku_server.impact.scratch import Scratch
 from bunraku_server.impact.store_link import serving_store
-from bunraku_server.impact.turns import turn
 from bunraku_server.settings import ServerSettings
+from bunraku_server.turns import turn
 
 # Takes {"message": TEXT}, or {"compiling": LABEL, "done": N, "total": N}.
 Tell = Callable[[dict[str, Json]], None]
@@ -40,7 +42,7 @@ class Comparisons:
         self._data = data
         self._reads = Executor(2)  # Apart from those that serve agents.
 
-    async def run(self, question: Question, tell: Tell) -> dict[str, Json]:
+    async def run(self, actor: Actor, question: Question, tell: Tell) -> dict[str, Json]:
         """Gives `exit_status`, and each of the question's formats. Cancelling it ends all that it started."""
         if not self._settings.max_impacts:
             raise NotFound("this server makes no comparisons, as max_impacts is 0")
@@ -48,13 +50,11 @@ class Comparisons:
         scratch = Scratch(self._compiler)
         try:
             async with asyncio.timeout(seconds), contextlib.AsyncExitStack() as stack:
-                await stack.enter_async_context(
-                    turn(
-                        self._data.path / "impact",
-                        self._settings,
-                        lambda: tell({"message": "Waiting for another comparison"}),
-                    )
-                )
+                limits = self._settings.max_impacts, self._settings.max_impact_queue
+                waiting = partial(tell, {"message": "Waiting for another comparison"})
+                await stack.enter_async_context(turn(self._data.path, "impact", *limits, waiting))
+                entry = [question.after], f"against {question.before}"
+                await self._reads(AuditLog(self._data).record, actor, "impact", *entry)  # Before its code runs.
                 folder = stack.enter_context(scratch.folder()) if self._settings.control_repo else None
                 address = await stack.enter_async_context(serving_store(self._data.pdb, self._reads))
                 pins = await self._reads(Pins(self._data.engine).all)

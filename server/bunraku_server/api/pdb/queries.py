@@ -10,10 +10,11 @@ from fastapi import Request, Response
 from fastapi.responses import PlainTextResponse, StreamingResponse
 
 from bunraku_catalog.wire import Json
-from bunraku_pdb.errors import QueryError, QueryTimeout, brief
+from bunraku_pdb.errors import QueryError, QueryTimeout, Withheld, brief
 from bunraku_pdb.jsontext import loads
 from bunraku_pdb.query.reader import Reader
 from bunraku_pdb.query.request import Answer
+from bunraku_server.api.common import is_viewer
 from bunraku_server.api.pdb.endpoints import Endpoint, find_endpoint
 from bunraku_server.api.pdb.parameters import build_request
 from bunraku_server.api.pdb.replies import JSON_TYPE, error_reply, json_reply
@@ -38,10 +39,13 @@ async def answer(request: Request) -> Response:
     body = await read_body(request, pdb.settings.max_query_size, "max_query_size")
     try:
         return await to_thread.run_sync(
-            lambda: _respond(pdb.reader, endpoint, _parameters(request.scope["query_string"], body)), limiter=_THREADS
+            lambda: _respond(
+                pdb.reader, endpoint, _parameters(request.scope["query_string"], body), is_viewer(request)
+            ),
+            limiter=_THREADS,
         )
     except QueryError as error:
-        return PlainTextResponse(str(error), 503 if isinstance(error, QueryTimeout) else 400)
+        return PlainTextResponse(str(error), {QueryTimeout: 503, Withheld: 403}.get(type(error), 400))
 
 
 async def unknown_version() -> Response:
@@ -69,8 +73,8 @@ def _parameters(query_string: bytes, body: bytes) -> dict[str, Json]:
     return parameters
 
 
-def _respond(reader: Reader, endpoint: Endpoint, parameters: dict[str, Json]) -> Response:
-    request = build_request(endpoint, parameters)
+def _respond(reader: Reader, endpoint: Endpoint, parameters: dict[str, Json], for_viewer: bool) -> Response:
+    request = replace(build_request(endpoint, parameters), without_values=for_viewer)
     if endpoint.parent and not endpoint.single and not reader.exists(*endpoint.parent):
         return _unknown(endpoint)
     if endpoint.part:

@@ -1,4 +1,4 @@
-"""Bounds how many comparisons run and wait. Each place is a lock on a file, so all of a server's fronts share them."""
+"""Bounds how many long jobs run and wait. Each place is a lock on a file, so all of a server's fronts share them."""
 
 import asyncio
 import contextlib
@@ -8,21 +8,22 @@ from pathlib import Path
 from typing import IO
 
 from bunraku_server.errors import Busy
-from bunraku_server.settings import ServerSettings
 
 _SECONDS_BETWEEN_TRIES = 0.25
 
 
 @contextlib.asynccontextmanager
-async def turn(folder: Path, settings: ServerSettings, on_wait: Callable[[], None]) -> AsyncIterator[None]:
+async def turn(
+    data_dir: Path, job: str, most_running: int, most_waiting: int, on_wait: Callable[[], None]
+) -> AsyncIterator[None]:
+    folder = data_dir / "turns"
     folder.mkdir(0o700, exist_ok=True)
-    running = _take(folder, "running", settings.max_impacts)
-    if running is None:
-        if (waiting := _take(folder, "waiting", settings.max_impact_queue)) is None:
-            raise Busy(f"too many comparisons are waiting (max_impact_queue is {settings.max_impact_queue})")
+    if (running := _take(folder, job, most_running)) is None:
+        if (waiting := _take(folder, f"{job}-waiting", most_waiting)) is None:
+            raise Busy(f"the queue for {job} is full, at {most_waiting}")
         with waiting:
             on_wait()
-            while (running := _take(folder, "running", settings.max_impacts)) is None:
+            while (running := _take(folder, job, most_running)) is None:
                 await asyncio.sleep(_SECONDS_BETWEEN_TRIES)
     with running:
         yield

@@ -1,0 +1,63 @@
+"""Listing, signing, revoking and cleaning certificates. A change is made to all of its names, or to none."""
+
+import contextlib
+from collections.abc import Iterable, Sequence
+from datetime import timedelta
+
+from bunraku_ca.errors import UnknownName
+from bunraku_ca.status import State, Status
+from bunraku_catalog.wire import Json
+from bunraku_server.data.folder import DataDir
+from bunraku_server.fleet.audit import Actor, AuditLog
+
+Rows = list[dict[str, Json]]
+
+
+def described(data: DataDir, statuses: Iterable[Status]) -> Rows:
+    return [status.describe_fully(data.authority.settings.trusted_oids) for status in statuses]
+
+
+def listed(data: DataDir, names: Sequence[str], state: State | None) -> Rows:
+    """These names, or else all that are in that state."""
+    return described(data, map(data.authority.status, names) if names else data.authority.statuses(state))
+
+
+def submit(data: DataDir, name: str, pem: bytes, origin: str | None) -> None:
+    if data.authority.submit(name, pem, origin):
+        AuditLog(data).record(Actor("autosign", "server"), "sign", [name], f"requested from {origin}" if origin else "")
+
+
+def sign(data: DataDir, actor: Actor, names: Sequence[str] | None, ttl: timedelta | None = None) -> Rows:
+    """With None, every waiting request."""
+    if names is None:
+        names = [status.name for status in data.authority.statuses("requested")]
+    data.authority.sign_many(names, ttl)
+    AuditLog(data).record(actor, "sign", names)
+    return _known(data, names)
+
+
+def revoke(data: DataDir, actor: Actor, names: Sequence[str]) -> Rows:
+    data.authority.revoke(*names)
+    AuditLog(data).record(actor, "revoke", names)
+    return _known(data, names)
+
+
+def clean(data: DataDir, actor: Actor, names: Sequence[str]) -> Rows:
+    before = _known(data, names)
+    data.authority.clean(*names)
+    AuditLog(data).record(actor, "clean", names)
+    return [row | {"state": "cleaned"} for row in before]
+
+
+def drop_request(data: DataDir, actor: Actor, name: str) -> None:
+    data.authority.drop_request(name)
+    AuditLog(data).record(actor, "clean", [name], "only its request")
+
+
+def _known(data: DataDir, names: Sequence[str]) -> Rows:
+    """A certificate that only an imported inventory knew can be revoked, but not shown."""
+    statuses = []
+    for name in dict.fromkeys(names):
+        with contextlib.suppress(UnknownName):
+            statuses.append(data.authority.status(name))
+    return described(data, statuses)
