@@ -1,4 +1,4 @@
-"""The commit of each environment, where each server is, past and waiting deploys, and pinned nodes."""
+"""Each environment's commit, where each server is, past and waiting deploys, pins, tokens and the audit log."""
 
 from alembic import op
 from sqlalchemy import BigInteger, Column, Integer, Text
