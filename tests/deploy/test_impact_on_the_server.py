@@ -65,7 +65,9 @@ def test_a_branch_with_its_puppetfile_and_the_documented_ci_job(tmp_path, monkey
     head = site.repository.commit(
         puppetfile(module, module.commit(app("user { old: ensure => absent }"), "main")), "a/b"
     )
-    site.repository.commit(puppetfile(module, module.commit(app("fail('no')"), "main")), "broken")
+    site.repository.commit(puppetfile(module, module.first) | {"manifests/site.pp": "include app fail('no')"}, "broken")
+    live = site.environments / "production/modules/app/manifests/init.pp"
+    untouched = live.stat().st_ctime_ns
     write_files(tmp_path, {"enc": "#!/bin/sh\necho 'parameters: {rack: r1}'"})
     flags = ["--environmentpath", site.environments, "--control-repo", site.repository.path]
     with running_server(tmp_path / "data", *flags, "--external-nodes", tmp_path / "enc") as server:
@@ -91,7 +93,7 @@ def test_a_branch_with_its_puppetfile_and_the_documented_ci_job(tmp_path, monkey
             ran = subprocess.run(script, cwd=site.repository.path, env=variables | names, capture_output=True)
             assert ran.returncode == status, ran.stderr
             assert all(text in (site.repository.path / name).read_text() for name in job["artifacts"]["paths"])
-    assert "a bug" not in server.log
+    assert "a bug" not in server.log and live.stat().st_ctime_ns == untouched
 
 
 def test_a_comparison_is_bounded_holds_nothing_up_and_leaves_nothing(tmp_path):
