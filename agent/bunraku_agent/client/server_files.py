@@ -82,9 +82,10 @@ class ServerFiles:
 
 def _entry(url: str, metadata: Json) -> SourceEntry:
     try:
-        kind, value = metadata["checksum"]["type"], re.sub(r"\A\{\w+\}", "", metadata["checksum"]["value"])
-        checksum = None
+        kind, checksum = metadata["checksum"]["type"], None
+        # A link to a folder, or to nothing, has no checksum.
         if metadata["type"] == "file" and kind in (*DIGESTS, *TIMES):
+            value = re.sub(r"\A\{\w+\}", "", metadata["checksum"]["value"])
             checksum = Checksum(kind, _seconds(value) if kind in TIMES else value)
         elif metadata["type"] == "file":
             raise ValueError(f"a checksum of the kind {kind}")
