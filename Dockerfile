@@ -12,7 +12,7 @@ USER 8140
 
 FROM python:3.11-slim-bookworm AS bunraku
 RUN apt-get update \
-    && apt-get install --yes --no-install-recommends curl ruby \
+    && apt-get install --yes --no-install-recommends curl git openssh-client r10k ruby \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --uid 8140 --create-home bunraku \
     && install -d -m 750 -o bunraku -g bunraku \

@@ -84,6 +84,7 @@ class Package:
     deb_needs: str
     rpm_needs: str
     setup: str = ""
+    recommends: str = "ruby"
 
     @property
     def after_install(self) -> str:
@@ -156,7 +157,7 @@ def build_rpm(package: Package, out: Path) -> None:
         *(f"Name: {package.name}", f"Version: {VERSION}", f"Release: {package.python.rpm_release}"),
         f"Summary: {package.summary}",
         *("License: NOASSERTION", f"Packager: {PACKAGER}", "AutoReqProv: no", f"Requires: {package.rpm_needs}"),
-        *("Recommends: ruby", "%description", f"{package.summary}."),
+        *(f"Recommends: {package.recommends}", "%description", f"{package.summary}."),
         *("%install", 'cp -a "$TREE/." %{buildroot}'),
         *("%post", package.after_install, "%preun", f'if [ "$1" = 0 ]; then {package.before_removal}fi'),
         *("%files", "%defattr(-,root,root,-)", *listed),
@@ -187,7 +188,7 @@ def build_deb(package: Package, out: Path) -> None:
         "Maintainer": PACKAGER,
         "Installed-Size": size,
         "Depends": package.deb_needs,
-        "Recommends": "ruby",
+        "Recommends": package.recommends,
         "Section": "admin",
         "Priority": "optional",
         "Description": package.summary,
@@ -222,6 +223,7 @@ def build_for(python: Python, wheel: Path, out: Path) -> None:
             f"bunraku-agent (= {python.deb_version}), passwd",
             f"bunraku-agent = {VERSION}-{python.rpm_release}, /usr/sbin/useradd",
             MAKE_ACCOUNT,
+            recommends="git, ruby",
         )
         lay_out(wheel, python, agent.root, server.root)
         for package in (agent, server):
