@@ -161,7 +161,7 @@ def _show_list(listed: "list[EnvironmentState]", as_json: bool) -> None:
                 notes.append(f"{name} on {server['server']}: {server['problem']}")
         if each["failure"]:
             notes.append(f"The last deploy of {name} failed: {each['failure']}")
-        commits = _short(each["commit"]), str(each["deployed"]), _short(each["rollback_to"])
+        commits = _short(each["commit"]), each["deployed"] or "-", _short(each["rollback_to"])
         rows.append([name, each["branch"] or "-", *commits, ", ".join(states) or "-"])
     print_columns(rows)
     for line in "".join(f"\n{note}" for note in notes).splitlines():

@@ -11,12 +11,12 @@ from bunraku_catalog.errors import BunrakuError
 from bunraku_catalog.wire import WireCatalog
 from bunraku_compiler.deploy_marks import DeployMarks
 from bunraku_compiler.errors import CompileError
-from bunraku_compiler.evaluator.finishing import catalog_version
 from bunraku_compiler.evaluator.run import compile_catalog
 from bunraku_compiler.evaluator.state import Compilation
 from bunraku_compiler.generation import CODE, Generation
 from bunraku_compiler.inputs import Inputs
 from bunraku_compiler.loading.codebase import Codebase
+from bunraku_compiler.loading.config_version import catalog_version
 from bunraku_compiler.questions import OUTSIDE, Question
 from bunraku_compiler.request import (
     Compiled,

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple, Protocol
 
 from bunraku_compiler.layout import LIVE
 from bunraku_compiler.questions import Question, Subject, about
-from bunraku_compiler.releases import Release
+from bunraku_compiler.releases import Release, reached_by_links
 from bunraku_compiler.watch import Watch
 
 # The kinds of question that are about code, each with how it is answered.
@@ -127,14 +127,27 @@ class Generation:
 
     def real(self, path: str) -> str | None:
         """Where a path under a folder of code leads in this generation, or None for any other path."""
+        return self._pinned(path) or self._linked(path)
+
+    def _pinned(self, path: str) -> str | None:
         for folder, target in self._pins.items():
             if path.startswith(folder) and path[len(folder) : len(folder) + 1] in ("", "/"):
                 return target + path[len(folder) :]
         return None
 
+    def _linked(self, path: str) -> str | None:
+        """A global hiera.yaml may name the environment by another way, which leads to the live release."""
+        if self.release is None or path.startswith(self.release.folder):
+            return None
+        below = reached_by_links(path, self.release.home)
+        return None if below is None else self.release.folder + below
+
     def stand_in(self, path: str) -> str:
         """The path to give another program. It differs only for code that is compiled away from its usual place."""
-        return self.release.place(path) if self.release else path
+        if self.release is None:
+            return path
+        placed = self.release.place(path)
+        return self._linked(placed) or placed
 
     def named(self, real_path: str) -> str | None:
         """The inverse of `real`. A path that is already in that form is given back."""
@@ -159,9 +172,13 @@ class Generation:
         summary = digest(answer)
         # What is absent may have just been removed, which moved the nearest folder above it.
         written = stamp[0] if stamp and (nearest != real or kind != "kind") else 0
-        if stamp and time.time_ns() - stamp[0] > _TICK_NS:
+        if stamp and time.time_ns() - stamp[0] > _TICK_NS and not self._is_linked(path):
             self._witnesses[kind, path] = _Witness(sys.intern(nearest), stamp, summary, written)
         return answer, summary, written
+
+    def _is_linked(self, path: str) -> bool:
+        """The link may be changed, and no stamp in the release would show it."""
+        return bool(self.release and not self._pinned(path) and self._linked(path))
 
     def survey(self, reads: Mapping[Question, str]) -> Survey:
         """Whether the code among some reads is still as it was read."""
@@ -192,6 +209,8 @@ class Generation:
             return False
         try:
             self._watch.add(self.real(about(question)) or about(question), with_entries=question[0] == "names")
+            if self._is_linked(about(question)):
+                self._watch.add(about(question), with_entries=False)
         except (OSError, ValueError):
             return False
         return True

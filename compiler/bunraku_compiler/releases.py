@@ -36,6 +36,17 @@ class Release(NamedTuple):
         return path
 
 
+def reached_by_links(path: str, home: str) -> str | None:
+    """For a path that symlinks lead into an environment, its part below that, whichever release is live."""
+    if not path.startswith("/") or "\0" in path or (real := os.path.realpath(path)) == path:
+        return None
+    folder = os.path.realpath(home)
+    above, name = os.path.split(folder)
+    top = f"{re.escape(above)}/{RELEASE_NAME.pattern}" if RELEASE_NAME.fullmatch(name) else re.escape(folder)
+    found = re.match(f"{top}(?![^/])", real)
+    return real[found.end() :] if found else None
+
+
 def commit_of(release_name: str) -> str:
     return release_name.partition("-")[2]
 

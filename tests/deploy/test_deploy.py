@@ -4,9 +4,16 @@ import json
 import os
 import signal
 import subprocess
+from contextlib import closing
+from datetime import timedelta
 
 import pytest
 
+from bunraku_compiler.analysis.fleet.snapshot import Code, SnapshotCompiler
+from bunraku_compiler.compiler import Compiler
+from bunraku_compiler.releases import live_release
+from bunraku_compiler.request import Node
+from bunraku_compiler.settings import CompilerSettings
 from support import BUNRAKU
 from support.deploys import Repository, Site
 from support.server import eventually, write_files
@@ -171,6 +178,52 @@ def test_submodules_are_checked_out(site, tmp_path, monkeypatch):
     site.repository.git("submodule", "--quiet", "add", "../inner", "modules/inner")
     site.push({})
     assert site.read("modules/inner/manifests/init.pp") == "class inner {}"
+
+
+def test_a_link_out_of_the_repository_leads_where_it_would_from_the_environment(site):
+    write_files(site.folder, {"private/key": "secret", "control/modules/app/files/one": ""})
+    (site.repository.path / "private").symlink_to("../../private")
+    (site.repository.path / "modules/app/files/zone").symlink_to("../../../../../usr/zone")
+    site.push({})
+    assert site.read("private/key") == "secret"
+    assert os.readlink(site.environments / "production/modules/app/files/zone") == "../../../../../usr/zone"
+
+
+def test_the_environment_with_the_node_groups_outlasts_its_branch(site):
+    site.push({}, "groups")
+    site.repository.delete("groups")
+    assert site.deploy("groups", "--node-groups-environment", "groups") == {"groups": "kept"}
+
+
+def test_a_puppetfile_in_utf16_is_refused(site):
+    (site.repository.path / "Puppetfile").write_text("mod 'a/b'", "utf-16")
+    site.repository.commit({})
+    assert "UTF-16" in site.run("production").err
+
+
+def test_a_compile_keeps_to_its_release_by_whatever_link_it_is_reached(site):
+    (site.folder / "code").symlink_to(site.environments)
+    level = {"name": "all", "datadir": f"{site.folder}/code/%{{environment}}", "path": "global.yaml"}
+    write_files(site.folder, {"hiera.yaml": json.dumps({"version": 5, "hierarchy": [level]})})
+    settings = CompilerSettings(
+        environmentpath=(site.environments,), hiera_config=site.folder / "hiera.yaml", deploy_settle=timedelta(0)
+    )
+    code = {
+        "manifests/site.pp": "notify { lookup('word'): }",
+        "environment.conf": "config_version = 'version.sh $environmentpath $environment'",
+        "version.sh": "#!/bin/sh\ncat $1/$2/version",
+    }
+    site.push(code | {"global.yaml": "word: old"})
+    node = Node(name="node.test", release=live_release(settings, "production"))
+    site.push({"global.yaml": "word: new", "version": "2"})
+    with closing(Compiler(settings)) as compiler:
+        catalog = compiler.compile(node).catalog
+    assert (catalog["resources"][-1]["title"], catalog["version"]) == ("old", "1")
+
+    site.push({"global.yaml": "word: proposed"}, "feature")
+    code = Code(settings=settings, folder="feature", home=str(site.environments / "production"), instant=0)
+    with closing(SnapshotCompiler(code)) as compiler:
+        assert compiler.compile(Node(name="node.test")).catalog["resources"][-1]["title"] == "proposed"
 
 
 def test_a_puppetfile_without_modules_needs_no_installer(site):

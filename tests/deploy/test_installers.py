@@ -60,6 +60,20 @@ def test_a_puppetfile_is_installed(program, tmp_path):
     assert os.listdir(site.environments / "production/modules") == ["own"]
 
 
+def test_an_installer_loses_nothing_of_the_commit_nor_of_a_puppetfile_saved_on_windows(program, tmp_path):
+    write_files(tmp_path, {".gitconfig": '[protocol "file"]\nallow = always\n'})
+    module = Repository(tmp_path / "app", app(1), "main")
+    source = f":git => '{module.path}', :branch => 'main'"
+    lines = f"\ufeffmod 'app', {source}\r\nmod 'assets', {source}, :install_path => 'site/profile/files'\r\n"
+    own = {"site/profile/manifests/init.pp": "class profile {}", "site/profile/files/own": "kept"}
+    site = Site(tmp_path, own | {"Puppetfile": lines})
+    site.repository.git("submodule", "--quiet", "add", str(module.path), "modules/inner")
+    site.push({})
+    for folder in ("modules/app", "modules/inner", "site/profile/files/assets"):
+        assert site.read(f"{folder}/README") == "unchanged"
+    assert site.read("site/profile/files/own") == "kept"
+
+
 def in_place(program, site, tmp_path):
     """Its git stalls on the module for as long as the file `stall` is there."""
     source = {"remote": str(site.repository.path), "basedir": str(site.environments)}

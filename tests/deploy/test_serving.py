@@ -128,7 +128,14 @@ def test_a_push_is_deployed_and_a_deleted_branch_removed(served):
     def send(*hook):
         assert server.anonymous.post("/bunraku/v1/webhook", **signed(*hook)).status_code == 202
 
-    site.repository.commit({"data/common.yaml": "word: pushed"}, "feature/x")
+    site.repository.commit({"manifests/site.pp": "}"}, "feature/x")
+    send("github", "push", {"ref": "refs/heads/feature/x"})
+    (refused,) = eventually(
+        lambda: [each for each in server.admin.get("/bunraku/v1/deploys").json() if each["failure"]]
+    )
+    assert (refused["branch"], refused["commit"], refused["deployed"]) == ("feature/x", None, None)
+
+    site.repository.commit({"manifests/site.pp": SITE, "data/common.yaml": "word: pushed"}, "feature/x")
     send("github", "push", {"ref": "refs/heads/feature/x", "repository": {"clone_url": "/elsewhere"}})
     eventually(lambda: "feature_x" in site.names())
     assert notices(post_catalog(node, "node.test", environment="feature_x")) == {"data": "pushed"}
@@ -153,6 +160,7 @@ def test_an_agent_gets_its_catalogs_files_when_a_deploy_lands_in_its_run(tmp_pat
         -> file {{ '{out}': source => 'puppet:///modules/app/tree/', recurse => true, purge => true }}
         -> file {{ '{tmp_path}/one': source => 'puppet:///modules/app/one' }}
     """
+    (site.repository.path / "modules/app/files/tree/link").symlink_to("..")
     old = site.push({"manifests/site.pp": manifest, "modules/app/files/tree/ü +%20/deep": "1"})
     changes = {"one": "2", "tree/leaf": "2", "tree/new": "2", "tree/leaf.bak": None, "tree/ü +%20/deep": None}
     new = site.repository.commit({f"modules/app/files/{name}": text for name, text in changes.items()})
@@ -170,7 +178,10 @@ def test_an_agent_gets_its_catalogs_files_when_a_deploy_lands_in_its_run(tmp_pat
                 "--server=localhost",
                 f"--serverport={server.port}",
             ]
-        for commit, text, names in ((old, "1", ["leaf", "leaf.bak", "ü +%20"]), (new, "2", ["leaf", "new"])):
+        for commit, text, names in (
+            (old, "1", ["leaf", "leaf.bak", "link", "ü +%20"]),
+            (new, "2", ["leaf", "link", "new"]),
+        ):
             variables = os.environ | {"LC_ALL": "C.UTF-8"}
             ran = subprocess.run(
                 [*command, "--test", "--certname=node.test"], capture_output=True, text=True, env=variables

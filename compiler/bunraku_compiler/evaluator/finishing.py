@@ -1,7 +1,5 @@
 """The last steps of a compile, and the catalog's wire form."""
 
-import os
-import subprocess
 from collections.abc import Callable, Iterable
 
 import orjson
@@ -18,7 +16,7 @@ from bunraku_compiler.evaluator.resource import Attribute, Resource
 from bunraku_compiler.evaluator.rich_data import encode, encode_strictly
 from bunraku_compiler.evaluator.secret_marks import SecretMarks
 from bunraku_compiler.evaluator.state import Compilation
-from bunraku_compiler.loading.codebase import Codebase
+from bunraku_compiler.loading.config_version import catalog_version
 from bunraku_compiler.values.basic import flatten
 from bunraku_compiler.values.binary_strings import BinaryStrings
 
@@ -75,22 +73,6 @@ def finish(compilation: Compilation) -> WireCatalog:
             if resource in kept
         ],
     )
-
-
-def catalog_version(codebase: Codebase) -> int | str:
-    layout = codebase.layout
-    if layout.config_version is None:
-        return codebase.inputs.generation.started
-    # Puppet gives this to a shell, and control repositories rely on that for arguments.
-    place = codebase.inputs.generation.stand_in
-    command, folder = place(layout.config_version), layout.root and place(layout.root)
-    run = subprocess.run(command, shell=True, capture_output=True, stdin=subprocess.DEVNULL, cwd=folder)
-    if run.returncode:
-        reason = os.fsdecode(run.stderr or run.stdout).strip()
-        raise CompileError(
-            f"The config_version command `{layout.config_version}` failed with status {run.returncode}: {reason}"
-        )
-    return run.stdout.decode(errors="replace").strip()
 
 
 def _pass_down(catalog: CatalogBuilder, main: Resource) -> None:

@@ -6,9 +6,9 @@ from bunraku_catalog.values import Value
 from bunraku_compiler.datatypes.references import EntryType, as_passed
 from bunraku_compiler.errors import locate
 from bunraku_compiler.evaluator.declaring import add_class, declare
-from bunraku_compiler.evaluator.finishing import catalog_version
 from bunraku_compiler.evaluator.resource import Attribute, Resource, tags_for
 from bunraku_compiler.evaluator.state import Call, Scope, step
+from bunraku_compiler.loading.config_version import catalog_version
 from bunraku_compiler.ruby.errors import misused
 from bunraku_compiler.ruby.session import Session
 from bunraku_compiler.values.basic import flatten

@@ -16,6 +16,7 @@ from bunraku_server.deploy.staging import Progress, Stager, Wanted
 from bunraku_server.settings import ServerSettings
 
 Result = Literal["deployed", "unchanged", "rolled back", "removed", "kept", "failed"]
+NO_SUCH_BRANCH = "the control repository has no branch"
 
 
 class Outcome(NamedTuple):
@@ -59,6 +60,7 @@ class Deployer:
         )
         self._stager = Stager(self.releases, self._repository, settings, compiler, say)
         self._keep = settings.keep_releases
+        self._holder_of_groups = compiler.node_groups_environment
         self._known = known
         self._say = say
 
@@ -136,7 +138,7 @@ class Deployer:
         with _on_behalf_of(branch, heads.get(branch)):
             if branch not in heads:
                 if branch not in self._deployed_branches():
-                    raise BunrakuError(f"the control repository has no branch {branch!r}")
+                    raise BunrakuError(f"{NO_SUCH_BRANCH} {branch!r}")
                 return None
             check_is_unambiguous(branch, heads)
             wanted = Wanted(environment_of(branch), f"{stamp}-{heads[branch]}", branch, self._repository.identity)
@@ -182,6 +184,8 @@ class Deployer:
         environment = environment_of(branch)
         if environment == "production":
             return Outcome(environment, branch, "kept", detail="its branch is gone, but nodes fall back on it")
+        if environment == self._holder_of_groups:
+            return Outcome(environment, branch, "kept", detail="its branch is gone, but it holds the node groups")
         if nodes := self._known.pinned.get(environment):
             detail = f"its branch is gone, but nodes are pinned to it: {some_of(nodes, 3)}"
             return Outcome(environment, branch, "kept", detail=detail)

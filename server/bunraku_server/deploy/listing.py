@@ -4,6 +4,7 @@ from typing import Literal, TypedDict
 
 from bunraku_compiler.releases import commit_of
 from bunraku_pdb.times import format_time, now
+from bunraku_server.deploy.deployer import NO_SUCH_BRANCH
 from bunraku_server.deploy.records import Copy, DeployRecords
 from bunraku_server.deploy.releases import Releases, Target
 
@@ -34,22 +35,24 @@ def list_environments(releases: Releases, records: DeployRecords | None) -> list
     failures = {
         name: each for name, each in (records.last_outcomes() if records else {}).items() if each.result == "failed"
     }
+    # A branch whose first deploy failed has no environment yet.
+    refused = {name: each for name, each in failures.items() if not each.detail.startswith(NO_SUCH_BRANCH)}
     listed = []
-    for name in sorted(targets):
-        target = targets[name]
+    for name in sorted({*targets, *refused}):
+        target = targets.get(name) or Target(name, 0)
         of_it = {each.server: each for each in copies if each.environment == name}
         if records and name in own and own[name].stamp == target.stamp:
             of_it[records.server] = Copy(records.server, name, target.release, None, now())
         servers = [_server_state(of_it[server], target) for server in sorted(of_it)]
-        if target.release or any(each["commit"] for each in servers):
+        if target.release or name in refused or any(each["commit"] for each in servers):
             live = releases.live(name)
             earlier = releases.record(name, live.previous) if live and live.previous else None
             listed.append(
                 EnvironmentState(
                     environment=name,
-                    branch=target.branch,
+                    branch=target.branch or (refused[name].branch if name in refused else None),
                     commit=target.commit,
-                    deployed=format_time(target.stamp),
+                    deployed=format_time(target.stamp) if target.stamp else None,
                     rollback_to=earlier.commit if earlier else None,
                     servers=servers,
                     failure=failures[name].detail if name in failures else None,

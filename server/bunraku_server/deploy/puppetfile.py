@@ -1,5 +1,6 @@
 """Installs a Puppetfile's modules with r10k or g10k."""
 
+import codecs
 import os
 import re
 import shutil
@@ -28,6 +29,8 @@ def read_puppetfile(root: Path) -> str | None:
     """None if it names no module."""
     file = root / "Puppetfile"
     text = file.read_text("utf-8-sig", "replace") if file.is_file() else ""
+    if "\0" in text:
+        raise BunrakuError("the Puppetfile is not UTF-8 text: it may have been saved as UTF-16")
     return None if all(map(_NO_MODULE.fullmatch, text.splitlines())) else text
 
 
@@ -41,17 +44,20 @@ def chosen_installer(settings: ServerSettings) -> str:
 
 
 def install_modules(root: Path, branch: str, cache: Path, settings: ServerSettings) -> None:
-    if chosen_installer(settings) == "g10k":
-        # Its Forge modules are hard links into its cache, which must be on the same file system.
-        variables = {"g10k_cachedir": str(cache), "g10k_branch": branch}
-        run_program(["g10k", "-puppetfile"], root, settings.deploy_timeout, variables=variables)
-        return
     with tempfile.TemporaryDirectory() as scratch:
-        puppetfile, defaults = Path(scratch, "Puppetfile"), Path(scratch, "r10k.yaml")
-        puppetfile.write_text(_WITH_CONTROL_BRANCH)
-        defaults.write_text("{}")
-        # Named, or r10k would prefer an r10k.yaml in the control repository.
-        config = next(filter(os.path.exists, _R10K_SETTINGS), defaults)
-        command = ["r10k", "puppetfile", "install", "--force", f"--config={config}", f"--puppetfile={puppetfile}"]
-        variables = {"BUNRAKU_CONTROL_BRANCH": branch, "BUNRAKU_PUPPETFILE": str(root / "Puppetfile")}
+        puppetfile = Path(scratch, "Puppetfile")
+        if chosen_installer(settings) == "g10k":
+            # It would pass over a line that starts with a byte order mark.
+            puppetfile.write_bytes((root / "Puppetfile").read_bytes().removeprefix(codecs.BOM_UTF8))
+            command = ["g10k", "-puppetfile", f"-puppetfilelocation={puppetfile}"]
+            # Its Forge modules are hard links into its cache, which must be on the same file system.
+            variables = {"g10k_cachedir": str(cache), "g10k_branch": branch}
+        else:
+            puppetfile.write_text(_WITH_CONTROL_BRANCH)
+            defaults = Path(scratch, "r10k.yaml")
+            defaults.write_text("{}")
+            # Named, or r10k would prefer an r10k.yaml in the control repository.
+            config = next(filter(os.path.exists, _R10K_SETTINGS), defaults)
+            command = ["r10k", "puppetfile", "install", "--force", f"--config={config}", f"--puppetfile={puppetfile}"]
+            variables = {"BUNRAKU_CONTROL_BRANCH": branch, "BUNRAKU_PUPPETFILE": str(root / "Puppetfile")}
         run_program(command, root, settings.deploy_timeout, variables=variables)

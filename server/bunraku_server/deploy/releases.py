@@ -80,6 +80,7 @@ class Releases:
 
     @contextlib.contextmanager
     def locked(self, on_wait: Callable[[], None]) -> Iterator[None]:
+        self._check_is_writable()
         self.store.mkdir(parents=True, exist_ok=True)
         with open(self.store / ".lock", "a") as lock:
             try:
@@ -95,6 +96,10 @@ class Releases:
 
     def folder(self, environment: str, name: str) -> Path:
         return self.store / environment / name
+
+    def place_of(self, environment: str) -> Path:
+        """Where it would really lie as a plain folder."""
+        return self._top.resolve() / environment
 
     def environments(self) -> list[str]:
         return list(filter(ENVIRONMENT_NAME.fullmatch, LIVE.names(str(self.store))))
@@ -171,6 +176,15 @@ class Releases:
 
     def forget(self, record: Record) -> None:
         self.folder(record.environment, f"{record.name}.json").unlink()
+
+    def _check_is_writable(self) -> None:
+        nearest = next(each for each in (self._top, *self._top.parents) if os.path.exists(each))
+        for path in (nearest, self.store, self.store / ".lock"):
+            if os.path.exists(path) and not os.access(path, os.W_OK):
+                raise BunrakuError(
+                    f"this deploy runs as user {os.geteuid()}, who cannot write to {path}: "
+                    f"{self._top} and all in it must belong to that user, and must not be mounted read-only"
+                )
 
     def _names(self, environment: str) -> list[str]:
         return list(filter(RELEASE_NAME.fullmatch, LIVE.names(str(self.store / environment))))

@@ -12,7 +12,7 @@ from bunraku_server.deploy.programs import run_program, without_credentials
 
 # Releases borrow its objects, so it must keep those of a branch that was rewritten.
 _KEEPING = ("-c", "gc.pruneExpire=never", "-c", "gc.autoDetach=false", "-c", "maintenance.autoDetach=false")
-_MARKS_OF_A_MODULE = (".git", ".latest_commit", "metadata.json", "manifests")
+_MARKS_OF_A_MODULE = (".latest_commit", "metadata.json", "manifests")
 
 
 def environment_of(branch: str) -> str:
@@ -70,9 +70,12 @@ class Repository:
         """With a .git of its own, which config_version scripts read."""
         self._git(self._folder, "clone", "--quiet", "--shared", "--no-checkout", "--", self._folder, target)
         self._git(target, "checkout", "--quiet", "--detach", commit, "--")
-        if (target / ".gitmodules").exists():
+        self._check_out_submodules(target)
+
+    def _check_out_submodules(self, checkout: Path) -> None:
+        if (checkout / ".gitmodules").exists():
             origin = f"remote.origin.url={self.url}"
-            self._git(target, "-c", origin, "submodule", "--quiet", "update", "--init", "--recursive")
+            self._git(checkout, "-c", origin, "submodule", "--quiet", "update", "--init", "--recursive")
 
     def untracked(self, checkout: Path) -> list[str]:
         """The highest paths that hold nothing of the commit."""
@@ -82,10 +85,14 @@ class Repository:
     def restore_purged(self, checkout: Path) -> None:
         """Run alone, an installer purges the modules that the commit itself holds. `r10k deploy` leaves them."""
         deleted = self._git(checkout, "ls-files", "-z", "--deleted").split("\0")
-        purged = [path for path in deleted if path and not _is_in_installed_module(checkout, Path(path))]
+        modified = self._git(checkout, "ls-files", "-z", "--modified").split("\0")
+        written = {Path(path) for path in {*modified, *self.untracked(checkout)}.difference(deleted)}
+        purged = [path for path in deleted if path and not _is_in_installed_module(checkout, Path(path), written)]
         self._git(
             checkout, "checkout-index", "-z", "--stdin", given=os.fsencode("".join(f"{each}\0" for each in purged))
         )
+        if any((checkout / path).is_dir() for path in purged):
+            self._check_out_submodules(checkout)
 
     def _has(self, commit: str) -> bool:
         if not (self._folder / "HEAD").exists():
@@ -105,7 +112,9 @@ class Repository:
         return run_program(["git", *arguments], folder, self._limit, given=given)
 
 
-def _is_in_installed_module(checkout: Path, path: Path) -> bool:
-    nearest = next(each for each in path.parents if (checkout / each).is_dir())
-    around = [each for each in (nearest, *nearest.parents) if each != Path()]
-    return any((checkout / folder / mark).exists() for folder in around for mark in _MARKS_OF_A_MODULE)
+def _is_in_installed_module(checkout: Path, path: Path, written: Collection[Path]) -> bool:
+    """One that took the place of the commit's own. `written` has what the installer made or changed."""
+    return any(
+        (checkout / folder / ".git").exists() or any(folder / mark in written for mark in _MARKS_OF_A_MODULE)
+        for folder in path.parents[:-1]
+    )

@@ -1,4 +1,4 @@
-"""An environment's releases share the files that are alike, as hard links."""
+"""An environment's releases share the files that are alike, as hard links, and what they link to outside."""
 
 import filecmp
 import hashlib
@@ -56,6 +56,18 @@ def _share(new: Path, ours: os.stat_result, old: Path, theirs: os.stat_result) -
         new.unlink()
         os.link(old, new)
     return True
+
+
+def redirect_links(root: Path, home: Path) -> None:
+    """A relative link out of the checkout is made to lead where it would from `home`, the environment's place."""
+    for path, status in _entries(root).items():
+        folder = os.path.dirname(path)
+        # A link among a module's files goes to the nodes as it is written.
+        if stat.S_ISLNK(status.st_mode) and "files" not in folder.split("/")[2:]:
+            target = os.path.normpath(os.path.join(folder, os.readlink(root / path)))
+            if target.split("/")[0] == "..":
+                (root / path).unlink()
+                (root / path).symlink_to(os.path.normpath(home / target))
 
 
 def seed(new: Path, old: Path, folders: Iterable[str], *, linked: bool) -> None:

@@ -63,6 +63,7 @@ class Stager:
         self._say(f"{environment}: checking out {commit[:12]}")
         self._repository.check_out(commit, new)
         installed = self._install(environment, wanted.branch, new, base, linked=True)
+        sharing.redirect_links(new, self._releases.place_of(environment))
         if old and sharing.share_files(new, old) and same:
             return same
         self._say(f"{environment}: validating")
@@ -82,6 +83,7 @@ class Stager:
         self._say(f"{branch}: checking out {commit[:12]}")
         self._repository.check_out(commit, folder)
         self._install(branch, branch, folder, live if live and self._releases.is_intact(live) else None, linked=False)
+        sharing.redirect_links(folder, self._releases.place_of(like))
 
     def _install(self, label: str, branch: str, new: Path, base: Record | None, *, linked: bool) -> list[str]:
         if not (puppetfile := read_puppetfile(new)):

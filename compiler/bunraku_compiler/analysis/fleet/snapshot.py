@@ -26,6 +26,7 @@ from bunraku_compiler.evaluator.state import Compilation
 from bunraku_compiler.generation import CODE, Generation, Survey, digest
 from bunraku_compiler.layout import find_layout
 from bunraku_compiler.questions import Question, Subject, about
+from bunraku_compiler.releases import reached_by_links
 from bunraku_compiler.request import Node
 from bunraku_compiler.settings import CompilerSettings
 
@@ -78,13 +79,12 @@ class _Moved(Generation):
         return super().real(self.stand_in(path))
 
     def stand_in(self, path: str) -> str:
-        if (
-            self._home != self._root
-            and is_inside(path, self._home)
-            and not any(is_inside(path, folder) for folder in self._unmoved)
-        ):
+        if self._home == self._root or any(is_inside(path, folder) for folder in self._unmoved):
+            return path
+        if is_inside(path, self._home):
             return self._root + path[len(self._home) :]
-        return path
+        below = None if is_inside(path, self._root) else reached_by_links(path, self._home)
+        return path if below is None else self._root + below
 
 
 class SnapshotCompiler(Compiler):
