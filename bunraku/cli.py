@@ -29,6 +29,8 @@ COMMANDS = {
     "ca": "List, sign, revoke and clean certificates, or import a CA.",
     "query": "Run a PQL query.",
     "node": "Show, deactivate or purge a node.",
+    "run": "Have agents run now, and show each result.",
+    "rollout": "Move an environment to a new commit, some nodes at a time.",
     "token": "Make, list or revoke the tokens of people and programs.",
     "audit": "Show who signed, deployed or changed what.",
     "import": "Take in a PuppetDB export, or turn puppet.conf into settings.",

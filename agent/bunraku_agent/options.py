@@ -31,6 +31,8 @@ class RunOptions:
     may_ask: bool = False
     save_plan: Path | None = None
     plan: "Plan | None" = None
+    # Of the job that a server asked for this run in.
+    job_id: str | None = None
 
     @property
     def is_ordinary(self) -> bool:

@@ -135,6 +135,7 @@ class AgentSettings:
     splay: Annotated[bool, "Wait a random time before the first run."] = False
     splaylimit: Annotated[timedelta | None, "The longest such wait. Default: the run interval."] = None
     runtimeout: Annotated[timedelta, "End a daemon's run that takes longer; 0 never does."] = timedelta(hours=1)
+    accept_runs: Annotated[bool, "Let the server ask the daemon for a run, as `bunraku run` does."] = True
     agent_disabled_lockfile: Annotated[
         Path | None, "The lock of `puppet agent --disable`, which stops runs too. Default: Puppet's, if ssldir is."
     ] = None

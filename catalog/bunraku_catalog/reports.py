@@ -148,6 +148,7 @@ class Report:
     configuration_version: int | str | None = None
     catalog_uuid: str | None = None
     code_id: str | None = None
+    job_id: str | None = None
     server_used: str | None = None
     cached_catalog_status: Literal["not_used", "explicitly_requested", "on_failure"] = "not_used"
     # False for a run that ended before its last resource.
@@ -195,6 +196,7 @@ class Report:
             "code_id": self.code_id,
             "cached_catalog_status": self.cached_catalog_status,
             "server_used": self.server_used,
+            **({"job_id": self.job_id} if self.job_id else {}),
             **({"orphans": [orphan._asdict() for orphan in self.orphans]} if self.orphans else {}),
             **({"partial": True, "targets": list(self.targets)} if self.targets else {}),
         }

@@ -48,6 +48,8 @@ class WireCatalog(TypedDict):
     classes: list[str]
     resources: list[WireResource]
     edges: list[WireEdge]
+    # Set by a rollout, on a catalog that is only for a dry run.
+    noop: NotRequired[bool]
 
 
 def _refuse(value: Value) -> Json:

@@ -24,7 +24,7 @@ _SECONDS_OF_DOUBT = 2
 
 
 class DeployUnderWay(CompileError):
-    """The wait for r10k or g10k has reached its limit."""
+    """The code is not whole yet, so a node should ask again soon."""
 
 
 class _Mark(NamedTuple):

@@ -31,6 +31,10 @@ from bunraku_server.deploy.records import DeployRecords
 from bunraku_server.executors import Executors
 from bunraku_server.files.kept import KeptReplies
 from bunraku_server.files.mounts import Mounts
+from bunraku_server.fleet.jobs.records import JobRecords
+from bunraku_server.fleet.jobs.stock_agents import run_command_of
+from bunraku_server.fleet.jobs.waiting import WaitingAgents
+from bunraku_server.fleet.rollouts.canaries import Canaries
 from bunraku_server.fronts.figures import Figures
 from bunraku_server.fronts.group import Follower, Leader
 from bunraku_server.fronts.orders import Count, Flush, Fronts, Order, Reconfigure, Stop
@@ -97,6 +101,7 @@ def _check(configuration: Configuration) -> None:
     Autosigner(configuration.authority).check()
     Balancers(settings.proxy_protocol_from)
     Classifier(settings, configuration.compiler).check()
+    run_command_of(settings)
     check_processors(settings, configuration.compiler)
     if settings.webhook_secret_file:
         read_secret(settings.webhook_secret_file)
@@ -167,6 +172,7 @@ class _Front(contextlib.ExitStack):
             case Reconfigure(configuration):
                 self.reloader.apply(configuration)
             case Stop():
+                services.waiting_agents.close()
                 for listener in self.listeners.values():
                     listener.force_exit, listener.should_exit = listener.should_exit, True
             case Count():
@@ -188,6 +194,7 @@ def _assemble(configuration: Configuration, data: DataDir, workers: int, fronts:
     limits = limits_of_a_front(settings)
     executors, pool = Executors(), Pool(limits, compiler, ReuseFolder.of(configuration), workers)
     metrics = Metrics(data, pool, settings.expiry_warning)
+    jobs = JobRecords(data.engine)
     return Services(
         settings=settings,
         compiler=compiler,
@@ -196,6 +203,9 @@ def _assemble(configuration: Configuration, data: DataDir, workers: int, fronts:
         budget=Budget(limits.max_request_memory),
         deploys=DeployRecords(data.engine, data.ssl.certname),
         comparisons=Comparisons(settings, compiler, data),
+        jobs=jobs,
+        canaries=Canaries(data.engine, executors.lookups),
+        waiting_agents=WaitingAgents(jobs, executors.lookups),
         health=Health(data.engine),
         executors=executors,
         pool=pool,

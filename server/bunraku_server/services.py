@@ -13,6 +13,9 @@ from bunraku_server.executors import Executors
 from bunraku_server.files.bucket import Bucket
 from bunraku_server.files.kept import KeptReplies
 from bunraku_server.files.mounts import Mounts
+from bunraku_server.fleet.jobs.records import JobRecords
+from bunraku_server.fleet.jobs.waiting import WaitingAgents
+from bunraku_server.fleet.rollouts.canaries import Canaries
 from bunraku_server.fronts.orders import Fronts
 from bunraku_server.impact.comparisons import Comparisons
 from bunraku_server.metrics import Metrics
@@ -33,6 +36,9 @@ class Services:
     budget: Budget
     deploys: DeployRecords
     comparisons: Comparisons
+    jobs: JobRecords
+    canaries: Canaries
+    waiting_agents: WaitingAgents
     health: Health
     executors: Executors
     pool: Pool

@@ -73,6 +73,10 @@ class ServerSettings:
     max_impact_queue: Annotated[int, "How many more may wait; others get 503."] = 8
     impact_timeout: Annotated[timedelta, "End one that takes longer, with its wait."] = timedelta(minutes=30)
 
+    run_command: Annotated[
+        str | None, "Starts a stock agent's run, such as `ssh root@{certname} puppet agent --test`.", "Running nodes"
+    ] = None
+
     external_nodes: Annotated[
         str | None, "A node classifier: a command that gets the certname and prints YAML.", "Node classifier"
     ] = None
@@ -140,10 +144,14 @@ def with_absolute_commands(settings: ServerSettings) -> ServerSettings:
     )
 
 
-def command_of(settings: ServerSettings, name: str) -> list[str]:
-    """The words of a setting that names a program."""
+def words_of(settings: ServerSettings, name: str) -> list[str]:
     try:
-        words = shlex.split(getattr(settings, name) or "")
+        return shlex.split(getattr(settings, name) or "")
     except ValueError as error:
         raise BunrakuError(f"{name}: {error}") from None
+
+
+def command_of(settings: ServerSettings, name: str) -> list[str]:
+    """The words of a setting that names a program by its path."""
+    words = words_of(settings, name)
     return [os.path.abspath(words[0]), *words[1:]] if words else []

@@ -1,4 +1,4 @@
-"""Work in the background: renewing certificates, following deploys, and pruning what has grown old."""
+"""Work in the background: renewing certificates, driving deploys, jobs and rollouts, and pruning old data."""
 
 import asyncio
 import logging
@@ -15,8 +15,12 @@ from bunraku_server.deploy.convergence import Convergence
 from bunraku_server.deploy.records import DeployRecords
 from bunraku_server.fleet.audit import Actor, AuditLog
 from bunraku_server.fleet.deploys import audit_outcomes
+from bunraku_server.fleet.jobs.records import JobRecords
+from bunraku_server.fleet.jobs.stock_agents import StockAgents
+from bunraku_server.fleet.rollouts.progress import Progress
 from bunraku_server.http.tls import Tls
 from bunraku_server.impact.scratch import Scratch
+from bunraku_server.rollout_work import RolloutWork
 from bunraku_server.settings import ServerSettings
 
 log = logging.getLogger(__name__)
@@ -24,6 +28,8 @@ log = logging.getLogger(__name__)
 _SECONDS_BETWEEN_WARNINGS = 12 * 3600
 _SECONDS_BETWEEN_PRUNINGS = 60
 _SECONDS_BETWEEN_LOOKS_AT_DEPLOYS = 1
+_SECONDS_BETWEEN_LOOKS_AT_JOBS = 0.25
+_SECONDS_BETWEEN_REPEATED_ERRORS = 60
 _NAMES_IN_A_WARNING = 10
 
 
@@ -34,6 +40,10 @@ class Upkeep:
         self._convergence = Convergence(DeployRecords(data.engine, data.ssl.certname), settings, compiler, audit)
         self._scratch = Scratch(compiler)
         self._copied = 0.0
+        self._jobs = JobRecords(data.engine)
+        self._rollouts = Progress(data)
+        self._rollout_work = RolloutWork(data, settings, compiler)
+        self._stock_agents = StockAgents(self._jobs, data.pdb, settings)
 
     def renew_certificates(self) -> None:
         authority, ssldir = self._data.authority, self._data.ssl
@@ -66,6 +76,12 @@ class Upkeep:
                 pass
 
         await asyncio.gather(
+            _repeat(
+                "move jobs and rollouts on",
+                lambda: asyncio.to_thread(self._advance_jobs),
+                _SECONDS_BETWEEN_LOOKS_AT_JOBS,
+            ),
+            _repeat("plan and stage rollouts", self._rollout_work.step, _SECONDS_BETWEEN_LOOKS_AT_DEPLOYS),
             _repeat("follow deploys", deploy, _SECONDS_BETWEEN_LOOKS_AT_DEPLOYS),
             _repeat("renew certificates", renew, self._settings.upkeep_interval.total_seconds()),
             _repeat("check expiries", lambda: asyncio.to_thread(self._warn_of_expiries), _SECONDS_BETWEEN_WARNINGS),
@@ -74,6 +90,11 @@ class Upkeep:
             ),
             _repeat("prune the store", prune, _SECONDS_BETWEEN_PRUNINGS),
         )
+
+    def _advance_jobs(self) -> None:
+        self._jobs.advance()
+        self._rollouts.advance()
+        self._stock_agents.start_runs()
 
     def _warn_of_expiries(self) -> None:
         authority = self._data.authority
@@ -101,13 +122,23 @@ async def follow_certificates(tls: Tls, settings: ServerSettings) -> None:
 
 
 async def _repeat(purpose: str, work: Callable[[], Awaitable[None]], seconds: float) -> None:
+    quiet_until = 0.0
     while True:
         try:
             await work()
-        except DATABASE_FAILURES as error:
-            log.error("cannot %s: %s", purpose, database_failure(error))
-        except (BunrakuError, OSError) as error:
-            log.error("cannot %s: %s", purpose, error)
-        except Exception:  # The next round must still come, or a certificate would run out unnoticed.
-            log.exception("a bug stopped an attempt to %s", purpose)
+        except Exception as error:  # The next round must still come, or a certificate would run out unnoticed.
+            if time.monotonic() >= quiet_until:
+                quiet_until = time.monotonic() + _SECONDS_BETWEEN_REPEATED_ERRORS
+                _log_failure(purpose, error)
+        else:
+            quiet_until = 0.0
         await asyncio.sleep(seconds)
+
+
+def _log_failure(purpose: str, error: Exception) -> None:
+    if isinstance(error, DATABASE_FAILURES):
+        log.error("cannot %s: %s", purpose, database_failure(error))
+    elif isinstance(error, BunrakuError | OSError):
+        log.error("cannot %s: %s", purpose, error)
+    else:
+        log.error("a bug stopped an attempt to %s", purpose, exc_info=error)

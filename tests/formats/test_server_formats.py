@@ -19,6 +19,7 @@ HERE = Path(__file__).parent
 SAMPLES = sorted(file.name for pattern in ("backup-*.zip", "database-*.db.gz") for file in HERE.glob(pattern))
 SINCE_SCHEMA_0002 = {
     *("uptime", "vardir"),
+    *("jobs", "job_runs", "rollouts", "rollout_nodes"),
     *("deploys", "deploy_copies", "deploy_requests", "deploy_targets", "node_pins"),
     *("tokens", "audit_log"),
 }

@@ -16,6 +16,8 @@ import bunraku_pdb.tables
 import bunraku_server.data.cluster_vardir
 import bunraku_server.deploy.tables
 import bunraku_server.files.bucket_tables
+import bunraku_server.fleet.jobs.tables
+import bunraku_server.fleet.rollouts.tables
 import bunraku_server.fleet.tables
 from bunraku_migrations.database import REVISIONS, SCRIPTS, DatabaseError, open_database
 from support.postgres import new_database, private_postgres
@@ -26,6 +28,8 @@ MODELS = [
     bunraku_server.files.bucket_tables.metadata,
     bunraku_server.data.cluster_vardir.metadata,
     bunraku_server.deploy.tables.metadata,
+    bunraku_server.fleet.jobs.tables.metadata,
+    bunraku_server.fleet.rollouts.tables.metadata,
     bunraku_server.fleet.tables.metadata,
 ]
 OPEN = (

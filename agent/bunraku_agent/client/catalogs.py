@@ -44,6 +44,7 @@ def request_catalog(connection: Connection, report: Report, facts: Facts, config
         **({"configured_environment": configured} if configured else {}),
         "check_environment": "true",
         "transaction_uuid": report.transaction_uuid,
+        **({"job_uuid": report.job_id} if report.job_id else {}),
         "static_catalog": "false",
         "checksum_type": "sha256",
     }

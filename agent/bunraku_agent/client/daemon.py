@@ -12,6 +12,7 @@ from collections.abc import Callable
 from typing import NoReturn
 
 from bunraku_agent.client.configuration import Configuration
+from bunraku_agent.client.orders import ORDER_SIGNAL, Listener, Order, tell_end
 from bunraku_agent.client.run import run_once
 from bunraku_agent.errors import describe
 from bunraku_agent.log import Log
@@ -19,7 +20,7 @@ from bunraku_agent.runs import locks
 from bunraku_agent.runs.destinations import open_log
 from bunraku_catalog.errors import BunrakuError
 
-_SIGNALS = {signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGUSR1, signal.SIGCHLD}
+_SIGNALS = {signal.SIGTERM, signal.SIGINT, signal.SIGHUP, signal.SIGUSR1, signal.SIGCHLD, ORDER_SIGNAL}
 # Between telling a run that is overdue to stop, and killing it.
 _GRACE = 60
 
@@ -56,13 +57,30 @@ class Daemon:
         self._child: int | None = None
         self._deadline = float("inf")
         self._told_to_stop = False
+        self._listener: Listener | None = None
+        self._orders: list[Order] = []
 
     def loop(self) -> None:
         self._log.notice(f"Started the agent, with a run every {self._configuration.agent.runinterval}")
+        self._listen()
+        try:
+            self._loop()
+        finally:
+            self._stop_listening()
+        for order in self._orders:
+            tell_end(self._configuration, order.job, "the agent was stopped before this run", self._log)
+
+    def _loop(self) -> None:
         while True:
             self._log.lines.clear()
-            if self._child is None and time.monotonic() >= self._due:
-                self._start_run()
+            self._take_orders()
+            if self._child is None and self._orders:
+                order = self._orders.pop(0)
+                self._log.notice(f"The server has asked for a run, in the job {order.job}")
+                self._start_run(order.applied_to(self._configuration))
+            elif self._child is None and time.monotonic() >= self._due:
+                self._due = time.monotonic() + self._configuration.agent.runinterval.total_seconds()
+                self._start_run(self._configuration)
             elif self._child and time.monotonic() >= self._deadline:
                 self._end_overdue_run(self._child)
             wait = (self._deadline if self._child else self._due) - time.monotonic()
@@ -79,21 +97,39 @@ class Daemon:
             if self._child and os.waitpid(self._child, os.WNOHANG)[0]:
                 self._child = None
 
+    def _listen(self) -> None:
+        self._stop_listening()
+        if self._configuration.agent.accept_runs:
+            self._listener = Listener(self._configuration, self._log)
+
+    def _stop_listening(self) -> None:
+        if self._listener:
+            self._orders += self._listener.close()
+            self._listener = None
+
+    def _take_orders(self) -> None:
+        if self._listener:
+            self._orders += self._listener.take()
+            if self._listener.has_ended():
+                self._log.warning("The process that waits for orders has ended, and is started again")
+                time.sleep(1)
+                self._listen()
+
     def _reread_settings(self) -> None:
         try:
             configuration = self._reload()
             self._configuration, self._log = configuration, open_log(configuration.run, "agent")
             self._log.notice("Reread the settings")
+            self._listen()
         except (BunrakuError, OSError) as error:
             self._log.error(f"Keeping the old settings: {describe(error)}")
 
-    def _start_run(self) -> None:
-        settings, now = self._configuration.agent, time.monotonic()
-        self._due = now + settings.runinterval.total_seconds()
+    def _start_run(self, configuration: Configuration) -> None:
+        settings, now = configuration.agent, time.monotonic()
         self._deadline, self._told_to_stop = now + (settings.runtimeout.total_seconds() or float("inf")), False
-        self._child = os.fork() or self._be_the_run()
+        self._child = os.fork() or self._be_the_run(configuration)
 
-    def _be_the_run(self) -> NoReturn:
+    def _be_the_run(self, configuration: Configuration) -> NoReturn:
         status = 1
         try:
             signal.signal(signal.SIGINT, signal.SIG_DFL)
@@ -101,7 +137,7 @@ class Daemon:
             for number in (signal.SIGHUP, signal.SIGUSR1):
                 signal.signal(number, lambda *_: None)
             signal.pthread_sigmask(signal.SIG_UNBLOCK, _SIGNALS)
-            status = run_once(self._configuration)
+            status = run_once(configuration)
         except (BunrakuError, OSError) as error:
             self._log.error(describe(error))
         finally:

@@ -9,6 +9,7 @@ from bunraku_agent.client import catalogs
 from bunraku_agent.client.configuration import Address, Configuration
 from bunraku_agent.client.connection import Connection, Rejected, Unreachable, Untrusted
 from bunraku_agent.client.enrolment import Enrolment, NotSigned
+from bunraku_agent.client.orders import tell_end
 from bunraku_agent.client.outbox import Outbox
 from bunraku_agent.client.pluginsync import sync_plugins
 from bunraku_agent.client.server_files import ServerFiles
@@ -42,10 +43,15 @@ def run_once(configuration: Configuration) -> int:
     try:
         locks.require_enabled(configuration.run.data_dir, configuration.stock_lock)
         with locks.exclusive(configuration.run.data_dir / "run.lock", "another run"), ExitStack() as stack:
-            return AgentRun(configuration, stack, log).perform()
+            run = AgentRun(configuration, stack, log)
+            status = run.perform()
+            problem = "the run failed, and no report came" if run.has_failed else None
     except BunrakuError as error:
-        log.error(str(error))
-        return 1
+        log.error(problem := str(error))
+        status = 1
+    if job := configuration.options.job_id:
+        tell_end(configuration, job, problem, log)
+    return status
 
 
 class AgentRun:
@@ -62,6 +68,7 @@ class AgentRun:
             transaction_uuid=new_uuid(),
             noop=configuration.run.noop or configuration.options.save_plan is not None,
             logs=self._log.lines,
+            job_id=configuration.options.job_id,
         )
         self._connections: dict[Address, Connection] = {}
         # The server that answered, if one did.
@@ -69,6 +76,10 @@ class AgentRun:
         self._facts: Facts | None = None
         if configuration.options.destroy:  # A cached catalog would not show what the code protects now.
             self._settings = replace(self._settings, use_cached_catalog=False, usecacheonfailure=False)
+
+    @property
+    def has_failed(self) -> bool:
+        return self._report.failed
 
     def perform(self) -> int:
         destroys = self._configuration.options.destroy
@@ -78,6 +89,10 @@ class AgentRun:
             self._wait_for_certificate()
         frame = Frame(self._configuration.run, self._settings, self._report, self._log)
         catalog = self._catalog()
+        if catalog and catalog.get("noop"):
+            self._log.notice("The server wants this catalog tried, and not applied")
+            self._configuration = replace(self._configuration, run=replace(self._configuration.run, noop=True))
+            self._report.noop = True
         if catalog and frame.begin(catalog):
             self._apply(catalog)
             if destroys:
@@ -184,7 +199,7 @@ class AgentRun:
                 catalog = catalogs.request_catalog(connection, report, facts, configured)
             if catalog["environment"] == report.environment:
                 # A later run must not fall back on a catalog that was never applied.
-                if not (report.noop or self._configuration.options.destroy):
+                if not (report.noop or catalog.get("noop") or self._configuration.options.destroy):
                     catalogs.save_catalog(self._data_dir, catalog)
                 return catalog
             self._require_configured_environment(catalog["environment"])

@@ -3,19 +3,25 @@
 import argparse
 import os
 import pwd
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from datetime import timedelta
+from typing import TYPE_CHECKING, TypeVar
 
 from bunraku.commands.shared.server_settings import adopt_server_settings
 from bunraku.help import Formatter
 from bunraku.settings import add_settings, load_settings
+from bunraku_catalog.errors import BunrakuError
 from bunraku_pdb.settings import StoreSettings
 from bunraku_server.settings import ClientSettings, DataSettings
 
 if TYPE_CHECKING:
+    from pydantic import BaseModel
+
     from bunraku_server.data.folder import DataDir
     from bunraku_server.fleet.audit import Actor
+
+_Request = TypeVar("_Request", bound="BaseModel")
 
 # Now, as a command may become the owner of the data folder.
 _USER_ID = os.getuid()
@@ -51,6 +57,26 @@ def local_actor() -> "Actor":
     except KeyError:
         name = f"uid {_USER_ID}"
     return Actor(os.environ.get("SUDO_USER") or name, "command")
+
+
+def request_from(model: type[_Request], arguments: argparse.Namespace, names: Iterable[str]) -> _Request:
+    """The body of a request, from those of these flags that were given."""
+    from pydantic import ValidationError
+
+    given = {name: value for name in names if (value := getattr(arguments, name)) is not None}
+    try:
+        return model(
+            **{name: each.total_seconds() if isinstance(each, timedelta) else each for name, each in given.items()}
+        )
+    except ValidationError as error:
+        first = error.errors()[0]
+        name = str(first["loc"][0])
+        fault = (
+            f"{first['input']!r} is not {model.model_fields[name].title}"
+            if "pattern" in first["type"]
+            else first["msg"]
+        )
+        raise BunrakuError(f"{name.replace('_', '-')}: {fault}") from None
 
 
 @contextmanager

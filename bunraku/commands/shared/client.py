@@ -6,6 +6,7 @@ import os
 import re
 import ssl
 import sys
+import time
 from collections.abc import Callable, Iterator
 from typing import Self
 
@@ -18,6 +19,11 @@ from bunraku_server.settings import ClientSettings
 
 _TIMEOUT = httpx.Timeout(300, connect=30)
 _LONGEST_REFUSAL = 2000
+_SECONDS_OF_PATIENCE = 600
+
+
+class _Away(BunrakuError):
+    """The server cannot answer now, and may later."""
 
 
 class Client(contextlib.ExitStack):
@@ -45,6 +51,21 @@ class Client(contextlib.ExitStack):
         query = httpx.QueryParams({name: value for name, value in parameters.items() if value is not None})
         with self._request("GET", f"{path}?{query}", None) as reply:
             return self._parsed(reply.read())
+
+    def get_patiently(self, path: str) -> Json:
+        """For following work that outlasts a server's restart."""
+        deadline = time.monotonic() + _SECONDS_OF_PATIENCE
+        has_said = False
+        while True:
+            try:
+                return self.get(path)
+            except _Away as error:
+                if time.monotonic() > deadline:
+                    raise
+                if not has_said:
+                    print(f"Waiting for the server: {error}", file=sys.stderr, flush=True)
+                has_said = True
+                time.sleep(1)
 
     def post(self, path: str, body: Json) -> Json:
         with self._request("POST", path, body) as reply:
@@ -74,12 +95,13 @@ class Client(contextlib.ExitStack):
             ) as reply:
                 if not reply.is_success:
                     reply.read()
-                    raise BunrakuError(f"{_shown(reply.text[:_LONGEST_REFUSAL])} (HTTP {reply.status_code})")
+                    kind = _Away if reply.status_code in (502, 503, 504) else BunrakuError
+                    raise kind(f"{_shown(reply.text[:_LONGEST_REFUSAL])} (HTTP {reply.status_code})")
                 yield reply
         except (httpx.HTTPError, ssl.SSLError) as error:
             is_untrusted = any(words in str(error) for words in ("local issuer", "self-signed"))
             hint = ". Give its CA's certificate with --cacert" if is_untrusted else ""
-            raise BunrakuError(f"no answer from {self._url}: {error}{hint}") from None
+            raise _Away(f"no answer from {self._url}: {error}{hint}") from None
 
     def _parsed(self, text: str | bytes) -> Json:
         try:

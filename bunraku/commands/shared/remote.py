@@ -24,7 +24,9 @@ def remote_server(arguments: argparse.Namespace, *local_flags: str) -> "Client |
         return None
     local = [field.name for kind in all_settings() for field in dataclasses.fields(kind) if field.name not in _OWN]
     given = [name for name in (*local, *local_flags) if getattr(arguments, name, None) is not None]
-    given = [name for name in given if name not in ("environment", "certname")]  # Commands have their own of these.
+    given = [
+        name for name in given if name not in ("environment", "certname", "noop")
+    ]  # Commands have their own of these.
     if not flags and {"data_dir", "environmentpath", *local_flags} & {*given}:
         return None
     if given:

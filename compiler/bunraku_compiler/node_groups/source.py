@@ -71,9 +71,10 @@ class LiveGroups:
         self._marks = DeployMarks(settings.deploy_wait.total_seconds())
         self._has_seen_any = False
 
-    def read(self) -> GroupsFile:
+    def read(self, release: Release | None = None) -> GroupsFile:
+        """`release` is one of the groups' environment, to take the place of the live one."""
         settings = self._settings
-        if self._roots and (release := live_release(settings, settings.node_groups_environment)):
+        if self._roots and (release := release or live_release(settings, settings.node_groups_environment)):
             path = os.path.join(release.home, settings.node_groups_file)
             return GroupsFile(settings, path, LIVE.read(release.place(path)), release)
         file = self._in_place()

@@ -1,7 +1,7 @@
 """Each environment's commit, where each server is, past and waiting deploys, pins, tokens and the audit log."""
 
 from alembic import op
-from sqlalchemy import BigInteger, Column, Integer, Text
+from sqlalchemy import BigInteger, Boolean, Column, ForeignKey, Index, Integer, Text
 
 revision = "0004"
 down_revision = "0003"
@@ -68,3 +68,61 @@ def upgrade() -> None:
         Column("detail", Text, nullable=False),
     )
     op.create_index("audit_log_time", "audit_log", ["time"])
+    op.create_table(
+        "jobs",
+        Column("id", Text, primary_key=True),
+        Column("created", BigInteger, nullable=False),
+        Column("state", Text, nullable=False),
+        Column("noop", Boolean, nullable=False),
+        Column("environment", Text),
+        Column("concurrency", Integer, nullable=False),
+        Column("max_failures", Integer),
+        Column("timeout", BigInteger, nullable=False),
+        Column("age", BigInteger, nullable=False),
+        Column("touched", BigInteger, nullable=False),
+        Index("jobs_state", "state"),
+    )
+    op.create_table(
+        "job_runs",
+        Column("job", Text, ForeignKey("jobs.id", ondelete="CASCADE"), primary_key=True),
+        Column("certname", Text, primary_key=True),
+        Column("position", Integer, nullable=False),
+        Column("state", Text, nullable=False),
+        Column("since", BigInteger, nullable=False),
+        Column("detail", Text, nullable=False),
+        Index("job_runs_state", "state", "job", "position"),
+    )
+    number = BigInteger().with_variant(Integer, "sqlite")
+    op.create_table(
+        "rollouts",
+        Column("id", number, primary_key=True, autoincrement=True),
+        Column("created", BigInteger, nullable=False),
+        Column("environment", Text, nullable=False),
+        Column("holds", Text),
+        Column("request", Text, nullable=False),
+        Column("state", Text, nullable=False),
+        Column("reason", Text, nullable=False),
+        Column("planner", Text),
+        Column("base", Text, nullable=False),
+        Column("release", Text),
+        Column("source", Text),
+        Column("plan", Text, nullable=False),
+        Column("stage", Integer, nullable=False),
+        Column("is_dry_run", Boolean, nullable=False),
+        Column("job", Text),
+        Column("revision", BigInteger, nullable=False),
+        Column("age", BigInteger, nullable=False),
+        Column("touched", BigInteger, nullable=False),
+        Index("rollouts_holds", "holds", unique=True),
+    )
+    op.create_table(
+        "rollout_nodes",
+        Column("rollout", number, ForeignKey("rollouts.id", ondelete="CASCADE"), primary_key=True, autoincrement=False),
+        Column("certname", Text, primary_key=True),
+        Column("stage", Integer, nullable=False),
+        Column("state", Text, nullable=False),
+        Column("detail", Text, nullable=False),
+        Column("expected", Text, nullable=False),
+        Column("is_always_noop", Boolean, nullable=False),
+        Index("rollout_nodes_stage", "rollout", "stage", "state"),
+    )

@@ -14,7 +14,10 @@ from bunraku_server.api import (
     files,
     fleet,
     impact,
+    jobs,
     nodes,
+    orders,
+    rollouts,
     status,
     tokens,
 )
@@ -27,8 +30,16 @@ _STORE_READS = (puppetdb.status, puppetdb.queries)
 
 def whole() -> FastAPI:
     # Routes are tried in order, at a cost for each. So the busiest come first.
-    busiest = (catalogs.router, nodes.router, puppetdb.commands, files.router)
-    own = (deploys.router, impact.router, certificates.router, fleet.router, tokens.router)
+    busiest = (catalogs.router, nodes.router, orders.router, puppetdb.commands, files.router)
+    own = (
+        deploys.router,
+        impact.router,
+        certificates.router,
+        fleet.router,
+        tokens.router,
+        jobs.router,
+        rollouts.router,
+    )
     app = _app(*busiest, bucket.router, environments.router, ca.router, *_STORE_READS, status.router, *own)
     app.add_api_route("/openapi.json", app.openapi, summary="This document", responses=ERRORS, response_model=None)
     return app

@@ -152,6 +152,7 @@ async def _for_agent(request: Request, certname: str, form: bytes, kind: str) ->
         query=request.scope["query_string"],
         form=form,
         rich=kind == RICH_JSON,
+        canary=await services_of(request).canaries.get(certname),
         gzip=common.accepts_gzip(request),
     )
     return await _reply(request, job, kind)

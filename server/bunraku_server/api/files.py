@@ -7,7 +7,8 @@ from typing import Annotated, BinaryIO, Literal, NamedTuple
 from fastapi import APIRouter, Depends, Path, Query, Request, Response
 from fastapi.responses import StreamingResponse
 
-from bunraku_compiler.releases import Release
+from bunraku_compiler.deploy_marks import DeployUnderWay
+from bunraku_compiler.releases import Release, commit_of
 from bunraku_compiler.watch import WatchedDisk
 from bunraku_server.api import common
 from bunraku_server.api.common import BYTES, JSON, RICH_JSON, Environment, services_of
@@ -20,6 +21,7 @@ from bunraku_server.files.kept import KeptReply
 from bunraku_server.files.mounts import Found
 from bunraku_server.http.repeats import Question
 from bunraku_server.http.replies import error_reply
+from bunraku_server.worker.canaries import release_of
 
 router = APIRouter(prefix="/puppet/v3", tags=["Files"])
 
@@ -119,7 +121,12 @@ class _Asked(NamedTuple):
 
 
 def _release(request: Request, asked: _Asked, disk: WatchedDisk) -> Release | None:
-    services = services_of(request)
+    services, canary = services_of(request), request.scope["state"].get("canary")
+    if canary and canary.environment == asked.environment and asked.commit in (None, commit_of(canary.release)):
+        try:
+            return release_of(canary, services.compiler)
+        except DeployUnderWay as error:
+            raise Busy(error.message) from None
     try:
         return services.mounts.release_for(*asked, disk)
     except Gone:
@@ -158,7 +165,9 @@ async def _describe(request: Request, asked: _Asked, describe: Callable[[Found],
         except NotFound as absence:
             error = request.state.error = str(absence)
             response = error_reply(question.path, absence.status, error, absence.kind, {})
-        batch.keep(key, KeptReply(response, request.scope["route"], error), question.size + len(response.body), disk)
+        if not request.scope["state"].get("canary"):
+            kept = KeptReply(response, request.scope["route"], error)
+            batch.keep(key, kept, question.size + len(response.body), disk)
         return response
 
     return await _read(request, asked.path, reply)

@@ -97,7 +97,8 @@ async def put_report(certname: Certname, environment: Environment, request: Requ
     common.negotiate(request, JSON, RICH_JSON)
     common.check_body_type(request, *_BODY_TYPES)
     body = await read_body(request, services.settings.max_report_size, "max_report_size")
+    canary = await services.canaries.get(certname)
     await parse_within_limits(
-        request, body, lambda: services.reports.process(certname, body), object_size=REPORT_OBJECT
+        request, body, lambda: services.reports.process(certname, body, canary), object_size=REPORT_OBJECT
     )
     return common.json_reply(request, services.reports.names)

@@ -37,6 +37,14 @@ class Order(NamedTuple):
     force: bool = False
 
 
+class Candidate(NamedTuple):
+    """A release that a rollout tries before it is live."""
+
+    environment: str
+    branch: str
+    name: str | None = None  # None: it is to be made from the branch's head.
+
+
 @dataclass(frozen=True, kw_only=True)
 class Known:
     """What the database says, if there is one."""
@@ -108,6 +116,23 @@ class Deployer:
                 record = self._again(Wanted(target.environment, target.release, target.branch, target.source), record)
             self._go_live(record, target.stamp)
 
+    def prepare(self, candidate: Candidate) -> Target:
+        """Makes the release, or the same one as another server has made, and leaves the environment as it is."""
+        environment, branch, name = candidate
+        with self._turn() as stamp:
+            if name and (record := self.releases.record(environment, name)):
+                return record.target
+            if name:
+                record = self._again(Wanted(environment, name, branch, self._repository.identity), None)
+            elif commit := self._fetch().get(branch):
+                wanted = Wanted(environment, f"{stamp}-{commit}", branch, self._repository.identity)
+                record = self._stager.stage(wanted, force=False, may_keep_live=False)
+            else:
+                raise BunrakuError(f"the control repository has no branch {branch!r}")
+            self.releases.save(record)
+            self.releases.prune(environment, self._keep, spared=[record.name])
+            return record.target
+
     @contextlib.contextmanager
     def _turn(self) -> Iterator[int]:
         """The stamp is taken before the fetch, so that of two servers the one that fetched later wins."""
@@ -121,7 +146,9 @@ class Deployer:
 
     def _deployed_branches(self) -> list[str]:
         targets = {**self._known.targets, **self.releases.targets()}.values()
-        return [each.branch for each in targets if each.branch and each.source == self._repository.identity]
+        ours = [each for each in targets if each.source == self._repository.identity]
+        # A rollout leaves another environment's branch in one.
+        return [each.branch for each in ours if each.branch and environment_of(each.branch) == each.environment]
 
     def _together(self, branches: Sequence[str], heads: Mapping[str, str], stamp: int, force: bool) -> list[Outcome]:
         try:

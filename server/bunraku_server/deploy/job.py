@@ -7,27 +7,37 @@ import pickle
 import signal
 import subprocess
 import sys
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from bunraku_catalog.errors import BunrakuError
 from bunraku_catalog.variables import environment_without_secrets
 from bunraku_compiler.settings import CompilerSettings
-from bunraku_server.deploy.deployer import Deployer, Known, Order, Outcome
+from bunraku_server.deploy.deployer import Candidate, Deployer, Known, Order, Outcome
 from bunraku_server.deploy.releases import Target
 from bunraku_server.processes import join_the_front
 from bunraku_server.settings import ServerSettings
 
 
 class Job(NamedTuple):
-    """Carries out an order, or converges on a target."""
+    """Carries out an order, converges on a target, or stages a candidate."""
 
     settings: ServerSettings
     compiler: CompilerSettings
     known: Known
-    task: Order | Target
+    task: Order | Target | Candidate
 
 
 async def run_job(job: Job) -> list[Outcome]:
+    outcomes: list[Outcome] = await _in_a_process(job)
+    return outcomes
+
+
+async def stage_candidate(job: Job) -> Target:
+    staged: Target = await _in_a_process(job)
+    return staged
+
+
+async def _in_a_process(job: Job) -> Any:
     """If it is cancelled, or the server dies, the deploy is killed. That leaves the old code."""
     process = subprocess.Popen(
         [sys.executable, "-P", "-m", __name__],
@@ -53,17 +63,18 @@ async def run_job(job: Job) -> list[Outcome]:
         raise
     if not answer:
         raise BunrakuError(f"the deploy's process ended with status {process.returncode}; the server's log may say why")
-    outcomes: list[Outcome] | str = pickle.loads(answer)
-    if isinstance(outcomes, str):
-        raise BunrakuError(outcomes)
-    return outcomes
+    if isinstance(result := pickle.loads(answer), str):
+        raise BunrakuError(result)
+    return result
 
 
-def _work(job: Job) -> list[Outcome] | str:
+def _work(job: Job) -> list[Outcome] | Target | str:
     try:
         deployer = Deployer(job.settings, job.compiler, job.known, lambda _: None)
         if isinstance(job.task, Order):
             return deployer.carry_out(job.task)
+        if isinstance(job.task, Candidate):
+            return deployer.prepare(job.task)
         deployer.converge(job.task)
     except (BunrakuError, OSError) as error:
         return str(error)

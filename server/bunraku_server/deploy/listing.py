@@ -8,7 +8,7 @@ from bunraku_server.deploy.deployer import NO_SUCH_BRANCH
 from bunraku_server.deploy.records import Copy, DeployRecords
 from bunraku_server.deploy.releases import Releases, Target
 
-_SILENCE = 5 * 60_000
+SILENCE = 5 * 60_000
 
 
 class ServerState(TypedDict):
@@ -65,7 +65,7 @@ def _server_state(copy: Copy, target: Target) -> ServerState:
     state = ServerState(
         server=copy.server, commit=copy.release and commit_of(copy.release), state="current", problem=None
     )
-    if now() - copy.seen > _SILENCE:
+    if now() - copy.seen > SILENCE:
         state["state"] = "silent"
     elif copy.release != target.release:
         state["state"] = "failed" if copy.problem else "behind"

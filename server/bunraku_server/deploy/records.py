@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from sqlalchemy import Engine, delete, func, insert, or_, select
+from sqlalchemy import Connection, Engine, delete, func, insert, or_, select
 from sqlalchemy.dialects import postgresql, sqlite
 
 from bunraku_pdb.jsontext import clean
@@ -63,14 +63,17 @@ class DeployRecords:
         if not newer:
             return agreed
         with self._writing.begin() as connection:
-            for target in newer:
-                row = target._asdict() | {"branch": target.branch and clean(target.branch)}
-                statement = self._insert(tables.targets).values(row)
-                is_older = tables.targets.c.stamp < target.stamp
-                connection.execute(
-                    statement.on_conflict_do_update(index_elements=["environment"], set_=row, where=is_older)
-                )
+            self.publish_in(connection, newer)
         return self.targets()
+
+    def publish_in(self, connection: Connection, targets: Iterable[Target]) -> None:
+        for target in targets:
+            row = target._asdict() | {"branch": target.branch and clean(target.branch)}
+            statement = self._insert(tables.targets).values(row)
+            is_older = tables.targets.c.stamp < target.stamp
+            connection.execute(
+                statement.on_conflict_do_update(index_elements=["environment"], set_=row, where=is_older)
+            )
 
     def copies(self) -> list[Copy]:
         with self._engine.connect() as connection:
@@ -100,16 +103,17 @@ class DeployRecords:
             return [Request(*row) for row in connection.execute(query)]
 
     def note(self, outcomes: Iterable[Outcome], answered: Iterable[Request] = ()) -> None:
-        table = tables.history
         with self._writing.begin() as connection:
-            for outcome in outcomes:
-                texts = {"branch": _stored(outcome.branch), "detail": _stored(outcome.detail)}
-                connection.execute(
-                    insert(table).values(outcome._asdict() | texts | {"time": now(), "server": self.server})
-                )
-            newest = connection.scalar(select(func.max(table.c.id))) or 0
-            connection.execute(delete(table).where(table.c.id <= newest - _DEPLOYS_KEPT))
+            self.note_in(connection, outcomes)
             connection.execute(delete(tables.requests).where(tables.requests.c.id.in_([each.id for each in answered])))
+
+    def note_in(self, connection: Connection, outcomes: Iterable[Outcome]) -> None:
+        table = tables.history
+        for outcome in outcomes:
+            texts = {"branch": _stored(outcome.branch), "detail": _stored(outcome.detail)}
+            connection.execute(insert(table).values(outcome._asdict() | texts | {"time": now(), "server": self.server}))
+        newest = connection.scalar(select(func.max(table.c.id))) or 0
+        connection.execute(delete(table).where(table.c.id <= newest - _DEPLOYS_KEPT))
 
     def last_outcomes(self) -> dict[str, Outcome]:
         """By environment."""

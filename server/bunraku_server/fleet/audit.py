@@ -26,6 +26,9 @@ Action = Literal[
     "deploy",
     "rollback",
     "impact",
+    "run",
+    "stop-job",
+    "rollout",
     "create-token",
     "revoke-token",
 ]

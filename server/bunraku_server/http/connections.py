@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import socket
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from cryptography import x509
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
@@ -23,6 +23,7 @@ class Connection(HttpToolsProtocol):
 
     _head_size = 0
     _stopping = False
+    _end_wait: Callable[[], None] | None = None
     _idle_timer: asyncio.TimerHandle | None = None
 
     def attach(
@@ -37,6 +38,15 @@ class Connection(HttpToolsProtocol):
     def is_idle(self) -> bool:
         return self.cycle is None or self.cycle.response_complete
 
+    def is_dispensable(self) -> bool:
+        return self.is_idle() or self._end_wait is not None
+
+    def _on_wait(self, end: Callable[[], None]) -> None:
+        """For a request that only waits. `end` is called if the connection is lost, as when room is needed."""
+        self._end_wait = end
+        if self.transport.is_closing():
+            end()
+
     def abort(self) -> None:
         self.transport.abort()
 
@@ -48,7 +58,7 @@ class Connection(HttpToolsProtocol):
         certificate = x509.load_der_x509_certificate(presented) if presented else None
         peer = Peer.of(certificate, self._own_names) if certificate and self._tls.is_ours(certificate) else None
         # uvicorn copies this into each request's state. All connections share the original, so it is replaced.
-        self.app_state = {"peer": peer, "idle_timeout": self._idle_timeout}
+        self.app_state = {"peer": peer, "idle_timeout": self._idle_timeout, "on_wait": self._on_wait}
         self.client = self._visitor.address
         self._visitor.session = self
         if peer:
@@ -60,6 +70,8 @@ class Connection(HttpToolsProtocol):
         super().connection_lost(exc)
         self._visitors.discard(self._visitor)
         self._visitor.session = None
+        if self._end_wait:
+            self._end_wait()
         if self._idle_timer:
             self._idle_timer.cancel()
 
@@ -89,6 +101,7 @@ class Connection(HttpToolsProtocol):
         super().on_message_complete()
 
     def on_response_complete(self) -> None:
+        self._end_wait = None
         super().on_response_complete()
         self._end_input_if_stopping()
         self._await_request()

@@ -79,6 +79,8 @@ class AccessMiddleware:
     def _record(self, scope: Scope, status: int, seconds: float) -> None:
         state, route = scope["state"], scope.get("route")
         self._metrics.count_request(route.path if route else "none", status, seconds)
+        if status == 204 and scope["method"] == "GET":
+            return  # Every daemon waits for an order, and asks again, about once a minute.
         # Without the query string, which may hold a secret.
         fields = {
             "method": scope["method"],

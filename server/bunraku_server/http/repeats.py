@@ -6,6 +6,7 @@ from typing import NamedTuple
 from fastapi import FastAPI
 from starlette.types import Receive, Scope, Send
 
+_ABOUT_FILES = ("/puppet/v3/file_metadata", "/puppet/v3/file_content/", "/puppet/v3/static_file_content/")
 _ROUTES = ("/puppet/v3/file_metadata/", "/puppet/v3/file_metadatas/")
 _NEGOTIATING = (b"accept", b"accept-encoding")
 
@@ -38,7 +39,9 @@ class Repeats:
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         state = scope["state"]
-        if scope["method"] == "GET" and scope["path"].startswith(_ROUTES) and state["peer"]:
+        if scope["method"] == "GET" and scope["path"].startswith(_ABOUT_FILES) and state["peer"]:
+            state["canary"] = await self._app.state.services.canaries.get(state["peer"].name)
+        if scope["method"] == "GET" and scope["path"].startswith(_ROUTES) and state["peer"] and not state["canary"]:
             question = Question.of(scope)
             if kept := self._app.state.services.file_replies.find(question.key(None), question.key(state["peer"].name)):
                 scope["route"] = kept.route

@@ -18,7 +18,8 @@ _FEW_CONNECTIONS = 8
 class Session(Protocol):
     """A connection that has got as far as HTTP."""
 
-    def is_idle(self) -> bool: ...
+    def is_dispensable(self) -> bool:
+        """Whether it is idle, or only waits for an order."""
 
     def abort(self) -> None: ...
 
@@ -33,7 +34,7 @@ class Visitor:
     session: Session | None = None
 
     def is_idle(self) -> bool:
-        return self.session is None or self.session.is_idle()
+        return self.session is None or self.session.is_dispensable()
 
     def drop(self) -> None:
         if self.session:

@@ -15,6 +15,7 @@ from functools import partial
 from bunraku_catalog.errors import BunrakuError
 from bunraku_catalog.variables import environment_without_secrets
 from bunraku_catalog.wire import Json
+from bunraku_compiler.releases import Release
 from bunraku_compiler.settings import CompilerSettings
 from bunraku_server.data.folder import DataDir
 from bunraku_server.errors import NotFound
@@ -42,7 +43,7 @@ class Comparisons:
         self._data = data
         self._reads = Executor(2)  # Apart from those that serve agents.
 
-    async def run(self, actor: Actor, question: Question, tell: Tell) -> dict[str, Json]:
+    async def run(self, actor: Actor, question: Question, tell: Tell, staged: Release | None = None) -> dict[str, Json]:
         """Gives `exit_status`, and each of the question's formats. Cancelling it ends all that it started."""
         if not self._settings.max_impacts:
             raise NotFound("this server makes no comparisons, as max_impacts is 0")
@@ -58,7 +59,9 @@ class Comparisons:
                 folder = stack.enter_context(scratch.folder()) if self._settings.control_repo else None
                 address = await stack.enter_async_context(serving_store(self._data.pdb, self._reads))
                 pins = await self._reads(Pins(self._data.engine).all)
-                return await _in_a_process(Job(question, self._settings, self._compiler, folder, address, pins), tell)
+                return await _in_a_process(
+                    Job(question, self._settings, self._compiler, folder, address, pins, staged), tell
+                )
         except TimeoutError:
             raise BunrakuError(f"the comparison took longer than impact_timeout ({seconds:g} s)") from None
         except OSError as error:

@@ -69,7 +69,11 @@ class _Work:
         # Named after the scratch folder, as neither may have the name of the deployed side.
         places = {place: job.scratch / f"{place}_{job.scratch.name}" for place in ([1] if is_deployed else [0, 1])}
         branches = {folder: sides[place].label for place, folder in places.items()}
-        commits = stage_previews(branches, self._environment, job.settings, compiler, self._say)
+        if job.staged:
+            places[1].symlink_to(job.staged.folder)
+            commits = {places[1]: job.staged.commit}
+        else:
+            commits = stage_previews(branches, self._environment, job.settings, compiler, self._say)
         staged = replace(code, settings=with_code_in(job.scratch, compiler))
         for place, folder in places.items():
             sides[place] = Side(branches[folder], replace(staged, folder=folder.name), commits[folder])

@@ -5,6 +5,7 @@ from typing import Annotated, Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from bunraku_compiler.releases import Release
 from bunraku_compiler.request import Pin
 from bunraku_compiler.settings import CompilerSettings
 from bunraku_server.settings import ServerSettings
@@ -33,3 +34,4 @@ class Job(NamedTuple):
     scratch: Path | None  # where branches are staged, if there is a control_repo
     store_address: str
     pins: dict[str, Pin]
+    staged: Release | None  # the new version, if a rollout has staged it already

@@ -1,10 +1,11 @@
 """What the front and a worker say to each other: pickles, each after its length. Both ends are this program."""
 
 import pickle
+import re
 import struct
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from bunraku_catalog.wire import Json
 from bunraku_compiler.request import LogEntry, Node, Pin
@@ -18,6 +19,25 @@ def frame(message: object) -> tuple[bytes, bytes]:
     return LENGTH.pack(len(payload)), payload
 
 
+class Canary(NamedTuple):
+    """A node that a rollout holds on its release."""
+
+    rollout: int
+    environment: str
+    release: str
+    is_dry_run: bool
+
+    def marked(self, version: int | str) -> str:
+        """A catalog's version comes back in the run's report."""
+        return f"{version} (rollout {self.rollout}{', dry run' if self.is_dry_run else ''})"
+
+    @staticmethod
+    def marked_in(version: str) -> tuple[int, bool] | None:
+        """The rollout, and whether it was a dry run."""
+        found = re.search(r" \(rollout ([0-9]{1,18})(, dry run)?\)\Z", version)
+        return (int(found[1]), bool(found[2])) if found else None
+
+
 @dataclass(frozen=True, kw_only=True)
 class AgentJob:
     """An agent's catalog request, still unparsed."""
@@ -29,6 +49,7 @@ class AgentJob:
     rich: bool
     gzip: bool
     pin: Pin | None = None
+    canary: Canary | None = None
     reuse_key: bytes = field(default=b"", repr=False)
 
 

@@ -10,8 +10,12 @@ from bunraku_compiler.settings import CompilerSettings
 from bunraku_pdb.ingest.report_text import parse_report
 from bunraku_server.data.folder import DataDir
 from bunraku_server.errors import BadRequest
+from bunraku_server.fleet.jobs.records import JobRecords
+from bunraku_server.fleet.jobs.results import result_of
+from bunraku_server.fleet.rollouts.reports import take_report
 from bunraku_server.logs import level_of
 from bunraku_server.metrics import Metrics
+from bunraku_server.pool.messages import Canary
 from bunraku_server.reports.plugins import ReportPlugin
 from bunraku_server.reports.queue import Backlog
 from bunraku_server.settings import ServerSettings
@@ -41,6 +45,7 @@ class ReportProcessors:
     def __init__(self, settings: ServerSettings, data: DataDir, metrics: Metrics, compiler: CompilerSettings) -> None:
         self.names = [] if settings.reports == ("none",) else list(settings.reports)
         self._pdb = data.pdb
+        self._engine = data.engine
         self._plugins = {
             name: ReportPlugin(name, compiler, settings.report_processor_path) for name in _plugin_names(settings)
         }
@@ -51,13 +56,16 @@ class ReportProcessors:
             forwarder = Forwarder(settings.reporturl, settings.reporturl_format, data.ssl)
             self._backlogs.append(Backlog("reporturl", forwarder.deliver, metrics.count_forwarded_report))
 
-    def process(self, certname: str, body: bytes) -> None:
+    def process(self, certname: str, body: bytes, canary: Canary | None) -> None:
         report = _parse(certname, body)
         if not _STORING.isdisjoint(self.names):
             try:
                 self._pdb.store_report(report, datetime.now(UTC))
             except BunrakuError as error:
                 raise BadRequest(str(error)) from None
+        take_report(self._engine, certname, report, canary)
+        if isinstance(job := report.get("job_id"), str):
+            JobRecords(self._engine).end(job, certname, *result_of(report))
         if "log" in self.names:
             for entry in report.get("logs", []):
                 fields = {"certname": certname, "source": str(entry.get("source"))}

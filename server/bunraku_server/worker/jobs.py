@@ -35,6 +35,7 @@ from bunraku_server.parsing import PLAIN_OBJECT, check_cost
 from bunraku_server.pool import messages
 from bunraku_server.pool.reuse_folder import ReuseFolder
 from bunraku_server.settings import ServerSettings
+from bunraku_server.worker.canaries import as_dry_run, release_of
 from bunraku_server.worker.channel import Channel
 from bunraku_server.worker.classifier import Classifier, missing_environment
 from bunraku_server.worker.environments import check_environment, environment_for, has_environment
@@ -135,11 +136,17 @@ class Jobs:
         )
         if sent is not None:  # Before the classifier runs, which may look them up.
             self._store_facts(node, environment_for(self._settings, requested, None), facts)
-        return self._with_steady_groups(
-            lambda groups: self._answer(
-                job, self._classified(node, requested, facts, groups), groups, options, ids, start
-            )
-        )
+        tried = release_of(job.canary, self._settings) if job.canary else None
+
+        def answer(groups: GroupsFile) -> messages.CatalogReply:
+            classified = self._classified(node, requested, facts, groups)
+            if job.canary and job.canary.environment == classified.environment:
+                classified = replace(classified, release=tried)
+            return self._answer(job, classified, groups, options, ids, start)
+
+        if job.canary and job.canary.environment == self._settings.node_groups_environment:
+            return answer(self._classifier.groups.read(tried))
+        return self._with_steady_groups(answer)
 
     def _with_steady_groups(self, work: Callable[[GroupsFile], messages.CatalogReply]) -> messages.CatalogReply:
         for _ in range(_CLASSIFYING_ATTEMPTS):
@@ -191,7 +198,7 @@ class Jobs:
         # A check would run the node's programs once more.
         is_sample = not reason and random() < self._check_share and all(each[0] != "unwatched" for each in last.reads)
         return messages.CatalogReply(
-            body=last.body.stamped(stamps | self._inlined(last, node, options), gzip=job.gzip),
+            body=_stamped(last.body, stamps | self._inlined(last, node, options), job),
             record=unstored,
             environment=node.environment,
             logs=last.logs,
@@ -328,6 +335,14 @@ class Jobs:
 def _body_of(catalog: WireCatalog, rich: bool) -> OpenBody:
     served = for_agent(catalog)
     return OpenBody.of(served if rich else plain_catalog(served))
+
+
+def _stamped(body: OpenBody, stamps: dict[str, Json], job: messages.AgentJob) -> bytes:
+    if job.canary:
+        stamps = stamps | {"version": job.canary.marked(stamps["version"])}
+        if job.canary.is_dry_run:
+            return _encoded(as_dry_run(orjson.loads(body.stamped(stamps, gzip=False))), job.gzip)
+    return body.stamped(stamps, gzip=job.gzip)
 
 
 def _checked_ids(transaction_uuid: str | None, job_id: str | None) -> tuple[str | None, str | None]:

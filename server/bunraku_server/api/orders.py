@@ -1,0 +1,51 @@
+"""What bunraku's daemon asks, so that it can be told to run."""
+
+import asyncio
+from typing import Annotated, Literal
+
+from fastapi import APIRouter, Path, Request, Response
+from pydantic import BaseModel, ConfigDict
+
+from bunraku_server.api import common
+from bunraku_server.api.common import JSON, Certname, services_of
+from bunraku_server.api.openapi import NULLABLE_STRING, STRING, gives, record, takes_model
+from bunraku_server.errors import Conflict
+from bunraku_server.fleet.jobs.waiting import end
+from bunraku_server.http.bodies import read_model
+
+router = APIRouter(prefix="/bunraku/v1/orders", tags=["Jobs"])
+
+_ORDER = record(job=STRING, noop={"type": "boolean"}, environment=NULLABLE_STRING)
+_LARGEST_BODY = 2**14
+
+
+class Progress(BaseModel):
+    """A node takes an order, or says how its run ended. A report that came first counts in place of that."""
+
+    model_config = ConfigDict(extra="forbid", strict=True)
+
+    state: Literal["running", "succeeded", "failed"]
+    detail: str = ""
+
+
+@router.get("/{certname}", responses=gives("An order to run.", _ORDER, JSON) | {204: {"description": "None came."}})
+async def wait_for_order(certname: Certname, request: Request, wait: bool = False) -> Response:
+    """With `wait`, the reply comes as soon as there is an order, or after 50 seconds."""
+    services = services_of(request)
+    if wait:
+        turn = asyncio.get_running_loop().create_future()
+        request.state.on_wait(lambda: end(turn))
+        order = await services.waiting_agents.wait(certname, turn)
+    else:
+        order = (await services.executors.lookups(services.jobs.offers)).get(certname)
+    return common.json_reply(request, order._asdict()) if order else Response(status_code=204)
+
+
+@router.put("/{certname}/{job}", status_code=204, openapi_extra=takes_model(Progress))
+async def tell_progress(certname: Certname, job: Annotated[str, Path(max_length=100)], request: Request) -> None:
+    services = services_of(request)
+    progress = await read_model(request, Progress, _LARGEST_BODY, "the limit on this route")
+    if progress.state != "running":
+        await services.executors.store(services.jobs.end, job, certname, progress.state, progress.detail)
+    elif not await services.executors.store(services.jobs.accept, job, certname):
+        raise Conflict("the order no longer stands")

@@ -1,0 +1,1 @@
+"""Has agents run now."""

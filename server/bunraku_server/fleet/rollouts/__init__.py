@@ -1,0 +1,1 @@
+"""Moves an environment to a new commit, some nodes at a time."""

@@ -1,0 +1,66 @@
+"""What a rollout is asked to do, and how far it has come."""
+
+from typing import Annotated, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+State = Literal["planning", "planned", "running", "paused", "promoting", "promoted", "halted", "aborted"]
+# A node is "checked" once its dry run has passed.
+NodeState = Literal["waiting", "checked", "applied", "failed"]
+Verb = Literal["start", "pause", "resume", "abort"]
+
+_SIZE = r"([1-9][0-9]{0,8}|([1-9][0-9]?|100)%)"
+
+
+class RolloutRequest(BaseModel):
+    """The branch to roll out, and how."""
+
+    model_config = ConfigDict(extra="forbid", strict=True)
+
+    branch: Annotated[str, Field(pattern=r"^[^\x00-\x1f\x7f]+$", max_length=255, title="a branch's name")]
+    environment: Annotated[str, Field(pattern=r"^[A-Za-z0-9_]+$", title="an environment's name")] = "production"
+    stages: Annotated[
+        str,
+        Field(pattern=rf"^{_SIZE}(,{_SIZE}){{0,19}}$", title="a list of sizes, such as 1,10%,100%"),
+    ] = "1,10%,100%"
+    concurrency: Annotated[int, Field(ge=1, le=100_000)] = 10
+    timeout: Annotated[float, Field(gt=0, le=7 * 86400, description="Seconds to wait for a node's report.")] = 3600
+    is_confirmed: Annotated[bool, Field(description="Start as soon as there is a plan.")] = False
+
+
+class Plan(BaseModel):
+    """What the operator is asked to agree to, besides the stages."""
+
+    impact: str = ""  # as `bunraku impact` prints it
+    distinct_changes: int = 0
+    unchanged: int = 0
+    left_out: dict[str, str] = {}  # nodes that change but are not tried, each with why
+
+
+class RolloutNode(BaseModel):
+    certname: str
+    stage: int
+    state: NodeState
+    detail: str
+
+
+class Rollout(BaseModel):
+    id: int
+    created: str
+    request: RolloutRequest
+    state: State
+    reason: str = Field(description="Why it was halted or aborted.")
+    is_over: bool = Field(description="It has ended, and every server knows.")
+    is_stalled: bool = Field(description="No server has worked on it for some seconds.")
+    base_commit: str
+    commit: str | None
+    plan: Plan
+    stage: int
+    is_dry_run: bool
+    job: str | None
+    nodes: list[RolloutNode]
+
+    def for_a_viewer(self) -> "Rollout":
+        """The impact has diffs, and an error in planning may quote a file."""
+        reason = "an operator can see why" if self.reason and self.commit is None else self.reason
+        return self.model_copy(update={"plan": self.plan.model_copy(update={"impact": ""}), "reason": reason})

@@ -1,0 +1,77 @@
+"""Turns what `impact` says into a rollout's stages."""
+
+import json
+from collections import defaultdict
+from collections.abc import Mapping
+
+from sqlalchemy import Engine, insert
+
+from bunraku_catalog.errors import BunrakuError
+from bunraku_catalog.wire import Json
+from bunraku_catalog.wording import counted, some_of
+from bunraku_pdb.jsontext import clean
+from bunraku_server.deploy.releases import Target
+from bunraku_server.fleet.rollouts import records
+from bunraku_server.fleet.rollouts.habits import habits_of
+from bunraku_server.fleet.rollouts.judging import predicted
+from bunraku_server.fleet.rollouts.model import Plan, RolloutRequest
+from bunraku_server.fleet.rollouts.stages import distinct_changes, in_stages
+from bunraku_server.fleet.rollouts.tables import nodes
+
+_LONGEST_IMPACT = 200_000
+
+
+def store_plan(
+    engine: Engine, rollout: int, request: RolloutRequest, candidate: Target, answer: Json, absent: Mapping[str, str]
+) -> None:
+    """`answer` has the impact as JSON and as text. `absent` says of some nodes why they will not run."""
+    impact = answer["json"]
+    by_status = _by_status(impact)
+    # One that fails already is no worse off.
+    if broken := [name for name in by_status["failed"] if not impact["nodes"][name]["failed_before"]]:
+        why = impact["nodes"][broken[0]]["error"] or "its resources depend on each other in a cycle"
+        raise BunrakuError(f"{counted(len(broken), 'node')} would get no catalog ({some_of(broken, 3)}): {why}")
+    changing = [*by_status["changed"], *by_status["unknown"]]
+    left_out = {name: absent[name] for name in changing if name in absent}
+    left_out |= dict.fromkeys(by_status["failed"], "its catalog fails under both commits")
+    changes = distinct_changes(impact, [name for name in changing if name not in left_out])
+    if changing and not changes:
+        raise BunrakuError(f"no node that changes can be tried, as each is away or disabled ({some_of(changing, 3)})")
+    rows = []
+    with engine.connect() as connection:
+        for stage, names in enumerate(in_stages(changes, request.stages), 1):
+            for name in names:
+                habits = habits_of(connection, name)
+                expected = json.dumps([*predicted(impact["nodes"][name]), *sorted(habits.changes)])
+                rows.append(
+                    {"certname": name, "stage": stage, "expected": expected, "is_always_noop": habits.is_always_noop}
+                )
+    text = answer["text"]
+    plan = Plan(
+        impact=clean(
+            text if len(text) <= _LONGEST_IMPACT else f"{text[:_LONGEST_IMPACT]}\n`bunraku impact` has the rest."
+        ),
+        distinct_changes=len(set().union(*changes.values())),
+        unchanged=len(by_status["unchanged"]),
+        left_out=left_out,
+    )
+    with engine.execution_options(write=True, durable=True).begin() as connection:
+        if (row := records.locked(connection, rollout)) and row.state == "planning":
+            if rows:
+                connection.execute(insert(nodes).values(rollout=rollout, state="waiting", detail=""), rows)
+            state = "running" if request.is_confirmed else "planned"
+            records.next_step(
+                connection,
+                row,
+                state=state,
+                plan=plan.model_dump_json(),
+                release=candidate.release,
+                source=candidate.source,
+            )
+
+
+def _by_status(impact: Json) -> dict[str, list[str]]:
+    found = defaultdict(list)
+    for name, node in impact["nodes"].items():
+        found[node["status"]].append(name)
+    return found

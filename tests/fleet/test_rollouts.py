@@ -1,0 +1,238 @@
+"""`bunraku rollout`, with real agents."""
+
+import contextlib
+import json
+import re
+import subprocess
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from bunraku_server.fleet.rollouts.judging import unpredicted
+from bunraku_server.fleet.rollouts.stages import canaries, distinct_changes, in_stages
+from support import BUNRAKU, PROJECT
+from support.daemons import Node, StockNode, daemons
+from support.deploys import Site
+from support.postgres import private_postgres
+from support.server import eventually, running_server, write_files
+
+
+@given(
+    st.dictionaries(st.text("abc", min_size=1), st.sets(st.integers(0, 9))),
+    st.sampled_from(["1,10%,100%", "3", "50%,2"]),
+)
+def test_the_first_stage_tries_every_change_and_the_stages_have_every_node_once(changes, sizes):
+    stages = in_stages(changes, sizes)
+    assert sorted(name for stage in stages for name in stage) == sorted(changes)
+    assert set().union(*(changes[name] for stage in stages[:1] for name in stage)) == set().union(*changes.values())
+    assert all(stages)
+
+
+def test_canaries_are_few_and_stages_count_from_the_start():
+    assert sorted(canaries({"a": {1}, "b": {1, 2, 3}, "c": {2}, "d": {4}, "e": {3}})) == ["b", "d"]
+    assert list(map(len, in_stages({f"n{number}": {1} for number in range(95)}, "1,10%,100%"))) == [1, 9, 85]
+
+
+def test_changes_are_distinct_by_their_values_but_not_by_the_nodes_name():
+    edits = {"a.test": "+a.test 2", "b.test": " context\n+b.test 2", "c.test": "+c.test 3"}
+    impact = {
+        "nodes": {name: {"moved": [], "unknown": [], "failed_before": False} for name in edits},
+        "changes": [
+            {"action": "changed", "resource": f"File[/{name[0]}]", "differences": [{"diff": diff}], "nodes": [name]}
+            for name, diff in edits.items()
+        ],
+    }
+    assert in_stages(distinct_changes(impact, edits), "1") == [["c.test", "a.test"], ["b.test"]]
+
+
+@pytest.mark.parametrize(
+    ("resource", "event", "around", "expected", "is_surprise"),
+    [
+        ("File[/a]", {}, [], ["File[/a]"], False),
+        ("File[/a]", {}, [], ["File[/b]"], True),
+        ("File[/a]", {"status": "noop"}, [], [], True),
+        ("File[/a/b/c]", {}, [], ["File[/a/]"], False),
+        ("File[/ab]", {}, [], ["File[/a]"], True),
+        ("File[/a]", {}, ["Concat[/a]"], ["Concat_fragment[x]"], False),
+        ("File[/a]", {}, ["Main"], ["Concat_fragment[x]"], True),
+        ("User[old]", {}, [], ["Resources[user]"], False),
+        ("Service[a]", {"property": None}, [], [], False),
+    ],
+)
+def test_what_counts_as_predicted(resource, event, around, expected, is_surprise):
+    status = {"containment_path": around, "events": [{"status": "success", "property": "ensure"} | event]}
+    assert unpredicted({"resource_statuses": {resource: status}}, expected) == [resource] * is_surprise
+
+
+def code(web="1", db="1", extra=""):
+    manifest = f"""
+        file {{ "${{home}}/steady": content => $environment }}
+        exec {{ 'always': command => '/bin/true' }}
+        case $trusted['certname'] {{
+          /web/: {{ file {{ "${{home}}/word": source => 'puppet:///modules/app/word' }} {extra} }}
+          /db/: {{ file {{ "${{home}}/word": content => '{db}' }} }}
+        }}
+    """
+    return {"manifests/site.pp": manifest, "modules/app/files/word": web}
+
+
+def words(*nodes):
+    return [node.files().get("word") for node in nodes]
+
+
+def rollout(server, *flags, answer=None):
+    command = [BUNRAKU, "rollout", *flags, "--data-dir", server.data_dir]
+    return subprocess.run(command, input=answer or "", capture_output=True, text=True, timeout=240)
+
+
+@contextlib.contextmanager
+def in_the_background(*words, **options):
+    with subprocess.Popen(
+        [BUNRAKU, "rollout", *map(str, words)], stdout=subprocess.PIPE, text=True, **options
+    ) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def latest(server):
+    return server.admin.get("/bunraku/v1/rollouts", params={"environment": "production"}).json()
+
+
+def states(server):
+    return {each["certname"]: each["state"] for each in latest(server).get("nodes", ())}
+
+
+@pytest.fixture(scope="module")
+def fleet(tmp_path_factory):
+    site = Site(tmp_path_factory.mktemp("rollouts"), code())
+    site.deploy("production")
+    flags = "--environmentpath", site.environments, "--control-repo", site.repository.path
+    with running_server(site.folder / "data", *flags) as server:
+        nodes = [Node(site.folder, name, server) for name in ("web1", "web2", "other")]
+        for node in nodes:
+            node.run()
+        with daemons(*nodes):
+            eventually(lambda: all(len(server.stored("reports", node.name)) == 2 for node in nodes))
+            yield site, server, nodes
+
+
+@pytest.mark.scenario
+def test_nothing_starts_without_a_yes_or_with_code_that_cannot_work(fleet):
+    site, server, nodes = fleet
+    site.repository.commit(code(web="2"), "asked")
+    refused = rollout(server, "asked", answer="n\n")
+    assert refused.returncode == 1
+    assert all(text in refused.stdout for text in ("+2", "Stage 1", "Left alone, as nothing changes for them: 1 node"))
+    site.repository.commit(code(extra="fail('no')"), "asked")
+    assert "2 nodes would get no catalog" in rollout(server, "asked", "--yes").stdout
+    assert "no branch 'absent'" in rollout(server, "absent", "--yes").stdout
+    assert "is not a list of sizes" in rollout(server, "asked", "--stages", "0").stderr
+    assert "deploy other first" in rollout(server, "asked", "--to", "other").stderr
+    assert words(*nodes) == ["1", "1", None]
+
+
+@pytest.mark.scenario
+def test_a_bad_change_is_stopped_as_the_manual_shows(fleet):
+    site, server, nodes = fleet
+    site.repository.commit(code(web="bad", extra="exec { 'reload': command => '/bin/false' }"), "tune")
+    halted = rollout(server, "tune", "--concurrency", "1", answer="y\n")
+    assert (halted.returncode, words(*nodes)) == (1, ["bad", "1", None]), halted.stdout
+    shown, said = (
+        re.sub(r"(?<=\s)\d+( resources?)?", "N", each)
+        for each in ((PROJECT / "docs/rollouts.md").read_text(), halted.stdout)
+    )
+    assert said[said.index("  web1: checked") :] in shown
+    assert server.command("run", "--nodes", "web1").returncode == 0
+    assert words(*nodes) == ["1", "1", None]
+
+
+@pytest.mark.scenario
+def test_a_change_that_was_not_predicted_halts_before_anything_is_applied(fleet):
+    site, server, nodes = fleet
+    site.repository.commit(code(web="2"), "good")
+    (nodes[1].home / "steady").write_text("by hand")
+    halted = rollout(server, "good", "--yes", "--stages", "100%")
+    assert f"web2: File[{nodes[1].home}/steady] would change, which impact did not predict" in halted.stdout
+    assert (halted.returncode, words(*nodes), "Nothing was applied" in halted.stdout) == (1, ["1", "1", None], True)
+    assert server.command("run", "--nodes", "web2").returncode == 0
+
+
+@pytest.mark.scenario
+@pytest.mark.needs("stock", "isolated")
+def test_a_stock_agent_is_waited_for_and_the_commit_promoted(fleet):
+    site, server, nodes = fleet
+    stock = StockNode(site.folder, "db", server.port)
+    stock.run()
+    stock.run()
+    commit = site.repository.commit(code(web="2", db="2"), "good")
+    runs_of_other = len(server.stored("reports", "other"))
+    with in_the_background("good", "--yes", "--data-dir", server.data_dir) as process:
+        eventually(lambda: latest(server)["commit"] == commit and states(server)["web1"] == "checked")
+        assert "under way" in rollout(server, "good", "--yes").stderr
+        assert rollout(server, "--pause").returncode == 0
+        assert "Paused" in rollout(server, "--status").stdout
+        server.admin.post(f"/bunraku/v1/rollouts/{latest(server)['id']}/resume").raise_for_status()
+        eventually(lambda: latest(server)["job"])
+        assert "(noop)" in stock.run()
+        assert words(stock, *nodes) == ["1", "1", "1", None]
+        eventually(lambda: states(server)["web1"] == "applied")
+        assert site.read("modules/app/files/word") == "1"
+        stock.run()
+        said = process.communicate(timeout=120)[0]
+        assert (process.returncode, "Promoted" in said) == (0, True), said
+    assert words(stock, *nodes) == ["2", "2", "2", None]
+    assert stock.files()["steady"] == nodes[0].files()["steady"] == "production"
+    assert (site.read("modules/app/files/word"), len(server.stored("reports", "other"))) == ("2", runs_of_other)
+    assert "rollout" not in nodes[0].run("--verbose")
+    site.repository.delete("good")
+    assert "good" not in site.deploy("--all")
+
+
+@pytest.mark.cluster
+@pytest.mark.needs("postgresql")
+def test_a_rollout_outlives_its_server_and_halts_for_a_silent_node(tmp_path):
+    site = Site(tmp_path, code())
+
+    def start(name):
+        flags = ["--certname", name, "--database-url", database, "--control-repo", site.repository.path]
+        return running_server(tmp_path / name, *flags, "--environmentpath", tmp_path / f"{name}-environments")
+
+    with private_postgres() as database, start("a") as first:
+        assert first.command("deploy", "production").returncode == 0
+        write_files(tmp_path, {"b/ca/ca_key.pem": (tmp_path / "a/ca/ca_key.pem").read_text()})
+        (tmp_path / "b/ca/ca_key.pem").chmod(0o600)
+        with start("b") as second:
+            eventually((tmp_path / "b-environments/production").exists)
+            web, db = (Node(tmp_path, name, first, second) for name in ("web", "db"))
+            web.run()
+            db.run()
+            db.run()
+            commit = site.repository.commit(code(web="2", db="2"), "good")
+            remote = ["--url", second.url, "--cacert", second.ssl / "certs/ca.pem", "--token-file", tmp_path / "token"]
+            (tmp_path / "token").write_text(second.token("ci", "operator"))
+            with web.daemon(), in_the_background("good", "--yes", "--json", *remote) as process:
+                eventually(lambda: len(second.stored("reports", "web")) >= 2 and states(second).get("web") == "checked")
+                viewer = second.bearer(second.token("looker", "viewer"))
+                assert viewer.get(f"/bunraku/v1/rollouts/{latest(second)['id']}").json()["plan"]["impact"] == ""
+                first.process.kill()
+                db.run()
+                eventually(lambda: states(second) == {"web": "applied", "db": "checked"})
+                db.run()
+                eventually(lambda: latest(second)["state"] in ("promoting", "promoted"))
+                with start("a"):
+                    assert json.loads(process.communicate(timeout=120)[0])["state"] == "promoted"
+                assert [
+                    (tmp_path / f"{name}-environments/production").resolve().name.endswith(commit) for name in "ab"
+                ] == [True] * 2
+                assert words(web, db) == ["2", "2"]
+
+                cut_off = f"exec {{ 'firewall': command => '/usr/bin/pkill -KILL -F {web.folder}/agent/run.lock' }}"
+                site.repository.commit(code(web="2", db="2", extra=cut_off), "good")
+                halted = rollout(second, "good", "--yes", "--timeout", "6s")
+                assert (halted.returncode, "Halted: web: no report came within 6 s" in halted.stdout) == (1, True), (
+                    halted.stdout
+                )
+                assert "may have, on: web" in halted.stdout
