@@ -24,6 +24,7 @@ lint: .venv/.tools
 
 bench: .venv/.product
 	PYTHONPATH=tests $(BIN)/python benchmarks/speed.py
+	PYTHONPATH=tests $(BIN)/python benchmarks/health.py
 
 growth: .venv/.product
 	PYTHONPATH=tests $(BIN)/python benchmarks/growth.py

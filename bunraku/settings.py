@@ -31,7 +31,7 @@ SECTIONS = {
     "agent": "agent apply facts resource ledger".split(),
     "server": [
         *"server deploy ca query node token audit import backup restore migrate".split(),
-        *"run rollout compile validate lookup impact modules".split(),
+        *"report failures run rollout compile validate lookup impact modules".split(),
     ],
 }
 _SHORT_FLAGS = {"environment": ["-E"], "logdest": ["-l"]}

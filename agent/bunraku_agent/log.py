@@ -26,9 +26,13 @@ def show(text: str, stream: TextIO) -> None:
     print(text.encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True)
 
 
+def line_of(level: str, source: str, message: str) -> str:
+    sources = [] if source == "Puppet" else [source]
+    return ": ".join([_LABELS.get(level) or level.capitalize(), *sources, message])
+
+
 def console(line: LogLine, color: bool = False) -> None:
-    source = [] if line.source == "Puppet" else [line.source]
-    text = ": ".join([_LABELS.get(line.level) or line.level.capitalize(), *source, line.message])
+    text = line_of(line.level, line.source, line.message)
     if color:
         text = f"\x1b[{_COLORS.get(line.level, '1;31')}m{text}\x1b[0m"
     show(text, sys.stdout if line.level in LEVELS[:3] else sys.stderr)

@@ -7,9 +7,9 @@ from datetime import timedelta
 
 from bunraku.commands.shared.admin import open_data
 from bunraku.commands.shared.remote import remote_server
+from bunraku.commands.shared.searches import from_flags
 from bunraku.commands.shared.tables import print_records
 from bunraku.settings import add_settings, flag_type
-from bunraku_catalog.errors import BunrakuError
 from bunraku_catalog.wire import Json
 from bunraku_server.settings import ClientSettings, DataSettings
 
@@ -47,14 +47,8 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _read(arguments: argparse.Namespace, given: dict[str, Json]) -> Json:
-    from pydantic import ValidationError
-
     from bunraku_server.fleet.audit import AuditLog, Search
 
-    try:
-        search = Search(**given)
-    except ValidationError as error:
-        first = error.errors()[0]
-        raise BunrakuError(f"--{first['loc'][0]}: {first['msg']}") from None
+    search = from_flags(Search, given)
     with open_data(arguments) as data:
         return AuditLog(data).entries(search)

@@ -5,13 +5,14 @@ import json
 import os
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, get_args
 from urllib.parse import quote
 
 from bunraku.commands.shared.admin import add_actions, local_actor, open_data
 from bunraku.commands.shared.classifying import classifier_of
 from bunraku.commands.shared.nodes import compiler_settings
 from bunraku.commands.shared.remote import remote_server
+from bunraku.commands.shared.searches import from_flags
 from bunraku.commands.shared.server_settings import adopt_server_settings, compile_as_the_server
 from bunraku.commands.shared.tables import print_records
 from bunraku.settings import flag_type, load_settings
@@ -19,37 +20,55 @@ from bunraku_ca.settings import AuthoritySettings
 from bunraku_catalog.wire import Json
 from bunraku_catalog.wording import printable
 from bunraku_compiler.settings import CompilerSettings
+from bunraku_server.fleet.health.rules import Health
 
 if TYPE_CHECKING:
     from bunraku.commands.shared.client import Client
 
 _NODE = "web1.example.com"
 _ACTIONS = {
-    "status": ("Show these nodes, or all of them.", _NODE),
+    "status": ("Show the health of these nodes, or of all.", "--health failed --health compile-failed"),
     "explain": ("Say why a node gets its environment, classes and parameters.", _NODE),
     "pin": ("Hold a node in an environment, whatever classifies it.", f"{_NODE} --environment feature_ntp --until 2h"),
     "unpin": ("End a node's pin.", _NODE),
+    "disable": ("Keep a node, or with --all the fleet, from applying catalogs.", f"{_NODE} --reason repair --until 2h"),
+    "enable": ("End a node's lock, or with --all the freeze.", _NODE),
+    "locks": ("List the disabled nodes and the freeze, with who set them.", "--json"),
     "deactivate": ("Hide a node from queries and withdraw its exports, until it runs again.", _NODE),
     "purge": (
-        "Retire a node: revoke and clean its certificate, and delete its data, exports, pin and backed-up files.",
+        "Retire a node: revoke and clean its certificate, and delete its data, exports, pin, lock and backed-up files.",
         _NODE,
     ),
 }
-_NAMES_TAKEN: dict[str, str | int] = {"status": "*", "explain": 1}
+_NAMES_TAKEN: dict[str, str | int] = {"status": "*", "explain": 1, "disable": "*", "enable": "*"}
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.epilog = f"example:\n  bunraku node status\n  bunraku node explain {_NODE}\n  bunraku node purge {_NODE}"
     actions = add_actions(parser, _ACTIONS)
     for name, action in actions.items():
-        action.add_argument("names", nargs=_NAMES_TAKEN.get(name, "+"), metavar="CERTNAME")
-    actions["pin"].add_argument("-E", "--environment", required=True, metavar="NAME", help="The environment.")
-    actions["pin"].add_argument(
-        "--until",
-        type=_moment,
-        metavar="TIME",
-        help="When the pin ends: a duration such as 2h, or a time such as 2030-01-31T18:00. Default: never.",
+        action.set_defaults(names=[], all=False, usage_error=action.error)
+        if name != "locks":
+            action.add_argument("names", nargs=_NAMES_TAKEN.get(name, "+"), metavar="CERTNAME")
+    actions["status"].add_argument(
+        "--health",
+        action="append",
+        default=[],
+        choices=get_args(Health),
+        metavar="HEALTH",
+        help=f"Only nodes with this health: {', '.join(get_args(Health))}. It may be repeated.",
     )
+    actions["disable"].add_argument("--all", action="store_true", help="Freeze the fleet, new nodes too.")
+    actions["disable"].add_argument("--reason", metavar="TEXT", help="Why. The node and every viewer see it.")
+    actions["enable"].add_argument("--all", action="store_true", help="End the freeze. Nodes disabled by name stay so.")
+    actions["pin"].add_argument("-E", "--environment", required=True, metavar="NAME", help="The environment.")
+    for name in ("pin", "disable"):
+        actions[name].add_argument(
+            "--until",
+            type=_moment,
+            metavar="TIME",
+            help="When it ends: a duration such as 2h, or a time such as 2030-01-31T18:00. Default: never.",
+        )
 
 
 def _moment(text: str) -> datetime:
@@ -67,6 +86,8 @@ def _moment(text: str) -> datetime:
 
 def run(arguments: argparse.Namespace) -> int:
     names = list(dict.fromkeys(arguments.names))
+    if arguments.action in ("disable", "enable") and bool(names) == arguments.all:
+        arguments.usage_error("give either certnames or --all")
     server = remote_server(arguments)
     answer = _ask(server, arguments, names) if server else _act(arguments, names)
     is_explanation = arguments.action == "explain"
@@ -75,7 +96,7 @@ def run(arguments: argparse.Namespace) -> int:
     elif is_explanation:
         print(*map(printable, _lines(answer)), sep="\n")
     elif answer:
-        print_records(answer)
+        print_records([row | {"certname": row["certname"] or "(every node)"} for row in answer])
     return int(is_explanation and answer["error"] is not None)
 
 
@@ -84,7 +105,15 @@ def _ask(server: "Client", arguments: argparse.Namespace, names: list[str]) -> J
     with server:
         match arguments.action:
             case "status":
-                return server.get(path, name=names)
+                return server.get(path, name=names, health=arguments.health)
+            case "locks":
+                return server.get("/bunraku/v1/locks")
+            case "disable" if arguments.all:
+                return server.post("/bunraku/v1/freeze", _terms(arguments))
+            case "enable" if arguments.all:
+                return server.post("/bunraku/v1/unfreeze", None)
+            case "disable":
+                return server.post(f"{path}/disable", {"names": names, **_terms(arguments)})
             case "explain":
                 return server.get(f"{path}/{quote(os.fsencode(names[0]), safe='')}/classification")
             case "pin":
@@ -95,8 +124,14 @@ def _ask(server: "Client", arguments: argparse.Namespace, names: list[str]) -> J
         return server.post(f"{path}/{arguments.action}", {"names": names})
 
 
+def _terms(arguments: argparse.Namespace) -> dict[str, Json]:
+    terms = {"reason": arguments.reason, "until": arguments.until and arguments.until.isoformat()}
+    return {name: value for name, value in terms.items() if value is not None}
+
+
 def _act(arguments: argparse.Namespace, names: list[str]) -> Json:
     from bunraku_server.fleet import nodes
+    from bunraku_server.fleet.locks import Locks, Terms
 
     if arguments.action == "explain":
         return _explain(arguments)
@@ -110,11 +145,21 @@ def _act(arguments: argparse.Namespace, names: list[str]) -> Json:
                 )
             case "unpin":
                 return nodes.unpin(data, actor, names)
+            case "locks":
+                return Locks(data).listed()
+            case "disable" if arguments.all:
+                return Locks(data).freeze(actor, from_flags(Terms, _terms(arguments)))
+            case "enable" if arguments.all:
+                return Locks(data).unfreeze(actor)
+            case "disable":
+                return nodes.disable(data, actor, names, from_flags(Terms, _terms(arguments)))
+            case "enable":
+                return nodes.enable(data, actor, names)
             case "deactivate":
                 return nodes.deactivate(data, actor, names)
             case "purge":
                 return nodes.purge(data, actor, names, compiler_settings(arguments))
-        return nodes.statuses(data, names)
+        return nodes.statuses(data, names, nodes.NodeSearch(health=arguments.health))
 
 
 def _explain(arguments: argparse.Namespace) -> Json:

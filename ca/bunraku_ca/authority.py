@@ -2,7 +2,7 @@
 
 import contextlib
 import logging
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -135,6 +135,15 @@ class Authority:
     def statuses(self, state: State | None = None) -> list[Status]:
         with self._reading() as records:
             return records.statuses(wanted=state)
+
+    def states(self, certnames: Collection[str] | None = None) -> dict[str, State]:
+        with self._reading() as records:
+            return records.states(certnames)
+
+    def privileged(self, certnames: set[str]) -> set[str]:
+        """Those of these that are a server's or an admin's."""
+        with self._reading() as records:
+            return (certnames & records.server_names()) | records.admins(certnames)
 
     def status(self, name: str) -> Status:
         with self._reading() as records:

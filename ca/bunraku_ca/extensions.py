@@ -1,5 +1,6 @@
 """Puppet's own certificate extensions."""
 
+import binascii
 from collections.abc import Mapping
 
 from cryptography import x509
@@ -11,6 +12,7 @@ _REGISTERED_NAMES = (
     "cloudplatform apptier hostname owner"
 )
 _ADMIN_OID = f"{_AUTHORIZATION}39"
+_ADMIN_OID_IN_DER = bytes.fromhex("2b06010401828c4c010327")
 SHORT_NAMES = {
     **{f"{_REGISTERED}{number}": f"pp_{name}" for number, name in enumerate(_REGISTERED_NAMES.split(), 1)},
     f"{_AUTHORIZATION}1": "pp_authorization",
@@ -42,6 +44,12 @@ def by_name(extensions: list[x509.UnrecognizedExtension], own_names: Mapping[str
 
 def is_admin(certificate: x509.Certificate) -> bool:
     return makes_admin(certificate.extensions)
+
+
+def is_admin_pem(pem: str) -> bool:
+    """For a whole fleet's certificates, of which few need to be parsed."""
+    may_be = _ADMIN_OID_IN_DER in binascii.a2b_base64(pem.split("-----")[2])
+    return may_be and is_admin(x509.load_pem_x509_certificate(pem.encode()))
 
 
 def makes_admin(extensions: x509.Extensions) -> bool:

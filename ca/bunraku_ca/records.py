@@ -1,7 +1,7 @@
 """The authority's rows, as one transaction sees them."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from datetime import UTC, datetime, timedelta
 from functools import partial
 
@@ -11,6 +11,7 @@ from sqlalchemy import Connection, delete, func, insert, or_, select, update
 
 from bunraku_ca.chain import Chain, Crl, Published, crl_number, load_crls
 from bunraku_ca.csr import Csr
+from bunraku_ca.extensions import is_admin_pem
 from bunraku_ca.keys import PrivateKey
 from bunraku_ca.puppet_ca import Issued, PuppetCa
 from bunraku_ca.signer import CLOCK_SKEW, Signer, to_pem
@@ -21,6 +22,7 @@ from bunraku_ca.tables import certificates, requests, revocations, revoked_names
 _WITH_REVOCATION = certificates.outerjoin(revocations, certificates.c.serial == revocations.c.serial)
 # A serial that is further ahead was drawn at random by another program. The counter does not follow it.
 _COUNTERS_REACH = 10**9
+_MOST_NAMES_BOUND = 2000
 
 
 class Records:
@@ -167,6 +169,26 @@ class Records:
                     in_force: State = "signed" if certificate.issuer == issuer else "replaced"
                     found.append(Status(holder, in_force if revoked is None else "revoked", certificate))
         return sorted((each for each in found if wanted in (None, each.state)), key=lambda each: each.name)
+
+    def states(self, names: Collection[str] | None) -> dict[str, State]:
+        """As `statuses` has them, without the cost of reading each certificate."""
+        waiting = select(requests.c.name)
+        held = select(certificates.c.name, certificates.c.replaced, revocations.c.revoked).select_from(_WITH_REVOCATION)
+        if names is not None:
+            waiting, held = waiting.where(requests.c.name.in_(names)), held.where(certificates.c.name.in_(names))
+        found: dict[str, State] = {}
+        for name, replaced, revoked in self._db.execute(held.where(certificates.c.latest)).all():
+            in_force: State = "replaced" if replaced else "signed"
+            found[name] = in_force if revoked is None else "revoked"
+        for name in self._db.scalars(waiting):
+            found[name] = "requested"
+        return found
+
+    def admins(self, names: Collection[str]) -> set[str]:
+        query = select(certificates.c.name, certificates.c.pem).where(certificates.c.latest)
+        if len(names) <= _MOST_NAMES_BOUND:
+            query = query.where(certificates.c.name.in_(names))
+        return {name for name, pem in self._db.execute(query) if name in names and is_admin_pem(pem)}
 
     def status(self, name: str) -> Status | None:
         return next(iter(self.statuses(name)), None)

@@ -151,6 +151,8 @@ class Report:
     job_id: str | None = None
     server_used: str | None = None
     cached_catalog_status: Literal["not_used", "explicitly_requested", "on_failure"] = "not_used"
+    # Seconds between a daemon's runs, by which a server knows when the node is overdue.
+    runinterval: float | None = None
     # False for a run that ended before its last resource.
     completed: bool = False
     logs: list[LogLine] = field(default_factory=list)
@@ -198,6 +200,7 @@ class Report:
             "server_used": self.server_used,
             **({"job_id": self.job_id} if self.job_id else {}),
             **({"orphans": [orphan._asdict() for orphan in self.orphans]} if self.orphans else {}),
+            **({"runinterval": self.runinterval} if self.runinterval else {}),
             **({"partial": True, "targets": list(self.targets)} if self.targets else {}),
         }
 

@@ -17,6 +17,9 @@ class StoreSettings:
     resource_events_ttl: Annotated[timedelta, "Delete events older than this; 0 keeps them with their report."] = (
         timedelta(0)
     )
+    default_runinterval: Annotated[
+        timedelta, "How often a node is expected to run, until its own interval is known."
+    ] = timedelta(minutes=30)
 
     query_timeout: Annotated[timedelta, "Stop a query that runs for longer.", "Limits on queries and commands"] = (
         timedelta(seconds=30)

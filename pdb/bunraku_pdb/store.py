@@ -12,7 +12,7 @@ from bunraku_pdb import retention
 from bunraku_pdb.collecting import collect
 from bunraku_pdb.errors import CommandError, brief
 from bunraku_pdb.ingest import payloads
-from bunraku_pdb.ingest.agent_reports import report_payload
+from bunraku_pdb.ingest.agent_reports import report_payload, stated_interval
 from bunraku_pdb.ingest.catalogs import CatalogStore, store_inputs
 from bunraku_pdb.ingest.facts import WHOLE_FACTS, store_facts
 from bunraku_pdb.ingest.nodes import configure_expiration, deactivate
@@ -83,7 +83,9 @@ class PuppetDB:
 
     def store_report(self, report: dict[str, Json], timestamp: datetime) -> None:
         """Takes Puppet's own report, as an agent sends it."""
-        self.submit("store report", 8, report_payload(report, milliseconds(timestamp), self._producer))
+        payload = report_payload(report, milliseconds(timestamp), self._producer)
+        checked = validated(payloads.Report, payload, "the report")
+        store_report(self._writer, self._sealer, checked, self.settings, stated_interval(report))
 
     def submit(self, command: str, version: int, payload: Json) -> None:
         """Carries out one of PuppetDB's commands."""
@@ -100,9 +102,11 @@ class PuppetDB:
             case "replace catalog inputs":
                 store_inputs(self._writer, validated(payloads.CatalogInputs, payload, "the catalog inputs"))
             case "store report" if version == 5:
-                store_report(self._writer, self._sealer, validated(payloads.ReportOfEvents, payload, "the report"))
+                of_events = validated(payloads.ReportOfEvents, payload, "the report")
+                store_report(self._writer, self._sealer, of_events, self.settings)
             case "store report":
-                store_report(self._writer, self._sealer, validated(payloads.Report, payload, "the report"))
+                report = validated(payloads.Report, payload, "the report")
+                store_report(self._writer, self._sealer, report, self.settings)
             case "deactivate node":
                 order = validated(payloads.Deactivation, payload, "the deactivation")
                 with self._writer.transaction() as transaction:

@@ -60,6 +60,11 @@ nodes = Table(
     Column("latest_report_id", ID),
     _required("expires_facts", Boolean),
     Column("expires_facts_updated", TIME),
+    # When its last few scheduled runs began, as a JSON array, and how often it runs if that is known.
+    Column("run_starts", Text),
+    Column("run_interval", TIME),
+    # While its latest report is that of a locked run: the last one that is not, or 0.
+    Column("unlocked_report_id", ID),
     Index("nodes_certname", "certname", unique=True),
 )
 # The spans of time in which a server ran, in the order in which they happened, whatever the clock said.

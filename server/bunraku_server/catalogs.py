@@ -8,20 +8,26 @@ from functools import partial
 from typing import Any
 
 from bunraku_catalog.errors import BunrakuError
+from bunraku_catalog.locks import Lock
 from bunraku_catalog.wire import Json
 from bunraku_pdb.errors import LostSecrets
 from bunraku_pdb.prepare import PreparedCatalog
 from bunraku_server.data.cluster_vardir import claim_vardir
 from bunraku_server.data.folder import DataDir
-from bunraku_server.data.outages import DATABASE_FAILURES
-from bunraku_server.errors import BadRequest, Busy, HttpError
+from bunraku_server.data.outages import DATABASE_FAILURES, database_failure
+from bunraku_server.errors import BadRequest, Busy, ClientLeft, CompileFailed, HttpError
 from bunraku_server.executors import Executors
+from bunraku_server.fleet.health.compiles import CompileFailures
 from bunraku_server.fleet.pins import Pins
+from bunraku_server.fleet.treatment import Treatment, treatment_of
 from bunraku_server.logs import level_of
 from bunraku_server.metrics import Metrics
 from bunraku_server.parsing import LARGE_FACTS
 from bunraku_server.pool import messages
 from bunraku_server.pool.pool import Pool
+from bunraku_server.worker.environments import check_environment
+from bunraku_server.worker.locked import locked_reply
+from bunraku_server.worker.request import parse_form
 
 log = logging.getLogger(__name__)
 
@@ -33,6 +39,7 @@ class Catalogs:
         self._pdb, self._pool, self._executors, self._metrics = data.pdb, pool, executors, metrics
         self._data = data
         self.pins = Pins(data.engine)
+        self._failures = CompileFailures(data.engine)
         self._reuse_key = data.authority.derive_key("bunraku reused catalogs")
         self._check: asyncio.Task[None] | None = None
 
@@ -40,15 +47,23 @@ class Catalogs:
         self, job: messages.AgentJob | messages.TrialJob, left: "asyncio.Future[None]"
     ) -> messages.CatalogReply:
         """Returns once the facts and the catalog are stored. `left` is done when the client has gone."""
-        if pin := await self._executors.lookups(self.pins.get, job.certname):
-            job = replace(job, pin=pin)
+        treatment = await self._treatment_of(job.certname)
         if isinstance(job, messages.AgentJob):
-            job = replace(job, reuse_key=self._reuse_key)
+            job = replace(job, pin=treatment.pin, lock=treatment.lock, reuse_key=self._reuse_key)
+            if job.lock:
+                return await self._make_locked(job, job.lock, left)
+        else:
+            job = replace(job, pin=treatment.pin)
         try:
             catalog = await self._make(job, left)
         except BunrakuError as error:
-            self._metrics.catalogs.labels("refused" if isinstance(error, BadRequest | Busy) else "failed").inc()
+            is_refusal = isinstance(error, BadRequest | Busy)
+            self._metrics.catalogs.labels("refused" if is_refusal else "failed").inc()
+            if isinstance(job, messages.AgentJob) and not (is_refusal or isinstance(error, ClientLeft)):
+                await self._record_failure(job.certname, error)
             raise
+        if treatment.has_failed and isinstance(job, messages.AgentJob) and catalog.seconds is not None:
+            await self._executors.store(self._failures.clear, [job.certname])
         if catalog.reason:
             cause, detail = catalog.reason
             self._metrics.count_compile_reason(cause, detail)
@@ -61,6 +76,33 @@ class Catalogs:
         if catalog.check and (self._check is None or self._check.done()) and self._pool.is_idle:
             self._check = asyncio.create_task(self._check_reuse(catalog.check))
         return catalog
+
+    async def _treatment_of(self, certname: str) -> Treatment:
+        engine = self._data.engine
+        if engine.name == "sqlite":  # It answers sooner than a thread would wake.
+            return treatment_of(engine, certname)
+        return await self._executors.lookups(treatment_of, engine, certname)
+
+    async def _make_locked(
+        self, job: messages.AgentJob, lock: Lock, left: "asyncio.Future[None]"
+    ) -> messages.CatalogReply:
+        """It needs a worker only for the facts. If they cannot be stored, an error would still be the worse answer."""
+        try:
+            reply = await self._make(job, left)
+        except (BunrakuError, *DATABASE_FAILURES) as error:
+            cause = error if isinstance(error, BunrakuError) else database_failure(error)
+            log.warning("a locked node's facts are not stored: %s", cause, extra={"fields": {"certname": job.certname}})
+            asked = parse_form(job.query).get("environment") or parse_form(job.form).get("environment", b"")
+            reply = locked_reply(job, lock, check_environment(asked.decode(errors="replace")), is_own_agent=False)
+        self._metrics.catalogs.labels("locked").inc()
+        return reply
+
+    async def _record_failure(self, certname: str, error: BunrakuError) -> None:
+        code = (error.environment, error.version) if isinstance(error, CompileFailed) else (None, None)
+        try:
+            await self._executors.store(self._failures.record, certname, str(error), *code)
+        except DATABASE_FAILURES as outage:  # The node must still hear why it got no catalog.
+            log.error("cannot record a failed compile: %s", database_failure(outage))
 
     async def _check_reuse(self, job: messages.CheckJob) -> None:
         async def attend(message: messages.StoreRequest) -> messages.Answer:
@@ -119,7 +161,9 @@ class Catalogs:
         if isinstance(outcome, messages.Failure):
             if outcome.is_passing:
                 raise Busy(outcome.message)
-            raise BadRequest(outcome.message) if outcome.clients_fault else HttpError(outcome.message)
+            if outcome.clients_fault:
+                raise BadRequest(outcome.message)
+            raise CompileFailed(outcome.message, outcome.environment, outcome.version)
         assert isinstance(outcome, messages.CatalogReply)
         for level, text, location in outcome.logs:
             fields = {"certname": job.certname} | ({"location": str(location)} if location else {})

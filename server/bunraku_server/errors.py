@@ -12,6 +12,14 @@ class HttpError(BunrakuError):
     kind = "RUNTIME_ERROR"  # Puppet's `issue_kind`.
 
 
+class CompileFailed(HttpError):
+    """It knows which code failed, unless the node could not be classified."""
+
+    def __init__(self, message: str, environment: str | None, version: str | None) -> None:
+        super().__init__(message)
+        self.environment, self.version = environment, version
+
+
 class BadRequest(HttpError):
     status = 400
 

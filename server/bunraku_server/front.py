@@ -107,6 +107,10 @@ def _check(configuration: Configuration) -> None:
         read_secret(settings.webhook_secret_file)
         if not settings.control_repo:
             raise BunrakuError("the webhook needs control_repo, the repository that it deploys from")
+    if settings.alert_url_file:
+        from bunraku_server.fleet.health.receiver import read_url  # httpx is slow to load.
+
+        read_url(settings.alert_url_file)
     for name in settings.dns_alt_names:
         parse_alt_name(name)
     for folder in configuration.compiler.environmentpath:

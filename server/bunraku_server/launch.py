@@ -76,7 +76,8 @@ def _check(configuration: Configuration) -> None:
             raise BunrakuError(f"{name} must be 1 or more")
     # The store's other spans are lifetimes, for which 0 is for ever.
     spans = vars(configuration.server) | vars(configuration.authority)
-    for name, value in (spans | {"query_timeout": configuration.store.query_timeout}).items():
+    spans |= {name: getattr(configuration.store, name) for name in ("query_timeout", "default_runinterval")}
+    for name, value in spans.items():
         if value == timedelta(0) and name not in ("expiry_warning", "bucket_ttl", "audit_ttl"):
             raise BunrakuError(f"{name} must be longer than 0")
 

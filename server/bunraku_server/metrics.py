@@ -51,7 +51,7 @@ class Metrics:
         for outcome in ("equal", "different", "outdated"):
             self.reuse_checks.labels(outcome)
         self._details: set[str] = set()
-        for outcome in ("compiled", "reused", "failed", "refused"):
+        for outcome in ("compiled", "reused", "failed", "refused", "locked"):
             self.catalogs.labels(outcome)
 
     def count_request(self, route: str, status: int, seconds: float) -> None:
@@ -69,8 +69,9 @@ class Metrics:
     def own_figures(self) -> Figures:
         return [*self._of_the_pool(), *self._registry.collect()]
 
-    def render(self, of_the_fronts: Figures) -> bytes:
-        return generate_latest(_Collected([*of_the_fronts, *self._of_the_database()]))
+    def render(self, of_the_fronts: Figures, by_health: dict[str, int]) -> bytes:
+        health = _by("bunraku_node_health", "Nodes, by their health.", "health", by_health)
+        return generate_latest(_Collected([*of_the_fronts, health, *self._of_the_database()]))
 
     def _of_the_pool(self) -> Iterator[Metric]:
         pool = self._pool

@@ -22,6 +22,7 @@ log = logging.getLogger(__name__)
 _SERVER_SETTINGS = (
     "access",
     "read_only_clients",
+    "non_agents",
     "mounts",
     "links_leave_mounts",
     "bucket_quota",

@@ -107,6 +107,15 @@ class ServerSettings:
     ] = ()
     reporturl_format: Annotated[Literal["yaml", "json"], "The form in which it posts them."] = "yaml"
 
+    non_agents: Annotated[
+        tuple[str, ...], "Certnames, or patterns of them, that are not expected to run an agent.", "Health"
+    ] = ()
+    alert_url_file: Annotated[Path | None, "Post changes of health to the URL that this file holds."] = None
+    alert_delay: Annotated[timedelta, "How long a change waits for others to join its message."] = timedelta(minutes=1)
+    alert_interval: Annotated[timedelta, "How long further nodes with a health that was just told wait."] = timedelta(
+        minutes=30
+    )
+
     read_only_clients: Annotated[tuple[str, ...], "Certnames that may query /pdb and read /metrics.", "Access"] = ()
     access: Annotated[tuple[dict[str, Any], ...], "More rules on who may call what."] = ()
     audit_ttl: Annotated[timedelta, "Delete an entry of the audit log after this long; 0 is never."] = timedelta(

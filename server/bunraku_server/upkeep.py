@@ -15,6 +15,7 @@ from bunraku_server.deploy.convergence import Convergence
 from bunraku_server.deploy.records import DeployRecords
 from bunraku_server.fleet.audit import Actor, AuditLog
 from bunraku_server.fleet.deploys import audit_outcomes
+from bunraku_server.fleet.health.alerts import Alerts
 from bunraku_server.fleet.jobs.records import JobRecords
 from bunraku_server.fleet.jobs.stock_agents import StockAgents
 from bunraku_server.fleet.rollouts.progress import Progress
@@ -30,6 +31,7 @@ _SECONDS_BETWEEN_PRUNINGS = 60
 _SECONDS_BETWEEN_LOOKS_AT_DEPLOYS = 1
 _SECONDS_BETWEEN_LOOKS_AT_JOBS = 0.25
 _SECONDS_BETWEEN_REPEATED_ERRORS = 60
+_SECONDS_BETWEEN_LOOKS_AT_ALERTS = 1
 _NAMES_IN_A_WARNING = 10
 
 
@@ -88,6 +90,7 @@ class Upkeep:
             _repeat(
                 "clear comparisons away", lambda: asyncio.to_thread(self._scratch.sweep), _SECONDS_BETWEEN_PRUNINGS
             ),
+            self._alert(),
             _repeat("prune the store", prune, _SECONDS_BETWEEN_PRUNINGS),
         )
 
@@ -95,6 +98,13 @@ class Upkeep:
         self._jobs.advance()
         self._rollouts.advance()
         self._stock_agents.start_runs()
+
+    async def _alert(self) -> None:
+        if url_file := self._settings.alert_url_file:
+            from bunraku_server.fleet.health.receiver import post  # httpx is slow to load.
+
+            alerts = Alerts(self._data, self._settings, partial(post, url_file, self._data.ssl.ca_file))
+            await _repeat("tell of health", lambda: asyncio.to_thread(alerts.step), _SECONDS_BETWEEN_LOOKS_AT_ALERTS)
 
     def _warn_of_expiries(self) -> None:
         authority = self._data.authority

@@ -22,6 +22,7 @@ SINCE_SCHEMA_0002 = {
     *("jobs", "job_runs", "rollouts", "rollout_nodes"),
     *("deploys", "deploy_copies", "deploy_requests", "deploy_targets", "node_pins"),
     *("tokens", "audit_log"),
+    *("node_locks", "compile_failures", "alerted_health", "alert_state"),
 }
 SAVED = b"\x00\xff saved"
 

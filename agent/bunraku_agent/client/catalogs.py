@@ -15,6 +15,7 @@ from bunraku_agent.log import Log
 from bunraku_catalog.reports import Report, timestamp
 from bunraku_catalog.wire import Json, WireCatalog
 
+_CACHE = "catalog.json"
 _FIELDS = {"name": str, "environment": str, "version": int | str, "resources": list, "edges": list}
 
 
@@ -58,12 +59,12 @@ def request_catalog(connection: Connection, report: Report, facts: Facts, config
     return _checked(connection.json(response), report.host, f"The answer of {connection.address}")
 
 
-def save_catalog(data_dir: Path, catalog: WireCatalog) -> None:
-    save_private(data_dir / "catalog.json", json.dumps(catalog).encode())
+def save_catalog(data_dir: Path, catalog: WireCatalog, name: str = _CACHE) -> None:
+    save_private(data_dir / name, json.dumps(catalog).encode())
 
 
-def cached_catalog(data_dir: Path, certname: str) -> WireCatalog:
-    path = data_dir / "catalog.json"
+def cached_catalog(data_dir: Path, certname: str, name: str = _CACHE) -> WireCatalog:
+    path = data_dir / name
     try:
         return _checked(json.loads(path.read_bytes()), certname, str(path))
     except FileNotFoundError:

@@ -5,7 +5,7 @@ from contextlib import ExitStack, closing
 from dataclasses import replace
 from functools import cache, partial
 
-from bunraku_agent.client import catalogs
+from bunraku_agent.client import catalogs, server_lock
 from bunraku_agent.client.configuration import Address, Configuration
 from bunraku_agent.client.connection import Connection, Rejected, Unreachable, Untrusted
 from bunraku_agent.client.enrolment import Enrolment, NotSigned
@@ -28,6 +28,7 @@ from bunraku_agent.runs.destinations import open_log
 from bunraku_agent.runs.frame import Frame
 from bunraku_agent.runs.puppet_settings import puppet_settings_of
 from bunraku_catalog.errors import BunrakuError
+from bunraku_catalog.locks import Lock, lock_in
 from bunraku_catalog.outputs import DESTROYED_FACT, outputs_of
 from bunraku_catalog.reports import Report
 from bunraku_catalog.uuids import new_uuid
@@ -67,6 +68,7 @@ class AgentRun:
             puppet_version=configuration.compiler.full_puppet_version,
             transaction_uuid=new_uuid(),
             noop=configuration.run.noop or configuration.options.save_plan is not None,
+            runinterval=None if self._settings.onetime else self._settings.runinterval.total_seconds(),
             logs=self._log.lines,
             job_id=configuration.options.job_id,
         )
@@ -74,6 +76,7 @@ class AgentRun:
         # The server that answered, if one did.
         self._server: Address | None = None
         self._facts: Facts | None = None
+        self._is_locked = False
         if configuration.options.destroy:  # A cached catalog would not show what the code protects now.
             self._settings = replace(self._settings, use_cached_catalog=False, usecacheonfailure=False)
 
@@ -93,18 +96,28 @@ class AgentRun:
             self._log.notice("The server wants this catalog tried, and not applied")
             self._configuration = replace(self._configuration, run=replace(self._configuration.run, noop=True))
             self._report.noop = True
-        if catalog and frame.begin(catalog):
+        if catalog and (lock := lock_in(catalog)):
+            self._stand_by(catalog, lock)
+        elif catalog and frame.begin(catalog):
             self._apply(catalog)
             if destroys:
                 self._withdraw_outputs(catalog)
         elif destroys and not catalog:
             self._log.error(DESTROY_NEEDS_CATALOG)
-        body = frame.end()
+        body = frame.end(is_locked=self._is_locked)
         if self._settings.report:
             outbox = Outbox(self._data_dir / "reports", self._settings.max_kept_reports, self._log)
             outbox.add(body)
             outbox.send(self._connect("") if self._server else None, self._report.host, self._report.environment)
-        return frame.exit_status()
+        return 1 if self._is_locked else frame.exit_status()
+
+    def _stand_by(self, catalog: WireCatalog, lock: Lock) -> None:
+        """The run has not failed, so the report does not say so. But no script must take it for one that was made."""
+        report, self._is_locked = self._report, True
+        report.configuration_version, report.catalog_uuid = catalog["version"], catalog.get("catalog_uuid")
+        report.completed = True
+        told = "the server says" if report.cached_catalog_status == "not_used" else "the server last said"
+        self._log.warning(f"Nothing is applied, because {told} that {lock}")
 
     def _enrolment(self, server: Address) -> Enrolment:
         return Enrolment(self._configuration.authority_for(server), self._configuration, self._log)
@@ -157,14 +170,16 @@ class AgentRun:
         if fresh or not (self._settings.usecacheonfailure or self._settings.use_cached_catalog):
             return fresh
         try:
-            cached = catalogs.cached_catalog(self._data_dir, self._report.host)
-            self._require_configured_environment(cached["environment"])
+            cached = server_lock.cached_unless_locked(self._data_dir, self._report.host)
+            if not lock_in(cached):
+                self._require_configured_environment(cached["environment"])
         except Failure as error:
             self._log.error(f"{error}, so nothing is applied")
             return None
         if not self._settings.use_cached_catalog:
             self._report.cached_catalog_status = "on_failure"
-        self._log.notice(f"Using the cached catalog from environment '{cached['environment']}'")
+        if not lock_in(cached):
+            self._log.notice(f"Using the cached catalog from environment '{cached['environment']}'")
         return cached
 
     def _catalog_from(self, server: Address, has_next: bool) -> WireCatalog | None:
@@ -198,8 +213,9 @@ class AgentRun:
             with timed(report, "config_retrieval"):
                 catalog = catalogs.request_catalog(connection, report, facts, configured)
             if catalog["environment"] == report.environment:
+                server_lock.note(self._data_dir, catalog)
                 # A later run must not fall back on a catalog that was never applied.
-                if not (report.noop or catalog.get("noop") or self._configuration.options.destroy):
+                if not (report.noop or catalog.get("noop") or self._configuration.options.destroy or lock_in(catalog)):
                     catalogs.save_catalog(self._data_dir, catalog)
                 return catalog
             self._require_configured_environment(catalog["environment"])

@@ -37,9 +37,10 @@ class Frame:
             self._write(self._files.resourcefile, _lines(_managed(catalog)))
         return self._run_command("prerun_command", self._settings.prerun_command)
 
-    def end(self) -> bytes:
+    def end(self, *, is_locked: bool = False) -> bytes:
         """Returns the report as it is sent."""
-        self._postrun_succeeded = self._run_command("postrun_command", self._settings.postrun_command)
+        if not is_locked:
+            self._postrun_succeeded = self._run_command("postrun_command", self._settings.postrun_command)
         body = finish_report(self._report, self._settings.data_dir, self._log)
         figures = summary.summary_of(self._report, self._run_mode, self._initial_environment)
         if self._settings.summarize:

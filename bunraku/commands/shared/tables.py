@@ -1,4 +1,4 @@
-"""Tables on a terminal. No cell is wrapped or cut."""
+"""Tables and paragraphs on a terminal. No cell is wrapped or cut."""
 
 import json
 import sys
@@ -22,6 +22,15 @@ def print_records(records: Sequence[Mapping[str, Json]]) -> None:
     """Under the keys of the first."""
     rows = [list(records[0]), *(list(record.values()) for record in records)]
     print_columns(([_cell(value) for value in row] for row in rows), _WIDEST_FIELD)
+
+
+def print_paragraphs(paragraphs: Iterable[Iterable[str]]) -> None:
+    """A text of several lines is indented after its first, so that it cannot pass for more than one."""
+    for number, texts in enumerate(paragraphs):
+        if number:
+            print()
+        for text in texts:
+            print(*map(printable, text.rstrip("\n").split("\n")), sep="\n    ")
 
 
 def _cell(value: Json) -> str:

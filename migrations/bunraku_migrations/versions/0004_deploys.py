@@ -126,3 +126,41 @@ def upgrade() -> None:
         Column("is_always_noop", Boolean, nullable=False),
         Index("rollout_nodes_stage", "rollout", "stage", "state"),
     )
+    _add_health()
+
+
+def _add_health() -> None:
+    op.add_column("nodes", Column("run_starts", Text))
+    op.add_column("nodes", Column("run_interval", BigInteger))
+    op.add_column("nodes", Column("unlocked_report_id", BigInteger().with_variant(Integer, "sqlite")))
+    op.create_table(
+        "node_locks",
+        Column("certname", Text, primary_key=True),
+        Column("reason", Text, nullable=False),
+        Column("actor", Text, nullable=False),
+        Column("since", BigInteger, nullable=False),
+        Column("until", BigInteger),
+    )
+    op.create_table(
+        "compile_failures",
+        Column("certname", Text, primary_key=True),
+        Column("time", BigInteger, nullable=False),
+        Column("message", Text, nullable=False),
+        Column("environment", Text),
+        Column("version", Text),
+        Column("began", BigInteger, nullable=False),
+        Column("began_version", Text),
+    )
+    op.create_table(
+        "alerted_health",
+        Column("certname", Text, primary_key=True),
+        Column("health", Text, nullable=False),
+    )
+    op.create_table(
+        "alert_state",
+        Column("id", Integer, primary_key=True, autoincrement=False),
+        Column("next_look", BigInteger, nullable=False),
+        Column("noticed", BigInteger),
+        Column("last_told", Text, nullable=False),
+        Column("message", Text),
+    )

@@ -105,6 +105,16 @@ def report_payload(sent: Json, time: int, producer: str) -> dict[str, Json]:
     }
 
 
+def stated_interval(sent: dict[str, Json]) -> int | None:
+    """How often the agent runs, in milliseconds. Only bunraku's daemon says."""
+    seconds = sent.get("runinterval")
+    if seconds is None:
+        return None
+    if type(seconds) not in (int, float) or not 0 < seconds < 1e12:
+        raise CommandError("the report cannot be stored: its runinterval is not a number of seconds")
+    return int(seconds * 1000)
+
+
 def _resource(status: _Status) -> dict[str, Json]:
     return {
         "resource_type": status.resource_type,

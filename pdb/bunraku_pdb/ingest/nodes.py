@@ -21,7 +21,7 @@ def lock_node(transaction: Transaction, certname: str) -> Row[Any]:
     """Creates the node if it is new. Its commands then take turns."""
     if node := lock_known_node(transaction, certname):
         return node
-    transaction.insert(nodes, [(certname, None, None, None, None, True, None)])
+    transaction.insert(nodes, [(certname, None, None, None, None, True, None, None, None, None)])
     return transaction.execute(_LOCK, {"name": certname}).one()
 
 

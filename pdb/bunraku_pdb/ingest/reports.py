@@ -2,16 +2,20 @@
 
 import zlib
 from collections.abc import Iterator
+from datetime import timedelta
 from typing import Any
 
-from sqlalchemy import bindparam, insert, select
+from sqlalchemy import Row, bindparam, insert, select
 
+from bunraku_catalog.locks import is_locked_version
 from bunraku_pdb.errors import CommandError
 from bunraku_pdb.ingest.nodes import hear_from, lock_node, note_origin
 from bunraku_pdb.ingest.payloads import Event, LocatedEvent, Report, ReportOfEvents, ReportRun, ResourceStatus
-from bunraku_pdb.ingest.transaction import Writer
-from bunraku_pdb.jsontext import dumps, text_of
+from bunraku_pdb.ingest.schedules import KEPT_STARTS, kept_starts, learned_interval
+from bunraku_pdb.ingest.transaction import Transaction, Writer
+from bunraku_pdb.jsontext import dumps, loads, text_of
 from bunraku_pdb.sealing import Sealer
+from bunraku_pdb.settings import StoreSettings
 from bunraku_pdb.tables import events, report_bodies, reports
 from bunraku_pdb.times import is_outdated, now
 
@@ -20,11 +24,24 @@ _HASH_LENGTH = 40  # as clients expect of PuppetDB's SHA-1
 _COLUMNS = sorted(ReportRun.model_fields.keys() - {"certname", "logs", "metrics"})
 _BY_HASH = select(reports.c.id).where(reports.c.hash == bindparam("hash"))
 _BY_ID = select(*reports.c["environment", "producer", "producer_timestamp"]).where(reports.c.id == bindparam("id"))
+_STARTS = (
+    select(reports.c.start_time)
+    .where(reports.c.node_id == bindparam("node"), reports.c.type == "agent", reports.c.job_id.is_(None))
+    .order_by(reports.c.id.desc())
+    .limit(KEPT_STARTS)
+)
 _INSERT = insert(reports).returning(reports.c.id)
 _INSERT_BODY = insert(report_bodies)
 
 
-def store_report(writer: Writer, sealer: Sealer, report: Report | ReportOfEvents) -> None:
+def store_report(
+    writer: Writer,
+    sealer: Sealer,
+    report: Report | ReportOfEvents,
+    settings: StoreSettings,
+    interval: int | None = None,
+) -> None:
+    """`interval` is how often the agent says that it runs."""
     if isinstance(report, Report) and sum(map(_repeated_size, report.resources)) > _MOST_REPEATED:
         raise CommandError("the report cannot be stored: its events repeat more than 32 MiB of titles and paths")
     happened = list(dict.fromkeys(_event_row(resource, event) for resource, event in _events(report)))
@@ -43,10 +60,33 @@ def store_report(writer: Writer, sealer: Sealer, report: Report | ReportOfEvents
         transaction.execute(_INSERT_BODY, {"report_id": report_id, **body})
         transaction.insert(events, [(report_id, position, *event) for position, event in enumerate(happened)])
         is_latest = latest is None or not is_outdated(report.producer_timestamp, latest.producer_timestamp)
+        changes: dict[str, object] = {}
+        if report.type == "agent" and not report.job_id:
+            changes |= _schedule(transaction, node, report.start_time, settings, interval)
         if report.type == "agent" and is_latest:
-            hear_from(transaction, node, report.producer_timestamp, latest_report_id=report_id)
-        else:
-            hear_from(transaction, node, report.producer_timestamp)
+            changes |= {"latest_report_id": report_id, "unlocked_report_id": _last_unlocked(node, report)}
+        hear_from(transaction, node, report.producer_timestamp, **changes)
+
+
+def _schedule(
+    transaction: Transaction, node: Row[Any], start: int, settings: StoreSettings, stated: int | None
+) -> dict[str, object]:
+    if node.run_starts is None:  # Its earlier reports may be from before starts were kept.
+        earlier = transaction.execute(_STARTS, {"node": node.id}).scalars().all()
+    else:
+        earlier = loads(node.run_starts)
+    # Starts after this one came from a wrong clock, unless this report is the one that is late.
+    starts = kept_starts(each for each in (*earlier, start) if each <= max(start, now()))
+    assumed = node.run_interval or settings.default_runinterval // timedelta(milliseconds=1)
+    interval = stated or learned_interval(starts, assumed) or node.run_interval
+    return {"run_starts": text_of(starts), "run_interval": interval}
+
+
+def _last_unlocked(node: Row[Any], report: ReportRun) -> int | None:
+    if not is_locked_version(report.configuration_version):
+        return None
+    known: int | None = node.unlocked_report_id
+    return (node.latest_report_id or 0) if known is None else known
 
 
 def _repeated_size(resource: ResourceStatus) -> int:

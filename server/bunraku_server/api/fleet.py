@@ -3,17 +3,19 @@
 from typing import Annotated
 
 from fastapi import APIRouter, Query, Request, Response
-from pydantic import AwareDatetime
+from pydantic import AwareDatetime, Field
 
 from bunraku_server.api.common import ADMIN_BODY, JSON, Certname, Name, Names, actor_of, json_reply, services_of
-from bunraku_server.api.openapi import STRING, array, gives, record, takes_model
+from bunraku_server.api.openapi import NULLABLE_STRING, STRING, array, gives, record, takes_model
 from bunraku_server.fleet import nodes
 from bunraku_server.fleet.explanation import explain
+from bunraku_server.fleet.locks import Terms
 from bunraku_server.http.bodies import read_model
 
 router = APIRouter(prefix="/bunraku/v1/nodes", tags=["The fleet"])
 
-_ROWS = gives("Each node's state.", array(record(certname=STRING, state=STRING)), JSON)
+_ROW = record({"health": NULLABLE_STRING, "health_reason": STRING}, certname=STRING, state=STRING)
+_ROWS = gives("Each node's state.", array(_ROW), JSON)
 
 
 class Pinning(Names):
@@ -23,10 +25,20 @@ class Pinning(Names):
     until: AwareDatetime | None = None
 
 
+class Disabling(Names, Terms):
+    """The body of a request to disable nodes."""
+
+
+class Listing(nodes.NodeSearch):
+    """The parameters of a request for nodes."""
+
+    name: list[Name] = Field([], max_length=10_000)
+
+
 @router.get("", responses=_ROWS)
-def list_nodes(request: Request, name: Annotated[list[Name] | None, Query()] = None) -> Response:
-    """Those that are named, or else all."""
-    return json_reply(request, nodes.statuses(services_of(request).data, name or ()))
+def list_nodes(request: Request, search: Annotated[Listing, Query()]) -> Response:
+    """Those that are named, or else all, by certname."""
+    return json_reply(request, nodes.statuses(services_of(request).data, search.name, search))
 
 
 @router.get("/{certname}/classification", responses=gives("Why it gets what it gets.", record(certname=STRING), JSON))
@@ -52,6 +64,23 @@ async def unpin_nodes(request: Request) -> Response:
     services = services_of(request)
     wanted = await read_model(request, Names, *ADMIN_BODY)
     rows = await services.executors.store(nodes.unpin, services.data, actor_of(request), wanted.names)
+    return json_reply(request, rows)
+
+
+@router.post("/disable", responses=_ROWS, openapi_extra=takes_model(Disabling))
+async def disable_nodes(request: Request) -> Response:
+    services = services_of(request)
+    wanted = await read_model(request, Disabling, *ADMIN_BODY)
+    rows = await services.executors.store(nodes.disable, services.data, actor_of(request), wanted.names, wanted)
+    return json_reply(request, rows)
+
+
+@router.post("/enable", responses=_ROWS, openapi_extra=takes_model(Names))
+async def enable_nodes(request: Request) -> Response:
+    """A freeze still holds them."""
+    services = services_of(request)
+    wanted = await read_model(request, Names, *ADMIN_BODY)
+    rows = await services.executors.store(nodes.enable, services.data, actor_of(request), wanted.names)
     return json_reply(request, rows)
 
 

@@ -13,6 +13,7 @@ from bunraku_server.api import common
 from bunraku_server.api.common import JSON, services_of
 from bunraku_server.api.openapi import OBJECT, STRING, gives, mapping, record
 from bunraku_server.errors import NotFound
+from bunraku_server.fleet.health.survey import count_by_health
 
 router = APIRouter(tags=["Status"])
 
@@ -54,7 +55,8 @@ async def one_service(service: str, request: Request, level: Level = "info") -> 
 async def metrics(request: Request) -> Response:
     """In Prometheus' text format."""
     services = services_of(request)
-    text = await asyncio.to_thread(services.metrics.render, await services.fronts.figures())
+    figures = await services.fronts.figures()
+    text = await asyncio.to_thread(lambda: services.metrics.render(figures, count_by_health(services.data)))
     return Response(text, media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
 

@@ -1,4 +1,4 @@
-"""The tables of tokens and of the audit log. Times are in milliseconds."""
+"""The tables of tokens, the audit log, locks and health. Times are in milliseconds."""
 
 from sqlalchemy import BigInteger, Column, Index, Integer, MetaData, Table, Text
 
@@ -27,4 +27,47 @@ audit_log = Table(
     Column("subject", Text, nullable=False),
     Column("detail", Text, nullable=False),
     Index("audit_log_time", "time"),
+)
+
+locks = Table(
+    "node_locks",
+    metadata,
+    Column("certname", Text, primary_key=True),  # Empty for a freeze.
+    Column("reason", Text, nullable=False),
+    Column("actor", Text, nullable=False),
+    Column("since", BigInteger, nullable=False),
+    Column("until", BigInteger),
+)
+
+# The nodes whose last compile failed.
+compile_failures = Table(
+    "compile_failures",
+    metadata,
+    Column("certname", Text, primary_key=True),
+    Column("time", BigInteger, nullable=False),
+    Column("message", Text, nullable=False),
+    Column("environment", Text),
+    Column("version", Text),
+    # The first of its compiles in a row that failed for this cause.
+    Column("began", BigInteger, nullable=False),
+    Column("began_version", Text),
+)
+
+# What the health webhook last said of each node that is not well.
+alerted_health = Table(
+    "alerted_health",
+    metadata,
+    Column("certname", Text, primary_key=True),
+    Column("health", Text, nullable=False),
+)
+
+# One row, by which servers take turns at the health webhook.
+alert_state = Table(
+    "alert_state",
+    metadata,
+    Column("id", Integer, primary_key=True, autoincrement=False),
+    Column("next_look", BigInteger, nullable=False),
+    Column("noticed", BigInteger),  # when the oldest change that is due was first seen
+    Column("last_told", Text, nullable=False),  # JSON: when each health was last in a message
+    Column("message", Text),  # one that the receiver has not taken yet
 )

@@ -62,6 +62,8 @@ class AccessRules:
             # A role may do all that those above it may. Routes keep values from a viewer: see `is_viewer`.
             (_viewer, "GET POST", _READING),
             (_viewer, "GET", f"{_OWN}/certificates {_OWN}/deploys {_OWN}/nodes"),
+            (_viewer, "GET", f"{_OWN}/health {_OWN}/failures {_OWN}/locks {_OWN}/nodes/{{certname}}/runs"),
+            (_operator, "POST", f"{_OWN}/nodes/disable {_OWN}/nodes/enable {_OWN}/freeze {_OWN}/unfreeze"),
             (_operator, "GET", f"{_OWN}/nodes/{{certname}}/classification"),
             (_operator, "POST", f"{_OWN}/deploys {_OWN}/impact {_OWN}/nodes/pin {_OWN}/nodes/unpin"),
             (_viewer, "GET", f"{_OWN}/jobs/* {_OWN}/rollouts/*"),

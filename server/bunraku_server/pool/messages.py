@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from bunraku_catalog.locks import Lock
 from bunraku_catalog.wire import Json
 from bunraku_compiler.request import LogEntry, Node, Pin
 from bunraku_pdb.prepare import CatalogHead
@@ -50,6 +51,7 @@ class AgentJob:
     gzip: bool
     pin: Pin | None = None
     canary: Canary | None = None
+    lock: Lock | None = None
     reuse_key: bytes = field(default=b"", repr=False)
 
 
@@ -151,7 +153,7 @@ class CatalogReply:
 
     body: bytes
     environment: str
-    seconds: float | None = None  # None: nothing was compiled, as the agent must first change its environment.
+    seconds: float | None = None  # None: nothing was compiled, as the node is locked or must change its environment.
     record: CatalogRecord | None = None
     logs: Sequence[LogEntry] = ()
     reused: bool = False
@@ -180,6 +182,8 @@ class Failure:
     message: str
     clients_fault: bool = False
     is_passing: bool = False  # whether to ask again soon
+    environment: str | None = None
+    version: str | None = None  # the commit, or else the configuration version
     traceback: str | None = None  # Of a bug, after which the worker is not used again.
 
 

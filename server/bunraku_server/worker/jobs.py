@@ -16,6 +16,7 @@ import psutil
 
 from bunraku_catalog.errors import BunrakuError
 from bunraku_catalog.rich_text import plain_catalog
+from bunraku_catalog.schemas import AGENT_FACT
 from bunraku_catalog.uuids import new_uuid
 from bunraku_catalog.wire import Json, WireCatalog, for_agent
 from bunraku_compiler.compiler import Compiler, Conditions
@@ -39,6 +40,7 @@ from bunraku_server.worker.canaries import as_dry_run, release_of
 from bunraku_server.worker.channel import Channel
 from bunraku_server.worker.classifier import Classifier, missing_environment
 from bunraku_server.worker.environments import check_environment, environment_for, has_environment
+from bunraku_server.worker.locked import locked_reply
 from bunraku_server.worker.request import FORMATS, parse_facts, parse_form, unescape, with_trusted
 from bunraku_server.worker.reuse import LastCatalog, LastCatalogs, OpenBody, as_json, reason_for
 from bunraku_server.worker.static import Inliner, agreed_checksum, file_queries
@@ -75,6 +77,7 @@ class Jobs:
         self._compiler.preload()
         self._inliner = Inliner(compiler)
         self._dropped = 0
+        self._answering: Node | None = None  # The agent of this job, once it is classified.
         self._max_parse_memory = settings.max_parse_memory
 
     def flush(self, environment: str | None) -> None:
@@ -94,6 +97,7 @@ class Jobs:
             gc.collect(0)
 
     def run(self, job: messages.Job) -> messages.Outcome:
+        self._answering = None
         if isinstance(job, messages.ClassesJob):
             files = self._compiler.classes(job.environment)
             return messages.Classes(orjson.dumps({"files": files, "name": job.environment}))
@@ -113,7 +117,15 @@ class Jobs:
         if isinstance(error, CompileError) and (at := error.location):
             text += f" (file: {at.file}, line: {at.line}, column: {at.column})"
         node = "" if isinstance(job, messages.ClassesJob) else f" on node {job.certname}"
-        return messages.Failure(f"Server Error: {text}{node}")
+        failure = messages.Failure(f"Server Error: {text}{node}")
+        if failed := self._answering:
+            return replace(failure, environment=failed.environment, version=self._version_of(failed))
+        return failure
+
+    def _version_of(self, node: Node) -> str | None:
+        with suppress(BunrakuError, OSError):  # It may be what has just failed.
+            return node.release.commit if node.release else str(self._compiler.version(node))
+        return None
 
     def _for_agent(self, job: messages.AgentJob) -> messages.CatalogReply:
         start = time.perf_counter()
@@ -136,6 +148,8 @@ class Jobs:
         )
         if sent is not None:  # Before the classifier runs, which may look them up.
             self._store_facts(node, environment_for(self._settings, requested, None), facts)
+        if job.lock:
+            return locked_reply(job, job.lock, requested, is_own_agent=AGENT_FACT in facts)
         tried = release_of(job.canary, self._settings) if job.canary else None
 
         def answer(groups: GroupsFile) -> messages.CatalogReply:
@@ -176,6 +190,7 @@ class Jobs:
         start: float,
     ) -> messages.CatalogReply:
         transaction_uuid, job_id = ids
+        self._answering = node
         if node.environment != options["environment"] and options.get("check_environment") == "true":
             # The agent will sync that environment's plugins and ask again. Its facts may be wrong until then.
             return messages.CatalogReply(body=_encoded(_empty_catalog(node), job.gzip), environment=node.environment)

@@ -1,0 +1,1 @@
+"""How each node is doing, why nodes fail, and telling people of it."""

@@ -1,0 +1,159 @@
+"""The fleet's failures by cause, and the resources that are corrected run after run."""
+
+from bisect import bisect_left
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from typing import Annotated, Literal, NamedTuple
+
+from pydantic import BaseModel, ConfigDict, Field
+from sqlalchemy import Connection, select
+
+from bunraku_catalog.wire import Json
+from bunraku_pdb.times import format_time
+from bunraku_server.data.folder import DataDir
+from bunraku_server.fleet.health import history
+from bunraku_server.fleet.health.causes import fingerprints
+from bunraku_server.fleet.health.history import Fault, Resource, Run
+from bunraku_server.fleet.health.survey import Survey
+from bunraku_server.fleet.tables import compile_failures
+
+Kind = Literal["compile", "resource", "run"]
+
+_CORRECTIONS_IN_A_ROW = 2
+
+
+class FailureSearch(BaseModel):
+    """Which causes are wanted. Those of the most nodes come first."""
+
+    model_config = ConfigDict(extra="forbid")
+    environment: str | None = None
+    offset: Annotated[int, Field(ge=0, description="How many causes, and resources that drift, to pass over.")] = 0
+    limit: Annotated[int, Field(ge=1, le=1000)] = 50
+
+
+class _Case(NamedTuple):
+    """One fault of one node."""
+
+    certname: str
+    kind: Kind
+    fault: Fault
+    # For a compile, when this fault began. For a run, the earliest that it can have.
+    since: Run | None
+
+
+def failures(data: DataDir, search: FailureSearch, *, withholds: bool) -> dict[str, Json]:
+    """A viewer gets no message, and no title that may be a secret."""
+    survey = Survey(data)
+    with data.engine.connect() as connection:
+        return _Inquiry(connection, survey, search, withholds).answer()
+
+
+class _Inquiry:
+    """One reading of the failures."""
+
+    def __init__(self, connection: Connection, survey: Survey, search: FailureSearch, withholds: bool) -> None:
+        self._connection, self._evidence = connection, survey.evidence
+        self._search, self._withholds = search, withholds
+        self._health = {name: survey.verdict(name).health for name in survey.names}
+
+    def answer(self) -> dict[str, Json]:
+        page = slice(self._search.offset, self._search.offset + self._search.limit)
+        causes = self._grouped([*self._failed_compiles(), *self._failed_runs()])
+        drift = self._grouped(list(self._corrections()))
+        return {
+            "failures": [self._cause(fingerprint, cases) for fingerprint, cases in causes[page]],
+            "drift": [{"resource": self._named(cases[0].fault.resource), **_nodes(cases)} for _, cases in drift[page]],
+            "total_failures": len(causes),
+            "total_drift": len(drift),
+        }
+
+    def _failed_compiles(self) -> Iterator[_Case]:
+        for row in self._connection.execute(select(compile_failures)):
+            if self._health.get(row.certname) == "compile-failed" and self._is_wanted(row.environment):
+                yield _Case(row.certname, "compile", Fault(None, row.message), Run(row.began, 0, row.began_version))
+
+    def _failed_runs(self) -> Iterator[_Case]:
+        failed = self._last_runs("failed")
+        faults = history.faults_of(self._connection, [run for _, run in failed.values()])
+        since = history.failing_since(self._connection, list(failed))
+        for node_id, (certname, run) in failed.items():
+            for fault in faults[run]:
+                yield _Case(certname, "resource" if fault.resource else "run", fault, since.get(node_id))
+
+    def _corrections(self) -> Iterator[_Case]:
+        nodes = self._last_runs("drifted", "noop-pending", "failed", "compile-failed")
+        correcting = [node_id for node_id, (certname, _) in nodes.items() if self._evidence[certname].corrective]
+        recent = history.recent_runs(self._connection, correcting, _CORRECTIONS_IN_A_ROW)
+        corrected = history.corrected_in(self._connection, [run for runs in recent.values() for run in runs])
+        for node_id, runs in recent.items():
+            if len(runs) == _CORRECTIONS_IN_A_ROW:
+                for resource in set.intersection(*(corrected[run] for run in runs)):
+                    yield _Case(nodes[node_id][0], "resource", Fault(resource, ""), None)
+
+    def _last_runs(self, *healths: str) -> dict[int, tuple[str, int]]:
+        """By a node's id, its certname and its last run."""
+        return {
+            node.node_id: (name, node.run_id)
+            for name, node in self._evidence.items()
+            if self._health[name] in healths and node.node_id and node.run_id and self._is_wanted(node.environment)
+        }
+
+    def _is_wanted(self, environment: str | None) -> bool:
+        return self._search.environment in (None, environment)
+
+    def _fingerprints(self, certname: str, fault: Fault) -> tuple[str, str]:
+        return fingerprints(str(fault), certname, self._health)
+
+    def _grouped(self, cases: list[_Case]) -> list[tuple[str, list[_Case]]]:
+        """Each case goes by whichever of its fingerprints more cases share."""
+        cases.sort(key=lambda case: (case.certname, str(case.fault)))
+        choices = [self._fingerprints(case.certname, case.fault) for case in cases]
+        shared = Counter(fingerprint for choice in choices for fingerprint in set(choice))
+        groups: dict[tuple[Kind, str], list[_Case]] = defaultdict(list)
+        for case, choice in zip(cases, choices, strict=True):
+            groups[case.kind, max(choice, key=shared.__getitem__)].append(case)
+        listed = [(fingerprint, members) for (_, fingerprint), members in groups.items()]
+        return sorted(listed, key=lambda group: -len({case.certname for case in group[1]}))
+
+    def _cause(self, fingerprint: str, cases: list[_Case]) -> dict[str, Json]:
+        example, began = cases[0], self._beginning(fingerprint, cases)
+        return {
+            "kind": example.kind,
+            "resource": self._named(example.fault.resource),
+            "message": None if self._withholds else example.fault.message,
+            "began": format_time(began.time) if began else None,
+            "began_version": (began.version or None) if began else None,
+            **_nodes(cases),
+        }
+
+    def _beginning(self, fingerprint: str, cases: list[_Case]) -> Run | None:
+        """The earliest on any of the nodes. Most are passed over, as they still succeeded at that time."""
+        candidates = sorted(((case.since, case) for case in cases if case.since), key=lambda pair: pair[0].time)
+        earliest: Run | None = None
+        for since, case in candidates:
+            if case.kind == "compile":
+                return since
+            if earliest and since.time >= earliest.time:
+                break
+            earliest = self._first_with(fingerprint, case.certname, since, earliest) or earliest
+        return earliest
+
+    def _first_with(self, fingerprint: str, certname: str, since: Run, before: Run | None) -> Run | None:
+        def has_it(run: Run) -> bool:
+            faults = history.faults_of(self._connection, [run.id])[run.id]
+            return any(fingerprint in self._fingerprints(certname, fault) for fault in faults)
+
+        node_id = self._evidence[certname].node_id
+        assert node_id is not None
+        runs = history.runs_from(self._connection, node_id, since.id, before.time if before else None)
+        return runs[bisect_left(runs, True, key=has_it)] if runs and has_it(runs[-1]) else None
+
+    def _named(self, resource: Resource | None) -> str | None:
+        if resource and self._withholds and not history.is_public(self._connection, resource):
+            resource = resource._replace(title="withheld")
+        return str(resource) if resource else None
+
+
+def _nodes(cases: list[_Case]) -> dict[str, Json]:
+    """The first is the one whose words are shown."""
+    return {"nodes": list(dict.fromkeys(case.certname for case in cases))}
