@@ -3,6 +3,7 @@
 The rows are written straight to the tables, as storing so many runs would take an hour.
 """
 
+import gc
 import sys
 import tempfile
 import time
@@ -82,6 +83,9 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as scratch:
         settings = DataSettings(data_dir=Path(scratch), database_url=sys.argv[1] if sys.argv[1:] else None)
         with DataDir(settings, server=ServerSettings(certname="puppet")) as data:
+            # As a front does.
+            gc.freeze()
+            gc.set_threshold(50_000, 20, 100)
             sign(data)
             costs = [measure("The counts, when no node has run yet", lambda: count_by_health(data))]
             with data.engine.begin() as connection:

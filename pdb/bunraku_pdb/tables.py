@@ -230,7 +230,7 @@ reports = Table(
     Column("job_id", TEXT),
     Column("cached_catalog_status", TEXT),
     Index("reports_hash", "hash", unique=True),
-    Index("reports_node", "node_id"),
+    Index("reports_node", "node_id", "id"),
     Index("reports_end_time", "end_time"),
     Index("reports_receive_time", "receive_time"),
     Index("reports_producer_timestamp", "producer_timestamp"),

@@ -1,6 +1,7 @@
 """The store keeps a time as whole milliseconds since 1970, which both databases compare alike."""
 
 from datetime import UTC, datetime, timedelta
+from functools import lru_cache
 
 _EPOCH = datetime(1970, 1, 1)
 _MILLISECOND = timedelta(milliseconds=1)
@@ -42,4 +43,12 @@ def moment_of(time: int) -> datetime:
 
 
 def format_time(time: int) -> str:
-    return moment_of(time).isoformat(timespec="milliseconds") + "Z"
+    minute, rest = divmod(time, 60_000)
+    digits = str(100_000 + rest)  # Quicker than a format with a width.
+    return f"{_minute(minute)}:{digits[1:3]}.{digits[3:]}Z"
+
+
+@lru_cache(1024)
+def _minute(minute: int) -> str:
+    """A list of the fleet has three times for each node, and nearly all are in the last hour."""
+    return moment_of(minute * 60_000).isoformat(timespec="minutes")

@@ -331,6 +331,7 @@ def test_the_daemon_runs_on_its_interval_and_on_signals(agent):
             eventually(lambda: agent.printed("the agent is disabled"))
         finally:
             daemon.terminate()
+    assert json.loads((agent.data_dir / "last_run_report.json").read_text())["runinterval"] == 1
     assert (daemon.returncode, agent.printed("Traceback")) == (0, 0)
 
 

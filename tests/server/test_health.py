@@ -9,7 +9,9 @@ import pytest
 from prometheus_client.parser import text_string_to_metric_families
 
 from bunraku.cli import main
+from bunraku_catalog.errors import BunrakuError
 from bunraku_catalog.locks import was_locked
+from bunraku_catalog.resources import Catalog
 from support import PROJECT
 from support.server import V3, notices, post_catalog, put_report
 
@@ -103,6 +105,9 @@ def test_a_locked_node_keeps_its_catalog_and_exports_and_its_facts_are_stored(se
     assert was_locked({"configuration_version": catalog["version"]}) and "(repair)" in catalog["version"]
     assert (server.stored("catalogs", name), server.stored("resources", name)) == stored
     assert {each["name"]: each["value"] for each in server.stored("facts", name)}["colour"] == "blue"
+    # An agent of ours that knows no locks must not get as far as pruning.
+    with pytest.raises(BunrakuError, match="the server has disabled this node"):
+        Catalog.from_wire(post_catalog(node, name, {"bunraku_agent": 1}).json())
     # An error would have the node apply its cached catalog.
     form = {"facts": "{", "facts_format": "application/json"}
     assert node.post(f"{V3}/catalog/{name}?environment=production", data=form).json()["version"] == catalog["version"]

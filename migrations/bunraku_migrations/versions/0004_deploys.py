@@ -1,4 +1,4 @@
-"""Each environment's commit, where each server is, past and waiting deploys, pins, tokens and the audit log."""
+"""Deploys and pins; tokens and the audit log; jobs and rollouts; nodes' health and locks."""
 
 from alembic import op
 from sqlalchemy import BigInteger, Boolean, Column, ForeignKey, Index, Integer, Text
@@ -133,6 +133,8 @@ def _add_health() -> None:
     op.add_column("nodes", Column("run_starts", Text))
     op.add_column("nodes", Column("run_interval", BigInteger))
     op.add_column("nodes", Column("unlocked_report_id", BigInteger().with_variant(Integer, "sqlite")))
+    op.drop_index("reports_node", "reports")
+    op.create_index("reports_node", "reports", ["node_id", "id"])
     op.create_table(
         "node_locks",
         Column("certname", Text, primary_key=True),

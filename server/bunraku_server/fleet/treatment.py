@@ -48,7 +48,9 @@ def treatment_of(engine: Engine, certname: str) -> Treatment:
             rows = raw.execute(_FOR_SQLITE, keys).fetchall()
     else:
         with engine.connect() as connection:
-            rows = connection.execute(_TREATMENT, keys).all()
+            # The end of a transaction would also discard the prepared statement.
+            alone = connection.execution_options(isolation_level="AUTOCOMMIT")
+            rows = alone.execute(_TREATMENT, keys).all()
     has_failed, environment, pinned_until, *_ = rows[0]
     held = [Lock(reason, until, name == EVERY_NODE) for *_, name, reason, until in rows if name is not None]
     return Treatment(Pin(environment, pinned_until) if environment else None, longest(held), bool(has_failed))

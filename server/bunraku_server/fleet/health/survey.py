@@ -44,7 +44,7 @@ class Survey:
         wanted = [clean(name) for name in names] or None
         query = _EVIDENCE.where(nodes.c.certname.in_(wanted)) if wanted else _EVIDENCE
         with data.engine.connect() as connection:
-            self.evidence = {row[0]: Evidence._make(row) for row in connection.execute(query).all()}
+            self.evidence = {node.certname: node for node in map(Evidence._make, connection.execute(query).all())}
             self.locks = locks.holding(connection)
             failed = connection.execute(select(*compile_failures.c["certname", "time"])).all()
         self._failed_compiles = {row.certname: row.time for row in failed}
