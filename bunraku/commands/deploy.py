@@ -57,7 +57,8 @@ def run(arguments: argparse.Namespace) -> int:
     server = remote_server(arguments)
     answer = _ask(server, arguments, branches) if server else _do_here(arguments, branches)
     if arguments.list:
-        _show_list([each for each in answer if not branches or each["branch"] in branches], arguments.json)
+        named = [each for each in answer if {each["branch"], each["environment"]}.intersection(branches)]
+        _show_list(named if branches else answer, arguments.json)
         return 0
     return int(any(each["result"] == "failed" for each in answer))
 

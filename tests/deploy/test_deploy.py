@@ -176,8 +176,10 @@ def test_submodules_are_checked_out(site, tmp_path, monkeypatch):
         monkeypatch.setenv(f"GIT_CONFIG_{name}", value)
     Repository(tmp_path / "inner", {"manifests/init.pp": "class inner {}"})
     site.repository.git("submodule", "--quiet", "add", "../inner", "modules/inner")
-    site.push({})
+    site.repository.commit({})
+    site.deploy("production", "--repo", f"file://ops:hunter2@localhost{site.repository.path}")
     assert site.read("modules/inner/manifests/init.pp") == "class inner {}"
+    assert not [each for each in site.environments.rglob("*") if each.is_file() and b"hunter2" in each.read_bytes()]
 
 
 def test_a_link_out_of_the_repository_leads_where_it_would_from_the_environment(site):

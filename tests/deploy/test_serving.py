@@ -251,6 +251,8 @@ def test_an_operator_deploys_and_rolls_back_from_another_host(tmp_path, monkeypa
         failed = deploy()
         assert failed.status == 1 and "site.pp:1" in failed.err and "site.pp:1" in deploy("--list").out
         monkeypatch.setenv("BUNRAKU_TOKEN", server.token("board", "viewer"))
+        assert server.command("deploy", "typo", "--rollback").returncode == 1
+        assert "typo" not in server.command("deploy", "--list").stdout
         listed = deploy("--list").out
         assert site.repository.first[:12] in listed and "site.pp" not in listed
         entries = server.admin.get("/bunraku/v1/audit", params={"subject": "production"}).json()

@@ -17,6 +17,7 @@ from bunraku_server.settings import ServerSettings
 
 Result = Literal["deployed", "unchanged", "rolled back", "removed", "kept", "failed"]
 NO_SUCH_BRANCH = "the control repository has no branch"
+NOT_DEPLOYED = "it is not an environment that `bunraku deploy` made"
 
 
 class Outcome(NamedTuple):
@@ -175,7 +176,7 @@ class Deployer:
         environment = environment_of(branch)
         with _on_behalf_of(branch):
             if (live := self.releases.live(environment)) is None:
-                raise BunrakuError("it is not an environment that `bunraku deploy` made")
+                raise BunrakuError(NOT_DEPLOYED)
             if not (earlier := self.releases.record(environment, live.previous) if live.previous else None):
                 raise BunrakuError("no earlier release of it is kept")
             if self.releases.is_intact(earlier):

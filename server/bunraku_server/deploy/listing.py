@@ -4,11 +4,12 @@ from typing import Literal, TypedDict
 
 from bunraku_compiler.releases import commit_of
 from bunraku_pdb.times import format_time, now
-from bunraku_server.deploy.deployer import NO_SUCH_BRANCH
+from bunraku_server.deploy.deployer import NO_SUCH_BRANCH, NOT_DEPLOYED
 from bunraku_server.deploy.records import Copy, DeployRecords
 from bunraku_server.deploy.releases import Releases, Target
 
 SILENCE = 5 * 60_000
+_OF_A_WRONG_NAME = (NO_SUCH_BRANCH, NOT_DEPLOYED)
 
 
 class ServerState(TypedDict):
@@ -36,7 +37,7 @@ def list_environments(releases: Releases, records: DeployRecords | None) -> list
         name: each for name, each in (records.last_outcomes() if records else {}).items() if each.result == "failed"
     }
     # A branch whose first deploy failed has no environment yet.
-    refused = {name: each for name, each in failures.items() if not each.detail.startswith(NO_SUCH_BRANCH)}
+    refused = {name: each for name, each in failures.items() if not each.detail.startswith(_OF_A_WRONG_NAME)}
     listed = []
     for name in sorted({*targets, *refused}):
         target = targets.get(name) or Target(name, 0)

@@ -76,6 +76,9 @@ class Repository:
         if (checkout / ".gitmodules").exists():
             origin = f"remote.origin.url={self.url}"
             self._git(checkout, "-c", origin, "submodule", "--quiet", "update", "--init", "--recursive")
+            # A relative URL takes the control repository's password, and anyone may read a release.
+            for config in filter(Path.is_file, (checkout / ".git/config", *checkout.glob(".git/modules/**/config"))):
+                config.write_bytes(os.fsencode(without_credentials(os.fsdecode(config.read_bytes()))))
 
     def untracked(self, checkout: Path) -> list[str]:
         """The highest paths that hold nothing of the commit."""
