@@ -102,7 +102,7 @@ class Authority:
 
     @contextlib.contextmanager
     def standings(self) -> Iterator[AskStanding]:
-        """For one thread that asks many times. It holds a connection, and reads each answer afresh."""
+        """For asking many times, with SQLite from one thread. It holds connections, and reads each answer afresh."""
         with asking_alone(self._engine) as ask:
 
             def standing_of(name: str, certificate: x509.Certificate) -> Standing:

@@ -1,8 +1,8 @@
 """Whether a certificate is revoked. It is asked of the database on every request, so it is one statement."""
 
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager
-from functools import partial
+from contextlib import ExitStack, closing, contextmanager, suppress
+from queue import Empty, SimpleQueue
 from typing import Any, NamedTuple
 
 from cryptography import x509
@@ -54,5 +54,38 @@ def asking_alone(engine: Engine) -> Iterator[Ask]:
         with closing(engine.raw_connection()) as raw:
             yield lambda keys: raw.execute(_FOR_SQLITE, keys).fetchall()[0]
     else:
-        with engine.connect() as connection:
-            yield partial(ask, connection.execution_options(isolation_level="AUTOCOMMIT"))
+        with closing(_HeldConnections(engine)) as held:
+            yield held.ask
+
+
+class _HeldConnections:
+    """To take a connection from the pool, test it and give it back costs several times what the statement does."""
+
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self._statement = str(_STANDING.compile(engine))
+        self._failure = engine.dialect.loaded_dbapi.Error
+        self._idle: SimpleQueue[Connection] = SimpleQueue()
+
+    def ask(self, keys: dict[str, str]) -> Sequence[Any]:
+        """Any thread may call it."""
+        with suppress(Empty):
+            connection = self._idle.get_nowait()
+            try:
+                row: Sequence[Any] = connection.connection.execute(self._statement, keys).fetchone()
+            except self._failure:  # As after a restart of the database. A new connection says whether it is back.
+                connection.invalidate()
+                connection.close()
+            else:
+                self._idle.put(connection)
+                return row
+        with ExitStack() as stack:
+            connection = stack.enter_context(self._engine.connect()).execution_options(isolation_level="AUTOCOMMIT")
+            row = ask(connection, keys)
+            stack.pop_all()
+        self._idle.put(connection)
+        return row
+
+    def close(self) -> None:
+        while not self._idle.empty():
+            self._idle.get().close()

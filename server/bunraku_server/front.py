@@ -46,6 +46,7 @@ from bunraku_server.http.proxy import Balancers
 from bunraku_server.http.repeats import Repeats
 from bunraku_server.http.tls import Tls
 from bunraku_server.http.visitors import Visitors
+from bunraku_server.http.waits import Waits
 from bunraku_server.impact.comparisons import Comparisons
 from bunraku_server.metrics import Metrics
 from bunraku_server.pool.pool import Pool
@@ -143,8 +144,7 @@ class _Front(contextlib.ExitStack):
         self.callback(services.reports.close)
         self.tls = Tls(data.ssl)
         rules = AccessRules(configuration.server)
-        # SQLite answers sooner than a thread would wake, and its readers wait for no writer.
-        standing = self.enter_context(data.authority.standings()) if data.engine.name == "sqlite" else None
+        standing = self.enter_context(data.authority.standings())
         certified = middleware.by_identity(services, rules, standing)
         reception = Reception(
             tls=self.tls,
@@ -265,7 +265,7 @@ def _config(app: FastAPI, services: Services, admit: middleware.Admit) -> uvicor
     app.state.services, app.state.pdb = services, services.data.pdb
     idle = services.settings.idle_timeout.total_seconds()
     return uvicorn.Config(
-        middleware.AccessMiddleware(Repeats(app), services, admit),
+        middleware.AccessMiddleware(Waits(Repeats(app), services.waiting_agents), services, admit),
         interface="asgi3",
         ws="none",
         lifespan="off",

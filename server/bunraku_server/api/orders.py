@@ -1,6 +1,5 @@
 """What bunraku's daemon asks, so that it can be told to run."""
 
-import asyncio
 from typing import Annotated, Literal
 
 from fastapi import APIRouter, Path, Request, Response
@@ -10,7 +9,6 @@ from bunraku_server.api import common
 from bunraku_server.api.common import JSON, Certname, services_of
 from bunraku_server.api.openapi import NULLABLE_STRING, STRING, gives, record, takes_model
 from bunraku_server.errors import Conflict
-from bunraku_server.fleet.jobs.waiting import end
 from bunraku_server.http.bodies import read_model
 
 router = APIRouter(prefix="/bunraku/v1/orders", tags=["Jobs"])
@@ -28,16 +26,15 @@ class Progress(BaseModel):
     detail: str = ""
 
 
-@router.get("/{certname}", responses=gives("An order to run.", _ORDER, JSON) | {204: {"description": "None came."}})
-async def wait_for_order(certname: Certname, request: Request, wait: bool = False) -> Response:
+@router.get(
+    "/{certname}",
+    responses=gives("An order to run.", _ORDER, JSON) | {204: {"description": "There is none."}},
+    openapi_extra={"parameters": [{"name": "wait", "in": "query", "schema": {"enum": ["true"]}}]},
+)
+async def next_order(certname: Certname, request: Request) -> Response:
     """With `wait`, the reply comes as soon as there is an order, or after 50 seconds."""
     services = services_of(request)
-    if wait:
-        turn = asyncio.get_running_loop().create_future()
-        request.state.on_wait(lambda: end(turn))
-        order = await services.waiting_agents.wait(certname, turn)
-    else:
-        order = (await services.executors.lookups(services.jobs.offers)).get(certname)
+    order = await services.executors.lookups(services.jobs.offer, certname)
     return common.json_reply(request, order._asdict()) if order else Response(status_code=204)
 
 

@@ -78,9 +78,9 @@ class AccessMiddleware:
 
     def _record(self, scope: Scope, status: int, seconds: float) -> None:
         state, route = scope["state"], scope.get("route")
-        self._metrics.count_request(route.path if route else "none", status, seconds)
         if status == 204 and scope["method"] == "GET":
             return  # Every daemon waits for an order, and asks again, about once a minute.
+        self._metrics.count_request(route.path if route else "none", status, seconds)
         # Without the query string, which may hold a secret.
         fields = {
             "method": scope["method"],
@@ -111,8 +111,9 @@ async def _send_in_pieces(message: Message, send: Send) -> None:
         await send({**message, "body": body[start : start + _PIECE], "more_body": more})
 
 
-def by_identity(services: Services, rules: AccessRules, at_once: AskStanding | None) -> Admit:
-    """`at_once` is quick enough for the event loop."""
+def by_identity(services: Services, rules: AccessRules, standing_of: AskStanding) -> Admit:
+    # SQLite answers sooner than a thread would wake, and its readers wait for no writer.
+    is_quick = services.data.engine.name == "sqlite"
     authority, executors = services.data.authority, services.executors
     tokens = Tokens(services.data)
 
@@ -122,10 +123,10 @@ def by_identity(services: Services, rules: AccessRules, at_once: AskStanding | N
             # On every request: a connection may outlive its certificate, and another server may have revoked it.
             if peer.certificate.not_valid_after_utc < datetime.now(UTC):
                 raise Forbidden(f"the certificate of {peer.name} has expired")
-            if at_once:
-                standing = at_once(peer.name, peer.certificate)
+            if is_quick:
+                standing = standing_of(peer.name, peer.certificate)
             else:
-                standing = await executors.lookups(authority.standing, peer.name, peer.certificate)
+                standing = await executors.lookups(standing_of, peer.name, peer.certificate)
             if standing.stray:
                 standing = await executors.store(authority.record_stray, peer.name, peer.certificate)
             if standing.revoked:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from ipaddress import IPv6Address, IPv6Network
 
 from cryptography import x509
+from cryptography.hazmat.primitives.serialization import Encoding
 
 from bunraku_ca import extensions, names
 
@@ -17,7 +18,7 @@ def origin_of(host: str) -> str:
     return str(address.ipv4_mapped or IPv6Network((int(address), 64), strict=False))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Peer:
     """A client that has shown a certificate."""
 
@@ -30,7 +31,8 @@ class Peer:
     def of(cls, certificate: x509.Certificate, own_names: Mapping[str, str]) -> "Peer":
         return cls(
             name=next(iter(names.common_names(certificate.subject)), ""),
-            certificate=certificate,
+            # A copy, since one keeps the extensions that were parsed for as long as the connection lasts.
+            certificate=x509.load_der_x509_certificate(certificate.public_bytes(Encoding.DER)),
             extensions=extensions.by_name(extensions.puppet_extensions(certificate.extensions), own_names),
             is_admin=extensions.is_admin(certificate),
         )

@@ -66,10 +66,13 @@ class JobRecords:
             with self._writing.begin() as connection:
                 _advance(connection, job)
 
-    def offers(self) -> dict[str, Order]:
+    def offer(self, certname: str) -> Order | None:
+        return self.offers(runs.c.certname == clean(certname)).get(certname)
+
+    def offers(self, *only: ColumnElement[bool]) -> dict[str, Order]:
         """By certname: the oldest order that each has yet to accept."""
         query = select(runs.c.certname, jobs.c.id, jobs.c.noop, jobs.c.environment).join_from(runs, jobs)
-        query = query.where(runs.c.state == "offered")
+        query = query.where(runs.c.state == "offered", *only)
         with self._engine.connect() as connection:
             return {name: Order(*order) for name, *order in connection.execute(query.order_by(jobs.c.created.desc()))}
 
