@@ -17,7 +17,6 @@ from bunraku_server.deploy.records import DeployRecords
 from bunraku_server.deploy.releases import Releases, Target
 from bunraku_server.fleet.audit import Actor
 from bunraku_server.fleet.rollouts import records
-from bunraku_server.fleet.rollouts.habits import absent_nodes
 from bunraku_server.fleet.rollouts.planning import store_plan
 from bunraku_server.fleet.rollouts.tables import rollouts
 from bunraku_server.impact.comparisons import Comparisons
@@ -80,8 +79,7 @@ class RolloutWork:
             answer = await self._comparisons.run(
                 Actor(f"rollout {row.id}", "server"), question, lambda _: None, release
             )
-            absent = await asyncio.to_thread(absent_nodes, self._data)
-            await asyncio.to_thread(store_plan, self._data.engine, row.id, request, candidate, answer, absent)
+            await asyncio.to_thread(store_plan, self._data, row.id, request, candidate, answer)
         except (BunrakuError, OSError) as error:
             await asyncio.to_thread(self._halt, row.id, str(error))
 

@@ -156,6 +156,9 @@ def test_real_agents_run_when_asked(tmp_path):
             subprocess.run([*web.command, "--disable", "for repairs"], check=True)
             assert "for repairs" in server.command("run", "--nodes", "web").stdout
             subprocess.run([*web.command, "--enable"], check=True)
+            assert server.command("node", "disable", "web", "--reason", "hands off").returncode == 0
+            assert "web: failed (it is disabled" in server.command("run", "--nodes", "web").stdout
+            assert server.command("node", "enable", "web").returncode == 0
             assert "nobody" in server.command("run", "--nodes", "web,nobody").stderr
             assert "Could not reach: shy" in run("--job", unreached)[1]
             assert "stock" in server.command("audit", "--action", "run").stdout

@@ -123,8 +123,10 @@ def fleet(tmp_path_factory):
 def test_nothing_starts_without_a_yes_or_with_code_that_cannot_work(fleet):
     site, server, nodes = fleet
     site.repository.commit(code(web="2"), "asked")
+    assert server.command("node", "disable", "web2", "--reason", "hands off").returncode == 0
     refused = rollout(server, "asked", answer="n\n")
-    assert refused.returncode == 1
+    assert server.command("node", "enable", "web2").returncode == 0
+    assert (refused.returncode, "Not tried, as it is disabled: web2" in refused.stdout) == (1, True), refused.stdout
     assert all(text in refused.stdout for text in ("+2", "Stage 1", "Left alone, as nothing changes for them: 1 node"))
     site.repository.commit(code(extra="fail('no')"), "asked")
     assert "2 nodes would get no catalog" in rollout(server, "asked", "--yes").stdout

@@ -1,5 +1,6 @@
 """What an agent's report says of a run, in a line. Messages are left out, as they may hold secrets."""
 
+from bunraku_catalog.locks import was_locked
 from bunraku_catalog.wire import Json
 from bunraku_catalog.wording import counted, some_of
 from bunraku_server.fleet.jobs.model import RunState
@@ -26,6 +27,8 @@ def resources_with(report: dict[str, Json], outcome: str) -> list[str]:
 
 
 def result_of(report: dict[str, Json]) -> tuple[RunState, str]:
+    if was_locked(report):
+        return "failed", "it is disabled, or the fleet is frozen"
     if report.get("cached_catalog_status") == "on_failure":
         return "failed", "it got no catalog, and used its last one"
     if failed := resources_with(report, "failure"):

@@ -5,7 +5,6 @@ from typing import NamedTuple
 from sqlalchemy import Connection, select
 
 from bunraku_pdb.tables import events, nodes, reports
-from bunraku_server.data.folder import DataDir
 
 _RUNS = 2
 
@@ -28,7 +27,3 @@ def habits_of(connection: Connection, certname: str) -> Habits:
     return Habits(
         set.intersection(*each_run) if len(last) == _RUNS else set(), bool(last) and all(run.noop for run in last)
     )
-
-
-def absent_nodes(data: DataDir) -> dict[str, str]:
-    return {}

@@ -2,15 +2,16 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Mapping
 
-from sqlalchemy import Engine, insert
+from sqlalchemy import insert
 
 from bunraku_catalog.errors import BunrakuError
 from bunraku_catalog.wire import Json
 from bunraku_catalog.wording import counted, some_of
 from bunraku_pdb.jsontext import clean
+from bunraku_server.data.folder import DataDir
 from bunraku_server.deploy.releases import Target
+from bunraku_server.fleet.health.survey import health_by_certname
 from bunraku_server.fleet.rollouts import records
 from bunraku_server.fleet.rollouts.habits import habits_of
 from bunraku_server.fleet.rollouts.judging import predicted
@@ -21,10 +22,8 @@ from bunraku_server.fleet.rollouts.tables import nodes
 _LONGEST_IMPACT = 200_000
 
 
-def store_plan(
-    engine: Engine, rollout: int, request: RolloutRequest, candidate: Target, answer: Json, absent: Mapping[str, str]
-) -> None:
-    """`answer` has the impact as JSON and as text. `absent` says of some nodes why they will not run."""
+def store_plan(data: DataDir, rollout: int, request: RolloutRequest, candidate: Target, answer: Json) -> None:
+    """`answer` has the impact as JSON and as text."""
     impact = answer["json"]
     by_status = _by_status(impact)
     # One that fails already is no worse off.
@@ -32,13 +31,16 @@ def store_plan(
         why = impact["nodes"][broken[0]]["error"] or "its resources depend on each other in a cycle"
         raise BunrakuError(f"{counted(len(broken), 'node')} would get no catalog ({some_of(broken, 3)}): {why}")
     changing = [*by_status["changed"], *by_status["unknown"]]
-    left_out = {name: absent[name] for name in changing if name in absent}
+    health = {name: verdict.health for name, verdict in health_by_certname(data).items()}
+    left_out = {name: f"it is {health[name]}" for name in changing if health.get(name) in ("overdue", "disabled")}
     left_out |= dict.fromkeys(by_status["failed"], "its catalog fails under both commits")
     changes = distinct_changes(impact, [name for name in changing if name not in left_out])
     if changing and not changes:
-        raise BunrakuError(f"no node that changes can be tried, as each is away or disabled ({some_of(changing, 3)})")
+        raise BunrakuError(
+            f"no node that changes can be tried, as each is overdue or disabled ({some_of(changing, 3)})"
+        )
     rows = []
-    with engine.connect() as connection:
+    with data.engine.connect() as connection:
         for stage, names in enumerate(in_stages(changes, request.stages), 1):
             for name in names:
                 habits = habits_of(connection, name)
@@ -55,7 +57,7 @@ def store_plan(
         unchanged=len(by_status["unchanged"]),
         left_out=left_out,
     )
-    with engine.execution_options(write=True, durable=True).begin() as connection:
+    with data.engine.execution_options(write=True, durable=True).begin() as connection:
         if (row := records.locked(connection, rollout)) and row.state == "planning":
             if rows:
                 connection.execute(insert(nodes).values(rollout=rollout, state="waiting", detail=""), rows)
