@@ -98,6 +98,8 @@ def program() -> int:
 
         # Until the daemon listens for these, they would end it.
         signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGHUP, signal.SIGUSR1})
+    else:
+        gc.set_threshold(50_000)  # Loading the libraries makes many objects and little garbage.
     status = main()
     gc.freeze()  # Python would look for garbage in all that was loaded, only to exit.
     return status

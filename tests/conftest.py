@@ -1,3 +1,4 @@
+import gc
 import glob
 import os
 import shutil
@@ -6,6 +7,8 @@ import pytest
 from hypothesis import settings
 
 from conformance.tools import forge_modules, is_isolated
+
+gc.set_threshold(50_000)  # Thousands of tests and their cases live to the end, and each collection would look at them.
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
