@@ -35,6 +35,7 @@ def test_the_demonstration_exports_collects_and_stops_on_ctrl_c(tmp_path):
     assert any("web01.example.test" in text for text in collected)
 
 
+@pytest.mark.forge
 @pytest.mark.needs("ruby")
 @pytest.mark.parametrize("family", ["Debian", "RedHat"])
 def test_ntp_compiles_to_stock_puppets_catalog(tmp_path, forge, family):

@@ -11,5 +11,5 @@ def site(tmp_path):
 
 
 @pytest.fixture
-def machine(tmp_path):
+def machine(tmp_path, one_cache):
     return Machine(tmp_path)

@@ -7,7 +7,7 @@ import pytest
 from conformance.apply.runner import CASES, HERE, apply_with_bunraku, difference
 from conformance.cases import read_cases
 
-pytestmark = [pytest.mark.apply, pytest.mark.needs("root", "stock")]
+pytestmark = [pytest.mark.apply, pytest.mark.needs("root", "stock"), pytest.mark.usefixtures("one_cache")]
 ALL = read_cases(CASES)
 
 
