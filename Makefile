@@ -4,13 +4,16 @@ BIN := .venv/bin
 # An editable install has no bytecode, and where Python may not write any, each start would pay for that.
 COMPILE := $(BIN)/python -m compileall -q bunraku */bunraku_*/
 
-.PHONY: run test record lint bench growth packages settings reference lock
+.PHONY: run test coverage record lint bench growth packages settings reference lock
 
 run: .venv/.product
 	@$(BIN)/python examples/demo.py
 
 test: .venv/.tools
 	$(BIN)/pytest --numprocesses 2 --dist loadfile $(PYTEST_ARGS)
+
+coverage:
+	$(MAKE) test PYTEST_ARGS='--cov --cov-report=term:skip-covered'
 
 # Records stock Puppet's answer to CASE=SUITE/TOPIC/NAME, then runs the case. See CONTRIBUTING.md.
 record: .venv/.tools

@@ -20,7 +20,7 @@ class Node:
         self.variables = os.environ | {"FACTER_home": str(self.home)}
         listed = ",".join(f"localhost:{server.port}" for server in servers)
         self.command = [BUNRAKU, "agent", f"--data-dir={self.folder}/agent", f"--certname={name}"]
-        self.command += [f"--server-list={listed}", *flags]
+        self.command += [f"--server-list={listed}", "--key-type=ec", *flags]
 
     def run(self, *flags):
         ran = subprocess.run([*self.command, "--test", *flags], env=self.variables, capture_output=True, text=True)
