@@ -23,7 +23,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from bunraku_server.data.restore import restore
+    from bunraku_server.restore import restore
 
     data = load_settings(DataSettings, arguments)
     manifest = restore(arguments.file, data, arguments.revocations)

@@ -96,5 +96,5 @@ class RolloutWork:
 
     def _halt(self, rollout: int, reason: str) -> None:
         with self._data.engine.execution_options(write=True).begin() as connection:
-            if row := records.locked(connection, rollout):
+            if (row := records.locked(connection, rollout)) and row.state == "planning":
                 records.end(connection, row, "halted", reason)

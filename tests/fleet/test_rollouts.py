@@ -98,7 +98,8 @@ def in_the_background(*words, **options):
 
 
 def latest(server):
-    return server.admin.get("/bunraku/v1/rollouts", params={"environment": "production"}).json()
+    found = server.admin.get("/bunraku/v1/rollouts", params={"environment": "production"})
+    return found.json() if found.status_code != 404 else {}
 
 
 def states(server):
@@ -154,9 +155,13 @@ def test_a_bad_change_is_stopped_as_the_manual_shows(fleet):
 @pytest.mark.scenario
 def test_a_change_that_was_not_predicted_halts_before_anything_is_applied(fleet):
     site, server, nodes = fleet
-    site.repository.commit(code(web="2"), "good")
     (nodes[1].home / "steady").write_text("by hand")
+    exports = "@@notify { $trusted['certname']: }"
+    site.repository.commit(code(web="2", extra=exports), "good")
     halted = rollout(server, "good", "--yes", "--stages", "100%")
+    assert server.admin.get("/pdb/query/v4", params={"query": "resources { exported = true }"}).json() == []
+    viewer = server.bearer(server.token("looker", "viewer"))
+    assert "steady" not in viewer.get(f"/bunraku/v1/rollouts/{latest(server)['id']}").text
     assert f"web2: File[{nodes[1].home}/steady] would change, which impact did not predict" in halted.stdout
     assert (halted.returncode, words(*nodes), "Nothing was applied" in halted.stdout) == (1, ["1", "1", None], True)
     assert server.command("run", "--nodes", "web2").returncode == 0

@@ -10,7 +10,7 @@ from bunraku_ca.chain import load_crls
 from bunraku_migrations.database import REVISIONS
 from bunraku_server.data.backup import FORMAT
 from bunraku_server.data.folder import DataDir
-from bunraku_server.data.restore import restore
+from bunraku_server.restore import restore
 from bunraku_server.settings import DataSettings
 from support.moving import all_rows
 from support.server import write_files

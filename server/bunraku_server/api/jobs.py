@@ -4,7 +4,7 @@ from typing import Annotated
 
 from fastapi import APIRouter, Path, Request
 
-from bunraku_server.api.common import ADMIN_BODY, actor_of, services_of
+from bunraku_server.api.common import ADMIN_BODY, actor_of, is_viewer, services_of
 from bunraku_server.api.openapi import takes_model
 from bunraku_server.fleet.jobs.model import Job, JobRequest
 from bunraku_server.fleet.jobs.operations import start_job, stop_job
@@ -25,7 +25,8 @@ async def start(request: Request) -> Job:
 
 @router.get("/{job}")
 def show(job: JobId, request: Request) -> Job:
-    return services_of(request).jobs.get(job)
+    found = services_of(request).jobs.get(job)
+    return found.for_a_viewer() if is_viewer(request) else found
 
 
 @router.post("/{job}/stop")

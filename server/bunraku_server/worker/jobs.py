@@ -200,14 +200,16 @@ class Jobs:
         run = partial(messages.CatalogRecord, catalog_uuid=new_uuid(), transaction_uuid=transaction_uuid, job_id=job_id)
         unstored = None
         commit = node.release.commit if node.release else None
+        # A stored catalog's exports reach other nodes, which would apply them for real.
+        is_dry_run = bool(job.canary and job.canary.is_dry_run)
         if last and not reason:
             record = run(catalog=replace(last.head, code_id=commit), version=self._compiler.version(node))
-            reason = None if self._channel.store(record) else ("store", "")
+            reason = None if is_dry_run or self._channel.store(record) else ("store", "")
         if reason or not last:
             with self._compiling_with(groups):
                 last, catalog = self._compile_and_keep(node, job.rich, last, runs)
             record = run(catalog=replace(last.head, code_id=commit), version=catalog["version"])
-            if not self._channel.store(record):
+            if not (is_dry_run or self._channel.store(record)):
                 unstored = replace(record, catalog=replace(prepare_catalog(catalog), code_id=commit))
         stamps = {"version": record.version, "catalog_uuid": record.catalog_uuid, "code_id": commit}
         # A check would run the node's programs once more.

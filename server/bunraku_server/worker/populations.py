@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from bunraku_catalog.errors import BunrakuError
 from bunraku_compiler.analysis.fleet.run import Population
-from bunraku_compiler.analysis.impact.compare import Reclassified
+from bunraku_compiler.analysis.impact.compare import REGROUPED, Reclassified
 from bunraku_compiler.node_groups.source import GroupsFile
 from bunraku_compiler.request import Node
 from bunraku_server.worker.classifier import Classified, Classifier
@@ -80,9 +80,9 @@ def _beyond_comparison(old: Classified | str, new: Classified | str, environment
         return None
     before, after = old.pinned_to or environment, new.pinned_to or environment
     if before != after:
-        return f"The node groups move it from the environment {before} to {new.pinned_to or 'the one that it asks for'}"
+        return f"{REGROUPED} move it from the environment {before} to {new.pinned_to or 'the one that it asks for'}"
     # As text, since Python's own equality takes 1 for true.
     given, now_given = (repr((each.node.classes, each.node.parameters)) for each in (old, new))
     if after != environment and given != now_given:
-        return f"The node groups change its classes or parameters in the environment {after}"
+        return f"{REGROUPED} change its classes or parameters in the environment {after}"
     return None

@@ -46,6 +46,16 @@ class Job(BaseModel):
     def is_over(self) -> bool:
         return self.state in ("finished", "stopped")
 
+    def for_a_viewer(self) -> "Job":
+        runs = [run.model_copy(update={"detail": without_titles(run.detail)}) for run in self.runs]
+        return self.model_copy(update={"runs": runs})
+
+
+def without_titles(detail: str) -> str:
+    """A report's titles may be made on the node, from what a viewer must not see. A title may hold any bracket."""
+    start, bracket, _ = detail.partition("[")
+    return f"{start}[withheld]: an operator can see the rest" if bracket else detail
+
 
 class Order(NamedTuple):
     """All that a node can be told."""

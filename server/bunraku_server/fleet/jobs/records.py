@@ -100,6 +100,11 @@ def stop(connection: Connection, job: str, reason: str) -> None:
     _move(connection, job, ("pending", "offered"), "skipped", reason)
 
 
+def stop_all(connection: Connection, reason: str) -> None:
+    for job in connection.scalars(select(jobs.c.id).where(_OPEN)).all():
+        stop(connection, job, reason)
+
+
 def _move(
     connection: Connection,
     job: str,

@@ -4,16 +4,26 @@ import posixpath
 from collections.abc import Collection, Iterator
 
 from bunraku_catalog.wire import Json
+from bunraku_compiler.analysis.impact.compare import REGROUPED
 from bunraku_server.fleet.jobs.results import events_of, statuses_of
 
+# Stands among the expected resources of a node whose catalogs `impact` could not compare.
+ANYTHING = "*"
 # These write a file that is another resource's, inside a container of the same family.
 _ASSEMBLED = {"Concat_fragment[": "Concat[", "Concat_file[": "Concat[", "Datacat_fragment[": "Datacat["}
 
 
 def predicted(node: Json) -> list[str]:
     """Takes a node of `impact --json`. A class or a defined type that changes says nothing of what is inside it."""
+    if node["failed_before"] or is_regrouped(node):
+        return [ANYTHING]
     changing = (*node["added"], *node["removed"], *node["changed"], *node["refreshed"], *node["moved"])
     return sorted({each for each in changing if not _is_container(each)})
+
+
+def is_regrouped(node: Json) -> bool:
+    """Whether the new node groups reach it in another environment, or move it between two."""
+    return any(reason.startswith(REGROUPED) for reason in node["unknown"])
 
 
 def _is_container(resource: str) -> bool:
@@ -23,6 +33,8 @@ def _is_container(resource: str) -> bool:
 
 def unpredicted(report: dict[str, Json], expected: Collection[str]) -> list[str]:
     known = set(expected)
+    if ANYTHING in known:
+        return []
     families = tuple(
         {container for kind, container in _ASSEMBLED.items() if any(each.startswith(kind) for each in known)}
     )

@@ -4,6 +4,8 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
+from bunraku_server.fleet.jobs.model import without_titles
+
 State = Literal["planning", "planned", "running", "paused", "promoting", "promoted", "halted", "aborted"]
 # A node is "checked" once its dry run has passed.
 NodeState = Literal["waiting", "checked", "applied", "failed"]
@@ -62,5 +64,7 @@ class Rollout(BaseModel):
 
     def for_a_viewer(self) -> "Rollout":
         """The impact has diffs, and an error in planning may quote a file."""
-        reason = "an operator can see why" if self.reason and self.commit is None else self.reason
-        return self.model_copy(update={"plan": self.plan.model_copy(update={"impact": ""}), "reason": reason})
+        reason = "an operator can see why" if self.reason and self.commit is None else without_titles(self.reason)
+        nodes = [node.model_copy(update={"detail": without_titles(node.detail)}) for node in self.nodes]
+        plan = self.plan.model_copy(update={"impact": ""})
+        return self.model_copy(update={"plan": plan, "reason": reason, "nodes": nodes})

@@ -3,19 +3,21 @@
 import json
 from collections import defaultdict
 
-from sqlalchemy import insert
+from sqlalchemy import insert, select
 
 from bunraku_catalog.errors import BunrakuError
 from bunraku_catalog.wire import Json
 from bunraku_catalog.wording import counted, some_of
+from bunraku_pdb import tables as store
 from bunraku_pdb.jsontext import clean
 from bunraku_server.data.folder import DataDir
 from bunraku_server.deploy.releases import Target
 from bunraku_server.fleet.health.survey import health_by_certname
 from bunraku_server.fleet.rollouts import records
 from bunraku_server.fleet.rollouts.habits import habits_of
-from bunraku_server.fleet.rollouts.judging import predicted
+from bunraku_server.fleet.rollouts.judging import is_regrouped, predicted
 from bunraku_server.fleet.rollouts.model import Plan, RolloutRequest
+from bunraku_server.fleet.rollouts.paths import new_paths, present_paths
 from bunraku_server.fleet.rollouts.stages import distinct_changes, in_stages
 from bunraku_server.fleet.rollouts.tables import nodes
 
@@ -30,9 +32,12 @@ def store_plan(data: DataDir, rollout: int, request: RolloutRequest, candidate: 
     if broken := [name for name in by_status["failed"] if not impact["nodes"][name]["failed_before"]]:
         why = impact["nodes"][broken[0]]["error"] or "its resources depend on each other in a cycle"
         raise BunrakuError(f"{counted(len(broken), 'node')} would get no catalog ({some_of(broken, 3)}): {why}")
-    changing = [*by_status["changed"], *by_status["unknown"]]
+    affected = [*by_status["changed"], *by_status["unknown"]]
+    elsewhere = _elsewhere(data, request.environment, impact)
+    changing = [name for name in affected if name not in elsewhere]
     health = {name: verdict.health for name, verdict in health_by_certname(data).items()}
     left_out = {name: f"it is {health[name]}" for name in changing if health.get(name) in ("overdue", "disabled")}
+    left_out |= {name: f"it last ran in {elsewhere[name]}" for name in affected if name in elsewhere}
     left_out |= dict.fromkeys(by_status["failed"], "its catalog fails under both commits")
     changes = distinct_changes(impact, [name for name in changing if name not in left_out])
     if changing and not changes:
@@ -40,11 +45,14 @@ def store_plan(data: DataDir, rollout: int, request: RolloutRequest, candidate: 
             f"no node that changes can be tried, as each is overdue or disabled ({some_of(changing, 3)})"
         )
     rows = []
+    added_files = new_paths(impact)
     with data.engine.connect() as connection:
         for stage, names in enumerate(in_stages(changes, request.stages), 1):
             for name in names:
                 habits = habits_of(connection, name)
-                expected = json.dumps([*predicted(impact["nodes"][name]), *sorted(habits.changes)])
+                named = predicted(impact["nodes"][name])
+                files = present_paths(connection, name, named) | added_files.get(name, set())
+                expected = json.dumps(sorted({*named, *files, *habits.changes, *habits.held_up}))
                 rows.append(
                     {"certname": name, "stage": stage, "expected": expected, "is_always_noop": habits.is_always_noop}
                 )
@@ -70,6 +78,14 @@ def store_plan(data: DataDir, rollout: int, request: RolloutRequest, candidate: 
                 release=candidate.release,
                 source=candidate.source,
             )
+
+
+def _elsewhere(data: DataDir, environment: str, impact: Json) -> dict[str, str]:
+    """`impact` compiles a node that asks for another environment too, but its runs would try nothing of the commit."""
+    query = select(store.nodes.c.certname, store.catalogs.c.environment).join_from(store.nodes, store.catalogs)
+    with data.engine.connect() as connection:
+        found = connection.execute(query.where(store.catalogs.c.environment != environment)).all()
+    return {name: own for name, own in found if name in impact["nodes"] and not is_regrouped(impact["nodes"][name])}
 
 
 def _by_status(impact: Json) -> dict[str, list[str]]:

@@ -50,6 +50,8 @@ class Progress:
                 records.end(connection, row, "promoted")
         elif target.release != row.base:
             records.end(connection, row, "halted", f"{row.environment} was deployed anew during the rollout")
+        elif row.state == "planning" and row.planner and _is_silent(connection, row.planner):
+            records.change(connection, row, planner=None)
         elif row.state == "planned" and times["age"] > _TIME_TO_ANSWER:
             records.end(connection, row, "aborted", "nobody agreed to the plan within an hour")
         elif row.state == "running":
@@ -98,6 +100,11 @@ class Progress:
         actor = Actor(f"rollout {row.id}", "server")
         AuditLog(self._data).record_in(connection, actor, "deploy", [row.environment], f"deployed {commit}")
         records.next_step(connection, row, state="promoting")
+
+
+def _is_silent(connection: Connection, server: str) -> bool:
+    copies = deploys.copies.c
+    return not connection.scalar(select(exists().where(copies.server == server, copies.seen > now() - SILENCE)))
 
 
 def _has_laggards(connection: Connection, row: Row[Any]) -> bool:

@@ -45,6 +45,14 @@ def end(connection: Connection, row: Row[Any], state: State, reason: str = "") -
     next_step(connection, row, state=state, holds=None, reason=clean(reason[:_LONGEST_REASON]))
 
 
+def end_all(connection: Connection, reason: str) -> None:
+    for row in connection.execute(select(rollouts).where(rollouts.c.holds.is_not(None))).all():
+        if row.state == "promoting":
+            end(connection, row, "promoted")
+        else:
+            end(connection, row, "aborted", reason)
+
+
 def described(connection: Connection, row: Row[Any]) -> Rollout:
     listed = select(*nodes.c["certname", "stage", "state", "detail"]).where(nodes.c.rollout == row.id)
     idle = abs(shared_now(connection) - row.touched)

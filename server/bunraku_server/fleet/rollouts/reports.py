@@ -10,7 +10,7 @@ from bunraku_catalog.wording import some_of
 from bunraku_pdb.jsontext import clean
 from bunraku_server.fleet.jobs.results import result_of
 from bunraku_server.fleet.rollouts import records
-from bunraku_server.fleet.rollouts.judging import unpredicted
+from bunraku_server.fleet.rollouts.judging import ANYTHING, unpredicted
 from bunraku_server.fleet.rollouts.model import NodeState
 from bunraku_server.fleet.rollouts.tables import nodes, rollouts
 from bunraku_server.pool.messages import Canary
@@ -35,12 +35,15 @@ def take_report(engine: Engine, certname: str, report: dict[str, Json], canary: 
 def _judge(
     connection: Connection, rollout: Row[Any], node: Row[Any], report: dict[str, Json], is_dry_run: bool
 ) -> None:
+    expected = json.loads(node.expected)
+    if report.get("environment") != rollout.environment and ANYTHING not in expected:
+        return  # Somebody ran it in another environment, which tried nothing of the commit.
     outcome, detail = result_of(report)
     if outcome == "failed":
         fail(connection, rollout, node.certname, f"{'in its dry run, ' if is_dry_run else ''}{detail}")
     elif node.state != ("waiting" if is_dry_run else "checked") or report.get("partial"):
         return
-    elif surprises := unpredicted(report, json.loads(node.expected)):
+    elif surprises := unpredicted(report, expected):
         verb = "would change" if is_dry_run or report.get("noop") else "changed"
         fail(connection, rollout, node.certname, f"{some_of(surprises, 3)} {verb}, which impact did not predict")
     elif is_dry_run:

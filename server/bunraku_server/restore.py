@@ -24,10 +24,13 @@ from bunraku_server.data.backup import FORMAT, MANIFEST, SSL_FILE, Manifest
 from bunraku_server.data.folder import KEY_FILE, RESTORED_FILE, database_of, filling
 from bunraku_server.data.note import NOTE_FILE, Note
 from bunraku_server.data.vardir import StrayMember, restore_vardir
+from bunraku_server.fleet.jobs.records import stop_all
+from bunraku_server.fleet.rollouts.records import end_all
 from bunraku_server.settings import DataSettings
 
 _MOST_FILE_BYTES = 256 * 2**20  # of all the files together
 _LONGEST_ROW = 1400 * 10**6  # the largest value that either database holds, in base64
+_RESTORED = "the server was restored from a backup"
 _DAMAGE = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError)
 
 
@@ -123,6 +126,9 @@ def _take_charge(key_file: Path, taken: datetime, crl_file: Path | None, connect
         raise _Damaged("its key is not that of its CA")
     # Certificates signed after the backup are still out there, and a serial must never name two.
     records.skip_serials(taken)
+    # They have long ended, perhaps because somebody stopped them.
+    stop_all(connection, _RESTORED)
+    end_all(connection, _RESTORED)
     if crl_file:
         signer = Signer(key, records.chain().certificates[0])
         records.take_revocations(_own_crl(crl_file, signer), signer)
