@@ -6,6 +6,8 @@ import re
 import signal
 import subprocess
 
+import pytest
+
 from support import BUNRAKU, PROJECT
 from support.server import free_port
 
@@ -21,6 +23,7 @@ def run_script(script, folder, variables):
                 os.killpg(shell.pid, signal.SIGKILL)
 
 
+@pytest.mark.scenario
 def test_the_commands_print_what_the_page_says(tmp_path):
     page = (PROJECT / "docs/tutorial.md").read_text().replace("8140", str(free_port()))
     sessions = "".join(re.findall(r"```console\n(.*?)```", page, re.DOTALL))

@@ -28,8 +28,8 @@ from bunraku_server.data.folder import DataDir
 from bunraku_server.data.outages import worded_failures
 from bunraku_server.fleet.pins import Pins
 from bunraku_server.settings import DataSettings
-from bunraku_server.worker.jobs import server_facts_of
 from bunraku_server.worker.request import with_trusted
+from bunraku_server.worker.server_facts import server_facts_of
 
 
 class StoreReads(Protocol):

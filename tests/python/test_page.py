@@ -66,6 +66,7 @@ SERVED = """
 """
 
 
+@pytest.mark.scenario
 def test_plugins_reach_the_agent_and_the_server_and_a_compile_has_a_deadline(tmp_path):
     site = {"manifests/site.py": manifest(SERVED % {"d": tmp_path})}
     helped = "modules/app/lib/bunraku/facts/app.py", "modules/app/lib/bunraku/reports/failures.py"

@@ -149,7 +149,7 @@ def _write_all(changes: Mapping[Path, Change], written: dict[Path, Change]) -> N
 
 
 def _retire(work: Path) -> Path:
-    retired = Path(mkdtemp(prefix=time.strftime("retired-%Y-%m-%d-"), dir=work.parent))
+    retired = work.with_name(Path(mkdtemp(prefix=time.strftime("retired-%Y-%m-%d-"), dir=work.parent)).name)
     work.replace(retired)
     sync_folder(work.parent)
     shutil.rmtree(retired / "new")

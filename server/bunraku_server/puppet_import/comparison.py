@@ -30,7 +30,7 @@ from bunraku_server.puppet_import.catalog_changes import catalog_changes
 from bunraku_server.settings import ServerSettings
 from bunraku_server.stored_nodes import ExportedNodes
 from bunraku_server.worker.classifier import Classifier
-from bunraku_server.worker.jobs import server_facts_of
+from bunraku_server.worker.server_facts import server_facts_of
 
 
 class Compared(NamedTuple):

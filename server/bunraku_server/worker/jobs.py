@@ -1,10 +1,7 @@
 """The work that a worker does: everything about a catalog that takes processor time."""
 
 import gc
-import gzip
-import socket
 import time
-import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -12,10 +9,8 @@ from functools import partial
 from random import random
 
 import orjson
-import psutil
 
 from bunraku_catalog.errors import BunrakuError
-from bunraku_catalog.rich_text import plain_catalog
 from bunraku_catalog.schemas import AGENT_FACT
 from bunraku_catalog.uuids import new_uuid
 from bunraku_catalog.wire import Json, WireCatalog, for_agent
@@ -25,7 +20,7 @@ from bunraku_compiler.errors import CompileError, conceal
 from bunraku_compiler.generation import Generation, QuietSpell
 from bunraku_compiler.node_groups.source import GroupsFile
 from bunraku_compiler.releases import live_release
-from bunraku_compiler.request import Compiled, LogEntry, Node, ProgramRuns
+from bunraku_compiler.request import LogEntry, Node, ProgramRuns
 from bunraku_compiler.settings import CompilerSettings
 from bunraku_pdb.jsontext import NestingError
 from bunraku_pdb.prepare import head_of, prepare_catalog, prepare_facts
@@ -36,13 +31,15 @@ from bunraku_server.parsing import PLAIN_OBJECT, check_cost
 from bunraku_server.pool import messages
 from bunraku_server.pool.reuse_folder import ReuseFolder
 from bunraku_server.settings import ServerSettings
-from bunraku_server.worker.canaries import as_dry_run, release_of
+from bunraku_server.worker.canaries import release_of
 from bunraku_server.worker.channel import Channel
 from bunraku_server.worker.classifier import Classifier, missing_environment
 from bunraku_server.worker.environments import check_environment, environment_for, has_environment
 from bunraku_server.worker.locked import locked_reply
-from bunraku_server.worker.request import FORMATS, parse_facts, parse_form, unescape, with_trusted
-from bunraku_server.worker.reuse import LastCatalog, LastCatalogs, OpenBody, as_json, reason_for
+from bunraku_server.worker.replies import body_of, empty_catalog, encoded, log_record, record_of, stamped
+from bunraku_server.worker.request import FORMATS, checked_ids, parse_facts, parse_form, unescape, with_trusted
+from bunraku_server.worker.reuse import LastCatalog, LastCatalogs, reason_for
+from bunraku_server.worker.server_facts import server_facts_of
 from bunraku_server.worker.static import Inliner, agreed_checksum, file_queries
 
 _LOG_LEVELS = ("debug", "info", "notice", "warning", "err", "alert", "emerg", "crit")
@@ -133,7 +130,7 @@ class Jobs:
         sent = form.pop("facts", None)
         options = {name: value.decode(errors="replace") for name, value in form.items()}
         requested = check_environment(options.get("environment"))
-        ids = _checked_ids(options.get("transaction_uuid"), options.get("job_uuid"))
+        ids = checked_ids(options.get("transaction_uuid"), options.get("job_uuid"))
         if sent is None:
             facts = self._channel.latest_facts()
         elif options.get("facts_format") in FORMATS:
@@ -193,7 +190,7 @@ class Jobs:
         self._answering = node
         if node.environment != options["environment"] and options.get("check_environment") == "true":
             # The agent will sync that environment's plugins and ask again. Its facts may be wrong until then.
-            return messages.CatalogReply(body=_encoded(_empty_catalog(node), job.gzip), environment=node.environment)
+            return messages.CatalogReply(body=encoded(empty_catalog(node), job.gzip), environment=node.environment)
         last = self._last.get(node.name) if self._last else None
         runs: ProgramRuns = {}
         reason = self._reason_to_compile(last, node, job.rich, runs)
@@ -215,7 +212,7 @@ class Jobs:
         # A check would run the node's programs once more.
         is_sample = not reason and random() < self._check_share and all(each[0] != "unwatched" for each in last.reads)
         return messages.CatalogReply(
-            body=_stamped(last.body, stamps | self._inlined(last, node, options), job),
+            body=stamped(last.body, stamps | self._inlined(last, node, options), job),
             record=unstored,
             environment=node.environment,
             logs=last.logs,
@@ -253,7 +250,7 @@ class Jobs:
             return messages.Checked("outdated")
         try:
             catalog = self._compiler.compile(node, self._channel).catalog
-            is_equal = (_body_of(catalog, last.rich), head_of(catalog)) == (last.body, last.head)
+            is_equal = (body_of(catalog, last.rich), head_of(catalog)) == (last.body, last.head)
         except CompileError:
             is_equal = False
         if is_equal:
@@ -276,7 +273,7 @@ class Jobs:
             rich=rich,
             reads=compiled.reads,
             logs=compiled.logs,
-            body=_body_of(compiled.catalog, rich),
+            body=body_of(compiled.catalog, rich),
             head=head_of(compiled.catalog),
             files=file_queries(for_agent(compiled.catalog)["resources"]),
             results=compiled.results,
@@ -293,7 +290,7 @@ class Jobs:
 
     def _trial(self, job: messages.TrialJob, groups: GroupsFile) -> messages.CatalogReply:
         start = time.perf_counter()
-        transaction_uuid, job_id = _checked_ids(job.transaction_uuid, job.job_id)
+        transaction_uuid, job_id = checked_ids(job.transaction_uuid, job.job_id)
         facts = self._channel.latest_facts() if job.facts is None else job.facts
         trusted = job.trusted
         if trusted is None:
@@ -314,10 +311,10 @@ class Jobs:
         reply: dict[str, Json] = {"catalog": for_agent(compiled.catalog)}
         if job.least_log_level:
             shown = _LOG_LEVELS[_LOG_LEVELS.index(job.least_log_level) :]
-            reply["logs"] = [_log_record(entry) for entry in compiled.logs if entry.level in shown]
+            reply["logs"] = [log_record(entry) for entry in compiled.logs if entry.level in shown]
         return messages.CatalogReply(
-            body=_encoded(reply, job.gzip),
-            record=_record(compiled, transaction_uuid, job_id) if job.store_catalog else None,
+            body=encoded(reply, job.gzip),
+            record=record_of(compiled, transaction_uuid, job_id) if job.store_catalog else None,
             environment=node.environment,
             logs=() if job.least_log_level else compiled.logs,
             seconds=time.perf_counter() - start,
@@ -347,70 +344,3 @@ class Jobs:
         self._channel.send(messages.Facts(environment, prepared, self._facts_cache.write(node.name, facts)))
         if self._classifier.has_external:
             self._channel.wait_until_stored()
-
-
-def _body_of(catalog: WireCatalog, rich: bool) -> OpenBody:
-    served = for_agent(catalog)
-    return OpenBody.of(served if rich else plain_catalog(served))
-
-
-def _stamped(body: OpenBody, stamps: dict[str, Json], job: messages.AgentJob) -> bytes:
-    if job.canary:
-        stamps = stamps | {"version": job.canary.marked(stamps["version"])}
-        if job.canary.is_dry_run:
-            return _encoded(as_dry_run(orjson.loads(body.stamped(stamps, gzip=False))), job.gzip)
-    return body.stamped(stamps, gzip=job.gzip)
-
-
-def _checked_ids(transaction_uuid: str | None, job_id: str | None) -> tuple[str | None, str | None]:
-    if job_id and not (len(job_id) <= 255 and job_id.isprintable()):
-        raise BadRequest("the job's id must be printable text of at most 255 characters")
-    try:
-        return str(uuid.UUID(transaction_uuid)) if transaction_uuid else None, job_id or None
-    except ValueError:
-        raise BadRequest("the transaction_uuid is not a UUID") from None
-
-
-def _encoded(reply: object, compress: bool) -> bytes:
-    body = as_json(reply)
-    return gzip.compress(body, 1, mtime=0) if compress else body
-
-
-def _record(compiled: Compiled, transaction_uuid: str | None, job_id: str | None) -> messages.CatalogRecord:
-    return messages.CatalogRecord(
-        catalog=prepare_catalog(compiled.catalog),
-        catalog_uuid=compiled.catalog["catalog_uuid"],
-        version=compiled.catalog["version"],
-        transaction_uuid=transaction_uuid,
-        job_id=job_id,
-    )
-
-
-def _empty_catalog(node: Node) -> WireCatalog:
-    return WireCatalog(
-        name=node.name,
-        version=int(time.time()),
-        code_id=None,
-        catalog_uuid=new_uuid(),
-        catalog_format=2,
-        environment=node.environment,
-        tags=[],
-        classes=[],
-        resources=[],
-        edges=[],
-    )
-
-
-def _log_record(entry: LogEntry) -> dict[str, Json]:
-    file, line, _ = entry.location or (None, None, None)
-    return {"level": entry.level, "message": entry.message, "source": "Puppet", "file": file, "line": line}
-
-
-def server_facts_of(settings: CompilerSettings) -> dict[str, Json]:
-    facts = {"serverversion": settings.full_puppet_version, "servername": socket.getfqdn()}
-    addresses = [each for interface in psutil.net_if_addrs().values() for each in interface]
-    for name, family in (("serverip", socket.AF_INET), ("serverip6", socket.AF_INET6)):
-        own = [each.address.partition("%")[0] for each in addresses if each.family == family]
-        if own:
-            facts[name] = min(own, key=lambda address: address.startswith(("127.", "::1", "fe80:")))
-    return facts

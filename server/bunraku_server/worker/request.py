@@ -2,6 +2,7 @@
 
 import binascii
 import re
+import uuid
 from collections.abc import Mapping
 
 from bunraku_catalog.wire import Json
@@ -53,3 +54,12 @@ def check_nesting(facts: dict[str, Json], max_nesting: int) -> None:
 def with_trusted(values: Mapping[str, Json], node: Node) -> dict[str, Json]:
     """The facts as they are stored: what the certificate says replaces any `trusted` that the node claimed."""
     return {**values, "trusted": node.trusted}
+
+
+def checked_ids(transaction_uuid: str | None, job_id: str | None) -> tuple[str | None, str | None]:
+    if job_id and not (len(job_id) <= 255 and job_id.isprintable()):
+        raise BadRequest("the job's id must be printable text of at most 255 characters")
+    try:
+        return str(uuid.UUID(transaction_uuid)) if transaction_uuid else None, job_id or None
+    except ValueError:
+        raise BadRequest("the transaction_uuid is not a UUID") from None
