@@ -185,6 +185,7 @@ class _Front(contextlib.ExitStack):
 
     async def serve(self) -> None:
         self.services.pool.start(self._workers)
+        gc.collect()
         gc.freeze()  # What is loaded by now lives for ever, so no collection need look at it.
         gc.set_threshold(50_000, 20, 100)  # A parsed catalog is that many objects, and none of them is garbage yet.
         try:

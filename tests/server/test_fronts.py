@@ -4,6 +4,7 @@ import contextlib
 import os
 import signal
 import subprocess
+import sys
 
 import psutil
 import pytest
@@ -113,3 +114,8 @@ def test_no_front_outlives_the_first(tmp_path):
         family = psutil.Process(server.process.pid).children(recursive=True)
         server.process.kill()
         eventually(lambda: not any(each.is_running() and each.status() != "zombie" for each in family))
+
+
+def test_a_front_does_not_pay_for_the_compiler():
+    probe = "import sys, bunraku_server.front; print('bunraku_compiler.compiler' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", probe], text=True) == "False\n"

@@ -12,6 +12,8 @@ from bunraku_compiler.node_groups.rules import Rule
 
 # The name by which a group overrides the external classifier.
 EXTERNAL = "external_nodes"
+# How `impact` begins a reason for `unknown` that is about them.
+REGROUPED = "The node groups"
 
 
 @dataclass(frozen=True, kw_only=True)

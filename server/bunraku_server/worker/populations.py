@@ -6,7 +6,8 @@ from dataclasses import replace
 
 from bunraku_catalog.errors import BunrakuError
 from bunraku_compiler.analysis.fleet.run import Population
-from bunraku_compiler.analysis.impact.compare import REGROUPED, Reclassified
+from bunraku_compiler.analysis.impact.compare import Reclassified
+from bunraku_compiler.node_groups.groups import REGROUPED
 from bunraku_compiler.node_groups.source import GroupsFile
 from bunraku_compiler.request import Node
 from bunraku_server.worker.classifier import Classified, Classifier

@@ -24,8 +24,6 @@ from bunraku_compiler.environment_conf import EnvironmentConf
 from bunraku_compiler.layout import LIVE
 from bunraku_compiler.request import Node
 
-# How each reason in `Reclassified.unknown` begins.
-REGROUPED = "The node groups"
 # They name the branch, so they differ between any two.
 _DEPLOY_MARKS = {"/.r10k-deploy.json", "/.g10k-deploy.json"}
 

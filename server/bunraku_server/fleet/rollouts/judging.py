@@ -4,7 +4,7 @@ import posixpath
 from collections.abc import Collection, Iterator
 
 from bunraku_catalog.wire import Json
-from bunraku_compiler.analysis.impact.compare import REGROUPED
+from bunraku_compiler.node_groups.groups import REGROUPED
 from bunraku_server.fleet.jobs.results import events_of, statuses_of
 
 # Stands among the expected resources of a node whose catalogs `impact` could not compare.
