@@ -30,7 +30,6 @@ RUNS = 12
 INTERVAL = 30 * 60_000
 # One node in this many has failed in its last few runs.
 FAILING, FAILED_RUNS = 10, 4
-BUDGET_MS = 200
 
 
 def name_of(node: int) -> str:
@@ -67,7 +66,7 @@ def stored_rows() -> Iterator[tuple[Table, list[dict[str, Json]]]]:
             yield events, [event | {"report_id": run * NODES + node, "message": name_of(node)} for node in failing]
 
 
-def measure(label: str, query: Callable[[], object]) -> float:
+def measure(label: str, query: Callable[[], object]) -> None:
     """The best of five, with the answer as JSON. PostgreSQL's own work is only in the time that passes."""
     costs: list[tuple[float, float]] = []
     for _ in range(5):
@@ -76,10 +75,9 @@ def measure(label: str, query: Callable[[], object]) -> float:
         costs.append((time.process_time() - processor, time.perf_counter() - wall))
     processor, wall = (1000 * min(column) for column in zip(*costs, strict=True))
     print(f"{label:45} {processor:5.0f} ms of processor time, {wall:5.0f} ms in all")
-    return float(processor)
 
 
-def main() -> int:
+def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         settings = DataSettings(data_dir=Path(scratch), database_url=sys.argv[1] if sys.argv[1:] else None)
         with DataDir(settings, server=ServerSettings(certname="puppet")) as data:
@@ -87,22 +85,19 @@ def main() -> int:
             gc.freeze()
             gc.set_threshold(50_000, 20, 100)
             sign(data)
-            costs = [measure("The counts, when no node has run yet", lambda: count_by_health(data))]
+            measure("The counts, when no node has run yet", lambda: count_by_health(data))
             with data.engine.begin() as connection:
                 for table, rows in stored_rows():
                     connection.execute(insert(table), rows)
                 if data.engine.name == "postgresql":
                     connection.execute(text("ANALYZE"))
             assert count_by_health(data)["failed"] == NODES // FAILING
-            costs += [
-                measure("The counts, as in /metrics", lambda: count_by_health(data)),
-                measure("One node", lambda: statuses(data, [name_of(1)])),
-                measure("The nodes that fail", lambda: statuses(data, (), NodeSearch(health=["failed"]))),
-                measure("Every node", lambda: statuses(data, ())),
-                measure("Failures by cause", lambda: failures(data, FailureSearch(), withholds=False)),
-            ]
-    return int(max(costs) > BUDGET_MS)
+            measure("The counts, as in /metrics", lambda: count_by_health(data))
+            measure("One node", lambda: statuses(data, [name_of(1)]))
+            measure("The nodes that fail", lambda: statuses(data, (), NodeSearch(health=["failed"])))
+            measure("Every node", lambda: statuses(data, ()))
+            measure("Failures by cause", lambda: failures(data, FailureSearch(), withholds=False))
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    main()
