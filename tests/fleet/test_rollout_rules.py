@@ -22,7 +22,7 @@ from bunraku_server.fleet.rollouts.reports import take_report
 from bunraku_server.fleet.rollouts.tables import rollouts
 from bunraku_server.restore import restore
 from bunraku_server.settings import DataSettings
-from support.runs import ran
+from support.runs import minutes_ago, ran
 from support.store import catalog, change, resource
 
 REQUEST = RolloutRequest(branch="next", is_confirmed=True)
@@ -60,7 +60,7 @@ def after_a_dry_run(data, *paths, environment="production"):
 
 def test_a_file_is_predicted_by_its_path_too(data):
     stored = [resource("File", "tree", path="/tree/"), resource("Concat_file", "/d/old"), resource("File", "/other")]
-    data.pdb.submit(*catalog("a", stored))
+    data.pdb.submit(*catalog("a", stored, producer_timestamp=minutes_ago(1)))
     added = {"action": "added", "resource": "File[new]", "differences": [{"name": "path", "after": '"/new"'}]}
     node = {"changed": ["File[tree]"], "removed": ["Concat_file[/d/old]"], "added": ["File[new]"]}
     plan(data, [added | {"nodes": ["a"]}], a=node)
@@ -96,7 +96,7 @@ def test_a_node_that_compiles_again_may_change_anything(data):
 
 def test_another_environment_tries_nothing_unless_the_groups_move_the_node(data):
     for name in "bc":
-        data.pdb.submit(*catalog(name, [], environment="staging"))
+        data.pdb.submit(*catalog(name, [], environment="staging", producer_timestamp=minutes_ago(1)))
     planned = plan(data, a={}, b={}, c={"unknown": ["The node groups move it"]})
     assert planned.plan.left_out == {"b": "it last ran in staging"}
     assert {node.certname for node in planned.nodes} == {"a", "c"}
