@@ -44,7 +44,10 @@ COMMANDS = {
 # What the agent's package leaves out, with the name by which each is imported.
 SERVER_LIBRARIES = {
     name: name.replace("-", "_")
-    for name in "alembic fastapi httptools isal msgspec prometheus-client pydantic sqlalchemy uvicorn uvloop".split()
+    for name in (
+        "alembic authlib fastapi httptools isal jinja2 joserfc msgspec prometheus-client pydantic sqlalchemy uvicorn "
+        "uvloop"
+    ).split()
 }
 _DETAILED = frozenset({"-t", "--test", "--detailed-exitcodes", "--detailed_exitcodes"})
 
