@@ -115,7 +115,7 @@ class ResourceStatus:
             "resource_type": resource.reference.type,
             "provider_used": self.provider,
             "containment_path": resource.containment_path(),
-            "evaluation_time": self.seconds,
+            "evaluation_time": None if self.skipped else self.seconds,
             "tags": list(resource.tags),
             "time": timestamp(self.time),
             "failed": self.failed,

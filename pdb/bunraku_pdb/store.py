@@ -18,6 +18,7 @@ from bunraku_pdb.ingest.facts import WHOLE_FACTS, store_facts
 from bunraku_pdb.ingest.nodes import configure_expiration, deactivate
 from bunraku_pdb.ingest.payloads import validated
 from bunraku_pdb.ingest.reports import store_report
+from bunraku_pdb.ingest.slowest import slowest_rows
 from bunraku_pdb.ingest.transaction import Writer
 from bunraku_pdb.jsontext import clean, loads
 from bunraku_pdb.prepare import CatalogHead, PreparedCatalog, prepare_facts
@@ -85,7 +86,8 @@ class PuppetDB:
         """Takes Puppet's own report, as an agent sends it."""
         payload = report_payload(report, milliseconds(timestamp), self._producer)
         checked = validated(payloads.Report, payload, "the report")
-        store_report(self._writer, self._sealer, checked, self.settings, stated_interval(report))
+        slowest = slowest_rows(report["resource_statuses"])
+        store_report(self._writer, self._sealer, checked, self.settings, stated_interval(report), slowest)
 
     def submit(self, command: str, version: int, payload: Json) -> None:
         """Carries out one of PuppetDB's commands."""

@@ -242,6 +242,8 @@ report_bodies = Table(
     _owner("report_id", "reports"),
     _required("logs", LargeBinary),
     _required("metrics", LargeBinary),
+    # Plain JSON: [type, title, seconds] of the slowest resources, slowest first. Only an agent's own report has it.
+    Column("slowest", Text),
 )
 events = Table(
     "events",

@@ -34,6 +34,18 @@ def test_order_containment_refresh_and_failure(node):
     assert outcome.having("skipped") == {"Exec[never]", "Exec[nor this]"}
 
 
+def test_each_resource_that_is_evaluated_has_a_time_of_its_own(node):
+    (node.d / "tree").mkdir()
+    (node.d / "tree/stray").touch()
+    outcome = node.apply("""
+        file { "${d}/tree": ensure => directory, recurse => true, purge => true }
+        exec { 'false': } -> notify { 'never': }
+    """)
+    times = {name: each["evaluation_time"] for name, each in outcome.report["resource_statuses"].items()}
+    assert times["Notify[never]"] is None
+    assert all(times[name] > 0 for name in ("Exec[false]", f"File[{node.d}/tree]", f"File[{node.d}/tree/stray]"))
+
+
 def test_noop_changes_nothing_and_reports_what_is_pending(node):
     outcome = node.apply(f"file {{ \"${{d}}/a\": content => 'x' }} ~> {RELOAD}", "--noop")
     assert (outcome.status, node.names()) == (0, [])

@@ -1,3 +1,4 @@
+import json
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -5,6 +6,7 @@ from sqlalchemy import event, func, select
 
 from bunraku_pdb import tables
 from bunraku_pdb.errors import CommandError
+from bunraku_pdb.ingest.report_text import parse_report
 from support.store import (
     NOW,
     ago,
@@ -212,6 +214,35 @@ def test_an_agents_report(pdb):
     assert stored["metrics"]["data"] == [{"category": "time", "name": "total", "value": 2.5}]
     events = [(each["status"], each["old_value"], each["new_value"]) for each in stored["resource_events"]["data"]]
     assert events == [("success", '["a"]', "Sensitive [value redacted]"), ("skipped", None, None)]
+
+
+def slowest_stored(engine):
+    with engine.connect() as connection:
+        return [text and json.loads(text) for text in connection.scalars(select(tables.report_bodies.c.slowest))]
+
+
+def store_timed(pdb, times):
+    report = agent_report()
+    for reference, seconds in times.items():
+        report["resource_statuses"].setdefault(reference, {})["evaluation_time"] = seconds
+    pdb.store_report(parse_report(json.dumps(report).encode()), NOW)
+
+
+def test_the_ten_slowest_resources_are_kept_whether_or_not_they_changed(pdb, engine):
+    store_timed(pdb, {f"Exec[[{number}]]": number for number in range(30)} | {"User[ops]": 28.5, "User[next]": None})
+    rest = [["Exec", f"[{number}]", number] for number in range(28, 20, -1)]
+    assert slowest_stored(engine) == [[["Exec", "[29]", 29], ["User", "ops", 28.5], *rest]]
+    assert column(pdb, "events[resource_title] { order by resource_title }") == ["next", "ops"]
+
+
+@pytest.mark.parametrize("seconds", ["9", "NaN", -1, 0, True, [9], {"a": 9}, 1e300, 10**30], ids=repr)
+def test_what_is_no_duration_is_not_among_the_slowest(pdb, engine, seconds):
+    store_timed(pdb, {"User[ops]": seconds, "User[same]": seconds, f"Exec[\0{'x' * 10**5}]": 0.25})
+    assert slowest_stored(engine) == [[["Exec", "\ufffd" + "x" * 499, 0.25]]]
+
+
+def test_a_command_has_no_slowest_resources(fleet_engine):
+    assert set(slowest_stored(fleet_engine)) == {None}
 
 
 def test_a_bad_report_of_an_agent_is_refused(pdb):

@@ -171,6 +171,7 @@ class Transaction:
             children = self._children_of(provider)
         except (Failure, Invalid, OSError) as error:
             status.events.append(failure(provider, f"Could not evaluate: {describe(error)}"))
+            status.seconds = time.time() - status.time
             self._blame[resource] = resource
             return
         refreshed = self._converge(provider, status, resource)
@@ -180,8 +181,9 @@ class Transaction:
             if parent in failed:
                 self._status(helper).skipped = True
             else:
-                statuses.append(self._status(helper))
-                self._converge(helper, statuses[-1], resource)
+                statuses.append(own := self._status(helper))
+                self._converge(helper, own, resource)
+                own.seconds = time.time() - own.time
             if parent in failed or statuses[-1].failed:
                 failed.add(child)
 
@@ -204,7 +206,8 @@ class Transaction:
             self._blame[resource] = resource
         else:
             self._refreshes.send(resource, events)
-        status.provider, status.seconds = provider.provider_name, time.time() - status.time
+        status.provider = provider.provider_name
+        status.seconds = time.time() - status.time - sum(each.seconds for each in statuses[1:])
 
     def _children_of(self, provider: Provider[Any]) -> Iterable[tuple[Provider[Any], Resource]]:
         """The providers of the resources that it stands for, each with the resource that it needs."""

@@ -133,6 +133,7 @@ def _add_health() -> None:
     op.add_column("nodes", Column("run_starts", Text))
     op.add_column("nodes", Column("run_interval", BigInteger))
     op.add_column("nodes", Column("unlocked_report_id", BigInteger().with_variant(Integer, "sqlite")))
+    op.add_column("report_bodies", Column("slowest", Text))
     op.drop_index("reports_node", "reports")
     op.create_index("reports_node", "reports", ["node_id", "id"])
     op.create_table(

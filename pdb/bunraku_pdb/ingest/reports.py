@@ -40,15 +40,20 @@ def store_report(
     report: Report | ReportOfEvents,
     settings: StoreSettings,
     interval: int | None = None,
+    slowest: list[tuple[str, str, float]] | None = None,
 ) -> None:
-    """`interval` is how often the agent says that it runs."""
+    """`interval` is how often the agent says that it runs. Only an agent's own report has that, and `slowest`."""
     if isinstance(report, Report) and sum(map(_repeated_size, report.resources)) > _MOST_REPEATED:
         raise CommandError("the report cannot be stored: its events repeat more than 32 MiB of titles and paths")
     happened = list(dict.fromkeys(_event_row(resource, event) for resource, event in _events(report)))
     row = {name: getattr(report, name) for name in _COLUMNS}
     # Keyed, as those who may not read the events' values do see the hash.
     row |= {"hash": sealer.digest(dumps([report.certname, row, happened]))[:_HASH_LENGTH], "receive_time": now()}
-    body = {"logs": zlib.compress(dumps(report.logs), 1), "metrics": zlib.compress(dumps(report.metrics), 1)}
+    body = {
+        "logs": zlib.compress(dumps(report.logs), 1),
+        "metrics": zlib.compress(dumps(report.metrics), 1),
+        "slowest": None if slowest is None else text_of(slowest),
+    }
 
     with writer.transaction() as transaction:
         node = lock_node(transaction, report.certname)
