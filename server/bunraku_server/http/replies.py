@@ -24,7 +24,7 @@ _STATUSES: dict[type, int] = {
 
 
 async def answer_error(request: Request, error: Exception) -> Response:
-    status, message, headers = _explain(error)
+    status, message, headers = explain_error(error)
     request.scope["state"]["error"] = message
     if isinstance(error, Stalled):
         headers["Connection"] = "close"
@@ -40,7 +40,8 @@ def error_reply(path: str, status: int, message: str, kind: str, headers: dict[s
     return Response(orjson.dumps({"message": text.decode(), "issue_kind": kind}), status, headers, "application/json")
 
 
-def _explain(error: Exception) -> tuple[int, str, dict[str, str]]:
+def explain_error(error: Exception) -> tuple[int, str, dict[str, str]]:
+    """The status, the message and the headers of its reply."""
     if isinstance(error, Busy):
         return error.status, str(error), {"Retry-After": str(error.retry_after)}
     if isinstance(error, Unauthorized):

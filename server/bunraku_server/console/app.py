@@ -1,0 +1,27 @@
+"""Puts the console's routes together."""
+
+from fastapi import FastAPI
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.staticfiles import StaticFiles
+
+from bunraku_server.console.parts import Parts
+from bunraku_server.console.rendering import problem
+from bunraku_server.http.replies import EXPECTED_ERRORS, explain_error
+
+
+def console_app(parts: Parts) -> FastAPI:
+    # A redirect for a final slash would be built from the Host header.
+    app = FastAPI(
+        openapi_url=None, redirect_slashes=False, exception_handlers=dict.fromkeys(EXPECTED_ERRORS, _answer_error)
+    )
+    app.state.parts = parts
+    app.mount("/static", StaticFiles(packages=[("bunraku_server.console", "static")]))
+    return app
+
+
+async def _answer_error(request: Request, error: Exception) -> Response:
+    status, message, headers = explain_error(error)
+    reply = problem(request, status, message)
+    reply.headers.update(headers)
+    return reply

@@ -1,0 +1,63 @@
+"""How pages spell times, counts and values. A time is in milliseconds, or in ISO 8601 as the operations give it."""
+
+from collections.abc import Iterator
+
+from bunraku_catalog.wording import printable
+from bunraku_pdb.times import format_time, moment_of, now, parse_time
+
+_UNITS = (("day", 86_400_000), ("hour", 3_600_000), ("minute", 60_000), ("second", 1000))
+_COMMIT_LENGTHS = (40, 64)
+_DIFF_MARKS = (("+++", "head"), ("---", "head"), ("@@", "head"), ("+", "added"), ("-", "removed"), ("!", "harm"))
+
+
+def visible(text: str) -> str:
+    """Nodes choose much of this text, and a control character could reorder or hide what stands beside it."""
+    return text if text.isprintable() else "\n".join(map(printable, text.replace("\r\n", "\n").split("\n")))
+
+
+def number(count: int) -> str:
+    return f"{count:,}"
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
+def iso(time: int | str) -> str:
+    return format_time(_milliseconds(time))
+
+
+def stamp(time: int | str, form: str = "%Y-%m-%d %H:%M:%S UTC") -> str:
+    return moment_of(_milliseconds(time)).strftime(form)
+
+
+def ago(time: int | str) -> str:
+    span = now() - _milliseconds(time)
+    for unit, size in _UNITS:
+        if abs(span) >= 2 * size:
+            length = counted(abs(span) // size, unit)
+            return f"{length} ago" if span > 0 else f"in {length}"
+    return "just now"
+
+
+def duration(seconds: float) -> str:
+    if seconds < 1:
+        return f"{seconds * 1000:.0f} ms"
+    if seconds < 120:
+        return f"{seconds:.1f} s"
+    return f"{seconds / 60:.0f} min"
+
+
+def short(version: str) -> str:
+    """A commit as git abbreviates it. Any other version stays whole."""
+    return version[:10] if len(version) in _COMMIT_LENGTHS and version.isalnum() else version
+
+
+def diff_lines(text: str) -> Iterator[tuple[str, str]]:
+    """Each line with its kind."""
+    for line in text.strip("\n").split("\n"):
+        yield next((kind for mark, kind in _DIFF_MARKS if line.startswith(mark)), "same"), line.removesuffix("\r")
+
+
+def _milliseconds(time: int | str) -> int:
+    return parse_time(time.replace("UTC", "Z")) if isinstance(time, str) else time
