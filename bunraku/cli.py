@@ -45,7 +45,7 @@ COMMANDS = {
 SERVER_LIBRARIES = {
     name: name.replace("-", "_")
     for name in (
-        "alembic authlib fastapi httptools isal jinja2 joserfc msgspec prometheus-client pydantic sqlalchemy uvicorn "
+        "alembic authlib fastapi httptools httpx2 isal jinja2 msgspec prometheus-client pydantic sqlalchemy uvicorn "
         "uvloop"
     ).split()
 }
