@@ -33,6 +33,7 @@ COMMANDS = {
     "failures": "Group the fleet's failures by cause, and list what drifts.",
     "run": "Have agents run now, and show each result.",
     "rollout": "Move an environment to a new commit, some nodes at a time.",
+    "console": "Make a link that signs in to the console, or list and end sessions.",
     "token": "Make, list or revoke the tokens of people and programs.",
     "audit": "Show who signed, deployed or changed what.",
     "import": "Take in a PuppetDB export, or turn puppet.conf into settings.",
@@ -45,8 +46,8 @@ COMMANDS = {
 SERVER_LIBRARIES = {
     name: name.replace("-", "_")
     for name in (
-        "alembic authlib fastapi httptools httpx2 isal jinja2 msgspec prometheus-client pydantic sqlalchemy uvicorn "
-        "uvloop"
+        "alembic authlib fastapi httptools httpx2 isal jinja2 joserfc msgspec prometheus-client "
+        "pydantic sqlalchemy uvicorn uvloop"
     ).split()
 }
 _DETAILED = frozenset({"-t", "--test", "--detailed-exitcodes", "--detailed_exitcodes"})

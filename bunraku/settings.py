@@ -30,7 +30,7 @@ _MODULES = tuple(f"bunraku_{name}.settings" for name in ("server", "ca", "pdb", 
 SECTIONS = {
     "agent": "agent apply facts resource ledger".split(),
     "server": [
-        *"server deploy ca query node token audit import backup restore migrate".split(),
+        *"server deploy ca query node console token audit import backup restore migrate".split(),
         *"report failures run rollout compile validate lookup impact modules".split(),
     ],
 }

@@ -33,6 +33,7 @@ SLOW_SUITES = {
     "apply": "what applying does to a host, against `puppet apply`",
     "clients": "pypuppetdb and Puppetboard",
     "cluster": "two servers behind HAProxy",
+    "console": "the console: its sign-in, its pages and its actions",
     "forge": "the language cases and tests that use Forge modules",
     "host": "the tests that make a throwaway host",
     "interop": "the stock agent and `puppetserver ca` against the server",

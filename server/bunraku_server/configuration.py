@@ -25,3 +25,4 @@ class Sockets:
     main: socket.socket
     pdb: socket.socket | None
     pdb_plain: socket.socket | None
+    console: socket.socket | None = None  # Only the first front has it, to hand to the console's process.

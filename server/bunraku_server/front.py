@@ -19,10 +19,12 @@ from bunraku_server.api import apps
 from bunraku_server.budget import Budget
 from bunraku_server.catalogs import Catalogs
 from bunraku_server.configuration import Configuration, Sockets
+from bunraku_server.console_settings import check_console
 from bunraku_server.data.cluster_vardir import claim_used_vardir
 from bunraku_server.data.facts_cache import FactsCache
 from bunraku_server.data.folder import DataDir
 from bunraku_server.data.health import Health
+from bunraku_server.data.opening import open_data
 from bunraku_server.data.outages import worded_failures
 from bunraku_server.data.puppet_folders import noted_vardir
 from bunraku_server.data.running_settings import write_running_settings
@@ -35,13 +37,14 @@ from bunraku_server.fleet.jobs.records import JobRecords
 from bunraku_server.fleet.jobs.stock_agents import run_command_of
 from bunraku_server.fleet.jobs.waiting import WaitingAgents
 from bunraku_server.fleet.rollouts.canaries import Canaries
+from bunraku_server.fronts.console import ConsoleProcess
 from bunraku_server.fronts.figures import Figures
 from bunraku_server.fronts.group import Follower, Leader
 from bunraku_server.fronts.orders import Count, Flush, Fronts, Order, Reconfigure, Stop
 from bunraku_server.fronts.shares import limits_of_a_front
 from bunraku_server.http import middleware
 from bunraku_server.http.access import AccessRules
-from bunraku_server.http.listener import Listener, Reception
+from bunraku_server.http.listener import Listener, Reception, config_for
 from bunraku_server.http.proxy import Balancers
 from bunraku_server.http.repeats import Repeats
 from bunraku_server.http.tls import Tls
@@ -60,8 +63,6 @@ from bunraku_server.worker.classifier import Classifier
 
 log = logging.getLogger(__name__)
 
-_SECONDS_TO_DRAIN = 30
-
 
 def lead(
     configuration: Configuration,
@@ -73,15 +74,16 @@ def lead(
     """Runs the first front, which makes the server's data, hears signals and does the upkeep."""
     settings = configuration.server
     _check(configuration)
-    with _open_data(configuration) as data:
+    with open_data(configuration) as data:
         with worded_failures():
             write_running_settings(configuration)
             claim_used_vardir(data, str(data.path / noted_vardir(configuration.compiler, configuration.data)))
             upkeep = Upkeep(data, settings, configuration.compiler)
             upkeep.renew_certificates()
         leader = Leader(configuration, sockets, others_workers)
+        console = ConsoleProcess(configuration, sockets.console) if sockets.console else None
         with _Front(configuration, data, sockets, workers, leader) as front:
-            uvloop.run(_lead(front, leader, upkeep, reread))
+            uvloop.run(_lead(front, leader, console, upkeep, reread))
     log.info("stopped")
 
 
@@ -90,7 +92,7 @@ def follow(
 ) -> None:
     """Runs one of the other fronts."""
     follower = Follower(link)
-    with _open_data(configuration) as data, _Front(configuration, data, sockets, workers, follower) as front:
+    with open_data(configuration) as data, _Front(configuration, data, sockets, workers, follower) as front:
         uvloop.run(_follow(front, follower))
 
 
@@ -103,6 +105,7 @@ def _check(configuration: Configuration) -> None:
     Balancers(settings.proxy_protocol_from)
     Classifier(settings, configuration.compiler).check()
     run_command_of(settings)
+    check_console(settings)
     check_processors(settings, configuration.compiler)
     if settings.webhook_secret_file:
         read_secret(settings.webhook_secret_file)
@@ -117,14 +120,6 @@ def _check(configuration: Configuration) -> None:
     for folder in configuration.compiler.environmentpath:
         if not folder.is_dir():
             log.warning("the environmentpath %s is not a folder; no catalog can be compiled from it yet", folder)
-
-
-def _open_data(configuration: Configuration) -> DataDir:
-    vardir = noted_vardir(configuration.compiler, configuration.data)
-    with worded_failures():
-        return DataDir(
-            configuration.data, configuration.authority, configuration.store, configuration.server, vardir=vardir
-        )
 
 
 class _Front(contextlib.ExitStack):
@@ -225,11 +220,20 @@ def _assemble(configuration: Configuration, data: DataDir, workers: int, fronts:
     )
 
 
-async def _lead(front: _Front, leader: Leader, upkeep: Upkeep, reread: Callable[[], Configuration]) -> None:
+async def _lead(
+    front: _Front, leader: Leader, console: ConsoleProcess | None, upkeep: Upkeep, reread: Callable[[], Configuration]
+) -> None:
     async def reload() -> None:
         if running := front.reloader.reload(reread):
             await leader.pass_on(running)
+            if console:
+                console.restart(running)
             log.info("reloaded the settings")
+
+    async def stop() -> None:
+        if console:
+            console.stop()
+        await leader.tell(Stop())
 
     tasks: set[asyncio.Task[None]] = set()  # The loop does not keep a task alive.
 
@@ -240,10 +244,10 @@ async def _lead(front: _Front, leader: Leader, upkeep: Upkeep, reread: Callable[
 
         asyncio.get_running_loop().add_signal_handler(number, start)
 
-    others = asyncio.create_task(leader.run(front.obey))
+    others = asyncio.gather(leader.run(front.obey), *([console.run()] if console else []))
     on_signal(signal.SIGHUP, reload)
     for number in (signal.SIGTERM, signal.SIGINT):
-        on_signal(number, lambda: leader.tell(Stop()))
+        on_signal(number, stop)
     background = asyncio.create_task(upkeep.run(front.tls))
     log.info("serving as %s on %s", front.services.data.ssl.certname, " and ".join(map(_address, front.listeners)))
     try:
@@ -264,19 +268,8 @@ async def _follow(front: _Front, follower: Follower) -> None:
 
 def _config(app: FastAPI, services: Services, admit: middleware.Admit) -> uvicorn.Config:
     app.state.services, app.state.pdb = services, services.data.pdb
-    idle = services.settings.idle_timeout.total_seconds()
-    return uvicorn.Config(
-        middleware.AccessMiddleware(Waits(Repeats(app), services.waiting_agents), services, admit),
-        interface="asgi3",
-        ws="none",
-        lifespan="off",
-        log_config=None,
-        access_log=False,
-        proxy_headers=False,  # They would let a client choose the address that is logged.
-        server_header=False,
-        timeout_keep_alive=int(idle) + 1,
-        timeout_graceful_shutdown=_SECONDS_TO_DRAIN,
-    )
+    guarded = middleware.AccessMiddleware(Waits(Repeats(app), services.waiting_agents), services, admit)
+    return config_for(guarded, services.settings.idle_timeout.total_seconds())
 
 
 def _address(bound: socket.socket) -> str:

@@ -39,10 +39,12 @@ def launch(read_settings: Callable[[], Configuration]) -> None:
     signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
     with contextlib.ExitStack() as stack:
         own_workers, *others = workers_by_front(settings)
+        console_address = settings.console_bind or settings.bind
         sockets = Sockets(
             _listen(settings.bind, settings.port),
             None if settings.pdb_port is None else _listen(settings.bind, settings.pdb_port),
             None if settings.pdb_plain_port is None else _listen("127.0.0.1", settings.pdb_plain_port),
+            None if settings.console_port is None else _listen(console_address, settings.console_port),
         )
         workers = start_workers(configuration, own_workers, stack)
 

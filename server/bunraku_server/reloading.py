@@ -9,6 +9,7 @@ from fastapi import FastAPI
 from bunraku_ca.autosign import Autosigner
 from bunraku_catalog.errors import BunrakuError
 from bunraku_server.configuration import Configuration
+from bunraku_server.console_settings import check_console
 from bunraku_server.data.running_settings import write_running_settings
 from bunraku_server.files.kept import KeptReplies
 from bunraku_server.files.mounts import Mounts
@@ -16,6 +17,7 @@ from bunraku_server.http.access import AccessRules
 from bunraku_server.http.tls import Tls
 from bunraku_server.logs import start_logging
 from bunraku_server.services import Services
+from bunraku_server.settings import ServerSettings
 
 log = logging.getLogger(__name__)
 
@@ -32,6 +34,11 @@ _SERVER_SETTINGS = (
     "max_bucket_file_size",
     "log_format",
     "log_level",
+    *(
+        name
+        for name in vars(ServerSettings())
+        if name.startswith(("console_", "oidc_")) and name not in ("console_port", "console_bind")
+    ),
 )
 _AUTHORITY_SETTINGS = ("autosign", "autosign_timeout", "max_waiting_requests")
 
@@ -49,6 +56,7 @@ class Reloader:
         """Gives the settings that now hold, unless they were refused."""
         try:
             wanted = reread()
+            check_console(wanted.server)
             self.apply(_possible(self._running, wanted))
         except (BunrakuError, OSError) as error:
             log.error("the settings stay as they were: %s", error)

@@ -26,6 +26,7 @@ from bunraku_server.data.note import NOTE_FILE, Note
 from bunraku_server.data.vardir import StrayMember, restore_vardir
 from bunraku_server.fleet.jobs.records import stop_all
 from bunraku_server.fleet.rollouts.records import end_all
+from bunraku_server.fleet.sessions import forget_sessions
 from bunraku_server.settings import DataSettings
 
 _MOST_FILE_BYTES = 256 * 2**20  # of all the files together
@@ -129,6 +130,7 @@ def _take_charge(key_file: Path, taken: datetime, crl_file: Path | None, connect
     # They have long ended, perhaps because somebody stopped them.
     stop_all(connection, _RESTORED)
     end_all(connection, _RESTORED)
+    forget_sessions(connection)
     if crl_file:
         signer = Signer(key, records.chain().certificates[0])
         records.take_revocations(_own_crl(crl_file, signer), signer)

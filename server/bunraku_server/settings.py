@@ -122,6 +122,30 @@ class ServerSettings:
         days=365
     )
 
+    console_port: Annotated[int | None, "Turns the console on, at this port, such as 8443.", "The console"] = None
+    console_bind: Annotated[str | None, "The address that it listens on. Default: the same as bind."] = None
+    console_url: Annotated[str | None, "Where people reach it, such as at a proxy. Default: https://CERTNAME:PORT."] = (
+        None
+    )
+    console_cert: Annotated[Path | None, "Its certificate and that one's chain, in PEM. Default: the server's."] = None
+    console_key: Annotated[Path | None, "The key of that certificate."] = None
+    console_link_ttl: Annotated[timedelta, "How long a sign-in link stays valid."] = timedelta(minutes=10)
+    console_session_ttl: Annotated[timedelta, "End a session this long after its sign-in."] = timedelta(hours=12)
+    console_idle_timeout: Annotated[timedelta, "End a session that opens no page for this long."] = timedelta(hours=4)
+
+    oidc_issuer: Annotated[
+        str | None, "Lets people sign in to the console through the provider with this issuer URL.", "OpenID Connect"
+    ] = None
+    oidc_client_id: Annotated[str | None, "The console's client id at the provider."] = None
+    oidc_client_secret_file: Annotated[Path | None, "A file that holds the client's secret."] = None
+    oidc_ca_file: Annotated[Path | None, "The provider's CA. Default: the authorities that this host trusts."] = None
+    oidc_scopes: Annotated[tuple[str, ...], "The scopes to ask for."] = ("openid", "profile")
+    oidc_name_claim: Annotated[str, "The claim that names a person, as in the audit log."] = "preferred_username"
+    oidc_groups_claim: Annotated[str, "The claim that lists a person's groups."] = "groups"
+    oidc_viewer_groups: Annotated[tuple[str, ...], "The groups whose members are viewers."] = ()
+    oidc_operator_groups: Annotated[tuple[str, ...], "The groups whose members are operators."] = ()
+    oidc_admin_groups: Annotated[tuple[str, ...], "The groups whose members are admins."] = ()
+
     upkeep_interval: Annotated[timedelta, "How often certificates are checked for renewal.", "Certificates"] = (
         timedelta(seconds=10)
     )

@@ -19,7 +19,8 @@ from bunraku_server.fleet.health.alerts import Alerts
 from bunraku_server.fleet.jobs.records import JobRecords
 from bunraku_server.fleet.jobs.stock_agents import StockAgents
 from bunraku_server.fleet.rollouts.progress import Progress
-from bunraku_server.http.tls import Tls
+from bunraku_server.fleet.sessions import Sessions
+from bunraku_server.http.tls import ListenerTls, Tls
 from bunraku_server.impact.scratch import Scratch
 from bunraku_server.rollout_work import RolloutWork
 from bunraku_server.settings import ServerSettings
@@ -62,6 +63,7 @@ class Upkeep:
             tls.reload()
 
         async def prune() -> None:
+            await asyncio.to_thread(Sessions(self._data).prune)
             while await asyncio.to_thread(self._data.pdb.prune_step):
                 await asyncio.sleep(0.05)  # Lets waiting writers in.
             for lifetime, prune_step in (
@@ -122,7 +124,7 @@ class Upkeep:
             log.warning("certificates that expire by %s: %d, first %s", horizon.date(), len(names), shown)
 
 
-async def follow_certificates(tls: Tls, settings: ServerSettings) -> None:
+async def follow_certificates(tls: ListenerTls, settings: ServerSettings) -> None:
     """The first front renews them for all."""
 
     async def load() -> None:

@@ -139,9 +139,9 @@ class Server:
             context.load_cert_chain(certificate_file, key_file)
         return context
 
-    def connect(self, context=None):
+    def connect(self, context=None, port=None):
         """A bare TLS connection."""
-        plain = socket.create_connection(("127.0.0.1", self.port), timeout=60)
+        plain = socket.create_connection(("127.0.0.1", port or self.port), timeout=60)
         return (context or self.tls()).wrap_socket(plain, server_hostname="puppet")
 
     def client(self, certificate_file=None, key_file=None):

@@ -19,6 +19,7 @@ from bunraku_server.api import (
     nodes,
     orders,
     rollouts,
+    sessions,
     status,
     tokens,
 )
@@ -39,6 +40,7 @@ def whole() -> FastAPI:
         fleet.router,
         health.router,
         tokens.router,
+        sessions.router,
         jobs.router,
         rollouts.router,
     )

@@ -6,8 +6,9 @@ from starlette.responses import Response
 from starlette.staticfiles import StaticFiles
 
 from bunraku_server.console.parts import Parts
-from bunraku_server.console.rendering import problem
-from bunraku_server.http.replies import EXPECTED_ERRORS, explain_error
+from bunraku_server.console.replying import error_page
+from bunraku_server.console.sign_in import sign_in_router
+from bunraku_server.http.replies import EXPECTED_ERRORS
 
 
 def console_app(parts: Parts) -> FastAPI:
@@ -16,12 +17,10 @@ def console_app(parts: Parts) -> FastAPI:
         openapi_url=None, redirect_slashes=False, exception_handlers=dict.fromkeys(EXPECTED_ERRORS, _answer_error)
     )
     app.state.parts = parts
+    app.include_router(sign_in_router(parts))
     app.mount("/static", StaticFiles(packages=[("bunraku_server.console", "static")]))
     return app
 
 
 async def _answer_error(request: Request, error: Exception) -> Response:
-    status, message, headers = explain_error(error)
-    reply = problem(request, status, message)
-    reply.headers.update(headers)
-    return reply
+    return error_page(request, error)

@@ -35,6 +35,9 @@ Action = Literal[
     "rollout",
     "create-token",
     "revoke-token",
+    "create-link",
+    "sign-in",
+    "end-session",
 ]
 
 _LONGEST_TEXT = 1000
@@ -45,7 +48,7 @@ class Actor(NamedTuple):
     """Who does something, and how they are known."""
 
     name: str
-    via: Literal["command", "certificate", "token", "server"]
+    via: Literal["command", "certificate", "token", "console", "server"]
 
 
 class Search(BaseModel):

@@ -1,4 +1,4 @@
-"""The tables of tokens, the audit log, locks and health. Times are in milliseconds."""
+"""The tables of tokens, sessions, the audit log, locks and health. Times are in milliseconds."""
 
 from sqlalchemy import BigInteger, Column, Index, Integer, MetaData, Table, Text
 
@@ -13,6 +13,33 @@ tokens = Table(
     Column("created", BigInteger, nullable=False),
     Column("expires", BigInteger, nullable=False),
     Index("tokens_digest", "digest", unique=True),
+)
+
+console_links = Table(
+    "console_links",
+    metadata,
+    Column("digest", Text, primary_key=True),
+    Column("name", Text, nullable=False),
+    Column("role", Text, nullable=False),
+    Column("token", Text),  # the digest of the token that asked for it
+    Column("expires", BigInteger, nullable=False),
+)
+
+console_sessions = Table(
+    "console_sessions",
+    metadata,
+    Column("id", Text, primary_key=True),  # It is shown, and opens nothing.
+    Column("digest", Text, nullable=False),
+    Column("name", Text, nullable=False),
+    Column("role", Text, nullable=False),
+    Column("token", Text),  # as in its link
+    Column("via", Text, nullable=False),
+    Column("client", Text, nullable=False),
+    Column("created", BigInteger, nullable=False),
+    Column("seen", BigInteger, nullable=False),
+    Column("idle_timeout", BigInteger, nullable=False),
+    Column("expires", BigInteger, nullable=False),
+    Index("console_sessions_digest", "digest", unique=True),
 )
 
 audit_log = Table(

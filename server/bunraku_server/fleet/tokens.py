@@ -60,7 +60,7 @@ class Tokens:
             raise BadRequest("a token must last at least a second, and at most 5 years")
         text = _PREFIX + secrets.token_hex(32)
         token = Token(name, role, start := now(), start + life // timedelta(milliseconds=1))
-        row = token._asdict() | {"digest": _digest(text)}
+        row = token._asdict() | {"digest": digest_of(text)}
         statement = self._insert(tokens).values(row)
         statement = statement.on_conflict_do_update(index_elements=["name"], set_=row, where=tokens.c.expires <= start)
         with self._writing.begin() as connection:
@@ -88,7 +88,7 @@ class Tokens:
 
     def holder(self, text: str) -> Token:
         with self._engine.connect() as connection:
-            row = connection.execute(_KNOWN.where(tokens.c.digest == _digest(text))).first()
+            row = connection.execute(_KNOWN.where(tokens.c.digest == digest_of(text))).first()
         if row is None:
             raise Unauthorized("the token is unknown, or has been revoked")
         if (token := Token(*row)).expires <= now():
@@ -96,6 +96,6 @@ class Tokens:
         return token
 
 
-def _digest(text: str) -> str:
-    """A token is 256 random bits, so it needs neither a salt nor a slow hash."""
+def digest_of(text: str) -> str:
+    """For 256 random bits, which need neither a salt nor a slow hash."""
     return hashlib.sha256(text.encode()).hexdigest()

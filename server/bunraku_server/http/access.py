@@ -69,6 +69,8 @@ class AccessRules:
             (_viewer, "GET", f"{_OWN}/jobs/* {_OWN}/rollouts/*"),
             (_operator, "POST", f"{_OWN}/jobs/* {_OWN}/rollouts/*"),
             (_operator, "DELETE", "/puppet-admin-api/v1/environment-cache"),
+            (_viewer, "POST", f"{_OWN}/console/links"),  # A token's link has its role, or a lower one.
+            (_admin, "GET POST", f"{_OWN}/console/sessions/*"),
             (_admin, "GET POST", f"{_OWN}/certificates/* {_OWN}/tokens/* {_OWN}/audit"),
             (_admin, "POST", f"{_OWN}/nodes/deactivate {_OWN}/nodes/purge"),
             (_admin, " ".join(_METHODS), f"{_CA}/* /pdb/* /puppet-admin-api/*"),

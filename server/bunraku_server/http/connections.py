@@ -9,7 +9,7 @@ from cryptography import x509
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
 
 from bunraku_server.http.peers import Peer
-from bunraku_server.http.tls import Tls
+from bunraku_server.http.tls import ListenerTls
 from bunraku_server.http.visitors import Visitor, Visitors
 
 _MAX_HEAD_SIZE = 128 * 2**10
@@ -27,7 +27,7 @@ class Connection(HttpToolsProtocol):
     _idle_timer: asyncio.TimerHandle | None = None
 
     def attach(
-        self, visitor: Visitor, visitors: Visitors, tls: Tls, own_names: Mapping[str, str], idle_timeout: float
+        self, visitor: Visitor, visitors: Visitors, tls: ListenerTls, own_names: Mapping[str, str], idle_timeout: float
     ) -> None:
         self._visitor = visitor
         self._visitors = visitors

@@ -8,10 +8,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 import uvicorn
+from starlette.types import ASGIApp
 
 from bunraku_server.http.connections import Connection
 from bunraku_server.http.proxy import BadHeader, Balancers, read_header
-from bunraku_server.http.tls import Tls
+from bunraku_server.http.tls import ListenerTls
 from bunraku_server.http.visitors import Visitor, Visitors
 
 log = logging.getLogger(__name__)
@@ -20,13 +21,29 @@ log = logging.getLogger(__name__)
 _ACCEPTED_AT_ONCE = 16
 _SECONDS_OF_PAUSE = 0.2
 _LONGEST_USER_TIMEOUT = 2**31 - 1
+_SECONDS_TO_DRAIN = 30
+
+
+def config_for(app: ASGIApp, idle_timeout: float) -> uvicorn.Config:
+    return uvicorn.Config(
+        app,
+        interface="asgi3",
+        ws="none",
+        lifespan="off",
+        log_config=None,
+        access_log=False,
+        proxy_headers=False,  # They would let a client choose the address that is logged.
+        server_header=False,
+        timeout_keep_alive=int(idle_timeout) + 1,
+        timeout_graceful_shutdown=_SECONDS_TO_DRAIN,
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
 class Reception:
     """What all the listeners share."""
 
-    tls: Tls
+    tls: ListenerTls
     visitors: Visitors
     balancers: Balancers
     trusted_oids: dict[str, str]
