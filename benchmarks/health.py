@@ -67,9 +67,9 @@ def stored_rows() -> Iterator[tuple[Table, list[dict[str, Json]]]]:
 
 
 def measure(label: str, query: Callable[[], object]) -> None:
-    """The best of five, with the answer as JSON. PostgreSQL's own work is only in the time that passes."""
+    """The best of fifteen, with the answer as JSON. PostgreSQL's own work is only in the time that passes."""
     costs: list[tuple[float, float]] = []
-    for _ in range(5):
+    for _ in range(15):
         processor, wall = time.process_time(), time.perf_counter()
         dumps(query())
         costs.append((time.process_time() - processor, time.perf_counter() - wall))

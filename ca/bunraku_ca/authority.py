@@ -140,10 +140,10 @@ class Authority:
         with self._reading() as records:
             return records.states(certnames)
 
-    def privileged(self, certnames: set[str]) -> set[str]:
-        """Those of these that are a server's or an admin's."""
+    def privileged(self) -> set[str]:
+        """The names of servers and admins."""
         with self._reading() as records:
-            return (certnames & records.server_names()) | records.admins(certnames)
+            return records.server_names() | records.admins()
 
     def status(self, name: str) -> Status:
         with self._reading() as records:

@@ -7,7 +7,7 @@ from functools import partial
 
 from cryptography import x509
 from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
-from sqlalchemy import Connection, delete, func, insert, or_, select, update
+from sqlalchemy import Connection, Select, delete, func, insert, or_, select, update
 
 from bunraku_ca.chain import Chain, Crl, Published, crl_number, load_crls
 from bunraku_ca.csr import Csr
@@ -22,7 +22,6 @@ from bunraku_ca.tables import certificates, requests, revocations, revoked_names
 _WITH_REVOCATION = certificates.outerjoin(revocations, certificates.c.serial == revocations.c.serial)
 # A serial that is further ahead was drawn at random by another program. The counter does not follow it.
 _COUNTERS_REACH = 10**9
-_MOST_NAMES_BOUND = 2000
 
 
 class Records:
@@ -172,23 +171,25 @@ class Records:
 
     def states(self, names: Collection[str] | None) -> dict[str, State]:
         """As `statuses` has them, without the cost of reading each certificate."""
+        held = select(certificates.c.name).where(certificates.c.latest)
         waiting = select(requests.c.name)
-        held = select(certificates.c.name, certificates.c.replaced, revocations.c.revoked).select_from(_WITH_REVOCATION)
         if names is not None:
-            waiting, held = waiting.where(requests.c.name.in_(names)), held.where(certificates.c.name.in_(names))
+            held = held.where(certificates.c.name.in_(names))
+            waiting = waiting.where(requests.c.name.in_(names))
+        # Each overrules those before it.
+        queries: dict[State, Select[str]] = {
+            "signed": held.where(~certificates.c.replaced),
+            "replaced": held.where(certificates.c.replaced),
+            "revoked": held.where(certificates.c.serial.in_(select(revocations.c.serial))),
+            "requested": waiting,
+        }
         found: dict[str, State] = {}
-        for name, replaced, revoked in self._db.execute(held.where(certificates.c.latest)).all():
-            in_force: State = "replaced" if replaced else "signed"
-            found[name] = in_force if revoked is None else "revoked"
-        for name in self._db.scalars(waiting):
-            found[name] = "requested"
+        for each, query in queries.items():
+            found |= dict.fromkeys(self._db.scalars(query).all(), each)
         return found
 
-    def admins(self, names: Collection[str]) -> set[str]:
-        query = select(certificates.c.name, certificates.c.pem).where(certificates.c.latest)
-        if len(names) <= _MOST_NAMES_BOUND:
-            query = query.where(certificates.c.name.in_(names))
-        return {name for name, pem in self._db.execute(query) if name in names and is_admin_pem(pem)}
+    def admins(self) -> set[str]:
+        return set(self._db.scalars(select(certificates.c.name).where(certificates.c.latest, certificates.c.admin)))
 
     def status(self, name: str) -> Status | None:
         return next(iter(self.statuses(name)), None)
@@ -222,14 +223,16 @@ class Records:
     def add_certificate(self, name: str, certificate: x509.Certificate, *, latest: bool = True) -> None:
         if latest:
             self.forget(name)
+        pem = to_pem(certificate)
         self._db.execute(
             insert(certificates).values(
                 serial=f"{certificate.serial_number:x}",
                 name=name,
-                pem=to_pem(certificate),
+                pem=pem,
                 issued=time.time(),
                 expires=certificate.not_valid_after_utc.timestamp(),
                 latest=latest,
+                admin=is_admin_pem(pem),
             )
         )
 

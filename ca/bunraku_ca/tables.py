@@ -1,6 +1,6 @@
 """The authority's records. Times are seconds since 1970, and serials are hexadecimal, as they may pass 64 bits."""
 
-from sqlalchemy import Boolean, Column, Double, Integer, MetaData, Table, Text, false
+from sqlalchemy import Boolean, Column, Double, Index, Integer, MetaData, Table, Text, false
 
 metadata = MetaData()
 
@@ -30,7 +30,7 @@ certificates = Table(
     "ca_certificates",
     metadata,
     Column("serial", Text, primary_key=True),
-    Column("name", Text, nullable=False, index=True),
+    Column("name", Text, nullable=False),
     Column("pem", Text, nullable=False),  # Empty for one that only an imported inventory knew.
     Column("issued", Double, nullable=False),
     Column("expires", Double, nullable=False),
@@ -38,6 +38,9 @@ certificates = Table(
     Column("latest", Boolean, nullable=False),
     # A former CA signed it. The PEM says so too, but is too slow to read for a whole fleet.
     Column("replaced", Boolean, nullable=False, server_default=false()),
+    Column("admin", Boolean, nullable=False, server_default=false()),  # Also in the PEM.
+    # Has all that a list of the fleet reads, so that it need not step over the PEMs.
+    Index("ca_certificates_name", "name", "latest", "replaced", "admin", "serial"),
 )
 
 revocations = Table(

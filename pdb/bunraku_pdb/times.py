@@ -7,6 +7,9 @@ _EPOCH = datetime(1970, 1, 1)
 _MILLISECOND = timedelta(milliseconds=1)
 # Data that is dated within this many milliseconds of the clock has just been made.
 _FRESH = 5 * 60_000
+# Looking these up is three times as quick as a format with a width.
+_SECONDS = [f":{second:02}" for second in range(60)]
+_THOUSANDTHS = [f".{thousandth:03}Z" for thousandth in range(1000)]
 
 
 def milliseconds(moment: datetime) -> int:
@@ -43,9 +46,7 @@ def moment_of(time: int) -> datetime:
 
 
 def format_time(time: int) -> str:
-    minute, rest = divmod(time, 60_000)
-    digits = str(100_000 + rest)  # Quicker than a format with a width.
-    return f"{_minute(minute)}:{digits[1:3]}.{digits[3:]}Z"
+    return f"{_minute(time // 60_000)}{_SECONDS[time // 1000 % 60]}{_THOUSANDTHS[time % 1000]}"
 
 
 @lru_cache(1024)

@@ -1,5 +1,5 @@
 import pytest
-from sqlalchemy import delete
+from sqlalchemy import delete, select
 
 from bunraku_pdb.tables import nodes
 from bunraku_server.data.folder import DataDir
@@ -28,6 +28,10 @@ def opened(request, tmp_path_factory):
 def data(opened):
     """A server's data with no nodes, and no server."""
     yield opened
+    with opened.engine.connect() as connection:
+        certnames = connection.scalars(select(nodes.c.certname)).all()
+    for certname in certnames:
+        opened.pdb.purge(certname)
     with opened.engine.execution_options(write=True).begin() as connection:
-        for table in (nodes, *metadata.tables.values()):
+        for table in metadata.tables.values():
             connection.execute(delete(table))

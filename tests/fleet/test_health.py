@@ -4,6 +4,8 @@ from datetime import UTC, datetime, timedelta
 import pytest
 from sqlalchemy import update
 
+from bunraku_ca.extensions import ADMIN
+from bunraku_ca.signer import Grant
 from bunraku_catalog.locks import LOCKED_VERSION
 from bunraku_pdb.tables import nodes
 from bunraku_server.fleet.audit import Actor
@@ -14,7 +16,7 @@ from bunraku_server.fleet.nodes import NodeSearch, statuses
 from bunraku_server.fleet.tables import locks
 from bunraku_server.fleet.treatment import treatment_of
 from support.runs import ran
-from support.server import make_csr
+from support.server import make_csr, node_key
 from support.store import facts
 
 ALICE = Actor("alice", "command")
@@ -96,6 +98,7 @@ def test_who_is_expected_to_run(data):
     for name in (*names, "waiting"):
         data.authority.submit(name, make_csr(name))
     data.authority.sign_many(names)
+    data.authority.generate(Grant("admin", node_key().public_key(), extensions=[ADMIN]))
     data.authority.revoke("revoked")
     data.pdb.deactivate("retired")
     try:
@@ -105,7 +108,7 @@ def test_who_is_expected_to_run(data):
         ran(data, "puppet", 1)
         assert health(data, "puppet") == "ok"
     finally:
-        data.authority.clean(*names, "waiting")
+        data.authority.clean(*names, "admin", "waiting")
 
 
 def test_nodes_are_filtered_and_paged(data):

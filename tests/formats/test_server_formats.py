@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from bunraku_ca.chain import load_crls
+from bunraku_ca.records import Records
 from bunraku_migrations.database import REVISIONS
 from bunraku_server.data.backup import FORMAT
 from bunraku_server.data.folder import DataDir
@@ -21,7 +22,7 @@ SINCE_SCHEMA_0002 = {
     *("uptime", "vardir"),
     *("jobs", "job_runs", "rollouts", "rollout_nodes"),
     *("deploys", "deploy_copies", "deploy_requests", "deploy_targets", "node_pins"),
-    *("tokens", "audit_log"),
+    *("tokens", "audit_log", "console_links", "console_sessions"),
     *("node_locks", "compile_failures", "alerted_health", "alert_state"),
 }
 SAVED = b"\x00\xff saved"
@@ -47,6 +48,9 @@ def test_a_sample_opens_whole(name, tmp_path):
     with DataDir(settings) as data:
         states = {status.name: status.state for status in data.authority.statuses()}
         assert states == {"puppet": "signed", "web": "signed", "retired": "revoked", "waiting": "requested"}
+        assert data.authority.states() == states
+        with data.engine.connect() as connection:
+            assert Records(connection).admins() == {"puppet"}
         assert {entry.serial_number for entry in load_crls(data.authority.crls().pem)[0]} == {3, 4}
         assert data.pdb.latest_facts("web") == {"os": {"name": "Debian"}, "snow": "☃"}
         exports = {each["title"]: each["parameters"] for _, each in data.pdb.exports(["=", "exported", True])}

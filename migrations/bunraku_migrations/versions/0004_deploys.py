@@ -1,7 +1,9 @@
 """Deploys and pins; tokens and the audit log; jobs and rollouts; nodes' health and locks."""
 
 from alembic import op
-from sqlalchemy import BigInteger, Boolean, Column, ForeignKey, Index, Integer, Text
+from sqlalchemy import BigInteger, Boolean, Column, ForeignKey, Index, Integer, Text, false, text
+
+from bunraku_ca.extensions import is_admin_pem
 
 revision = "0004"
 down_revision = "0003"
@@ -124,9 +126,12 @@ def upgrade() -> None:
         Column("detail", Text, nullable=False),
         Column("expected", Text, nullable=False),
         Column("is_always_noop", Boolean, nullable=False),
+        Column("stored_catalog", Text),
         Index("rollout_nodes_stage", "rollout", "stage", "state"),
+        Index("rollout_nodes_stored_catalog", "stored_catalog"),
     )
     _add_health()
+    _mark_admins()
 
 
 def _add_health() -> None:
@@ -158,6 +163,8 @@ def _add_health() -> None:
         "alerted_health",
         Column("certname", Text, primary_key=True),
         Column("health", Text, nullable=False),
+        Column("causes", Text, nullable=False, server_default="[]"),
+        Column("mended", BigInteger),
     )
     op.create_table(
         "alert_state",
@@ -166,4 +173,14 @@ def _add_health() -> None:
         Column("noticed", BigInteger),
         Column("last_told", Text, nullable=False),
         Column("message", Text),
+        Column("causes", Text, nullable=False, server_default="{}"),
     )
+
+
+def _mark_admins() -> None:
+    op.add_column("ca_certificates", Column("admin", Boolean, nullable=False, server_default=false()))
+    op.drop_index("ix_ca_certificates_name", "ca_certificates")
+    op.create_index("ca_certificates_name", "ca_certificates", ["name", "latest", "replaced", "admin", "serial"])
+    for serial, pem in op.get_bind().execute(text("SELECT serial, pem FROM ca_certificates WHERE pem != ''")).all():
+        if is_admin_pem(pem):
+            op.execute(text("UPDATE ca_certificates SET admin = TRUE WHERE serial = :serial").bindparams(serial=serial))

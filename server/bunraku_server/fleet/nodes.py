@@ -1,8 +1,10 @@
 """Listing, pinning, disabling, deactivating and purging nodes. If one of the names is unknown, nothing changes."""
 
-from collections.abc import Sequence
+from collections import ChainMap
+from collections.abc import Iterable, Sequence
 from datetime import datetime
-from typing import Annotated
+from itertools import islice
+from typing import Annotated, Any
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -36,21 +38,23 @@ class NodeSearch(BaseModel):
 def statuses(data: DataDir, names: Sequence[str], search: NodeSearch | None = None) -> list[dict[str, Json]]:
     """Without names, those of all nodes that have data, a pin, a lock or an agent's certificate, by certname."""
     survey, pins, search = Survey(data, names), Pins(data.engine).all(), search or NodeSearch()
-    known = survey.evidence.keys() | survey.certificates.keys() | pins.keys() | survey.locks.keys()
+    known = ChainMap[str, Any](survey.evidence, survey.certificates, pins, survey.locks)
     if unknown := [name for name in names if name not in known and not _has_traces(data, name)]:
         raise NotFound(f"neither the store nor the CA knows {', '.join(unknown)}")
-    rows = []
-    for name in names or sorted({*survey.names, *pins}):
-        if name <= search.after or search.contains not in name:
-            continue
-        node = survey.evidence.get(name)
-        if search.environment not in (None, node.environment if node else None):
-            continue
-        if not search.health or survey.verdict(name).health in search.health:
-            rows.append(_row_of(survey, pins, name))
-        if len(rows) == search.limit:
-            break
-    return rows
+    listed = names or sorted(dict.fromkeys([*survey.names, *pins]))
+    return [_row_of(survey, pins, name) for name in islice(_matching(survey, listed, search), search.limit)]
+
+
+def _matching(survey: Survey, names: Iterable[str], search: NodeSearch) -> Iterable[str]:
+    """Lazily, so that a page judges no more nodes than it needs."""
+    if search.after or search.contains:
+        names = (name for name in names if name > search.after and search.contains in name)
+    if search.environment is not None:
+        within = {name for name, node in survey.evidence.items() if node.environment == search.environment}
+        names = (name for name in names if name in within)
+    if search.health:
+        names = (name for name in names if survey.verdict(name).health in search.health)
+    return names
 
 
 def check_known(data: DataDir, names: Sequence[str]) -> None:
@@ -72,7 +76,7 @@ def unpin(data: DataDir, actor: Actor, names: Sequence[str]) -> list[dict[str, J
     before = statuses(data, names)
     Pins(data.engine).remove(names)
     AuditLog(data).record(actor, "unpin", [row["certname"] for row in before if row["pinned_to"]])
-    return [row | _pin_fields(None) for row in before]
+    return [row | {"pinned_to": None, "pinned_until": None} for row in before]
 
 
 def disable(data: DataDir, actor: Actor, names: Sequence[str], terms: Terms) -> list[dict[str, Json]]:
@@ -123,6 +127,7 @@ def _has_traces(data: DataDir, name: str) -> bool:
 
 def _row_of(survey: Survey, pins: dict[str, Pin], name: str) -> dict[str, Json]:
     node, verdict = survey.evidence.get(name) or Evidence(name), survey.verdict(name)
+    pin = pins.get(name)
     return {
         "certname": node.certname,
         "health": verdict.health,
@@ -132,7 +137,8 @@ def _row_of(survey: Survey, pins: dict[str, Pin], name: str) -> dict[str, Json]:
         "catalog_timestamp": node.catalog_time and format_time(node.catalog_time),
         "report_timestamp": node.ended and format_time(node.ended),
         "latest_report_status": node.latest_status,
-        **_pin_fields(pins.get(name)),
+        "pinned_to": pin and pin.environment,
+        "pinned_until": pin and pin.until and format_time(pin.until),
         "health_reason": verdict.reason,
     }
 
@@ -143,10 +149,3 @@ def _state(node: Evidence) -> str:
     if node.expired:
         return "expired"
     return "active" if node.node_id else "no data"
-
-
-def _pin_fields(pin: Pin | None) -> dict[str, Json]:
-    return {
-        "pinned_to": pin.environment if pin else None,
-        "pinned_until": format_time(pin.until) if pin and pin.until else None,
-    }

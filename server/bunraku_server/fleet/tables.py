@@ -86,6 +86,8 @@ alerted_health = Table(
     metadata,
     Column("certname", Text, primary_key=True),
     Column("health", Text, nullable=False),
+    Column("causes", Text, nullable=False, server_default="[]"),  # JSON: digests of why it fails
+    Column("mended", BigInteger),  # when it was first seen to fail no more
 )
 
 # One row, by which servers take turns at the health webhook.
@@ -97,4 +99,5 @@ alert_state = Table(
     Column("noticed", BigInteger),  # when the oldest change that is due was first seen
     Column("last_told", Text, nullable=False),  # JSON: when each health was last in a message
     Column("message", Text),  # one that the receiver has not taken yet
+    Column("causes", Text, nullable=False, server_default="{}"),  # JSON: when each lasting cause of failure was told
 )

@@ -48,7 +48,7 @@ def faults_of(connection: Connection, runs: Sequence[int]) -> dict[int, list[Fau
     failures = select(*events.c["report_id", "resource_type", "resource_title", "message"])
     for batch in _batches(runs):
         rows = connection.execute(failures.where(events.c.status == "failure", events.c.report_id.in_(batch)))
-        for run, kind, title, message in rows:
+        for run, kind, title, message in rows.all():
             found[run].append(Fault(Resource(kind, title), (message or "")[:LONGEST_MESSAGE]))
     bodies = select(*report_bodies.c["report_id", "logs"])
     for batch in _batches([run for run in runs if run not in found]):

@@ -47,6 +47,8 @@ class Verdict(NamedTuple):
 
 
 _OK = Verdict("ok", "its last run changed nothing")
+_CHANGED = Verdict("changed", "its last run made changes")
+_NEVER_RAN = Verdict("never-ran", "the store has no run of it")
 
 
 def judge(
@@ -60,16 +62,23 @@ def judge(
     if lock:
         is_told = is_locked_version(node.latest_version)
         return Verdict("disabled", str(lock) if is_told else f"{lock}; it has not reported a locked run yet")
+    interval = node.interval or interval
+    # This spares a fleet the sums below: nearly every node has just run.
+    if not (failed_compile or node.expired) and _has_run_since(node, time - _MISSED_RUNS * interval):
+        return _outcome(node)
     last_run = max(_last_run(node), failed_compile or 0)
     if not last_run:
-        return Verdict("never-ran", "the store has no run of it")
-    interval = node.interval or interval
+        return _NEVER_RAN
     if node.expired or time - last_run > _patience(node, interval):
         pace = "it runs" if node.interval else "it is expected"
         return Verdict("overdue", f"no run for {_spelled(time - last_run)}, and {pace} every {_spelled(interval)}")
     if failed_compile:
         return Verdict("compile-failed", "its last catalog did not compile")
     return _outcome(node)
+
+
+def _has_run_since(node: Evidence, time: int) -> bool:
+    return node.arrived is not None and node.ended is not None and node.arrived >= time and node.ended >= time
 
 
 def _last_run(node: Evidence) -> int:
@@ -96,7 +105,7 @@ def _outcome(node: Evidence) -> Verdict:
     if node.noop_pending:
         return Verdict("noop-pending", f"noop held back {'a correction of drift' if node.corrective else 'changes'}")
     if node.status == "changed":
-        return Verdict("changed", "its last run made changes")
+        return _CHANGED
     return _OK
 
 

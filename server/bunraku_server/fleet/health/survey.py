@@ -1,9 +1,9 @@
 """Reads all that a node's health depends on, for the whole fleet at once."""
 
+import fnmatch
 from collections import Counter
 from collections.abc import Sequence
 from datetime import timedelta
-from fnmatch import fnmatchcase
 from typing import get_args
 
 from sqlalchemy import func, select
@@ -52,10 +52,11 @@ class Survey:
         self._freeze = self.locks.pop(locks.EVERY_NODE, None)
         self._interval = data.pdb.settings.default_runinterval // timedelta(milliseconds=1)
         self._time = now()
-        signed = {name for name, state in self.certificates.items() if state == "signed"}
-        unheard = signed - self.evidence.keys() - self._failed_compiles.keys()
-        self._non_agents = _non_agents(data, unheard) - self.locks.keys()
-        self.names = list(names) or sorted({*self.evidence, *self.locks, *(signed - self._non_agents)})
+        signed = [name for name, state in self.certificates.items() if state == "signed" and name not in self.evidence]
+        self._non_agents = _non_agents(data, signed) - self._failed_compiles.keys() - self.locks.keys()
+        agents = [name for name in signed if name not in self._non_agents]
+        # Unlike a set, this keeps the order of the queries, which leaves little to sort.
+        self.names = list(names) or sorted(dict.fromkeys([*self.evidence, *agents, *self.locks]))
 
     def verdict(self, certname: str) -> Verdict:
         node, certificate = self.evidence.get(certname), self.certificates.get(certname)
@@ -81,13 +82,14 @@ def health_by_certname(data: DataDir, names: Sequence[str] = ()) -> dict[str, Ve
 
 
 def count_by_health(data: DataDir) -> dict[str, int]:
-    counts = Counter(verdict.health for verdict in health_by_certname(data).values())
+    survey = Survey(data)
+    counts = Counter([survey.verdict(name).health for name in survey.names])
     return {health: counts[health] for health in get_args(Health)}
 
 
-def _non_agents(data: DataDir, unheard: set[str]) -> set[str]:
+def _non_agents(data: DataDir, unheard: list[str]) -> set[str]:
     """Servers, admins and the readers of the store have certificates too."""
     running = read_running_settings(data.path)
     globs = [*running.get("read_only_clients", ()), *running.get("non_agents", ())]
-    named = {name for name in unheard for glob in globs if fnmatchcase(name, glob)}
-    return named | data.authority.privileged(unheard - named)
+    named = {name for glob in globs for name in fnmatch.filter(unheard, glob)}
+    return named | data.authority.privileged().intersection(unheard)

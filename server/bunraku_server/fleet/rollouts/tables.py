@@ -42,5 +42,7 @@ nodes = Table(
     Column("detail", Text, nullable=False),
     Column("expected", Text, nullable=False),  # JSON: the resources that may change
     Column("is_always_noop", Boolean, nullable=False),
+    Column("stored_catalog", Text),  # null unless the store may have its catalog from the rollout's release
     Index("rollout_nodes_stage", "rollout", "stage", "state"),
+    Index("rollout_nodes_stored_catalog", "stored_catalog"),
 )
