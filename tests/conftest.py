@@ -18,6 +18,7 @@ AVAILABLE = {
     "ruby": shutil.which("ruby"),
     "postgresql": glob.glob("/usr/lib/postgresql/*/bin/initdb"),
     "chromium": shutil.which("chromium"),
+    "glewlwyd": shutil.which("glewlwyd"),
     "promtool": shutil.which("promtool"),
     "isolated": is_isolated(),
     "r10k": shutil.which("r10k"),

@@ -4,12 +4,14 @@ import hashlib
 import json
 import os
 import re
+import shutil
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx
 import pytest
+from playwright.sync_api import expect, sync_playwright
 
 from support import BUNRAKU
 from support.console import COOKIE, csrf_of, post_form, running_console
@@ -140,7 +142,7 @@ def test_neither_a_token_nor_a_certificate_opens_the_console(server):
 
 @pytest.mark.parametrize(
     "target",
-    ["https://example.com", "//example.com", "/\\example.com", "/\t/example.com", "nodes", "/sign-in/link?code=a"],
+    ["https://example.com", "//example.com", "/\\example.com", "/\t/example.com", "nodes"],
 )
 def test_next_leads_to_no_other_site(server, target):
     assert server.signed_in().get("/sign-in", params={"next": target}).headers["location"] == "/"
@@ -288,6 +290,18 @@ def test_a_page_prolongs_a_session_and_a_live_update_does_not(tmp_path):
             time.sleep(0.2)
         assert is_signed_in(reading)
         assert (watching.get(PAGE, headers=FETCH).status_code, watching.get(PAGE).status_code) == (401, 303)
+
+
+@pytest.mark.needs("chromium")
+def test_a_browser_signs_in_and_posts_under_a_name_that_links_do_not_have(server):
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        page = browser.new_page(ignore_https_errors=True)
+        page.goto(server.link(name="browsing"))
+        assert page.url == f"{server.console_url}/"
+        page.get_by_role("button", name="Sign out").click()
+        expect(page.get_by_role("status")).to_have_text("You have signed out.", timeout=60_000)
+    assert sessions_of(server, "browsing") == []
 
 
 def test_without_a_console_there_is_no_link(tmp_path):

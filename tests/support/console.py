@@ -71,3 +71,13 @@ def csrf_of(client):
 def post_form(client, path, fields=None, **options):
     """As a page's form would. A field's value may be a list."""
     return client.post(path, data={"csrf": csrf_of(client), **(fields or {})}, **options)
+
+
+def oidc_flags(console_port, issuer, client_id, secret_file, ca_file):
+    """The groups `staff`, `on-call` and `root` have the three roles."""
+    return (
+        *("--console-url", f"https://localhost:{console_port}"),
+        *("--oidc-issuer", issuer, "--oidc-ca-file", ca_file),
+        *("--oidc-client-id", client_id, "--oidc-client-secret-file", secret_file),
+        *("--oidc-viewer-groups", "staff", "--oidc-operator-groups", "on-call", "--oidc-admin-groups", "root"),
+    )

@@ -3,7 +3,6 @@
 import base64
 import contextlib
 import hmac
-import json
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
@@ -79,7 +78,7 @@ class Provider:
             await self._discover()
             made = await self._client.create_authorization_url(self._return_url)
         attempt = _Attempt(made["state"], made["nonce"], made["code_verifier"], target)
-        return made["url"], self._fernet.encrypt(json.dumps(attempt).encode()).decode()
+        return made["url"], self._fernet.encrypt(" ".join(attempt).encode()).decode()
 
     async def finish(self, brought: str, answer: Mapping[str, str]) -> Arrival:
         attempt = self._attempt_of(brought, answer.get("state", ""))
@@ -92,7 +91,7 @@ class Provider:
 
     def _attempt_of(self, brought: str, state: str) -> _Attempt:
         with contextlib.suppress(InvalidToken):
-            attempt = _Attempt(*json.loads(self._fernet.decrypt(brought.encode(), ATTEMPT_SECONDS)))
+            attempt = _Attempt(*self._fernet.decrypt(brought.encode(), ATTEMPT_SECONDS).decode().split(" ", 3))
             if hmac.compare_digest(attempt.state.encode(), state.encode()):
                 return attempt
         raise BadRequest("this sign-in took too long, or is not the last that this browser began. Try again")
@@ -130,8 +129,8 @@ def _worded_failures() -> Iterator[None]:
         raise ProviderFailed(f"the provider cannot be reached: {str(error) or type(error).__name__}") from None
     except (AuthlibBaseError, JoseError) as error:
         raise ProviderFailed(f"the sign-in at the provider failed: {error!s:.400}") from None
-    except json.JSONDecodeError:
-        raise ProviderFailed("the provider's answer is not JSON: check oidc_issuer and the client's secret") from None
+    except ValueError:
+        raise ProviderFailed("the provider's answer is not the JSON that was expected: check oidc_issuer") from None
 
 
 def _person_of(claims: Mapping[str, Any], settings: ServerSettings) -> Person:

@@ -27,9 +27,8 @@ Target = Annotated[str, Query(alias="next")]
 
 
 def local_target(wanted: str) -> str:
-    """Where to go after signing in: never to another site, nor to what would sign in as somebody else."""
-    is_safe = _LOCAL.fullmatch(wanted) and "sign-in" not in wanted.partition("?")[0].split("/")
-    return wanted if is_safe else "/"
+    """Where to go after signing in: never to another site."""
+    return wanted if _LOCAL.fullmatch(wanted) else "/"
 
 
 def sign_in_router(parts: Parts) -> APIRouter:

@@ -32,6 +32,7 @@ class ConsoleProcess:
         self._configuration = configuration
         self._bound = bound
         self._running: set[Process] = set()
+        self._newest: Process | None = None
         self._is_outdated = asyncio.Event()
         self._is_stopping = False
 
