@@ -29,7 +29,12 @@ class LostSecrets(BunrakuError):
 
 
 class QueryError(BunrakuError):
-    """A query that is malformed, or past a limit."""
+    """A query that is malformed, or past a limit. `about` is the name at fault, and `span` its place in PQL text."""
+
+    def __init__(self, message: str, *, about: object = None, span: tuple[int, int] | None = None) -> None:
+        super().__init__(message)
+        self.about = about
+        self.span = span
 
 
 class Withheld(QueryError):

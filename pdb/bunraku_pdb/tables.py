@@ -18,6 +18,7 @@ from sqlalchemy import (
     MetaData,
     Table,
     Text,
+    literal_column,
 )
 
 metadata = MetaData()
@@ -234,6 +235,19 @@ reports = Table(
     Index("reports_end_time", "end_time"),
     Index("reports_receive_time", "receive_time"),
     Index("reports_producer_timestamp", "producer_timestamp"),
+)
+# Few runs are, so they can be counted and listed without a look at the rest. SQLite uses this index only for a query
+# that spells its condition alike, and so without parameters.
+IS_EVENTFUL = (
+    reports.c.status.in_([literal_column("'changed'"), literal_column("'failed'")])
+    | reports.c.noop_pending
+    | (reports.c.cached_catalog_status == literal_column("'on_failure'"))
+)
+Index(
+    "reports_eventful",
+    *reports.c["receive_time", "status", "noop_pending", "cached_catalog_status"],
+    sqlite_where=IS_EVENTFUL,
+    postgresql_where=IS_EVENTFUL,
 )
 # JSON, compressed with zlib. Kept apart so that a scan of the reports does not read it.
 report_bodies = Table(

@@ -22,7 +22,7 @@ SINCE_SCHEMA_0002 = {
     *("uptime", "vardir"),
     *("jobs", "job_runs", "rollouts", "rollout_nodes"),
     *("deploys", "deploy_copies", "deploy_requests", "deploy_targets", "node_pins"),
-    *("tokens", "audit_log", "console_links", "console_sessions"),
+    *("tokens", "audit_log", "console_links", "console_sessions", "tasks"),
     *("node_locks", "compile_failures", "alerted_health", "alert_state"),
 }
 SAVED = b"\x00\xff saved"

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
-from itertools import groupby
 from typing import TYPE_CHECKING
 
 from bunraku_catalog.wording import counted, printable, some_of
@@ -24,9 +23,7 @@ def _title(rollout: "Rollout") -> str:
 
 
 def _stages(rollout: "Rollout") -> dict[int, list[str]]:
-    return {
-        stage: [each.certname for each in nodes] for stage, nodes in groupby(rollout.nodes, lambda each: each.stage)
-    }
+    return {stage: [each.certname for each in nodes] for stage, nodes in rollout.stages.items()}
 
 
 def plan_of(rollout: "Rollout") -> str:
@@ -72,13 +69,7 @@ def ending(rollout: "Rollout") -> str:
             [f"Promoted: {environment} is at {str(rollout.commit)[:12]}.", *([merge] if branch != environment else [])]
         )
     lines = [f"{rollout.state.capitalize()}: {rollout.reason}", f"Every node is back on the code of {environment}."]
-    # In a real stage, a node may be applying it this moment, or may have cut itself off.
-    reached = [
-        each.certname
-        for each in rollout.nodes
-        if each.state == "applied" or (each.stage == rollout.stage and not rollout.is_dry_run)
-    ]
-    if reached:
+    if reached := rollout.reached:
         lines.append(f"This does not undo what was applied. The new code ran, or may have, on: {', '.join(reached)}")
     else:
         lines.append("Nothing was applied, so there is nothing to undo.")

@@ -1,7 +1,7 @@
-"""The console's sign-in links and sessions."""
+"""The console's sign-in links, sessions and tasks, and the index of its chart."""
 
 from alembic import op
-from sqlalchemy import BigInteger, Column, Index, Text
+from sqlalchemy import BigInteger, Boolean, Column, Index, Integer, Text, column
 
 revision = "0005"
 down_revision = "0004"
@@ -30,4 +30,27 @@ def upgrade() -> None:
         Column("idle_timeout", BigInteger, nullable=False),
         Column("expires", BigInteger, nullable=False),
         Index("console_sessions_digest", "digest", unique=True),
+    )
+    op.create_table(
+        "tasks",
+        Column("id", BigInteger().with_variant(Integer, "sqlite"), primary_key=True, autoincrement=True),
+        Column("kind", Text, nullable=False),
+        Column("subject", Text, nullable=False),
+        Column("actor", Text, nullable=False),
+        Column("created", BigInteger, nullable=False),
+        Column("touched", BigInteger, nullable=False),
+        Column("state", Text, nullable=False),
+        Column("told", Text, nullable=False),
+    )
+    is_eventful = (
+        column("status").in_(["changed", "failed"])
+        | column("noop_pending", Boolean)
+        | (column("cached_catalog_status") == "on_failure")
+    )
+    op.create_index(
+        "reports_eventful",
+        "reports",
+        ["receive_time", "status", "noop_pending", "cached_catalog_status"],
+        sqlite_where=is_eventful,
+        postgresql_where=is_eventful,
     )

@@ -79,7 +79,9 @@ def comparison(scope: Scope, test: Compare) -> Expression:
 def _choice(test: Compare, choices: dict[Json, Expression]) -> Expression:
     kind = type(next(iter(choices)))
     if test.operator != "in" or any(type(value) is not kind or value not in choices for value in test.value):
-        raise QueryError(f"{brief(test.field)} can only be equal to one of: {', '.join(map(text_of, choices))}")
+        raise QueryError(
+            f"{brief(test.field)} can only be equal to one of: {', '.join(map(text_of, choices))}", about=test.field
+        )
     return or_(false(), *(choices[value] for value in dict.fromkeys(test.value)))
 
 
@@ -104,7 +106,7 @@ def _apply(dialect: Dialect, term: Term, test: Compare) -> Expression:
     kind, value = term.kind, test.value
     match test.operator:
         case _ if kind is Kind.CHILDREN:
-            raise QueryError(f"{brief(test.field)} is only returned: a condition cannot test it")
+            raise QueryError(f"{brief(test.field)} is only returned: a condition cannot test it", about=test.field)
         case "in":
             return _one_of(dialect, term, test)
         case "null?" if kind in (Kind.TREE, Kind.VALUE):
@@ -142,14 +144,18 @@ def _matches(dialect: Dialect, text: Expression, pattern: str) -> Expression:
 def _checked(term: Term, test: Compare, value: Json) -> Json:
     """A query's value as the field's column holds it."""
     if type(value) not in _TYPES[term.kind]:
-        raise QueryError(f"{brief(test.field)} is {term.kind.value}, and cannot be compared with {brief(value)}")
+        raise QueryError(
+            f"{brief(test.field)} is {term.kind.value}, and cannot be compared with {brief(value)}", about=test.field
+        )
     if term.kind is Kind.NUMBER:
         return max(-LARGEST_COUNT, min(value, LARGEST_COUNT))
     if term.kind is Kind.TIME:
         try:
             return parse_time(value)
         except ValueError as error:
-            raise QueryError(f"{brief(test.field)} cannot be compared with {brief(value)}: {error}") from None
+            raise QueryError(
+                f"{brief(test.field)} cannot be compared with {brief(value)}: {error}", about=test.field
+            ) from None
     return value.lower() if test.field == "tag" else value
 
 

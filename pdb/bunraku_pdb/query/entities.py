@@ -275,7 +275,7 @@ def find_entity(name: str) -> Entity:
     if name in ("event_counts", "aggregate_event_counts"):
         raise QueryError(f"{name} needs the parameter summarize_by, and so its own endpoint: /{name.replace('_', '-')}")
     if name not in ENTITIES:
-        raise QueryError(f"there is no entity {brief(name)}. There are: {', '.join(sorted(ENTITIES))}")
+        raise QueryError(f"there is no entity {brief(name)}. There are: {', '.join(sorted(ENTITIES))}", about=name)
     return ENTITIES[name]
 
 
@@ -286,4 +286,6 @@ def relation(outer: Entity, inner: Entity) -> tuple[tuple[str, ...], tuple[str, 
         return reverse[1], reverse[0]
     if outer.node_id and inner.node_id:
         return ("certname",), ("certname",)
-    raise QueryError(f'{outer.name} and {inner.name} have no implicit relation: name the fields, with "in"')
+    raise QueryError(
+        f'{outer.name} and {inner.name} have no implicit relation: name the fields, with "in"', about=inner.name
+    )

@@ -18,9 +18,15 @@ def is_aggregate(item: object) -> bool:
 
 def check_call(call: Call) -> None:
     if call.function not in _ARGUMENT_COUNTS:
-        raise QueryError(f"there is no function {brief(call.function)}. There are: {', '.join(_ARGUMENT_COUNTS)}")
+        raise QueryError(
+            f"there is no function {brief(call.function)}. There are: {', '.join(_ARGUMENT_COUNTS)}",
+            about=call.function,
+        )
     if len(call.arguments) not in (counts := _ARGUMENT_COUNTS[call.function]):
-        raise QueryError(f"{call.function} takes {' or '.join(map(str, counts))} arguments, not {len(call.arguments)}")
+        raise QueryError(
+            f"{call.function} takes {' or '.join(map(str, counts))} arguments, not {len(call.arguments)}",
+            about=call.function,
+        )
 
 
 def apply_function(dialect: Dialect, call: Call, argument: Term | None) -> Term:
@@ -40,7 +46,9 @@ def apply_function(dialect: Dialect, call: Call, argument: Term | None) -> Term:
                 return _plain(Kind.STRING, dialect.format_number(number, call.arguments[1]))
             result = dialect.json_aggregate(call.function, number)
             return Term(Kind.VALUE, result, dialect.json_source(result))
-    raise QueryError(f"{call.function} cannot take {brief(call.arguments[0])}, which is {argument.kind.value}")
+    raise QueryError(
+        f"{call.function} cannot take {brief(call.arguments[0])}, which is {argument.kind.value}", about=call.function
+    )
 
 
 def _plain(kind: Kind, value: Expression) -> Term:

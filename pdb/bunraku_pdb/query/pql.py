@@ -2,6 +2,7 @@
 
 import json
 import math
+from collections.abc import Iterable
 from functools import cache
 from typing import Any
 
@@ -136,7 +137,8 @@ class _ToAst(Transformer[Token, Any]):
         except ValueError:
             raise QueryError(
                 f"PQL, line {quoted.line}, column {quoted.column}: this string has an escape that JSON lacks. "
-                "Double the backslash, or use single quotes"
+                "Double the backslash, or use single quotes",
+                span=_span(quoted),
             ) from None
 
 
@@ -155,8 +157,25 @@ def parse_pql(text: str, deadline: Deadline) -> Json:
         return parser.feed_eof(last)
     except UnexpectedInput as error:
         if getattr(getattr(error, "token", None), "type", None) == "$END":
-            raise QueryError("PQL: the query ends too soon. The shortest has the form: nodes {}") from None
+            end = len(text.rstrip())
+            raise QueryError(
+                "PQL: the query ends too soon. The shortest has the form: nodes {}", span=(end, end)
+            ) from None
         context = error.get_context(text).rstrip()
+        start = error.pos_in_stream or 0
         raise QueryError(
-            f"PQL, line {error.line}, column {error.column}: this is not expected here\n{context}"
+            f"PQL, line {error.line}, column {error.column}: this is not expected here\n{context}",
+            span=(start, start + len(getattr(error, "token", "?"))),
         ) from None
+
+
+def span_of(error: QueryError, text: str) -> tuple[int, int] | None:
+    """Where in a PQL query the fault is, if that is known."""
+    if error.span or error.about is None or text.lstrip().startswith("["):
+        return error.span
+    tokens: Iterable[Token] = _parser().parse_interactive(text).iter_parse()
+    return next((_span(token) for token in tokens if error.about in (token, token[1:-1])), None)
+
+
+def _span(token: Token) -> tuple[int, int]:
+    return token.start_pos or 0, token.end_pos or 0

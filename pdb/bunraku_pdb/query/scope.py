@@ -44,7 +44,7 @@ def split_dotted(name: str) -> tuple[str, list[str | int | Matching]]:
     at = len(root)
     while at < len(name):
         if len(name) > _LONGEST_NAME or not (step := _STEP.match(name, at)):
-            raise QueryError(f"{brief(name)} is not a well-formed dotted field")
+            raise QueryError(f"{brief(name)} is not a well-formed dotted field", about=name)
         if step["pattern"] is not None:
             steps.append(Matching(step["pattern"]))
         else:
@@ -61,7 +61,7 @@ def split_fact(name: str) -> tuple[str, list[str | int]]:
     _, steps = split_dotted(f"facts.{name}")
     exact = [step for step in steps if not isinstance(step, Matching)]
     if len(exact) < len(steps):
-        raise QueryError(f"match() can stand only in a condition on the facts of inventory: {brief(name)}")
+        raise QueryError(f"match() can stand only in a condition on the facts of inventory: {brief(name)}", about=name)
     return str(exact[0]), exact[1:]
 
 
@@ -113,10 +113,13 @@ class Scope:
         root = name.partition(".")[0] if isinstance(name, str) else {"parameter": "parameters"}.get(name[0])
         if root in self.entity.withheld:
             return Withheld(
-                f"a viewer may not read {self.entity.name}.{root}, which may hold a secret or a file's content"
+                f"a viewer may not read {self.entity.name}.{root}, which may hold a secret or a file's content",
+                about=name,
             )
         shown = brief(name if isinstance(name, str) else list(name))
-        return QueryError(f"{self.entity.name} has no field {shown}. It has: {', '.join(sorted(self.entity.fields))}")
+        return QueryError(
+            f"{self.entity.name} has no field {shown}. It has: {', '.join(sorted(self.entity.fields))}", about=name
+        )
 
     def _use(self, field: Field) -> Term:
         self._tables |= field.tables

@@ -63,7 +63,7 @@ def compile_regex(pattern: str) -> regex.Pattern[str]:
         flags = regex.V1 | (regex.IGNORECASE if translation.ignores_case else 0)
         return regex.compile(f"(?-f:{translation.whole()})", flags, cache_pattern=False)
     except (ValueError, regex.error) as error:
-        raise QueryError(f"{brief(pattern)} is not a valid regular expression: {error}") from None
+        raise QueryError(f"{brief(pattern)} is not a valid regular expression: {error}", about=pattern) from None
 
 
 def anchored(pattern: str) -> str:

@@ -11,10 +11,8 @@ from bunraku_server.api.common import ADMIN_BODY, JSON, actor_of, is_viewer, jso
 from bunraku_server.api.openapi import NULLABLE_STRING, STRING, array, gives, gives_events, record, takes, takes_model
 from bunraku_server.deploy import pushes
 from bunraku_server.deploy.deployer import Order
-from bunraku_server.deploy.listing import list_environments
-from bunraku_server.deploy.releases import Releases
-from bunraku_server.errors import BadRequest, Conflict, NotFound
-from bunraku_server.fleet.deploys import deploy_from_a_front
+from bunraku_server.errors import BadRequest, NotFound
+from bunraku_server.fleet.deploys import check_order, deploy_from_a_front, environments
 from bunraku_server.http.bodies import parse_within_limits, read_body, read_model
 from bunraku_server.http.streams import EventStream, Tell
 
@@ -22,7 +20,6 @@ router = APIRouter(prefix="/bunraku/v1", tags=["Deploys"])
 
 _LARGEST_PUSH = 25 * 2**20  # GitHub's own limit
 _OUTCOME = record(environment=STRING, branch=STRING, result=STRING, commit=NULLABLE_STRING, detail=STRING)
-_WITHHELD = "an operator can see why"
 
 
 @router.post(
@@ -56,13 +53,7 @@ class DeployOrder(BaseModel):
 def list_deploys(request: Request) -> Response:
     """Each environment's commit, and where each server is."""
     services = services_of(request)
-    listed = list_environments(Releases(services.compiler), services.deploys)
-    if is_viewer(request):  # An error may quote a file.
-        for environment in listed:
-            environment["failure"] = environment["failure"] and _WITHHELD
-            for server in environment["servers"]:
-                server["problem"] = server["problem"] and _WITHHELD
-    return json_reply(request, listed)
+    return json_reply(request, environments(services.data, services.compiler, withholds=is_viewer(request)))
 
 
 @router.post("/deploys", responses=gives_events(array(_OUTCOME)), openapi_extra=takes_model(DeployOrder))
@@ -72,9 +63,8 @@ async def deploy(request: Request) -> Response:
     wanted = await read_model(request, DeployOrder, *ADMIN_BODY)
     if wanted.all == bool(wanted.branches) or (wanted.rollback and (wanted.all or wanted.force)):
         raise BadRequest("give either `branches` or `all`; `rollback` goes with neither `all` nor `force`")
-    if not (services.settings.control_repo or wanted.rollback):
-        raise Conflict("this server has no control_repo to deploy from")
     order = Order(None if wanted.all else list(dict.fromkeys(wanted.branches)), wanted.rollback, wanted.force)
+    check_order(order, services.settings)
 
     async def work(tell: Tell) -> Json:
         outcomes = await deploy_from_a_front(

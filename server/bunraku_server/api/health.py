@@ -28,12 +28,13 @@ _LOCK = record(certname=NULLABLE_STRING, reason=STRING, actor=STRING, since=STRI
 _LOCKS = gives("The locks that hold. A freeze has no certname, and comes first.", array(_LOCK), JSON)
 _CAUSE = record(
     kind={"enum": ["compile", "resource", "run"]},
+    id=STRING,
     nodes=array(STRING),
     **dict.fromkeys(("resource", "message", "began", "began_version"), NULLABLE_STRING),
 )
 _FAILURES = record(
     failures=array(_CAUSE),
-    drift=array(record(resource=STRING, nodes=array(STRING))),
+    drift=array(record(id=STRING, resource=STRING, nodes=array(STRING))),
     total_failures=INTEGER,
     total_drift=INTEGER,
 )

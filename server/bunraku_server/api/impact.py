@@ -13,7 +13,8 @@ from bunraku_server.impact.question import Question
 router = APIRouter(prefix="/bunraku/v1", tags=["Deploys"])
 
 _ANSWER = record(
-    {"json": OBJECT, **dict.fromkeys(("text", "terminal", "markdown", "html"), STRING)}, exit_status=INTEGER
+    {"json": OBJECT, "outline": OBJECT, **dict.fromkeys(("text", "terminal", "markdown", "html"), STRING)},
+    exit_status=INTEGER,
 )
 
 

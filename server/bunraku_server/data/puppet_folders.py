@@ -2,6 +2,8 @@
 
 import os
 import socket
+from dataclasses import replace
+from datetime import timedelta
 from pathlib import Path
 
 from bunraku_compiler.settings import CompilerSettings
@@ -33,6 +35,12 @@ def for_preview(compiler: CompilerSettings, data: DataSettings) -> CompilerSetti
         return compiler
     named = {"certname": note.certname} if note.certname else {}
     return compiler.with_puppet_defaults(vardir=str(folder / (note.vardir or DEFAULT_VARDIR)), **named)
+
+
+def as_preview(server: CompilerSettings) -> CompilerSettings:
+    """Without Puppet's setting `name`, modules get a copy of the vardir, and cannot add to the server's."""
+    kept = {name: value for name, value in server.puppet_settings.items() if name != "name"}
+    return replace(server, puppet_settings=kept, deploy_settle=timedelta(), deploy_wait=timedelta())
 
 
 def noted_vardir(compiler: CompilerSettings, data: DataSettings) -> str:

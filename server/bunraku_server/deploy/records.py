@@ -29,6 +29,12 @@ class Copy(NamedTuple):
     seen: int
 
 
+class PastDeploy(NamedTuple):
+    time: int
+    server: str
+    outcome: Outcome
+
+
 class Request(NamedTuple):
     id: int
     branch: str
@@ -114,6 +120,14 @@ class DeployRecords:
             connection.execute(insert(table).values(outcome._asdict() | texts | {"time": now(), "server": self.server}))
         newest = connection.scalar(select(func.max(table.c.id))) or 0
         connection.execute(delete(table).where(table.c.id <= newest - _DEPLOYS_KEPT))
+
+    def history(self, limit: int) -> list[PastDeploy]:
+        """The newest comes first. Those that changed nothing are left out."""
+        table = tables.history
+        query = select(*table.c["time", "server"], *table.c[Outcome._fields]).where(table.c.result != "unchanged")
+        with self._engine.connect() as connection:
+            rows = connection.execute(query.order_by(table.c.id.desc()).limit(limit))
+            return [PastDeploy(time, server, Outcome(*outcome)) for time, server, *outcome in rows]
 
     def last_outcomes(self) -> dict[str, Outcome]:
         """By environment."""

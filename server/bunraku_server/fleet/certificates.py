@@ -1,8 +1,10 @@
 """Listing, signing, revoking and cleaning certificates. A change is made to all of its names, or to none."""
 
 import contextlib
+import time
 from collections.abc import Iterable, Sequence
 from datetime import timedelta
+from typing import Literal
 
 from bunraku_ca.errors import UnknownName
 from bunraku_ca.status import State, Status
@@ -11,6 +13,8 @@ from bunraku_server.data.folder import DataDir
 from bunraku_server.fleet.audit import Actor, AuditLog
 
 Rows = list[dict[str, Json]]
+# The state, or for a signed certificate that it runs out. What needs an admin comes first.
+Standing = Literal["requested", "expired", "expiring", "replaced", "signed", "revoked"]
 
 
 def described(data: DataDir, statuses: Iterable[Status]) -> Rows:
@@ -20,6 +24,18 @@ def described(data: DataDir, statuses: Iterable[Status]) -> Rows:
 def listed(data: DataDir, names: Sequence[str], state: State | None) -> Rows:
     """These names, or else all that are in that state."""
     return described(data, map(data.authority.status, names) if names else data.authority.statuses(state))
+
+
+def standings(data: DataDir, warning: timedelta) -> dict[str, Standing]:
+    """Each name's, without the cost of reading its certificate."""
+    found: dict[str, Standing] = dict(data.authority.states().items())
+    present = time.time()
+    for name, end in data.authority.expiries():
+        if end > present + warning.total_seconds():
+            break
+        if found.get(name) == "signed":
+            found[name] = "expiring" if end > present else "expired"
+    return found
 
 
 def submit(data: DataDir, name: str, pem: bytes, origin: str | None) -> None:

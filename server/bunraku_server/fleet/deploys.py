@@ -7,13 +7,37 @@ from bunraku_compiler.settings import CompilerSettings
 from bunraku_server.data.folder import DataDir
 from bunraku_server.deploy.deployer import Order, Outcome
 from bunraku_server.deploy.job import Job, run_job
-from bunraku_server.deploy.records import DeployRecords
+from bunraku_server.deploy.listing import EnvironmentState, list_environments
+from bunraku_server.deploy.records import DeployRecords, PastDeploy
 from bunraku_server.deploy.releases import Releases
+from bunraku_server.errors import Conflict
 from bunraku_server.fleet.audit import Actor, AuditLog
 from bunraku_server.settings import ServerSettings
 from bunraku_server.turns import turn
 
 _MOST_WAITING = 8
+_WITHHELD = "an operator can see why"  # An error may quote a file.
+
+
+def environments(data: DataDir, compiler: CompilerSettings, *, withholds: bool) -> list[EnvironmentState]:
+    listed = list_environments(Releases(compiler), DeployRecords(data.engine, data.ssl.certname))
+    for environment in listed if withholds else ():
+        environment["failure"] = environment["failure"] and _WITHHELD
+        for server in environment["servers"]:
+            server["problem"] = server["problem"] and _WITHHELD
+    return listed
+
+
+def past_deploys(data: DataDir, limit: int, *, withholds: bool) -> list[PastDeploy]:
+    past = DeployRecords(data.engine, data.ssl.certname).history(limit)
+    if not withholds:
+        return past
+    return [each._replace(outcome=each.outcome._replace(detail=each.outcome.detail and _WITHHELD)) for each in past]
+
+
+def check_order(order: Order, settings: ServerSettings) -> None:
+    if not (settings.control_repo or order.rollback):
+        raise Conflict("this server has no control_repo to deploy from")
 
 
 async def deploy_from_a_front(

@@ -101,3 +101,16 @@ alert_state = Table(
     Column("message", Text),  # one that the receiver has not taken yet
     Column("causes", Text, nullable=False, server_default="{}"),  # JSON: when each lasting cause of failure was told
 )
+
+tasks = Table(
+    "tasks",
+    metadata,
+    Column("id", BigInteger().with_variant(Integer, "sqlite"), primary_key=True, autoincrement=True),
+    Column("kind", Text, nullable=False),
+    Column("subject", Text, nullable=False),
+    Column("actor", Text, nullable=False),
+    Column("created", BigInteger, nullable=False),
+    Column("touched", BigInteger, nullable=False),
+    Column("state", Text, nullable=False),
+    Column("told", Text, nullable=False),  # JSON
+)

@@ -2,18 +2,9 @@
 
 import asyncio
 import contextlib
-import json
-import os
-import pickle
-import signal
-import socket
-import subprocess
-import sys
-from collections.abc import Callable
 from functools import partial
 
 from bunraku_catalog.errors import BunrakuError
-from bunraku_catalog.variables import environment_without_secrets
 from bunraku_catalog.wire import Json
 from bunraku_compiler.releases import Release
 from bunraku_compiler.settings import CompilerSettings
@@ -22,16 +13,12 @@ from bunraku_server.errors import NotFound
 from bunraku_server.executors import Executor
 from bunraku_server.fleet.audit import Actor, AuditLog
 from bunraku_server.fleet.pins import Pins
+from bunraku_server.impact.child import Tell, in_a_process
 from bunraku_server.impact.question import Job, Question
 from bunraku_server.impact.scratch import Scratch
 from bunraku_server.impact.store_link import serving_store
 from bunraku_server.settings import ServerSettings
 from bunraku_server.turns import turn
-
-# Takes {"message": TEXT}, or {"compiling": LABEL, "done": N, "total": N}.
-Tell = Callable[[dict[str, Json]], None]
-
-_LARGEST_ANSWER = 256 * 2**20
 
 
 class Comparisons:
@@ -59,50 +46,11 @@ class Comparisons:
                 folder = stack.enter_context(scratch.folder()) if self._settings.control_repo else None
                 address = await stack.enter_async_context(serving_store(self._data.pdb, self._reads))
                 pins = await self._reads(Pins(self._data.engine).all)
-                return await _in_a_process(
-                    Job(question, self._settings, self._compiler, folder, address, pins, staged), tell
-                )
+                job = Job(question, self._settings, self._compiler, folder, address, pins, staged)
+                return await in_a_process("bunraku_server.impact.process", job, tell)
         except TimeoutError:
             raise BunrakuError(f"the comparison took longer than impact_timeout ({seconds:g} s)") from None
         except OSError as error:
             raise BunrakuError(f"the comparison cannot be made: {error}") from None
         finally:
             await asyncio.to_thread(scratch.sweep)
-
-
-async def _in_a_process(job: Job, tell: Tell) -> dict[str, Json]:
-    ours, theirs = socket.socketpair()
-    reader, writer = await asyncio.open_unix_connection(sock=ours, limit=_LARGEST_ANSWER)
-    with contextlib.closing(writer):
-        with theirs:
-            process = subprocess.Popen(
-                [sys.executable, "-P", "-m", "bunraku_server.impact.process"],
-                stdin=theirs.fileno(),
-                stdout=theirs.fileno(),
-                start_new_session=True,
-                env=environment_without_secrets(),
-            )
-        try:
-            writer.write(pickle.dumps(job))
-            return await _hear(reader, tell)
-        finally:
-            # Before the wait: until then the group's number cannot be given to another process.
-            os.killpg(process.pid, signal.SIGKILL)
-            await asyncio.to_thread(process.wait)
-
-
-async def _hear(reader: asyncio.StreamReader, tell: Tell) -> dict[str, Json]:
-    while True:
-        try:
-            line = await reader.readuntil()
-        except asyncio.LimitOverrunError:
-            raise BunrakuError(f"the answer is over {_LARGEST_ANSWER // 2**20} MiB: select fewer nodes") from None
-        except (asyncio.IncompleteReadError, ConnectionError):
-            raise BunrakuError("the comparison's process ended early; the server's log may say why") from None
-        match await asyncio.to_thread(json.loads, line):
-            case {"result": dict(result)}:
-                return result
-            case {"error": problem}:
-                raise BunrakuError(problem)
-            case event:
-                tell(event)

@@ -1,11 +1,8 @@
 """A comparison's own process. It stages the branches, compiles the fleet, and writes JSON lines to the front."""
 
-import json
 import os
 import time
-from collections.abc import Callable
 from dataclasses import replace
-from datetime import timedelta
 from functools import partial
 from pathlib import Path
 
@@ -17,12 +14,12 @@ from bunraku_compiler.analysis.impact.operation import Assessment, Side, selecte
 from bunraku_compiler.layout import environment_names, find_layout
 from bunraku_compiler.puppet_settings import with_code_in
 from bunraku_compiler.releases import home_of
-from bunraku_compiler.settings import CompilerSettings
+from bunraku_server.data.puppet_folders import as_preview
 from bunraku_server.deploy.previews import stage_previews
 from bunraku_server.deploy.repository import environment_of
+from bunraku_server.impact.child import Tell, answer_the_job
 from bunraku_server.impact.question import Job
 from bunraku_server.impact.store_link import StoreLink
-from bunraku_server.processes import join_the_front
 from bunraku_server.stored_nodes import population_of
 from bunraku_server.worker.classifier import Classifier
 from bunraku_server.worker.populations import classify_for_comparison
@@ -34,10 +31,10 @@ _SECONDS_BETWEEN_COUNTS = 0.2
 class _Work:
     """One job."""
 
-    def __init__(self, job: Job, tell: Callable[[dict[str, Json]], None]) -> None:
+    def __init__(self, job: Job, tell: Tell) -> None:
         self._job = job
         self._tell = tell
-        self._compiler = _as_preview(job.compiler)
+        self._compiler = as_preview(job.compiler)
         self._environment = job.question.environment or environment_of(job.question.before)
         self._counted = 0.0
 
@@ -88,24 +85,5 @@ class _Work:
             self._tell({"compiling": label, "done": done, "total": total})
 
 
-def _as_preview(server: CompilerSettings) -> CompilerSettings:
-    """Without Puppet's setting `name`, modules get a copy of the vardir, and cannot add to the server's."""
-    kept = {name: value for name, value in server.puppet_settings.items() if name != "name"}
-    return replace(server, puppet_settings=kept, deploy_settle=timedelta(), deploy_wait=timedelta())
-
-
-def main() -> None:
-    job, answers = join_the_front()
-
-    def tell(event: dict[str, Json]) -> None:
-        answers.write(json.dumps(event).encode() + b"\n")
-        answers.flush()
-
-    try:
-        tell({"result": _Work(job, tell).run()})
-    except (BunrakuError, OSError) as error:
-        tell({"error": str(error)})
-
-
 if __name__ == "__main__":
-    main()
+    answer_the_job(lambda job, tell: _Work(job, tell).run())

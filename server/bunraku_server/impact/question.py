@@ -22,7 +22,7 @@ class Question(BaseModel):
     environment: Annotated[str | None, Field(pattern=r"^[A-Za-z0-9_]+$", description="`$environment` for both.")] = None
     query: Annotated[str | None, Field(description="PQL that gives the certnames to compare.")] = None
     cache: bool = True
-    formats: frozenset[Literal["json", "text", "terminal", "markdown", "html"]] = frozenset({"json"})
+    formats: frozenset[Literal["json", "outline", "text", "terminal", "markdown", "html"]] = frozenset({"json"})
 
 
 class Job(NamedTuple):

@@ -1,5 +1,8 @@
 """Where a resource of a catalog comes from, and what set each of its attributes."""
 
+from collections.abc import Iterator
+from typing import NamedTuple
+
 from bunraku_catalog.references import Reference
 from bunraku_catalog.secrets import StandIns
 from bunraku_catalog.wording import printable
@@ -11,35 +14,78 @@ from bunraku_compiler.evaluator.state import Compilation
 from bunraku_compiler.functions.finder import functions_of
 
 
-def explain_resource(compilation: Compilation, reference: Reference, show_sensitive: bool) -> str:
+class Setting(NamedTuple):
+    """An attribute, and what gave it its value."""
+
+    name: str
+    value: str
+    origin: str
+
+
+class Provenance(NamedTuple):
+    """All of it is printable, and without secrets unless they were asked for."""
+
+    reference: str
+    path: list[str]  # how it came into the catalog, from the inside out
+    remark: str | None
+    attributes: list[Setting]
+    functions: list[str]
+
+
+def trace_resource(compilation: Compilation, reference: Reference, show_sensitive: bool) -> Provenance:
     catalog = compile_catalog(compilation)
     secrets = None if show_sensitive else compilation.secrets
     stand_ins = StandIns(() if show_sensitive else catalog["resources"])
     resource = _find(compilation, reference, stand_ins)
-    lines = [str(resource.reference), f"  {_arrival(resource)}"]
+
+    def shown(text: str) -> str:
+        return printable(stand_ins.within(text))
+
+    return Provenance(
+        reference=shown(str(resource.reference)),
+        path=list(map(shown, _path(resource))),
+        remark=_remark(resource),
+        attributes=[
+            Setting(shown(name), shown(shown_text(each.value, secrets)), shown(_origin(resource, each, compilation)))
+            for name, each in resource.attributes.items()
+        ],
+        functions=list(map(shown, _functions(compilation))),
+    )
+
+
+def explain_resource(compilation: Compilation, reference: Reference, show_sensitive: bool) -> str:
+    found = trace_resource(compilation, reference, show_sensitive)
+    lines = [found.reference, *(f"  {step}" for step in found.path)]
+    if found.remark:
+        lines.append(found.remark)
+    lines.append("Attributes:" if found.attributes else "It has no attributes.")
+    for name, value, origin in found.attributes:
+        lines += [f"  {name} => {value}", f"    {origin}"]
+    if found.functions:
+        lines += ["Functions in this compile:", *(f"  {each}" for each in found.functions)]
+    return "".join(f"{line}\n" for line in lines)
+
+
+def _path(resource: Resource) -> Iterator[str]:
+    yield _arrival(resource)
     holder = resource.container.resource
     while holder is not holder.container.resource:
-        lines.append(f"  in {holder.reference}, {_arrival(holder)}")
+        yield f"in {holder.reference}, {_arrival(holder)}"
         holder = holder.container.resource
-    lines.append("  in the main manifest")
-    if resource.exported or resource.virtual:
-        form = "exported" if resource.exported else "virtual"
-        lines.append(f"It is {form}" + (", and this node does not apply it." if resource.virtual else "."))
-    lines.append("Attributes:" if resource.attributes else "It has no attributes.")
-    for name, attribute in resource.attributes.items():
-        lines += [
-            f"  {name} => {shown_text(attribute.value, secrets)}",
-            f"    {_origin(resource, attribute, compilation)}",
-        ]
-    lines += _functions(compilation)
-    return "".join(f"{printable(stand_ins.within(line))}\n" for line in lines)
+    yield "in the main manifest"
+
+
+def _remark(resource: Resource) -> str | None:
+    form = "exported" if resource.exported else "virtual"
+    if resource.virtual:
+        return f"It is {form}, and this node does not apply it."
+    return "It is exported." if resource.exported else None
 
 
 def _functions(compilation: Compilation) -> list[str]:
     """Whether each function that a module writes in Ruby ran natively or not."""
     reasons = {name: functions_of(compilation).explanation(name) for name in sorted(compilation.functions_called)}
-    lines = [f"  {name}: {reason}" for name, reason in reasons.items() if reason]
-    return ["Functions in this compile:", *lines] if lines else []
+    return [f"{name}: {reason}" for name, reason in reasons.items() if reason]
 
 
 def _find(compilation: Compilation, reference: Reference, stand_ins: StandIns) -> Resource:

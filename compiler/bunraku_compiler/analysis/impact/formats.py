@@ -6,11 +6,12 @@ from functools import partial
 from bunraku_catalog.wire import Json
 from bunraku_compiler.analysis.impact.compare import Impact
 from bunraku_compiler.analysis.impact.html import as_html
-from bunraku_compiler.analysis.impact.report import as_json
+from bunraku_compiler.analysis.impact.report import as_json, as_outline
 from bunraku_compiler.analysis.impact.text import as_markdown, as_text
 
 _WRITERS: dict[str, Callable[[Impact], Json]] = {
     "json": as_json,
+    "outline": as_outline,
     "text": partial(as_text, colour=False),
     "terminal": partial(as_text, colour=True),
     "markdown": as_markdown,

@@ -140,6 +140,15 @@ def _lines(difference: Difference) -> list[str]:
     return [f"{mark}{name} => {value}" for mark, value in (("-", before), ("+", after)) if value is not None]
 
 
+def as_outline(impact: Impact) -> Json:
+    """What the text says, for a program that lays it out itself."""
+    return {
+        "headline": headline(impact),
+        "sections": {heading: list(map(vars, entries)) for heading, entries in sections(impact).items()},
+        "footnotes": footnotes(impact),
+    }
+
+
 def as_json(impact: Impact) -> Json:
     changes: dict[Hashable, Json] = {}
     for name, node in impact.nodes.items():

@@ -1,8 +1,10 @@
 """The fleet's failures by cause, and the resources that are corrected run after run."""
 
+import hmac
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from itertools import chain
 from typing import Annotated, Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -20,6 +22,7 @@ from bunraku_server.fleet.tables import compile_failures
 Kind = Literal["compile", "resource", "run"]
 
 _CORRECTIONS_IN_A_ROW = 2
+_IDS_PURPOSE = "bunraku causes of failure"
 
 
 class FailureSearch(BaseModel):
@@ -41,11 +44,23 @@ class _Case(NamedTuple):
     since: Run | None
 
 
-def failures(data: DataDir, search: FailureSearch, *, withholds: bool) -> dict[str, Json]:
+# A fingerprint, and the cases that have it.
+_Group = tuple[str, list[_Case]]
+
+
+def failures(data: DataDir, search: FailureSearch, *, withholds: bool, survey: Survey | None = None) -> dict[str, Json]:
     """A viewer gets no message, and no title that may be a secret."""
-    survey = Survey(data)
+    survey = survey or Survey(data)
     with data.engine.connect() as connection:
-        return _Inquiry(connection, survey, search, withholds).answer()
+        return _Inquiry(connection, survey, search, withholds).answer(data.authority.derive_key(_IDS_PURPOSE))
+
+
+def nodes_with(data: DataDir, survey: Survey, cause: str) -> set[str]:
+    """Those that have the failure or the drift with this id."""
+    with data.engine.connect() as connection:
+        groups = chain(*_Inquiry(connection, survey, FailureSearch(), withholds=True).groups())
+    key = data.authority.derive_key(_IDS_PURPOSE)
+    return {case.certname for group in groups if _id(key, *group) == cause for case in group[1]}
 
 
 class _Inquiry:
@@ -56,13 +71,16 @@ class _Inquiry:
         self._search, self._withholds = search, withholds
         self._health = {name: survey.verdict(name).health for name in survey.names}
 
-    def answer(self) -> dict[str, Json]:
+    def groups(self) -> tuple[list[_Group], list[_Group]]:
+        """Of failures, and of drift."""
+        return self._grouped([*self._failed_compiles(), *self._failed_runs()]), self._grouped(list(self._corrections()))
+
+    def answer(self, key: bytes) -> dict[str, Json]:
         page = slice(self._search.offset, self._search.offset + self._search.limit)
-        causes = self._grouped([*self._failed_compiles(), *self._failed_runs()])
-        drift = self._grouped(list(self._corrections()))
+        causes, drift = self.groups()
         return {
-            "failures": [self._cause(fingerprint, cases) for fingerprint, cases in causes[page]],
-            "drift": [{"resource": self._named(cases[0].fault.resource), **_nodes(cases)} for _, cases in drift[page]],
+            "failures": [{"id": _id(key, *group), **self._cause(*group)} for group in causes[page]],
+            "drift": [{"id": _id(key, *group), **self._drift(group[1])} for group in drift[page]],
             "total_failures": len(causes),
             "total_drift": len(drift),
         }
@@ -104,7 +122,7 @@ class _Inquiry:
     def _fingerprints(self, certname: str, fault: Fault) -> tuple[str, str]:
         return fingerprints(str(fault), certname, self._health)
 
-    def _grouped(self, cases: list[_Case]) -> list[tuple[str, list[_Case]]]:
+    def _grouped(self, cases: list[_Case]) -> list[_Group]:
         """Each case goes by whichever of its fingerprints more cases share."""
         cases.sort(key=lambda case: (case.certname, str(case.fault)))
         choices = [self._fingerprints(case.certname, case.fault) for case in cases]
@@ -125,6 +143,9 @@ class _Inquiry:
             "began_version": (began.version or None) if began else None,
             **_nodes(cases),
         }
+
+    def _drift(self, cases: list[_Case]) -> dict[str, Json]:
+        return {"resource": self._named(cases[0].fault.resource), **_nodes(cases)}
 
     def _beginning(self, fingerprint: str, cases: list[_Case]) -> Run | None:
         """The earliest on any of the nodes. Most are passed over, as they still succeeded at that time."""
@@ -152,6 +173,11 @@ class _Inquiry:
         if resource and self._withholds and not history.is_public(self._connection, resource):
             resource = resource._replace(title="withheld")
         return str(resource) if resource else None
+
+
+def _id(key: bytes, fingerprint: str, cases: list[_Case]) -> str:
+    """Keyed, or a viewer could check a guess at the message."""
+    return hmac.digest(key, f"{cases[0].kind} {fingerprint}".encode(), "sha256").hex()[:16]
 
 
 def _nodes(cases: list[_Case]) -> dict[str, Json]:

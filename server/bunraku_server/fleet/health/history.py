@@ -8,10 +8,10 @@ from sqlalchemy import Connection, func, select
 
 from bunraku_pdb.tables import events, nodes, report_bodies, reports, resources
 from bunraku_server.fleet.health.causes import LONGEST_MESSAGE
-from bunraku_server.fleet.health.runs import HAS_FAILED, IS_REAL, lines_of
+from bunraku_server.fleet.health.runs import HAS_FAILED, IS_REAL, unpacked
 
 _AT_ONCE = 5000
-_ERRORS = ("err", "alert", "emerg", "crit")
+ERRORS = ("err", "alert", "emerg", "crit")
 _VERSION = func.coalesce(reports.c.code_id, reports.c.configuration_version)
 
 
@@ -54,7 +54,7 @@ def faults_of(connection: Connection, runs: Sequence[int]) -> dict[int, list[Fau
     for batch in _batches([run for run in runs if run not in found]):
         for run, logs in connection.execute(bodies.where(report_bodies.c.report_id.in_(batch))):
             # The later errors of such a run follow from its first.
-            errors = (line["message"] for line in lines_of(logs) if line["level"] in _ERRORS)
+            errors = (line["message"] for line in unpacked(logs) if line["level"] in ERRORS)
             found[run].append(
                 Fault(None, next(errors, "the run failed, and its report has no error")[:LONGEST_MESSAGE])
             )

@@ -7,6 +7,10 @@ from bunraku_catalog.locks import Lock, is_locked_version
 Health = Literal[
     "ok", "changed", "drifted", "noop-pending", "failed", "compile-failed", "disabled", "overdue", "never-ran"
 ]
+WORST_FIRST: tuple[Health, ...] = (
+    *("compile-failed", "failed", "overdue", "drifted", "noop-pending"),
+    *("disabled", "never-ran", "changed", "ok"),
+)
 
 _MISSED_RUNS = 2
 _LEAST_GRACE = 5000

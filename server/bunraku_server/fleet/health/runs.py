@@ -66,12 +66,13 @@ def runs_of(data: DataDir, certname: str, search: RunSearch, *, withholds: bool)
     is_shown = failure is not None and failure.time >= since and search.before is None
     return {
         "certname": certname,
-        "runs": [_run(row, None if withholds else lines_of(logs.get(row.id))) for row in reversed(rows)],
+        "runs": [_run(row, None if withholds else unpacked(logs.get(row.id))) for row in reversed(rows)],
         "failed_compile": _failed_compile(failure, withholds) if failure and is_shown else None,
     }
 
 
-def lines_of(stored: bytes | None) -> list[dict[str, Json]]:
+def unpacked(stored: bytes | None) -> list[dict[str, Json]]:
+    """A report's logs, or its metrics."""
     return (loads(zlib.decompress(stored)) if stored else None) or []
 
 

@@ -57,6 +57,17 @@ def without_titles(detail: str) -> str:
     return f"{start}[withheld]: an operator can see the rest" if bracket else detail
 
 
+class JobSummary(NamedTuple):
+    """A job in a list, with how many of its runs are in each state."""
+
+    id: str
+    created: int
+    state: JobState
+    noop: bool
+    environment: str | None
+    counts: dict[RunState, int]
+
+
 class Order(NamedTuple):
     """All that a node can be told."""
 

@@ -4,14 +4,14 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Engine, Row, delete, func, insert, select, update
+from sqlalchemy import ColumnElement, Connection, Engine, Row, bindparam, delete, func, insert, select, update
 
 from bunraku_catalog.uuids import new_uuid
 from bunraku_pdb.jsontext import clean
 from bunraku_pdb.times import format_time
 from bunraku_server.errors import NotFound
 from bunraku_server.fleet.clock import aged, shared_now
-from bunraku_server.fleet.jobs.model import FAILURES, UNDER_WAY, Job, JobRequest, Order, Run, RunState
+from bunraku_server.fleet.jobs.model import FAILURES, UNDER_WAY, Job, JobRequest, JobSummary, Order, Run, RunState
 from bunraku_server.fleet.jobs.tables import jobs, runs
 
 # An agent that has lost its server is back well within this.
@@ -57,6 +57,16 @@ class JobRecords:
                 is_stalled=is_stalled,
                 runs=runs_of(connection, row.id),
             )
+
+    def recent(self, offset: int, limit: int) -> list[JobSummary]:
+        """The newest comes first."""
+        query = select(*jobs.c["id", "created", "state", "noop", "environment"]).order_by(jobs.c.created.desc())
+        counting = select(runs.c.state, func.count()).where(runs.c.job == bindparam("job")).group_by(runs.c.state)
+        with self._engine.connect() as connection:
+            return [
+                JobSummary._make((*row, dict(connection.execute(counting, {"job": row.id}).all())))
+                for row in connection.execute(query.offset(offset).limit(limit)).all()
+            ]
 
     def advance(self) -> None:
         """Moves every open job on."""

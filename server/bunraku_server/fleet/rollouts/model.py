@@ -1,6 +1,7 @@
 """What a rollout is asked to do, and how far it has come."""
 
-from typing import Annotated, Literal
+from itertools import groupby
+from typing import Annotated, Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -62,9 +63,31 @@ class Rollout(BaseModel):
     job: str | None
     nodes: list[RolloutNode]
 
+    @property
+    def stages(self) -> dict[int, list[RolloutNode]]:
+        return {stage: list(nodes) for stage, nodes in groupby(self.nodes, lambda node: node.stage)}
+
+    @property
+    def reached(self) -> list[str]:
+        """Where the new code ran, or may have. In a real stage a node may be applying it, or have cut itself off."""
+        real_stage = None if self.is_dry_run else self.stage
+        return [node.certname for node in self.nodes if node.state == "applied" or node.stage == real_stage]
+
     def for_a_viewer(self) -> "Rollout":
         """The impact has diffs, and an error in planning may quote a file."""
         reason = "an operator can see why" if self.reason and self.commit is None else without_titles(self.reason)
         nodes = [node.model_copy(update={"detail": without_titles(node.detail)}) for node in self.nodes]
         plan = self.plan.model_copy(update={"impact": ""})
         return self.model_copy(update={"plan": plan, "reason": reason, "nodes": nodes})
+
+
+class RolloutSummary(NamedTuple):
+    """A rollout in a list."""
+
+    id: int
+    created: int
+    request: RolloutRequest
+    state: State
+    commit: str | None
+    nodes: int
+    applied: int

@@ -1,8 +1,9 @@
 """What people do with rollouts, for the command and the routes alike. The servers do the rest."""
 
-from sqlalchemy import delete, insert, select
+from sqlalchemy import delete, func, insert, select
 from sqlalchemy.exc import IntegrityError
 
+from bunraku_compiler.releases import commit_of
 from bunraku_compiler.settings import CompilerSettings
 from bunraku_pdb.jsontext import clean
 from bunraku_server.data.folder import DataDir
@@ -12,8 +13,8 @@ from bunraku_server.errors import Conflict, NotFound
 from bunraku_server.fleet.audit import Actor, AuditLog
 from bunraku_server.fleet.clock import shared_now
 from bunraku_server.fleet.rollouts import records
-from bunraku_server.fleet.rollouts.model import Plan, Rollout, RolloutRequest, State, Verb
-from bunraku_server.fleet.rollouts.tables import rollouts
+from bunraku_server.fleet.rollouts.model import Plan, Rollout, RolloutRequest, RolloutSummary, State, Verb
+from bunraku_server.fleet.rollouts.tables import nodes, rollouts
 from bunraku_server.settings import ServerSettings
 
 _ROLLOUTS_KEPT = 100
@@ -64,6 +65,25 @@ def latest(data: DataDir, environment: str) -> Rollout:
         if (row := connection.execute(query.limit(1)).first()) is None:
             raise NotFound(f"{environment} has had no rollout")
         return records.described(connection, row)
+
+
+def recent(data: DataDir, limit: int) -> list[RolloutSummary]:
+    """The newest comes first."""
+    members = select(func.count()).where(nodes.c.rollout == rollouts.c.id)
+    counts = members.scalar_subquery(), members.where(nodes.c.state == "applied").scalar_subquery()
+    query = select(*rollouts.c["id", "created", "request", "state", "release"], *counts).order_by(rollouts.c.id.desc())
+    with data.engine.connect() as connection:
+        rows = connection.execute(query.limit(limit)).all()
+    return [
+        RolloutSummary(
+            row.id, row.created, records.request_of(row), row.state, row.release and commit_of(row.release), *row[-2:]
+        )
+        for row in rows
+    ]
+
+
+def verbs_for(rollout: Rollout) -> list[Verb]:
+    return [verb for verb, (allowed, _) in _MOVES.items() if rollout.state in allowed]
 
 
 def steer(data: DataDir, actor: Actor, rollout: int, verb: Verb) -> Rollout:

@@ -1,0 +1,115 @@
+"""Facts' dotted names, such as os.release.major, and conditions on their values."""
+
+import json
+import operator
+import re
+from collections.abc import Callable, Iterable
+from typing import NamedTuple, Self
+
+from bunraku_catalog.wire import Json
+from bunraku_pdb.jsontext import clean, loads, text_of
+from bunraku_server.errors import BadRequest
+
+# A number is a place in an array.
+FactPath = tuple[str | int, ...]
+
+_QUOTED = r'"(?:[^"\\]|\\.)*"'
+_BARE = r'[^\s."=!~<>,]+'
+_STEP = rf"{_QUOTED}|{_BARE}"
+_NAME = rf"(?:{_STEP})(?:\.(?:{_STEP}))*"
+_CONDITION = re.compile(rf"({_NAME})\s*(?:(!=|[=~<>])\s*(.*))?", re.DOTALL)
+_PLACE = re.compile(r"[0-9]{1,9}")
+
+
+def dotted(path: Iterable[str | int]) -> str:
+    """A key is quoted if it could be read as anything else."""
+    return ".".join(str(step) if isinstance(step, int) or _is_bare(step) else text_of(step) for step in path)
+
+
+def parse_name(name: str) -> FactPath:
+    if not re.fullmatch(_NAME, name):
+        raise BadRequest(f'{name!r:.100} is not the name of a fact, such as os.family or mountpoints."/var/lib.d"')
+    root, *steps = re.findall(_STEP, name)
+    return _unquoted(root), *(int(step) if _PLACE.fullmatch(step) else _unquoted(step) for step in steps)
+
+
+def parse_names(text: str) -> list[str]:
+    """Of names with commas or spaces between them."""
+    if re.sub(_NAME, "", text).replace(",", "").strip():
+        raise BadRequest(f"{text!r:.100} is not a list of facts, such as os.name, networking.ip")
+    return list(dict.fromkeys(re.findall(_NAME, text)))
+
+
+def as_text(stored: str) -> str:
+    """A stored value as people write it: a string has no quotes."""
+    if stored[0] != '"':
+        return stored
+    return stored[1:-1] if "\\" not in stored else str(loads(stored))
+
+
+def leaves(value: Json, path: FactPath = ()) -> Iterable[tuple[FactPath, str]]:
+    """Each with its text. An empty array or object is a leaf too."""
+    if isinstance(value, dict | list) and value:
+        for step, item in sorted(value.items()) if isinstance(value, dict) else enumerate(value):
+            yield from leaves(item, (*path, step))
+    else:
+        yield path, as_text(text_of(value))
+
+
+class Condition(NamedTuple):
+    """NAME, which holds if a node has that fact, or NAME=VALUE with one of = != ~ < and >."""
+
+    path: FactPath
+    sign: str | None
+    wanted: str
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        if not (found := _CONDITION.fullmatch(text.strip())):
+            raise BadRequest(f"{text!r:.100} is not a condition on a fact, such as os.family=Debian")
+        name, sign, wanted = found.groups()
+        wanted = _unquoted(wanted) if re.fullmatch(_QUOTED, wanted or "") else wanted or ""
+        if sign in ("<", ">") and _number(wanted) is None:
+            raise BadRequest(f"{sign} compares numbers, and {wanted!r:.100} is none")
+        return cls(parse_name(name), sign, wanted)
+
+    def __str__(self) -> str:
+        is_plain = self.wanted == self.wanted.strip() and self.wanted.isprintable() and self.wanted[:1] != '"'
+        return f"{dotted(self.path)}{self.sign or ''}{self.wanted if is_plain else text_of(self.wanted)}"
+
+    def holds(self, value: str | None) -> bool:
+        """A node that lacks the fact meets only `!=`."""
+        if value is None:
+            return self.sign == "!="
+        return self.sign is None or _TESTS[self.sign](value, self.wanted)
+
+
+def _numeric(compare: Callable[[float, float], bool]) -> Callable[[str, str], bool]:
+    return lambda value, wanted: (number := _number(value)) is not None and compare(number, float(wanted))
+
+
+_TESTS: dict[str, Callable[[str, str], bool]] = {
+    "=": operator.eq,
+    "!=": operator.ne,
+    "~": lambda value, wanted: wanted.casefold() in value.casefold(),
+    "<": _numeric(operator.lt),
+    ">": _numeric(operator.gt),
+}
+
+
+def _number(text: str) -> float | None:
+    try:
+        return float(text)
+    except ValueError:
+        return None
+
+
+def _is_bare(key: str) -> bool:
+    return key.isprintable() and bool(re.fullmatch(_BARE, key)) and not _PLACE.fullmatch(key)
+
+
+def _unquoted(step: str) -> str:
+    try:
+        return clean(json.loads(step) if step.startswith('"') else step)
+    except ValueError:
+        raise BadRequest(f"{step:.100} has an escape that JSON lacks: double the backslash") from None
