@@ -5,6 +5,8 @@ from starlette.requests import Request
 from starlette.responses import Response
 from starlette.staticfiles import StaticFiles
 
+from bunraku_server.console.actions import routes as actions
+from bunraku_server.console.pages import access, deploys, facts, node, nodes, overview, progress, query, reports
 from bunraku_server.console.parts import Parts
 from bunraku_server.console.replying import error_page
 from bunraku_server.console.sign_in import sign_in_router
@@ -18,6 +20,8 @@ def console_app(parts: Parts) -> FastAPI:
     )
     app.state.parts = parts
     app.include_router(sign_in_router(parts))
+    for module in (overview, nodes, node, reports, facts, query, deploys, progress, access, actions):
+        app.include_router(module.router)
     app.mount("/static", StaticFiles(packages=[("bunraku_server.console", "static")]))
     return app
 

@@ -5,9 +5,12 @@ from typing import Self
 
 from bunraku_compiler.settings import CompilerSettings
 from bunraku_server.configuration import Configuration
+from bunraku_server.console.background import Background
 from bunraku_server.data.folder import DataDir
+from bunraku_server.fleet.tasks import Tasks
 from bunraku_server.http.access import AccessRules
 from bunraku_server.impact.comparisons import Comparisons
+from bunraku_server.inspection.inspections import Inspections
 from bunraku_server.settings import ServerSettings
 from bunraku_server.worker.classifier import Classifier
 
@@ -22,6 +25,8 @@ class Parts:
     rules: AccessRules
     classifier: Classifier
     comparisons: Comparisons
+    inspections: Inspections
+    background: Background
 
     @classmethod
     def of(cls, configuration: Configuration, data: DataDir) -> Self:
@@ -33,4 +38,6 @@ class Parts:
             rules=AccessRules(settings),
             classifier=Classifier(settings, compiler),
             comparisons=Comparisons(settings, compiler, data),
+            inspections=Inspections(settings, compiler, data),
+            background=Background(Tasks(data.engine)),
         )

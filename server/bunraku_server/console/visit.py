@@ -3,7 +3,7 @@
 from typing import Annotated, Any, TypeVar, get_origin
 
 from fastapi import Depends
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 from starlette.datastructures import ImmutableMultiDict
 from starlette.requests import Request
 from starlette.responses import Response
@@ -22,6 +22,12 @@ class Given(BaseModel):
     """The parameters of a page or the fields of a form. A misspelt filter is refused, as it would select all."""
 
     model_config = ConfigDict(extra="forbid")
+
+
+class Paged(Given):
+    """The parameters of a list."""
+
+    page: Annotated[int, Field(ge=1, le=1_000_000)] = 1
 
 
 class Visit:

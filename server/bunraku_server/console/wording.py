@@ -1,11 +1,14 @@
 """How pages spell times, counts and values. A time is in milliseconds, or in ISO 8601 as the operations give it."""
 
+import json
 from collections.abc import Iterator
 
+from bunraku_catalog.wire import Json
 from bunraku_catalog.wording import printable
 from bunraku_pdb.times import format_time, moment_of, now, parse_time
 
 _UNITS = (("day", 86_400_000), ("hour", 3_600_000), ("minute", 60_000), ("second", 1000))
+_LONGEST_ON_A_LINE = 80
 _COMMIT_LENGTHS = (40, 64)
 _DIFF_MARKS = (("+++", "head"), ("---", "head"), ("@@", "head"), ("+", "added"), ("-", "removed"), ("!", "harm"))
 
@@ -53,10 +56,30 @@ def short(version: str) -> str:
     return version[:10] if len(version) in _COMMIT_LENGTHS and version.isalnum() else version
 
 
-def diff_lines(text: str) -> Iterator[tuple[str, str]]:
+def place(file: str, line: int | None, environment: str) -> str:
+    """As the control repository has it."""
+    inside = file.partition(f"/{environment}/")[2] or file
+    return f"{inside}:{line}" if line else inside
+
+
+def as_code(value: Json) -> str:
+    """Text of several lines is easier to read without JSON's escapes."""
+    if isinstance(value, str) and "\n" in value:
+        return value
+    return json.dumps(value, ensure_ascii=False, indent=2 if len(str(value)) > _LONGEST_ON_A_LINE else None)
+
+
+def sentence(text: str) -> str:
+    return text[:1].upper() + text[1:] + ("" if text.endswith((".", "\n", "^")) else ".")
+
+
+def diff_lines(text: str, indent: int) -> Iterator[tuple[str, str]]:
     """Each line with its kind."""
     for line in text.strip("\n").split("\n"):
-        yield next((kind for mark, kind in _DIFF_MARKS if line.startswith(mark)), "same"), line.removesuffix("\r")
+        yield (
+            next((kind for mark, kind in _DIFF_MARKS if line.startswith(" " * indent + mark)), "same"),
+            line.removesuffix("\r"),
+        )
 
 
 def _milliseconds(time: int | str) -> int:

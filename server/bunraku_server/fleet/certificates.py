@@ -2,7 +2,7 @@
 
 import contextlib
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import timedelta
 from typing import Literal
 
@@ -26,9 +26,9 @@ def listed(data: DataDir, names: Sequence[str], state: State | None) -> Rows:
     return described(data, map(data.authority.status, names) if names else data.authority.statuses(state))
 
 
-def standings(data: DataDir, warning: timedelta) -> dict[str, Standing]:
-    """Each name's, without the cost of reading its certificate."""
-    found: dict[str, Standing] = dict(data.authority.states().items())
+def standings(data: DataDir, warning: timedelta, states: Mapping[str, State]) -> dict[str, Standing]:
+    """Of each name in `states`, without the cost of reading its certificate."""
+    found: dict[str, Standing] = {**states}
     present = time.time()
     for name, end in data.authority.expiries():
         if end > present + warning.total_seconds():
@@ -49,17 +49,17 @@ def sign(data: DataDir, actor: Actor, names: Sequence[str] | None, ttl: timedelt
         names = [status.name for status in data.authority.statuses("requested")]
     data.authority.sign_many(names, ttl)
     AuditLog(data).record(actor, "sign", names)
-    return _known(data, names)
+    return known(data, names)
 
 
 def revoke(data: DataDir, actor: Actor, names: Sequence[str]) -> Rows:
     data.authority.revoke(*names)
     AuditLog(data).record(actor, "revoke", names)
-    return _known(data, names)
+    return known(data, names)
 
 
 def clean(data: DataDir, actor: Actor, names: Sequence[str]) -> Rows:
-    before = _known(data, names)
+    before = known(data, names)
     data.authority.clean(*names)
     AuditLog(data).record(actor, "clean", names)
     return [row | {"state": "cleaned"} for row in before]
@@ -70,7 +70,7 @@ def drop_request(data: DataDir, actor: Actor, name: str) -> None:
     AuditLog(data).record(actor, "clean", [name], "only its request")
 
 
-def _known(data: DataDir, names: Sequence[str]) -> Rows:
+def known(data: DataDir, names: Sequence[str]) -> Rows:
     """A certificate that only an imported inventory knew can be revoked, but not shown."""
     statuses = []
     for name in dict.fromkeys(names):

@@ -18,6 +18,7 @@ _BARE = r'[^\s."=!~<>,]+'
 _STEP = rf"{_QUOTED}|{_BARE}"
 _NAME = rf"(?:{_STEP})(?:\.(?:{_STEP}))*"
 _CONDITION = re.compile(rf"({_NAME})\s*(?:(!=|[=~<>])\s*(.*))?", re.DOTALL)
+_LACKS = "!"
 _PLACE = re.compile(r"[0-9]{1,9}")
 
 
@@ -57,7 +58,7 @@ def leaves(value: Json, path: FactPath = ()) -> Iterable[tuple[FactPath, str]]:
 
 
 class Condition(NamedTuple):
-    """NAME, which holds if a node has that fact, or NAME=VALUE with one of = != ~ < and >."""
+    """NAME holds if a node has that fact, and !NAME if it has not. NAME=VALUE also takes != ~ < and >."""
 
     path: FactPath
     sign: str | None
@@ -65,6 +66,8 @@ class Condition(NamedTuple):
 
     @classmethod
     def parse(cls, text: str) -> Self:
+        if text.startswith(_LACKS):
+            return cls(parse_name(text[1:].strip()), _LACKS, "")
         if not (found := _CONDITION.fullmatch(text.strip())):
             raise BadRequest(f"{text!r:.100} is not a condition on a fact, such as os.family=Debian")
         name, sign, wanted = found.groups()
@@ -74,13 +77,15 @@ class Condition(NamedTuple):
         return cls(parse_name(name), sign, wanted)
 
     def __str__(self) -> str:
+        if self.sign == _LACKS:
+            return f"{_LACKS}{dotted(self.path)}"
         is_plain = self.wanted == self.wanted.strip() and self.wanted.isprintable() and self.wanted[:1] != '"'
         return f"{dotted(self.path)}{self.sign or ''}{self.wanted if is_plain else text_of(self.wanted)}"
 
     def holds(self, value: str | None) -> bool:
-        """A node that lacks the fact meets only `!=`."""
+        """`value` is None for a node that lacks the fact."""
         if value is None:
-            return self.sign == "!="
+            return self.sign in (_LACKS, "!=")
         return self.sign is None or _TESTS[self.sign](value, self.wanted)
 
 
@@ -89,6 +94,7 @@ def _numeric(compare: Callable[[float, float], bool]) -> Callable[[str, str], bo
 
 
 _TESTS: dict[str, Callable[[str, str], bool]] = {
+    _LACKS: lambda value, wanted: False,
     "=": operator.eq,
     "!=": operator.ne,
     "~": lambda value, wanted: wanted.casefold() in value.casefold(),

@@ -54,7 +54,9 @@ class Inventory:
         self._verdicts = {name: survey.verdict(name) for name in self._matching(selection)}
         # What each health would select, with the other conditions as they are.
         self.counts = Counter(verdict.health for verdict in self._verdicts.values())
-        wanted = selection.health or [*WORST_FIRST, *([None] if selection.retired else [])]
+        wanted: set[Health | None] = {*(selection.health or WORST_FIRST)}
+        if selection.retired and not selection.health:
+            wanted.add(None)
         self.names = [name for name, verdict in self._verdicts.items() if verdict.health in wanted]
 
     def ordered(self, sort: str, columns: Sequence[str]) -> list[str]:
@@ -109,6 +111,12 @@ class Inventory:
 
     def _node(self, name: str) -> Evidence:
         return self._survey.evidence.get(name) or Evidence(name)
+
+
+def count_by_environment(data: DataDir) -> Counter[str | None]:
+    """The nodes that have a health, by the environment of their last run."""
+    survey = Survey(data)
+    return Counter(node.environment for name, node in survey.evidence.items() if survey.verdict(name).health)
 
 
 def _naturally(text: str) -> list[str | int]:

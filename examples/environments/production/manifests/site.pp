@@ -6,3 +6,7 @@ node /^lb\d+\./ {
   include shop::balancer
   include shop::status
 }
+
+node /^db\d+\./ {
+  include shop::database
+}

@@ -90,7 +90,9 @@ def recent_runs(data: DataDir, wanted: RunFilter) -> list[RunSummary]:
     with data.engine.connect() as connection:
         rows = connection.execute(query.order_by(newest_first).offset(wanted.offset).limit(wanted.limit)).all()
         of_these = report_bodies.c.report_id.in_([row.id for row in rows])
-        metrics = dict(connection.execute(select(*report_bodies.c["report_id", "metrics"]).where(of_these)).all())
+        metrics: dict[int, bytes] = dict(
+            connection.execute(select(*report_bodies.c["report_id", "metrics"]).where(of_these)).all()
+        )
     return [summary_of(row, metrics.get(row.id)) for row in rows]
 
 

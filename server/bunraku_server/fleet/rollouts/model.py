@@ -91,3 +91,7 @@ class RolloutSummary(NamedTuple):
     commit: str | None
     nodes: int
     applied: int
+
+    @property
+    def has_ended(self) -> bool:
+        return self.state in ("promoted", "halted", "aborted")

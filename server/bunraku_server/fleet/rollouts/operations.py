@@ -76,9 +76,9 @@ def recent(data: DataDir, limit: int) -> list[RolloutSummary]:
         rows = connection.execute(query.limit(limit)).all()
     return [
         RolloutSummary(
-            row.id, row.created, records.request_of(row), row.state, row.release and commit_of(row.release), *row[-2:]
+            number, created, RolloutRequest.model_validate_json(request), state, release and commit_of(release), *tally
         )
-        for row in rows
+        for number, created, request, state, release, *tally in rows
     ]
 
 
