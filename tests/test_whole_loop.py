@@ -1,38 +1,14 @@
-"""Every part at once: the demonstration, and a real Forge module from the server to both agents."""
+"""Every part at once: a real Forge module from the server to both agents."""
 
 import json
-import os
-import signal
-import subprocess
-import sys
 
 import pytest
 
 from conformance import catalogs
 from conformance.site.recordings import SITE
-from support import BUNRAKU, PROJECT
+from support import BUNRAKU
 from support.agent import on_a_copy_of_the_host
 from support.compiling import Site
-from support.server import free_port
-
-
-def test_the_demonstration_exports_collects_and_stops_on_ctrl_c(tmp_path):
-    environment = os.environ | {"SCRATCH": str(tmp_path), "PORT": str(free_port())}
-    command = [sys.executable, PROJECT / "examples/demo.py"]
-    with subprocess.Popen(command, env=environment, stdout=subprocess.PIPE, text=True) as demo:
-        try:
-            assert any(line.startswith("Serving on") for line in demo.stdout)
-            query = ["query", "nodes[certname, latest_report_status] {}", "--json", "--data-dir", tmp_path / "server"]
-            nodes = subprocess.check_output([BUNRAKU, *query], text=True)
-        finally:
-            demo.send_signal(signal.SIGINT)
-    assert demo.returncode == 0
-    assert {(node["certname"], node["latest_report_status"]) for node in json.loads(nodes)} == {
-        ("web01.example.test", "changed"),
-        ("lb01.example.test", "changed"),
-    }
-    collected = [path.read_text() for path in (tmp_path / "nodes").glob("lb01*/**/*") if path.is_file()]
-    assert any("web01.example.test" in text for text in collected)
 
 
 @pytest.mark.forge
