@@ -10,6 +10,7 @@ from bunraku_catalog.types import CORE_TYPES, MODULE_TYPES
 from bunraku_catalog.values import REDACTED
 from bunraku_catalog.wire import Json, WireCatalog, WireResource
 from bunraku_pdb.jsontext import clean, dumps, text_of
+from bunraku_pdb.secrecy.holders import find_secrets
 
 _Address = tuple[str, str]
 
@@ -45,6 +46,8 @@ class CatalogHead:
     code_id: str | None
     # Equal for two compiles that would be stored alike. It covers secrets, so only its keyed digest is stored.
     fingerprint: bytes = field(repr=False)
+    # Which resources hold secrets, as `find_secrets` says.
+    secrets: bytes | None = field(repr=False)
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,7 +62,8 @@ class PreparedCatalog(CatalogHead):
 
 def head_of(catalog: WireCatalog) -> CatalogHead:
     fingerprint = hashlib.sha256(dumps([_FORM, catalog["resources"], catalog["edges"]])).digest()
-    return CatalogHead(catalog["name"], catalog["environment"], catalog["code_id"], fingerprint)
+    secrets = find_secrets(catalog["resources"])
+    return CatalogHead(catalog["name"], catalog["environment"], catalog["code_id"], fingerprint, secrets)
 
 
 def prepare_catalog(catalog: WireCatalog) -> PreparedCatalog:
@@ -80,6 +84,7 @@ def prepare_catalog(catalog: WireCatalog) -> PreparedCatalog:
         head.environment,
         head.code_id,
         head.fingerprint,
+        head.secrets,
         dumps(resources),
         dumps(edges),
         exports,

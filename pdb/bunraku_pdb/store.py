@@ -18,6 +18,7 @@ from bunraku_pdb.ingest.facts import WHOLE_FACTS, store_facts
 from bunraku_pdb.ingest.nodes import configure_expiration, deactivate
 from bunraku_pdb.ingest.payloads import validated
 from bunraku_pdb.ingest.reports import store_report
+from bunraku_pdb.ingest.secret_marks import SecretRecords
 from bunraku_pdb.ingest.slowest import slowest_rows
 from bunraku_pdb.ingest.transaction import Writer
 from bunraku_pdb.jsontext import clean, loads
@@ -52,6 +53,7 @@ class PuppetDB:
         self._writer = Writer(engine, dialect)
         self.uptime = Uptime(self._writer)
         self._sealer = Sealer(secret_key)
+        self.secrets = SecretRecords(self._writer, self._sealer)
         self._catalogs = CatalogStore(self._writer, self._sealer, settings.max_query_depth)
         self._producer = producer
         self._pruning: Iterator[None] | None = None
@@ -77,6 +79,8 @@ class PuppetDB:
         stamps |= {"version": str(version), "code_id": catalog.code_id}
         origin = self._origin(catalog.certname, catalog.environment, timestamp)
         run = validated(payloads.CatalogRun, stamps | origin, "the catalog")
+        if catalog.secrets:
+            self.secrets.add(catalog.certname, catalog.secrets)
         if not isinstance(catalog, PreparedCatalog):
             return self._catalogs.renew(catalog.fingerprint, run)
         self._catalogs.store_prepared(catalog, run)

@@ -187,6 +187,15 @@ exports = Table(
     _required("encrypted", Boolean),
     _required("resource", LargeBinary),
 )
+# Where the secrets of a node's catalogs are and were, by which its reports are concealed. No query shows it.
+secret_marks = Table(
+    "secret_marks",
+    metadata,
+    _owner("node_id", "nodes"),
+    # A keyed digest of what the last catalog added.
+    _required("latest", Text),
+    _required("marks", Text),
+)
 catalog_inputs = Table(
     "catalog_inputs",
     metadata,

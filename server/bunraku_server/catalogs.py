@@ -170,6 +170,8 @@ class Catalogs:
             log.log(level_of(level), "%s", text, extra={"fields": fields})
         if outcome.record:
             await self._executors.store(self._store_catalog, outcome.record)
+        if outcome.secrets:
+            await self._executors.store(self._pdb.secrets.add, job.certname, outcome.secrets)
         return outcome
 
     def store_facts(self, certname: str, facts: messages.Facts) -> None:

@@ -14,6 +14,8 @@ from bunraku_server.fleet.rollouts.stages import canaries, distinct_changes, in_
 from support import BUNRAKU, PROJECT
 from support.daemons import Node, StockNode, daemons
 from support.deploys import Site
+from support.eyaml import encrypted_hiera
+from support.moving import all_rows
 from support.postgres import private_postgres
 from support.server import eventually, running_server, write_files
 
@@ -53,6 +55,8 @@ def test_changes_are_distinct_by_their_values_but_not_by_the_nodes_name():
         ("File[/a]", {}, [], ["File[/b]"], True),
         ("File[/a]", {"status": "noop"}, [], [], True),
         ("File[/a/b/c]", {}, [], ["File[/a/]"], False),
+        ("File[redacted #1/b]", {}, [], ["File[redacted #1]"], False),
+        ("File[redacted #1/b]", {}, [], ["File[redacted #2]", "File[/]"], True),
         ("File[/ab]", {}, [], ["File[/a]"], True),
         ("File[/a]", {}, ["Concat[/a]"], ["Concat_fragment[x]"], False),
         ("File[/a]", {}, ["Main"], ["Concat_fragment[x]"], True),
@@ -165,6 +169,33 @@ def test_a_change_that_was_not_predicted_halts_before_anything_is_applied(fleet)
     assert f"web2: File[{nodes[1].home}/steady] would change, which impact did not predict" in halted.stdout
     assert (halted.returncode, words(*nodes), "Nothing was applied" in halted.stdout) == (1, ["1", "1", None], True)
     assert server.command("run", "--nodes", "web2").returncode == 0
+
+
+@pytest.mark.scenario
+def test_secrets_that_a_commit_brings_are_predicted_and_concealed(tmp_path):
+    secrets = encrypted_hiera(tmp_path, password="marzipan-17")
+    site = Site(tmp_path, code() | secrets)
+    site.deploy("production")
+    flags = "--environmentpath", site.environments, "--control-repo", site.repository.path
+    added = """$password = lookup(password)
+        notify { told: message => $password }
+        file { "${home}/${password}": source => 'puppet:///modules/app', recurse => true }
+    """
+    with running_server(site.folder / "data", *flags) as server:
+        node = Node(site.folder, "web1", server)
+        node.run()
+        with daemons(node):
+            eventually(lambda: len(server.stored("reports", "web1")) == 2)
+            site.repository.commit(code(extra=added + 'exec { "/no/${password}": }') | secrets, "bad")
+            halted = rollout(server, "bad", "--yes")
+            site.repository.commit(code(extra=added + 'exec { "/bin/true ${password}": }') | secrets, "good")
+            promoted = rollout(server, "good", "--yes")
+        assert "web1: Exec[redacted #1] failed" in halted.stdout
+        assert (promoted.returncode, (node.home / "marzipan-17/word").read_text()) == (0, "1"), promoted.stdout
+        dry_runs = [each for each in server.stored("reports", "web1") if "dry run" in each["configuration_version"]]
+        assert "current_value [redacted], should be [redacted] (noop)" in json.dumps(dry_runs)
+        assert "marzipan" not in str(all_rows(f"sqlite:///{server.data_dir}/bunraku.db"))
+        assert "marzipan" not in json.dumps(server.stored("reports", "web1")) + halted.stdout + promoted.stdout
 
 
 @pytest.mark.scenario

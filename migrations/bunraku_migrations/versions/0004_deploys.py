@@ -132,13 +132,24 @@ def upgrade() -> None:
     )
     _add_health()
     _mark_admins()
+    _add_to_reports()
+
+
+def _add_to_reports() -> None:
+    op.add_column("report_bodies", Column("slowest", Text))
+    number = BigInteger().with_variant(Integer, "sqlite")
+    op.create_table(
+        "secret_marks",
+        Column("node_id", number, ForeignKey("nodes.id", ondelete="CASCADE"), primary_key=True, autoincrement=False),
+        Column("latest", Text, nullable=False),
+        Column("marks", Text, nullable=False),
+    )
 
 
 def _add_health() -> None:
     op.add_column("nodes", Column("run_starts", Text))
     op.add_column("nodes", Column("run_interval", BigInteger))
     op.add_column("nodes", Column("unlocked_report_id", BigInteger().with_variant(Integer, "sqlite")))
-    op.add_column("report_bodies", Column("slowest", Text))
     op.drop_index("reports_node", "reports")
     op.create_index("reports_node", "reports", ["node_id", "id"])
     op.create_table(

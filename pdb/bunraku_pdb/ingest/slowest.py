@@ -2,6 +2,7 @@
 
 import heapq
 from collections.abc import Iterable
+from operator import itemgetter
 
 from bunraku_catalog.wire import Json
 
@@ -15,7 +16,7 @@ def slowest_of(times: Iterable[tuple[str, Json]]) -> list[tuple[float, str]]:
     timed = [
         (seconds, name) for name, seconds in times if type(seconds) in (int, float) and 0 < seconds < _MOST_SECONDS
     ]
-    return heapq.nlargest(_KEPT, timed)
+    return heapq.nlargest(_KEPT, timed, key=itemgetter(0))
 
 
 def slowest_rows(statuses: dict[str, dict[str, Json]]) -> list[tuple[str, str, float]]:

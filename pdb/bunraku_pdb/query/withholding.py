@@ -15,7 +15,7 @@ _WITHHELD = {
     "events": ("old_value", "new_value", "message", "containment_path", "name"),
 }
 
-# An agent reports a secret title in clear. A stored catalog never has one.
+# A report that was not concealed may have a secret title. A stored catalog never has one.
 _DECLARED = resources.alias("declared")
 _IS_PUBLIC = (
     exists()

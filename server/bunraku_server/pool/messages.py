@@ -155,6 +155,8 @@ class CatalogReply:
     environment: str
     seconds: float | None = None  # None: nothing was compiled, as the node is locked or must change its environment.
     record: CatalogRecord | None = None
+    # Of a dry run's catalog, which has no record, as `CatalogHead` has them.
+    secrets: bytes | None = field(default=None, repr=False)
     logs: Sequence[LogEntry] = ()
     reused: bool = False
     reason: tuple[str, str] | None = None  # Why the last catalog would not do: a cause, and which one.

@@ -8,6 +8,7 @@ from bunraku_catalog.errors import BunrakuError
 from bunraku_catalog.wire import Json
 from bunraku_compiler.settings import CompilerSettings
 from bunraku_pdb.ingest.report_text import parse_report
+from bunraku_pdb.jsontext import dumps, loads
 from bunraku_server.data.folder import DataDir
 from bunraku_server.errors import BadRequest
 from bunraku_server.fleet.jobs.records import JobRecords
@@ -16,6 +17,7 @@ from bunraku_server.fleet.rollouts.reports import take_report
 from bunraku_server.logs import level_of
 from bunraku_server.metrics import Metrics
 from bunraku_server.pool.messages import Canary
+from bunraku_server.reports.concealing import concealed_report
 from bunraku_server.reports.plugins import ReportPlugin
 from bunraku_server.reports.queue import Backlog
 from bunraku_server.settings import ServerSettings
@@ -57,13 +59,18 @@ class ReportProcessors:
             self._backlogs.append(Backlog("reporturl", forwarder.deliver, metrics.count_forwarded_report))
 
     def process(self, certname: str, body: bytes, canary: Canary | None) -> None:
-        report = _parse(certname, body)
+        report = sent = _parse(certname, body)
+        if secrets := self._pdb.secrets.of(certname):
+            report = concealed_report(sent, secrets)
+            # The backlogs also get the resources that were in order. Only a title or a tag of those can be secret.
+            if self._backlogs and (report != sent or secrets.has_secret_names):
+                body = dumps(concealed_report(_whole(body), secrets))
         if not _STORING.isdisjoint(self.names):
             try:
                 self._pdb.store_report(report, datetime.now(UTC))
             except BunrakuError as error:
                 raise BadRequest(str(error)) from None
-        take_report(self._engine, certname, report, canary)
+        take_report(self._engine, certname, report, canary, secrets)
         if isinstance(job := report.get("job_id"), str):
             JobRecords(self._engine).end(job, certname, *result_of(report))
         if "log" in self.names:
@@ -93,6 +100,13 @@ def _parse(certname: str, body: bytes) -> dict[str, Json]:
     if not isinstance(logs, list) or not all(isinstance(entry, dict) for entry in logs):
         raise BadRequest("the report's `logs` must be a list of objects")
     return report
+
+
+def _whole(body: bytes) -> Json:
+    try:
+        return loads(body)
+    except ValueError as error:
+        raise BadRequest(f"the report is not JSON: {error}") from None
 
 
 def _check_url(url: str) -> None:

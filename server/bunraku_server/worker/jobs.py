@@ -214,6 +214,7 @@ class Jobs:
         return messages.CatalogReply(
             body=stamped(last.body, stamps | self._inlined(last, node, options), job),
             record=unstored,
+            secrets=last.head.secrets if is_dry_run else None,
             environment=node.environment,
             logs=last.logs,
             seconds=time.perf_counter() - start,

@@ -106,7 +106,7 @@ def corrected_in(connection: Connection, runs: Sequence[int]) -> dict[int, set[R
 
 
 def is_public(connection: Connection, resource: Resource) -> bool:
-    """An agent reports a secret title in clear. A stored catalog never has one."""
+    """A report that was not concealed may have a secret title. A stored catalog never has one."""
     query = select(resources.c.id).where(resources.c.type == resource.type, resources.c.title == resource.title)
     return connection.scalar(query.limit(1)) is not None
 

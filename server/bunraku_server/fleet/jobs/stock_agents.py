@@ -12,6 +12,7 @@ from bunraku_ca.names import is_certname
 from bunraku_catalog.errors import BunrakuError
 from bunraku_catalog.schemas import AGENT_FACT
 from bunraku_catalog.variables import environment_without_secrets
+from bunraku_pdb.secrecy.safe_text import reasons_in
 from bunraku_pdb.store import PuppetDB
 from bunraku_server.data.outages import DATABASE_FAILURES, database_failure
 from bunraku_server.fleet.jobs.model import Order, RunState
@@ -80,6 +81,8 @@ class StockAgents:
             return "unreachable", f"cannot start run_command: {error.strerror}"
         if status in _SUCCESSES:
             return "succeeded", "no report came"
+        if self._pdb.secrets.of(certname):  # It may be the agent's last error.
+            said = reasons_in(said)
         # Viewers see a job, and so get none of what the node printed.
         log.warning("run_command exited with status %d: %s", status, said, extra={"fields": {"certname": certname}})
         state: RunState = "unreachable" if status == _SSH_FAILED else "failed"

@@ -65,8 +65,8 @@ def _has_changed(status: dict[str, Json]) -> bool:
 
 
 def _folders_above(resource: str) -> Iterator[str]:
-    """A folder that recurses makes a resource of each file in it."""
+    """A folder that recurses makes a resource of each file in it. A secret folder goes by its stand-in."""
     path = resource.removeprefix("File[").removesuffix("]")
-    while resource.startswith("File[/") and (above := posixpath.dirname(path)) != path:
+    while resource.startswith("File[") and (above := posixpath.dirname(path)) not in (path, ""):
         yield from (f"File[{above}]", f"File[{above}/]")
         path = above

@@ -8,6 +8,7 @@ from sqlalchemy import Connection, Engine, Row, select, update
 from bunraku_catalog.wire import Json
 from bunraku_catalog.wording import some_of
 from bunraku_pdb.jsontext import clean
+from bunraku_pdb.secrecy.marks import NodeSecrets
 from bunraku_server.fleet.jobs.results import result_of
 from bunraku_server.fleet.rollouts import records
 from bunraku_server.fleet.rollouts.judging import ANYTHING, unpredicted
@@ -18,8 +19,13 @@ from bunraku_server.pool.messages import Canary
 _LONGEST_DETAIL = 500
 
 
-def take_report(engine: Engine, certname: str, report: dict[str, Json], canary: Canary | None) -> None:
-    """The catalog's version says which step it was made for. `canary` is what the node would get now."""
+def take_report(
+    engine: Engine, certname: str, report: dict[str, Json], canary: Canary | None, secrets: NodeSecrets | None = None
+) -> None:
+    """The catalog's version says which step it was made for. `canary` is what the node would get now.
+
+    `secrets` are those by which the report was concealed.
+    """
     made_for = Canary.marked_in(str(report.get("configuration_version")))
     has_no_catalog = report.get("cached_catalog_status") == "on_failure" or not report.get("catalog_uuid")
     step = (canary.rollout, canary.is_dry_run) if canary and has_no_catalog else made_for
@@ -29,13 +35,20 @@ def take_report(engine: Engine, certname: str, report: dict[str, Json], canary: 
         rollout = records.locked(connection, step[0])
         node = connection.execute(select(nodes).where(nodes.c.rollout == step[0], nodes.c.certname == certname)).first()
         if rollout and node and rollout.state in ("running", "paused"):
-            _judge(connection, rollout, node, report, step[1])
+            expected = json.loads(node.expected)
+            if secrets:  # The report also hides a title that is secret under only one of the two commits.
+                expected += [secrets.renamed(each) for each in expected]
+            _judge(connection, rollout, node, report, expected, step[1])
 
 
 def _judge(
-    connection: Connection, rollout: Row[Any], node: Row[Any], report: dict[str, Json], is_dry_run: bool
+    connection: Connection,
+    rollout: Row[Any],
+    node: Row[Any],
+    report: dict[str, Json],
+    expected: list[str],
+    is_dry_run: bool,
 ) -> None:
-    expected = json.loads(node.expected)
     if report.get("environment") != rollout.environment and ANYTHING not in expected:
         return  # Somebody ran it in another environment, which tried nothing of the commit.
     outcome, detail = result_of(report)
