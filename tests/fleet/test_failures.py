@@ -1,7 +1,8 @@
 from bunraku_catalog.locks import LOCKED_VERSION
 from bunraku_server.fleet.health.compiles import CompileFailures
-from bunraku_server.fleet.health.failures import FailureSearch, failures
+from bunraku_server.fleet.health.failures import FailureSearch, failures, nodes_with
 from bunraku_server.fleet.health.runs import RunSearch, runs_of
+from bunraku_server.fleet.health.survey import Survey
 from support.runs import corrected, failing, minutes_ago, ran
 from support.store import catalog, change, resource
 
@@ -70,7 +71,9 @@ def test_drift_is_what_is_corrected_run_after_run(data):
         ran(data, name, 31, corrected("/always"), change("/new-code"), corrective_change=True)
         ran(data, name, 1, corrected("/always"), corrected("/once"), change("/new-code"), corrective_change=True)
     ran(data, "first", 1, corrected("/always"), corrective_change=True)
-    assert found(data)["drift"] == [{"resource": "File[/always]", "nodes": ["a", "b"]}]
+    (drift,) = found(data)["drift"]
+    assert (drift["resource"], drift["nodes"]) == ("File[/always]", ["a", "b"])
+    assert nodes_with(data, Survey(data), drift["id"]) == {"a", "b"}
 
 
 def test_a_viewer_sees_no_message_and_no_secret_title(data):
