@@ -112,7 +112,10 @@ class ServerSettings:
     ] = ()
     alert_url_file: Annotated[Path | None, "Post changes of health to the URL that this file holds."] = None
     alert_delay: Annotated[timedelta, "How long a change waits for others to join its message."] = timedelta(minutes=1)
-    alert_interval: Annotated[timedelta, "How long further nodes with a health that was just told wait."] = timedelta(
+    alert_repeat: Annotated[timedelta, "How long more nodes that fail for a cause that was told are no news."] = (
+        timedelta(days=1)
+    )
+    alert_interval: Annotated[timedelta, "How long more news of a health, or a stalled recovery, waits."] = timedelta(
         minutes=30
     )
 

@@ -97,7 +97,7 @@ alert_state = Table(
     Column("id", Integer, primary_key=True, autoincrement=False),
     Column("next_look", BigInteger, nullable=False),
     Column("noticed", BigInteger),  # when the oldest change that is due was first seen
-    Column("last_told", Text, nullable=False),  # JSON: when each health was last in a message
+    Column("last_told", Text, nullable=False),  # JSON: when each health was lately in a message
     Column("message", Text),  # one that the receiver has not taken yet
     Column("causes", Text, nullable=False, server_default="{}"),  # JSON: when each lasting cause of failure was told
 )

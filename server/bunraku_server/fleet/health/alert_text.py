@@ -10,12 +10,15 @@ from bunraku_catalog.wire import Json
 from bunraku_catalog.wording import counted, printable, some_of
 from bunraku_pdb.times import format_time
 
+FAILING = ("compile-failed", "failed")
+
+_MORE_MAY_FAIL = "More nodes that fail in the same way bring no message: `bunraku failures` has them all."
 _MOST_LISTED = 100
 _WORST_FIRST = ("compile-failed", "failed", "overdue", "drifted", "noop-pending", "disabled", "ok")
 
 
 class Change(NamedTuple):
-    """A node whose health is not what the last message said."""
+    """A node whose health, or cause of failure, is not what the last message said."""
 
     certname: str
     was: str
@@ -32,6 +35,8 @@ def message_of(changes: Sequence[Change], server: str, time: int) -> dict[str, J
         f"{counted(len(members), 'node')} now {health}: {some_of([each.certname for each in members])}"
         for health, members in groups
     ]
+    if not by_health.keys().isdisjoint(FAILING):
+        lines.append(_MORE_MAY_FAIL)
     return {
         "id": new_uuid(),
         "time": format_time(time),

@@ -10,13 +10,13 @@ from sqlalchemy.dialects import postgresql, sqlite
 
 from bunraku_pdb.times import now
 from bunraku_server.data.folder import DataDir
-from bunraku_server.fleet.health.alert_text import Change, message_of
-from bunraku_server.fleet.health.survey import health_by_certname
+from bunraku_server.fleet.health.ailments import ailments
+from bunraku_server.fleet.health.alert_text import FAILING, Change, message_of
+from bunraku_server.fleet.health.news import News, Told
 from bunraku_server.fleet.tables import alert_state, alerted_health
 from bunraku_server.settings import ServerSettings
 
-# Nobody wants to hear of a node that goes from one of these to another.
-_WELL = ("ok", "changed", "never-ran")
+_MOST_ON_FAILURES = 3
 # How long a server that died in its turn holds up the others.
 _TURN = 60_000
 _LOOKS_IN_A_DELAY = 2
@@ -24,16 +24,15 @@ _MILLISECOND = timedelta(milliseconds=1)
 
 
 class Alerts:
-    """A change waits `alert_delay` for others. Once a health has been told, more of it wait `alert_interval`.
-
-    So the first nodes that a bad deploy breaks are told at once, and all that follow are one summary.
-    """
+    """News waits `alert_delay` for more, and each health is in only so many messages in an `alert_interval`."""
 
     def __init__(self, data: DataDir, settings: ServerSettings, send: Callable[[str], None]) -> None:
         self._data, self._send = data, send
         self._writing = data.engine.execution_options(write=True, durable=True)
         self._insert = sqlite.insert if data.engine.name == "sqlite" else postgresql.insert
-        self._delay, self._interval = settings.alert_delay // _MILLISECOND, settings.alert_interval // _MILLISECOND
+        self._delay = settings.alert_delay // _MILLISECOND
+        self._interval = settings.alert_interval // _MILLISECOND
+        self._repeat = settings.alert_repeat // _MILLISECOND
         self._pause = min(self._delay // _LOOKS_IN_A_DELAY, _TURN)
 
     def step(self) -> None:
@@ -65,36 +64,51 @@ class Alerts:
 
     def _compose(self, state: Row[Any]) -> str | None:
         """A message that is due is stored before it is sent, so that another try sends the same."""
-        time, last_told = now(), json.loads(state.last_told)
-        changes, gone = self._changes()
-        is_news = any(not 0 <= time - last_told.get(each.health, 0) < self._interval for each in changes)
-        noticed = min(state.noticed or time, time) if is_news else None
+        time, told = now(), self._told()
+        causes = {cause: when for cause, when in json.loads(state.causes).items() if 0 <= time - when < self._repeat}
+        # The times of the last interval's messages, by the healths that they had.
+        last_told = {
+            health: [when for when in times if 0 <= time - when < self._interval]
+            for health, times in json.loads(state.last_told).items()
+        }
+        news = News(ailments(self._data), told, causes, time)
+        changes = news.changes(self._interval)
+        is_due = any(len(last_told.get(each.health, ())) < _most_in_an_interval(each) for each in changes)
+        noticed = min(state.noticed or time, time) if is_due else None
         message = None
         if noticed and time - noticed >= self._delay:
             message = json.dumps(message_of(changes, self._data.ssl.certname, time))
-            last_told |= {each.health: time for each in changes}
+            news.note_as_told(changes)
+            for health in {each.health for each in changes}:
+                last_told.setdefault(health, []).append(time)
             noticed = None
+        keeping = update(alert_state).values(
+            noticed=noticed, last_told=json.dumps(last_told), causes=json.dumps(news.causes), message=message
+        )
         with self._writing.begin() as connection:
-            keeping = update(alert_state).values(noticed=noticed, last_told=json.dumps(last_told), message=message)
             if not connection.execute(keeping.where(alert_state.c.next_look == state.next_look)).rowcount:
                 return None  # This took so long that another server has the turn.
-            _remember(connection, changes if message else [], gone)
+            _remember(connection, told, news.told)
         return message
 
-    def _changes(self) -> tuple[list[Change], set[str]]:
-        """Also gives the nodes that were told of, and have since been retired."""
+    def _told(self) -> dict[str, Told]:
         with self._data.engine.connect() as connection:
-            told = {row.certname: row.health for row in connection.execute(select(alerted_health))}
-        verdicts, changes = health_by_certname(self._data), []
-        for certname, verdict in verdicts.items():
-            was, health = told.get(certname, "ok"), "ok" if verdict.health in _WELL else str(verdict.health)
-            if health != was:
-                changes.append(Change(certname, was, health, verdict.reason))
-        return changes, told.keys() - verdicts.keys()
+            rows = connection.execute(select(alerted_health)).all()
+        return {row.certname: Told(row.health, frozenset(json.loads(row.causes)), row.mended) for row in rows}
 
 
-def _remember(connection: Connection, changes: list[Change], gone: set[str]) -> None:
-    if stale := [{"name": name} for name in (*gone, *(each.certname for each in changes))]:
+def _most_in_an_interval(change: Change) -> int:
+    """New causes are limited too, as an error's words may differ on every node."""
+    return _MOST_ON_FAILURES if change.health in FAILING or change.was in FAILING else 1
+
+
+def _remember(connection: Connection, before: dict[str, Told], after: dict[str, Told]) -> None:
+    if stale := [{"name": name} for name, told in before.items() if after.get(name) != told]:
         connection.execute(delete(alerted_health).where(alerted_health.c.certname == bindparam("name")), stale)
-    if unwell := [{"certname": each.certname, "health": each.health} for each in changes if each.health != "ok"]:
-        connection.execute(insert(alerted_health), unwell)
+    fresh = [
+        {"certname": name, "health": told.health, "causes": json.dumps(sorted(told.causes)), "mended": told.mended}
+        for name, told in after.items()
+        if before.get(name) != told
+    ]
+    if fresh:
+        connection.execute(insert(alerted_health), fresh)
