@@ -2,6 +2,7 @@
 
 Holds N agents' requests for orders open at one server, each on a connection of its own with its own certificate. Prints
 JSON: the memory that they cost the server, and how long after `POST /bunraku/v1/jobs` a real daemon begins its run.
+Exits with 1 if 5,000 would cost 250 MB, if the server drops one, or if a start takes a second.
 """
 
 import argparse
@@ -10,35 +11,41 @@ import json
 import resource
 import ssl
 import statistics
+import sys
 import tempfile
 import time
 from pathlib import Path
 
-from bunraku_ca.signer import to_pem
+from bunraku_ca.keys import new_key
+from bunraku_ca.signer import Grant, to_pem
 from bunraku_server.data.folder import DataDir
 from bunraku_server.settings import DataSettings
 from processes import cpu_seconds, pss_bytes
 from support.daemons import Node, daemons
-from support.server import Server, key_pem, make_csr, node_key, running_server
+from support.server import Server, key_pem, running_server
 
 _STARTS = 9
 _CONNECTING_AT_ONCE = 50
+_MOST_MB_AN_AGENT = 250 / 5000
+_MOST_SECONDS_TO_START = 1
+# A daemon's key, unless it is told otherwise. It costs the server more than a P-256 one.
+_KEY_BITS = 4096
+_HEADERS = "Host: puppet\r\nAccept: application/json\r\nAccept-Encoding: gzip\r\nUser-Agent: bunraku\r\n"
 
 
 def identities(server: Server, count: int) -> dict[str, Path]:
     files = {}
+    key = new_key(_KEY_BITS)
     with DataDir(DataSettings(data_dir=server.data_dir)) as data:
         for name in (f"node{number}.example.test" for number in range(count)):
-            server.anonymous.put(f"/puppet-ca/v1/certificate_request/{name}", content=make_csr(name)).raise_for_status()
-            certificate = data.authority.certificate(name)
-            assert certificate
+            certificate = data.authority.generate(Grant(name, key.public_key()))
             files[name] = server.scratch / f"{name}.pem"
-            files[name].write_bytes(key_pem(node_key()) + to_pem(certificate).encode())
+            files[name].write_bytes(key_pem(key) + to_pem(certificate).encode())
     return files
 
 
 async def keep_waiting(server: Server, name: str, identity: Path, turn: asyncio.Semaphore, ready: list[str]) -> None:
-    request = f"GET /bunraku/v1/orders/{name}?wait=true HTTP/1.1\r\nHost: puppet\r\n\r\n".encode()
+    request = f"GET /bunraku/v1/orders/{name}?wait=true HTTP/1.1\r\n{_HEADERS}\r\n".encode()
     async with turn:
         context = ssl.create_default_context(cafile=server.ssl / "certs/ca.pem")
         context.load_cert_chain(identity)
@@ -82,7 +89,7 @@ async def measure(server: Server, node: Node, files: dict[str, Path]) -> dict[st
     }
 
 
-def main() -> None:
+def main() -> int:
     parser = argparse.ArgumentParser(usage=__doc__)
     parser.add_argument("--agents", type=int, default=5000)
     count = parser.parse_args().agents
@@ -91,8 +98,14 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch, running_server(Path(scratch, "data")) as server:
         files = identities(server, count)
         with daemons(node := Node(Path(scratch), "real.example.test", server)):
-            print(json.dumps(asyncio.run(measure(server, node, files)), indent=2))
+            figures = asyncio.run(measure(server, node, files))
+    print(json.dumps(figures, indent=2))
+    return int(
+        figures["waiting_agents"] < count
+        or figures["more_pss_mb"] >= count * _MOST_MB_AN_AGENT
+        or figures["longest_seconds_to_start"] >= _MOST_SECONDS_TO_START
+    )
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())

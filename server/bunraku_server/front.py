@@ -44,7 +44,8 @@ from bunraku_server.fronts.orders import Count, Flush, Fronts, Order, Reconfigur
 from bunraku_server.fronts.shares import limits_of_a_front
 from bunraku_server.http import middleware
 from bunraku_server.http.access import AccessRules
-from bunraku_server.http.listener import Listener, Reception, config_for
+from bunraku_server.http.connections import Reception
+from bunraku_server.http.listener import Listener, config_for
 from bunraku_server.http.proxy import Balancers
 from bunraku_server.http.repeats import Repeats
 from bunraku_server.http.tls import Tls

@@ -15,7 +15,8 @@ from bunraku_server.console.parts import Parts
 from bunraku_server.console.replying import Replying
 from bunraku_server.console_settings import public_url
 from bunraku_server.data.opening import open_data
-from bunraku_server.http.listener import Listener, Reception, config_for
+from bunraku_server.http.connections import Reception
+from bunraku_server.http.listener import Listener, config_for
 from bunraku_server.http.proxy import Balancers
 from bunraku_server.http.tls import ConsoleTls
 from bunraku_server.http.visitors import Visitors

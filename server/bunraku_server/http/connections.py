@@ -3,12 +3,18 @@
 import asyncio
 import contextlib
 import socket
-from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import partial
 
 from cryptography import x509
+from starlette.types import Scope
+from uvicorn import Config
 from uvicorn.protocols.http.httptools_impl import HttpToolsProtocol
+from uvicorn.server import ServerState
 
+from bunraku_server.http.parking import Parked
 from bunraku_server.http.peers import Peer
+from bunraku_server.http.proxy import Balancers
 from bunraku_server.http.tls import ListenerTls
 from bunraku_server.http.visitors import Visitor, Visitors
 
@@ -16,6 +22,18 @@ _MAX_HEAD_SIZE = 128 * 2**10
 # Each of these takes far more memory than the few bytes that send it.
 _MOST_HEADERS = 200
 _MOST_PIPELINED = 32
+_OF_A_BODY = (b"content-length", b"transfer-encoding")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Reception:
+    """What all the listeners share."""
+
+    tls: ListenerTls
+    visitors: Visitors
+    balancers: Balancers
+    trusted_oids: dict[str, str]
+    idle_timeout: float
 
 
 class Connection(HttpToolsProtocol):
@@ -23,57 +41,67 @@ class Connection(HttpToolsProtocol):
 
     _head_size = 0
     _stopping = False
-    _end_wait: Callable[[], None] | None = None
     _idle_timer: asyncio.TimerHandle | None = None
 
-    def attach(
-        self, visitor: Visitor, visitors: Visitors, tls: ListenerTls, own_names: Mapping[str, str], idle_timeout: float
-    ) -> None:
+    def __init__(self, config: Config, server_state: ServerState, reception: Reception, visitor: Visitor) -> None:
+        super().__init__(config, server_state, {})
+        self._reception = reception
         self._visitor = visitor
-        self._visitors = visitors
-        self._tls = tls
-        self._own_names = own_names
-        self._idle_timeout = idle_timeout
 
     def is_idle(self) -> bool:
         return self.cycle is None or self.cycle.response_complete
 
     def is_dispensable(self) -> bool:
-        return self.is_idle() or self._end_wait is not None
-
-    def _on_wait(self, end: Callable[[], None]) -> None:
-        """For a request that only waits. `end` is called if the connection is lost, as when room is needed."""
-        self._end_wait = end
-        if self.transport.is_closing():
-            end()
+        return self.is_idle()
 
     def abort(self) -> None:
         self.transport.abort()
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
-        super().connection_made(transport)
-        self._socket: socket.socket = transport.get_extra_info("socket")
         secure = transport.get_extra_info("ssl_object")
         presented = secure and secure.getpeercert(binary_form=True)
         certificate = x509.load_der_x509_certificate(presented) if presented else None
-        peer = Peer.of(certificate, self._own_names) if certificate and self._tls.is_ours(certificate) else None
-        # uvicorn copies this into each request's state. All connections share the original, so it is replaced.
-        self.app_state = {"peer": peer, "idle_timeout": self._idle_timeout, "on_wait": self._on_wait}
+        if certificate and self._reception.tls.is_ours(certificate):
+            self._visitor.peer = Peer.of(certificate, self._reception.trusted_oids)
+            self._reception.visitors.regroup(self._visitor)
+        self._take(transport)
+
+    def resume(self, transport: asyncio.Transport, request: bytes, *, has_order: bool) -> None:
+        """Takes a parked connection back, with the request that has waited."""
+        transport.set_protocol(self)
+        self._take(transport)
+        super().data_received(request)
+        self.scope["state"]["has_order"] = has_order
+
+    def _take(self, transport: asyncio.Transport) -> None:
+        super().connection_made(transport)
+        # uvicorn copies this into each request's state.
+        self.app_state = {"peer": self._visitor.peer, "idle_timeout": self._reception.idle_timeout, "park": self._park}
         self.client = self._visitor.address
         self._visitor.session = self
-        if peer:
-            self._visitor.certname = peer.name
-            self._visitors.regroup(self._visitor)
         self._await_request()
+
+    def _park(self, scope: Scope) -> Parked | None:
+        """Gives the connection up, unless it has more to do than to wait for this request's answer."""
+        has_more = (
+            scope is not self.scope or self.cycle.more_body or any(name in _OF_A_BODY for name, _ in self.headers)
+        )
+        if has_more or self.flow.read_paused or self.flow.write_paused or self.transport.is_closing():
+            return None
+        successor = partial(Connection, self.config, self.server_state, self._reception, self._visitor)
+        parked = Parked(self.transport, _bytes_of(scope), successor, self._visitor, self._reception.visitors)
+        self.cycle.disconnected = True  # So uvicorn expects no reply.
+        self.connections.discard(self)
+        self._unset_keepalive_if_required()
+        self._stop_idle_timer()
+        vars(self).clear()  # Its parts refer to it, and would be kept until the next garbage collection.
+        return parked
 
     def connection_lost(self, exc: Exception | None) -> None:
         super().connection_lost(exc)
-        self._visitors.discard(self._visitor)
+        self._reception.visitors.discard(self._visitor)
         self._visitor.session = None
-        if self._end_wait:
-            self._end_wait()
-        if self._idle_timer:
-            self._idle_timer.cancel()
+        self._stop_idle_timer()
 
     def data_received(self, data: bytes) -> None:
         # The parser would gather a URL, a header or a trailer of any length.
@@ -101,7 +129,6 @@ class Connection(HttpToolsProtocol):
         super().on_message_complete()
 
     def on_response_complete(self) -> None:
-        self._end_wait = None
         super().on_response_complete()
         self._end_input_if_stopping()
         self._await_request()
@@ -114,15 +141,24 @@ class Connection(HttpToolsProtocol):
     def _end_input_if_stopping(self) -> None:
         """Closing TLS waits for a farewell that an idle client never sends. What is being sent is not cut short."""
         if self._stopping and self.transport.is_closing():
-            with contextlib.suppress(OSError), self._socket.dup() as same:
+            with contextlib.suppress(OSError), self.transport.get_extra_info("socket").dup() as same:
                 same.shutdown(socket.SHUT_RD)
 
     def _await_request(self) -> None:
         """uvicorn's own timer stops at the first byte, which would let a trickle hold a connection for ever."""
+        self._stop_idle_timer()
+        self._idle_timer = self.loop.call_later(self._reception.idle_timeout, self._close_if_idle)
+
+    def _stop_idle_timer(self) -> None:
         if self._idle_timer:
             self._idle_timer.cancel()
-        self._idle_timer = self.loop.call_later(self._idle_timeout, self._close_if_idle)
 
     def _close_if_idle(self) -> None:
         if self.is_idle():
             self.transport.close()
+
+
+def _bytes_of(request: Scope) -> bytes:
+    """Of a GET."""
+    start = b"GET %s?%s HTTP/%s" % (request["raw_path"], request["query_string"], request["http_version"].encode())
+    return b"\r\n".join([start, *map(b": ".join, request["headers"]), b"", b""])

@@ -5,15 +5,15 @@ import contextlib
 import logging
 import socket
 from collections.abc import Iterator
-from dataclasses import dataclass
+from functools import partial
 
 import uvicorn
 from starlette.types import ASGIApp
 
-from bunraku_server.http.connections import Connection
-from bunraku_server.http.proxy import BadHeader, Balancers, read_header
-from bunraku_server.http.tls import ListenerTls
-from bunraku_server.http.visitors import Visitor, Visitors
+from bunraku_server.http.connections import Connection, Reception
+from bunraku_server.http.proxy import BadHeader, read_header
+from bunraku_server.http.tls_transport import TlsTransport
+from bunraku_server.http.visitors import Visitor
 
 log = logging.getLogger(__name__)
 
@@ -37,17 +37,6 @@ def config_for(app: ASGIApp, idle_timeout: float) -> uvicorn.Config:
         timeout_keep_alive=int(idle_timeout) + 1,
         timeout_graceful_shutdown=_SECONDS_TO_DRAIN,
     )
-
-
-@dataclass(frozen=True, kw_only=True)
-class Reception:
-    """What all the listeners share."""
-
-    tls: ListenerTls
-    visitors: Visitors
-    balancers: Balancers
-    trusted_oids: dict[str, str]
-    idle_timeout: float
 
 
 class Listener(uvicorn.Server):
@@ -107,12 +96,6 @@ class Listener(uvicorn.Server):
 
     async def _welcome(self, visitor: Visitor) -> None:
         reception = self._reception
-
-        def protocol() -> Connection:
-            made = Connection(self.config, self.server_state, {})
-            made.attach(visitor, reception.visitors, reception.tls, reception.trusted_oids, reception.idle_timeout)
-            return made
-
         try:
             await self._prepare(visitor)
         except (OSError, BadHeader) as error:
@@ -121,15 +104,20 @@ class Listener(uvicorn.Server):
             reception.visitors.discard(visitor)
             visitor.connection.close()
             return
-        try:
-            await asyncio.get_running_loop().connect_accepted_socket(
-                protocol,
-                visitor.connection,
-                ssl=reception.tls.context if self._secure else None,
-                ssl_handshake_timeout=reception.idle_timeout if self._secure else None,
-            )
-        except OSError:  # The handshake failed, and the loop has closed the socket.
+        if not await self._start_http(visitor):
             reception.visitors.discard(visitor)
+
+    async def _start_http(self, visitor: Visitor) -> bool:
+        """If the handshake fails, the loop closes the socket."""
+        loop, reception = asyncio.get_running_loop(), self._reception
+        http = partial(Connection, self.config, self.server_state, reception, visitor)
+        handshake = loop.create_future()
+        tls = partial(TlsTransport, reception.tls.context, http, handshake, reception.idle_timeout)
+        try:
+            await loop.connect_accepted_socket(tls if self._secure else http, visitor.connection)
+        except OSError:
+            return False
+        return not self._secure or await handshake
 
     async def _prepare(self, visitor: Visitor) -> None:
         reception, connection = self._reception, visitor.connection

@@ -78,7 +78,7 @@ class AccessMiddleware:
 
     def _record(self, scope: Scope, status: int, seconds: float) -> None:
         state, route = scope["state"], scope.get("route")
-        if status == 204 and scope["method"] == "GET":
+        if "is_parked" in state or (status == 204 and scope["method"] == "GET"):
             return  # Every daemon waits for an order, and asks again, about once a minute.
         self._metrics.count_request(route.path if route else "none", status, seconds)
         # Without the query string, which may hold a secret.

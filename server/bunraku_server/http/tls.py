@@ -31,6 +31,7 @@ class Tls:
         # Optional, as enrolment shares the port. Only the signing CA is trusted, not all that its root has signed.
         self.context.verify_mode = ssl.CERT_OPTIONAL
         self.context.verify_flags |= ssl.VERIFY_X509_PARTIAL_CHAIN
+        self.context.options |= ssl.OP_NO_RENEGOTIATION
         # Each run of an agent starts a new session. A ticket would only cost a copy of the client's certificate.
         self.context.num_tickets = 0
         self._ssldir = ssldir
@@ -63,6 +64,7 @@ class ConsoleTls:
         """A pair that does not fit, as in the middle of a renewal, leaves the last one in use."""
         if (certificate := self._files[0].read_bytes()) != self._loaded:
             self.context = browsers_context(*self._files)
+            self.context.options |= ssl.OP_NO_RENEGOTIATION
             self._loaded = certificate
 
     def is_ours(self, certificate: x509.Certificate) -> bool:

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Protocol
 
-from bunraku_server.http.peers import origin_of
+from bunraku_server.http.peers import Peer, origin_of
 from bunraku_server.http.proxy import Address
 
 _SPARE_FILES = 128  # for the database, the workers and the like
@@ -24,13 +24,13 @@ class Session(Protocol):
     def abort(self) -> None: ...
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Visitor:
     """One connection, from the moment that it is accepted. It is a stranger until it shows a certificate."""
 
     connection: socket.socket
     address: Address
-    certname: str | None = None
+    peer: Peer | None = None
     session: Session | None = None
 
     def is_idle(self) -> bool:
@@ -100,10 +100,10 @@ class Visitors:
         """Call it when a stranger's address or certname has become known."""
         if visitor in self._strangers.names:
             self._strangers.discard(visitor)
-            if visitor.certname is None:
+            if visitor.peer is None:
                 self.add(visitor)
             else:
-                self._known.add(visitor, visitor.certname)
+                self._known.add(visitor, visitor.peer.name)
 
     def discard(self, visitor: Visitor) -> None:
         self._strangers.discard(visitor)

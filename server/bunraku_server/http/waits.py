@@ -1,12 +1,10 @@
 """Holds the daemons' requests for orders. Inside FastAPI, each of those thousands would take far more memory."""
 
-import asyncio
 import re
-from functools import partial
 
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from bunraku_server.fleet.jobs.waiting import WaitingAgents, end
+from bunraku_server.fleet.jobs.waiting import WaitingAgents
 
 _PATH = re.compile(r"/bunraku/v1/orders/([^/]+)")
 
@@ -24,9 +22,13 @@ class Waits:
             and scope["method"] == "GET"
             and (found := _PATH.fullmatch(scope["path"]))
         ):
-            turn = asyncio.get_running_loop().create_future()
-            scope["state"]["on_wait"](partial(end, turn))
-            if not await self._agents.wait(found[1], turn):
+            state = scope["state"]
+            has_order = state.get("has_order")  # It is there once the request has waited.
+            if has_order is None and not self._agents.is_closed and (parked := state["park"](scope)):
+                state["is_parked"] = True
+                parked.wait(self._agents, found[1])
+                return
+            if has_order is False or self._agents.is_closed:
                 await send({"type": "http.response.start", "status": 204, "headers": []})
                 await send({"type": "http.response.body"})
                 return
