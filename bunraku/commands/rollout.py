@@ -48,6 +48,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--timeout", type=flag_type(timedelta), metavar="TIME", help="For a node's report. Default: 1h."
     )
+    parser.add_argument(
+        "--allow-noop-failure",
+        action="append",
+        metavar="TYPE[TITLE]",
+        help="A resource that may fail in the dry runs, though not in the real ones. Repeat it, or use *.",
+    )
     parser.add_argument("--yes", dest="is_confirmed", action="store_true", default=None, help="Start without asking.")
     parser.add_argument("--json", action="store_true", help="Print JSON at the end, and all else on stderr.")
     actions = flag_group(parser, "The environment's last rollout").add_mutually_exclusive_group()
@@ -120,7 +126,8 @@ def _rollouts(arguments: argparse.Namespace) -> Iterator[_Rollouts]:
 def run(arguments: argparse.Namespace) -> int:
     from bunraku_server.fleet.rollouts.model import RolloutRequest
 
-    options, action = ("branch", "stages", "concurrency", "timeout", "is_confirmed"), arguments.action
+    options = ("branch", "stages", "concurrency", "timeout", "allow_noop_failure", "is_confirmed")
+    action = arguments.action
     if action and any(getattr(arguments, name) is not None for name in options):
         arguments.usage_error(f"--{action} is about the rollout that there is, and takes only --to")
     if not (action or arguments.branch):

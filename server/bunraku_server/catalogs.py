@@ -2,6 +2,8 @@
 
 import asyncio
 import logging
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
@@ -19,6 +21,7 @@ from bunraku_server.errors import BadRequest, Busy, ClientLeft, CompileFailed, H
 from bunraku_server.executors import Executors
 from bunraku_server.fleet.health.compiles import CompileFailures
 from bunraku_server.fleet.pins import Pins
+from bunraku_server.fleet.rollouts import stored_catalogs
 from bunraku_server.fleet.treatment import Treatment, treatment_of
 from bunraku_server.logs import level_of
 from bunraku_server.metrics import Metrics
@@ -55,7 +58,8 @@ class Catalogs:
         else:
             job = replace(job, pin=treatment.pin)
         try:
-            catalog = await self._make(job, left)
+            async with self._noted_for_a_halt(job):
+                catalog = await self._make(job, left)
         except BunrakuError as error:
             is_refusal = isinstance(error, BadRequest | Busy)
             self._metrics.catalogs.labels("refused" if is_refusal else "failed").inc()
@@ -76,6 +80,19 @@ class Catalogs:
         if catalog.check and (self._check is None or self._check.done()) and self._pool.is_idle:
             self._check = asyncio.create_task(self._check_reuse(catalog.check))
         return catalog
+
+    @asynccontextmanager
+    async def _noted_for_a_halt(self, job: messages.AgentJob | messages.TrialJob) -> AsyncIterator[None]:
+        """Before, in case this server dies, and after, in case the halt has come and been dealt with meanwhile."""
+        if not (isinstance(job, messages.AgentJob) and job.canary and not job.canary.is_dry_run):
+            yield
+            return
+        note = partial(stored_catalogs.note, self._data.engine, job.canary.rollout, job.certname)
+        await self._executors.store(note)
+        try:
+            yield
+        finally:
+            await self._executors.store(note)
 
     async def _treatment_of(self, certname: str) -> Treatment:
         engine = self._data.engine

@@ -249,7 +249,7 @@ async def _lead(
     on_signal(signal.SIGHUP, reload)
     for number in (signal.SIGTERM, signal.SIGINT):
         on_signal(number, stop)
-    background = asyncio.create_task(upkeep.run(front.tls))
+    background = asyncio.create_task(upkeep.run(front.tls, front.services))
     log.info("serving as %s on %s", front.services.data.ssl.certname, " and ".join(map(_address, front.listeners)))
     try:
         await front.serve()

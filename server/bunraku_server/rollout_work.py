@@ -16,6 +16,7 @@ from bunraku_server.deploy.job import Job, stage_candidate
 from bunraku_server.deploy.records import DeployRecords
 from bunraku_server.deploy.releases import Releases, Target
 from bunraku_server.fleet.audit import Actor
+from bunraku_server.fleet.locks import is_frozen
 from bunraku_server.fleet.rollouts import records
 from bunraku_server.fleet.rollouts.planning import store_plan
 from bunraku_server.fleet.rollouts.tables import rollouts
@@ -63,7 +64,7 @@ class RolloutWork:
             return False
         with self._data.engine.execution_options(write=True).begin() as connection:
             current = records.locked(connection, row.id)
-            if current is None or current.planner not in (None, server):
+            if current is None or current.planner not in (None, server) or is_frozen(connection):
                 return False
             records.change(connection, current, planner=server)
         return True

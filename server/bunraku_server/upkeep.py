@@ -22,7 +22,9 @@ from bunraku_server.fleet.rollouts.progress import Progress
 from bunraku_server.fleet.sessions import Sessions
 from bunraku_server.http.tls import ListenerTls, Tls
 from bunraku_server.impact.scratch import Scratch
+from bunraku_server.rollout_exports import put_back_exports
 from bunraku_server.rollout_work import RolloutWork
+from bunraku_server.services import Services
 from bunraku_server.settings import ServerSettings
 
 log = logging.getLogger(__name__)
@@ -57,7 +59,7 @@ class Upkeep:
             ssldir.copy_trust(authority)
             self._copied = changed
 
-    async def run(self, tls: Tls) -> None:
+    async def run(self, tls: Tls, services: Services) -> None:
         async def renew() -> None:
             await asyncio.to_thread(self.renew_certificates)
             tls.reload()
@@ -86,6 +88,11 @@ class Upkeep:
                 _SECONDS_BETWEEN_LOOKS_AT_JOBS,
             ),
             _repeat("plan and stage rollouts", self._rollout_work.step, _SECONDS_BETWEEN_LOOKS_AT_DEPLOYS),
+            _repeat(
+                "undo a halted rollout's exports",
+                partial(put_back_exports, services),
+                _SECONDS_BETWEEN_LOOKS_AT_DEPLOYS,
+            ),
             _repeat("follow deploys", deploy, _SECONDS_BETWEEN_LOOKS_AT_DEPLOYS),
             _repeat("renew certificates", renew, self._settings.upkeep_interval.total_seconds()),
             _repeat("check expiries", lambda: asyncio.to_thread(self._warn_of_expiries), _SECONDS_BETWEEN_WARNINGS),

@@ -119,6 +119,7 @@ def test_real_agents_run_when_asked(tmp_path):
         f"FACTER_home={stock.home}",
         *stock_command(f"{tmp_path}/{{certname}}", "{certname}", port),
         "--test",
+        f"--logdest={tmp_path}/{{certname}}.log",
     ]
     flags = "--environmentpath", code, "--run-command", shlex.join(as_ssh)
     with running_server(tmp_path / "data", *flags, port=port) as server:
@@ -139,6 +140,19 @@ def test_real_agents_run_when_asked(tmp_path):
             would = [f"{name}: succeeded (1 resource would change)" for name in ("stock", "web")]
             assert run("--nodes", "web,stock", "--noop") == (0, ["2 succeeded", *would])
             assert web.files() == stock.files() == {"word": "1"}
+
+            (busy := tmp_path / "busy").touch()
+            stalling = f"--prerun_command=while test -e {busy}; do sleep 0.1; done"
+            with ThreadPoolExecutor(1) as pool:
+                own_run = pool.submit(stock.run, "--noop", stalling)
+                try:
+                    eventually((stock.folder / "var/state/agent_catalog_run.lock").exists)
+                    queued = server.admin.post("/bunraku/v1/jobs", json={"nodes": ["stock"], "noop": True}).json()["id"]
+                    eventually(lambda: "already running" in (tmp_path / "stock.log").read_text())
+                finally:
+                    busy.unlink()
+                own_run.result()
+            assert run("--job", queued) == (0, ["1 succeeded", would[0]])
 
             job = json.loads(
                 server.command(

@@ -229,6 +229,71 @@ def test_a_stock_agent_is_waited_for_and_the_commit_promoted(fleet):
     assert "good" not in site.deploy("--all")
 
 
+@contextlib.contextmanager
+def one_daemon(folder, manifest, *flags):
+    site = Site(folder, {"manifests/site.pp": manifest})
+    site.deploy("production")
+    served = "--environmentpath", site.environments, "--control-repo", site.repository.path
+    with running_server(folder / "data", *served) as server:
+        node = Node(folder, "web", server, flags=flags)
+        with daemons(node):
+            yield site, server, node
+
+
+@pytest.mark.scenario
+def test_a_change_that_fails_only_under_noop_goes_through_when_it_is_named_and_the_freeze_has_ended(tmp_path):
+    needs_the_file = """
+        file { "${home}/check": content => "#!/bin/sh\n", mode => '0755' }
+        -> exec { 'init': command => '/bin/false', unless => "${home}/check" }
+    """
+    with one_daemon(tmp_path, "") as (site, server, node):
+        site.repository.commit({"manifests/site.pp": needs_the_file}, "next")
+        assert "Exec[init] failed. If only noop" in rollout(server, "next", "--yes").stdout
+        assert "is not a resource" in rollout(server, "next", "--allow-noop-failure", "init").stderr
+        assert server.command("node", "disable", "--all").returncode == 0
+        flags = "--yes", "--allow-noop-failure", "Exec[init]", "--data-dir", server.data_dir
+        with in_the_background("next", *flags) as process:
+            assert process.stdout.readline().startswith("Held, as the fleet is frozen")
+            assert server.command("node", "enable", "--all").returncode == 0
+            said = process.communicate(timeout=120)[0]
+        assert (process.returncode, "under noop, as allowed" in said, list(node.files())) == (0, True, ["check"]), said
+
+
+@pytest.mark.scenario
+def test_a_halt_takes_the_new_exports_back(tmp_path):
+    def exports():
+        found = server.admin.get("/pdb/query/v4", params={"query": "resources[title] { exported = true }"})
+        return [each["title"] for each in found.json()]
+
+    (tmp_path / "word").write_text("old")
+    with one_daemon(tmp_path, f"@@notify {{ file('{tmp_path}/word'): }}") as (site, server, _):
+        site.repository.commit({"manifests/site.pp": "@@notify { 'new': } exec { '/bin/false': }"}, "next")
+        said = rollout(server, "next", "--yes").stdout
+        assert ("may have, on: web" in said, "collectors" in said, exports()) == (True, False, ["old"]), said
+
+        breaks_the_old = f"@@notify {{ 'new': }} exec {{ '/bin/rm {tmp_path}/word /absent': }}"
+        site.repository.commit({"manifests/site.pp": breaks_the_old}, "next")
+        said = rollout(server, "next", "--yes").stdout
+        assert ("the new code exported on: web" in said, exports()) == (True, ["new"]), said
+
+
+@pytest.mark.scenario
+def test_a_node_prunes_in_its_real_run_and_not_in_its_dry_run(tmp_path):
+    def files(*names):
+        return "\n".join(f"file {{ \"${{home}}/{name}\": content => 'x' }}" for name in names)
+
+    with one_daemon(tmp_path, files("kept", "old"), "--prune") as (site, server, node):
+        for manifest in (files("kept"), files("kept", "new")):
+            site.repository.commit({"manifests/site.pp": manifest}, "next")
+            (node.home / "kept").write_text("by hand")
+            said = rollout(server, "next", "--yes").stdout
+            assert ("kept] would change" in said, sorted(node.files())) == (True, ["kept", "old"]), said
+        assert server.command("run", "--nodes", "web").returncode == 0
+        assert sorted(node.files()) == ["kept", "old"]
+        done = rollout(server, "next", "--yes")
+        assert (done.returncode, sorted(node.files())) == (0, ["kept", "new"]), done.stdout
+
+
 @pytest.mark.cluster
 @pytest.mark.needs("postgresql")
 def test_a_rollout_outlives_its_server_and_halts_for_a_silent_node(tmp_path):

@@ -38,11 +38,15 @@ def plan_of(rollout: "Rollout") -> str:
     for reason in sorted(set(plan.left_out.values())):
         names = [name for name, each in plan.left_out.items() if each == reason]
         lines.append(f"  Not tried, as {reason}: {some_of(names, _NAMES_SHOWN)}")
+    if allowed := rollout.request.allow_noop_failure:
+        lines.append(f"  May fail in the dry runs: {', '.join(allowed)}")
     return _lines(lines)
 
 
 def _step(rollout: "Rollout") -> str:
     stages = _stages(rollout)
+    if rollout.is_frozen:
+        return "Held, as the fleet is frozen. It goes on when the freeze ends"
     if rollout.state == "running" and rollout.stage in stages:
         how = "dry run" if rollout.is_dry_run else "for real"
         return f"Stage {rollout.stage} of {len(stages)}, {how}: {counted(len(stages[rollout.stage]), 'node')}"
@@ -69,6 +73,8 @@ def ending(rollout: "Rollout") -> str:
             [f"Promoted: {environment} is at {str(rollout.commit)[:12]}.", *([merge] if branch != environment else [])]
         )
     lines = [f"{rollout.state.capitalize()}: {rollout.reason}", f"Every node is back on the code of {environment}."]
+    if left := rollout.still_exporting:
+        lines.append(f"But collectors still get what the new code exported on: {some_of(left, _NAMES_SHOWN)}")
     if reached := rollout.reached:
         lines.append(f"This does not undo what was applied. The new code ran, or may have, on: {', '.join(reached)}")
     else:

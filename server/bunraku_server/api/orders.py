@@ -9,6 +9,7 @@ from bunraku_server.api import common
 from bunraku_server.api.common import JSON, Certname, services_of
 from bunraku_server.api.openapi import NULLABLE_STRING, STRING, gives, record, takes_model
 from bunraku_server.errors import Conflict
+from bunraku_server.fleet.rollouts.reports import take_contact
 from bunraku_server.http.bodies import read_model
 
 router = APIRouter(prefix="/bunraku/v1/orders", tags=["Jobs"])
@@ -43,6 +44,7 @@ async def tell_progress(certname: Certname, job: Annotated[str, Path(max_length=
     services = services_of(request)
     progress = await read_model(request, Progress, _LARGEST_BODY, "the limit on this route")
     if progress.state != "running":
+        await services.executors.store(take_contact, services.data.engine, certname, job)
         await services.executors.store(services.jobs.end, job, certname, progress.state, progress.detail)
     elif not await services.executors.store(services.jobs.accept, job, certname):
         raise Conflict("the order no longer stands")

@@ -5,7 +5,7 @@ from datetime import datetime
 from typing import Annotated
 
 from pydantic import AwareDatetime, BaseModel, ConfigDict, Field
-from sqlalchemy import Connection, bindparam, delete, or_, select
+from sqlalchemy import Connection, bindparam, delete, exists, or_, select
 from sqlalchemy.dialects import postgresql, sqlite
 
 from bunraku_catalog.locks import Lock
@@ -39,6 +39,15 @@ def longest(held: Iterable[Lock | None]) -> Lock | None:
 def holding(connection: Connection) -> dict[str, Lock]:
     rows = connection.execute(select(locks).where(LOCK_HOLDS), {"now": now()})
     return {row.certname: Lock(row.reason, row.until, row.certname == EVERY_NODE) for row in rows}
+
+
+def is_frozen(connection: Connection) -> bool:
+    return is_locked(connection, EVERY_NODE)
+
+
+def is_locked(connection: Connection, certname: str) -> bool:
+    """By its name, whatever holds for the fleet."""
+    return bool(connection.scalar(select(exists().where(locks.c.certname == certname, LOCK_HOLDS)), {"now": now()}))
 
 
 class Locks:

@@ -70,8 +70,8 @@ class ReportProcessors:
                 self._pdb.store_report(report, datetime.now(UTC))
             except BunrakuError as error:
                 raise BadRequest(str(error)) from None
-        take_report(self._engine, certname, report, canary, secrets)
-        if isinstance(job := report.get("job_id"), str):
+        is_awaited = take_report(self._engine, certname, report, canary, secrets)
+        if isinstance(job := report.get("job_id"), str) and not is_awaited:
             JobRecords(self._engine).end(job, certname, *result_of(report))
         if "log" in self.names:
             for entry in report.get("logs", []):

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Engine, Row, bindparam, delete, func, insert, select, update
+from sqlalchemy import ColumnElement, Connection, Engine, Row, bindparam, delete, exists, func, insert, select, update
 
 from bunraku_catalog.uuids import new_uuid
 from bunraku_pdb.jsontext import clean
@@ -94,7 +94,20 @@ class JobRecords:
     def end(self, job: str, certname: str, state: RunState, detail: str) -> None:
         """The first word on a run counts."""
         with self._writing.begin() as connection:
-            _move(connection, job, ("running",), state, detail, runs.c.certname == clean(certname))
+            end_run(connection, job, certname, state, detail)
+
+    def seconds_for_a_run(self, job: str) -> float:
+        with self._engine.connect() as connection:
+            return int(connection.execute(select(jobs.c.timeout).where(jobs.c.id == job)).scalar_one()) / 1000
+
+
+def end_run(connection: Connection, job: str, certname: str, state: RunState, detail: str) -> None:
+    _move(connection, job, ("running",), state, detail, runs.c.certname == clean(certname))
+
+
+def is_running(connection: Connection, job: str, certname: str) -> bool:
+    running = exists().where(runs.c.job == job, runs.c.certname == certname, runs.c.state == "running")
+    return bool(connection.scalar(select(running)))
 
 
 def runs_of(connection: Connection, job: str) -> list[Run]:

@@ -2,6 +2,7 @@
 
 import contextlib
 import logging
+import math
 import os
 import signal
 import subprocess
@@ -24,6 +25,7 @@ log = logging.getLogger(__name__)
 _PLACEHOLDER = "{certname}"
 _MOST_AT_ONCE = 256
 _SECONDS_AT_MOST = 6 * 3600
+_SECONDS_BETWEEN_TRIES = 5
 _SSH_FAILED = 255
 _SUCCESSES = (0, 2)
 _BYTES_OF_ERRORS = 4096
@@ -71,6 +73,9 @@ class StockAgents:
     def _run(self, certname: str, order: Order) -> tuple[RunState, str]:
         """ssh hands these words to a shell, and none of ours has a character that a shell would act on."""
         command = [*(word.replace(_PLACEHOLDER, certname) for word in self._words), "--job-id", order.job]
+        # Otherwise a scheduled run that is under way would make this one fail.
+        patience = math.ceil(self._records.seconds_for_a_run(order.job))
+        command += ["--waitforlock", str(_SECONDS_BETWEEN_TRIES), "--maxwaitforlock", str(patience)]
         if order.noop:
             command.append("--noop")
         if order.environment:

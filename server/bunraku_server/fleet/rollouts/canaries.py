@@ -21,7 +21,7 @@ _IS_BEING_TRIED = and_(
 _CANARIES = (
     select(nodes.c.certname, nodes.c.state, *rollouts.c["id", "environment", "release", "is_dry_run"])
     .join_from(nodes, rollouts)
-    .where(_UNDER_WAY, or_(nodes.c.state == "applied", _IS_BEING_TRIED))
+    .where(_UNDER_WAY, or_(nodes.c.state.in_(("reported", "applied")), _IS_BEING_TRIED))
     .order_by(rollouts.c.id.desc())
 )
 

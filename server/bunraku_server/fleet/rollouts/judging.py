@@ -2,10 +2,11 @@
 
 import posixpath
 from collections.abc import Collection, Iterator
+from fnmatch import fnmatchcase
 
 from bunraku_catalog.wire import Json
 from bunraku_compiler.node_groups.groups import REGROUPED
-from bunraku_server.fleet.jobs.results import events_of, statuses_of
+from bunraku_server.fleet.jobs.results import events_of, failed_resources, statuses_of
 
 # Stands among the expected resources of a node whose catalogs `impact` could not compare.
 ANYTHING = "*"
@@ -29,6 +30,14 @@ def is_regrouped(node: Json) -> bool:
 def _is_container(resource: str) -> bool:
     kind = resource.partition("[")[0]
     return kind in ("Class", "Node", "Stage") or "::" in kind
+
+
+def are_excused(report: dict[str, Json], allowed: Collection[str]) -> bool:
+    """Whether a failed run has only failures that were allowed. In a name, `*` alone is special."""
+    globs = [each.replace("[", "[[]").replace("?", "[?]") for each in allowed]
+    failed = failed_resources(report)
+    has_catalog = report.get("cached_catalog_status") != "on_failure"
+    return has_catalog and bool(failed) and all(any(fnmatchcase(name, glob) for glob in globs) for name in failed)
 
 
 def unpredicted(report: dict[str, Json], expected: Collection[str]) -> list[str]:

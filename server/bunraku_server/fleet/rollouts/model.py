@@ -8,8 +8,8 @@ from pydantic import BaseModel, ConfigDict, Field
 from bunraku_server.fleet.jobs.model import without_titles
 
 State = Literal["planning", "planned", "running", "paused", "promoting", "promoted", "halted", "aborted"]
-# A node is "checked" once its dry run has passed.
-NodeState = Literal["waiting", "checked", "applied", "failed"]
+# A node is "checked" once its dry run has passed, and "reported" from its real run until it has connected again.
+NodeState = Literal["waiting", "checked", "reported", "applied", "failed"]
 Verb = Literal["start", "pause", "resume", "abort"]
 
 _SIZE = r"([1-9][0-9]{0,8}|([1-9][0-9]?|100)%)"
@@ -28,6 +28,14 @@ class RolloutRequest(BaseModel):
     ] = "1,10%,100%"
     concurrency: Annotated[int, Field(ge=1, le=100_000)] = 10
     timeout: Annotated[float, Field(gt=0, le=7 * 86400, description="Seconds to wait for a node's report.")] = 3600
+    allow_noop_failure: Annotated[
+        list[Annotated[str, Field(pattern=r"^[A-Z][\w:]*\[[^\x00-\x1f\x7f]+\]$", max_length=1000)]],
+        Field(
+            max_length=100,
+            title="a resource, such as Service[nginx]",
+            description="Resources that may fail in a dry run, though not in a real one. `*` stands for any text.",
+        ),
+    ] = []
     is_confirmed: Annotated[bool, Field(description="Start as soon as there is a plan.")] = False
 
 
@@ -54,6 +62,7 @@ class Rollout(BaseModel):
     state: State
     reason: str = Field(description="Why it was halted or aborted.")
     is_over: bool = Field(description="It has ended, and every server knows.")
+    is_frozen: bool = Field(description="A freeze of the fleet holds it, until that ends.")
     is_stalled: bool = Field(description="No server has worked on it for some seconds.")
     base_commit: str
     commit: str | None
@@ -61,6 +70,7 @@ class Rollout(BaseModel):
     stage: int
     is_dry_run: bool
     job: str | None
+    still_exporting: list[str] = Field(description="After a halt, the nodes whose stored exports are the new code's.")
     nodes: list[RolloutNode]
 
     @property
@@ -78,7 +88,9 @@ class Rollout(BaseModel):
         reason = "an operator can see why" if self.reason and self.commit is None else without_titles(self.reason)
         nodes = [node.model_copy(update={"detail": without_titles(node.detail)}) for node in self.nodes]
         plan = self.plan.model_copy(update={"impact": ""})
-        return self.model_copy(update={"plan": plan, "reason": reason, "nodes": nodes})
+        allowed = list(map(without_titles, self.request.allow_noop_failure))
+        request = self.request.model_copy(update={"allow_noop_failure": allowed})
+        return self.model_copy(update={"request": request, "plan": plan, "reason": reason, "nodes": nodes})
 
 
 class RolloutSummary(NamedTuple):

@@ -3,6 +3,7 @@
 from sqlalchemy import delete, func, insert, select
 from sqlalchemy.exc import IntegrityError
 
+from bunraku_catalog.wording import counted
 from bunraku_compiler.releases import commit_of
 from bunraku_compiler.settings import CompilerSettings
 from bunraku_pdb.jsontext import clean
@@ -46,6 +47,8 @@ def create(
                 delete(rollouts).where(rollouts.c.id <= number - _ROLLOUTS_KEPT, rollouts.c.holds.is_(None))
             )
             detail = f"rollout {number}, of {request.branch}"
+            if allowed := request.allow_noop_failure:
+                detail += f", in which {counted(len(allowed), 'resource')} may fail under noop"
             AuditLog(data).record_in(connection, actor, "rollout", [environment], detail)
     except IntegrityError:
         raise Conflict(f"{environment} has a rollout under way: see `bunraku rollout --status`") from None

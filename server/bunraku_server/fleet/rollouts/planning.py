@@ -12,7 +12,7 @@ from bunraku_pdb import tables as store
 from bunraku_pdb.jsontext import clean
 from bunraku_server.data.folder import DataDir
 from bunraku_server.deploy.releases import Target
-from bunraku_server.fleet.health.survey import health_by_certname
+from bunraku_server.fleet.health.survey import Survey
 from bunraku_server.fleet.rollouts import records
 from bunraku_server.fleet.rollouts.habits import habits_of
 from bunraku_server.fleet.rollouts.judging import is_regrouped, predicted
@@ -35,8 +35,11 @@ def store_plan(data: DataDir, rollout: int, request: RolloutRequest, candidate: 
     affected = [*by_status["changed"], *by_status["unknown"]]
     elsewhere = _elsewhere(data, request.environment, impact)
     changing = [name for name in affected if name not in elsewhere]
-    health = {name: verdict.health for name, verdict in health_by_certname(data).items()}
-    left_out = {name: f"it is {health[name]}" for name in changing if health.get(name) in ("overdue", "disabled")}
+    survey = Survey(data)
+    health = {name: survey.verdict(name).health for name in changing}
+    if any(health[name] == "disabled" and name not in survey.locks for name in changing):
+        return  # A freeze hides which nodes can be tried. The plan is made again once it has ended.
+    left_out = {name: f"it is {health[name]}" for name in changing if health[name] in ("overdue", "disabled")}
     left_out |= {name: f"it last ran in {elsewhere[name]}" for name in affected if name in elsewhere}
     left_out |= dict.fromkeys(by_status["failed"], "its catalog fails under both commits")
     changes = distinct_changes(impact, [name for name in changing if name not in left_out])

@@ -17,11 +17,14 @@ from bunraku_server.fleet.audit import Actor, AuditLog
 from bunraku_server.fleet.clock import aged
 from bunraku_server.fleet.jobs.model import FAILURES, JobRequest
 from bunraku_server.fleet.jobs.records import JobRecords
+from bunraku_server.fleet.jobs.results import LOCKED
 from bunraku_server.fleet.jobs.tables import jobs, runs
+from bunraku_server.fleet.locks import is_frozen, is_locked
 from bunraku_server.fleet.rollouts import records
 from bunraku_server.fleet.rollouts.reports import fail
 from bunraku_server.fleet.rollouts.tables import nodes, rollouts
 
+_CUT_OFF = "it reported its run, but has not connected since, so it may have cut itself off"
 _TIME_TO_ANSWER = 3600_000
 _TIME_TO_PROMOTE = 900_000
 
@@ -54,12 +57,14 @@ class Progress:
             records.change(connection, row, planner=None)
         elif row.state == "planned" and times["age"] > _TIME_TO_ANSWER:
             records.end(connection, row, "aborted", "nobody agreed to the plan within an hour")
+        elif row.state == "running" and is_frozen(connection):
+            _hold(connection, row)
         elif row.state == "running":
             self._run(connection, row, times["age"], target.stamp)
 
     def _run(self, connection: Connection, row: Row[Any], age: int, live_stamp: int) -> None:
         of_the_stage = (nodes.c.rollout == row.id) & (nodes.c.stage == row.stage)
-        is_due = of_the_stage & (nodes.c.state == ("waiting" if row.is_dry_run else "checked"))
+        is_due = of_the_stage & nodes.c.state.in_(("waiting",) if row.is_dry_run else ("checked", "reported"))
         if connection.scalar(select(exists().where(is_due))):
             self._await_nodes(connection, row, age, select(nodes.c.certname).where(is_due).order_by(nodes.c.certname))
         elif not connection.scalar(select(exists().where(of_the_stage))):
@@ -72,23 +77,24 @@ class Progress:
     def _await_nodes(self, connection: Connection, row: Row[Any], age: int, due: Any) -> None:
         """Those that the job cannot reach are waited for, from when it ends."""
         request = records.request_of(row)
-        if row.job is None:
+        failures = select(runs).where(runs.c.job == row.job, runs.c.state.in_(FAILURES))
+        if row.job is None and (to_run := connection.scalars(due.where(nodes.c.state != "reported")).all()):
             if age > records.TIME_TO_SPREAD:
                 wanted = JobRequest(
                     noop=row.is_dry_run, concurrency=request.concurrency, max_failures=1, timeout=request.timeout
                 )
-                job = JobRecords(self._data.engine).create(connection, wanted, connection.scalars(due).all())
-                records.change(connection, row, job=job)
-        elif failed := connection.execute(
-            select(runs).where(runs.c.job == row.job, runs.c.state.in_(FAILURES))
-        ).first():
-            fail(connection, row, failed.certname, failed.detail)
+                records.change(connection, row, job=JobRecords(self._data.engine).create(connection, wanted, to_run))
+        elif failed := connection.execute(failures).first():
+            if failed.detail == LOCKED and not is_locked(connection, failed.certname):
+                records.next_step(connection, row)  # That lock has ended, so a new job tries again.
+            else:
+                _give_up(connection, row, failed.certname, failed.detail)
         elif connection.scalar(select(jobs.c.state).where(jobs.c.id == row.job)) in ("running", "stopping"):
             records.change(connection, row, age=0)
         elif age > request.timeout * 1000:
             first, *others = connection.scalars(due).all()
             also = f", nor from {some_of(others, 3)}" if others else ""
-            fail(connection, row, first, f"no report came within {request.timeout:g} s{also}")
+            _give_up(connection, row, first, f"no report came within {request.timeout:g} s{also}")
 
     def _promote(self, connection: Connection, row: Row[Any], live_stamp: int) -> None:
         """The nodes stay on the release by the rollout until every server has made it live."""
@@ -100,6 +106,19 @@ class Progress:
         actor = Actor(f"rollout {row.id}", "server")
         AuditLog(self._data).record_in(connection, actor, "deploy", [row.environment], f"deployed {commit}")
         records.next_step(connection, row, state="promoting")
+
+
+def _hold(connection: Connection, row: Row[Any]) -> None:
+    """The step starts afresh once the freeze has ended."""
+    if row.job:
+        records.next_step(connection, row)
+    else:
+        records.change(connection, row, age=0)
+
+
+def _give_up(connection: Connection, row: Row[Any], certname: str, detail: str) -> None:
+    state = connection.scalar(select(nodes.c.state).where(nodes.c.rollout == row.id, nodes.c.certname == certname))
+    fail(connection, row, certname, _CUT_OFF if state == "reported" else detail)
 
 
 def _is_silent(connection: Connection, server: str) -> bool:

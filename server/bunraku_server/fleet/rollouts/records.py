@@ -9,6 +9,8 @@ from bunraku_pdb.jsontext import clean
 from bunraku_pdb.times import format_time
 from bunraku_server.fleet.clock import shared_now
 from bunraku_server.fleet.jobs.records import stop
+from bunraku_server.fleet.locks import is_frozen
+from bunraku_server.fleet.rollouts import stored_catalogs
 from bunraku_server.fleet.rollouts.model import Plan, Rollout, RolloutNode, RolloutRequest, State
 from bunraku_server.fleet.rollouts.tables import nodes, rollouts
 
@@ -43,6 +45,8 @@ def next_step(connection: Connection, row: Row[Any], **values: object) -> None:
 def end(connection: Connection, row: Row[Any], state: State, reason: str = "") -> None:
     """No node is held on the rollout's release after this."""
     next_step(connection, row, state=state, holds=None, reason=clean(reason[:_LONGEST_REASON]))
+    if state == "promoted":
+        stored_catalogs.forget(connection, row.id)
 
 
 def end_all(connection: Connection, reason: str) -> None:
@@ -56,13 +60,15 @@ def end_all(connection: Connection, reason: str) -> None:
 def described(connection: Connection, row: Row[Any]) -> Rollout:
     listed = select(*nodes.c["certname", "stage", "state", "detail"]).where(nodes.c.rollout == row.id)
     idle = abs(shared_now(connection) - row.touched)
+    time_to_end = _TIME_UNTIL_STALLED if stored_catalogs.are_due(connection, row.id) else TIME_TO_SPREAD
     return Rollout(
         id=row.id,
         created=format_time(row.created),
         request=request_of(row),
         state=row.state,
         reason=row.reason,
-        is_over=row.holds is None and idle > TIME_TO_SPREAD,
+        is_over=row.holds is None and idle > time_to_end,
+        is_frozen=row.state in ("planning", "running") and is_frozen(connection),
         is_stalled=row.holds is not None and row.state != "paused" and idle > _TIME_UNTIL_STALLED,
         base_commit=commit_of(row.base),
         commit=row.release and commit_of(row.release),
@@ -70,5 +76,6 @@ def described(connection: Connection, row: Row[Any]) -> Rollout:
         stage=row.stage,
         is_dry_run=row.is_dry_run,
         job=row.job,
+        still_exporting=stored_catalogs.left_by(connection, row.id),
         nodes=[RolloutNode(**each._asdict()) for each in connection.execute(listed.order_by("stage", "certname"))],
     )
