@@ -221,9 +221,9 @@ def _generate(data: "DataDir", names: list[str], arguments: argparse.Namespace) 
 
     alt_names = [name.strip() for name in arguments.subject_alt_names.split(",") if name.strip()]
     for ssldir in [SslDir(arguments.ssldir or data.path / "ssl", name) for name in names]:
-        ssldir.generate(data.authority, alt_names, arguments.admin, arguments.ttl)
         detail = "generated for an admin" if arguments.admin else "generated"
-        AuditLog(data).record(local_actor(), "sign", [ssldir.certname], detail)
+        audit = AuditLog(data).entry(local_actor(), "sign", [ssldir.certname], detail)
+        ssldir.generate(data.authority, alt_names, arguments.admin, arguments.ttl, also=audit)
         print(f"Wrote {ssldir.key_file} and {ssldir.certificate_file}", file=sys.stderr)
 
 

@@ -2,13 +2,13 @@
 
 import contextlib
 import logging
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
 from pathlib import Path
 
 from cryptography import x509
-from sqlalchemy import Engine
+from sqlalchemy import Connection, Engine
 from sqlalchemy.exc import IntegrityError
 
 from bunraku_ca import extensions, keys, names
@@ -35,6 +35,9 @@ _TAKEN = {
     "revoked": "a revoked certificate",
     "replaced": "a certificate of the former CA",
 }
+
+# A caller's own write, which is part of a change's transaction.
+Also = Callable[[Connection], None] | None
 
 
 def authority_exists(engine: Engine) -> bool:
@@ -154,13 +157,13 @@ class Authority:
             latest = records.latest(name)
         return latest if latest and latest.issuer == self._signer.certificate.subject else None
 
-    def submit(self, name: str, pem: bytes, origin: str | None = None) -> bool:
+    def submit(self, name: str, pem: bytes, origin: str | None = None, *, if_signed: Also = None) -> bool:
         """True if autosign has it signed. Otherwise it is left waiting. `origin` is the sender's address."""
         vetted = vet(name, pem, self.settings)
         with self._reading() as records:
             _admitted(records, vetted)
         approved = self._autosigner.approves(vetted)  # Outside the lock: a policy may be slow.
-        with self._writing() as records:
+        with self._writing(if_signed if approved else None) as records:
             grant = _admitted(records, vetted)
             if approved:
                 self._issue(records, grant)
@@ -172,14 +175,16 @@ class Authority:
     def sign(self, name: str, ttl: timedelta | None = None) -> x509.Certificate:
         return self.sign_many([name], ttl)[0]
 
-    def sign_many(self, certnames: Sequence[str], ttl: timedelta | None = None) -> list[x509.Certificate]:
+    def sign_many(
+        self, certnames: Sequence[str], ttl: timedelta | None = None, *, also: Also = None
+    ) -> list[x509.Certificate]:
         """All of them, or none."""
-        with self._writing() as records:
+        with self._writing(also) as records:
             return [self._sign(records, name, ttl) for name in dict.fromkeys(certnames)]
 
-    def generate(self, grant: Grant, ttl: timedelta | None = None) -> x509.Certificate:
+    def generate(self, grant: Grant, ttl: timedelta | None = None, *, also: Also = None) -> x509.Certificate:
         names.check_certname(grant.name)
-        with self._writing() as records:
+        with self._writing(also) as records:
             _check_free(records, grant.name)
             return self._issue(records, grant, ttl)
 
@@ -208,9 +213,9 @@ class Authority:
             records.add_server_names(hosts)
             return self._issue(records, grant)
 
-    def revoke(self, *certnames: str) -> None:
+    def revoke(self, *certnames: str, also: Also = None) -> None:
         """Every certificate that these names ever had: all of them, or none."""
-        with self._writing() as records:
+        with self._writing(also) as records:
             for name in certnames:
                 if not _is_revocable(records, name) and _known(records, name).state == "requested":
                     raise WrongState(f"{name} has only a request, which cannot be revoked: clean it")
@@ -218,17 +223,17 @@ class Authority:
                     records.drop_request(name)
             self._revoke(records, certnames)
 
-    def clean(self, *certnames: str) -> None:
+    def clean(self, *certnames: str, also: Also = None) -> None:
         """Revokes the names' certificates, drops their requests, and frees the names: all of them, or none."""
-        with self._writing() as records:
+        with self._writing(also) as records:
             for name in dict.fromkeys(certnames):
                 if not _is_revocable(records, name):
                     _known(records, name)
                 records.forget(name)
             self._revoke(records, certnames)
 
-    def drop_request(self, name: str) -> None:
-        with self._writing() as records:
+    def drop_request(self, name: str, *, also: Also = None) -> None:
+        with self._writing(also) as records:
             if _known(records, name).state != "requested":
                 raise UnknownName(f"{name} has no waiting request")
             records.drop_request(name)
@@ -314,12 +319,14 @@ class Authority:
             yield Records(connection)
 
     @contextlib.contextmanager
-    def _writing(self) -> Iterator[Records]:
+    def _writing(self, also: Also = None) -> Iterator[Records]:
         with self._writer.begin() as connection:
             records = Records(connection)
             records.lock()
             self._check_not_replaced(records.bundle().pem)
             yield records
+            if also:
+                also(connection)
 
 
 def _own_key(key_file: Path, certificate: x509.Certificate) -> keys.PrivateKey:

@@ -7,7 +7,7 @@ from datetime import UTC, datetime, timedelta
 from cryptography import x509
 
 from bunraku_ca import extensions, keys, names
-from bunraku_ca.authority import Authority
+from bunraku_ca.authority import Also, Authority
 from bunraku_ca.chain import is_issued_by
 from bunraku_ca.errors import AuthorityError, Refused
 from bunraku_ca.signer import CLOCK_SKEW, Grant, to_pem
@@ -31,7 +31,13 @@ class SslDir(SslPaths):
                 keys.write_file(file, published.pem)
 
     def generate(
-        self, authority: Authority, alt_names: Sequence[str], admin: bool, ttl: timedelta | None = None
+        self,
+        authority: Authority,
+        alt_names: Sequence[str],
+        admin: bool,
+        ttl: timedelta | None = None,
+        *,
+        also: Also = None,
     ) -> None:
         """A new key and certificate for a client, such as a dashboard."""
         others, key = list(map(names.parse_alt_name, alt_names)), keys.new_key(keys.HOST_BITS)
@@ -41,7 +47,7 @@ class SslDir(SslPaths):
         except FileExistsError:
             raise Refused(f"{self.key_file} is already there, and is not overwritten") from None
         try:
-            certificate = authority.generate(grant, ttl)
+            certificate = authority.generate(grant, ttl, also=also)
         except Exception:  # The database's too: the key would stand in the way of the next try.
             self.key_file.unlink()
             raise

@@ -171,14 +171,16 @@ def test_pins_on_postgresql(site):
     with private_postgres() as database:
         engine = open_database(database)
         stored = pins.Pins(engine)
-        stored.set(["a", "b"], "staging", None, code)
-        stored.set(["a"], "feature_ntp", tomorrow, code)
+        audited = []
+        stored.set(["a", "b"], "staging", None, code, audited.append)
+        stored.set(["a"], "feature_ntp", tomorrow, code, audited.append)
         assert (stored.get("a").environment, stored.get("b"), stored.get("c")) == (
             "feature_ntp",
             ("staging", None),
             None,
         )
-        stored.remove(["b"])
+        stored.remove(["b"], audited.append)
+        assert len(audited) == 3
         assert records.DeployRecords(engine, "puppet").known().pinned == {"feature_ntp": ["a"]}
         engine.dispose()
 

@@ -1,6 +1,6 @@
 """The audit log: who did what."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Annotated, Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -72,10 +72,21 @@ class AuditLog:
         self._server = data.ssl.certname
 
     def record(self, actor: Actor, action: Action, subjects: Iterable[str], detail: str = "") -> None:
-        """One entry for each subject. Call it once the thing is done, and give it no secret."""
+        """One entry for each subject. Give it no secret."""
         if listed := list(subjects):
             with self._writing.begin() as connection:
                 self.record_in(connection, actor, action, listed, detail)
+
+    def entry(
+        self, actor: Actor, action: Action, subjects: Sequence[str], detail: str = ""
+    ) -> Callable[[Connection], None]:
+        """For a change that makes its own transaction to write."""
+
+        def write(connection: Connection) -> None:
+            if subjects:
+                self.record_in(connection, actor, action, subjects, detail)
+
+        return write
 
     def record_in(
         self, connection: Connection, actor: Actor, action: Action, subjects: Iterable[str], detail: str = ""

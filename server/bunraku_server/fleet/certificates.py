@@ -39,35 +39,32 @@ def standings(data: DataDir, warning: timedelta, states: Mapping[str, State]) ->
 
 
 def submit(data: DataDir, name: str, pem: bytes, origin: str | None) -> None:
-    if data.authority.submit(name, pem, origin):
-        AuditLog(data).record(Actor("autosign", "server"), "sign", [name], f"requested from {origin}" if origin else "")
+    detail = f"requested from {origin}" if origin else ""
+    audit = AuditLog(data).entry(Actor("autosign", "server"), "sign", [name], detail)
+    data.authority.submit(name, pem, origin, if_signed=audit)
 
 
 def sign(data: DataDir, actor: Actor, names: Sequence[str] | None, ttl: timedelta | None = None) -> Rows:
     """With None, every waiting request."""
     if names is None:
         names = [status.name for status in data.authority.statuses("requested")]
-    data.authority.sign_many(names, ttl)
-    AuditLog(data).record(actor, "sign", names)
+    data.authority.sign_many(names, ttl, also=AuditLog(data).entry(actor, "sign", names))
     return known(data, names)
 
 
 def revoke(data: DataDir, actor: Actor, names: Sequence[str]) -> Rows:
-    data.authority.revoke(*names)
-    AuditLog(data).record(actor, "revoke", names)
+    data.authority.revoke(*names, also=AuditLog(data).entry(actor, "revoke", names))
     return known(data, names)
 
 
 def clean(data: DataDir, actor: Actor, names: Sequence[str]) -> Rows:
     before = known(data, names)
-    data.authority.clean(*names)
-    AuditLog(data).record(actor, "clean", names)
+    data.authority.clean(*names, also=AuditLog(data).entry(actor, "clean", names))
     return [row | {"state": "cleaned"} for row in before]
 
 
 def drop_request(data: DataDir, actor: Actor, name: str) -> None:
-    data.authority.drop_request(name)
-    AuditLog(data).record(actor, "clean", [name], "only its request")
+    data.authority.drop_request(name, also=AuditLog(data).entry(actor, "clean", [name], "only its request"))
 
 
 def known(data: DataDir, names: Sequence[str]) -> Rows:

@@ -65,17 +65,17 @@ def pin(
     data: DataDir, actor: Actor, names: Sequence[str], environment: str, until: datetime | None, code: CompilerSettings
 ) -> list[dict[str, Json]]:
     check_known(data, names)
-    Pins(data.engine).set(names, environment, until, code)
     end = f" until {format_time(milliseconds(until))}" if until else ""
-    AuditLog(data).record(actor, "pin", names, f"to {environment}{end}")
+    audit = AuditLog(data).entry(actor, "pin", names, f"to {environment}{end}")
+    Pins(data.engine).set(names, environment, until, code, audit)
     return statuses(data, names)
 
 
 def unpin(data: DataDir, actor: Actor, names: Sequence[str]) -> list[dict[str, Json]]:
     """Gives their statuses, as the pin may have been all that was known of one."""
     before = statuses(data, names)
-    Pins(data.engine).remove(names)
-    AuditLog(data).record(actor, "unpin", [row["certname"] for row in before if row["pinned_to"]])
+    pinned = [row["certname"] for row in before if row["pinned_to"]]
+    Pins(data.engine).remove(names, AuditLog(data).entry(actor, "unpin", pinned))
     return [row | {"pinned_to": None, "pinned_until": None} for row in before]
 
 
@@ -95,8 +95,8 @@ def enable(data: DataDir, actor: Actor, names: Sequence[str]) -> list[dict[str, 
 def deactivate(data: DataDir, actor: Actor, names: Sequence[str]) -> list[dict[str, Json]]:
     check_known(data, names)
     for name in names:
+        AuditLog(data).record(actor, "deactivate", [name])  # First, as the store has transactions of its own.
         data.pdb.deactivate(name)
-        AuditLog(data).record(actor, "deactivate", [name])
     return statuses(data, names)
 
 
@@ -107,13 +107,13 @@ def purge(data: DataDir, actor: Actor, names: Sequence[str], code: CompilerSetti
     # The certificates first, so that no node can store anything afterwards.
     if certified := list(filter(data.authority.knows, names)):
         certificates.clean(data, actor, certified)
-    Pins(data.engine).remove(names)
+    # A purge takes many transactions. Its entry is in the first that is not the CA's.
+    Pins(data.engine).remove(names, AuditLog(data).entry(actor, "purge", names))
     Locks(data).enable(actor, names)
     CompileFailures(data.engine).clear(names)
     for name in names:
         data.bucket.empty(name)
         data.pdb.purge(name)
-        AuditLog(data).record(actor, "purge", [name])
     for name in names:
         forget_facts(name, code)
     return [

@@ -1,9 +1,9 @@
 """Pins, which hold a node in an environment whatever else classifies it."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import datetime
 
-from sqlalchemy import Engine, bindparam, delete, select
+from sqlalchemy import Connection, Engine, bindparam, delete, select
 from sqlalchemy.dialects import postgresql, sqlite
 
 from bunraku_compiler.request import Pin
@@ -37,7 +37,14 @@ class Pins:
                 row.certname: Pin(row.environment, row.until) for row in connection.execute(_HOLDING, {"now": now()})
             }
 
-    def set(self, certnames: Sequence[str], environment: str, until: datetime | None, code: CompilerSettings) -> None:
+    def set(
+        self,
+        certnames: Sequence[str],
+        environment: str,
+        until: datetime | None,
+        code: CompilerSettings,
+        audit: Callable[[Connection], None],
+    ) -> None:
         """Takes the place of any pin that they have."""
         if not has_environment(code, check_environment(environment)):
             raise NotFound(f"there is no environment '{environment}'")
@@ -48,7 +55,9 @@ class Pins:
         with self._writing.begin() as connection:
             connection.execute(delete(pins).where(pins.c.until <= now()))
             connection.execute(statement, [{"certname": clean(name), **pin._asdict()} for name in certnames])
+            audit(connection)
 
-    def remove(self, certnames: Sequence[str]) -> None:
+    def remove(self, certnames: Sequence[str], audit: Callable[[Connection], None]) -> None:
         with self._writing.begin() as connection:
             connection.execute(delete(pins).where(pins.c.certname.in_(list(map(clean, certnames)))))
+            audit(connection)

@@ -74,9 +74,10 @@ def _submit(pdb: PuppetDB, parameters: Mapping[str, str], body: Json, audit: _Au
             )
     if isinstance(payload, dict) and certname is not None and payload.get("certname", certname) != certname:
         raise CommandError(f"the command is addressed to {brief(certname)}, but its payload has another certname")
+    match command.replace("_", " "), payload:
+        case "deactivate node", {"certname": str(deactivated)}:
+            audit("deactivate", deactivated)
     pdb.submit(command.replace("_", " "), version, payload)
-    if command.replace("_", " ") == "deactivate node":
-        audit("deactivate", payload["certname"])
     waited = {"processed": True, "timed_out": False} if "secondsToWaitForCompletion" in parameters else {}
     return {"uuid": new_uuid(), **waited}
 
@@ -86,8 +87,8 @@ def _administer(pdb: PuppetDB, parameters: Mapping[str, str], body: object, audi
         raise CommandError("an admin command takes no parameters in its URL")
     match body:
         case {"command": "delete", "version": 1, "payload": {"certname": str(certname)}}:
-            pdb.purge(certname)
             audit("purge", certname)
+            pdb.purge(certname)
             return {"deleted": certname}
         case {"command": "clean", "version": 1, "payload": []}:
             pdb.prune()
