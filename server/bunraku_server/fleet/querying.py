@@ -24,7 +24,7 @@ class Table(NamedTuple):
 def query_table(data: DataDir, text: str, offset: int, limit: int, *, withholds: bool) -> Table:
     """`offset` and `limit` choose among the rows that the query's own paging gives."""
     request = Request(query=text, without_values=withholds)
-    parsed = _read(data, replace(request, ast_only=True))[0]
+    parsed = _read(data, replace(request, ast_only=True))
     own = parse_root(parsed)
     # One more row shows whether there is another page.
     wanted = limit + 1 if own.limit is None else min(limit + 1, own.limit - offset)
