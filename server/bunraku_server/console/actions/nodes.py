@@ -65,7 +65,7 @@ class _Chosen:
 
 
 class _Agreed(Given):
-    names: pydantic.Json[Annotated[list[str], Field(min_length=1)]]
+    names: pydantic.Json[Annotated[tuple[str, ...], Field(min_length=1)]]
 
 
 class _Lasting(Given):
@@ -136,7 +136,7 @@ def _propose_run(visit: Visit) -> Proposal:
 
 def _run(visit: Visit, form: Form) -> Response:
     wanted = parsed(_Run, form)
-    request = checked(JobRequest, nodes=wanted.names, **wanted.model_dump(exclude={"names"}))
+    request = checked(JobRequest, nodes=list(wanted.names), **wanted.model_dump(exclude={"names"}))
     return redirect(url("/jobs", start_job(visit.data, visit.actor, request, visit.parts.compiler).id))
 
 

@@ -6,6 +6,8 @@ from fastapi import APIRouter, Path, Response
 
 from bunraku_compiler.layout import environment_names
 from bunraku_server.console.visit import Deploying, Given, Paged, Reading
+from bunraku_server.deploy.listing import EnvironmentState
+from bunraku_server.deploy.repository import environment_of
 from bunraku_server.fleet.deploys import environments, past_deploys
 from bunraku_server.fleet.inventory import count_by_environment
 from bunraku_server.fleet.paging import page_of
@@ -22,12 +24,19 @@ def list_deploys(visit: Reading) -> Response:
     return visit.page(
         "deploys.html",
         deployed=deployed,
+        branches={each["environment"]: _own_branch(each) for each in deployed},
         others=sorted(set(environment_names(compiler)) - {each["environment"] for each in deployed}),
         nodes=count_by_environment(data),
         history=page_of(past_deploys(data, _MOST_DEPLOYS, withholds=visit.withholds), page, _ROWS),
         impacts=[] if visit.withholds else visit.parts.background.tasks.recent("impact", _IMPACTS),
         has_repository=bool(visit.parts.settings.control_repo),
     )
+
+
+def _own_branch(state: EnvironmentState) -> str:
+    """After a rollout it has another branch's commit, and a deploy of that branch would not go to it."""
+    branch, environment = state["branch"], state["environment"]
+    return branch if branch and environment_of(branch) == environment else environment
 
 
 class _Entries(Paged):

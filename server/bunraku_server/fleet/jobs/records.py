@@ -166,7 +166,7 @@ def _continue(connection: Connection, job: Row[Any], age: int) -> str:
         stop(connection, job.id, "too many runs had failed")
         return "stopping"
     if not (under_way or counts["pending"]):
-        return "stopped" if job.state == "stopping" else "finished"
+        return "stopped" if job.state == "stopping" and counts["skipped"] else "finished"
     if counts["pending"] and under_way < job.concurrency:
         pending = select(runs.c.certname).where(runs.c.job == job.id, runs.c.state == "pending")
         next_ones = pending.order_by(runs.c.position).limit(job.concurrency - under_way)
