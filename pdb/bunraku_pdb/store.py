@@ -1,7 +1,7 @@
 """PuppetDB, without HTTP. Every method is synchronous and thread-safe, and returns once its work is committed."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import datetime
 
 from sqlalchemy import Engine, case, func, select
@@ -58,6 +58,10 @@ class PuppetDB:
         self._producer = producer
         self._pruning: Iterator[None] | None = None
         self._pruning_turn = threading.Lock()
+
+    def on_write_failure(self, listener: Callable[[BaseException], None]) -> None:
+        """For those failures of a write that do not pass through SQLAlchemy."""
+        self._writer.failure_listeners.append(listener)
 
     def store_facts(self, certname: str, environment: str, values: dict[str, Json], timestamp: datetime) -> None:
         """`values` may have been through `prepare_facts` already."""

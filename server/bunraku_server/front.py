@@ -207,7 +207,7 @@ def _assemble(configuration: Configuration, data: DataDir, workers: int, fronts:
         jobs=jobs,
         canaries=Canaries(data.engine, executors.lookups),
         waiting_agents=WaitingAgents(jobs, executors.lookups),
-        health=Health(data.engine),
+        health=Health(data.engine, data.pdb),
         executors=executors,
         pool=pool,
         catalogs=Catalogs(data, pool, executors, metrics),

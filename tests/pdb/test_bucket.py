@@ -1,6 +1,7 @@
 """The filebucket shares the store's database and its record of uptime."""
 
 import hashlib
+import sqlite3
 import time
 
 import pytest
@@ -12,6 +13,7 @@ from bunraku_server.data.health import Health
 from bunraku_server.errors import NoRoom, Unwell
 from bunraku_server.files.bucket import Bucket
 from bunraku_server.files.bucket_tables import contents, entries
+from support.store import facts, store_on
 
 QUOTA = 30_000
 
@@ -82,7 +84,7 @@ def test_the_lifetime_of_an_older_releases_files_starts_at_the_upgrade(kind, new
 
 def test_a_refused_write_fails_the_health_check(kind, new_url):
     engine = open_database(new_url(kind))
-    health = Health(engine)
+    health = Health(engine, store_on(engine))
     health.check()
     refuse = "PRAGMA max_page_count=1" if kind == "sqlite" else "SET TRANSACTION READ ONLY"
     with pytest.raises(Exception, match=r"full|read-only"), engine.execution_options(write=True).begin() as connection:
@@ -90,4 +92,18 @@ def test_a_refused_write_fails_the_health_check(kind, new_url):
         connection.execute(contents.insert().values(sha256="s", content=bytes(100_000)))
     with pytest.raises(Unwell):
         health.check()
+    engine.dispose()
+
+
+def test_facts_that_sqlite_has_no_room_for_fail_the_health_check(new_url):
+    engine = open_database(new_url("sqlite"))
+    pdb = store_on(engine)
+    health = Health(engine, pdb)
+    with engine.connect() as connection:  # The pool has no other, so the store gets this one.
+        connection.execute(text("PRAGMA max_page_count=1"))
+    with pytest.raises(sqlite3.OperationalError, match="full"):
+        pdb.submit(*facts("a", {"long": "x" * 100_000}))
+    with pytest.raises(Unwell):
+        health.check()
+    assert pdb.latest_facts("a") is None
     engine.dispose()

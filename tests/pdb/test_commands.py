@@ -18,6 +18,7 @@ from support.store import (
     facts,
     report,
     resource,
+    seen_by_events,
     store_compiled,
 )
 
@@ -39,7 +40,8 @@ def rows_written(engine, action):
             written[name] = written.get(name, 0) + cursor.rowcount
 
     event.listen(engine, "after_cursor_execute", note)
-    action()
+    with seen_by_events():
+        action()
     event.remove(engine, "after_cursor_execute", note)
     return written
 

@@ -9,7 +9,7 @@ from sqlalchemy import event
 
 from bunraku_catalog.errors import BunrakuError
 from bunraku_pdb.errors import QueryError, QueryTimeout
-from support.store import catalog, column, facts, resource, store_on
+from support.store import catalog, column, facts, resource, seen_by_events, store_on
 
 INJECTION = "x'\"; DROP TABLE nodes; -- %s :name ? \\"
 
@@ -18,6 +18,7 @@ def certnames(pdb, entity, condition):
     return column(pdb, ["from", entity, ["extract", "certname", condition]])
 
 
+@seen_by_events()
 def test_no_text_of_a_user_reaches_the_sql(engine, pdb):
     statements = []
     listener = lambda *arguments: statements.append(arguments[2])  # noqa: E731

@@ -1,9 +1,12 @@
 """Builders of what the store takes, and a small fleet."""
 
 from datetime import UTC, datetime, timedelta
+from unittest.mock import patch
 
 from bunraku_pdb.prepare import prepare_catalog
 from bunraku_pdb.settings import StoreSettings
+from bunraku_pdb.sql.dialect import Dialect
+from bunraku_pdb.sql.sqlite import SQLite
 from bunraku_pdb.store import PuppetDB
 
 NOW = datetime.now(UTC).replace(microsecond=0)
@@ -12,6 +15,11 @@ KEY = bytes(32)
 
 def store_on(engine, key=KEY, **settings):
     return PuppetDB(engine, StoreSettings(**settings), secret_key=key, producer="puppet")
+
+
+def seen_by_events():
+    """Sends all of SQLite's statements through SQLAlchemy, whose events then tell of them."""
+    return patch.object(SQLite, "fetch", Dialect.fetch)
 
 
 def ago(**span):

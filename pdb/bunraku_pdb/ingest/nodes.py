@@ -14,7 +14,8 @@ _CHANGE = update(nodes).where(nodes.c.id == bindparam("node"))
 
 
 def lock_known_node(transaction: Transaction, certname: str) -> Row[Any] | None:
-    return transaction.execute(_LOCK, {"name": certname}).first()
+    node: Row[Any] | None = transaction.fetch(_LOCK, {"name": certname})
+    return node
 
 
 def lock_node(transaction: Transaction, certname: str) -> Row[Any]:
@@ -33,7 +34,7 @@ def hear_from(transaction: Transaction, node: Row[Any], time: int, **changes: ob
     if any(since != time and not is_outdated(time, since) for since in inactive_since):
         changes |= {"deactivated": None, "expired": None}
     if changes:
-        transaction.execute(_CHANGE, {"node": node.id, **changes})
+        transaction.fetch(_CHANGE, {"node": node.id, **changes})
 
 
 def deactivate(transaction: Transaction, certname: str, time: int) -> bool:

@@ -57,12 +57,12 @@ def store_report(
 
     with writer.transaction() as transaction:
         node = lock_node(transaction, report.certname)
-        if transaction.execute(_BY_HASH, {"hash": row["hash"]}).first():
+        if transaction.fetch(_BY_HASH, {"hash": row["hash"]}):
             return
-        latest = transaction.execute(_BY_ID, {"id": node.latest_report_id}).first()
+        latest = transaction.fetch(_BY_ID, {"id": node.latest_report_id})
         note_origin(transaction, report, latest)
-        report_id = transaction.execute(_INSERT, {"node_id": node.id, **row}).scalar_one()
-        transaction.execute(_INSERT_BODY, {"report_id": report_id, **body})
+        (report_id,) = transaction.fetch(_INSERT, {"node_id": node.id, **row})
+        transaction.fetch(_INSERT_BODY, {"report_id": report_id, **body})
         transaction.insert(events, [(report_id, position, *event) for position, event in enumerate(happened)])
         is_latest = latest is None or not is_outdated(report.producer_timestamp, latest.producer_timestamp)
         changes: dict[str, object] = {}

@@ -23,9 +23,8 @@ class SecretRecords:
     def add(self, certname: str, secrets: bytes) -> None:
         """Takes what `find_secrets` says of a catalog, before the node gets it. The same again writes nothing."""
         latest = self._sealer.digest(secrets)
-        with self._writer.engine.connect() as connection:
-            if connection.scalar(_LATEST, {"name": clean(certname)}) == latest:
-                return
+        if self._writer.read(_LATEST, name=clean(certname)) == latest:
+            return
         found = msgspec.json.decode(secrets, type=CatalogSecrets)
         with self._writer.transaction() as transaction:
             node = lock_node(transaction, clean(certname))
@@ -36,6 +35,5 @@ class SecretRecords:
 
     def of(self, certname: str) -> NodeSecrets | None:
         """None if the node was never given a secret."""
-        with self._writer.engine.connect() as connection:
-            text = connection.scalar(_MARKS, {"name": clean(certname)})
+        text = self._writer.read(_MARKS, name=clean(certname))
         return NodeSecrets(msgspec.json.decode(text, type=Marks), self._sealer) if text else None

@@ -1,5 +1,6 @@
 """Writing. Many rows travel as one JSON parameter, which costs a fraction of a statement for each."""
 
+import sqlite3
 import threading
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, contextmanager, nullcontext
@@ -24,30 +25,36 @@ class Transaction:
         self.execute = connection.execute
         self._dialect = dialect
 
+    def fetch(self, statement: Executable, values: Mapping[str, object]) -> Any:
+        """The first row or None. It is quicker than `execute` for a statement that is made only once."""
+        rows = self._dialect.fetch(self.connection, statement, values)
+        return rows[0] if rows else None
+
     def row(self, table: Table, node_id: int) -> Row[Any] | None:
         """A node's row of a table that has one for each."""
-        return self.execute(_owned(table), {"owner": node_id}).first()
+        found: Row[Any] | None = self.fetch(_owned(table), {"owner": node_id})
+        return found
 
     def put(self, table: Table, row: Mapping[str, Any]) -> None:
         """Inserts a whole row, or replaces the one with its key."""
-        self.execute(_put(self._dialect, table), row)
+        self.fetch(_put(self._dialect, table), row)
 
     def insert(self, table: Table, rows: Collection[Values]) -> None:
         """Each row has every column but `id`, in the table's order. One that is there already stays as it is."""
         if rows:
-            self.execute(_insert(self._dialect, table), {"rows": text_of(list(rows))})
+            self.fetch(_insert(self._dialect, table), {"rows": text_of(list(rows))})
 
     def run(self, statement: Statement, **values: object) -> None:
-        self.execute(statement(self._dialect), values)
+        self.fetch(statement(self._dialect), values)
 
     def read(self, statement: Statement, **values: object) -> list[list[Any]]:
         """The rows of a statement that selects `Dialect.gathered`. To fetch them one by one costs more."""
-        return _ungathered(self.connection.scalar(statement(self._dialect), values))
+        return _ungathered(self.fetch(statement(self._dialect), values)[0])
 
     def delete(self, table: Table, node_id: int, keys: Collection[Values]) -> None:
         """Each key is a row's primary key, less the node."""
         if keys:
-            self.execute(_delete(self._dialect, table), {"owner": node_id, "rows": text_of(list(keys))})
+            self.fetch(_delete(self._dialect, table), {"owner": node_id, "rows": text_of(list(keys))})
 
     def replace(self, table: Table, node_id: int, rows: RowSet) -> None:
         """Makes these a node's rows, and writes only the difference. A row has every column but the node."""
@@ -56,9 +63,7 @@ class Transaction:
 
     def keep_only(self, table: Table, node_id: int, rows: RowSet) -> tuple[RowSet, RowSet]:
         """Deletes a node's other rows. Returns those, and the ones of these that it lacks."""
-        stored = set(
-            map(tuple, _ungathered(self.connection.scalar(_all_owned(self._dialect, table), {"owner": node_id})))
-        )
+        stored = set(map(tuple, _ungathered(self.fetch(_all_owned(self._dialect, table), {"owner": node_id})[0])))
         gone = stored - rows
         self.delete(table, node_id, [row[: len(table.primary_key) - 1] for row in gone])
         return gone, rows - stored
@@ -67,7 +72,7 @@ class Transaction:
         """The shared rows that exist, by digest. Each has its digest, and then these columns."""
         if not digests:
             return {}
-        found = self.connection.scalar(_find(self._dialect, table, columns), {"digests": text_of(list(digests))})
+        (found,) = self.fetch(_find(self._dialect, table, columns), {"digests": text_of(list(digests))})
         return {row[0]: row for row in _ungathered(found)}
 
     def share(self, table: Table, rows: Mapping[str, Values]) -> dict[str, int]:
@@ -86,13 +91,25 @@ class Writer:
         self._dialect = dialect
         # SQLite's own waiting sleeps and polls. A lock hands over at once.
         self._turn: AbstractContextManager[Any] = threading.Lock() if dialect.has_one_writer else nullcontext()
+        # They hear of SQLite's errors in `Transaction.fetch`, which SQLAlchemy's event `handle_error` does not.
+        self.failure_listeners: list[Callable[[BaseException], None]] = []
+
+    def read(self, statement: Executable, **values: object) -> Any:
+        """One value or None, outside any transaction. The statement is made only once."""
+        rows = self._dialect.fetch_alone(self.engine, statement, values)
+        return rows[0][0] if rows else None
 
     @contextmanager
     def transaction(self, *, alone: bool = False) -> Iterator[Transaction]:
         """`alone` keeps other writers out, so that none takes up a shared row while it is being deleted."""
         with self._turn, self._writing[alone].begin() as connection:
             self._dialect.lock(connection, alone=alone)
-            yield Transaction(connection, self._dialect)
+            try:
+                yield Transaction(connection, self._dialect)
+            except sqlite3.Error as error:
+                for listener in self.failure_listeners:
+                    listener(error)
+                raise
 
 
 def _ungathered(text: str | None) -> list[list[Any]]:

@@ -123,13 +123,17 @@ class Reader:
                 condition, collector = ["and", kind, exported, *rest], clean(name)
         with self._session(None) as session:
             key = dumps([condition, collector is None])
-            if (statement := self._collectors.get(key)) is None:
+            if (statement := self._collectors.get(key)) is not None:
+                session.check_time()
+                rows = self._dialect.fetch(session.connection, statement, {})
+            else:
                 statement = self._exports_statement(session, condition, collector is not None)
                 if session.planner.clauses <= _MOST_CACHED_CLAUSES and len(key) <= _LONGEST_KEPT_COLLECTOR:
                     if len(self._collectors) >= _MOST_KEPT_COLLECTORS:
                         self._collectors.clear()
                     self._collectors[key] = statement
-            return [ExportRow(*row) for row in session.execute(statement).all() if row[0] != collector]
+                rows = session.execute(statement).all()
+        return [ExportRow._make(row) for row in rows if row[0] != collector]
 
     def _exports_statement(self, session: _Session, condition: Json, for_collector: bool) -> Executable:
         matching = self._select_exports(session, condition, True)

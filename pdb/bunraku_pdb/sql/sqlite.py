@@ -1,19 +1,33 @@
 """SQLite. JSON expressions are text, and functions in Python give them PostgreSQL's meaning."""
 
 import sqlite3
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
 from decimal import Context, Decimal
 from functools import lru_cache, partial
 from typing import Any
 
-from sqlalchemy import Boolean, Connection, Select, Table, TableValuedAlias, Text, func, literal, literal_column, select
+from sqlalchemy import (
+    Boolean,
+    Connection,
+    Engine,
+    Executable,
+    Select,
+    Table,
+    TableValuedAlias,
+    Text,
+    func,
+    literal,
+    literal_column,
+    select,
+)
 from sqlalchemy.dialects.sqlite import insert
 from sqlalchemy.exc import OperationalError
 
 from bunraku_catalog.wire import Json
 from bunraku_pdb.errors import QueryError, QueryTimeout
 from bunraku_pdb.jsontext import loads, text_of
+from bunraku_pdb.sql import direct
 from bunraku_pdb.sql.dialect import Comparison, Deadline, Dialect, Expression
 from bunraku_pdb.sql.jsonb import contains, jsonb_text, sort_key
 from bunraku_pdb.sql.regexes import compile_regex
@@ -134,6 +148,15 @@ class SQLite(Dialect):
     has_one_writer = True
     explain = "EXPLAIN QUERY PLAN"
 
+    def fetch(self, connection: Connection, statement: Executable, values: Mapping[str, object]) -> Sequence[Any]:
+        driver: Any = connection.connection.driver_connection
+        return direct.fetch(driver, statement, values)
+
+    def fetch_alone(self, engine: Engine, statement: Executable, values: Mapping[str, object]) -> Sequence[Any]:
+        with closing(engine.raw_connection()) as raw:
+            driver: Any = raw.driver_connection
+            return direct.fetch(driver, statement, values)
+
     def insert(self, table: Table) -> Any:
         return insert(table)
 
@@ -150,11 +173,12 @@ class SQLite(Dialect):
         driver.set_progress_handler(deadline.passed, _STEPS_BETWEEN_CHECKS)
         try:
             yield deadline.remaining
-        except OperationalError as error:
+        except (OperationalError, sqlite3.OperationalError) as error:
             if functions.failure:
                 raise functions.failure from None
-            if any(limit in str(error.orig) for limit in _LIMITS):
-                raise QueryError(f"the query is too deep or too long for SQLite: {error.orig}") from None
+            cause = error.orig if isinstance(error, OperationalError) else error
+            if any(limit in str(cause) for limit in _LIMITS):
+                raise QueryError(f"the query is too deep or too long for SQLite: {cause}") from None
             if deadline.passed():
                 raise QueryTimeout(deadline.seconds) from None
             raise
