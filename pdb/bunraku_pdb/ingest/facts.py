@@ -29,6 +29,9 @@ _TYPES = {
     list: "array",
     dict: "object",
 }
+_CONTAINERS = {list, dict}
+_LEAVES = _TYPES.keys() - _CONTAINERS
+_ABSENT = object()
 WHOLE_FACTS = (
     select(fact_paths.c.name, fact_values.c.value)
     .join_from(fact_values, fact_paths, fact_paths.c.id == fact_values.c.path_id)
@@ -87,11 +90,16 @@ def _rehearse(writer: Writer, certname: str, texts: PreparedFacts) -> tuple[dict
 
 def _changes(stored: dict[str, str], texts: dict[str, str]) -> list[_Change]:
     """In one order for all writers, or two of them could deadlock."""
-    old, new = _flattened(stored, texts), _flattened(texts, stored)
-    changed: list[_Change] = [
-        (_digest_of(place), place, text) for place, text in new.items() if old.pop(place, None) != text
-    ]
-    return sorted(changed + [(_digest_of(place), place, None) for place in old], key=itemgetter(0))
+    changed: dict[_Place, str | None] = {}
+    for name in {name for name, _ in stored.items() ^ texts.items()}:
+        before = _parsed(stored.get(name))
+        after = _parsed(texts.get(name))
+        if before is not _ABSENT:
+            changed[(name,), _TYPES[type(before)]] = None
+        if after is not _ABSENT:
+            changed[(name,), _TYPES[type(after)]] = texts[name]
+        _compare_below((name,), before, after, changed)
+    return sorted([(_digest_of(place), place, text) for place, text in changed.items()], key=itemgetter(0))
 
 
 def _digest_of(place: _Place) -> str:
@@ -134,24 +142,32 @@ def _put_values(dialect: Dialect) -> Any:
     return overwriting(fact_values, dialect.insert(fact_values).from_select(fact_values.c.keys(), rows))
 
 
-def _flattened(texts: dict[str, str], others: dict[str, str]) -> dict[_Place, str]:
-    """The JSON text of each whole fact and of each leaf, less the branches that `others` has just the same."""
-    rows: dict[_Place, str] = {}
+def _parsed(text: str | None) -> Json:
+    if text is None:
+        return _ABSENT
+    return "" if text[0] == '"' else loads(text)  # Of a string only the type is needed.
 
-    def descend(steps: tuple[Any, ...], value: Json, other: Json) -> None:
-        beside = other if type(other) is dict else dict(enumerate(other)) if type(other) is list else {}
-        for step, item in value.items() if type(value) is dict else enumerate(value):
-            if type(item) not in (dict, list):
-                if type(item) is not str or item != beside.get(step):  # Equal numbers may differ, as 1 and 1.0 do.
-                    rows[(*steps, step), _TYPES[type(item)]] = text_of(item)
-            elif step not in beside or dumps(item) != dumps(beside[step]):
-                descend((*steps, step), item, beside.get(step))
 
-    for name, text in texts.items():
-        if text == others.get(name):
+def _members(value: Json) -> dict[Any, Json]:
+    if type(value) is list:
+        return dict(enumerate(value))
+    return value if type(value) is dict else {}
+
+
+def _compare_below(steps: tuple[Any, ...], old: Json, new: Json, changed: dict[_Place, str | None]) -> None:
+    """Notes the JSON text of each leaf that is new or has changed, and None for each that has gone."""
+    olds = _members(old)
+    news = _members(new)
+    for step in olds | news:
+        before = olds.get(step, _ABSENT)
+        after = news.get(step, _ABSENT)
+        # Equal numbers may differ, as 1 and 1.0 do.
+        if before == after and (type(after) is str or dumps(before) == dumps(after)):
             continue
-        value = "" if text[0] == '"' else loads(text)  # Of a string only the type is needed.
-        rows[(name,), _TYPES[type(value)]] = text
-        if type(value) in (dict, list):
-            descend((name,), value, loads(others[name]) if name in others else None)
-    return rows
+        path = (*steps, step)
+        if type(before) in _LEAVES:
+            changed[path, _TYPES[type(before)]] = None
+        if type(after) in _LEAVES:
+            changed[path, _TYPES[type(after)]] = text_of(after)
+        if type(before) in _CONTAINERS or type(after) in _CONTAINERS:
+            _compare_below(path, before, after, changed)
