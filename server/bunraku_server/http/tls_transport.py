@@ -102,10 +102,14 @@ class TlsTransport(asyncio.Transport, asyncio.Protocol):
     def write(self, data: bytes | bytearray | memoryview) -> None:
         if self.is_closing():
             return
+        is_first = not self._outgoing.pending
         rest = memoryview(data)
         while rest:
             rest = rest[self._tls.write(rest) :]
-        self._flush()
+        if self._outgoing.pending > _LARGEST_RECORD:
+            self._flush()
+        elif is_first:  # A reply's head and body are written apart, and each send costs far more than this wait.
+            asyncio.get_running_loop().call_soon(self._flush)
 
     def close(self) -> None:
         """The client closes first. A socket that is closed with input unread would lose the end of its reply."""
@@ -121,6 +125,7 @@ class TlsTransport(asyncio.Transport, asyncio.Protocol):
             self._timer = asyncio.get_running_loop().call_later(_SECONDS_TO_LINGER, self._tcp.close)
 
     def abort(self) -> None:
+        self._flush()
         self._is_closing = True
         self._tcp.abort()
 
