@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 # Each digit becomes 0, and whatever can stand before an integer becomes a colon.
 _SHAPES = bytes.maketrans(b"123456789,[- \t\r\n", b"0" * 9 + b":" * 7)
+_ALL_BUT_MARKS = bytes(set(range(256)) - set(b",{["))
 _LONG_INTEGER = b"0" * 19
 _CONTAINERS = frozenset({dict, list, tuple})
 _DEEPEST = 250  # orjson writes no deeper
@@ -54,7 +55,8 @@ def _may_hold_long_integer(data: bytes) -> bool:
 
 def all_marks(data: bytes | bytearray) -> Marks:
     """Quick, but it counts those inside strings too."""
-    return Marks(data.count(b","), data.count(b"{"), data.count(b"["))
+    marks = data.translate(None, _ALL_BUT_MARKS)  # One pass costs a third of three.
+    return Marks(marks.count(b","), marks.count(b"{"), marks.count(b"["))
 
 
 def marks_outside_strings(data: bytes) -> Marks:

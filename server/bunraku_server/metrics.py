@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator
 from datetime import timedelta
+from functools import cache
 
 from prometheus_client import CollectorRegistry, Counter, Histogram, ProcessCollector, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metric
@@ -31,10 +32,13 @@ class Metrics:
         self._data, self._pool, self._expiry_warning = data, pool, expiry_warning
         self._registry = registry = CollectorRegistry()
         ProcessCollector(registry=registry)
-        self._requests = Counter("bunraku_requests", "Requests answered.", ["route", "status"], registry=registry)
-        self._request_seconds = Histogram(
+        requests = Counter("bunraku_requests", "Requests answered.", ["route", "status"], registry=registry)
+        request_seconds = Histogram(
             "bunraku_request_seconds", "Time to answer a request.", ["route"], buckets=_SECONDS, registry=registry
         )
+        # To find a series by its labels costs more than to count.
+        self._requests = cache(requests.labels)
+        self._request_seconds = cache(request_seconds.labels)
         self.compile_seconds = Histogram(
             "bunraku_compile_seconds", "Time that a catalog took in its worker.", buckets=_SECONDS, registry=registry
         )
@@ -55,8 +59,8 @@ class Metrics:
             self.catalogs.labels(outcome)
 
     def count_request(self, route: str, status: int, seconds: float) -> None:
-        self._requests.labels(route, status).inc()
-        self._request_seconds.labels(route).observe(seconds)
+        self._requests(route, status).inc()
+        self._request_seconds(route).observe(seconds)
 
     def count_compile_reason(self, cause: str, detail: str) -> None:
         if len(self._details) < _MOST_DETAILS:
