@@ -49,6 +49,8 @@ def delete_node(writer: Writer, which: ColumnElement[bool]) -> Iterator[None]:
         gone = transaction.execute(delete(nodes).where(which).returning(nodes.c.id)).scalars().all()
         for table in _OWNED_IN_BULK:
             transaction.execute(delete(table).where(table.c.node_id.in_(gone)))
+        if gone:
+            transaction.note_changed_exports()
     yield
 
 
@@ -63,6 +65,7 @@ def _expire(writer: Writer, horizon: Horizon, time: int) -> Iterator[None]:
     while batch := _read(writer, select(nodes.c.id).where(due).limit(_BATCH)):
         with writer.transaction(alone=True) as transaction:
             transaction.execute(update(nodes).where(nodes.c.id.in_(batch), due).values(expired=time))
+            transaction.note_changed_exports()
         yield
 
 

@@ -9,7 +9,7 @@ from sqlalchemy.exc import DBAPIError
 
 from bunraku_catalog.wire import Json, WireResource
 from bunraku_pdb import retention
-from bunraku_pdb.collecting import collect
+from bunraku_pdb.collecting import Collecting
 from bunraku_pdb.errors import CommandError, brief
 from bunraku_pdb.ingest import payloads
 from bunraku_pdb.ingest.agent_reports import report_payload, stated_interval
@@ -55,6 +55,7 @@ class PuppetDB:
         self._sealer = Sealer(secret_key)
         self.secrets = SecretRecords(self._writer, self._sealer)
         self._catalogs = CatalogStore(self._writer, self._sealer, settings.max_query_depth)
+        self._collecting = Collecting(self.reader, engine, self._sealer)
         self._producer = producer
         self._pruning: Iterator[None] | None = None
         self._pruning_turn = threading.Lock()
@@ -155,7 +156,7 @@ class PuppetDB:
 
     def exports_as_json(self, query: Json) -> bytes:
         """The same, without the cost of parsing it."""
-        return collect(self.reader, self._sealer, query)
+        return self._collecting.collect(query)
 
     def mend_exports(self, catalog: PreparedCatalog) -> None:
         """Takes from a catalog only the exports that the store has and cannot decrypt."""
@@ -163,6 +164,7 @@ class PuppetDB:
         fresh = dict(zip(addresses, loads(catalog.exports), strict=True))
         with self._writer.transaction() as transaction:
             mend_exports(transaction.connection, self._sealer, catalog.certname, fresh)
+            transaction.note_changed_exports()
 
     def query_all(self, query: Json) -> Json:
         """The answer of /pdb/query/v4 to PQL text or an AST query."""

@@ -187,6 +187,13 @@ exports = Table(
     _required("encrypted", Boolean),
     _required("resource", LargeBinary),
 )
+# At most one row. Its token is random, and is replaced with each change to exports or to which nodes are active.
+exports_version = Table(
+    "exports_version",
+    metadata,
+    Column("id", Integer, primary_key=True, autoincrement=False),
+    _required("token", Text),
+)
 # Where the secrets of a node's catalogs are and were, by which its reports are concealed. No query shows it.
 secret_marks = Table(
     "secret_marks",

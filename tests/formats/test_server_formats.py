@@ -19,7 +19,7 @@ from support.server import write_files
 HERE = Path(__file__).parent
 SAMPLES = sorted(file.name for pattern in ("backup-*.zip", "database-*.db.gz") for file in HERE.glob(pattern))
 SINCE_SCHEMA_0002 = {
-    *("uptime", "vardir", "secret_marks"),
+    *("uptime", "vardir", "secret_marks", "exports_version"),
     *("jobs", "job_runs", "rollouts", "rollout_nodes"),
     *("deploys", "deploy_copies", "deploy_requests", "deploy_targets", "node_pins"),
     *("tokens", "audit_log", "console_links", "console_sessions", "tasks"),

@@ -1,13 +1,16 @@
 import json
 import subprocess
 import sys
-from datetime import timedelta
+import time
+from datetime import UTC, datetime, timedelta
+from unittest.mock import patch
 
 import pytest
 from sqlalchemy import select
 
 from bunraku_catalog.errors import BunrakuError
 from bunraku_pdb.query.entities import ENTITIES
+from bunraku_pdb.query.reader import Reader
 from bunraku_pdb.tables import metadata
 from support.store import catalog, column, resource, store_compiled, store_on
 
@@ -48,6 +51,46 @@ def test_exports_are_withdrawn_at_once(engine, pdb):
     pdb.purge("purged")
     store_on(engine, node_ttl=timedelta(minutes=59)).prune()
     assert exporters(pdb) == ["stays"]
+
+
+def collector(certname, *search):
+    return ["and", HOSTS, ["=", "exported", True], ["not", ["=", "certname", certname]], *search]
+
+
+def test_what_a_collector_found_is_kept_until_any_server_changes_it(engine, pdb):
+    other = store_on(engine, node_ttl=timedelta(minutes=59))
+    store_compiled(other, "stays", [resource("Host", "stays", True, tags=["pool"])])
+
+    def export(name, **more):
+        return lambda: store_compiled(other, name, [resource("Host", name, True, **more)])
+
+    steps = [
+        (export("a"), ["a", "stays"], ["stays"]),
+        (export("a", tags=["pool"]), ["a", "stays"], ["a", "stays"]),
+        (lambda: other.deactivate("a"), ["stays"], ["stays"]),
+        (lambda: other.store_facts("a", "production", {}, datetime.now(UTC)), ["a", "stays"], ["a", "stays"]),
+        (lambda: store_compiled(other, "a", [resource("Host", "a")]), ["stays"], ["stays"]),
+        (export("b"), ["b", "stays"], ["stays"]),
+        (lambda: other.purge("b"), ["stays"], ["stays"]),
+        (lambda: other.submit(*catalog("old", [resource("Host", "old", True)])), ["old", "stays"], ["stays"]),
+        (other.prune, ["stays"], ["stays"]),
+    ]
+    for number, (change, of_all, of_the_pool) in enumerate(steps):
+        time.sleep(0.002)  # A node is revived only by data of a later millisecond.
+        change()
+        assert exporters(pdb, collector("asker")) == of_all, number
+        assert exporters(pdb, collector("asker", ["=", "tag", "pool"])) == of_the_pool, number
+        other.store_facts("stays", "production", {"uptime": number}, datetime.now(UTC))
+        with patch.object(Reader, "exports", side_effect=AssertionError("it was not kept")):
+            assert exporters(pdb, collector("stays")) == of_all[:-1], number
+
+
+def test_a_condition_that_no_collector_has_is_asked_each_time(pdb):
+    store_compiled(pdb, "a", [resource("Host", "a", True)])
+    is_red = ["in", "certname", ["from", "facts", ["extract", "certname", ["=", "value", "red"]]]]
+    for colour, expected in (("blue", []), ("red", ["a"])):
+        pdb.store_facts("a", "production", {"colour": colour}, datetime.now(UTC))
+        assert exporters(pdb, collector("asker", is_red)) == expected
 
 
 def test_a_secret_reaches_collectors_and_nothing_else(engine, pdb):

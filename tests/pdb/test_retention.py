@@ -92,7 +92,7 @@ def test_pruning_keeps_what_is_used_and_purging_leaves_nothing(engine, pdb):
         left = {
             table.name: connection.scalar(select(func.count()).select_from(table)) for table in metadata.sorted_tables
         }
-    del left["uptime"]
+    del left["uptime"], left["exports_version"]
     assert left == dict.fromkeys(left, 0)
 
 

@@ -13,6 +13,7 @@ SITE = "environments/production"
 FILES = {
     f"{SITE}/manifests/site.pp": """
         node /^exporter/ { @@notify { 'shared': message => $facts['colour'] } }
+        node /^visitor/ { @@notify { 'visiting': } }
         node /^clock/ { notify { 'now': message => String(Timestamp()) } }
         node /^greedy/ { notify { 'all': message => $facts.values.join } }
         node /^chance/ { notify { 'ruby': message => inline_template('<%= rand(2**60) %>') } }
@@ -83,6 +84,13 @@ def changes(root, server, facts, number):
     def toggle(name, text):
         return lambda: (root / name).unlink() if (root / name).exists() else write_files(root, {name: text})
 
+    def come_or_go():
+        """Its catalog stays stored, so only its state changes what is collected."""
+        if server.stored("nodes", "visitor.test"):
+            server.admin.post("/bunraku/v1/nodes/deactivate", json={"names": ["visitor.test"]}).raise_for_status()
+        else:
+            post_catalog(server.enrol("visitor.test"), "visitor.test").raise_for_status()
+
     twice = FILES[f"{module}/lib/puppet/functions/app/twice.rb"].replace("* 2", f"* 2 + {number}")
     return [
         lambda: facts.update(colour=number),
@@ -90,6 +98,7 @@ def changes(root, server, facts, number):
         lambda: facts.update(maybe={"there": number}),
         lambda: facts["os"].update(name=f"name {number}"),
         lambda: post_catalog(server.enrol("exporter.test"), "exporter.test", {"colour": number}),
+        come_or_go,
         lambda: facts.update(mountpoints={f"/{number}": {"used_bytes": 0}}),
         write(f"{SITE}/data/common.yaml", f"app::port: 1\nmotd: {number}"),
         write("node.test.yaml", f"parameters: {{tier: {number}}}"),

@@ -1,5 +1,7 @@
 """Deploys and pins; tokens and the audit log; jobs and rollouts; nodes' health and locks."""
 
+import secrets
+
 from alembic import op
 from sqlalchemy import BigInteger, Boolean, Column, ForeignKey, Index, Integer, Text, false, text
 
@@ -133,6 +135,18 @@ def upgrade() -> None:
     _add_health()
     _mark_admins()
     _add_to_reports()
+    _add_exports_version()
+
+
+def _add_exports_version() -> None:
+    op.create_table(
+        "exports_version",
+        Column("id", Integer, primary_key=True, autoincrement=False),
+        Column("token", Text, nullable=False),
+    )
+    # A new database stays empty, so that a backup can be restored into it.
+    first = text("INSERT INTO exports_version SELECT 1, :token WHERE EXISTS (SELECT 1 FROM exports)")
+    op.execute(first.bindparams(token=secrets.token_hex(16)))
 
 
 def _add_to_reports() -> None:

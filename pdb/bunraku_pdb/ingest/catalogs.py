@@ -112,7 +112,8 @@ class CatalogStore:
         if not is_first:
             dropped, declared = transaction.keep_only(catalog_resources, node_id, declared)
             _, links = transaction.keep_only(edges, node_id, links)
-            transaction.execute(_DELETE_EXPORTS, {"node": node_id})
+            if transaction.execute(_DELETE_EXPORTS, {"node": node_id}).rowcount:
+                transaction.note_changed_exports()
         transaction.run(_add_declared, node=node_id, ids=text_of(sorted([each for (each,) in declared])))
         members = ",".join([f'"{source}":{target * _KINDS + kind}' for source, target, kind in links])
         transaction.run(_add_edges, node=node_id, edges=f"{{{members}}}")
@@ -122,6 +123,7 @@ class CatalogStore:
                 for place, resource in rows.exports.items()
             ]
             transaction.execute(_INSERT_EXPORTS, exported)
+            transaction.note_changed_exports()
         return [row[0] for row in dropped]
 
     def _declare(self, transaction: Transaction, missing: dict[str, Json]) -> None:

@@ -33,6 +33,7 @@ def hear_from(transaction: Transaction, node: Row[Any], time: int, **changes: ob
     inactive_since = [since for since in (node.deactivated, node.expired) if since is not None]
     if any(since != time and not is_outdated(time, since) for since in inactive_since):
         changes |= {"deactivated": None, "expired": None}
+        transaction.note_changed_exports()
     if changes:
         transaction.fetch(_CHANGE, {"node": node.id, **changes})
 
@@ -44,6 +45,7 @@ def deactivate(transaction: Transaction, certname: str, time: int) -> bool:
         return False
     if not is_outdated(time, node.deactivated):
         transaction.execute(_CHANGE, {"node": node.id, "deactivated": time})
+        transaction.note_changed_exports()
     return True
 
 

@@ -10,7 +10,7 @@ from bunraku_pdb.jsontext import loads
 class _Outcome(msgspec.Struct, gc=False):
     """What decides whether a resource is stored."""
 
-    events: list[msgspec.Raw] = []
+    events: tuple[msgspec.Raw, ...] = ()
     skipped: bool = False
     evaluation_time: float | None = None
 

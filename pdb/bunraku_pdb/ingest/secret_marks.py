@@ -9,6 +9,7 @@ from bunraku_pdb.jsontext import clean
 from bunraku_pdb.sealing import Sealer
 from bunraku_pdb.secrecy.holders import CatalogSecrets
 from bunraku_pdb.secrecy.marks import Marks, NodeSecrets, key_of
+from bunraku_pdb.sql.alone import read_value
 from bunraku_pdb.tables import nodes, secret_marks
 
 _OF_NODE = select(secret_marks).join(nodes).where(nodes.c.certname == bindparam("name"))
@@ -23,7 +24,7 @@ class SecretRecords:
     def add(self, certname: str, secrets: bytes) -> None:
         """Takes what `find_secrets` says of a catalog, before the node gets it. The same again writes nothing."""
         latest = self._sealer.digest(secrets)
-        if self._writer.read(_LATEST, name=clean(certname)) == latest:
+        if read_value(self._writer.engine, _LATEST, name=clean(certname)) == latest:
             return
         found = msgspec.json.decode(secrets, type=CatalogSecrets)
         with self._writer.transaction() as transaction:
@@ -35,5 +36,5 @@ class SecretRecords:
 
     def of(self, certname: str) -> NodeSecrets | None:
         """None if the node was never given a secret."""
-        text = self._writer.read(_MARKS, name=clean(certname))
+        text = read_value(self._writer.engine, _MARKS, name=clean(certname))
         return NodeSecrets(msgspec.json.decode(text, type=Marks), self._sealer) if text else None

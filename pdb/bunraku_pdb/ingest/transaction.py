@@ -1,5 +1,6 @@
 """Writing. Many rows travel as one JSON parameter, which costs a fraction of a statement for each."""
 
+import secrets
 import sqlite3
 import threading
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
@@ -12,6 +13,7 @@ from sqlalchemy import Connection, Engine, Executable, Row, Table, bindparam, de
 
 from bunraku_pdb.jsontext import text_of
 from bunraku_pdb.sql.dialect import Dialect
+from bunraku_pdb.tables import exports_version
 
 Values = Sequence[Any]
 RowSet = set[tuple[Any, ...]]
@@ -24,6 +26,16 @@ class Transaction:
         self.connection = connection
         self.execute = connection.execute
         self._dialect = dialect
+        self._has_changed_exports = False
+
+    def note_changed_exports(self) -> None:
+        """For any write that may change what a collector finds, since servers keep that until they hear of one."""
+        self._has_changed_exports = True
+
+    def finish(self) -> None:
+        """All writers share this row. Locked last, it holds the others up briefly, and cannot cause a deadlock."""
+        if self._has_changed_exports:
+            self.put(exports_version, {"id": 1, "token": secrets.token_hex(16)})
 
     def fetch(self, statement: Executable, values: Mapping[str, object]) -> Any:
         """The first row or None. It is quicker than `execute` for a statement that is made only once."""
@@ -94,18 +106,14 @@ class Writer:
         # They hear of SQLite's errors in `Transaction.fetch`, which SQLAlchemy's event `handle_error` does not.
         self.failure_listeners: list[Callable[[BaseException], None]] = []
 
-    def read(self, statement: Executable, **values: object) -> Any:
-        """One value or None, outside any transaction. The statement is made only once."""
-        rows = self._dialect.fetch_alone(self.engine, statement, values)
-        return rows[0][0] if rows else None
-
     @contextmanager
     def transaction(self, *, alone: bool = False) -> Iterator[Transaction]:
         """`alone` keeps other writers out, so that none takes up a shared row while it is being deleted."""
         with self._turn, self._writing[alone].begin() as connection:
             self._dialect.lock(connection, alone=alone)
             try:
-                yield Transaction(connection, self._dialect)
+                yield (transaction := Transaction(connection, self._dialect))
+                transaction.finish()
             except sqlite3.Error as error:
                 for listener in self.failure_listeners:
                     listener(error)

@@ -114,26 +114,21 @@ class Reader:
             plan = session.planner.plan(Query(entity, where, (field,)))
             return session.execute(plan.rows().limit(1)).first() is not None
 
-    def exports(self, condition: Json) -> list[ExportRow]:
+    def exports(self, condition: Json, *, for_collector: bool) -> list[ExportRow]:
         """Those that match. For a collector also all encrypted ones of its type, as their secrets may match."""
-        collector = None
-        match condition:
-            case ["and", kind, exported, ["not", ["=", "certname", str(name)]], *rest]:
-                # Without the name of the node that asks, one statement serves all that have this collector.
-                condition, collector = ["and", kind, exported, *rest], clean(name)
         with self._session(None) as session:
-            key = dumps([condition, collector is None])
+            key = dumps([condition, for_collector])
             if (statement := self._collectors.get(key)) is not None:
                 session.check_time()
                 rows = self._dialect.fetch(session.connection, statement, {})
             else:
-                statement = self._exports_statement(session, condition, collector is not None)
+                statement = self._exports_statement(session, condition, for_collector)
                 if session.planner.clauses <= _MOST_CACHED_CLAUSES and len(key) <= _LONGEST_KEPT_COLLECTOR:
                     if len(self._collectors) >= _MOST_KEPT_COLLECTORS:
                         self._collectors.clear()
                     self._collectors[key] = statement
                 rows = session.execute(statement).all()
-        return [ExportRow._make(row) for row in rows if row[0] != collector]
+        return list(map(ExportRow._make, rows))
 
     def _exports_statement(self, session: _Session, condition: Json, for_collector: bool) -> Executable:
         matching = self._select_exports(session, condition, True)

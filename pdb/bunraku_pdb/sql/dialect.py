@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import Any, TypeAlias
 
-from sqlalchemy import Connection, Engine, Executable, Select, Table, TableValuedAlias
+from sqlalchemy import Connection, Executable, Select, Table, TableValuedAlias
 from sqlalchemy.sql import ColumnElement
 
 from bunraku_catalog.wire import Json
@@ -43,11 +43,6 @@ class Dialect(ABC):
         """The rows, if any, of a statement that is made once and run often."""
         result = connection.execute(statement, values)
         return result.all() if result.returns_rows else []
-
-    def fetch_alone(self, engine: Engine, statement: Executable, values: Mapping[str, object]) -> Sequence[Any]:
-        """The same for a read that is part of no transaction."""
-        with engine.connect() as connection:
-            return self.fetch(connection, statement, values)
 
     @abstractmethod
     def insert(self, table: Table) -> Any:

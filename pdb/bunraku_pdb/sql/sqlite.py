@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from decimal import Context, Decimal
 from functools import lru_cache, partial
 from typing import Any
@@ -10,7 +10,6 @@ from typing import Any
 from sqlalchemy import (
     Boolean,
     Connection,
-    Engine,
     Executable,
     Select,
     Table,
@@ -151,11 +150,6 @@ class SQLite(Dialect):
     def fetch(self, connection: Connection, statement: Executable, values: Mapping[str, object]) -> Sequence[Any]:
         driver: Any = connection.connection.driver_connection
         return direct.fetch(driver, statement, values)
-
-    def fetch_alone(self, engine: Engine, statement: Executable, values: Mapping[str, object]) -> Sequence[Any]:
-        with closing(engine.raw_connection()) as raw:
-            driver: Any = raw.driver_connection
-            return direct.fetch(driver, statement, values)
 
     def insert(self, table: Table) -> Any:
         return insert(table)

@@ -1,15 +1,13 @@
 """What the database says of a node before its catalog is made. It is asked on every run, so it is one statement."""
 
-from collections.abc import Sequence
-from contextlib import closing
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from sqlalchemy import Engine, bindparam, exists, literal_column, or_, select
-from sqlalchemy.dialects import sqlite
 
 from bunraku_catalog.locks import Lock
 from bunraku_compiler.request import Pin
 from bunraku_pdb.jsontext import clean
+from bunraku_pdb.sql.alone import read_rows
 from bunraku_pdb.times import now
 from bunraku_server.deploy.tables import PIN_HOLDS, pins
 from bunraku_server.fleet.locks import EVERY_NODE, LOCK_HOLDS, longest
@@ -28,7 +26,6 @@ _TREATMENT = select(
     .outerjoin(pins, (pins.c.certname == _NODE) & PIN_HOLDS)
     .outerjoin(locks, _IS_LOCKED & LOCK_HOLDS)
 )
-_FOR_SQLITE = str(_TREATMENT.compile(dialect=sqlite.dialect(paramstyle="named")))
 
 
 class Treatment(NamedTuple):
@@ -41,16 +38,7 @@ class Treatment(NamedTuple):
 
 def treatment_of(engine: Engine, certname: str) -> Treatment:
     """On SQLite it is quick enough for the event loop."""
-    keys = {"certname": clean(certname), "now": now()}
-    rows: Sequence[Sequence[Any]]
-    if engine.name == "sqlite":
-        with closing(engine.raw_connection()) as raw:
-            rows = raw.execute(_FOR_SQLITE, keys).fetchall()
-    else:
-        with engine.connect() as connection:
-            # The end of a transaction would also discard the prepared statement.
-            alone = connection.execution_options(isolation_level="AUTOCOMMIT")
-            rows = alone.execute(_TREATMENT, keys).all()
+    rows = read_rows(engine, _TREATMENT, certname=clean(certname), now=now())
     has_failed, environment, pinned_until, *_ = rows[0]
     held = [Lock(reason, until, name == EVERY_NODE) for *_, name, reason, until in rows if name is not None]
     return Treatment(Pin(environment, pinned_until) if environment else None, longest(held), bool(has_failed))

@@ -8,6 +8,7 @@ from sqlalchemy import ColumnElement, Connection, Engine, Row, bindparam, delete
 
 from bunraku_catalog.uuids import new_uuid
 from bunraku_pdb.jsontext import clean
+from bunraku_pdb.sql.alone import read_rows
 from bunraku_pdb.times import format_time
 from bunraku_server.errors import NotFound
 from bunraku_server.fleet.clock import aged, shared_now
@@ -20,6 +21,7 @@ _TIME_UNTIL_STALLED = 5_000
 _JOBS_KEPT_FOR = 30 * 86_400_000
 _LONGEST_DETAIL = 500
 _OPEN = jobs.c.state.in_(("running", "stopping"))
+_OPEN_JOBS = select(jobs.c.id).where(_OPEN)
 
 
 class JobRecords:
@@ -70,9 +72,7 @@ class JobRecords:
 
     def advance(self) -> None:
         """Moves every open job on."""
-        with self._engine.connect() as connection:
-            open_jobs = connection.scalars(select(jobs.c.id).where(_OPEN)).all()
-        for job in open_jobs:
+        for (job,) in read_rows(self._engine, _OPEN_JOBS):
             with self._writing.begin() as connection:
                 _advance(connection, job)
 
@@ -124,7 +124,7 @@ def stop(connection: Connection, job: str, reason: str) -> None:
 
 
 def stop_all(connection: Connection, reason: str) -> None:
-    for job in connection.scalars(select(jobs.c.id).where(_OPEN)).all():
+    for job in connection.scalars(_OPEN_JOBS).all():
         stop(connection, job, reason)
 
 

@@ -4,6 +4,7 @@ import time
 
 from sqlalchemy import Engine, and_, or_, select
 
+from bunraku_pdb.sql.alone import read_rows
 from bunraku_server.executors import Executor
 from bunraku_server.fleet.rollouts.records import TIME_TO_SPREAD
 from bunraku_server.fleet.rollouts.tables import nodes, rollouts
@@ -44,9 +45,9 @@ class Canaries:
 
     def _load(self) -> tuple[object, dict[str, Canary]]:
         before = self._known
+        if (revisions := read_rows(self._engine, _REVISIONS)) == before[0]:
+            return before
         with self._engine.connect() as connection:
-            if (revisions := connection.execute(_REVISIONS).all()) == before[0]:
-                return before
             return revisions, {
                 row.certname: Canary(row.id, row.environment, row.release, row.is_dry_run and row.state != "applied")
                 for row in connection.execute(_CANARIES)

@@ -6,6 +6,7 @@ from sqlalchemy import Connection, Row, exists, select
 
 from bunraku_catalog.wording import counted, some_of
 from bunraku_compiler.releases import commit_of
+from bunraku_pdb.sql.alone import read_rows
 from bunraku_pdb.times import now
 from bunraku_server.data.folder import DataDir
 from bunraku_server.deploy import tables as deploys
@@ -27,6 +28,7 @@ from bunraku_server.fleet.rollouts.tables import nodes, rollouts
 _CUT_OFF = "it reported its run, but has not connected since, so it may have cut itself off"
 _TIME_TO_ANSWER = 3600_000
 _TIME_TO_PROMOTE = 900_000
+_OPEN_ROLLOUTS = select(rollouts.c.id).where(rollouts.c.holds.is_not(None))
 
 
 class Progress:
@@ -35,9 +37,7 @@ class Progress:
         self._deploys = DeployRecords(data.engine, data.ssl.certname)
 
     def advance(self) -> None:
-        with self._data.engine.connect() as connection:
-            open_ones = connection.scalars(select(rollouts.c.id).where(rollouts.c.holds.is_not(None))).all()
-        for number in open_ones:
+        for (number,) in read_rows(self._data.engine, _OPEN_ROLLOUTS):
             with self._data.engine.execution_options(write=True).begin() as connection:
                 if row := records.locked(connection, number):
                     self._advance(connection, row)
