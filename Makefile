@@ -28,6 +28,7 @@ lint: .venv/.tools
 bench: .venv/.product
 	PYTHONPATH=tests $(BIN)/python benchmarks/speed.py
 	PYTHONPATH=tests $(BIN)/python benchmarks/health.py
+	PYTHONPATH=tests $(BIN)/python benchmarks/console.py
 
 growth: .venv/.product
 	PYTHONPATH=tests $(BIN)/python benchmarks/growth.py

@@ -1,6 +1,7 @@
-# A site to try out. It signs every request and its passwords are here, so its ports are on loopback only.
+# A site to try out. It signs requests by itself and its passwords are here, so its ports are on loopback only.
 #
-#   docker compose up --build                            a server, two agents, and Puppetboard on port 8000
+#   docker compose up --build                            a server with its console, four agents, and Puppetboard
+#   docker compose run --rm console-link                 another link that signs in to the console
 #   docker compose --profile scale up --build balancer   PostgreSQL, two servers, and HAProxy on port 8141
 
 x-bunraku: &bunraku
@@ -41,10 +42,14 @@ x-scaled-server: &scaled-server
 services:
   puppet:
     <<: *server
-    command: [server, --certname, puppet, --autosign, "true", --read-only-clients, puppetboard]
-    ports: ["127.0.0.1:8140:8140"]
+    command: [server, --certname, puppet, --autosign, /etc/bunraku/autosign.conf, --read-only-clients, puppetboard]
+    environment:
+      BUNRAKU_CONSOLE_PORT: "8443"
+      BUNRAKU_CONSOLE_URL: https://localhost:8443
+    ports: ["127.0.0.1:8140:8140", "127.0.0.1:8443:8443"]
     volumes:
       - puppet:/var/lib/bunraku
+      - ./examples/autosign.conf:/etc/bunraku/autosign.conf:ro
       - ./examples/environments:/etc/puppetlabs/code/environments:ro
 
   web01:
@@ -58,6 +63,25 @@ services:
     command: [agent, --certname, lb01.example.test]
     environment: *agent-settings
     volumes: [lb01:/var/lib/bunraku]
+
+  # Its run fails.
+  db01:
+    <<: *agent
+    command: [agent, --certname, db01.example.test]
+    environment: *agent-settings
+    volumes: [db01:/var/lib/bunraku]
+
+  # It waits until somebody signs its request.
+  web04:
+    <<: *agent
+    command: [agent, --certname, web04.example.org, --waitforcert, 10s]
+    environment: *agent-settings
+    volumes: [web04:/var/lib/bunraku]
+
+  console-link:
+    <<: *agent
+    command: [console, link, --role, admin]
+    volumes: [puppet:/var/lib/bunraku]
 
   # Makes Puppetboard's certificate, so that Puppetboard never sees the server's keys.
   puppetboard-certificate:
@@ -134,6 +158,8 @@ volumes:
   puppet:
   web01:
   lb01:
+  db01:
+  web04:
   puppetboard:
   postgres:
   server-a:

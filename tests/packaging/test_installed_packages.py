@@ -99,9 +99,16 @@ def test_the_commands_of_the_compose_file(compose):
     assert USER != 0 and not compose.is_healthy("puppet")
     compose.start("puppet")
     eventually(lambda: compose.is_healthy("puppet"))
-    for name in ("web01", "lb01"):
+    compose.start("web04")
+    for name in ("web01", "lb01", "db01"):
         compose.start(name)
         eventually(lambda name=name: "Applied catalog" in compose.log(name))
+    assert compose.start("console-link").wait() == 0, compose.log("console-link")
+    link = re.search(r"(?m)^https://localhost:8443/\S+$", compose.log("console-link"))[0]
+    trust = ssl.create_default_context(cafile=compose.scratch / "puppet/server/ssl/certs/ca.pem")
+    with httpx.Client(base_url="https://puppet:8443", verify=trust, timeout=60) as browser:
+        browser.get(link.replace("localhost", "puppet"))
+        eventually(lambda: all(each in browser.get("/").text for each in ("Exec[load the dump]", "1 request waiting")))
     written = (file.read_text() for file in (compose.scratch / "lb01").glob("lb01*/**/*") if file.is_file())
     assert any("web01.example.test" in text for text in written)
     for _ in range(2):

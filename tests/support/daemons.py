@@ -22,8 +22,11 @@ class Node:
         self.command = [BUNRAKU, "agent", f"--data-dir={self.folder}/agent", f"--certname={name}"]
         self.command += [f"--server-list={listed}", "--key-type=ec", *flags]
 
+    def attempt(self, *flags):
+        return subprocess.run([*self.command, "--test", *flags], env=self.variables, capture_output=True, text=True)
+
     def run(self, *flags):
-        ran = subprocess.run([*self.command, "--test", *flags], env=self.variables, capture_output=True, text=True)
+        ran = self.attempt(*flags)
         assert ran.returncode in (0, 2), ran.stdout + ran.stderr
         return ran.stdout
 

@@ -12,6 +12,8 @@ from bunraku_server.console.replying import error_page
 from bunraku_server.console.sign_in import sign_in_router
 from bunraku_server.http.replies import EXPECTED_ERRORS
 
+ROUTERS = [each.router for each in (overview, nodes, node, reports, facts, query, deploys, progress, access, actions)]
+
 
 def console_app(parts: Parts) -> FastAPI:
     # A redirect for a final slash would be built from the Host header.
@@ -20,8 +22,8 @@ def console_app(parts: Parts) -> FastAPI:
     )
     app.state.parts = parts
     app.include_router(sign_in_router(parts))
-    for module in (overview, nodes, node, reports, facts, query, deploys, progress, access, actions):
-        app.include_router(module.router)
+    for router in ROUTERS:
+        app.include_router(router)
     app.mount("/static", StaticFiles(packages=[("bunraku_server.console", "static")]))
     return app
 

@@ -36,6 +36,10 @@ class Background:
         from_thread.run_sync(begin)
         return task
 
+    async def finish(self) -> None:
+        """A reload replaces the console's process, and must not cut a deploy short."""
+        await asyncio.gather(*self._running)
+
     async def _follow(self, task: int, work: Work) -> None:
         progress: list[Json] = [{}]
         working = asyncio.create_task(work(progress.append))

@@ -57,5 +57,6 @@ async def _serve(parts: Parts, bound: socket.socket) -> None:
     log.info("the console is ready at %s, on %s port %d", public_url(settings, own.certname), host, port)
     try:
         await listener.serve([bound])
+        await parts.background.finish()
     finally:
         renewals.cancel()

@@ -24,6 +24,7 @@ from bunraku_server.impact.child import Tell
 from bunraku_server.impact.question import Question
 
 _Name = Annotated[str, Field(pattern=r"^[^\x00-\x1f\x7f]+$", max_length=255, title="a branch's name")]
+_HAVE_IT = ("reported", "applied")
 _UNDONE = "It does not undo what has been applied."
 
 
@@ -42,6 +43,8 @@ class _Rollback(Given):
 class _RolloutTerms(Given):
     stages: str
     concurrency: int
+    minutes: Annotated[int, Field(ge=1, le=7 * 24 * 60)]
+    allow_noop_failure: str = ""
 
 
 class _RolloutChoice(Given):
@@ -175,6 +178,13 @@ def _propose_rollout(visit: Visit) -> Proposal:
         inputs=[
             Input("stages", "Stages", default="1,10%,100%", help="How many nodes each has reached.", is_required=True),
             Input("concurrency", "Nodes at a time", "number", "10", is_required=True),
+            Input("minutes", "Minutes to wait for a node's report", "number", "60", is_required=True),
+            Input(
+                "allow_noop_failure",
+                "Resources that may fail in the dry runs",
+                "lines",
+                help="One on each line, such as Service[nginx] when its package is new.",
+            ),
         ],
         button="Make the plan",
         back="/rollouts",
@@ -183,7 +193,15 @@ def _propose_rollout(visit: Visit) -> Proposal:
 
 def _rollout(visit: Visit, form: Form) -> Response:
     wanted, terms = visit.parameters(_Comparison), parsed(_RolloutTerms, form)
-    request = checked(RolloutRequest, branch=wanted.branch, environment=wanted.against, **terms.model_dump())
+    request = checked(
+        RolloutRequest,
+        branch=wanted.branch,
+        environment=wanted.against,
+        stages=terms.stages,
+        concurrency=terms.concurrency,
+        timeout=60.0 * terms.minutes,
+        allow_noop_failure=list(filter(None, map(str.strip, terms.allow_noop_failure.splitlines()))),
+    )
     rollout = operations.create(visit.data, visit.actor, request, visit.parts.settings, visit.parts.compiler)
     return redirect(url("/rollouts", rollout.id))
 
@@ -206,14 +224,14 @@ def _propose_steering(verb: Verb, visit: Visit) -> Proposal:
 def _steering(verb: Verb, rollout: Rollout) -> tuple[list[str], list[str]]:
     """What it does, and to which nodes."""
     environment, reached = rollout.request.environment, rollout.reached
-    left = [node.certname for node in rollout.nodes if node.state != "applied"]
+    left = [node.certname for node in rollout.nodes if node.state not in _HAVE_IT]
     if verb == "abort":
         ran = f"The new code ran, or may have, on {counted(len(reached), 'node')}."
         return [f"Every node goes back to the code of {environment}.", f"{ran} {_UNDONE}" if reached else ran], reached
     if verb == "pause":
         kept = counted(len(rollout.nodes) - len(left), "node")
         return [f"The new code stays on {kept}, and does not reach the other {counted(len(left), 'node')}."], left
-    stages = counted(len({node.stage for node in rollout.nodes if node.state != "applied"}), "stage")
+    stages = counted(len({node.stage for node in rollout.nodes if node.state not in _HAVE_IT}), "stage")
     return [
         f"This applies {rollout.request.branch} to {counted(len(left), 'node')}, in {stages}.",
         "It halts by itself on a failure, on a change that was not predicted, or when a node does not report back.",

@@ -19,7 +19,7 @@ class Input(NamedTuple):
 
     name: str
     label: str
-    kind: Literal["text", "number", "checkbox", "select"] = "text"
+    kind: Literal["text", "lines", "number", "checkbox", "select"] = "text"
     default: str = ""
     help: str = ""
     options: Mapping[str, str] = {}  # each value's label
