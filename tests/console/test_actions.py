@@ -11,7 +11,7 @@ from support.console import post_form
 from support.fleet import greeting, running_fleet
 from support.server import CA, eventually, make_csr, puppet_extension
 
-pytestmark = [pytest.mark.console, pytest.mark.needs("chromium")]
+pytestmark = [pytest.mark.console, pytest.mark.needs("root", "chromium")]
 
 
 @pytest.fixture(scope="module")
@@ -93,7 +93,7 @@ def test_nodes_are_pinned_and_unpinned(fleet, page):
     select(page, "/nodes", "db.test", "odd.test", "web1.test")
     assert page.locator(".notice.good").count() == 0
     press(page, "Unpin")
-    agree(page, "ends the pin of 2 nodes", "Unpin")
+    agree(page, "ends the pin of 2 nodes", "Unpin 2 nodes")
     assert not any(statuses(fleet, "pinned_to").values())
     assert audited(fleet, "pin") == audited(fleet, "unpin") == ["db.test", "odd.test"]
 
@@ -132,6 +132,7 @@ def test_a_freeze_shows_on_every_page_and_on_one_that_is_open(fleet, page):
     page.get_by_label("Reason").fill("the year's end")
     agree(page, "none of the 6 nodes", "Freeze 6 nodes")
     assert set(statuses(fleet, "health").values()) == {"disabled"}
+    assert "Exec[load]" in main_of(page).inner_text()
     expect(other.locator("#freeze")).to_contain_text("the year's end")
     follow(other, "End the freeze")
     agree(other, "ends the freeze of 6 nodes", "End the freeze")
@@ -172,8 +173,7 @@ def test_a_branch_is_compared_deployed_and_rolled_back(fleet, page):
     before = fleet.commits[-1]
     fleet.site.repository.commit(greeting("howdy"), "howdy")
     page.goto("/deploys")
-    page.get_by_label("Branch").fill("howdy")
-    press(page, "Show impact")
+    follow(page, re.compile("^Show impact ?: howdy"))
     agree(page, "compiles up to 5 nodes", "Compare")
     expect(page.locator(".diff .added").first).to_contain_text("howdy")
     expect(main_of(page)).to_contain_text("5 nodes: 2 changed")
@@ -193,21 +193,38 @@ def test_a_branch_is_compared_deployed_and_rolled_back(fleet, page):
     assert stale.status_code == 409
 
 
-def test_a_deploy_that_fails_says_why_even_across_a_reload(fleet, page):
-    fleet.site.repository.commit({"manifests/broken.pp": "class {"}, "broken")
-    fleet.site.repository.git("switch", "--quiet", "production")
-    page.goto("/actions/deploy?branch=broken")
-    press(page, "Deploy to 0 nodes")
-    fleet.server.process.send_signal(signal.SIGHUP)
-    expect(main_of(page)).to_contain_text(re.compile("manifests/broken.pp:1.*Nothing changed", re.S))
-    eventually(lambda: len(fleet.server.console_processes()) == 1)
+def test_a_branch_that_has_moved_or_gone_is_not_deployed(fleet, page):
+    repository = fleet.site.repository
+    repository.commit(greeting("seen"), "moving")
+    fleet.told("deploy", "moving")
+    page.goto("/actions/deploy?branch=moving")
+    repository.commit(greeting("unseen"), "moving")
+    press(page, "Deploy to")
+    expect(main_of(page)).to_contain_text("the branch moving is no longer at")
+    page.goto("/actions/deploy?branch=moving")
+    repository.delete("moving")
+    press(page, "Deploy to")
+    expect(main_of(page)).to_contain_text("the branch moving is no longer at")
+    assert page.goto("/actions/deploy?branch=moving").status == 404
+    assert fleet.site.read("modules/web/data/common.yaml", "moving") == "web::greeting: seen\n"
+
+
+def test_a_list_refreshes_itself_and_keeps_what_is_ticked(fleet, page):
+    page.clock.install()
+    select(page, "/nodes?q=web", "web2.test")
+    fleet.told("node", "disable", "web1.test")
+    page.clock.fast_forward(31_000)
+    expect(page.get_by_role("row", name="web1.test")).to_contain_text("disabled")
+    fleet.told("node", "enable", "web1.test")
+    expect(page.get_by_label("Select web2.test")).to_be_checked()
+    expect(page.get_by_role("button", name="Run now")).to_be_enabled()
 
 
 def plan(page, branch):
     page.goto("/rollouts")
-    page.get_by_label("Branch").fill(branch)
-    press(page, "Plan a rollout")
-    agree(page, "which of the 5 nodes in production would change", "Make the plan")
+    follow(page, "Choose a branch")
+    follow(page, re.compile(f"^Roll out ?: {branch}"))
+    agree(page, "No node changes until you have read the plan", "Make the plan")
     expect(main_of(page)).to_contain_text("The plan is ready")
     follow(page, "Start")
     agree(page, f"applies {branch} to 2 nodes, in 2 stages", "Start the rollout")
@@ -238,8 +255,8 @@ def test_a_rollout_is_followed_to_its_end(fleet, page):
     expect(page.locator(".heading .badge")).to_have_text("promoted")
     assert (motd(fleet, "web1"), motd(fleet, "web2")) == ("everywhere", "everywhere")
     page.goto("/deploys")
-    page.get_by_role("row", name=re.compile("^production")).get_by_role("link", name="Deploy").click()
-    expect(page.locator("h1")).to_have_text("Deploy production")
+    follow(page, "Roll back")
+    expect(page.locator("h1")).to_have_text("Roll production back")
 
 
 def test_a_token_is_shown_once_and_revoked(fleet, page):
@@ -267,3 +284,13 @@ def test_a_session_is_ended_and_its_open_page_says_so(browser, fleet, page):
         follow(page, "End this session of viewer")
         agree(page, "signs viewer out", "End the session")
         expect(theirs.get_by_role("alert")).to_contain_text("Your session has ended")
+
+
+def test_a_deploy_that_fails_says_why_even_across_a_reload(fleet, page):
+    fleet.site.repository.commit({"manifests/broken.pp": "class {"}, "broken")
+    fleet.site.repository.git("switch", "--quiet", "production")
+    page.goto("/actions/deploy?branch=broken")
+    press(page, "Deploy to 0 nodes")
+    fleet.server.process.send_signal(signal.SIGHUP)
+    expect(main_of(page)).to_contain_text(re.compile("manifests/broken.pp:1.*Nothing changed", re.S))
+    eventually(lambda: len(fleet.server.console_processes()) == 1)

@@ -1,6 +1,7 @@
 """Each page in Chromium, on a server that real runs have filled."""
 
 import csv
+import html
 import io
 import re
 from urllib.parse import urlencode
@@ -59,9 +60,10 @@ def every_page(fleet):
         return target
 
     job = started("/actions/run?node=web1.test", "1 of 1 done", names='["web1.test"]')
-    impact = started("/actions/impact?branch=next", "Compare again")
-    deploy = started("/actions/deploy?branch=missing", "Nothing changed")
-    rollout = started("/actions/rollout?branch=next", "The plan is ready", stages="1", concurrency=1, minutes=1)
+    impact = started("/actions/impact?branch=next", "Compare again", against="production")
+    deploy = started("/actions/deploy?branch=production", "unchanged", commit=fleet.commits[-1])
+    terms = {"against": "production", "stages": "1", "concurrency": 1, "minutes": 1}
+    rollout = started("/actions/rollout?branch=next", "The plan is ready", **terms)
     fleet.server.token("ci", "viewer")
     reports = [f"/reports/{row['hash']}" for row in fleet.told("query", 'reports[hash] { status != "unchanged" }')]
     files = [f"File[{fleet.nodes['web1'].home}/{name}]" for name in ("motd", "password", "wrapped")]
@@ -69,7 +71,7 @@ def every_page(fleet):
     viewer = [
         *"/ /nodes /nodes?q=none /nodes?columns=role,markup /failures /drift /reports /reports?node=none".split(),
         *"/facts /facts?q=release /facts/os /facts/role /facts/markup /query /deploys /rollouts /jobs".split(),
-        *"/certificates /certificates/new.example.org /certificates/puppet /nodes.csv?columns=role,markup".split(),
+        *"/certificates /certificates/new.example.org /find?q=db /nodes.csv?columns=role,markup".split(),
         *(f"/nodes/{name}.test" for name in ("web1", "db", "lost", "odd", "idle")),
         *(f"/nodes/{name}.test/{tab}" for name in ("odd", "idle") for tab in ("facts", "catalog")),
         *(with_query(path, q="resources {}") for path in ("/query", "/query.csv")),
@@ -84,7 +86,7 @@ def every_page(fleet):
         *"/nodes/web1.test/lookup /nodes/web1.test/classification /nodes/idle.test/classification".split(),
         *(f"/nodes/web1.test/lookup?key={key}" for key in ("web::greeting", "web::password")),
         *(f"{each}&explain=yes" for each in resources),
-        *"/actions/run?all=yes /actions/pin?node=db.test /actions/rollout?branch=next".split(),
+        *"/deploys/branches /actions/run?all=yes /actions/pin?node=db.test /actions/rollout?branch=next".split(),
         impact,
         deploy,
     ]
@@ -101,7 +103,7 @@ def check_roles_and_secrets(fleet, pages):
     for role in ROLES:
         client, seen = fleet.server.signed_in(role), ""
         for url, least in pages.items():
-            reply = client.get(url)
+            reply = client.get(url, follow_redirects=True)
             assert reply.status_code == (200 if ROLES.index(role) >= ROLES.index(least) else 403), (role, url)
             assert not re.search(f"{SECRET}|{WRAPPED}|<img src=x|<script>", reply.text) or ".csv" in url, (role, url)
             seen += reply.text
@@ -119,6 +121,15 @@ def test_each_role_sees_its_pages_and_nobody_a_secret(fleet, pages):
     check_roles_and_secrets(fleet, pages)
     stranger = fleet.server.stranger()
     assert {stranger.get(url).headers["location"].partition("?")[0] for url in pages} == {"/sign-in"}
+
+
+def test_every_link_leads_somewhere(fleet, pages):
+    client = fleet.server.signed_in()
+    found = {html.unescape(link) for url in pages for link in re.findall('href="(/[^"]*)"', client.get(url).text)}
+    # Each fact has a page, and one of each shape is enough.
+    links = {re.sub(r"^/facts/[\w.]+$", "/facts/os", link) for link in found if "explain=" not in link}
+    assert len(links) > 100
+    assert {link: status for link in links if (status := client.get(link).status_code) != 200} == {}
 
 
 def test_the_same_on_postgresql(tmp_path):
@@ -142,7 +153,7 @@ def test_each_page_is_accessible_and_fits_the_window(browser, fleet, pages, look
     urls = [url for url in pages if not re.search(r"\.csv|explain=|^/reports/\w+$|ref=File|password", url)]
     urls += [next(url for url in pages if part in url) for part in ("explain=", "/reports/")]
     with signed_in(browser, fleet.server, "admin", **LOOKS[look]) as page:
-        for url in [*urls, "/no-such-page", "/nodes?odd=1", with_query("/query", q="nodes[odd] {}")]:
+        for url in [*urls, "/no-such-page", "/nodes?odd=1", "/nodes?fact=a<b", with_query("/query", q="nodes[odd] {}")]:
             page.goto(url)
             found += barriers(page)
             assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), url
@@ -182,7 +193,10 @@ def test_nodes_are_filtered_sorted_and_exported_and_the_url_says_how(page):
     follow(page, "cores")
     assert row_heads(page, "Nodes") == ["web1.test", "stock.test", "web2.test"]
     follow(page, "cores")
-    page.get_by_label("Another fact").fill("cores>4")
+    page.get_by_label("Another fact").fill("cores>four")
+    press(page, "Apply")
+    expect(page.get_by_role("alert")).to_contain_text("compares numbers")
+    page.get_by_label("Fact", exact=True).last.fill("cores>4")
     press(page, "Apply")
     page.goto(page.url)
     assert row_heads(page, "Nodes") == ["web2.test", "stock.test"]
@@ -291,7 +305,8 @@ def test_it_works_by_keyboard_and_without_its_script(browser, fleet, page):
     expect(main_of(page)).to_be_focused()
     page.keyboard.press("/")
     page.keyboard.type("db\n")
-    expect(page.locator("tbody th")).to_have_text(["db.test"])
+    expect(page.locator("h1")).to_have_text("db.test")
+    page.goto("/nodes")
     page.get_by_label("Select db.test").press("Space")
     page.get_by_role("button", name="Disable").press("Enter")
     expect(page.locator("h1")).to_have_text("Disable db.test")

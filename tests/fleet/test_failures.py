@@ -1,8 +1,10 @@
 from bunraku_catalog.locks import LOCKED_VERSION
+from bunraku_server.fleet.audit import Actor
 from bunraku_server.fleet.health.compiles import CompileFailures
 from bunraku_server.fleet.health.failures import FailureSearch, failures, nodes_with
 from bunraku_server.fleet.health.runs import RunSearch, runs_of
 from bunraku_server.fleet.health.survey import Survey
+from bunraku_server.fleet.locks import Locks, Terms
 from support.runs import corrected, failing, minutes_ago, ran
 from support.store import catalog, change, resource
 
@@ -74,6 +76,12 @@ def test_drift_is_what_is_corrected_run_after_run(data):
     (drift,) = found(data)["drift"]
     assert (drift["resource"], drift["nodes"]) == ("File[/always]", ["a", "b"])
     assert nodes_with(data, Survey(data), drift["id"]) == {"a", "b"}
+
+
+def test_a_freeze_hides_no_failure(data):
+    ran(data, "a", 1, failing("/etc/motd", "no"), status="failed")
+    Locks(data).freeze(Actor("admin", "command"), Terms())
+    assert [cause["nodes"] for cause in found(data)["failures"]] == [["a"]]
 
 
 def test_a_viewer_sees_no_message_and_no_secret_title(data):

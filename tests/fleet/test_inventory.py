@@ -22,7 +22,7 @@ from support.store import change, deactivation, facts
 STORABLE = st.text(st.characters(exclude_categories=["Cs"], exclude_characters="\0"))
 
 
-@given(STORABLE, st.lists(STORABLE | st.integers(0, 99), max_size=3), STORABLE)
+@given(STORABLE | st.just("facts"), st.lists(STORABLE | st.integers(0, 99), max_size=3), STORABLE)
 def test_any_fact_and_value_can_be_named(root, steps, value):
     path = (root, *steps)
     assert parse_name(dotted(path)) == path
@@ -30,7 +30,7 @@ def test_any_fact_and_value_can_be_named(root, steps, value):
     assert Condition.parse(str(Condition(path, "=", value))) == (path, "=", value)
 
 
-@pytest.mark.parametrize("condition", ["", "=x", "a..b=1", "a<few", 'a."\\q"=1', "!a=1"])
+@pytest.mark.parametrize("condition", ["", "=x", "a..b=1", "a<few", 'a."\\q"=1', "!a=1", "a=~b"])
 def test_a_malformed_condition_is_refused(condition):
     with pytest.raises(BadRequest):
         Condition.parse(condition)
@@ -41,7 +41,7 @@ def fleet(data):
     for name, values in {
         "a": {"cores": 4, "os": {"name": "Debian", "release": {"major": "12"}}, "nics": {"eth0.1": ["x"]}},
         "b": {"cores": "16", "os": {"name": "Debian", "release": {"major": "9"}}},
-        "c": {"cores": 16, "os": {"name": "RedHat"}, "100%": True},
+        "c": {"cores": 16, "os": {"name": "RedHat"}, "100%": True, "roles": ["web", "db", "web"]},
         "gone": {"cores": 16, "os": {"name": "Debian"}},
     }.items():
         data.pdb.submit(*facts(name, values))
@@ -62,6 +62,13 @@ def fleet(data):
         (['nics."eth0.1".0=x'], "a"),
         (["100%=true"], "c"),
         (["unknown=1"], ""),
+        (["roles=db"], "c"),
+        (["roles!=db"], "ab"),
+        (['nics."eth0.1"=x'], "a"),
+        (["os.release"], "ab"),
+        (["!os.release"], "c"),
+        (["facts.os.name == RedHat"], "c"),
+        (["os.release.major>=12"], "a"),
     ],
 )
 def test_nodes_are_chosen_by_their_facts(fleet, conditions, expected):
@@ -77,9 +84,13 @@ def test_numbers_sort_as_numbers_and_retired_nodes_are_listed_on_request(fleet):
 
 
 def test_a_spread_counts_active_nodes_whatever_the_values_type(fleet):
-    assert fleet_facts.spread_of(fleet, ("cores",)) == ([("16", 2), ("4", 1)], 3, 0)
-    assert fleet_facts.spread_of(fleet, ("os", "release", "major")) == ([("12", 1), ("9", 1)], 2, 1)
-    assert fleet_facts.top_names(fleet) == ["100%", "cores", "nics", "os"]
+    assert fleet_facts.spreads_of(fleet, [("cores",), ("os", "release", "major"), ("roles",), ("os", "release")]) == [
+        ([("16", 2), ("4", 1)], 3, 0),
+        ([("12", 1), ("9", 1)], 2, 1),
+        ([("db", 1), ("web", 1)], 1, 2),
+        ([], 2, 1),
+    ]
+    assert fleet_facts.top_names(fleet) == ["100%", "cores", "nics", "os", "roles"]
     assert fleet_facts.names_below(fleet, ("os", "release")) == ["os.release.major"]
     assert fleet_facts.names_containing(fleet, "SE.MA") == ["os.release.major"]
     assert fleet_facts.names_containing(fleet, "%") == ["100%"]

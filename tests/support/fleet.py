@@ -4,6 +4,7 @@ import contextlib
 import json
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from pathlib import Path
 
 from support.console import ConsoleServer, running_console
 from support.daemons import Node, StockNode, daemons
@@ -76,6 +77,7 @@ def running_fleet(folder, *flags, with_stock=True):
     write_files(folder, {"autosign.conf": "*.test\n"})
     own = ["--environmentpath", site.environments, "--control-repo", site.repository.path]
     with running_console(folder / "data", *own, "--autosign", folder / "autosign.conf", *flags) as server:
+        _at_full_speed(server)
         fleet = Fleet(server, site, {}, [site.repository.first])
         for name, role, cores in (("web1", "web", "4"), ("web2", "web", "16"), ("db", "db", "32"), ("lost", "", "2")):
             fleet.nodes[name] = _with_facts(Node(folder, f"{name}.test", server), role=role, cores=cores)
@@ -86,6 +88,14 @@ def running_fleet(folder, *flags, with_stock=True):
         with daemons(fleet.nodes["web1"], fleet.nodes["web2"]):
             eventually(lambda: [len(server.stored("reports", f"web{each}.test")) for each in (1, 2)] == [3, 3])
             yield fleet
+
+
+def _at_full_speed(server):
+    """The console gives way to all else, and beside other suites each page would take seconds."""
+    (console,) = server.console_processes()
+    console.nice(0)
+    with contextlib.suppress(FileNotFoundError):
+        Path(f"/proc/{console.pid}/autogroup").write_text("0")
 
 
 def _fill(fleet):

@@ -21,7 +21,7 @@ def _with_query(path: str, query: Mapping[str, object]) -> str:
     pairs = [
         (name, str(each))
         for name, value in query.items()
-        for each in (value if isinstance(value, list | tuple) else [value])
+        for each in (value if isinstance(value, list) else [value])
         if each not in (None, "")
     ]
     return f"{path}?{urlencode(pairs)}" if pairs else path

@@ -30,6 +30,15 @@ class Paged(Given):
     page: Annotated[int, Field(ge=1, le=1_000_000)] = 1
 
 
+class Search(Paged):
+    """Words that each row must have."""
+
+    q: str = ""
+
+    def finds(self, text: str) -> bool:
+        return all(word in text.casefold() for word in self.q.casefold().split())
+
+
 class Visit:
     """Who asks, and the means to answer."""
 
@@ -78,6 +87,8 @@ def checked(model: type[Model], /, **given: object) -> Model:
         if first["type"] == "extra_forbidden":
             known = ", ".join(model.model_fields) or "none"
             raise BadRequest(f"there is no parameter {name!r:.80}. This page takes: {known}") from None
+        if first["type"] == "missing":
+            raise BadRequest(f"{name.replace('_', ' ')} may not be empty") from None
         title = model.model_fields[name].title
         fault = f"it must be {title}" if title else first["msg"].removeprefix("Value error, ")
         raise BadRequest(f"{name.replace('_', ' ')}: {fault}") from None

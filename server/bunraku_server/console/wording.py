@@ -38,7 +38,7 @@ def ago(time: int | str) -> str:
     span = now() - _milliseconds(time)
     for unit, size in _UNITS:
         if abs(span) >= 2 * size:
-            length = counted(abs(span) // size, unit)
+            length = counted(round(abs(span) / size), unit)
             return f"{length} ago" if span > 0 else f"in {length}"
     return "just now"
 

@@ -36,6 +36,8 @@ class Order(NamedTuple):
     branches: Sequence[str] | None  # None is all of them.
     rollback: bool = False
     force: bool = False
+    # The commit that somebody agreed to, for some of the branches. If one has another by now, nothing is deployed.
+    agreed: Mapping[str, str] = {}
 
 
 class Candidate(NamedTuple):
@@ -76,12 +78,18 @@ class Deployer:
     def carry_out(self, order: Order) -> list[Outcome]:
         if order.branches is None:
             return self.deploy_all(force=order.force)
-        return self.roll_back(order.branches) if order.rollback else self.deploy(order.branches, force=order.force)
+        if order.rollback:
+            return self.roll_back(order.branches)
+        return self.deploy(order.branches, order.agreed, force=order.force)
 
-    def deploy(self, branches: Sequence[str], *, force: bool = False) -> list[Outcome]:
+    def deploy(self, branches: Sequence[str], agreed: Mapping[str, str], *, force: bool = False) -> list[Outcome]:
         """If one of them fails, none changes."""
         with self._turn() as stamp:
-            return self._together(branches, self._fetch(), stamp, force)
+            heads = self._fetch()
+            for branch, commit in agreed.items():
+                if heads.get(branch) != commit:
+                    raise BunrakuError(f"the branch {branch} is no longer at {commit[:10]}, so nothing was deployed")
+            return self._together(branches, heads, stamp, force)
 
     def deploy_all(self, *, force: bool = False) -> list[Outcome]:
         """Each branch on its own, so that one which is broken holds no other back."""

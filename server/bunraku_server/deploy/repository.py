@@ -28,6 +28,13 @@ def check_is_unambiguous(branch: str, branches: Collection[str]) -> None:
         raise BunrakuError(f"the branch '{rivals[0]}' also stands for the environment {name}: rename one of them")
 
 
+def remote_heads(url: str, limit: timedelta) -> dict[str, str]:
+    """Each branch's commit, without a fetch."""
+    listing = run_program(["git", "ls-remote", "--heads", "--", url], Path("/"), limit)
+    pairs = (line.split("\trefs/heads/", 1) for line in listing.split("\n") if line)
+    return {branch: commit for commit, branch in pairs}
+
+
 class Repository:
     """Use it only while holding the deploy lock."""
 

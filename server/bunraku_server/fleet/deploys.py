@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Iterable, Sequence
+from datetime import timedelta
 
 from bunraku_compiler.settings import CompilerSettings
 from bunraku_server.data.folder import DataDir
@@ -10,12 +11,14 @@ from bunraku_server.deploy.job import Job, run_job
 from bunraku_server.deploy.listing import EnvironmentState, list_environments
 from bunraku_server.deploy.records import DeployRecords, PastDeploy
 from bunraku_server.deploy.releases import Releases
+from bunraku_server.deploy.repository import remote_heads
 from bunraku_server.errors import Conflict
 from bunraku_server.fleet.audit import Actor, AuditLog
 from bunraku_server.settings import ServerSettings
 from bunraku_server.turns import turn
 
 _MOST_WAITING = 8
+_LONGEST_LISTING = timedelta(seconds=30)
 _WITHHELD = "an operator can see why"  # An error may quote a file.
 
 
@@ -35,9 +38,20 @@ def past_deploys(data: DataDir, limit: int, *, withholds: bool) -> list[PastDepl
     return [each._replace(outcome=each.outcome._replace(detail=each.outcome.detail and _WITHHELD)) for each in past]
 
 
+def branches(settings: ServerSettings) -> dict[str, str]:
+    """Each one's commit, as the control repository has it now."""
+    return remote_heads(_repository_of(settings), min(settings.deploy_timeout, _LONGEST_LISTING))
+
+
 def check_order(order: Order, settings: ServerSettings) -> None:
-    if not (settings.control_repo or order.rollback):
+    if not order.rollback:
+        _repository_of(settings)
+
+
+def _repository_of(settings: ServerSettings) -> str:
+    if not settings.control_repo:
         raise Conflict("this server has no control_repo to deploy from")
+    return settings.control_repo
 
 
 async def deploy_from_a_front(

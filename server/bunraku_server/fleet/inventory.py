@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from bunraku_server.data.folder import DataDir
 from bunraku_server.errors import BadRequest
-from bunraku_server.fleet.fact_names import Condition, parse_name
+from bunraku_server.fleet.fact_names import Condition, as_text, dotted, parse_name
 from bunraku_server.fleet.facts import values_by_node
 from bunraku_server.fleet.health.failures import nodes_with
 from bunraku_server.fleet.health.rules import WORST_FIRST, Evidence, Health
@@ -41,6 +41,7 @@ class Entry(NamedTuple):
     environment: str | None
     last_run: int | None
     pinned_to: str | None
+    is_revoked: bool
     facts: list[str | None]
 
 
@@ -51,6 +52,7 @@ class Inventory:
         self._data = data
         self._survey = survey = Survey(data)
         self.environments = sorted({node.environment for node in survey.evidence.values() if node.environment})
+        self.unknown_facts: list[str] = []  # those of the conditions that no node has
         self._verdicts = {name: survey.verdict(name) for name in self._matching(selection)}
         # What each health would select, with the other conditions as they are.
         self.counts = Counter(verdict.health for verdict in self._verdicts.values())
@@ -74,7 +76,8 @@ class Inventory:
                 environment=node.environment,
                 last_run=node.arrived,
                 pinned_to=pin.environment if (pin := pins.get(node.certname)) else None,
-                facts=[values.get(node.node_id or 0) for values in facts],
+                is_revoked=self._survey.certificates.get(node.certname) == "revoked",
+                facts=[as_text(stored) if (stored := values.get(node.node_id or 0)) else None for values in facts],
             )
             for node in chosen
         ]
@@ -87,7 +90,10 @@ class Inventory:
             names = [name for name in names if self._node(name).environment == selection.environment]
         for condition in map(Condition.parse, selection.fact):
             values = values_by_node(self._data, condition.path)
-            names = [name for name in names if condition.holds(values.get(self._node(name).node_id or 0))]
+            if not values:
+                self.unknown_facts.append(dotted(condition.path))
+            passing = set(filter(condition.holds, {None, *values.values()}))
+            names = [name for name in names if values.get(self._node(name).node_id or 0) in passing]
         if selection.cause:
             affected = nodes_with(self._data, self._survey, selection.cause)
             names = [name for name in names if name in affected]
@@ -106,8 +112,8 @@ class Inventory:
         if (column := field.removeprefix("facts.")) == field or column not in columns:
             raise BadRequest("sort takes name, health, environment, last_run, or facts.NAME for one of the columns")
         values = values_by_node(self._data, parse_name(column))
-        keys = {value: _naturally(value) for value in {"", *values.values()}}
-        return lambda name: keys[values.get(self._node(name).node_id or 0, "")]
+        keys = {value: _naturally(as_text(value)) for value in set(values.values())}
+        return lambda name: keys[value] if (value := values.get(self._node(name).node_id or 0)) else []
 
     def _node(self, name: str) -> Evidence:
         return self._survey.evidence.get(name) or Evidence(name)

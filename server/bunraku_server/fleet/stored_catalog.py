@@ -9,7 +9,6 @@ from bunraku_catalog.wire import Json
 from bunraku_pdb.jsontext import clean, loads
 from bunraku_pdb.tables import catalog_resources, catalogs, declarations, nodes, resources
 from bunraku_server.data.folder import DataDir
-from bunraku_server.errors import NotFound
 
 _SOURCE = nodes.join(catalog_resources, catalog_resources.c.node_id == nodes.c.id)
 _SOURCE = _SOURCE.join(declarations, declarations.c.id == catalog_resources.c.declaration_id)
@@ -55,12 +54,12 @@ def stored_catalog(data: DataDir, certname: str) -> StoredCatalog | None:
     return StoredCatalog(row.receive_time, row.environment, row.code_id or row.version, listed)
 
 
-def stored_resource(data: DataDir, certname: str, reference: Reference, *, withholds: bool) -> StoredResource:
+def stored_resource(data: DataDir, certname: str, reference: Reference, *, withholds: bool) -> StoredResource | None:
     query = _of(certname).add_columns(declarations.c.tags, resources.c.parameters)
     query = query.where(resources.c.type == clean(reference.type), resources.c.title == clean(reference.title))
     with data.engine.connect() as connection:
         if (row := connection.execute(query).first()) is None:
-            raise NotFound(f"the last catalog of {certname} has no {reference!s:.300}")
+            return None
     *declared, tags, parameters = row
     return StoredResource(Declared(*declared), loads(tags), None if withholds else loads(parameters))
 

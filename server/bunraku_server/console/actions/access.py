@@ -118,9 +118,13 @@ def _propose_revocation(visit: Visit) -> Proposal:
     rows = _chosen(visit, "signed")
     effects = [
         f"Every server refuses {counted(len(rows), 'node')} from the next request on. This cannot be undone.",
-        "Their data and exports stay: `bunraku node purge` removes those. To enrol one again, `bunraku ca clean` it.",
+        "Their data and exports stay until the node is purged. It can enrol again once its certificate is cleaned.",
     ]
-    warnings = [f"{row['name']} is a server or an admin." for row in rows if row["admin"]]
+    warnings = [
+        f"{row['name']} is an admin. If it is a server, it makes itself a new key, and agents may refuse it until then."
+        for row in rows
+        if row["admin"]
+    ]
     return _proposal("Revoke", "certificate", rows, effects, warnings)
 
 

@@ -7,6 +7,7 @@ from pydantic import Field
 from starlette.responses import Response
 
 from bunraku_catalog.wire import Json
+from bunraku_compiler.layout import environment_names
 from bunraku_server.console.actions.model import Action, Form, Input, Proposal
 from bunraku_server.console.links import url
 from bunraku_server.console.rendering import redirect
@@ -15,8 +16,8 @@ from bunraku_server.console.wording import counted, short
 from bunraku_server.deploy.deployer import Order
 from bunraku_server.deploy.listing import EnvironmentState
 from bunraku_server.deploy.repository import environment_of
-from bunraku_server.errors import Conflict
-from bunraku_server.fleet.deploys import check_order, deploy_from_a_front, environments
+from bunraku_server.errors import Conflict, NotFound
+from bunraku_server.fleet.deploys import branches, check_order, deploy_from_a_front, environments
 from bunraku_server.fleet.inventory import count_by_environment
 from bunraku_server.fleet.rollouts import operations
 from bunraku_server.fleet.rollouts.model import Rollout, RolloutRequest, Verb
@@ -36,11 +37,15 @@ class _Comparison(_Branch):
     against: _Name = "production"
 
 
-class _Rollback(Given):
+class _Commit(Given):
     commit: str
 
 
-class _RolloutTerms(Given):
+class _Baseline(Given):
+    against: _Name
+
+
+class _RolloutTerms(_Baseline):
     stages: str
     concurrency: int
     minutes: Annotated[int, Field(ge=1, le=7 * 24 * 60)]
@@ -68,56 +73,70 @@ def _rollouts_in_the_way(visit: Visit, environment: str) -> list[str]:
     ]
 
 
+def _head_of(visit: Visit, branch: str) -> str:
+    """A deploy of a branch that is gone would remove its environment."""
+    if (head := branches(visit.parts.settings).get(branch)) is None:
+        raise NotFound(
+            f"the control repository has no branch {branch!r}. "
+            "To remove the environment of a deleted branch, use the command bunraku deploy"
+        )
+    return head
+
+
+def _environment_input(visit: Visit, label: str, default: str) -> Input:
+    options = {name: name for name in sorted({default, *environment_names(visit.parts.compiler)})}
+    return Input("against", label, "select", default, options=options)
+
+
 def _propose_impact(visit: Visit) -> Proposal:
     wanted = visit.parameters(_Comparison)
     fleet = counted(count_by_environment(visit.data).total(), "node")
     return Proposal(
         heading=f"Show the impact of {wanted.branch}",
         effects=[
-            f"This compiles up to {fleet} with {wanted.against} and with {wanted.branch}, and shows what differs.",
+            f"This compiles up to {fleet} with {wanted.branch}, and shows how their catalogs would change.",
             "It runs the branch's code on the server. It changes no node and no environment.",
         ],
+        inputs=[_environment_input(visit, "Compare with", wanted.against)],
         button="Compare",
         back="/deploys",
     )
 
 
 def _impact(visit: Visit, form: Form) -> Response:
-    parsed(Given, form)
-    wanted = visit.parameters(_Comparison)
-    question = Question.model_validate({"from": wanted.against, "to": wanted.branch, "formats": ["outline"]})
+    branch, against = visit.parameters(_Comparison).branch, parsed(_Baseline, form).against
+    question = Question.model_validate({"from": against, "to": branch, "formats": ["outline"]})
 
     async def compare(tell: Tell) -> Json:
         answer = await visit.parts.comparisons.run(visit.actor, question, tell)
-        return answer["outline"] | wanted.model_dump()
+        return answer["outline"] | {"branch": branch, "against": against}
 
-    task = visit.parts.background.start(visit.actor, "impact", f"{wanted.branch} against {wanted.against}", compare)
+    task = visit.parts.background.start(visit.actor, "impact", f"{branch} against {against}", compare)
     return redirect(url("/deploys/tasks", task))
 
 
 def _propose_deploy(visit: Visit) -> Proposal:
-    # The form on the page of deploys also has the field that a comparison needs.
-    branch = visit.parameters(_Comparison).branch
-    check_order(Order([branch]), visit.parts.settings)
-    environment = environment_of(branch)
-    state = _state_of(visit, environment)
-    present = f", now at {short(state['commit'])}," if state and state["commit"] else ""
+    branch = visit.parameters(_Branch).branch
+    head, environment = _head_of(visit, branch), environment_of(branch)
+    state, nodes = _state_of(visit, environment), _nodes_in(visit, environment)
+    present = f" from {short(state['commit'])}" if state and state["commit"] else ""
     return Proposal(
         heading=f"Deploy {branch}",
         effects=[
-            f"This makes the environment {environment}{present} the head of the branch {branch}, on every server.",
-            f"{_nodes_in(visit, environment)} last ran in {environment}. Each gets the new code at its next run.",
-            "If the code does not validate, nothing changes.",
+            f"This takes the environment {environment}{present} to {short(head)}, the head of {branch}.",
+            f"{nodes} last ran in {environment}. Each gets the new code at its next run.",
+            "If the code does not validate, or the branch moves first, nothing changes.",
         ],
         warnings=_rollouts_in_the_way(visit, environment),
-        button=f"Deploy to {_nodes_in(visit, environment)}",
+        button=f"Deploy to {nodes}",
         back="/deploys",
+        agreed={"commit": head},
     )
 
 
 def _deploy(visit: Visit, form: Form) -> Response:
-    parsed(Given, form)
-    return _carry_out(visit, Order([visit.parameters(_Comparison).branch]))
+    branch = visit.parameters(_Branch).branch
+    return _carry_out(visit, Order([branch], agreed={branch: parsed(_Commit, form).commit}))
 
 
 def _rollback_state(visit: Visit) -> EnvironmentState:
@@ -147,7 +166,7 @@ def _propose_rollback(visit: Visit) -> Proposal:
 
 def _rollback(visit: Visit, form: Form) -> Response:
     state = _rollback_state(visit)
-    if state["commit"] != parsed(_Rollback, form).commit:
+    if state["commit"] != parsed(_Commit, form).commit:
         raise Conflict(f"{state['environment']} has moved since that page was shown: read this one again")
     return _carry_out(visit, Order([visit.parameters(_Branch).branch], rollback=True))
 
@@ -169,13 +188,15 @@ def _carry_out(visit: Visit, order: Order) -> Response:
 
 def _propose_rollout(visit: Visit) -> Proposal:
     wanted = visit.parameters(_Comparison)
+    head = _head_of(visit, wanted.branch)
     return Proposal(
-        heading=f"Plan a rollout of {wanted.branch} to {wanted.against}",
+        heading=f"Plan a rollout of {wanted.branch}",
         effects=[
-            f"This finds which of the {_nodes_in(visit, wanted.against)} in {wanted.against} would change, and how.",
+            f"This finds which of the environment's nodes the branch, now at {short(head)}, would change, and how.",
             "It runs the branch's code on the server. No node changes until you have read the plan and started it.",
         ],
         inputs=[
+            _environment_input(visit, "The environment to move", wanted.against),
             Input("stages", "Stages", default="1,10%,100%", help="How many nodes each has reached.", is_required=True),
             Input("concurrency", "Nodes at a time", "number", "10", is_required=True),
             Input("minutes", "Minutes to wait for a node's report", "number", "60", is_required=True),
@@ -196,7 +217,7 @@ def _rollout(visit: Visit, form: Form) -> Response:
     request = checked(
         RolloutRequest,
         branch=wanted.branch,
-        environment=wanted.against,
+        environment=terms.against,
         stages=terms.stages,
         concurrency=terms.concurrency,
         timeout=60.0 * terms.minutes,

@@ -2,6 +2,7 @@
 
 import json
 from collections import Counter
+from collections.abc import Container
 from datetime import UTC, datetime, timedelta
 from typing import Annotated
 
@@ -24,7 +25,9 @@ from bunraku_server.fleet.jobs.model import JobRequest
 from bunraku_server.fleet.jobs.operations import start_job, stop_job
 from bunraku_server.fleet.jobs.records import JobRecords
 from bunraku_server.fleet.locks import Locks, Terms
+from bunraku_server.fleet.pins import Pins
 
+_FLEET = ""  # what stands for a freeze among the names of locked nodes
 _SPANS = {"": "Until somebody ends it", "1": "1 hour", "4": "4 hours", "24": "1 day", "168": "1 week"}
 _SPAN = Input("hours", "For how long", "select", options=_SPANS)
 _REASON = Input("reason", "Reason", help="The nodes and every viewer see it.", is_required=True)
@@ -40,11 +43,16 @@ class _Choice(NodeList):
 class _Chosen:
     """The nodes that an action is for."""
 
-    def __init__(self, visit: Visit) -> None:
+    def __init__(self, visit: Visit, among: Container[str] | None = None, otherwise: str = "") -> None:
+        """With `among`, only those. If that leaves none, `otherwise` is the refusal."""
         choice = visit.parameters(_Choice)
         self.names = Inventory(visit.data, choice).names if choice.all else list(dict.fromkeys(choice.node))
         if not self.names:
             raise BadRequest("no node is chosen: tick some in the list of nodes")
+        if among is not None:
+            self.names = [name for name in self.names if name in among]
+            if not self.names:
+                raise Conflict(otherwise)
         self.statuses = nodes.statuses(visit.data, self.names)
         self.count = counted(len(self.names), "node")
         self.subject = self.names[0] if len(self.names) == 1 else self.count
@@ -121,6 +129,10 @@ def _propose_run(visit: Visit) -> Proposal:
         warnings.append(f"{counted(health['disabled'], 'disabled node')} will apply nothing.")
     if health["overdue"]:
         warnings.append(f"{counted(health['overdue'], 'overdue node')} may not answer.")
+    if shut_out := sum(each["certificate"] != "signed" or not each["health"] for each in chosen.statuses):
+        warnings.append(
+            f"{counted(shut_out, 'node')} may not answer: retired, no agent, or without a valid certificate."
+        )
     effects = [f"This tells {chosen.count} to run now, and shows each result as it comes."]
     if not visit.parts.settings.run_command:
         effects.append("Only bunraku's own daemon can be told, as this server has no run_command for stock agents.")
@@ -161,9 +173,8 @@ def _pin(visit: Visit, form: Form) -> Response:
 
 
 def _propose_unpin(visit: Visit) -> Proposal:
-    chosen = _Chosen(visit)
-    pinned = counted(sum(bool(each["pinned_to"]) for each in chosen.statuses), "node")
-    effect = f"This ends the pin of {pinned}. From the next run on, they are classified as usual."
+    chosen = _Chosen(visit, Pins(visit.data.engine).all(), "none of the chosen nodes is pinned")
+    effect = f"This ends the pin of {chosen.count}. From the next run on, they are classified as usual."
     return chosen.proposal(visit, f"Unpin {chosen.subject}", "Unpin", effect, inputs=[], warnings=[])
 
 
@@ -173,10 +184,20 @@ def _unpin(visit: Visit, form: Form) -> Response:
     return redirect(_way_back(visit), f"Unpinned {counted(len(names), 'node')}.")
 
 
+def _locked(visit: Visit) -> set[str]:
+    return {lock["certname"] or _FLEET for lock in Locks(visit.data).listed()}
+
+
 def _propose_disable(visit: Visit) -> Proposal:
     chosen = _Chosen(visit)
     effect = f"From the next run on, {chosen.count} will apply no catalog. A run that has begun goes on."
-    return chosen.proposal(visit, f"Disable {chosen.subject}", "Disable", effect, inputs=[_REASON, _SPAN], warnings=[])
+    locked = len(_locked(visit).intersection(chosen.names))
+    warnings = (
+        [f"It replaces the present lock of {counted(locked, 'node')}, with its reason and its end."] if locked else []
+    )
+    return chosen.proposal(
+        visit, f"Disable {chosen.subject}", "Disable", effect, inputs=[_REASON, _SPAN], warnings=warnings
+    )
 
 
 def _disable(visit: Visit, form: Form) -> Response:
@@ -186,10 +207,10 @@ def _disable(visit: Visit, form: Form) -> Response:
 
 
 def _propose_enable(visit: Visit) -> Proposal:
-    chosen = _Chosen(visit)
-    locked = {lock["certname"] for lock in Locks(visit.data).listed()}
-    effect = f"This ends the lock of {counted(len(locked.intersection(chosen.names)), 'node')}."
-    warnings = ["The fleet is frozen, and that still holds them."] if None in locked else []
+    locked = _locked(visit)
+    chosen = _Chosen(visit, locked, "none of the chosen nodes is disabled by its name")
+    effect = f"This ends the lock of {chosen.count}."
+    warnings = ["The fleet is frozen, and that still holds them."] if _FLEET in locked else []
     return chosen.proposal(visit, f"Enable {chosen.subject}", "Enable", effect, inputs=[], warnings=warnings)
 
 
@@ -208,7 +229,11 @@ def _propose_freeze(visit: Visit) -> Proposal:
     size = _fleet_size(visit)
     return Proposal(
         heading="Freeze the fleet",
-        effects=[f"From the next run on, none of the {size} will apply a catalog. Nor will any that joins later."],
+        effects=[
+            f"From the next run on, none of the {size} will apply a catalog. Nor will any that joins later.",
+            "A rollout is held until the freeze ends.",
+        ],
+        warnings=["It replaces the present freeze, with its reason and its end."] if _FLEET in _locked(visit) else [],
         button=f"Freeze {size}",
         back="/",
         inputs=[_REASON, _SPAN],
@@ -222,6 +247,8 @@ def _freeze(visit: Visit, form: Form) -> Response:
 
 
 def _propose_unfreeze(visit: Visit) -> Proposal:
+    if _FLEET not in _locked(visit):
+        raise Conflict("the fleet is not frozen")
     effects = [f"This ends the freeze of {_fleet_size(visit)}. Those that were disabled by name stay so."]
     return Proposal(heading="End the freeze", effects=effects, button="End the freeze", back="/")
 

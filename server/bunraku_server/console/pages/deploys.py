@@ -5,10 +5,9 @@ from typing import Annotated
 from fastapi import APIRouter, Path, Response
 
 from bunraku_compiler.layout import environment_names
-from bunraku_server.console.visit import Deploying, Given, Paged, Reading
-from bunraku_server.deploy.listing import EnvironmentState
+from bunraku_server.console.visit import Deploying, Given, Paged, Reading, Search
 from bunraku_server.deploy.repository import environment_of
-from bunraku_server.fleet.deploys import environments, past_deploys
+from bunraku_server.fleet.deploys import branches, environments, past_deploys
 from bunraku_server.fleet.inventory import count_by_environment
 from bunraku_server.fleet.paging import page_of
 
@@ -24,7 +23,6 @@ def list_deploys(visit: Reading) -> Response:
     return visit.page(
         "deploys.html",
         deployed=deployed,
-        branches={each["environment"]: _own_branch(each) for each in deployed},
         others=sorted(set(environment_names(compiler)) - {each["environment"] for each in deployed}),
         nodes=count_by_environment(data),
         history=page_of(past_deploys(data, _MOST_DEPLOYS, withholds=visit.withholds), page, _ROWS),
@@ -33,14 +31,15 @@ def list_deploys(visit: Reading) -> Response:
     )
 
 
-def _own_branch(state: EnvironmentState) -> str:
-    """After a rollout it has another branch's commit, and a deploy of that branch would not go to it."""
-    branch, environment = state["branch"], state["environment"]
-    return branch if branch and environment_of(branch) == environment else environment
-
-
-class _Entries(Paged):
-    q: str = ""
+@router.get("/branches")
+def list_branches(visit: Deploying) -> Response:
+    search, heads = visit.parameters(Search), branches(visit.parts.settings)
+    live = {
+        each["environment"]: each["commit"] for each in environments(visit.data, visit.parts.compiler, withholds=False)
+    }
+    names = sorted(filter(search.finds, heads), key=lambda name: (name != "production", name))
+    rows = [(name, heads[name], live.get(environment_of(name))) for name in names]
+    return visit.page("branches.html", search=search, branches=page_of(rows, search.page, _ROWS))
 
 
 @router.get("/tasks/{number}")
@@ -49,14 +48,13 @@ def show_task(number: Annotated[int, Path(ge=0, lt=2**63)], visit: Deploying) ->
     if task.kind != "impact":
         visit.parameters(Given)
         return visit.page("deploy.html", task=task)
-    search = visit.parameters(_Entries)
+    search = visit.parameters(Search)
     sections = task.told["sections"] if task.state == "finished" else {}
-    words = search.q.casefold().split()
     entries = [
         entry | {"heading": heading}
         for heading, listed in sections.items()
         for entry in listed
-        if all(word in str(entry.values()).casefold() for word in words)
+        if search.finds(" ".join([entry["title"], entry["place"], *entry["lines"], *entry["nodes"]]))
     ]
     return visit.page(
         "impact.html",

@@ -27,15 +27,14 @@ class FactSearch(Paged):
 def list_facts(visit: Reading) -> Response:
     search, data = visit.parameters(FactSearch), visit.data
     names = facts.names_containing(data, search.q) if search.q else facts.top_names(data)
-    featured = (
-        {} if search.q or search.page > 1 else {name: facts.spread_of(data, parse_name(name)) for name in _FEATURED}
-    )
+    featured = () if search.q or search.page > 1 else _FEATURED
+    spreads = zip(featured, facts.spreads_of(data, list(map(parse_name, featured))), strict=True)
     return visit.page(
         "facts.html",
         search=search,
         names=page_of(names, search.page, _NAMES),
         is_cut=len(names) == facts.MOST_NAMES,
-        featured={name: spread for name, spread in featured.items() if spread.having},
+        featured={name: spread for name, spread in spreads if spread.counts},
         having=_having,
     )
 
@@ -43,7 +42,7 @@ def list_facts(visit: Reading) -> Response:
 @router.get("/facts/{name:path}")
 def show_fact(name: str, visit: Reading) -> Response:
     search, path = visit.parameters(FactSearch), parse_name(name)
-    spread, below = facts.spread_of(visit.data, path), facts.names_below(visit.data, path)
+    (spread,), below = facts.spreads_of(visit.data, [path]), facts.names_below(visit.data, path)
     if not (spread.having or below or facts.values_by_node(visit.data, path)):
         raise NotFound(f"no node has the fact {name:.200}")
     words = search.q.casefold()
@@ -56,7 +55,6 @@ def show_fact(name: str, visit: Reading) -> Response:
         values=page_of([pair for pair in spread.counts if words in pair[0].casefold()], search.page, _VALUES),
         below=page_of([each for each in below if words in each.casefold()], search.page, _NAMES),
         is_cut=len(below) == facts.MOST_NAMES,
-        is_structured=bool(below),
         having=_having,
     )
 

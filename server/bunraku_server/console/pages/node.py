@@ -12,10 +12,10 @@ from bunraku_catalog.errors import BunrakuError
 from bunraku_catalog.references import Reference
 from bunraku_catalog.wire import Json
 from bunraku_pdb.jsontext import text_of
-from bunraku_server.console.visit import Explaining, Given, Paged, Reading, Visit
+from bunraku_server.console.visit import Explaining, Given, Paged, Reading, Search, Visit
 from bunraku_server.errors import BadRequest
 from bunraku_server.fleet.explanation import explain
-from bunraku_server.fleet.fact_names import dotted, leaves
+from bunraku_server.fleet.fact_names import as_text, dotted, leaves
 from bunraku_server.fleet.facts import values_by_node
 from bunraku_server.fleet.health.activity import RunFilter, RunSummary, recent_runs
 from bunraku_server.fleet.health.report import read_report
@@ -31,15 +31,6 @@ router = APIRouter(prefix="/nodes/{certname}")
 
 _RUNS, _FACTS, _RESOURCES = 100, 500, 200
 _KEY_FACTS = {"system": ("os", "name"), "release": ("os", "release", "full"), "address": ("networking", "ip")}
-
-
-class Search(Paged):
-    """Words that each row must have."""
-
-    q: str = ""
-
-    def finds(self, text: str) -> bool:
-        return all(word in text.casefold() for word in self.q.casefold().split())
 
 
 class CatalogSearch(Search):
@@ -90,6 +81,7 @@ def runs(certname: str, visit: Reading) -> Response:
     if node.status["health"] in ("compile-failed", "overdue", "disabled") and node.evidence.node_id:
         failed_compile = runs_of(data, certname, RunSearch(), withholds=visit.withholds)["failed_compile"]
     own = node.evidence.node_id or 0
+    facts = {label: values_by_node(data, path, [own]).get(own) for label, path in _KEY_FACTS.items()}
     return visit.page(
         "node/runs.html",
         node=node,
@@ -98,7 +90,7 @@ def runs(certname: str, visit: Reading) -> Response:
         has_more=len(found) > _RUNS,
         failed_compile=failed_compile,
         failed_report=read_report(data, found[0].hash, withholds=visit.withholds) if has_failed else None,
-        facts={label: values_by_node(data, path, [own]).get(own) for label, path in _KEY_FACTS.items()},
+        facts={label: stored and as_text(stored) for label, stored in facts.items()},
     )
 
 
@@ -145,12 +137,14 @@ def resource(certname: str, visit: Reading) -> Response:
         raise BadRequest(str(error)) from None
     if choice.explain:
         visit.require("explain")
+    if (stored := stored_resource(visit.data, certname, reference, withholds=visit.withholds)) is None:
+        return visit.page("node/no_resource.html", 404, node=node, reference=str(reference))
     return visit.page(
         "node/resource.html",
         node=node,
         reference=str(reference),
         elsewhere=f"resources[certname] {{ type = {text_of(reference.type)} and title = {text_of(reference.title)} }}",
-        stored=stored_resource(visit.data, certname, reference, withholds=visit.withholds),
+        stored=stored,
         provenance=node.ask(visit, reference) if choice.explain else None,
     )
 

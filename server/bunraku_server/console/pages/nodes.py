@@ -6,8 +6,10 @@ from fastapi import APIRouter, Response
 from pydantic import Field
 
 from bunraku_pdb.times import format_time
+from bunraku_server.console.links import url
+from bunraku_server.console.rendering import redirect
 from bunraku_server.console.spreadsheets import csv_reply
-from bunraku_server.console.visit import Paged, Reading
+from bunraku_server.console.visit import Paged, Reading, Search
 from bunraku_server.errors import BadRequest
 from bunraku_server.fleet.fact_names import parse_names
 from bunraku_server.fleet.health.rules import WORST_FIRST
@@ -36,7 +38,10 @@ class NodeList(Selection, Paged):
 @router.get("/nodes")
 def list_nodes(visit: Reading) -> Response:
     wanted = visit.parameters(NodeList)
-    columns, inventory = wanted.fact_columns, Inventory(visit.data, wanted)
+    try:
+        columns, inventory = wanted.fact_columns, Inventory(visit.data, wanted)
+    except BadRequest as error:
+        return visit.page("nodes_fault.html", error.status, wanted=wanted, fault=str(error))
     # The form sends the order too, and the column that it goes by may just have been taken out.
     if wanted.sort.removeprefix("-").startswith("facts.") and wanted.sort.partition(".")[2] not in columns:
         wanted.sort = "health"
@@ -50,7 +55,15 @@ def list_nodes(visit: Reading) -> Response:
         counts={health: inventory.counts[health] for health in WORST_FIRST},
         retired=inventory.counts[None],
         environments=inventory.environments,
+        unknown_facts=inventory.unknown_facts,
     )
+
+
+@router.get("/find")
+def find_node(visit: Reading) -> Response:
+    words = visit.parameters(Search).q
+    names = Inventory(visit.data, Selection(q=words, retired=True)).names
+    return redirect(url("/nodes", names[0]) if len(names) == 1 else url("/nodes", q=words))
 
 
 @router.get("/nodes.csv")

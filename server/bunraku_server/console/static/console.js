@@ -16,10 +16,9 @@ const reasonOf = error => error instanceof TypeError ? "The server cannot be rea
 
 // Live updates: <main data-refresh=SECONDS> fetches the page again, and takes each [data-live] part that changed.
 
-function isInUse(part) {
+function hasSelectedText(part) {
   const selection = getSelection();
-  const isSelected = !selection.isCollapsed && selection.containsNode(part, true);
-  return isSelected || part.querySelector("input:checked") !== null;
+  return !selection.isCollapsed && selection.containsNode(part, true);
 }
 
 const FOCUSABLE = "a[href], button, input, summary, [tabindex]";
@@ -29,7 +28,11 @@ function replace(part, fresh) {
   const opened = all("details[open] > summary", part).map(labelOf);
   const focused = part.contains(document.activeElement) ? labelOf(document.activeElement) : null;
   const scrolled = all(".scroll", part).map(each => each.scrollLeft);
+  const ticked = new Set(all("input:checked", part).map(box => `${box.name} ${box.value}`));
   part.replaceWith(fresh);
+  for (const box of all("input[type=checkbox][name]", fresh)) {
+    box.checked = ticked.has("all yes") || ticked.has(`${box.name} ${box.value}`);
+  }
   for (const summary of all("summary", fresh)) summary.parentElement.open ||= opened.includes(labelOf(summary));
   all(".scroll", fresh).forEach((each, place) => each.scrollLeft = scrolled[place] ?? 0);
   if (focused !== null) all(FOCUSABLE, fresh).find(each => labelOf(each) === focused)?.focus({ preventScroll: true });
@@ -44,7 +47,7 @@ async function refresh() {
     for (const part of all("[data-live]")) {
       const fresh = page.getElementById(part.id);
       if (!fresh || fresh.isEqualNode(part)) continue;
-      if (isInUse(part)) isWhole = false;
+      if (hasSelectedText(part)) isWhole = false;
       else replace(part, fresh);
     }
     document.title = page.title;
@@ -149,11 +152,9 @@ for (const button of all("[data-theme-switch]")) {
   });
 }
 
-// At a phone's width these rows scroll sideways, and the present page may be out of sight.
-for (const link of all(".side nav [aria-current], .tabs [aria-current]")) {
-  const row = link.closest("nav");
-  row.scrollLeft = link.offsetLeft - row.clientWidth / 2;
-}
+document.addEventListener("pointerover", ({ target }) => {
+  if (target.matches("time")) target.title = new Date(target.dateTime).toLocaleString([], { timeZoneName: "short" });
+});
 
 all("[data-load]").forEach(load);
 keepFresh();

@@ -68,6 +68,11 @@ class RunSummary(NamedTuple):
     job: str | None
     resources: dict[str, int]  # how many failed, changed and so on
 
+    @property
+    def is_trial(self) -> bool:
+        """A dry run that was asked for may try other code than the node is on."""
+        return self.noop and self.job is not None
+
 
 def runs_by_hour(data: DataDir, count: int) -> list[Hour]:
     """The last is the present one."""

@@ -69,7 +69,8 @@ class _Inquiry:
     def __init__(self, connection: Connection, survey: Survey, search: FailureSearch, withholds: bool) -> None:
         self._connection, self._evidence = connection, survey.evidence
         self._search, self._withholds = search, withholds
-        self._health = {name: survey.verdict(name).health for name in survey.names}
+        # A fleet is often frozen because it fails, and then its causes are needed most.
+        self._health = {name: survey.verdict(name, despite_locks=True).health for name in survey.names}
 
     def groups(self) -> tuple[list[_Group], list[_Group]]:
         """Of failures, and of drift."""

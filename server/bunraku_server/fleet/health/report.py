@@ -120,7 +120,7 @@ def _errors(logs: list[dict[str, Json]], happenings: list[Happening]) -> list[st
     """Less those that only repeat a resource's."""
     told = "\n".join(said or "" for each in happenings if each.fate == "failed" for _, said in each.events)
     general = (line["message"] for line in logs if line["level"] in ERRORS and line["source"] == "Puppet")
-    errors = [message for message in general if message not in told]
+    errors = [message for message in general if message.partition("\n")[0].partition(" (file: ")[0] not in told]
     failed = {str(each.resource) for each in happenings if each.fate == "failed"}
     # A refresh that fails, or a cycle, may leave no event.
     return errors if failed else [line["message"] for line in logs if line["level"] in ERRORS]

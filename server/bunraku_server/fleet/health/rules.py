@@ -73,7 +73,11 @@ def judge(
     last_run = max(_last_run(node), failed_compile or 0)
     if not last_run:
         return _NEVER_RAN
-    if node.expired or time - last_run > _patience(node, interval):
+    if node.expired:
+        return Verdict(
+            "overdue", f"no run for {_spelled(time - last_run)}, so it has expired, and queries leave it out"
+        )
+    if time - last_run > _patience(node, interval):
         pace = "it runs" if node.interval else "it is expected"
         return Verdict("overdue", f"no run for {_spelled(time - last_run)}, and {pace} every {_spelled(interval)}")
     if failed_compile:

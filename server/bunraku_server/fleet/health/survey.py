@@ -58,17 +58,18 @@ class Survey:
         # Unlike a set, this keeps the order of the queries, which leaves little to sort.
         self.names = list(names) or sorted(dict.fromkeys([*self.evidence, *agents, *self.locks]))
 
-    def verdict(self, certname: str) -> Verdict:
+    def verdict(self, certname: str, *, despite_locks: bool = False) -> Verdict:
         node, certificate = self.evidence.get(certname), self.certificates.get(certname)
         lock = self.locks.get(certname)
         if certname in self._non_agents:
             return _NO_AGENT
         if node is None and certificate != "signed" and not lock:
             return _UNSIGNED
+        holding = locks.longest((lock, self._freeze)) if lock else self._freeze
         return judge(
             node or Evidence(certname),
             certificate=certificate,
-            lock=locks.longest((lock, self._freeze)) if lock else self._freeze,
+            lock=None if despite_locks else holding,
             failed_compile=self._failed_compiles.get(certname),
             interval=self._interval,
             time=self._time,
