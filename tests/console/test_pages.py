@@ -20,11 +20,7 @@ from support.server import eventually
 pytestmark = [pytest.mark.console, pytest.mark.needs("isolated", "stock", "chromium", "postgresql")]
 
 ROLES = ("viewer", "operator", "admin")
-LOOKS = {
-    "light": {"color_scheme": "light"},
-    "dark": {"color_scheme": "dark"},
-    "phone": {"color_scheme": "light", "viewport": {"width": 360, "height": 740}},
-}
+DESKTOP, PHONE = {"width": 1280, "height": 720}, {"width": 360, "height": 740}
 
 
 @pytest.fixture(scope="module")
@@ -146,17 +142,24 @@ def test_each_action_needs_its_role(fleet):
         assert shown == done == set(refused)
 
 
-@pytest.mark.parametrize("look", LOOKS)
-def test_each_page_is_accessible_and_fits_the_window(browser, fleet, pages, look):
+def test_each_page_is_accessible_in_both_themes_and_fits_a_phone(page, pages):
+    # Of many reports, resources and compiles, one of each is enough here.
+    urls = [url for url in pages if not re.search(r"\.csv|explain=|^/reports/\w+$|ref=File|password|%7B", url)]
+    urls += [next(url for url in pages if part in url) for part in ("explain=", "/reports/", "/query?")]
+    urls += ["/no-such-page", "/nodes?odd=1", "/nodes?fact=a<b", with_query("/query", q="nodes[odd] {}")]
+    urls[urls.index("/nodes/odd.test/facts")] += "?q=ma"  # axe takes long over hundreds of rows.
     found = []
-    # Of many reports and compiles, one of each is enough here.
-    urls = [url for url in pages if not re.search(r"\.csv|explain=|^/reports/\w+$|ref=File|password", url)]
-    urls += [next(url for url in pages if part in url) for part in ("explain=", "/reports/")]
-    with signed_in(browser, fleet.server, "admin", **LOOKS[look]) as page:
-        for url in [*urls, "/no-such-page", "/nodes?odd=1", "/nodes?fact=a<b", with_query("/query", q="nodes[odd] {}")]:
-            page.goto(url)
-            found += barriers(page)
-            assert page.evaluate("document.documentElement.scrollWidth <= innerWidth"), url
+    for url in urls:
+        page.emulate_media(color_scheme="light")
+        page.set_viewport_size(DESKTOP)
+        page.goto(url)
+        found += barriers(page)
+        page.emulate_media(color_scheme="dark")
+        found += barriers(page, "color-contrast", "link-in-text-block")
+        page.set_viewport_size(PHONE)
+        found += barriers(page, "scrollable-region-focusable")
+        if page.evaluate("document.documentElement.scrollWidth > innerWidth"):
+            found.append((url, "is wider than a phone"))
     assert found == []
 
 

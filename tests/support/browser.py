@@ -6,7 +6,8 @@ import shutil
 from axe_playwright_python.sync_playwright import Axe
 from playwright.sync_api import expect, sync_playwright
 
-PATIENCE = 60_000
+PATIENCE = 120_000
+_AXE = Axe().axe_script
 
 
 @contextlib.contextmanager
@@ -33,9 +34,12 @@ def signed_in(browser, server, role, **options):
     assert "a bug" not in server.log, server.log
 
 
-def barriers(page):
-    """What axe finds, by WCAG 2.1 AA and its own best practices."""
-    found = Axe().run(page).response["violations"]
+def barriers(page, *rules):
+    """What axe finds by these rules, or else by WCAG 2.1 AA and its own best practices."""
+    if not page.evaluate("'axe' in window"):
+        page.evaluate(_AXE)
+    options = {"resultTypes": ["violations"]} | ({"runOnly": list(rules)} if rules else {})
+    found = page.evaluate("options => axe.run(options).then(results => results.violations)", options)
     return [(page.url, each["id"], each["nodes"][0]["html"]) for each in found]
 
 

@@ -27,7 +27,7 @@ class Selection(BaseModel):
     q: str = ""  # words that its certname has
     health: list[Health] = []
     environment: str = ""
-    fact: list[str] = Field([], max_length=10)
+    fact: list[str] = Field(default=[], max_length=10)
     cause: str = ""  # the id of a cause of failure, or of a resource that drifts
     retired: bool = False  # also those that have no health, such as the deactivated
 
