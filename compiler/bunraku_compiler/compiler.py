@@ -17,6 +17,7 @@ from bunraku_compiler.generation import CODE, Generation
 from bunraku_compiler.inputs import Inputs
 from bunraku_compiler.loading.codebase import Codebase
 from bunraku_compiler.loading.config_version import catalog_version
+from bunraku_compiler.packed_reads import PackedReads, unpacked
 from bunraku_compiler.questions import OUTSIDE, Question
 from bunraku_compiler.request import (
     Compiled,
@@ -134,7 +135,7 @@ class Compiler:
 
     def first_change(
         self,
-        reads: Mapping[Question, str],
+        reads: Mapping[Question, str] | PackedReads,
         node: Node,
         store: Store | None = None,
         results: Results | None = None,
@@ -161,12 +162,13 @@ class Compiler:
             matters, _ = self.examine(node, partial(first_that_matters, changed, results, runs), store)
             if runs and not matters:
                 # A generator may have written a file that another body reads.
-                files = {each: reads[each] for each in reads.keys() - changed if each[0] in _ABOUT_FILES}
+                whole = unpacked(reads)
+                files = {each: whole[each] for each in whole.keys() - changed if each[0] in _ABOUT_FILES}
                 matters = self.open(node, store).inputs.first_change(files)
             if matters or not any(question[0] in CODE for question in changed):
                 return matters
             # The new data may be the start of a deploy, which the wait for quiet has seen out.
-            rest = {question: summary for question, summary in reads.items() if question not in changed}
+            rest = {question: summary for question, summary in unpacked(reads).items() if question not in changed}
             codebase = self.open(node, store)
             return codebase.inputs.generation.survey(rest).changed if codebase.layout else None
         except BunrakuError:

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import pickle
 import sys
 import time
 from collections.abc import Callable, Hashable, Mapping
@@ -24,6 +25,7 @@ CODE: dict[Subject, Callable[[str], Any]] = {
 # A file's times can stand still for a tick of the clock, so only an older file is known by its stamp alone.
 _TICK_NS = 2 * 10**9
 _MAX_ENTRIES, _MAX_BYTES = 100_000, 128 * 2**20
+_MOST_CONFIRMED = 20_000
 
 
 def digest(answer: object) -> str:
@@ -93,6 +95,8 @@ class Generation:
         self._watch: Watch | None = None
         # The digests, and times of writing, that need no look at the disk while that watch is quiet.
         self._watched: dict[Question, tuple[str, int]] = {}
+        # The keys of packed reads that all agree with those.
+        self._confirmed: set[str] = set()
         self.started = int(time.time())
         self.entries: dict[Hashable, Memo] = {}
         self._processes: list[Process] = []
@@ -180,10 +184,31 @@ class Generation:
         """The link may be changed, and no stamp in the release would show it."""
         return bool(self.release and not self._pinned(path) and self._linked(path))
 
+    def _follow_spell(self) -> None:
+        if self._spell and (watch := self._spell.watch()) is not self._watch:
+            self._watch = watch
+            self._watched = {}
+            self._confirmed = set()
+
+    def in_doubt(self, parts: Mapping[str, bytes]) -> dict[Question, str]:
+        """Unpacks reads of code for a survey, less the parts that the watch shows to be still as they were read."""
+        self._follow_spell()
+        if len(self._confirmed) > _MOST_CONFIRMED:
+            self._confirmed.clear()
+        doubtful: dict[Question, str] = {}
+        for key, part in parts.items():
+            if key in self._confirmed:
+                continue
+            reads = pickle.loads(part)
+            if all(each in self._watched and self._watched[each][0] == summary for each, summary in reads.items()):
+                self._confirmed.add(key)
+            else:
+                doubtful |= reads
+        return doubtful
+
     def survey(self, reads: Mapping[Question, str]) -> Survey:
         """Whether the code among some reads is still as it was read."""
-        if self._spell and (watch := self._spell.watch()) is not self._watch:
-            self._watch, self._watched = watch, {}
+        self._follow_spell()
         newest, stamps, watched = 0, _Stamps(), self._watched
         for question, summary in reads.items():
             if question[0] in CODE:

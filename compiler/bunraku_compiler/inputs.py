@@ -15,6 +15,7 @@ from bunraku_compiler.errors import CompileError
 from bunraku_compiler.generation import CODE, Generation, Memo, digest
 from bunraku_compiler.layout import LIVE, Kind
 from bunraku_compiler.moving import is_moving
+from bunraku_compiler.packed_reads import PackedReads
 from bunraku_compiler.questions import OUTSIDE, AboutCode, Question, Subject
 from bunraku_compiler.request import NO_STORE, EncodedExports, Export, Node, ProgramRun, ProgramRuns, Store
 from bunraku_compiler.values.basic import MISSING
@@ -96,13 +97,16 @@ class Inputs:
     def first_change(self, reads: Mapping[Question, str]) -> Question | None:
         return next(self.changes(reads), None)
 
-    def changes(self, reads: Mapping[Question, str]) -> Iterator[Question]:
+    def changes(self, earlier: Mapping[Question, str] | PackedReads) -> Iterator[Question]:
         """Asks an earlier compile's questions again, and yields those with another answer."""
+        reads = earlier.others if isinstance(earlier, PackedReads) else earlier
         for question in sorted((each for each in reads if each[0] not in CODE), key=lambda each: each[0] in _COSTLY):
             self._own.reads.pop(question, None)
             self._ask_again(*question)
             if self._own.reads.get(question) != reads[question]:
                 yield question
+        if isinstance(earlier, PackedReads):
+            reads = self.generation.in_doubt(earlier.of_code)
         while changed := self.generation.survey(reads).changed:
             yield changed
             reads = {question: summary for question, summary in reads.items() if question != changed}

@@ -1,8 +1,14 @@
 """What a compile keeps for the next, and how it tells that an earlier catalog is still right."""
 
+from contextlib import closing
+from functools import partial
+
 import pytest
 
 from bunraku_compiler import generation
+from bunraku_compiler.compiler import Compiler, Conditions
+from bunraku_compiler.generation import Generation, QuietSpell
+from bunraku_compiler.packed_reads import PackedReads
 from bunraku_compiler.request import Node
 from support.compiling import FACTS, parameters_of, showing
 
@@ -32,6 +38,20 @@ def test_a_file_that_appears_under_an_old_folder_ends_reuse(aged):
     aged.write({"modules/app/manifests/deep/extra.pp": "class app::deep::extra {}"})
     assert change_since(aged, before) == ("file", f"{aged.root}/modules/app/manifests/deep/extra.pp")
     assert shown(aged.compile()) is True
+
+
+def test_packed_reads_are_not_unpacked_again_until_the_code_changes(site):
+    site.write({"modules/app/manifests/init.pp": "class app {}"})
+    site.compile("include app")
+    node = Node(name="web01.example.test", facts=FACTS)
+    with closing(Compiler(site.compiler.settings, Conditions(partial(Generation, QuietSpell())))) as compiler:
+        reads = PackedReads.of(compiler.compile(node).reads)
+        assert compiler.first_change(reads, node) is None
+        unreadable = reads._replace(of_code=dict.fromkeys(reads.of_code, b""))
+        assert compiler.first_change(unreadable, node) is None
+        site.write({"modules/app/manifests/init.pp": "class app { }"})
+        for _ in range(3):
+            assert compiler.first_change(reads, node) == ("file", f"{site.root}/modules/app/manifests/init.pp")
 
 
 @pytest.mark.parametrize(("link", "target"), [("deep", "later"), ("deep/extra.pp", "later/extra.pp")])

@@ -118,6 +118,8 @@ def test_after_any_one_change_the_answer_equals_a_fresh_compile(root, server):
     order = [*range(len(changes(root, server, facts, 0)))] * 2
     random.Random(7).shuffle(order)
     for number, which in enumerate(order, 10):
+        # The worker then knows the code that was read to be unchanged, and the change has to end that.
+        assert unstamped(post_catalog(node, "node.test", facts).json()) == before
         changes(root, server, facts, number)[which]()
         after = unstamped(post_catalog(node, "node.test", facts).raise_for_status().json())
         request = {"certname": "node.test", "environment": "production", "facts": {"values": facts}}

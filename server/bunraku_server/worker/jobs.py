@@ -19,6 +19,7 @@ from bunraku_compiler.deploy_marks import DeployUnderWay
 from bunraku_compiler.errors import CompileError, conceal
 from bunraku_compiler.generation import Generation, QuietSpell
 from bunraku_compiler.node_groups.source import GroupsFile
+from bunraku_compiler.packed_reads import PackedReads
 from bunraku_compiler.releases import live_release
 from bunraku_compiler.request import LogEntry, Node, ProgramRuns
 from bunraku_compiler.settings import CompilerSettings
@@ -210,7 +211,8 @@ class Jobs:
                 unstored = replace(record, catalog=replace(prepare_catalog(catalog), code_id=commit))
         stamps = {"version": record.version, "catalog_uuid": record.catalog_uuid, "code_id": commit}
         # A check would run the node's programs once more.
-        is_sample = not reason and random() < self._check_share and all(each[0] != "unwatched" for each in last.reads)
+        has_run_programs = any(each[0] == "unwatched" for each in last.reads.others)
+        is_sample = not reason and not has_run_programs and random() < self._check_share
         return messages.CatalogReply(
             body=stamped(last.body, stamps | self._inlined(last, node, options), job),
             record=unstored,
@@ -264,7 +266,7 @@ class Jobs:
     def _compile_and_keep(
         self, node: Node, rich: bool, before: LastCatalog | None, runs: ProgramRuns
     ) -> tuple[LastCatalog, WireCatalog]:
-        moved = before.moved | self._compiler.moved_facts(before.reads, node) if before else frozenset()
+        moved = before.moved | self._compiler.moved_facts(before.reads.others, node) if before else frozenset()
         if self._last:
             compiled = self._compiler.compile_for_reuse(node, self._channel, moved, runs)
         else:
@@ -272,7 +274,7 @@ class Jobs:
         last = LastCatalog(
             environment=node.environment,
             rich=rich,
-            reads=compiled.reads,
+            reads=PackedReads.of(compiled.reads),
             logs=compiled.logs,
             body=body_of(compiled.catalog, rich),
             head=head_of(compiled.catalog),

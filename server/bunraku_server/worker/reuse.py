@@ -16,6 +16,7 @@ from isal import isal_zlib as zlib
 from bunraku_catalog.encryption import Cipher
 from bunraku_catalog.errors import BunrakuError
 from bunraku_catalog.wire import Json
+from bunraku_compiler.packed_reads import PackedReads
 from bunraku_compiler.program import program_digest
 from bunraku_compiler.questions import Question
 from bunraku_compiler.request import LogEntry, Results
@@ -64,7 +65,7 @@ class LastCatalog:
 
     environment: str
     rich: bool
-    reads: Mapping[Question, str]
+    reads: PackedReads
     logs: Sequence[LogEntry]
     body: OpenBody
     head: CatalogHead
