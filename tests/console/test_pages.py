@@ -274,7 +274,7 @@ def test_a_fact_has_its_spread_and_drift_its_nodes(page):
     follow(page, re.compile("^3$"))
     assert sorted(row_heads(page, "Nodes")) == ["stock.test", "web1.test", "web2.test"]
     page.goto("/drift")
-    expect(page.locator(".entries li")).to_contain_text([re.compile(r"/wrapped\].*On web2\.test", re.S)])
+    expect(page.locator(".entries li")).to_contain_text([re.compile(r"/steady\].*On web2\.test", re.S)])
 
 
 @pytest.mark.parametrize(

@@ -33,6 +33,7 @@ node 'odd.test' {{
 WEB = f"""class web (String $greeting, String $password) {{
   file {{ "${{facts['home']}}/motd": content => "{CONTENT}\\n${{greeting}}\\n" }}
   file {{ "${{facts['home']}}/password": content => "${{password}} ${{greeting}}\\n" }}
+  file {{ "${{facts['home']}}/steady": content => '' }}
   file {{ "${{facts['home']}}/wrapped": content => Sensitive('{WRAPPED}') }}
 }}
 """
@@ -106,9 +107,9 @@ def _fill(fleet):
         list(pool.map(Node.run, serving))
         fleet.commits.append(repository.commit(greeting("welcome")))
         assert server.command("deploy", "production").returncode == 0
-        (nodes["web2"].home / "wrapped").write_text("edited")
+        (nodes["web2"].home / "steady").write_text("edited")
         list(pool.map(Node.attempt, nodes.values()))
-    (nodes["web2"].home / "wrapped").write_text("edited again")
+    (nodes["web2"].home / "steady").write_text("edited again")
     server.identity("idle.test")
     request = make_csr("new.example.org", puppet_extension("1.13", MARKUP))
     server.anonymous.put(f"{CA}/certificate_request/new.example.org", content=request).raise_for_status()
