@@ -28,6 +28,21 @@ class _Found(NamedTuple):
     pairs: list[tuple[str, bytes]]  # each exporter, and the JSON of it with its resource
     lost: set[str]  # the exporters of those that cannot be decrypted
 
+    def as_json(self, asker: str | None) -> bytes:
+        """Less the asker's own."""
+        readable = b"[%s]" % b",".join([text for certname, text in self.pairs if certname != asker])
+        if lost := [certname for certname in self.lost if certname != asker]:
+            raise LostSecrets(sorted(lost), readable)
+        return readable
+
+
+class _Collector(NamedTuple):
+    """A collector's query, taken apart."""
+
+    asker: str
+    condition: Json  # the same for all nodes that have this collector
+    search: Json  # the part of that which the manifest wrote, or None
+
 
 class Collecting:
     """Keeps what each collector has found for as long as the database's token says that no export has changed."""
@@ -43,33 +58,23 @@ class Collecting:
 
     def collect(self, query: Json) -> bytes:
         """As JSON: each exporter with its resource, by certname, type and title."""
-        asker: str | None = None
-        match query:
-            case [
-                "and",
-                ["=", "type", _] as kind,
-                ["=", "exported", _] as exported,
-                ["not", ["=", "certname", str(name)]],
-                *search,
-            ] if len(search) <= 1 and all(map(_is_search, search)):
-                asker = clean(name)
-                found = self._for_collector(["and", kind, exported, *search], search[0] if search else None)
-            case _:
-                found = self._find(query, None, for_collector=False)
-        readable = b"[%s]" % b",".join([text for certname, text in found.pairs if certname != asker])
-        if lost := [certname for certname in found.lost if certname != asker]:
-            raise LostSecrets(sorted(lost), readable)
-        return readable
-
-    def _for_collector(self, condition: Json, search: Json) -> _Found:
+        if (collector := _collector_in(query)) is None:
+            return self._find(query, None, for_collector=False).as_json(None)
         token = read_value(self._engine, _VERSION)
-        text = dumps(condition)
+        text = dumps(collector.condition)
         if (found := self._kept.get((token, text))) is None:
-            found = self._find(condition, search, for_collector=True)
+            found = self._find(collector.condition, collector.search, for_collector=True)
             # An older token comes back if the database is put back, so newer exports must not be kept under it.
             if token and not found.lost and token == read_value(self._engine, _VERSION):
                 self._keep(token, text, found)
-        return found
+        return found.as_json(collector.asker)
+
+    def recall(self, query: Json) -> bytes | None:
+        """The same if that is kept, for one short read of the database."""
+        if (collector := _collector_in(query)) is None:
+            return None
+        found = self._kept.get((read_value(self._engine, _VERSION), dumps(collector.condition)))
+        return found.as_json(collector.asker) if found else None
 
     def _keep(self, token: str, condition: bytes, found: _Found) -> None:
         size = len(condition) + _BYTES_OF_AN_ENTRY + sum(len(text) + _BYTES_OF_AN_ENTRY for _, text in found.pairs)
@@ -104,6 +109,19 @@ class Collecting:
         if has_secret_titles:
             found.sort()
         return _Found([(certname, b"[%s,%s]" % (orjson.dumps(certname), data)) for certname, _, _, data in found], lost)
+
+
+def _collector_in(query: Json) -> _Collector | None:
+    match query:
+        case [
+            "and",
+            ["=", "type", _] as kind,
+            ["=", "exported", _] as exported,
+            ["not", ["=", "certname", str(name)]],
+            *search,
+        ] if len(search) <= 1 and all(map(_is_search, search)):
+            return _Collector(clean(name), ["and", kind, exported, *search], search[0] if search else None)
+    return None
 
 
 def _is_search(condition: Json) -> bool:

@@ -158,6 +158,10 @@ class PuppetDB:
         """The same, without the cost of parsing it."""
         return self._collecting.collect(query)
 
+    def kept_exports(self, query: Json) -> bytes | None:
+        """The same, or None if it would take a search of the database."""
+        return self._collecting.recall(query)
+
     def mend_exports(self, catalog: PreparedCatalog) -> None:
         """Takes from a catalog only the exports that the store has and cannot decrypt."""
         addresses = [(each["type"], each["title"]) for each in loads(catalog.resources) if each["exported"]]

@@ -157,6 +157,8 @@ class Catalogs:
                 store = partial(self.store_facts, job.certname, message)
                 begun.append(asyncio.create_task(self._executors.in_turn(job.certname, store, is_heavy=is_heavy)))
                 return None
+            if (kept := self._kept_exports(message)) is not None:
+                return messages.Answer(kept)
             try:
                 await asyncio.gather(*begun)  # A query must see the facts that this node has just sent.
                 begun.append(answering := self._executors.store(self._answer, job.certname, message, lost))
@@ -190,6 +192,13 @@ class Catalogs:
         if outcome.secrets:
             await self._executors.store(self._pdb.secrets.add, job.certname, outcome.secrets)
         return outcome
+
+    def _kept_exports(self, question: messages.Question | messages.CatalogRecord) -> bytes | None:
+        """SQLite answers sooner than a thread would wake. The asker's own facts have no bearing on it."""
+        match question:
+            case messages.Question("exports", query) if self._data.engine.name == "sqlite":
+                return self._pdb.kept_exports(query)
+        return None
 
     def store_facts(self, certname: str, facts: messages.Facts) -> None:
         if facts.warning:

@@ -78,11 +78,13 @@ def test_what_a_collector_found_is_kept_until_any_server_changes_it(engine, pdb)
     for number, (change, of_all, of_the_pool) in enumerate(steps):
         time.sleep(0.002)  # A node is revived only by data of a later millisecond.
         change()
+        assert pdb.kept_exports(collector("asker")) is None, number
         assert exporters(pdb, collector("asker")) == of_all, number
         assert exporters(pdb, collector("asker", ["=", "tag", "pool"])) == of_the_pool, number
         other.store_facts("stays", "production", {"uptime": number}, datetime.now(UTC))
         with patch.object(Reader, "exports", side_effect=AssertionError("it was not kept")):
             assert exporters(pdb, collector("stays")) == of_all[:-1], number
+            assert pdb.kept_exports(collector("stays")) == pdb.exports_as_json(collector("stays")), number
 
 
 def test_a_condition_that_no_collector_has_is_asked_each_time(pdb):
