@@ -2,6 +2,7 @@
 
 import contextlib
 import logging
+import math
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import replace
 from datetime import datetime, timedelta
@@ -273,9 +274,9 @@ class Authority:
             {label(crl.issuer): crl.next_update_utc for crl in load_crls(self.crls().pem) if crl.next_update_utc},
         )
 
-    def expiries(self) -> list[tuple[str, float]]:
+    def expiries(self, until: float = math.inf) -> list[tuple[str, float]]:
         with self._reading() as records:
-            return records.expiries()
+            return records.expiries(until)
 
     def replaced_count(self) -> int:
         with self._reading() as records:

@@ -256,11 +256,12 @@ class Records:
         recent = certificates.c.issued > time.time() - span.total_seconds()
         return self._db.execute(select(func.count()).where(certificates.c.name == name, recent)).scalar_one()
 
-    def expiries(self) -> list[tuple[str, float]]:
+    def expiries(self, until: float) -> list[tuple[str, float]]:
         """Of the certificates in use, soonest first."""
         query = select(certificates.c.name, certificates.c.expires).select_from(_WITH_REVOCATION)
         in_use = query.where(certificates.c.latest, ~certificates.c.replaced, revocations.c.serial.is_(None))
-        return [(name, expires) for name, expires in self._db.execute(in_use.order_by(certificates.c.expires))]
+        ending = in_use.where(certificates.c.expires <= until).order_by(certificates.c.expires)
+        return [(name, expires) for name, expires in self._db.execute(ending)]
 
     def mark_replaced(self) -> None:
         self._db.execute(update(certificates).values(replaced=True))

@@ -12,10 +12,11 @@ from playwright.sync_api import expect
 from bunraku_server.console.actions.routes import ACTIONS
 from bunraku_server.console.app import ROUTERS
 from support.browser import barriers, chromium, follow, main_of, press, row_heads, signed_in
-from support.console import post_form
+from support.console import post_form, running_console
 from support.fleet import CONTENT, FORMULA, MARKUP, OUTPUT, SECRET, WRAPPED, greeting, running_fleet
 from support.postgres import private_postgres
 from support.server import eventually
+from support.store import report
 
 pytestmark = [pytest.mark.console, pytest.mark.needs("isolated", "stock", "chromium", "postgresql")]
 
@@ -117,6 +118,17 @@ def test_each_role_sees_its_pages_and_nobody_a_secret(fleet, pages):
     check_roles_and_secrets(fleet, pages)
     stranger = fleet.server.stranger()
     assert {stranger.get(url).headers["location"].partition("?")[0] for url in pages} == {"/sign-in"}
+
+
+def test_a_bare_report_has_a_page(tmp_path):
+    with running_console(tmp_path / "data") as server:
+        line = {"level": "odd", "message": "Done", "source": "", "tags": [], "time": "some time"}
+        command, version, payload = report("bare.test", logs=[line], metrics=[], status=None)
+        parameters = {"command": command, "version": version, "certname": "bare.test"}
+        server.admin.post("/pdb/cmd/v1", params=parameters, json=payload).raise_for_status()
+        client, (stored,) = server.signed_in(), server.stored("reports", "bare.test")
+        assert "some time" in client.get(f"/reports/{stored['hash']}").text
+        assert {client.get(url).status_code for url in ("/", "/reports", "/nodes/bare.test", "/facts")} == {200}
 
 
 def test_every_link_leads_somewhere(fleet, pages):

@@ -34,7 +34,7 @@ _TEMPLATES = Environment(
 _TEMPLATES.globals["url"] = url
 _TEMPLATES.filters |= {
     name: getattr(wording, name)
-    for name in "ago as_code counted diff_lines duration iso number place sentence short stamp".split()
+    for name in "ago as_code clock counted diff_lines duration iso number place sentence short stamp".split()
 }
 
 

@@ -53,6 +53,7 @@ async def _serve(parts: Parts, bound: socket.socket) -> None:
     renewals = asyncio.create_task(follow_certificates(reception.tls, settings))
     gc.collect()
     gc.freeze()  # What is loaded by now lives for ever, so no collection need look at it.
+    gc.set_threshold(50_000, 20, 100)  # A survey of a large fleet is that many objects, and none is garbage yet.
     host, port, *_ = bound.getsockname()
     log.info("the console is ready at %s, on %s port %d", public_url(settings, own.certname), host, port)
     try:

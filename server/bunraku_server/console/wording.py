@@ -34,6 +34,14 @@ def stamp(time: int | str, form: str = "%Y-%m-%d %H:%M:%S UTC") -> str:
     return moment_of(_milliseconds(time)).strftime(form)
 
 
+def clock(text: str) -> str:
+    """PuppetDB's command takes any text for the time of a log's line."""
+    try:
+        return stamp(text, "%H:%M:%S")
+    except ValueError:
+        return text
+
+
 def ago(time: int | str) -> str:
     span = now() - _milliseconds(time)
     for unit, size in _UNITS:

@@ -30,9 +30,7 @@ def standings(data: DataDir, warning: timedelta, states: Mapping[str, State]) ->
     """Of each name in `states`, without the cost of reading its certificate."""
     found: dict[str, Standing] = {**states}
     present = time.time()
-    for name, end in data.authority.expiries():
-        if end > present + warning.total_seconds():
-            break
+    for name, end in data.authority.expiries(present + warning.total_seconds()):
         if found.get(name) == "signed":
             found[name] = "expiring" if end > present else "expired"
     return found

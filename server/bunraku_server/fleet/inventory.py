@@ -17,7 +17,7 @@ from bunraku_server.fleet.health.survey import Survey
 from bunraku_server.fleet.pins import Pins
 
 _RANKS = {health: rank for rank, health in enumerate((*WORST_FIRST, None))}
-_DIGITS = re.compile(r"([0-9]{1,30})")
+_DIGITS = re.compile(r"[0-9]+")
 
 
 class Selection(BaseModel):
@@ -99,7 +99,7 @@ class Inventory:
             names = [name for name in names if name in affected]
         return names
 
-    def _key(self, field: str, columns: Sequence[str]) -> Callable[[str], str | int | list[str | int]]:
+    def _key(self, field: str, columns: Sequence[str]) -> Callable[[str], str | int]:
         match field:
             case "name":
                 return str
@@ -113,7 +113,7 @@ class Inventory:
             raise BadRequest("sort takes name, health, environment, last_run, or facts.NAME for one of the columns")
         values = values_by_node(self._data, parse_name(column))
         keys = {value: _naturally(as_text(value)) for value in set(values.values())}
-        return lambda name: keys[value] if (value := values.get(self._node(name).node_id or 0)) else []
+        return lambda name: keys[value] if (value := values.get(self._node(name).node_id or 0)) else ""
 
     def _node(self, name: str) -> Evidence:
         return self._survey.evidence.get(name) or Evidence(name)
@@ -125,6 +125,6 @@ def count_by_environment(data: DataDir) -> Counter[str | None]:
     return Counter(node.environment for name, node in survey.evidence.items() if survey.verdict(name).health)
 
 
-def _naturally(text: str) -> list[str | int]:
+def _naturally(text: str) -> str:
     """So that 9 comes before 12, and 10.0.0.9 before 10.0.0.12."""
-    return [int(piece) if place % 2 else piece for place, piece in enumerate(_DIGITS.split(text[:200]))]
+    return _DIGITS.sub(lambda digits: digits[0].zfill(20), text[:200])

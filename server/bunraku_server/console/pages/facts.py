@@ -14,7 +14,7 @@ from bunraku_server.fleet.paging import page_of
 router = APIRouter()
 
 _NAMES, _VALUES = 300, 50
-_FEATURED = ("os.name", "os.release.major", "kernelrelease", "virtual")
+_FEATURED = ("os.name", "kernelrelease")
 
 
 class FactSearch(Paged):

@@ -26,7 +26,7 @@ def overview(visit: Reading) -> Response:
     visit.parameters(Given)
     data, warning = visit.data, visit.parts.settings.expiry_warning
     survey = Survey(data)
-    counts = Counter(survey.verdict(name).health for name in survey.names)
+    counts = Counter(survey.healths.values())
     standings = certificates.standings(data, warning, survey.certificates)
     authority_ends = min(map(milliseconds, data.authority.own_expiries()[0].values()))
     return visit.page(

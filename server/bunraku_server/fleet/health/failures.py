@@ -70,7 +70,7 @@ class _Inquiry:
         self._connection, self._evidence = connection, survey.evidence
         self._search, self._withholds = search, withholds
         # A fleet is often frozen because it fails, and then its causes are needed most.
-        self._health = {name: survey.verdict(name, despite_locks=True).health for name in survey.names}
+        self._health = survey.healths_despite_locks()
 
     def groups(self) -> tuple[list[_Group], list[_Group]]:
         """Of failures, and of drift."""

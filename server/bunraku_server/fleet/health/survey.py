@@ -4,6 +4,7 @@ import fnmatch
 from collections import Counter
 from collections.abc import Sequence
 from datetime import timedelta
+from functools import cached_property
 from typing import get_args
 
 from sqlalchemy import func, select
@@ -58,6 +59,14 @@ class Survey:
         # Unlike a set, this keeps the order of the queries, which leaves little to sort.
         self.names = list(names) or sorted(dict.fromkeys([*self.evidence, *agents, *self.locks]))
 
+    @cached_property
+    def healths(self) -> dict[str, Health | None]:
+        return {name: self.verdict(name).health for name in self.names}
+
+    def healths_despite_locks(self) -> dict[str, Health | None]:
+        locked = self.names if self._freeze else self.locks.keys() & self.healths.keys()
+        return self.healths | {name: self.verdict(name, despite_locks=True).health for name in locked}
+
     def verdict(self, certname: str, *, despite_locks: bool = False) -> Verdict:
         node, certificate = self.evidence.get(certname), self.certificates.get(certname)
         lock = self.locks.get(certname)
@@ -83,8 +92,7 @@ def health_by_certname(data: DataDir, names: Sequence[str] = ()) -> dict[str, Ve
 
 
 def count_by_health(data: DataDir) -> dict[str, int]:
-    survey = Survey(data)
-    counts = Counter([survey.verdict(name).health for name in survey.names])
+    counts = Counter(Survey(data).healths.values())
     return {health: counts[health] for health in get_args(Health)}
 
 
