@@ -11,7 +11,7 @@ from bunraku_server.console.chart import chart_of
 from bunraku_server.console.links import url
 from bunraku_server.console.spreadsheets import csv_reply
 from bunraku_server.console.wording import visible
-from bunraku_server.fleet.health.activity import Hour
+from bunraku_server.fleet.health.activity import Period
 
 
 def cells(*values, delimiter=","):
@@ -40,7 +40,7 @@ def test_a_step_of_a_url_stays_one_step():
 
 @pytest.mark.parametrize(("unchanged", "ceiling"), [(0, 2), (9, 10), (19_999, 20_000), (20_000, 40_000)])
 def test_one_failure_shows_in_the_chart_among_any_number_of_runs(unchanged, ceiling):
-    chart = chart_of([Hour(0, {"failed": 0, "unchanged": 0}), Hour(1, {"failed": 1, "unchanged": unchanged})])
+    chart = chart_of([Period(0, 1, {"failed": 0, "unchanged": 0}), Period(1, 2, {"failed": 1, "unchanged": unchanged})])
     assert (chart.ceiling, chart.bars[0].slices) == (ceiling, [])
     failed, top = chart.bars[1].slices[0], chart.bars[1].slices[-1]
     assert failed.height > 2 and failed.top + failed.height == 100

@@ -10,7 +10,7 @@ from bunraku_server.errors import BadRequest
 from bunraku_server.fleet import facts as fleet_facts
 from bunraku_server.fleet.audit import Actor
 from bunraku_server.fleet.fact_names import Condition, dotted, parse_name, parse_names
-from bunraku_server.fleet.health.activity import RunFilter, recent_runs, runs_by_hour
+from bunraku_server.fleet.health.activity import RunFilter, recent_runs, runs_over_time
 from bunraku_server.fleet.health.report import read_report
 from bunraku_server.fleet.inventory import Inventory, Selection
 from bunraku_server.fleet.querying import query_table
@@ -106,7 +106,7 @@ def test_runs_are_counted_and_listed_by_one_outcome(data):
     for outcome, runs in kinds.items():
         for minutes, run in enumerate(runs):
             ran(data, outcome, minutes, **run)
-    hours = runs_by_hour(data, 2)
+    hours = runs_over_time(data, 3_600_000, 2)
     for outcome, runs in kinds.items():
         assert sum(hour.counts[outcome] for hour in hours) == len(runs)
         assert [run.certname for run in recent_runs(data, RunFilter(outcome=outcome))] == [outcome] * len(runs)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import count
 from typing import NamedTuple
 
-from bunraku_server.fleet.health.activity import HOUR, Hour, Outcome
+from bunraku_server.fleet.health.activity import Outcome, Period
 
 # So that one failure among thousands of runs still shows.
 _LEAST_HEIGHT = 2.5
@@ -19,10 +19,9 @@ class Slice(NamedTuple):
 
 
 class Bar(NamedTuple):
-    """One hour."""
+    """One period."""
 
-    hour: Hour
-    end: int
+    period: Period
     left: float
     slices: list[Slice]
 
@@ -36,17 +35,17 @@ class Chart(NamedTuple):
     totals: dict[Outcome, int]
 
 
-def chart_of(hours: Sequence[Hour]) -> Chart:
-    ceiling, width = _round_above(max(sum(hour.counts.values()) for hour in hours)), 100 / len(hours)
-    bars = [Bar(hour, hour.start + HOUR, place * width, _slices(hour, ceiling)) for place, hour in enumerate(hours)]
-    totals = {outcome: sum(hour.counts[outcome] for hour in hours) for outcome in hours[0].counts}
+def chart_of(periods: Sequence[Period]) -> Chart:
+    ceiling, width = _round_above(max(sum(period.counts.values()) for period in periods)), 100 / len(periods)
+    bars = [Bar(period, place * width, _slices(period, ceiling)) for place, period in enumerate(periods)]
+    totals = {outcome: sum(period.counts[outcome] for period in periods) for outcome in periods[0].counts}
     return Chart(bars, width, ceiling, totals)
 
 
-def _slices(hour: Hour, ceiling: int) -> list[Slice]:
+def _slices(period: Period, ceiling: int) -> list[Slice]:
     """Failures stand on the baseline, where they are easiest to compare."""
     slices, top, runs = [], 100.0, 0
-    for outcome, number in hour.counts.items():
+    for outcome, number in period.counts.items():
         if number:
             runs += number
             height = max(top - 100 * (1 - runs / ceiling), _LEAST_HEIGHT)

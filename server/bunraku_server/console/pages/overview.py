@@ -1,6 +1,7 @@
 """The first page: the fleet at a glance."""
 
 from collections import Counter
+from typing import Literal
 
 from fastapi import APIRouter, Response
 
@@ -9,7 +10,7 @@ from bunraku_server.console.chart import chart_of
 from bunraku_server.console.visit import Given, Reading
 from bunraku_server.fleet import certificates
 from bunraku_server.fleet.deploys import past_deploys
-from bunraku_server.fleet.health.activity import runs_by_hour
+from bunraku_server.fleet.health.activity import first_run, runs_over_time
 from bunraku_server.fleet.health.failures import FailureSearch, failures
 from bunraku_server.fleet.health.rules import WORST_FIRST
 from bunraku_server.fleet.health.survey import Survey
@@ -17,14 +18,21 @@ from bunraku_server.fleet.rollouts import operations as rollouts
 
 router = APIRouter()
 
-_HOURS = 24
-_SHOWN = 5
+_BARS, _SHOWN = 24, 5
+_HOUR = 3_600_000
+_SPANS = (2, 24)
+
+
+class _View(Given):
+    hours: Literal["2", "24"] | None = None
 
 
 @router.get("/")
 def overview(visit: Reading) -> Response:
-    visit.parameters(Given)
     data, warning = visit.data, visit.parts.settings.expiry_warning
+    # A new server's runs would all be in one bar of a day's chart.
+    is_new = now() - (first_run(data) or now()) < _SPANS[0] * _HOUR
+    hours = int(visit.parameters(_View).hours or _SPANS[0 if is_new else 1])
     survey = Survey(data)
     counts = Counter(survey.healths.values())
     standings = certificates.standings(data, warning, survey.certificates)
@@ -32,7 +40,9 @@ def overview(visit: Reading) -> Response:
     return visit.page(
         "overview.html",
         counts={health: counts[health] for health in WORST_FIRST},
-        chart=chart_of(runs_by_hour(data, _HOURS)),
+        hours=hours,
+        spans=_SPANS,
+        chart=chart_of(runs_over_time(data, hours * _HOUR // _BARS, _BARS)),
         found=failures(data, FailureSearch(limit=_SHOWN), withholds=visit.withholds, survey=survey),
         deploys=past_deploys(data, _SHOWN, withholds=visit.withholds),
         rollouts=[each for each in rollouts.recent(data, _SHOWN) if not each.has_ended],

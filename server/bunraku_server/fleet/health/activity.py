@@ -1,4 +1,4 @@
-"""Runs by their outcome: how many there were in each hour, and which."""
+"""Runs by their outcome: how many there were over time, and which."""
 
 from collections import Counter
 from typing import Annotated, Any, Literal, NamedTuple, get_args
@@ -15,7 +15,6 @@ from bunraku_server.fleet.health.runs import HAS_FAILED, unpacked
 
 Outcome = Literal["failed", "noop-pending", "changed", "unchanged"]
 
-HOUR = 3_600_000
 # For a run that IS_EVENTFUL. It reads only what that index holds.
 _EVENTFUL_OUTCOME = case(
     (HAS_FAILED, literal_column("'failed'")),
@@ -23,17 +22,18 @@ _EVENTFUL_OUTCOME = case(
     else_=literal_column("'changed'"),
 )
 OUTCOME = case((IS_EVENTFUL, _EVENTFUL_OUTCOME), else_=literal_column("'unchanged'")).label("outcome")
-_IN_THE_HOUR = (reports.c.receive_time >= bindparam("start")) & (reports.c.receive_time < bindparam("end"))
-_ALL = select(func.count()).where(_IN_THE_HOUR)
+_IN_THE_PERIOD = (reports.c.receive_time >= bindparam("start")) & (reports.c.receive_time < bindparam("end"))
+_ALL = select(func.count()).where(_IN_THE_PERIOD)
 _EVENTFUL = (
-    select(_EVENTFUL_OUTCOME.label("outcome"), func.count()).where(IS_EVENTFUL, _IN_THE_HOUR).group_by("outcome")
+    select(_EVENTFUL_OUTCOME.label("outcome"), func.count()).where(IS_EVENTFUL, _IN_THE_PERIOD).group_by("outcome")
 )
 
 
-class Hour(NamedTuple):
+class Period(NamedTuple):
     """How many reports arrived in it, by outcome."""
 
     start: int
+    end: int
     counts: dict[Outcome, int]
 
 
@@ -74,17 +74,22 @@ class RunSummary(NamedTuple):
         return self.noop and self.job is not None
 
 
-def runs_by_hour(data: DataDir, count: int) -> list[Hour]:
-    """The last is the present one."""
-    present = now() // HOUR * HOUR
-    hours = []
+def runs_over_time(data: DataDir, length: int, count: int) -> list[Period]:
+    """In periods of that many milliseconds. The last is the present one."""
+    present = now() // length * length
+    periods = []
     with data.engine.connect() as connection:
-        for start in range(present - (count - 1) * HOUR, present + 1, HOUR):
-            span = {"start": start, "end": start + HOUR}
+        for start in range(present - (count - 1) * length, present + 1, length):
+            span = {"start": start, "end": start + length}
             counts = Counter(dict(connection.execute(_EVENTFUL, span).all()))
             counts["unchanged"] = connection.execute(_ALL, span).scalar_one() - counts.total()
-            hours.append(Hour(start, {outcome: counts[outcome] for outcome in get_args(Outcome)}))
-    return hours
+            periods.append(Period(start, start + length, {outcome: counts[outcome] for outcome in get_args(Outcome)}))
+    return periods
+
+
+def first_run(data: DataDir) -> int | None:
+    with data.engine.connect() as connection:
+        return connection.scalar(select(func.min(reports.c.receive_time)))
 
 
 def recent_runs(data: DataDir, wanted: RunFilter) -> list[RunSummary]:
