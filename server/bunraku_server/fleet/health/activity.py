@@ -89,7 +89,8 @@ def runs_over_time(data: DataDir, length: int, count: int) -> list[Period]:
 
 def first_run(data: DataDir) -> int | None:
     with data.engine.connect() as connection:
-        return connection.scalar(select(func.min(reports.c.receive_time)))
+        arrived: int | None = connection.scalar(select(func.min(reports.c.receive_time)))
+    return arrived
 
 
 def recent_runs(data: DataDir, wanted: RunFilter) -> list[RunSummary]:
