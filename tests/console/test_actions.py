@@ -180,7 +180,7 @@ def test_a_branch_is_compared_deployed_and_rolled_back(fleet, page):
 
     head = fleet.site.repository.commit(greeting("live"), "production")
     page.goto("/actions/deploy?branch=production")
-    agree(page, "5 nodes last ran in production", "Deploy to 5 nodes")
+    agree(page, "5 nodes last ran in production", "Deploy to production")
     expect(page.locator(".entries")).to_contain_text(f"deployed production {head[:10]}")
     assert fleet.site.read("modules/web/data/common.yaml") == "web::greeting: live\n"
 
@@ -290,7 +290,7 @@ def test_a_deploy_that_fails_says_why_even_across_a_reload(fleet, page):
     fleet.site.repository.commit({"manifests/broken.pp": "class {"}, "broken")
     fleet.site.repository.git("switch", "--quiet", "production")
     page.goto("/actions/deploy?branch=broken")
-    press(page, "Deploy to 0 nodes")
+    press(page, "Deploy to broken")
     fleet.server.process.send_signal(signal.SIGHUP)
     expect(main_of(page)).to_contain_text(re.compile("manifests/broken.pp:1.*Nothing changed", re.S))
     eventually(lambda: len(fleet.server.console_processes()) == 1)

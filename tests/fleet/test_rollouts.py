@@ -278,6 +278,26 @@ def test_a_halt_takes_the_new_exports_back(tmp_path):
 
 
 @pytest.mark.scenario
+def test_a_collector_tries_a_new_export_though_its_exporter_changes_nothing_itself(tmp_path):
+    def exporting(source):
+        export = f"@@file {{ \"{tmp_path}/of-${{trusted['certname']}}\": source => 'puppet:///modules/app/{source}' }}"
+        return {"manifests/site.pp": f"node /web/ {{ {export} }} node lb {{ File <<| |>> }}"}
+
+    site = Site(tmp_path, exporting("there") | {"modules/app/files/there": "text"})
+    flags = "--control-repo", site.repository.path, "--environmentpath", site.environments
+    with running_server(tmp_path / "data", *flags) as server:
+        assert server.command("deploy", "production").returncode == 0
+        balancer, first, second = (Node(tmp_path, name, server) for name in ("lb", "web1", "web2"))
+        first.run()
+        second.run()
+        with daemons(balancer, first):
+            site.repository.commit(exporting("missing"), "next")
+            done = rollout(server, "next", "--yes")
+    assert "Stage 1: 1 node: web1\n  Stage 2: 1 node: lb\n" in done.stdout, done.stdout
+    assert (done.returncode, f"its dry run, File[{tmp_path}/of-web1] failed" in done.stdout) == (1, True), done.stdout
+
+
+@pytest.mark.scenario
 def test_a_node_prunes_in_its_real_run_and_not_in_its_dry_run(tmp_path):
     def files(*names):
         return "\n".join(f"file {{ \"${{home}}/{name}\": content => 'x' }}" for name in names)

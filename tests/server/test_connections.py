@@ -4,7 +4,9 @@ import contextlib
 import select
 import socket
 import ssl
+import struct
 
+import psutil
 import pytest
 
 from support.server import CA
@@ -93,3 +95,18 @@ def test_a_damaged_record_ends_the_connection(server):
         socket.socket.sendall(connection, b"\x17\x03\x03\x00\x20" + bytes(32))
         with pytest.raises(ssl.SSLError, match="BAD_RECORD_MAC"):
             connection.recv()
+
+
+def test_ended_connections_give_their_memory_back(server):
+    def held_after(rounds):
+        for _ in range(rounds):
+            with contextlib.ExitStack() as stack:
+                for _ in range(50):
+                    connection = stack.enter_context(server.connect())
+                    connection.sendall(STATUS.replace(b"Connection: close\r\n", b""))
+                    connection.recv(1)
+                    connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+        return psutil.Process(server.process.pid).memory_info().rss
+
+    before = held_after(2)
+    assert held_after(8) - before < 6 * 2**20  # Kept, each would hold over 40 kB.

@@ -31,7 +31,10 @@ def plan_of(rollout: "Rollout") -> str:
     for stage, names in _stages(rollout).items():
         lines.append(f"  Stage {stage}: {counted(len(names), 'node')}: {some_of(names, _NAMES_SHOWN)}")
     if rollout.nodes:
-        lines.append(f"  Stage 1 tries {counted(plan.distinct_changes, 'distinct change')}, which is all of them.")
+        trial = (
+            "Stage 1 exports what others collect. Stages 1 and 2 try" if plan.has_exporters_first else "Stage 1 tries"
+        )
+        lines.append(f"  {trial} {counted(plan.distinct_changes, 'distinct change')}, which is all of them.")
     else:
         lines.append("  No node changes, so the commit is promoted at once.")
     lines.append(f"  Left alone, as nothing changes for them: {counted(plan.unchanged, 'node')}.")

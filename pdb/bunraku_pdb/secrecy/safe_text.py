@@ -57,6 +57,7 @@ _PHRASES = (
     *("Command exceeded timeout", "is not executable", "is not qualified and no path was specified", "does not exist"),
     *("Execution of", "Validation of", "Invalid value", "Working directory", "command not found", "Could not resolve"),
     *("One or more resource dependency cycles detected in graph", "Some pre-run checks failed"),
+    *("Cannot alias", "already declared", "Invalid relationship", "Could not find dependency"),
     *("Orphan", "has left the catalog", "--prune would remove it", "Filebucketed", "Computing checksum on file"),
     *("[diff redacted]", "[output redacted]", "[command redacted]", "Sensitive [value redacted]"),
     *sorted({os.strerror(code) for code in errno.errorcode}, key=len, reverse=True),
@@ -67,6 +68,9 @@ _REASON = re.compile(
             r"(?:returned|was ended by signal) \d{1,3} instead of one of \[\d{1,3}(?:, ?\d{1,3})*\]",
             r"(?<=' )returned \d{1,3}\b",
             r"Parameter [a-z_]{1,40} failed",
+            r"\(file: /[\w./-]{1,300}\.pp, line: \d{1,7}(?:, column: \d{1,5})?\)",
+            r"Could not prefetch \w{1,60} provider '\w{1,60}'",
+            r"Unknown function '[a-z][\w:]{0,100}'",
             *map(re.escape, _PHRASES),
         )
     )

@@ -102,6 +102,11 @@ class Connection(HttpToolsProtocol):
         self._reception.visitors.discard(self._visitor)
         self._visitor.session = None
         self._stop_idle_timer()
+        self._unset_keepalive_if_required()  # After an error, uvicorn leaves that timer to hold this for a minute.
+        # These refer back to it, and the garbage collector seldom looks at what has lived for long.
+        self.app_state = {}
+        self.scope = self.cycle = self._idle_timer = None  # type: ignore[assignment]
+        self.pipeline.clear()
 
     def data_received(self, data: bytes) -> None:
         # The parser would gather a URL, a header or a trailer of any length.
@@ -131,7 +136,8 @@ class Connection(HttpToolsProtocol):
     def on_response_complete(self) -> None:
         super().on_response_complete()
         self._end_input_if_stopping()
-        self._await_request()
+        if not self.transport.is_closing():
+            self._await_request()
 
     def shutdown(self) -> None:
         super().shutdown()

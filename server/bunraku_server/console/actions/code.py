@@ -128,7 +128,7 @@ def _propose_deploy(visit: Visit) -> Proposal:
             "If the code does not validate, or the branch moves first, nothing changes.",
         ],
         warnings=_rollouts_in_the_way(visit, environment),
-        button=f"Deploy to {nodes}",
+        button=f"Deploy to {environment}",
         back="/deploys",
         agreed={"commit": head},
     )

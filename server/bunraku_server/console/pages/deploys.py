@@ -13,7 +13,8 @@ from bunraku_server.fleet.paging import page_of
 
 router = APIRouter(prefix="/deploys")
 
-_ROWS, _MOST_DEPLOYS, _IMPACTS, _ENTRIES = 20, 1000, 5, 100
+_ROWS, _BRANCHES, _IMPACTS, _ENTRIES = 20, 6, 5, 100
+_MOST_DEPLOYS = 1000
 
 
 @router.get("")
@@ -39,7 +40,7 @@ def list_branches(visit: Deploying) -> Response:
     }
     names = sorted(filter(search.finds, heads), key=lambda name: (name != "production", name))
     rows = [(name, heads[name], live.get(environment_of(name))) for name in names]
-    return visit.page("branches.html", search=search, branches=page_of(rows, search.page, _ROWS))
+    return visit.page("branches.html", search=search, branches=page_of(rows, search.page, _BRANCHES))
 
 
 @router.get("/tasks/{number}")

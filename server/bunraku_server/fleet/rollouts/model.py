@@ -44,6 +44,7 @@ class Plan(BaseModel):
 
     impact: str = ""  # as `bunraku impact` prints it
     distinct_changes: int = 0
+    has_exporters_first: bool = False  # so that the second stage can try what it collects from them
     unchanged: int = 0
     left_out: dict[str, str] = {}  # nodes that change but are not tried, each with why
 

@@ -18,7 +18,7 @@ from bunraku_server.fleet.rollouts.habits import habits_of
 from bunraku_server.fleet.rollouts.judging import is_regrouped, predicted
 from bunraku_server.fleet.rollouts.model import Plan, RolloutRequest
 from bunraku_server.fleet.rollouts.paths import new_paths, present_paths
-from bunraku_server.fleet.rollouts.stages import distinct_changes, in_stages
+from bunraku_server.fleet.rollouts.stages import canaries, collected_exports, distinct_changes, in_stages
 from bunraku_server.fleet.rollouts.tables import nodes
 
 _LONGEST_IMPACT = 200_000
@@ -32,7 +32,9 @@ def store_plan(data: DataDir, rollout: int, request: RolloutRequest, candidate: 
     if broken := [name for name in by_status["failed"] if not impact["nodes"][name]["failed_before"]]:
         why = impact["nodes"][broken[0]]["error"] or "its resources depend on each other in a cycle"
         raise BunrakuError(f"{counted(len(broken), 'node')} would get no catalog ({some_of(broken, 3)}): {why}")
-    affected = [*by_status["changed"], *by_status["unknown"]]
+    exports = collected_exports(impact)
+    only_exporting = exports.keys() & by_status["unchanged"]
+    affected = [*by_status["changed"], *by_status["unknown"], *sorted(only_exporting)]
     elsewhere = _elsewhere(data, request.environment, impact)
     changing = [name for name in affected if name not in elsewhere]
     survey = Survey(data)
@@ -42,15 +44,20 @@ def store_plan(data: DataDir, rollout: int, request: RolloutRequest, candidate: 
     left_out = {name: f"it is {health[name]}" for name in changing if health[name] in ("overdue", "disabled")}
     left_out |= {name: f"it last ran in {elsewhere[name]}" for name in affected if name in elsewhere}
     left_out |= dict.fromkeys(by_status["failed"], "its catalog fails under both commits")
-    changes = distinct_changes(impact, [name for name in changing if name not in left_out])
-    if changing and not changes:
+    available = [name for name in changing if name not in left_out]
+    # A collector has nothing new to try until an exporter has run, so some of those have a stage before all others.
+    exporters = canaries({name: exports[name] for name in available if name in exports})
+    changes = distinct_changes(impact, [name for name in available if name not in only_exporting])
+    others = {name: own for name, own in changes.items() if name not in exporters}
+    stages = list(filter(None, [exporters, *in_stages(others, request.stages)]))
+    if changing and not stages:
         raise BunrakuError(
             f"no node that changes can be tried, as each is overdue or disabled ({some_of(changing, 3)})"
         )
     rows = []
     added_files = new_paths(impact)
     with data.engine.connect() as connection:
-        for stage, names in enumerate(in_stages(changes, request.stages), 1):
+        for stage, names in enumerate(stages, 1):
             for name in names:
                 habits = habits_of(connection, name)
                 named = predicted(impact["nodes"][name])
@@ -65,7 +72,8 @@ def store_plan(data: DataDir, rollout: int, request: RolloutRequest, candidate: 
             text if len(text) <= _LONGEST_IMPACT else f"{text[:_LONGEST_IMPACT]}\n`bunraku impact` has the rest."
         ),
         distinct_changes=len(set().union(*changes.values())),
-        unchanged=len(by_status["unchanged"]),
+        has_exporters_first=bool(exporters and others),
+        unchanged=len(set(by_status["unchanged"]) - {*exporters, *left_out}),
         left_out=left_out,
     )
     with data.engine.execution_options(write=True, durable=True).begin() as connection:

@@ -23,6 +23,20 @@ def distinct_changes(impact: Json, nodes: Collection[str]) -> dict[str, set[Hash
     return changes
 
 
+def collected_exports(impact: Json) -> dict[str, set[Hashable]]:
+    """By exporter, its changed exports that another node collects."""
+    receivers = defaultdict(set)
+    for change in impact["changes"]:
+        receivers[change["resource"]].update(change["nodes"])
+    exports: dict[str, set[Hashable]] = {
+        name: {
+            _without_name(each, name) for each in node["exports"] if len(receivers[each]) > (name in receivers[each])
+        }
+        for name, node in impact["nodes"].items()
+    }
+    return {name: own for name, own in exports.items() if own}
+
+
 def _essence(change: Json) -> str:
     """Without the lines around an edit, which often differ from node to node."""
     parts = [change["action"], change["resource"]]
