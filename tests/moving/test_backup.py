@@ -241,4 +241,5 @@ def test_a_backup_restores_to_postgresql(bunraku, restored, postgres, tmp_path):
     both = all_rows(url), all_rows(f"sqlite:///{restored}/bunraku.db")
     for entry in (entry for rows in both for entry in rows["bucket_entries"]):
         del entry["stored"]  # The time of each one's upgrade.
+    assert [len(rows.pop("exports_version")) for rows in both] == [1, 1]  # Each upgrade draws its own token.
     assert both[0] == both[1]
