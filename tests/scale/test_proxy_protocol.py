@@ -20,7 +20,7 @@ listen puppet
     timeout server 1m
     bind 127.0.0.1:{port}
     option httpchk GET /status/v1/simple
-    server a 127.0.0.1:{server} source {source} {sending} check check-ssl check-send-proxy verify none inter 200ms
+    server a 127.0.0.1:{server} source {source} {sending} check check-ssl check-send-proxy verify none inter 5s
 """
 
 
