@@ -51,7 +51,7 @@ def plan(data, changes=(), allowed=(), **nodes):
     request = REQUEST.model_copy(update={"allow_noop_failure": list(allowed)})
     with data.engine.begin() as connection:
         connection.execute(update(rollouts).values(request=request.model_dump_json()))
-    nothing = dict.fromkeys(("added", "removed", "changed", "refreshed", "moved", "unknown"), ())
+    nothing = dict.fromkeys(("added", "removed", "changed", "refreshed", "moved", "unknown", "exports"), ())
     listed = {name: nothing | {"status": "changed", "failed_before": False} | own for name, own in nodes.items()}
     answer = {"json": {"nodes": listed, "changes": changes}, "text": ""}
     store_plan(data, 1, request, Target("production", 1, NEW, "next", "source"), answer)

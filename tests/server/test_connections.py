@@ -97,12 +97,15 @@ def test_a_damaged_record_ends_the_connection(server):
             connection.recv()
 
 
+@pytest.mark.scenario
 def test_ended_connections_give_their_memory_back(server):
+    context = server.tls()
+
     def held_after(rounds):
         for _ in range(rounds):
             with contextlib.ExitStack() as stack:
                 for _ in range(50):
-                    connection = stack.enter_context(server.connect())
+                    connection = stack.enter_context(server.connect(context))
                     connection.sendall(STATUS.replace(b"Connection: close\r\n", b""))
                     connection.recv(1)
                     connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
