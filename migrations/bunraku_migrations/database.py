@@ -198,3 +198,10 @@ def upgrade(connection: Connection, revision: str) -> None:
         config.set_main_option("script_location", str(SCRIPTS).replace("%", "%%"))
         command.upgrade(config, revision)
         log.info("migrated the database from %s to schema %s", f"schema {current}" if current else "nothing", revision)
+
+
+def read_through_memory(engine: Engine) -> None:
+    """For a process that reads rows from all over a large SQLite file. A system call for each page would cost more."""
+    if engine.name == "sqlite":
+        engine.dispose()
+        event.listen(engine, "connect", lambda connection, _: connection.execute(f"PRAGMA mmap_size={2**40}"))

@@ -38,6 +38,12 @@ _TEMPLATES.filters |= {
 }
 
 
+def compile_templates() -> None:
+    """So that the first visitor of a page does not wait for it."""
+    for name in _TEMPLATES.list_templates():
+        _TEMPLATES.get_template(name)
+
+
 def page(request: Request, template: str, status: int = 200, **values: object) -> Response:
     theme, notice = request.cookies.get("theme"), unquote(request.cookies.get(_NOTICE, ""))
     # A page that only refreshes itself must leave the notice for the page that it was meant for.

@@ -8,10 +8,12 @@ import socket
 
 import uvloop
 
+from bunraku_migrations.database import read_through_memory
 from bunraku_server.configuration import Configuration
 from bunraku_server.console.app import console_app
 from bunraku_server.console.gate import Gate
 from bunraku_server.console.parts import Parts
+from bunraku_server.console.rendering import compile_templates
 from bunraku_server.console.replying import Replying
 from bunraku_server.console_settings import public_url
 from bunraku_server.data.opening import open_data
@@ -28,6 +30,7 @@ log = logging.getLogger(__name__)
 def serve(configuration: Configuration, bound: socket.socket) -> None:
     """Until SIGTERM or SIGINT."""
     with open_data(configuration) as data:
+        read_through_memory(data.engine)
         uvloop.run(_serve(Parts.of(configuration, data), bound))
 
 
@@ -51,6 +54,7 @@ async def _serve(parts: Parts, bound: socket.socket) -> None:
     for number in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(number, stop)
     renewals = asyncio.create_task(follow_certificates(reception.tls, settings))
+    compile_templates()
     gc.collect()
     gc.freeze()  # What is loaded by now lives for ever, so no collection need look at it.
     gc.set_threshold(50_000, 20, 100)  # A survey of a large fleet is that many objects, and none is garbage yet.

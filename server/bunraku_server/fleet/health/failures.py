@@ -111,10 +111,11 @@ class _Inquiry:
 
     def _last_runs(self, *healths: str) -> dict[int, tuple[str, int]]:
         """By a node's id, its certname and its last run."""
+        chosen = [self._evidence.get(name) for name, health in self._health.items() if health in healths]
         return {
-            node.node_id: (name, node.run_id)
-            for name, node in self._evidence.items()
-            if self._health[name] in healths and node.node_id and node.run_id and self._is_wanted(node.environment)
+            node.node_id: (node.certname, node.run_id)
+            for node in filter(None, chosen)
+            if node.node_id and node.run_id and self._is_wanted(node.environment)
         }
 
     def _is_wanted(self, environment: str | None) -> bool:
