@@ -10,7 +10,7 @@ run: .venv/.product
 	@$(BIN)/python examples/demo.py
 
 test: .venv/.tools
-	$(BIN)/pytest --numprocesses 2 --dist loadfile $(PYTEST_ARGS)
+	$(BIN)/pytest --numprocesses 3 --dist loadfile $(PYTEST_ARGS)
 
 coverage:
 	$(MAKE) test PYTEST_ARGS='--cov --cov-report=term:skip-covered'

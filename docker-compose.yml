@@ -42,14 +42,15 @@ x-scaled-server: &scaled-server
 services:
   puppet:
     <<: *server
-    command: [server, --certname, puppet, --autosign, /etc/bunraku/autosign.conf, --read-only-clients, puppetboard]
+    command: [server, --certname, puppet, --read-only-clients, puppetboard]
     environment:
+      BUNRAKU_AUTOSIGN: /etc/puppetlabs/puppet/autosign.conf
       BUNRAKU_CONSOLE_PORT: "8443"
       BUNRAKU_CONSOLE_URL: https://localhost:8443
     ports: ["127.0.0.1:8140:8140", "127.0.0.1:8443:8443"]
     volumes:
       - puppet:/var/lib/bunraku
-      - ./examples/autosign.conf:/etc/bunraku/autosign.conf:ro
+      - ./examples/autosign.conf:/etc/puppetlabs/puppet/autosign.conf:ro
       - ./examples/environments:/etc/puppetlabs/code/environments:ro
 
   web01:

@@ -273,7 +273,7 @@ def test_a_token_is_shown_once_and_revoked(fleet, page):
     agree(page, "Every server refuses ci", "Revoke")
     assert fleet.server.bearer(token).get("/bunraku/v1/nodes").status_code == 401
     page.goto("/audit?subject=ci")
-    expect(page.locator("tbody td:nth-child(3)")).to_have_text(["revoke-token", "create-token"])
+    expect(page.locator("tbody td:nth-child(4)")).to_have_text(["revoke-token", "create-token"])
     assert token not in page.content() + fleet.server.log
 
 
